@@ -1,0 +1,1 @@
+"""An audit and provenance store for AI agents that delegate."""

@@ -1,0 +1,33 @@
+"""Every error that the library raises on purpose. Each message names its cause."""
+
+
+class LedgerError(Exception):
+    """The base of all of the library's errors."""
+
+
+class InvalidEvent(LedgerError):
+    """An event is malformed, over a limit, or contradicts the log. Nothing of its batch was stored."""
+
+
+class NotFound(LedgerError):
+    """A name matches no task, result, entry or evidence, or more than one."""
+
+
+class StorageError(LedgerError):
+    """The ledger's files cannot be read or written."""
+
+
+class NewerFormat(StorageError):
+    """The ledger was written by a later version. It was left untouched."""
+
+
+class AuthorityWidened(LedgerError):
+    """A spawn would give the child more than the parent may hand on."""
+
+
+class ResultRefused(LedgerError):
+    """A result cannot be accepted as it stands."""
+
+
+class LateResult(ResultRefused):
+    """The instructions changed after the result was asked for, and no verdict covers the change."""

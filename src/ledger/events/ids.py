@@ -1,0 +1,32 @@
+"""Ids of 128 bits, in hex. An event's id begins like its task's, which keeps the id index local."""
+
+import hashlib
+import json
+import secrets
+
+_LENGTH = 32
+_PREFIX = 8
+
+
+def new_task_id() -> str:
+    return secrets.token_hex(_LENGTH // 2)
+
+
+def new_event_id(task: str) -> str:
+    return task[:_PREFIX] + secrets.token_hex((_LENGTH - _PREFIX) // 2)
+
+
+def task_id(runtime: str, *scope: str) -> str:
+    """Derive a task's id from the runtime's own, so that every import finds the same task."""
+    return digest([runtime, *scope])
+
+
+def event_id(task: str, kind: str, *record: str | int) -> str:
+    """Derive an event's id from the runtime's ids for its record. Files and lines move; these do not."""
+    return task[:_PREFIX] + digest([task, kind, *record])[_PREFIX:]
+
+
+def digest(value: object) -> str:
+    """Hash a JSON value to 128 bits. Stored ids rest on this exact spelling, so it never changes."""
+    spelled = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(spelled.encode()).hexdigest()[:_LENGTH]

@@ -1,0 +1,101 @@
+"""Events as JSON Lines, for writers in other languages."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import IO, Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from ledger.errors import InvalidEvent
+from ledger.events.kinds import AnyEvent, Event
+from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
+
+KINDS: dict[str, type[Event]] = {
+    model.model_fields["kind"].default: model for model in get_args(get_args(AnyEvent)[0])
+}
+
+
+def read_events(stream: IO[bytes]) -> Iterator[tuple[int, Event]]:
+    """Yield each event with its line number. The first bad line raises, naming line, field and cause."""
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_EVENT_BYTES + 1), b""), 1):
+        try:
+            if len(line) > MAX_EVENT_BYTES:
+                raise InvalidEvent(f"is longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+            if text := _decode(line).strip():
+                yield number, parse_event(_parse_json(text))
+        except InvalidEvent as error:
+            raise InvalidEvent(f"line {number}: {error}") from None
+
+
+def parse_event(fields: object) -> Event:
+    if not isinstance(fields, dict):
+        raise InvalidEvent("an event is one JSON object on a line of its own")
+    kind = fields.get("kind")
+    if not isinstance(kind, str) or kind not in KINDS:
+        cause = "is missing" if kind is None else f"{kind!r:.80} is unknown"
+        raise InvalidEvent(f"kind: {cause}; use one of {', '.join(KINDS)}")
+    try:
+        return KINDS[kind].model_validate(fields)
+    except ValidationError as error:
+        raise InvalidEvent(explain(error)) from None
+
+
+def explain(error: ValidationError) -> str:
+    """Name each wrong field and why, without repeating a value that may be huge or secret."""
+    causes = []
+    for problem in error.errors(include_input=False):
+        if problem["type"] != "default_factory_not_called":
+            cause = _PLAIN_CAUSES.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+            field = ".".join(map(str, problem["loc"]))
+            causes.append(f"{field}: {cause}" if field else cause)
+    return "; ".join(causes)
+
+
+_PLAIN_CAUSES = {
+    "missing": "is missing",
+    "extra_forbidden": "is not a known field",
+    "timezone_aware": 'needs a time zone, such as "Z" or "+02:00"',
+    "tuple_type": "should be a list",
+    "model_type": "should be an object",
+    "string_unicode": "holds a lone surrogate, which text may and a name may not",
+}
+
+
+@cache
+def json_schema() -> dict[str, Any]:
+    schema = TypeAdapter(AnyEvent).json_schema()
+    for model in KINDS.values():
+        schema["$defs"][model.__name__]["required"].insert(0, "kind")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Ledger event", **schema}
+
+
+def _decode(line: bytes) -> str:
+    if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InvalidEvent("the input is UTF-16; save it as UTF-8")
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidEvent(f"byte {error.start + 1} is not UTF-8") from None
+
+
+def _parse_json(text: str) -> object:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InvalidEvent(f"not JSON: {error.msg} (column {error.colno})") from None
+    except RecursionError:
+        raise InvalidEvent(f"is nested more than {MAX_NESTING} levels deep") from None
+    except ValueError:
+        raise InvalidEvent(f"holds an integer of more than {MAX_INTEGER_DIGITS} digits") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated key would silently lose one of its values."""
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields:
+            raise InvalidEvent(f"{name:.80}: is given twice")
+        fields[name] = value
+    return fields

@@ -1,0 +1,105 @@
+"""Reads JSON and JSON Lines as runtimes write them: while they write, and not always well."""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ledger.events.limits import MAX_EVENT_BYTES, MAX_NAME_LENGTH, MAX_NESTING
+from ledger.events.lines import explain
+from ledger.sources.reader import Caveat, Problem, Reading
+
+Record = dict[str, Any]
+
+# What code raises on meeting a record of another shape than it expects.
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+
+
+class Unreadable(Exception):
+    """A file that a reader needs is missing or damaged."""
+
+    def __init__(self, path: Path, line: int | None, cause: str) -> None:
+        super().__init__(cause)
+        self.problem = Problem(path, line, cause)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return parse_json(path.read_bytes())
+    except OSError as error:
+        raise Unreadable(path, None, error.strerror or str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(path, getattr(error, "lineno", 1), describe(error)) from None
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, Record] | Problem | Caveat]:
+    """Yield each record with its line number. Lines end at LF only: U+2028 is written unescaped."""
+    with path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_EVENT_BYTES + 1), b""), 1):
+            if len(line) > MAX_EVENT_BYTES:
+                while line and not line.endswith(b"\n"):
+                    line = file.readline(MAX_EVENT_BYTES)
+                yield Problem(path, number, f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+            elif line.removeprefix(b"\xef\xbb\xbf").strip():
+                yield _parse_line(path, number, line)
+
+
+def _parse_line(path: Path, number: int, line: bytes) -> tuple[int, Record] | Problem | Caveat:
+    try:
+        record = parse_json(line)
+    except (ValueError, RecursionError) as error:
+        if not line.endswith(b"\n"):
+            return Caveat(path, f"line {number} is still being written; the next import reads it")
+        return Problem(path, number, describe(error))
+    return (number, record) if isinstance(record, dict) else Problem(path, number, "not a JSON object")
+
+
+def parse_json(data: bytes | str) -> Any:
+    """The standard parser keeps lone surrogates and big integers. NaN is no JSON, so it stays text."""
+    return json.loads(data.decode("utf-8-sig") if isinstance(data, bytes) else data, parse_constant=str)
+
+
+def guarded(path: Path, line: int | None, interpret: Callable[..., Reading], *arguments: Any) -> Reading:
+    """Interpret one record. If it is misshapen, say so and let the reader go on to the next."""
+    try:
+        yield from interpret(*arguments)
+    except Unreadable as error:
+        yield error.problem
+    except MISSHAPEN as error:
+        yield Problem(path, line, describe(error))
+
+
+def describe(error: Exception) -> str:
+    match error:
+        case json.JSONDecodeError():
+            return f"not JSON: {error.msg} (column {error.colno})"
+        case UnicodeDecodeError():
+            return f"byte {error.start + 1} is not UTF-8"
+        case RecursionError():
+            return f"nested more than {MAX_NESTING} levels deep"
+        case ValidationError():
+            return explain(error)
+        case KeyError():
+            return f"the field {error} is missing"
+    return f"a record of an unexpected shape ({error})"
+
+
+def as_name(text: object) -> str | None:
+    """Fit a name from a log into an entry. A model can make up any name, and its call still counts."""
+    if not isinstance(text, str) or not text:
+        return None
+    return text.encode(errors="backslashreplace").decode()[:MAX_NAME_LENGTH]
+
+
+def as_time(value: object) -> datetime | None:
+    """Read Unix milliseconds or ISO 8601. A time without a zone is local to somewhere unknown."""
+    try:
+        if isinstance(value, int | float):
+            return datetime.fromtimestamp(value / 1000, UTC)
+        moment = datetime.fromisoformat(value) if isinstance(value, str) else None
+    except (ValueError, OverflowError, OSError):
+        return None
+    return moment if moment and moment.tzinfo else None

@@ -87,6 +87,13 @@ def describe(error: Exception) -> str:
     return f"a record of an unexpected shape ({error})"
 
 
+def lookup(record: object, *keys: str) -> Any:
+    """A nested value, or None. Runtimes write null for whatever does not exist yet, at any level."""
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
+
+
 def as_name(text: object) -> str | None:
     """Fit a name from a log into an entry. A model can make up any name, and its call still counts."""
     if not isinstance(text, str) or not text:

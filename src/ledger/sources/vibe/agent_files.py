@@ -1,0 +1,90 @@
+"""Reads agent TOML files, and finds the one that a child was made from."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from ledger.events import Authority, Definition, TaskDescribed
+from ledger.sources.reader import Caveat, Reading
+from ledger.sources.records import MISSHAPEN, Unreadable, describe
+from ledger.sources.vibe.authority import declared_authority
+from ledger.sources.vibe.task import Place, Task
+
+Agent = tuple[Definition, Authority]
+
+
+def read_agent_file(path: Path) -> Agent | None:
+    """What a file declares, or None if it defines no Vibe subagent. Raises `Unreadable` if damaged."""
+    try:
+        settings = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
+        if settings.get("agent_type") != "subagent":
+            return None
+        definition = Definition(
+            description=settings.get("description"),
+            instructions=settings.get("instructions"),
+            model=settings.get("active_model"),
+            path=str(path),
+        )
+        return definition, declared_authority(settings)
+    except OSError as error:
+        raise Unreadable(path, None, error.strerror or str(error)) from None
+    except tomllib.TOMLDecodeError as error:
+        # Before Python 3.14 the line is only in the message.
+        line = re.search(r"at line (\d+)", str(error))
+        raise Unreadable(path, int(line[1]) if line else None, f"not TOML: {error}") from None
+    except MISSHAPEN as error:
+        raise Unreadable(path, None, describe(error)) from None
+
+
+class AgentFiles:
+    """The agent files within reach of one import."""
+
+    def __init__(self, imported: Sequence[Path]) -> None:
+        self._imported = [path.absolute() for path in imported]
+
+    def describe(
+        self, child: Task, role: str, *, session: Path, project: str | None, ran_with: str | None = None
+    ) -> Reading:
+        """Describe a child by the file of its role, unless there is doubt that it is the right one."""
+        for paths in self._candidates(f"{role}.toml", session, project):
+            if agents := {path: agent for path in paths if (agent := read_agent_file(path))}:
+                yield _choose(child, agents, ran_with)
+                return
+
+    def _candidates(self, name: str, session: Path, project: str | None) -> Iterator[list[Path]]:
+        """Groups of equally likely files: Vibe's own places in its order, then the nearest first."""
+        folders = [Path(project, ".vibe", "agents")] if project and Path(project).is_absolute() else []
+        folders += [above.parents[1] / "agents" for above in session.parents if above.match("logs/session")]
+        yield from ([folder / name] for folder in folders if _holds(folder, name))
+
+        def distance(path: Path) -> int:
+            return sum(not path.is_relative_to(above) for above in session.parents)
+
+        namesakes = sorted((path for path in self._imported if path.name == name), key=distance)
+        yield from (list(paths) for _, paths in groupby(namesakes, key=distance))
+
+
+def _holds(folder: Path, name: str) -> bool:
+    """Both come from a log, which may have been written on another machine or by another user."""
+    try:
+        return "/" not in name and (folder / name).is_file()
+    except OSError:
+        return False
+
+
+def _choose(child: Task, agents: dict[Path, Agent], ran_with: str | None) -> TaskDescribed | Caveat:
+    (path, (definition, authority)), *rivals = agents.items()
+    for rival, (its_definition, its_authority) in rivals:
+        if (its_definition.model_copy(update={"path": definition.path}), its_authority) != agents[path]:
+            return Caveat(path, f"differs from {rival}, which is as near to the session; neither was used")
+    if definition.instructions and ran_with and definition.instructions.strip() != ran_with.strip():
+        return Caveat(path, f"task {child.id[:8]} ran with other instructions, so this file was not used")
+    # One id and no fingerprint: the file may be edited at any time, and the first reading stands.
+    return TaskDescribed(
+        **child.header("task.described", "agent file", Place(path).then(1)),
+        after_the_fact=True,
+        definition=definition,
+        authority=authority,
+    )

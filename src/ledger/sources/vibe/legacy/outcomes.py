@@ -1,0 +1,55 @@
+"""Reads how a call ended. Vibe 2.x says so only in the words that it gives the model."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ledger.events import Outcome
+from ledger.sources.vibe.legacy.transcript import Line
+
+Decider = Literal["human", "policy", "hook"]
+
+CANCELLED = "<user_cancellation>"
+_WORDINGS: tuple[tuple[str, Outcome, Decider | None], ...] = (
+    (f"{CANCELLED}User cancelled", "denied", "human"),
+    (CANCELLED, "interrupted", None),
+    (r"<tool_error>Tool '[^']*' was denied by hook", "denied", "hook"),
+    (r"<tool_error>", "error", None),
+    (r"User rejected the tool call", "denied", "human"),
+    (r"Command denied: |Tool '[^']*' (blocked by denylist|is permanently disabled)", "denied", "policy"),
+    # A result is printed as "field: value" lines.
+    (r"\w+: |$", "ok", None),
+)
+_REPORT = re.compile(r"response: (.*)\nturns_used: \d+\ncompleted: (True|False)\b", re.DOTALL)
+_FAILURE = re.compile(r"\n?\[Subagent error: (.*)\]\s*$", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Report:
+    """What the `task` tool hands back: all that the child said, joined."""
+
+    text: str
+    complete: bool
+    failure: str | None
+
+
+def outcome_of(result: Line, *, withheld: bool) -> tuple[Outcome, Decider | None]:
+    """`withheld` says that the parent has the tool and this child does not."""
+    if withheld and "Unknown tool" in result.text:
+        return "denied", "policy"
+    if isinstance(details := result.record.get("tool_result"), dict):
+        return "interrupted" if details.get("cancelled") else "ok", None
+    for wording, outcome, decider in _WORDINGS:
+        if re.match(wording, result.text):
+            return outcome, decider
+    # Free text is the reason for a refusal, which a user or a rule may have given.
+    return "denied", None
+
+
+def report_in(result: Line) -> Report | None:
+    if not (fields := _REPORT.match(result.text)):
+        return None
+    response, complete = fields[1], fields[2] == "True"
+    if not complete and (failure := _FAILURE.search(response)):
+        return Report(response[: failure.start()], complete, failure[1])
+    return Report(response, complete, None)

@@ -1,0 +1,94 @@
+"""One session's two files, as they stand on disk."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ledger.sources.reader import Caveat, Problem
+from ledger.sources.records import Record, Unreadable, as_time, lookup, read_json, read_lines
+from ledger.sources.vibe.task import Place, Task
+
+MESSAGES = "messages.jsonl"
+META = "meta.json"
+
+
+@dataclass(frozen=True)
+class Line:
+    record: Record
+    id: str
+    place: Place
+
+    @property
+    def text(self) -> str:
+        content = self.record.get("content")
+        if not isinstance(content, str | None):
+            raise TypeError("content should be text")
+        return content or ""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    folder: Path
+    id: str
+    meta: Record
+    lines: list[Line]
+    remarks: list[Problem | Caveat]
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        path = folder / MESSAGES
+        try:
+            found = list(read_lines(path))
+        except OSError as error:
+            raise Unreadable(path, None, error.strerror or str(error)) from None
+        meta = read_json(folder / META)
+        if not isinstance(meta, dict) or not isinstance(meta.get("session_id"), str):
+            raise Unreadable(folder / META, 1, "names no session_id")
+        lines, remarks, saved = [], [], _saved_at(meta)
+        for index, item in enumerate(found):
+            if isinstance(item, tuple):
+                number, record = item
+                place = Place(path, number, order=(1, saved, index))
+                lines.append(Line(record, str(record.get("message_id") or index), place))
+            else:
+                remarks.append(item)
+        return cls(folder, meta["session_id"], meta, lines, remarks)
+
+    @cached_property
+    def task(self) -> Task:
+        return Task(self.id)
+
+    @property
+    def project(self) -> str | None:
+        project: str | None = lookup(self.meta, "environment", "working_directory")
+        return project
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool["function"]["name"] for tool in self.meta.get("tools_available") or ()]
+
+    @cached_property
+    def children(self) -> dict[str, Record]:
+        """The children that have a log of their own, by the id of the call that made each."""
+        return {link["tool_call_id"]: link for link in self.meta.get("child_sessions") or ()}
+
+    @cached_property
+    def rewound_children(self) -> list[str]:
+        """A rewind cuts the file without a mark. Its only trace is a child whose call is gone."""
+        if len(self.lines) != self.meta.get("total_messages"):
+            return []  # The two files are not from the same moment, or a line is damaged.
+        batches = (line.record.get("tool_calls") for line in self.lines)
+        calls = (call for batch in batches if isinstance(batch, list) for call in batch)
+        present = [call.get("id") for call in calls if isinstance(call, dict)]
+        return [link["session_id"] for call, link in self.children.items() if call not in present]
+
+
+def _saved_at(meta: Record) -> int:
+    """Messages have no times, and after a rewind new ones take the places of old ones.
+
+    So the order begins with the time of the last save. An event keeps the order of its first import,
+    which puts whatever was written later behind it. Releases whose times have no zone cannot rewind.
+    """
+    saved = as_time(meta.get("end_time"))
+    return max(0, int(saved.timestamp() * 1000)) if saved else 0

@@ -1,0 +1,73 @@
+"""The model's context: the messages that its next call would be sent."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ledger.sources.records import Record, parse_json
+from ledger.sources.vibe.unified.history import join_text, text_parts
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: Any = field(compare=False)
+
+    @classmethod
+    def parse(cls, part: Record) -> Self:
+        """The journal's replies and the context spell the same raw arguments differently."""
+        raw = part["arguments_json"] if "arguments_json" in part else part["arguments"]["raw"]
+        try:
+            arguments = parse_json(raw)
+        except (ValueError, RecursionError):
+            arguments = raw
+        return cls(str(part["id"]), part["name"], arguments)
+
+
+@dataclass(frozen=True)
+class Message:
+    """Equal messages are the same message, whether the snapshot or the journal holds it."""
+
+    role: str
+    parts: tuple[str, ...]
+    calls: tuple[Call, ...]
+    entry_id: str | None
+    """The history entry of a user's message, if the client named it."""
+    answers: str | None
+    """The call that a tool's message is the result of."""
+    failed: bool
+    path: Path = field(compare=False)
+    line: int = field(compare=False)
+    text: str = field(compare=False)
+
+    @classmethod
+    def parse(cls, record: Record, path: Path, line: int) -> Self:
+        content = record["content"]
+        parts = text_parts(content)
+        entry_ids = ((part.get("_meta") or {}).get("vibe_client_message_id") for part in content)
+        return cls(
+            role=record["role"],
+            parts=tuple(parts),
+            calls=tuple(Call.parse(part) for part in content if part["type"] == "tool_call"),
+            entry_id=next(filter(None, entry_ids), None),
+            answers=record.get("tool_call_id"),
+            failed=record.get("outcome") == "failure",
+            path=path,
+            line=line,
+            text=join_text(parts),
+        )
+
+
+@dataclass
+class ModelContext:
+    compaction: str | None
+    """The history entry of the compaction that this context began with."""
+    messages: list[Message | None] = field(default_factory=list)
+    """None stands where a damaged record hid one message or more."""
+
+    def extend(self, news: list[Message | None]) -> None:
+        """Add what is new since the last model call. A snapshot or a reply may have added some already."""
+        overlaps = range(min(len(news), len(self.messages)), 0, -1)
+        known = next((count for count in overlaps if self.messages[-count:] == news[:count]), 0)
+        self.messages += news[known:]

@@ -1,0 +1,103 @@
+"""Says who a session is: its start, its definition and its authority."""
+
+import hashlib
+import json
+
+from ledger.events import Definition, TaskDescribed, TaskStarted, ids
+from ledger.sources.reader import Caveat, Reading
+from ledger.sources.records import Record, Unreadable, as_name, as_time, guarded, lookup, read_json
+from ledger.sources.vibe.agent_files import AgentFiles
+from ledger.sources.vibe.authority import ceiling_authority
+from ledger.sources.vibe.task import RUNTIME, Place, Task
+from ledger.sources.vibe.unified.lineage import Lineage, context_of_children
+from ledger.sources.vibe.unified.session import Session
+
+
+def describe_session(session: Session, lineage: Lineage | None, agent_files: AgentFiles) -> Reading:
+    place = Place(session.folder / "CURRENT")
+    # Children have no meta.json, and work in their parent's project as its user.
+    owner = lineage.parent if lineage and lineage.parent else session
+    path = owner.folder / "meta.json"
+    try:
+        meta = read_json(path) if path.is_file() else None
+    except Unreadable as error:
+        meta = None
+        if owner is session:
+            yield error.problem
+    yield from guarded(place.path, None, _started, session, lineage, meta, place)
+    yield from guarded(place.path, None, _delegable, session, place)
+    if lineage:
+        yield from guarded(place.path, None, _describe_child, session, lineage, agent_files, place)
+
+
+def _started(session: Session, lineage: Lineage | None, meta: object, place: Place) -> Reading:
+    relative = Task(session.parent_id).id if session.parent_id else None
+    created = as_time(lookup(session.envelope, "session", "createdAt"))
+    yield TaskStarted(
+        **session.task.header("task.started", session.id, place.at(created)),
+        runtime=RUNTIME,
+        source_id=as_name(session.id),
+        conversation=as_name(session.id),
+        agent=as_name(lineage.name) if lineage else "main",
+        role=as_name(lineage.role) if lineage else None,
+        model=None if lineage else as_name(lookup(meta, "config", "model_name")),
+        parent=relative if lineage else None,
+        forked_from=None if lineage else relative,
+        project=_project(session),
+        branch=lookup(meta, "git_branch"),
+        commit=lookup(meta, "git_commit"),
+        person=as_name(lookup(meta, "username")),
+    )
+    if lineage and not lineage.parent:
+        yield Caveat(place.path, "the parent's session is not readable beside this child's")
+    copied = any(entry.is_copy for entry in session.history.entries.values())
+    if copied and not (session.parent_id and (session.folder.parent / session.parent_id).is_dir()):
+        yield Caveat(place.path, "begins with a copy of a session that is not beside it; import that one too")
+
+
+def _delegable(session: Session, place: Place) -> Reading:
+    """The ceiling follows the session's mode, so each that an import finds is an event, newest last."""
+    if ceiling := _ceiling(session):
+        authority = ceiling_authority(ceiling, "observed")
+        record = f"ceiling {ids.digest(authority.model_dump())}"
+        found_at = lookup(session.envelope, "session", "updatedAt") or 0
+        header = session.task.header("task.described", record, place.then(2, found_at))
+        yield TaskDescribed(**header, basis="observed", delegable=authority)
+
+
+def _describe_child(child: Session, lineage: Lineage, agent_files: AgentFiles, place: Place) -> Reading:
+    task, parent = child.task, lineage.parent
+    if parent:
+        # The spawn says this too, unless a rewind removed it.
+        header = task.header("task.described", "context", place.then(3))
+        yield TaskDescribed(**header, basis="inferred", context=context_of_children(parent))
+    if parent and lineage.is_generic and (ceiling := _ceiling(parent)) and _was_spawned_under(ceiling, child):
+        header = task.header("task.described", "effective", place.then(4))
+        yield TaskDescribed(**header, basis="inferred", effective=ceiling_authority(ceiling, "inferred"))
+    if (ran_with := child.runtime.get("core_system_instructions")) is None:
+        return
+    # No fingerprint: a resume builds the instructions anew.
+    header = task.header("task.described", "instructions", place.then(5))
+    yield TaskDescribed(**header, basis="observed", definition=Definition(instructions=ran_with))
+    if lineage.role:
+        yield from agent_files.describe(
+            task, lineage.role, session=child.folder, project=_project(child), ran_with=ran_with
+        )
+
+
+def _project(session: Session) -> str | None:
+    project: str | None = lookup(session.runtime, "session_metadata", "cwd")
+    return project
+
+
+def _ceiling(session: Session) -> Record | None:
+    ceiling: Record | None = lookup(session.runtime, "subagents", "policy_ceiling")
+    return ceiling
+
+
+def _was_spawned_under(ceiling: Record, child: Session) -> bool:
+    """The parent keeps only its present ceiling, and the child only the digest of its own."""
+    digested = {key: value for key, value in ceiling.items() if key != "allowed_environment_names"}
+    spelled = json.dumps(digested, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    digest = hashlib.sha256(spelled.encode(errors="surrogatepass")).hexdigest()
+    return bool(digest == lookup(child.runtime, "session_metadata", "subagent_policy_ceiling_digest"))

@@ -1,0 +1,69 @@
+"""A session as the store holds it, before any of it becomes an event."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ledger.sources.reader import Caveat, Problem, Unrecognised
+from ledger.sources.records import MISSHAPEN, Record, Unreadable, describe, lookup
+from ledger.sources.vibe.task import Task
+from ledger.sources.vibe.unified.context import ModelContext
+from ledger.sources.vibe.unified.history import History
+
+
+@dataclass
+class Session:
+    folder: Path
+    id: str
+    history: History = field(default_factory=History)
+    contexts: list[ModelContext] = field(default_factory=list)
+    """The snapshot's context, and one more for each compaction in the journal."""
+    envelope: Record = field(default_factory=dict)
+    """What surrounds the history: `session` and `latestTurn`."""
+    runtime: Record = field(default_factory=dict)
+    receipts: set[str] = field(default_factory=set)
+    """The commands that the session accepted."""
+    notifications: list[str] = field(default_factory=list)
+    """The ids of the notifications that reached the session, whether or not its model saw them."""
+    remarks: list[Problem | Caveat | Unrecognised] = field(default_factory=list)
+
+    @cached_property
+    def task(self) -> Task:
+        return Task(self.id)
+
+    @property
+    def parent_id(self) -> str | None:
+        """A fork has a parent too."""
+        stated = lookup(self.runtime, "identity", "parent_session_id")
+        parent = stated or lookup(self.envelope, "session", "parentSessionId")
+        return parent if isinstance(parent, str) else None
+
+    @property
+    def is_child(self) -> bool:
+        kind = lookup(self.runtime, "identity", "kind")
+        return kind == "subagent" if kind else self.id.startswith("child-")
+
+    @property
+    def is_damaged(self) -> bool:
+        return any(isinstance(remark, Problem) for remark in self.remarks)
+
+    def attempt(self, path: Path, line: int | None, load: Callable[..., object], *arguments: Any) -> bool:
+        """Load one record. If it is damaged, note that, and let the rest of the session load."""
+        try:
+            load(*arguments)
+        except Unreadable as error:
+            self.remarks.append(error.problem)
+        except MISSHAPEN as error:
+            self.remarks.append(Problem(path, line, describe(error)))
+        else:
+            return True
+        return False
+
+    def replies(self) -> Iterator[tuple[str, bool]]:
+        """The text of each reply that the model can still see, and whether it came with tool calls."""
+        for context in self.contexts:
+            for message in context.messages:
+                if message and message.role == "assistant":
+                    yield message.text, bool(message.calls)

@@ -1,0 +1,60 @@
+"""Turns one session of the store into events."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from ledger.sources.reader import Reading
+from ledger.sources.records import MISSHAPEN, Unreadable, guarded
+from ledger.sources.vibe.agent_files import AgentFiles
+from ledger.sources.vibe.unified.dialogue import Dialogue
+from ledger.sources.vibe.unified.entries import read_entries
+from ledger.sources.vibe.unified.identity import describe_session
+from ledger.sources.vibe.unified.journal import replay
+from ledger.sources.vibe.unified.lineage import Lineage
+from ledger.sources.vibe.unified.session import Session
+from ledger.sources.vibe.unified.snapshot import FORMAT_FAMILY, load_snapshot, member
+from ledger.sources.vibe.unified.turns import close_turns
+
+
+class UnifiedStore:
+    def __init__(self, agent_files: AgentFiles) -> None:
+        self._agent_files = agent_files
+        # Each child needs its parent. The journals' sizes are in the key because the parent may be running.
+        self._load_parent = lru_cache(maxsize=16)(lambda folder, journal_sizes: _load(folder))
+
+    @staticmethod
+    def is_log(path: Path) -> bool:
+        """Other programs name a file CURRENT too. A damaged one is still known by its neighbours."""
+        if path.name != "CURRENT":
+            return False
+        try:
+            with path.open("rb") as file:
+                names_vibe = FORMAT_FAMILY.encode() in file.read(1024)
+        except OSError:
+            names_vibe = False
+        return names_vibe or all(path.with_name(name).is_dir() for name in ("generations", "journal"))
+
+    def read(self, log: Path) -> Reading:
+        session = _load(log.parent)
+        yield from session.remarks
+        # The parent is loaded second, so that it holds every call that the child has heard of.
+        lineage = Lineage(session, self._parent_of(session)) if session.is_child else None
+        dialogue = Dialogue(session)
+        yield from describe_session(session, lineage, self._agent_files)
+        yield from dialogue.read()
+        yield from read_entries(session, dialogue.origins, lineage)
+        yield from guarded(log, None, close_turns, session, lineage)
+
+    def _parent_of(self, child: Session) -> Session | None:
+        try:
+            folder = member(child.folder.parent, child.parent_id)
+            sizes = frozenset((path.name, path.stat().st_size) for path in folder.glob("journal/*"))
+            return self._load_parent(folder, sizes)
+        except (Unreadable, OSError, *MISSHAPEN):
+            return None  # The child says that it has none, and the parent's own reading says why.
+
+
+def _load(folder: Path) -> Session:
+    session, journal = load_snapshot(folder)
+    replay(session, journal)
+    return session

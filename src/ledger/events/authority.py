@@ -50,7 +50,8 @@ class Authority(Model):
     def _extra_tools(self, ceiling: "Authority") -> Iterator[str]:
         for tool in self.tools or ():
             reaches_denied = any(
-                _matches(tool, (denied,)) or (_matches(denied, (tool,)) and not _matches(denied, self.denied_tools))
+                _matches(tool, (denied,))
+                or (_matches(denied, (tool,)) and not _matches(denied, self.denied_tools))
                 for denied in ceiling.denied_tools or ()
             )
             unlisted = ceiling.tools is not None and not _matches(tool, ceiling.tools)

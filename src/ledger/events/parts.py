@@ -64,7 +64,7 @@ class Evidence(Model):
 
     def at(self, locator: str) -> "Evidence":
         """Cite a passage of the same content."""
-        return Evidence(**dict(self) | {"locator": locator})
+        return self.model_validate(dict(self) | {"locator": locator})
 
 
 class Envelope(Model):

@@ -1,0 +1,40 @@
+-- The evidence chain: for each result, one row for each task from its own (depth 0) to the top, with the
+-- revision that it was produced under and the one in force when it arrived.
+WITH by_clock AS (
+    -- Where the bounds leave room, source times decide. Equal or missing times decide nothing.
+    SELECT
+        bounds.result,
+        bounds.depth,
+        coalesce(max(open.revision) FILTER (open.time < bounds.time), bounds.at_least) AS last_before,
+        coalesce(min(open.revision) FILTER (open.time > bounds.time AND delivered) - 1, bounds.at_most) AS last_possible
+    FROM bounds
+    JOIN revisions AS open
+        ON open.task = bounds.task AND open.revision > bounds.at_least AND open.revision <= bounds.at_most
+    WHERE bounds.at_least < bounds.at_most
+    GROUP BY bounds.result, bounds.depth, bounds.at_least, bounds.at_most
+),
+narrowed AS (
+    SELECT
+        bounds.*,
+        -- The two cross where a clock ran backward.
+        coalesce(least(last_before, last_possible), at_least) AS in_force_from,
+        coalesce(greatest(last_before, last_possible), at_most) AS in_force_to
+    FROM bounds LEFT JOIN by_clock USING (result, depth)
+)
+SELECT
+    link.result, link.depth, link.task, link.revision,
+    if(in_force_from = in_force_to, nullif(in_force_from, 0), NULL) AS in_force,
+    in_force_from,
+    in_force_to,
+    link.newest,
+    CASE WHEN in_force_from > link.revision THEN true WHEN in_force_to <= link.revision THEN false END AS late,
+    CASE
+        WHEN late IS NULL THEN 'unknown'
+        WHEN at_least > link.revision OR at_most <= link.revision THEN 'observed'
+        ELSE 'inferred'
+    END AS late_basis,
+    -- The revision of this task that the verdict names.
+    if(verdicts.task = link.task, verdicts.revision, named.revision) AS judged
+FROM narrowed AS link
+LEFT JOIN verdicts USING (result)
+LEFT JOIN revisions AS named ON named.id = verdicts.in_force[link.task] AND named.task = link.task

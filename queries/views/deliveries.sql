@@ -1,0 +1,23 @@
+-- The first time that each task saw each result.
+WITH seen AS (
+    SELECT result, task AS recipient, id, position, step, time, revision, in_force
+    FROM timeline
+    WHERE kind = 'result.delivered'
+    QUALIFY row_number() OVER (PARTITION BY result, task ORDER BY step) = 1
+),
+reports AS (
+    SELECT answer.task, answer.step AS returned_step, seen.id, seen.step
+    FROM timeline AS answer
+    JOIN tasks USING (task)
+    JOIN seen ON seen.result = answer.id AND seen.recipient = tasks.parent
+)
+SELECT
+    seen.*,
+    -- A causal link upward: the first delivery to the recipient's own parent that must come later,
+    -- because the recipient returned that result after it saw this one.
+    (
+        SELECT arg_min(reports.id, reports.step)
+        FROM reports
+        WHERE reports.task = seen.recipient AND reports.returned_step > seen.step
+    ) AS followed_by
+FROM seen

@@ -1,0 +1,76 @@
+-- One row for each task that any event mentions, with the best-founded statement of each fact.
+WITH statements AS (
+    SELECT
+        coalesce(child, task) AS subject,
+        * EXCLUDE (step),
+        -- A child's own record comes after what its parent said of it.
+        if(kind = 'task.spawned', 0, step) AS step
+    FROM timeline
+    WHERE kind IN ('task.started', 'task.spawned', 'task.described')
+),
+ranked AS (
+    SELECT
+        *,
+        precedence(after_the_fact, basis, step) AS general,
+        precedence(after_the_fact, context.basis, step) AS of_context,
+        precedence(after_the_fact, authority.basis, step) AS of_declared,
+        precedence(after_the_fact, effective.basis, step) AS of_effective,
+        precedence(after_the_fact, delegable.basis, step) AS of_delegable
+    FROM statements
+),
+facts AS (
+    -- arg_max passes over statements that leave the fact out.
+    SELECT
+        subject AS task,
+        arg_max(if(kind = 'task.spawned', task, parent), general) AS parent,
+        arg_max(COLUMNS([
+            'agent', 'role', 'runtime', 'model', 'source_id', 'conversation', 'forked_from',
+            'project', 'branch', 'commit', 'person', 'host'
+        ]), general),
+        {
+            description: arg_max(definition.description, general),
+            instructions: arg_max(definition.instructions, general),
+            model: arg_max(definition.model, general),
+            path: arg_max(definition.path, general)
+        } AS definition,
+        arg_max(context, of_context) AS context,
+        arg_max(authority, of_declared) AS declared,
+        arg_max(effective, of_effective) AS effective,
+        arg_max(delegable, of_delegable) AS delegable,
+        arg_max(position, of_context) FILTER (context IS NOT NULL) AS context_position,
+        arg_max(position, of_declared) FILTER (authority IS NOT NULL) AS declared_position,
+        arg_max(position, of_effective) FILTER (effective IS NOT NULL) AS effective_position,
+        arg_max(position, of_delegable) FILTER (delegable IS NOT NULL) AS delegable_position
+    FROM ranked
+    GROUP BY subject
+),
+own AS (
+    SELECT
+        task,
+        arg_min(position, step) FILTER (kind = 'task.started') AS position,
+        min(time) FILTER (kind LIKE 'task.%') AS started_at,
+        max(time) FILTER (kind LIKE 'task.%' OR kind = 'result.returned') AS updated_at,
+        min(recorded) AS recorded_at,
+        max(in_force_here) AS newest_revision,
+        -- Instructions after an end reopen the task.
+        arg_max({status: status, position: position}, step) FILTER (kind IN ('task.revised', 'task.ended')) AS latest
+    FROM timeline
+    GROUP BY task
+),
+mentioned AS (
+    SELECT task FROM own UNION SELECT task FROM facts UNION SELECT parent FROM facts WHERE parent IS NOT NULL
+)
+SELECT
+    task,
+    facts.* EXCLUDE (task),
+    own.position,
+    coalesce(own.started_at, spawns.time) AS started_at,
+    coalesce(own.updated_at, spawns.time) AS updated_at,
+    own.recorded_at,
+    coalesce(own.newest_revision, 0) AS newest_revision,
+    coalesce(latest.status, if(latest IS NULL AND own.position IS NULL, 'unknown', 'running')) AS status,
+    if(latest.status IS NULL, NULL, latest.position) AS end_position
+FROM mentioned
+LEFT JOIN facts USING (task)
+LEFT JOIN own USING (task)
+LEFT JOIN spawns ON spawns.child = task

@@ -1,0 +1,1 @@
+"""The commands: parse, call the library, and hand the answer to a view."""

@@ -1,0 +1,33 @@
+"""The demo."""
+
+import shlex
+import tempfile
+
+import typer
+
+
+def demo() -> None:
+    """Watch two late answers get caught, in a ledger of the demo's own."""
+    from ledger import Ledger
+    from ledger_cli.demo_story import play
+    from ledger_cli.terminal import Page, short_id
+    from ledger_cli.views.trace import show_trace
+
+    def say(who: str, what: str) -> None:
+        with Page() as page:
+            page.row(who, what, indent=0, label_width=10, label_style="bold", style="red" * (who == "ledger"))
+
+    with Ledger.open(tempfile.mkdtemp(prefix="ledger-demo-")) as ledger:
+        lead, children = play(ledger, say)
+        shown = short_id(children[-1].id)
+        typer.echo(f"\n$ ledger trace {shown}\n")
+        show_trace(ledger.trace(shown), full=False)
+
+    with Page() as page:
+        page.line()
+        page.line(("Try next", "bold"))
+        page.line(f"  export LEDGER_HOME={shlex.quote(str(ledger.home))}")
+        page.line("  ledger tasks")
+        page.line(f"  ledger trace {short_id(lead.id)}")
+        page.line(f'  ledger reconcile {shown} superseded --reason "The separator changed."')
+        page.line("  unset LEDGER_HOME; ledger import ~/.vibe    # then your own sessions")

@@ -1,0 +1,101 @@
+"""Commands that only read."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ledger_cli.options import Full, Home, Json, Since, Until
+
+
+def tasks(
+    since: Since = None,
+    until: Until = None,
+    runtime: Annotated[str | None, typer.Option(metavar="NAME", help="Only this runtime, such as vibe.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only agents of this name or role.")] = None,
+    project: Annotated[str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")] = None,
+    person: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")] = None,
+    late: Annotated[bool, typer.Option("--late", help="Only tasks with a late result.")] = False,
+    full: Full = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """List tasks, each child below its parent."""
+    from ledger import Ledger
+    from ledger_cli.json_output import print_json
+    from ledger_cli.views.tasks import show_tasks
+
+    with Ledger.open(home) as ledger:
+        found = ledger.tasks(since=since, until=until, runtime=runtime, agent=agent, project=project, person=person, late=late)
+    if as_json:
+        print_json(found)
+    else:
+        show_tasks(found, full=full, filtered=any((since, until, runtime, agent, project, person, late)))
+
+
+def trace(
+    task: Annotated[str, typer.Argument(metavar="TASK", help="Its id, the runtime's id for it, or the beginning of either.")],
+    full: Full = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Trace a task's answers to the instructions they were produced under."""
+    from ledger import Ledger
+    from ledger_cli.json_output import print_trace_json
+    from ledger_cli.terminal import complain, short_id
+    from ledger_cli.views.trace import show_trace
+
+    with Ledger.open(home) as ledger:
+        traced = ledger.trace(task)
+    if as_json:
+        print_trace_json(traced)
+    else:
+        show_trace(traced, full=full)
+    for _, member in traced.walk():
+        for warning in member.warnings:
+            complain("Warning", f"task {short_id(member.task)}: {warning}")
+
+
+def show(
+    position: Annotated[int, typer.Argument(metavar="POSITION", help="The number after # in a trace.")],
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Show one entry of the log in full."""
+    from ledger import Ledger
+    from ledger_cli.json_output import print_json
+    from ledger_cli.views.entry import show_entry
+
+    with Ledger.open(home) as ledger:
+        entry = ledger.entry(position)
+    (print_json if as_json else show_entry)(entry)
+
+
+def evidence(
+    digest: Annotated[str, typer.Argument(metavar="DIGEST", help="The sha256:… that a result cites.")],
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Print long output from the evidence store. Into a pipe or a file it goes byte for byte."""
+    from base64 import b64encode
+
+    from ledger import Ledger
+    from ledger_cli.json_output import print_json
+    from ledger_cli.terminal import visible
+
+    with Ledger.open(home) as ledger:
+        content = ledger.evidence(digest)
+    if as_json:
+        print_json({"digest": digest, "size": len(content), "base64": b64encode(content).decode()})
+    elif sys.stdout.isatty():
+        sys.stdout.write(visible(content.decode(errors="backslashreplace")).removesuffix("\n") + "\n")
+    else:
+        sys.stdout.buffer.write(content)
+
+
+def schema(as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
+    """Print the JSON Schema of the events that `append` reads."""
+    from ledger.events.lines import json_schema
+    from ledger_cli.json_output import print_json
+
+    print_json(json_schema())

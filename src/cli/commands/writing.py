@@ -1,0 +1,76 @@
+"""Commands that add to the log."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ledger_cli.options import Home, Json
+
+
+def import_logs(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders to search for logs.")],
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Import the logs of coding agents. Running it again adds only what is new."""
+    from ledger import Ledger, LedgerError
+    from ledger_cli.json_output import print_json
+    from ledger_cli.views.imports import progress_bar, show_problems, show_summary
+
+    with Ledger.open(home) as ledger, progress_bar() as progress:
+        summary = ledger.import_logs(*paths, progress=progress)
+    show_problems(summary)
+    (print_json if as_json else show_summary)(summary)
+    if summary.problems and not (summary.added or summary.known or summary.changed):
+        raise LedgerError("nothing could be read")
+
+
+def append(
+    file: Annotated[
+        typer.FileBinaryRead, typer.Argument(metavar="[FILE]", help="One event a line. By default, standard input.")
+    ] = "-",  # type: ignore[assignment]
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Append events from JSON Lines: all of them, or none."""
+    from ledger import InvalidEvent, Ledger
+    from ledger_cli.json_output import print_json
+    from ledger_cli.terminal import counted
+
+    with Ledger.open(home) as ledger:
+        try:
+            outcomes = ledger.append(file)
+        except InvalidEvent as error:
+            raise InvalidEvent(f"{error}\nNothing was appended.") from None
+    added = sum(outcome.new for outcome in outcomes)
+    known = len(outcomes) - added
+    if as_json:
+        print_json({"added": added, "known": known, "positions": [outcome.position for outcome in outcomes]})
+    else:
+        typer.echo(f"Appended {counted(added, 'event')}" + f"; {known:,} already known" * bool(known) + ".")
+
+
+def _verdict(text: str) -> str:
+    verdict = text.lower().replace("-", "_").replace(" ", "_")
+    if verdict not in ("applicable", "needs_revision", "superseded"):
+        raise typer.BadParameter("use applicable, needs-revision or superseded")
+    return verdict
+
+
+def reconcile(
+    result: Annotated[str, typer.Argument(metavar="RESULT", help="Its position or id, or its task if that answered once.")],
+    verdict: Annotated[str, typer.Argument(metavar="VERDICT", parser=_verdict, help="applicable, needs-revision or superseded.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")],
+    person: Annotated[str | None, typer.Option(metavar="NAME", help="Who says so. By default, your login name.")] = None,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Give a verdict on a result, against the instructions now in force."""
+    from ledger import Ledger
+    from ledger_cli.json_output import print_json
+    from ledger_cli.views.answers import show_reconciled
+
+    with Ledger.open(home) as ledger:
+        answer = ledger.reconcile(result, verdict, reason=reason, person=person)  # type: ignore[arg-type]
+    (print_json if as_json else show_reconciled)(answer)

@@ -1,0 +1,139 @@
+"""Prints for people. Everything passes through `visible`, so that recorded text stays text."""
+
+import re
+import sys
+from datetime import datetime
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
+
+_PIPED_WIDTH = 80
+_WIDEST = 110
+_NARROWEST_TEXT = 20
+_SHORT = 240
+
+# Controls, line and paragraph separators, marks that reorder or hide text, and lone surrogates.
+_INVISIBLE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+
+def visible(text: str) -> str:
+    """Spell out each character that a terminal would obey or hide. Line feeds stay."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str) -> str:
+    return visible(re.sub(r"[ \t]*(\r?\n[ \t]*)+", " ↵ ", text.strip(" \t\r\n")))
+
+
+def clipped(text: str, width: int) -> str:
+    line = one_line(text[: 8 * width + 1])
+    fits = cell_len(line) <= width and len(text) <= 8 * width
+    return line if fits else set_cell_size(line, max(width - 1, 0)).rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def local_time(moment: datetime | None) -> str:
+    if moment is None:
+        return "unknown"
+    try:
+        return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+    except (OverflowError, ValueError):
+        return f"{moment:%Y-%m-%d %H:%M}"
+
+
+def short_id(task: str) -> str:
+    return task[:8] if re.fullmatch(r"[0-9a-f]{32}", task) else task
+
+
+def complain(label: str, message: str) -> None:
+    """Tell the user on stderr. Lines are not wrapped, so that paths can be copied."""
+    line = Text.assemble((f"{label}: ", "bold red" if label == "Error" else "yellow"), visible(message))
+    Console(stderr=True).print(line, soft_wrap=True)
+
+
+class Page:
+    """Rows of a label, wrapped text and a log position."""
+
+    def __init__(self, *, full: bool = False) -> None:
+        self.full = full
+        self._console = Console()
+        self.width = min(self._console.width, _WIDEST) if sys.stdout.isatty() else _PIPED_WIDTH
+        self._pending: list[Text] = []
+
+    def __enter__(self) -> "Page":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._console.print(Text("\n").join(self._pending), soft_wrap=True)
+
+    def brief(self, text: str) -> str:
+        """Recorded text, on one line and shortened unless the page is full."""
+        if self.full:
+            return text
+        rest = len(text) - _SHORT
+        return one_line(text) if rest <= 20 else f"{one_line(text[:_SHORT])}… ({rest:,} more characters)"
+
+    def quote(self, text: str) -> str:
+        return f'"{self.brief(text)}"'
+
+    def blank(self) -> None:
+        if self._pending and self._pending[-1]:
+            self._pending.append(Text())
+
+    def heading(self, title: str, position: int | None = None) -> None:
+        self.blank()
+        self.row("", title, position, indent=0, style="bold")
+
+    def line(self, *parts: str | tuple[str, str]) -> None:
+        """One line that is never wrapped, such as a command to copy or a row of a table."""
+        styled = ((part, "") if isinstance(part, str) else part for part in parts)
+        line = Text.assemble(*((visible(text).replace("\n", " ↵ "), style) for text, style in styled))
+        line.rstrip()
+        self._pending.append(line)
+
+    def row(
+        self,
+        label: str,
+        text: str,
+        position: int | None = None,
+        *,
+        indent: int = 2,
+        label_width: int = 12,
+        style: str = "",
+        label_style: str = "dim",
+    ) -> None:
+        """Later lines of the text stay indented, so that recorded text cannot pose as a row."""
+        lead = " " * indent + (f"{label} ".ljust(label_width) if label else "")
+        mark = "" if position is None else f"#{position}"
+        room = max(self.width - cell_len(lead) - max(len(mark) + 2, 7), _NARROWEST_TEXT)
+        for number, paragraph in enumerate(visible(text).split("\n")):
+            gutter = "│ " if number else ""
+            for piece in _wrapped(paragraph, room - len(gutter)):
+                gap = " " * (self.width - cell_len(lead + gutter + piece) - len(mark)) if mark else ""
+                self.line((lead, label_style), (gutter, "dim"), (piece, style), (gap + mark, "dim"))
+                lead, mark = " " * cell_len(lead), ""
+
+    def room(self, indent: int) -> int:
+        """The width of a row's text that begins in this column."""
+        return max(self.width - indent - 10, _NARROWEST_TEXT)
+
+
+def _wrapped(paragraph: str, width: int) -> list[str]:
+    """Break at spaces where there are any. This takes linear time, also on megabytes without one."""
+    lines, start = [], 0
+    while True:
+        piece = paragraph[start : start + width]
+        while cell_len(piece) > width:
+            piece = piece[:-1]
+        end = start + len(piece)
+        if end >= len(paragraph):
+            return [*lines, piece]
+        space = paragraph.rfind(" ", start + 1, end + 1)
+        lines.append(paragraph[start:space] if space > start else piece)
+        start = space + 1 if space > start else end

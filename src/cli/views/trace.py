@@ -1,0 +1,155 @@
+"""A trace: first whatever is late, then the task with all that it was told, did and answered."""
+
+import json
+from collections.abc import Iterator
+
+from ledger.analysis.model import Call, Spawn, Trace
+from ledger_cli.terminal import Page, clipped, counted, local_time, short_id
+from ledger_cli.views import words
+from ledger_cli.views.answers import explain_late, show_answer
+
+_DEEPEST_INDENT = 10
+
+
+def show_trace(task: Trace, *, full: bool) -> None:
+    with Page(full=full) as page:
+        _headline(page, task)
+        _identity(page, task)
+        if task.spawn:
+            _spawn(page, task.spawn)
+        _boundary(page, task)
+        _instructions(page, task)
+        _calls(page, task)
+        for answer in words.some(page, task.results, 6, "results"):
+            show_answer(page, answer)
+        _children(page, task)
+
+
+def _headline(page: Page, task: Trace) -> None:
+    answers = [answer for _, member in task.walk() for answer in member.results]
+    doubtful = [answer for answer in answers if answer.late] + [answer for answer in answers if answer.late is None]
+    for answer in words.some(page, doubtful, 6, "results that are or may be late", indent=0):
+        explain_late(page, answer)
+    if not answers:
+        page.row("", f"No answer is recorded. The task's status: {task.status}.", indent=0, style="bold")
+    elif not doubtful:
+        scope = " here and below" * bool(task.children)
+        page.row("", f"Nothing is late: {counted(len(answers), 'answer')}{scope}.", indent=0, style="bold green")
+
+
+def _identity(page: Page, task: Trace) -> None:
+    page.heading(f"Task {_name(task)}", task.position)
+    status = "running, as far as the log knows" if task.status == "running" else task.status
+    page.row("Status", status + (f": {page.brief(task.end_reason)}" if task.end_reason else ""), task.end_position)
+    facts = {
+        "Id": task.task,
+        "Runtime": " ".join(filter(None, (task.runtime, task.source_id))),
+        "Model": task.model,
+        "Parent": task.parent,
+        "Fork of": task.forked_from,
+        "Started": ", ".join(filter(None, (local_time(task.started_at), task.person, task.host))),
+        "Project": ", ".join(filter(None, (task.project, task.branch, task.commit))),
+        "Described": task.definition and task.definition.description,
+    }
+    for label, fact in facts.items():
+        if fact:
+            page.row(label, page.brief(fact))
+
+
+def _spawn(page: Page, spawn: Spawn) -> None:
+    page.heading("Spawn", spawn.position)
+    manner = {True: ", in the background", False: ", in the foreground", None: ""}[spawn.background]
+    page.row("Via", f"{spawn.via.replace('_', ' ')}{manner}, under {words.revision(spawn.parent_revision)} of the parent")
+    for label, text in _terms(spawn):
+        if text:
+            page.row(label, page.brief(text))
+
+
+def _terms(spawn: Spawn) -> Iterator[tuple[str, str | None]]:
+    yield "Purpose", spawn.purpose
+    yield "Accept if", spawn.acceptance
+    if contract := spawn.contract:
+        budget = contract.max_bytes is not None and f"at most {contract.max_bytes:,} bytes"
+        yield "Result as", ", ".join(filter(None, (contract.format, budget or None)))
+    if restated := spawn.restatement:
+        yield "Goal", restated.goal
+        yield "Superseded", "; ".join(restated.superseded)
+        yield "Allowed", "; ".join(restated.allowed_actions)
+
+
+def _boundary(page: Page, task: Trace) -> None:
+    page.heading("Context and authority" if task.parent else "Authority")
+    if task.parent:
+        choice, *isolation = words.context(task.context)
+        page.row("Context", choice, task.context_position)
+        for line in isolation:
+            page.row("", page.brief(line), indent=14)
+    stated = task.authority
+    for label, boundary, position, after_the_fact in (
+        ("Declared", stated.declared, stated.declared_position, stated.declared_after_the_fact),
+        ("Effective", stated.effective, stated.effective_position, False),
+        ("May hand on", stated.delegable, stated.delegable_position, False),
+    ):
+        if position is not None or label != "May hand on":
+            basis = "read after the fact" if after_the_fact else boundary.basis
+            note = "" if basis in ("declared", "unknown") else f" ({basis})"
+            page.row(label, page.brief(words.authority(boundary)) + note, position)
+
+
+def _instructions(page: Page, task: Trace) -> None:
+    page.heading("Instructions" if task.revisions else "No instructions are recorded")
+    for each in words.some(page, task.revisions, 12, "revisions"):
+        notes = [f"labelled {each.label}"] * bool(each.label)
+        if task.parent:
+            notes.append(f"sent under {words.revision(each.parent_revision)} of the parent")
+        text = words.instructions(page, each.instructions, each.instructions_state)
+        page.row(str(each.number), text + f" ({'; '.join(notes)})" * bool(notes), each.position, label_width=4)
+
+
+def _calls(page: Page, task: Trace) -> None:
+    page.heading(f"Tool calls: {len(task.tool_calls) or 'none'}")
+    for call in words.some(page, task.tool_calls, 20, "calls"):
+        outcome = call.outcome or "no return"
+        style = {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")
+        decided = f" by {call.decided_by}" if call.decided_by and call.outcome == "denied" else ""
+        text = f"{call.tool} ({call.effect}{decided and ', denied' + decided}) {_subject(call, full=page.full)}".rstrip()
+        page.row(outcome, text if page.full else clipped(text, page.room(14)), call.position, label_style=style)
+        if page.full:
+            _returned(page, call)
+
+
+def _returned(page: Page, call: Call) -> None:
+    if call.error is not None:
+        page.row("error", call.error, call.returned_position, indent=14, label_width=8)
+    if call.output is not None:
+        page.row("output", _as_text(call.output), call.returned_position, indent=14, label_width=8)
+    if call.output_evidence:
+        page.row("kept as", call.output_evidence.digest, indent=14, label_width=8)
+
+
+def _subject(call: Call, *, full: bool) -> str:
+    if call.targets and not (full and call.arguments):
+        return ", ".join(call.targets)
+    return _as_text(call.arguments) if call.arguments not in (None, {}) else ""
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _children(page: Page, task: Trace) -> None:
+    below = task.walk()[1:]
+    if below:
+        page.heading(f"Delegated to {counted(len(below), 'task')}")
+    for depth, child in words.some(page, below, 30, "tasks"):
+        late = sum(answer.late is True for answer in child.results)
+        facts = [f"{child.context.choice} context", child.status, counted(len(child.tool_calls), "call")]
+        facts.append(counted(len(child.results), "result") + f" ({late} late)" * bool(late))
+        position = child.spawn.position if child.spawn else child.position
+        indent = 2 * min(depth, _DEEPEST_INDENT)
+        page.row(short_id(child.task), f"{_name(child)}: {', '.join(facts)}", position, indent=indent, label_width=10)
+
+
+def _name(task: Trace) -> str:
+    role = f" ({task.role})" if task.role and task.role != task.agent else ""
+    return f"{task.agent or 'unknown'}{role}"

@@ -1,0 +1,68 @@
+"""The facts of a trace in plain words. "Unknown" always reads differently from "none"."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from ledger.events import Authority, Context
+from ledger_cli.terminal import Page
+
+T = TypeVar("T")
+
+UNREADABLE = {
+    "opaque": "(encrypted by the runtime)",
+    "not_captured": "(not captured)",
+    "erased": "(erased)",
+    None: "(unknown)",
+}
+YES_NO = {True: "yes", False: "no", None: "unknown"}
+
+
+def instructions(page: Page, text: str | None, state: str | None) -> str:
+    return UNREADABLE[state] if text is None else page.quote(text)
+
+
+def revision(number: int | None) -> str:
+    return f"revision {number}" if number else "an unknown revision"
+
+
+def context(chosen: Context) -> Iterator[str]:
+    yield "unknown" if chosen.choice == "unknown" else f"{chosen.choice} ({chosen.basis})"
+    yield (
+        f"conversation copied: {YES_NO[chosen.conversation_copied]}; files shared: {YES_NO[chosen.files_shared]};"
+        f" credentials inherited: {YES_NO[chosen.credentials_inherited]}"
+    )
+    if chosen.documents:
+        yield f"documents: {', '.join(chosen.documents)}"
+
+
+def authority(boundary: Authority) -> str:
+    if boundary.basis == "unknown":
+        return "unknown"
+    by_permission: dict[str, list[str]] = {}
+    for tool, permission in (boundary.permissions or {}).items():
+        by_permission.setdefault(permission, []).append(tool)
+    lists = {
+        "tools": boundary.tools,
+        "denied": boundary.denied_tools or None,
+        **by_permission,
+        "effects": boundary.effects,
+        "reads": boundary.read_paths,
+        "writes": boundary.write_paths,
+    }
+    parts = [f"{name}: {', '.join(items) or 'none'}" for name, items in lists.items() if items is not None]
+    if boundary.connectors is not None:
+        parts.append(f"connectors: {YES_NO[boundary.connectors]}")
+    parts = parts or ["no limits stated"]
+    if boundary.label:
+        parts.append(f'labelled "{boundary.label}", which enforces nothing')
+    return "; ".join(parts)
+
+
+def some(page: Page, items: Sequence[T], most: int, noun: str, *, indent: int = 2) -> Iterator[T]:
+    """The first and the last few, with a row between them that says how many are left out."""
+    if page.full or len(items) <= most + 1:
+        yield from items
+        return
+    yield from items[: most // 2]
+    page.row("", f"… {len(items) - most:,} more {noun}; --full shows them", indent=indent, style="dim")
+    yield from items[most // 2 - most :]

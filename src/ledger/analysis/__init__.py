@@ -1,0 +1,1 @@
+"""Feeds DuckDB, runs queries/, and returns typed results."""

@@ -1,0 +1,197 @@
+"""What a trace says. Every `position` is an entry of the log, and None is "unknown" throughout."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from ledger.events import (
+    Authority,
+    Basis,
+    Context,
+    Contract,
+    Definition,
+    Effect,
+    Envelope,
+    Evidence,
+    Outcome,
+    Restatement,
+    Status,
+    Verdict,
+)
+
+InstructionsState = Literal["readable", "opaque", "not_captured", "erased"]
+TaskStatus = Status | Literal["running", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    id: str
+    number: int
+    instructions: str | None
+    instructions_state: InstructionsState
+    parent_revision: int | None
+    author: str | None
+    label: str | None
+    time: datetime | None
+    position: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    id: str
+    tool: str
+    effect: Effect
+    outcome: Outcome | None
+    decided_by: str | None
+    revision: int | None
+    within: str | None
+    targets: tuple[str, ...] | None
+    arguments: Any
+    output: Any
+    output_evidence: Evidence | None
+    error: str | None
+    time: datetime | None
+    position: int
+    returned_position: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """One task in a result's chain."""
+
+    task: str
+    agent: str | None
+    revision: int | None
+    """What the result was produced under."""
+    in_force: int | None
+    """What was in force when it arrived, or is now if it has not."""
+    instructions: str | None
+    instructions_state: InstructionsState | None
+    position: int | None
+    late: bool | None
+    late_basis: Basis
+    since: tuple[Revision, ...]
+    """What was said in between. If `in_force` is unknown, what may have been."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reconciliation:
+    verdict: Verdict
+    reason: str | None
+    author: str | None
+    person: str | None
+    revision: int | None
+    """The revision that it was given against."""
+    outdated: bool
+    """Whether the result arrived under a later revision than the verdict covers."""
+    time: datetime | None
+    position: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    result: str
+    position: int
+    time: datetime | None
+    text: str | None
+    envelope: Envelope | None
+    erased: bool
+    complete: bool | None
+    delivered: bool | None
+    recipient: str | None
+    delivered_position: int | None
+    late: bool | None
+    late_basis: Basis
+    verdict: Verdict | None
+    reconciliation: Reconciliation | None
+    accepted_position: int | None
+    chain: tuple[Link, ...]
+    """From the result's own task to the top."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spawn:
+    position: int
+    parent_revision: int | None
+    via: str
+    background: bool | None
+    review: bool | None
+    purpose: str | None
+    acceptance: str | None
+    contract: Contract | None
+    restatement: Restatement | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Boundaries:
+    """An authority that nobody stated has the basis "unknown"."""
+
+    declared: Authority
+    effective: Authority
+    delegable: Authority
+    declared_position: int | None
+    effective_position: int | None
+    delegable_position: int | None
+    declared_after_the_fact: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Identity:
+    task: str
+    parent: str | None
+    agent: str | None
+    role: str | None
+    runtime: str | None
+    source_id: str | None
+    status: TaskStatus
+    project: str | None
+    person: str | None
+    started_at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSummary(_Identity):
+    """One line of `ledger tasks`."""
+
+    instructions: str | None
+    """The first."""
+    instructions_state: InstructionsState | None
+    results: int
+    late_results: int
+    unreconciled: int
+    """Late results that no verdict covers."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace(_Identity):
+    """A task with all that it was told, did and answered, and the same for each task below it."""
+
+    position: int | None
+    model: str | None
+    conversation: str | None
+    forked_from: str | None
+    branch: str | None
+    commit: str | None
+    host: str | None
+    end_reason: str | None
+    end_position: int | None
+    spawn: Spawn | None
+    definition: Definition | None
+    context: Context
+    context_position: int | None
+    authority: Boundaries
+    revisions: tuple[Revision, ...]
+    tool_calls: tuple[Call, ...]
+    results: tuple[Answer, ...]
+    warnings: tuple[str, ...]
+    """What makes this task's record less than whole."""
+    children: tuple["Trace", ...] = field(repr=False)
+
+    def walk(self) -> list[tuple[int, "Trace"]]:
+        """This task and all below it, each with its depth and before its children."""
+        found, waiting = [], [(0, self)]
+        while waiting:
+            found.append(waiting.pop())
+            depth, task = found[-1]
+            waiting.extend((depth + 1, child) for child in reversed(task.children))
+        return found

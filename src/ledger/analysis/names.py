@@ -1,0 +1,61 @@
+"""Finds the task or the result that a person means."""
+
+import re
+
+from ledger.errors import NotFound
+from ledger.events.limits import MAX_NAME_LENGTH
+from ledger.store import Record, Snapshot
+
+_CANDIDATES_SHOWN = 8
+# Eight digits may be a short id, so a position that long needs its mark.
+_POSITION = re.compile(r"[0-9]{1,7}|#[0-9]{1,18}")
+
+
+def find_task(log: Snapshot, name: str) -> str:
+    """A task is named by its id, by the runtime's own id for it, or by an unambiguous beginning of either."""
+    matches = log.tasks_beginning(name) if _could_be_id(name) else {}
+    if name in matches:
+        return name
+    matches = {task: source_id for task, source_id in matches.items() if source_id == name} or matches
+    if len(matches) == 1:
+        return next(iter(matches))
+    if matches:
+        raise NotFound(_ambiguous(name, matches))
+    if not log.frontier().size:
+        raise NotFound(f"no task matches {name!r:.80}: the ledger is empty. `ledger import` fills it.")
+    raise NotFound(f"no task's id begins with {name!r:.80}. `ledger tasks` lists them.")
+
+
+def find_result(log: Snapshot, name: str) -> Record:
+    """A result is named by its id, by its position, or by its task if that answered once."""
+    if _could_be_id(name) and (record := log.with_id(name)) and record.entry["kind"] == "result.returned":
+        return record
+    if _POSITION.fullmatch(name) and not log.last_number(name):
+        return _as_result(log.at(int(name.removeprefix("#"))))
+    task = find_task(log, name)
+    records = log.outline([task])
+    retracted = {record.entry["event"] for record in records if record.entry["kind"] == "event.retracted"}
+    answers = [r for r in records if r.entry["kind"] == "result.returned" and r.entry["id"] not in retracted]
+    if not answers:
+        raise NotFound(f"task {task} has returned no result")
+    if len(answers) > 1:
+        positions = ", ".join(str(answer.position) for answer in answers[-_CANDIDATES_SHOWN:])
+        raise NotFound(f"task {task} returned {len(answers)} results. Name one by its position: {positions}")
+    return answers[0]
+
+
+def _as_result(record: Record) -> Record:
+    if record.entry["kind"] != "result.returned":
+        raise NotFound(f"entry {record.position} is a {record.entry['kind']}, not a result")
+    return record
+
+
+def _could_be_id(name: str) -> bool:
+    return 0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()
+
+
+def _ambiguous(name: str, matches: dict[str, str | None]) -> str:
+    lines = [f"  {task}  {source_id or ''}".rstrip() for task, source_id in sorted(matches.items())]
+    if len(lines) > _CANDIDATES_SHOWN:
+        lines[_CANDIDATES_SHOWN:] = [f"  and {len(lines) - _CANDIDATES_SHOWN} more"]
+    return "\n".join([f"{name!r} matches {len(matches)} tasks. Give more of the id:", *lines])

@@ -1,0 +1,61 @@
+"""How a result stands against the instructions that are in force right now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ledger.analysis.engine import Engine, query
+from ledger.errors import NotFound
+from ledger.events import Verdict
+from ledger.store import Log, Record, Unchanged
+
+# Only these can change a standing. Tool calls cannot, so a busy task never forces a retry.
+_DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted")
+
+
+@dataclass(frozen=True)
+class CurrentLink:
+    task: str
+    agent: str | None
+    revision: int | None
+    instructions: str | None
+    newest: int
+    newest_id: str | None
+    newest_instructions: str | None
+    delivered: bool
+    """Whether this task has seen the result."""
+    unreconciled: bool
+    """Whether there is a newer revision than both the result's and the verdict's."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    result: str
+    links: list[CurrentLink]
+    """From the result's own task to the top."""
+    verdict: Verdict | None
+    recipient: str
+    """The task that saw it, else the one that should: the parent, or a top task itself."""
+    holds_while: Unchanged
+
+    def newest_revisions(self) -> dict[str, str]:
+        return {link.task: link.newest_id for link in self.links if link.newest_id}
+
+    def judged_by(self, task: str) -> dict[str, Any]:
+        """The fields with which an event of this task names the result and the revisions in force."""
+        in_force = self.newest_revisions()
+        return {"task": task, "result": self.result, "revision": in_force.pop(task, None), "in_force": in_force}
+
+
+def standing(log: Log, engine: Engine, result: Record) -> Standing:
+    wanted = {"result": result.entry["id"]}
+    with log.snapshot() as snapshot:
+        chain = [result.entry["task"], *snapshot.ancestors(result.entry["task"])]
+        records = snapshot.outline(chain)
+        last_numbers = {task: snapshot.last_number(task) for task in chain}
+    with engine.over(records) as views:
+        links = [CurrentLink(**row) for row in views.rows(query("standing"), wanted)]
+        if not links:
+            raise NotFound(f"result {wanted['result']} was retracted")
+        (row,) = views.rows("SELECT verdict, recipient FROM results WHERE result = $result", wanted)
+    recipient = row["recipient"] or links[:2][-1].task
+    return Standing(wanted["result"], links, row["verdict"], recipient, Unchanged(last_numbers, _DECISIVE_KINDS))

@@ -1,0 +1,1 @@
+"""The Merkle tree. No I/O."""

@@ -1,0 +1,1 @@
+"""The ways in: the recorder, and the import of runtimes' logs."""

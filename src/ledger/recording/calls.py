@@ -1,0 +1,146 @@
+"""Records a tool call around a block or a function, sync or async."""
+
+import asyncio
+import functools
+import inspect
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Any, Literal, ParamSpec, Self, TypeVar, cast
+
+from ledger.errors import InvalidEvent
+from ledger.events import Effect, Evidence, Outcome, ToolCalled, ToolReturned
+from ledger.recording.recorder import Recorder, checked
+from ledger.recording.values import as_json
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+LONG_OUTPUT = 64 * 1024
+
+
+@dataclass(frozen=True)
+class CallSpec:
+    tool: str | None
+    arguments: object
+    effect: Effect
+    targets: Iterable[str | os.PathLike[str]] | None
+    connector: bool | None
+
+
+class ToolCall:
+    """One call. It is on disk before the block runs, and its outcome when the block ends."""
+
+    output: Any
+    """Set this to what the tool returned. Text or bytes longer than 64 KiB go to the evidence store."""
+    error: str | None
+    """Set this if the tool failed without raising."""
+
+    def __init__(self, recorder: Recorder, task: str, revision: Callable[[], str], spec: CallSpec) -> None:
+        self.output = self.error = None
+        self._recorder, self._task, self._revision, self._spec = recorder, task, revision, spec
+        self._id = ""
+        self._denied = False
+        self._decided_by: Literal["human", "policy", "hook"] | None = None
+
+    def approve(self, *, by: Literal["human", "policy", "hook"]) -> None:
+        """Note who allowed the call."""
+        self._decided_by = by
+
+    def deny(self, reason: str, *, by: Literal["human", "policy", "hook"] = "policy") -> None:
+        """Note that the call was refused. The ledger observes; refusing is up to the caller."""
+        self._denied, self._decided_by, self.error = True, by, reason
+
+    def cite(self, locator: str | None = None) -> Evidence:
+        """Keep the output in the evidence store, and refer to a passage of it."""
+        if not isinstance(self.output, str | bytes):
+            raise InvalidEvent("only text or bytes can be cited; set `output` first")
+        return self._recorder.keep(self.output, name=self._spec.tool, locator=locator)
+
+    def __enter__(self) -> Self:
+        spec = self._spec
+        if spec.tool is None:
+            raise InvalidEvent("tool: is missing; only a decorator can take it from the function")
+        targets = [spec.targets] if isinstance(spec.targets, str | os.PathLike) else spec.targets
+        with checked():
+            called = ToolCalled(
+                task=self._task,
+                revision=self._revision(),
+                tool=spec.tool,
+                effect=spec.effect,
+                connector=spec.connector,
+                arguments=as_json(spec.arguments),
+                targets=None if targets is None else tuple(map(os.fspath, targets)),
+            )
+        self._recorder.write(called)
+        self._id = called.id
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None) -> None:
+        error = describe(raised) if raised and not self._denied else self.error
+        with checked():
+            returned = functools.partial(
+                ToolReturned, task=self._task, call=self._id, outcome=self._outcome(raised), decided_by=self._decided_by
+            )
+            try:
+                with checked():
+                    self._recorder.write(returned(error=error, **self._output_fields()))
+            except InvalidEvent as refusal:
+                # The call did end, so say that much before refusing its output.
+                self._recorder.write(returned(error=f"The output was not recorded: {refusal}"))
+                raise
+
+    async def __aenter__(self) -> Self:
+        return await asyncio.to_thread(self.__enter__)
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, raised: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        await asyncio.shield(asyncio.to_thread(self.__exit__, kind, raised, traceback))
+
+    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
+        """As a decorator: record each call of the function, with its arguments and what it returns."""
+        return recording(function, self._spec, lambda spec: ToolCall(self._recorder, self._task, self._revision, spec))
+
+    def _outcome(self, raised: BaseException | None) -> Outcome:
+        if self._denied:
+            return "denied"
+        if raised and not isinstance(raised, Exception):
+            return "interrupted"
+        return "error" if raised or self.error is not None else "ok"
+
+    def _output_fields(self) -> dict[str, Any]:
+        if isinstance(self.output, str | bytes) and len(self.output) > LONG_OUTPUT:
+            return {"output_evidence": self.cite()}
+        return {"output": as_json(self.output)}
+
+
+def recording(function: Callable[P, R], spec: CallSpec, open_call: Callable[[CallSpec], ToolCall]) -> Callable[P, R]:
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError("a generator returns before it has run; record it with `with task.tool(...)` inside")
+    signature = inspect.signature(function)
+    name = spec.tool or getattr(function, "__name__", None)
+
+    def call_for(*args: P.args, **kwargs: P.kwargs) -> ToolCall:
+        arguments = signature.bind(*args, **kwargs).arguments
+        arguments.pop("self", None)
+        return open_call(CallSpec(name, arguments, spec.effect, spec.targets, spec.connector))
+
+    @functools.wraps(function)
+    def recorded(*args: P.args, **kwargs: P.kwargs) -> R:
+        with call_for(*args, **kwargs) as call:
+            call.output = output = function(*args, **kwargs)
+        return output
+
+    @functools.wraps(function)
+    async def recorded_async(*args: P.args, **kwargs: P.kwargs) -> Any:
+        async with call_for(*args, **kwargs) as call:
+            call.output = await cast(Any, function)(*args, **kwargs)
+        return call.output
+
+    return cast(Callable[P, R], recorded_async) if inspect.iscoroutinefunction(function) else recorded
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

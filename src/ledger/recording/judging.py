@@ -1,0 +1,68 @@
+"""Receiving, accepting and reconciling a result. Each decides on what it read, or reads again."""
+
+from collections.abc import Callable, Sequence
+
+from ledger.analysis.names import find_result
+from ledger.analysis.standing import CurrentLink, Standing, standing
+from ledger.errors import LateResult, ResultRefused
+from ledger.events import Event, ResultDelivered
+from ledger.recording.recorder import Recorder, checked
+from ledger.store import Record, Stale
+
+_QUOTED_CHARACTERS = 200
+
+
+def find(recorder: Recorder, name: str) -> Record:
+    with recorder.log.snapshot() as snapshot:
+        return find_result(snapshot, name)
+
+
+def decide(recorder: Recorder, result: Record, decision: Callable[[Standing], Sequence[Event]]) -> Standing:
+    """Append what `decision` makes of the result's standing, provided that no revision came in between."""
+    while True:
+        now = standing(recorder.log, recorder.engine, result)
+        with checked():
+            events = decision(now)
+        try:
+            recorder.write(*events, only_if=now.holds_while)
+        except Stale:
+            continue
+        return now
+
+
+def delivery(now: Standing, recipient: str) -> list[Event]:
+    """The event that says the recipient has seen the result, unless the log says so already."""
+    if any(link.task == recipient and link.delivered for link in now.links):
+        return []
+    return [ResultDelivered(**now.judged_by(recipient))]
+
+
+def require_above(now: Standing, task: str) -> None:
+    if task not in (link.task for link in now.links[1:]):
+        raise ResultRefused(f"this result comes from task {now.links[0].task}, which is not below task {task}")
+
+
+def objection(result: Record, now: Standing, *, as_partial: bool) -> ResultRefused | None:
+    """Why the result cannot be accepted now, if there is a reason."""
+    if changed := [link for link in now.links if link.unreconciled]:
+        return LateResult(_explain_late(now.links[0], changed))
+    if now.verdict not in (None, "applicable"):
+        return ResultRefused(f"the verdict on this result is {now.verdict!r}; only an applicable one can be accepted")
+    if result.entry.get("complete") is False and not as_partial:
+        return ResultRefused("this result is partial; to keep it as such, accept it with as_partial=True")
+    return None
+
+
+def _explain_late(own: CurrentLink, changed: list[CurrentLink]) -> str:
+    lines = [f"the result of {own.agent or own.task} is late."]
+    for link in changed:
+        lines.append(f"  Asked under {link.agent or link.task}'s revision {link.revision or '(unknown)'}: {_quote(link.instructions)}")
+        lines.append(f"  In force now is revision {link.newest}: {_quote(link.newest_instructions)}")
+    return "\n".join([*lines, "Give it a verdict with reconcile() before you accept it."])
+
+
+def _quote(instructions: str | None) -> str:
+    if instructions is None:
+        return "(not readable)"
+    cut = len(instructions) > _QUOTED_CHARACTERS
+    return repr(instructions[:_QUOTED_CHARACTERS] + "…" * cut)

@@ -1,0 +1,158 @@
+"""One append: numbers the events, seals them as entries and grows the tree, inside one transaction."""
+
+import secrets
+import sqlite3
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, insert, update
+from sqlmodel import select
+
+from ledger.errors import InvalidEvent
+from ledger.events import Event
+from ledger.events.division import Fields, divide, spell_time
+from ledger.proofs.merkle import hash_leaf
+from ledger.store import lineage
+from ledger.store.entries import Record, canonical
+from ledger.store.payloads import Sealed, seal
+from ledger.store.schema import sql
+from ledger.store.snapshot import Snapshot
+from ledger.store.tables import FORMAT, LOWEST_STORED_LEVEL, Entry, Head, Payload, Pseudonym, Subtree
+
+_ADD_ENTRY = sql(insert(Entry))
+_ADD_PAYLOAD = sql(insert(Payload))
+_ADD_SUBTREE = sql(insert(Subtree))
+_ADD_PSEUDONYM = sql(insert(Pseudonym))
+_MOVE_HEAD = sql(update(Head).values(size=bindparam("size"), frontier=bindparam("frontier")))
+_PSEUDONYM = sql(
+    select(Pseudonym.id).where(Pseudonym.kind == bindparam("kind"), Pseudonym.name == bindparam("name"))
+)
+
+_PSEUDONYMOUS = ("person", "host")
+_ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "person_id", "host_id"}
+
+
+class Appended(NamedTuple):
+    position: int
+    new: bool
+    """False if the log already had an event with this id."""
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """A condition: none of these tasks has gained an event of these kinds after its given number."""
+
+    last_numbers: Mapping[str, int]
+    kinds: Collection[str]
+
+
+class Stale(Exception):
+    """The condition of an append no longer holds. Read again and retry."""
+
+
+class Rejected(InvalidEvent):
+    """One event of a batch cannot be stored, so none was."""
+
+    def __init__(self, index: int, cause: str) -> None:
+        super().__init__(cause)
+        self.index = index
+
+
+class Draft(NamedTuple):
+    """The work that can be done before the write lock is taken."""
+
+    event: Event
+    structure: Fields
+    content: Fields
+    payload: Sealed | None
+
+
+def draft(events: Sequence[Event]) -> list[Draft]:
+    drafts: list[Draft] = []
+    for event in events:
+        structure, content = divide(event)
+        try:
+            drafts.append(Draft(event, structure, content, seal(content) if content else None))
+        except InvalidEvent as error:
+            raise Rejected(len(drafts), str(error)) from None
+    return drafts
+
+
+class Appender:
+    def __init__(self, connection: sqlite3.Connection, writer: str) -> None:
+        self._connection = connection
+        self._log = Snapshot(connection)
+        self._tree = self._log.frontier()
+        self._stamp = {"v": FORMAT, "recorded": spell_time(datetime.now(UTC)), "writer": writer}
+        self._last_numbers: dict[str, int] = {}
+
+    def require(self, condition: Unchanged) -> None:
+        for task, number in condition.last_numbers.items():
+            if not self._log.kinds_after(task, number).isdisjoint(condition.kinds):
+                raise Stale(task)
+
+    def add_all(self, drafts: Sequence[Draft], *, compare_known: bool) -> list[Appended]:
+        outcomes: list[Appended] = []
+        for each in drafts:
+            try:
+                known = self._log.with_id(each.event.id)
+                if known and compare_known:
+                    _check_same(each, known)
+                outcomes.append(Appended(known.position, False) if known else Appended(self._add(each), True))
+            except InvalidEvent as error:
+                raise Rejected(len(outcomes), str(error)) from None
+        if any(outcome.new for outcome in outcomes):
+            self._connection.execute(_MOVE_HEAD, (self._tree.size, b"".join(self._tree.hashes)))
+        return outcomes
+
+    def _add(self, new: Draft) -> int:
+        event, position = new.event, self._tree.size
+        number = self._next_number(event.task)
+        lineage.index(self._connection, event, first_of_task=number == 1)
+
+        entry = {**new.structure, **self._stamp, "number": number}
+        for kind in _PSEUDONYMOUS:
+            if kind in new.content:
+                entry[f"{kind}_id"] = self._pseudonym(kind, new.content[kind])
+        if new.payload:
+            entry["commitment"], *stored = new.payload
+            self._connection.execute(_ADD_PAYLOAD, (position, *stored))
+
+        spelled = canonical(entry)
+        leaf = hash_leaf(spelled)
+        self._connection.execute(
+            _ADD_ENTRY, (position, event.id, event.task, number, event.kind, leaf, spelled)
+        )
+        for subtree in self._tree.add(leaf):
+            if subtree.level >= LOWEST_STORED_LEVEL:
+                self._connection.execute(_ADD_SUBTREE, subtree)
+        return position
+
+    def _next_number(self, task: str) -> int:
+        self._last_numbers[task] = (self._last_numbers.get(task) or self._log.last_number(task)) + 1
+        return self._last_numbers[task]
+
+    def _pseudonym(self, kind: str, name: str) -> str:
+        if known := self._connection.execute(_PSEUDONYM, (kind, name)).fetchone():
+            return str(known[0])
+        pseudonym = secrets.token_hex(8)
+        self._connection.execute(_ADD_PSEUDONYM, (pseudonym, kind, name))
+        return pseudonym
+
+
+def _check_same(repeated: Draft, known: Record) -> None:
+    """A retry is harmless. Another event under the same id would be lost, so it is refused."""
+    # A time that was left out defaults to now, and so differs on a retry.
+    ignored = _ADDED_BY_LEDGER if "time" in repeated.event.model_fields_set else _ADDED_BY_LEDGER | {"time"}
+    pairs = [(repeated.structure, known.entry)]
+    if known.content_state != "erased":
+        pairs.append((repeated.content, known.content))
+    differing = {
+        name for new, old in pairs for name in {*new, *old} - ignored if new.get(name) != old.get(name)
+    }
+    if differing:
+        raise InvalidEvent(
+            f"id: {repeated.event.id} is taken by an event that differs in {', '.join(sorted(differing))}"
+        )

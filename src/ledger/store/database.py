@@ -1,0 +1,176 @@
+"""The SQLite file: who may read it, which format it has, and how threads and processes share it."""
+
+import fcntl
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from ledger.errors import NewerFormat, StorageError
+from ledger.store import schema
+from ledger.store.tables import FORMAT
+
+FILE_NAME = "ledger.db"
+
+# Writers queue on the file lock. SQLite's own wait is only for its brief recovery and clean-up locks.
+_BUSY_SECONDS = 60
+
+
+class Database:
+    """One connection, which threads take in turn. It closes before a fork and reopens on next use."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.path = home / FILE_NAME
+        self._turn = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        with _registry_lock:
+            _databases.add(self)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent view. It neither waits for writers nor holds them up."""
+        with self._turn, self._explained("read"), _transaction(self._connect(), "BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and on disk when the block ends."""
+        with self._turn, self._explained("write"):
+            connection = self._connect()
+            with self._write_lock(), _transaction(connection, "BEGIN IMMEDIATE"):
+                _check_format(connection, self.path)  # A later version may have migrated it meanwhile.
+                yield connection
+
+    def open(self) -> None:
+        with self._turn, self._explained("open"):
+            self._connect()
+
+    def close(self) -> None:
+        with self._turn:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = self._open_existing() or self._create()
+        return self._connection
+
+    def _open_existing(self) -> sqlite3.Connection | None:
+        if not self.path.exists():
+            return None
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(closing(_connect(self.path)))
+            _check_format(connection, self.path)
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the drive's cache.
+            connection.execute("PRAGMA secure_delete = ON")
+            on_failure.pop_all()
+            return connection
+
+    def _create(self) -> sqlite3.Connection:
+        """Build the file under another name, so that nobody ever opens half a ledger."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._write_lock():
+            if not self.path.exists():
+                draft = self.path.with_suffix(".new")
+                draft.unlink(missing_ok=True)
+                draft.touch(mode=0o600)  # SQLite gives its side files the same mode.
+                with closing(_connect(draft)) as connection:
+                    with _transaction(connection, "BEGIN"):
+                        schema.create(connection)
+                    connection.execute("PRAGMA journal_mode = WAL")
+                draft.rename(self.path)
+                _sync(self.home)
+                _sync(self.home.parent)
+        return self._connect()
+
+    @contextmanager
+    def _write_lock(self) -> Iterator[None]:
+        """Block rather than poll, so that no writer starves.
+
+        The lock also spans the WAL checkpoint that a commit may run. Before SQLite 3.51.3, a checkpoint
+        beside another connection's write can lose that commit.
+        """
+        descriptor = os.open(self.home / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (FileExistsError, NotADirectoryError) as error:
+            raise StorageError(f"cannot {action} the ledger: {self.home} is not a folder") from error
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise StorageError(f"cannot {action} the ledger in {self.home}: {cause}") from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+@contextmanager
+def _transaction(connection: sqlite3.Connection, begin: str) -> Iterator[sqlite3.Connection]:
+    try:
+        connection.execute(begin)
+        yield connection
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+    try:
+        (found,) = connection.execute("SELECT max(format) FROM head").fetchone()
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
+            raise
+        found = None
+    if not isinstance(found, int):
+        raise StorageError(f"{path} is not a ledger: it has no format version")
+    if found > FORMAT:
+        raise NewerFormat(
+            f"{path} has format {found}, and this version reads up to format {FORMAT}."
+            " Upgrade delegation-ledger. Nothing was changed."
+        )
+
+
+def _sync(folder: Path) -> None:
+    with suppress(PermissionError):  # A folder above the ledger need not be readable.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+# SQLite remembers its file locks per process. A forked child inherits that memory but not the locks, so
+# even a new connection there would write unprotected. No connection may be open across a fork.
+_databases: weakref.WeakSet[Database] = weakref.WeakSet()
+_registry_lock = threading.Lock()
+_held_for_fork = ExitStack()
+
+
+def _before_fork() -> None:
+    _registry_lock.acquire()
+    for database in _databases:
+        _held_for_fork.enter_context(database._turn)
+        database.close()
+
+
+def _after_fork() -> None:
+    _held_for_fork.close()
+    _registry_lock.release()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

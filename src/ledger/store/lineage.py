@@ -1,0 +1,47 @@
+"""Keeps the index of tasks, and with it the rule that delegations form a forest."""
+
+import sqlite3
+
+from sqlalchemy import bindparam, update
+from sqlalchemy.dialects.sqlite import insert
+from sqlmodel import col
+
+from ledger.errors import InvalidEvent
+from ledger.events import Event, TaskSpawned, TaskStarted
+from ledger.events.limits import MAX_DELEGATION_DEPTH
+from ledger.store.schema import sql
+from ledger.store.snapshot import Snapshot
+from ledger.store.tables import Task
+
+_ADD = sql(insert(Task).values(id=bindparam("task")).on_conflict_do_nothing())
+_THE_TASK = update(Task).where(col(Task.id) == bindparam("task"))
+_SET_PARENT = sql(_THE_TASK.values(parent=bindparam("parent")))
+_SET_SOURCE_ID = sql(_THE_TASK.values(source_id=bindparam("source_id")))
+
+
+def index(connection: sqlite3.Connection, event: Event, *, first_of_task: bool) -> None:
+    if first_of_task:
+        connection.execute(_ADD, (event.task,))
+    if isinstance(event, TaskSpawned):
+        _link(connection, event.task, event.child, field="child")
+    elif isinstance(event, TaskStarted):
+        if event.parent:
+            _link(connection, event.parent, event.task, field="parent")
+        if event.source_id:
+            connection.execute(_SET_SOURCE_ID, (event.source_id, event.task))
+
+
+def _link(connection: sqlite3.Connection, parent: str, child: str, *, field: str) -> None:
+    log = Snapshot(connection)
+    known = log.parent(child)
+    if known == parent:
+        return
+    if known:
+        raise InvalidEvent(f"{field}: task {child} is already a child of {known}")
+    above = [parent, *log.ancestors(parent)]
+    if child in above:
+        raise InvalidEvent(f"{field}: task {child} would be its own ancestor")
+    if len(above) > MAX_DELEGATION_DEPTH:
+        raise InvalidEvent(f"{field}: delegations nest at most {MAX_DELEGATION_DEPTH} deep")
+    connection.executemany(_ADD, [(parent,), (child,)])
+    connection.execute(_SET_PARENT, (parent, child))

@@ -1,0 +1,64 @@
+"""The log: append to it, or look at it."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy.dialects.sqlite import insert
+
+from ledger.errors import InvalidEvent
+from ledger.events import Event
+from ledger.events.limits import MAX_EVIDENCE_BYTES
+from ledger.store.appending import Appended, Appender, Unchanged, draft
+from ledger.store.database import Database
+from ledger.store.schema import sql
+from ledger.store.snapshot import Snapshot, evidence_digest
+from ledger.store.tables import Evidence
+
+_ADD_EVIDENCE = sql(insert(Evidence).on_conflict_do_nothing())
+
+
+class Log:
+    """Safe to share between threads, and to use on both sides of a fork."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self._database = Database(home)
+        self._database.open()
+
+    def append(
+        self,
+        events: Sequence[Event],
+        *,
+        writer: str,
+        only_if: Unchanged | None = None,
+        compare_known: bool = True,
+    ) -> list[Appended]:
+        """Store all of the events durably, or none. An id that the log already has adds nothing.
+
+        With `compare_known`, such an event must equal the stored one.
+        """
+        drafts = draft(events)
+        with self._database.writing() as connection:
+            appender = Appender(connection, writer)
+            if only_if:
+                appender.require(only_if)
+            return appender.add_all(drafts, compare_known=compare_known)
+
+    def keep_evidence(self, content: bytes) -> str:
+        """Store content durably, once however often it is given, and return its digest."""
+        if len(content) > MAX_EVIDENCE_BYTES:
+            raise InvalidEvent(f"the evidence is larger than the limit of {MAX_EVIDENCE_BYTES >> 20} MiB")
+        digest, data = evidence_digest(content), zlib.compress(content, 3)
+        with self._database.writing() as connection:
+            connection.execute(_ADD_EVIDENCE, (digest, data))
+        return digest
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        with self._database.reading() as connection:
+            yield Snapshot(connection)
+
+    def close(self) -> None:
+        self._database.close()

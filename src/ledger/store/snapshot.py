@@ -1,0 +1,129 @@
+"""Looks things up in one consistent view of the log."""
+
+import hashlib
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sqlalchemy import Select, bindparam, literal_column
+from sqlmodel import col, func, or_, select
+
+from ledger.errors import NotFound, StorageError
+from ledger.proofs.merkle import HASH_SIZE, Frontier
+from ledger.store.entries import Record
+from ledger.store.schema import sql
+from ledger.store.tables import Entry, Evidence, Head, Payload, Task
+
+_RECORDS: Select[*tuple[Any, ...]] = Select(
+    *map(col, (Entry.position, Entry.leaf, Entry.canonical, Payload.salt, Payload.compressed, Payload.data))
+).outerjoin(Payload, col(Payload.position) == Entry.position)
+
+_AT_POSITION = sql(_RECORDS.where(col(Entry.position) == bindparam("position")))
+_WITH_ID = sql(_RECORDS.where(col(Entry.id) == bindparam("id")))
+_OF_TASK = sql(_RECORDS.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
+_ALL = sql(_RECORDS.order_by(col(Entry.position)))
+_OUTLINE = _RECORDS.where(col(Entry.kind).not_like(literal_column("'tool.%'")))
+_OUTLINE_OF_ALL = sql(_OUTLINE)
+_OUTLINE_OF_TASK = sql(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
+_LAST_NUMBER = sql(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
+_KINDS_AFTER = sql(
+    select(Entry.kind).where(Entry.task == bindparam("task"), Entry.number > bindparam("number"))
+)
+_HEAD = sql(select(Head.size, Head.frontier))
+_PARENT = sql(select(Task.parent).where(Task.id == bindparam("task")))
+_CHILDREN = sql(select(Task.id).where(Task.parent == bindparam("task")))
+_TASKS_BETWEEN = sql(
+    select(Task.id, Task.source_id).where(
+        or_(*(col(name).between(bindparam("first"), bindparam("last")) for name in (Task.id, Task.source_id)))
+    )
+)
+_EVIDENCE = sql(select(Evidence.data).where(Evidence.digest == bindparam("digest")))
+
+_LAST_CHARACTER = "\U0010ffff"
+
+
+class Snapshot:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._execute = connection.execute
+
+    def frontier(self) -> Frontier:
+        size, joined = self._execute(_HEAD).fetchone()
+        try:
+            return Frontier(
+                size, (joined[start : start + HASH_SIZE] for start in range(0, len(joined), HASH_SIZE))
+            )
+        except ValueError as error:
+            raise StorageError(f"the head of the log is damaged: {error}") from error
+
+    def at(self, position: int) -> Record:
+        size = self.frontier().size
+        row = self._execute(_AT_POSITION, (position,)).fetchone() if 0 <= position < size else None
+        if row is None:
+            extent = f"positions run from 0 to {size - 1}" if size else "the ledger is empty"
+            raise NotFound(f"there is no entry {position}: {extent}")
+        return Record(*row)
+
+    def with_id(self, event: str) -> Record | None:
+        row = self._execute(_WITH_ID, (event,)).fetchone()
+        return row and Record(*row)
+
+    def of_task(self, task: str) -> list[Record]:
+        return [Record(*row) for row in self._execute(_OF_TASK, (task,))]
+
+    def records(self) -> Iterator[Record]:
+        return (Record(*row) for row in self._execute(_ALL))
+
+    def outline(self, tasks: Iterable[str] | None = None) -> list[Record]:
+        """The records that a chain rests on: all but those tool calls that no other event points to."""
+        if tasks is None:
+            rows = self._execute(_OUTLINE_OF_ALL).fetchall()
+        else:
+            rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]
+        records = {record.entry["id"]: record for record in (Record(*row) for row in rows)}
+        calls = {record.entry.get("call") for record in records.values()} - records.keys()
+        return [*records.values(), *filter(None, map(self.with_id, filter(None, calls)))]
+
+    def last_number(self, task: str) -> int:
+        return self._execute(_LAST_NUMBER, (task,)).fetchone()[0] or 0
+
+    def kinds_after(self, task: str, number: int) -> set[str]:
+        return {kind for (kind,) in self._execute(_KINDS_AFTER, (task, number))}
+
+    def parent(self, task: str) -> str | None:
+        row = self._execute(_PARENT, (task,)).fetchone()
+        return row[0] if row else None
+
+    def ancestors(self, task: str) -> list[str]:
+        """From the parent to the top."""
+        found = {task: None}
+        while (parent := self.parent(task)) and parent not in found:
+            found[task := parent] = None
+        return list(found)[1:]
+
+    def subtree(self, task: str) -> list[str]:
+        """The task and all below it, each parent before its children."""
+        found = [task]
+        for parent in found:
+            found.extend(child for (child,) in self._execute(_CHILDREN, (parent,)) if child != task)
+        return found
+
+    def tasks_beginning(self, name: str) -> dict[str, str | None]:
+        """The tasks whose id, or whose runtime's id, begins so: the second by the first."""
+        return dict(self._execute(_TASKS_BETWEEN, (name, name + _LAST_CHARACTER) * 2))
+
+    def evidence(self, digest: str) -> bytes | None:
+        row = self._execute(_EVIDENCE, (digest,)).fetchone()
+        if row is None:
+            return None
+        try:
+            content = zlib.decompress(row[0])
+        except zlib.error:
+            content = None
+        if content is None or evidence_digest(content) != digest:
+            raise StorageError(f"evidence {digest} is damaged: it does not match its digest")
+        return content
+
+
+def evidence_digest(content: bytes) -> str:
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"

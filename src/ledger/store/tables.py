@@ -1,0 +1,82 @@
+"""The tables. docs/format.md describes them; a change here needs a new format version."""
+
+from sqlalchemy import BigInteger, Index, Integer, MetaData
+from sqlalchemy.orm import registry
+from sqlmodel import Field, SQLModel
+
+FORMAT = 1
+
+# Lower levels are cheaper to recompute from the leaves than to store.
+LOWEST_STORED_LEVEL = 8
+
+# SQLite makes a primary key the row's own id, with no second index, only if it is spelled INTEGER.
+_POSITION = BigInteger().with_variant(Integer(), "sqlite")
+
+metadata = MetaData()
+
+
+class _Table(SQLModel, registry=registry(metadata=metadata)):
+    """Keeps these tables out of the metadata of an application that uses SQLModel itself."""
+
+
+class Head(_Table, table=True):
+    """The one row that says where the log ends."""
+
+    format: int = Field(primary_key=True)
+    size: int = Field(sa_type=BigInteger)
+    frontier: bytes
+
+
+class Entry(_Table, table=True):
+    """`canonical` is the record. The other columns repeat parts of it, to look it up by."""
+
+    __table_args__ = (
+        Index("entry_by_id", "id", unique=True),
+        Index("entry_by_task", "task", "number", unique=True),
+    )
+
+    position: int = Field(primary_key=True, sa_type=_POSITION)
+    id: str
+    task: str
+    number: int = Field(sa_type=BigInteger)
+    kind: str
+    leaf: bytes
+    canonical: bytes
+
+
+class Payload(_Table, table=True):
+    """An entry's content. Erasure empties `salt` and `data`, and leaves the row."""
+
+    position: int = Field(primary_key=True, sa_type=_POSITION)
+    salt: bytes
+    compressed: bool
+    data: bytes
+
+
+class Subtree(_Table, table=True):
+    level: int = Field(primary_key=True)
+    offset: int = Field(primary_key=True, sa_type=BigInteger)
+    hash: bytes
+
+
+class Task(_Table, table=True):
+    """An index over the entries, to find a task by name and its family without a scan."""
+
+    id: str = Field(primary_key=True)
+    parent: str | None = Field(index=True)
+    source_id: str | None = Field(index=True)
+
+
+class Pseudonym(_Table, table=True):
+    """The random id that stands for a person or a host in entries."""
+
+    id: str = Field(primary_key=True)
+    kind: str
+    name: str | None = Field(index=True)
+
+
+class Evidence(_Table, table=True):
+    """Long output, compressed, under the digest of the original."""
+
+    digest: str = Field(primary_key=True)
+    data: bytes

@@ -1,0 +1,35 @@
+"""Runs the installed command in a process of its own, with a clean environment."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+EXECUTABLE = Path(sys.executable).with_name("ledger")
+
+
+class Command:
+    def __init__(self, ledger_home, user_home):
+        self.environment = {
+            "HOME": str(user_home),
+            "LEDGER_HOME": str(ledger_home),
+            "PATH": os.defpath,
+            "LANG": "C.UTF-8",
+        }
+
+    def __call__(self, *arguments, stdin="", status=0, **environment):
+        done = subprocess.run(
+            [EXECUTABLE, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            env=self.environment | environment,
+            timeout=120,
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)

@@ -23,7 +23,9 @@ def private_home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "corpus").is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the recordings and vectors in ../shared")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs the recordings and vectors in ../shared"
+        )
     return SHARED
 
 

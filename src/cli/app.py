@@ -7,16 +7,26 @@ from typing import Annotated
 import typer
 
 from ledger.errors import LedgerError
-from ledger_cli.commands import demo, reading, writing
-from ledger_cli.options import Home
+
+from .commands import demo, reading, writing
+from .options import Home
 
 BAD_INPUT = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 for panel, commands in {
-    "Find out what happened": {"import": writing.import_logs, "tasks": reading.tasks, "trace": reading.trace, "demo": demo.demo},
-    "Look closer and judge": {"show": reading.show, "evidence": reading.evidence, "reconcile": writing.reconcile},
+    "Find out what happened": {
+        "import": writing.import_logs,
+        "tasks": reading.tasks,
+        "trace": reading.trace,
+        "demo": demo.demo,
+    },
+    "Look closer and judge": {
+        "show": reading.show,
+        "evidence": reading.evidence,
+        "reconcile": writing.reconcile,
+    },
     "Record from any language": {"append": writing.append, "schema": reading.schema},
 }.items():
     for name, command in commands.items():
@@ -34,7 +44,9 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def ledger(
     home: Home = None,
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     """Trace what an AI agent answered to the instructions, context and authority it had."""
     if home:
@@ -47,7 +59,7 @@ def main() -> None:
     try:
         app()
     except LedgerError as error:
-        from ledger_cli.terminal import complain
+        from .terminal import complain
 
         complain("Error", str(error))
         sys.exit(BAD_INPUT)

@@ -45,7 +45,10 @@ def compare_with_csv(line: str) -> bool:
 
 def _review(task: Task) -> Envelope:
     fields = try_parser(_SAMPLES[0])
-    return Envelope(assessment=f"Commas are handled: {_SAMPLES[0]} gives {len(fields)} fields.", checks=("one plain line",))
+    return Envelope(
+        assessment=f"Commas are handled: {_SAMPLES[0]} gives {len(fields)} fields.",
+        checks=("one plain line",),
+    )
 
 
 def _test(task: Task) -> Envelope:
@@ -92,7 +95,9 @@ def _delegate(lead: Task) -> dict[Task, Callable[[Task], Envelope]]:
     reviewer = lead.spawn(
         "reviewer",
         "Check the comma handling.",
-        context=Context(choice="fresh", conversation_copied=False, files_shared=True, credentials_inherited=False),
+        context=Context(
+            choice="fresh", conversation_copied=False, files_shared=True, credentials_inherited=False
+        ),
         authority=READ_ONLY,
         review=True,
         purpose="An independent review",
@@ -102,7 +107,9 @@ def _delegate(lead: Task) -> dict[Task, Callable[[Task], Envelope]]:
     tester = lead.spawn(
         "tester",
         "Test the edge cases of comma-separated input.",
-        context=Context(choice="inherited", conversation_copied=True, files_shared=True, credentials_inherited=False),
+        context=Context(
+            choice="inherited", conversation_copied=True, files_shared=True, credentials_inherited=False
+        ),
         authority=READ_ONLY,
         restatement=Restatement(goal="Find input that breaks the parser", allowed_actions=("read",)),
         purpose="Edge cases, building on the conversation so far",

@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_WHEN = "a date (2026-12-24), a time (2026-12-24T09:30, local unless it has a zone) or an age (30m, 12h, 7d, 2w)"
+_WHEN = (
+    "a date (2026-12-24), a time (2026-12-24T09:30, local unless it has a zone) or an age (30m, 12h, 7d, 2w)"
+)
 
 
 def start_of(text: str) -> datetime:
@@ -17,7 +19,9 @@ def start_of(text: str) -> datetime:
         if age := re.fullmatch(r"(\d+) ?([mhdw])", text):
             return datetime.now().astimezone() - timedelta(**{_UNITS[age[2]]: int(age[1])})
         # With the year first, any separator is unambiguous.
-        return datetime.fromisoformat(re.sub(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", _iso_date, text)).astimezone()
+        return datetime.fromisoformat(
+            re.sub(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", _iso_date, text)
+        ).astimezone()
     except (ValueError, OverflowError):
         raise typer.BadParameter(f"{text!r} is not {_WHEN}") from None
 
@@ -36,9 +40,13 @@ def _iso_date(date: re.Match[str]) -> str:
 
 Home = Annotated[
     Path | None,
-    typer.Option("--home", metavar="DIR", help="The ledger's folder. By default LEDGER_HOME, else your data folder."),
+    typer.Option(
+        "--home", metavar="DIR", help="The ledger's folder. By default LEDGER_HOME, else your data folder."
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Full = Annotated[bool, typer.Option("--full", help="Shorten nothing.")]
 Since = Annotated[datetime | None, typer.Option(parser=start_of, metavar="WHEN", help=f"From {_WHEN}.")]
-Until = Annotated[datetime | None, typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A date includes its day.")]
+Until = Annotated[
+    datetime | None, typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A date includes its day.")
+]

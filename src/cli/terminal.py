@@ -126,7 +126,8 @@ class Page:
 
 def _wrapped(paragraph: str, width: int) -> list[str]:
     """Break at spaces where there are any. This takes linear time, also on megabytes without one."""
-    lines, start = [], 0
+    lines: list[str] = []
+    start = 0
     while True:
         piece = paragraph[start : start + width]
         while cell_len(piece) > width:

@@ -9,9 +9,10 @@ import typer
 def demo() -> None:
     """Watch two late answers get caught, in a ledger of the demo's own."""
     from ledger import Ledger
-    from ledger_cli.demo_story import play
-    from ledger_cli.terminal import Page, short_id
-    from ledger_cli.views.trace import show_trace
+
+    from ..demo_story import play
+    from ..terminal import Page, short_id
+    from ..views.trace import show_trace
 
     def say(who: str, what: str) -> None:
         with Page() as page:

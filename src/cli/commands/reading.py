@@ -5,15 +5,21 @@ from typing import Annotated
 
 import typer
 
-from ledger_cli.options import Full, Home, Json, Since, Until
+from ..options import Full, Home, Json, Since, Until
 
 
 def tasks(
     since: Since = None,
     until: Until = None,
-    runtime: Annotated[str | None, typer.Option(metavar="NAME", help="Only this runtime, such as vibe.")] = None,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only agents of this name or role.")] = None,
-    project: Annotated[str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")] = None,
+    runtime: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this runtime, such as vibe.")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only agents of this name or role.")
+    ] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")
+    ] = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")] = None,
     late: Annotated[bool, typer.Option("--late", help="Only tasks with a late result.")] = False,
     full: Full = False,
@@ -22,11 +28,14 @@ def tasks(
 ) -> None:
     """List tasks, each child below its parent."""
     from ledger import Ledger
-    from ledger_cli.json_output import print_json
-    from ledger_cli.views.tasks import show_tasks
+
+    from ..json_output import print_json
+    from ..views.tasks import show_tasks
 
     with Ledger.open(home) as ledger:
-        found = ledger.tasks(since=since, until=until, runtime=runtime, agent=agent, project=project, person=person, late=late)
+        found = ledger.tasks(
+            since=since, until=until, runtime=runtime, agent=agent, project=project, person=person, late=late
+        )
     if as_json:
         print_json(found)
     else:
@@ -34,16 +43,20 @@ def tasks(
 
 
 def trace(
-    task: Annotated[str, typer.Argument(metavar="TASK", help="Its id, the runtime's id for it, or the beginning of either.")],
+    task: Annotated[
+        str,
+        typer.Argument(metavar="TASK", help="Its id, the runtime's id for it, or the beginning of either."),
+    ],
     full: Full = False,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
     """Trace a task's answers to the instructions they were produced under."""
     from ledger import Ledger
-    from ledger_cli.json_output import print_trace_json
-    from ledger_cli.terminal import complain, short_id
-    from ledger_cli.views.trace import show_trace
+
+    from ..json_output import print_trace_json
+    from ..terminal import complain, short_id
+    from ..views.trace import show_trace
 
     with Ledger.open(home) as ledger:
         traced = ledger.trace(task)
@@ -63,8 +76,9 @@ def show(
 ) -> None:
     """Show one entry of the log in full."""
     from ledger import Ledger
-    from ledger_cli.json_output import print_json
-    from ledger_cli.views.entry import show_entry
+
+    from ..json_output import print_json
+    from ..views.entry import show_entry
 
     with Ledger.open(home) as ledger:
         entry = ledger.entry(position)
@@ -80,8 +94,9 @@ def evidence(
     from base64 import b64encode
 
     from ledger import Ledger
-    from ledger_cli.json_output import print_json
-    from ledger_cli.terminal import visible
+
+    from ..json_output import print_json
+    from ..terminal import visible
 
     with Ledger.open(home) as ledger:
         content = ledger.evidence(digest)
@@ -96,6 +111,7 @@ def evidence(
 def schema(as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
     """Print the JSON Schema of the events that `append` reads."""
     from ledger.events.lines import json_schema
-    from ledger_cli.json_output import print_json
+
+    from ..json_output import print_json
 
     print_json(json_schema())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ledger_cli.options import Home, Json
+from ..options import Home, Json
 
 
 def import_logs(
@@ -15,8 +15,9 @@ def import_logs(
 ) -> None:
     """Import the logs of coding agents. Running it again adds only what is new."""
     from ledger import Ledger, LedgerError
-    from ledger_cli.json_output import print_json
-    from ledger_cli.views.imports import progress_bar, show_problems, show_summary
+
+    from ..json_output import print_json
+    from ..views.imports import progress_bar, show_problems, show_summary
 
     with Ledger.open(home) as ledger, progress_bar() as progress:
         summary = ledger.import_logs(*paths, progress=progress)
@@ -28,15 +29,17 @@ def import_logs(
 
 def append(
     file: Annotated[
-        typer.FileBinaryRead, typer.Argument(metavar="[FILE]", help="One event a line. By default, standard input.")
+        typer.FileBinaryRead,
+        typer.Argument(metavar="[FILE]", help="One event a line. By default, standard input."),
     ] = "-",  # type: ignore[assignment]
     as_json: Json = False,
     home: Home = None,
 ) -> None:
     """Append events from JSON Lines: all of them, or none."""
     from ledger import InvalidEvent, Ledger
-    from ledger_cli.json_output import print_json
-    from ledger_cli.terminal import counted
+
+    from ..json_output import print_json
+    from ..terminal import counted
 
     with Ledger.open(home) as ledger:
         try:
@@ -59,17 +62,25 @@ def _verdict(text: str) -> str:
 
 
 def reconcile(
-    result: Annotated[str, typer.Argument(metavar="RESULT", help="Its position or id, or its task if that answered once.")],
-    verdict: Annotated[str, typer.Argument(metavar="VERDICT", parser=_verdict, help="applicable, needs-revision or superseded.")],
+    result: Annotated[
+        str, typer.Argument(metavar="RESULT", help="Its position or id, or its task if that answered once.")
+    ],
+    verdict: Annotated[
+        str,
+        typer.Argument(metavar="VERDICT", parser=_verdict, help="applicable, needs-revision or superseded."),
+    ],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")],
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Who says so. By default, your login name.")] = None,
+    person: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who says so. By default, your login name.")
+    ] = None,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
     """Give a verdict on a result, against the instructions now in force."""
     from ledger import Ledger
-    from ledger_cli.json_output import print_json
-    from ledger_cli.views.answers import show_reconciled
+
+    from ..json_output import print_json
+    from ..views.answers import show_reconciled
 
     with Ledger.open(home) as ledger:
         answer = ledger.reconcile(result, verdict, reason=reason, person=person)  # type: ignore[arg-type]

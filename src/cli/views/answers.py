@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ledger.analysis.model import Answer, Link
 from ledger.events import Envelope
-from ledger_cli.terminal import Page, short_id
-from ledger_cli.views import words
+
+from ..terminal import Page, short_id
+from . import words
 
 _MARGIN = 6
 _DELIVERY = {True: "delivered", False: "not delivered", None: "delivery unknown"}
@@ -16,7 +17,15 @@ def explain_late(page: Page, answer: Answer) -> None:
     """Say in plain words what changed between the asking and the arrival."""
     page.blank()
     label, style = ("LATE", "bold red") if answer.late else ("LATE?", "bold yellow")
-    page.row(label, _said(page, answer), answer.position, indent=0, label_width=_MARGIN, style="bold", label_style=style)
+    page.row(
+        label,
+        _said(page, answer),
+        answer.position,
+        indent=0,
+        label_width=_MARGIN,
+        style="bold",
+        label_style=style,
+    )
     causes = [link for link in reversed(answer.chain) if link.late is answer.late]
     for link in words.some(page, causes, 4, "tasks in the chain", indent=_MARGIN):
         page.row("", _sentence(answer, link), answer.delivered_position, indent=_MARGIN)
@@ -26,14 +35,18 @@ def explain_late(page: Page, answer: Answer) -> None:
     if answer.reconciliation:
         page.row("", f"Verdict: {verdict(page, answer)}", answer.reconciliation.position, indent=_MARGIN)
     if not answer.reconciliation or answer.reconciliation.outdated:
-        page.row("", "It has no verdict for that yet: applicable, needs-revision or superseded.", indent=_MARGIN)
+        page.row(
+            "", "It has no verdict for that yet: applicable, needs-revision or superseded.", indent=_MARGIN
+        )
         page.line(" " * _MARGIN, (f'ledger reconcile {answer.position} VERDICT --reason "…"', "cyan"))
 
 
 def _sentence(answer: Answer, link: Link) -> str:
     own = link is answer.chain[0]
     asked = f"This answer of {_name(answer.chain[0])} {'is' if answer.late else 'may be'} late: it was asked under "
-    asked += f"{words.revision(link.revision)} of {'its own' if own else _name(link) + chr(39) + 's'} instructions"
+    asked += (
+        f"{words.revision(link.revision)} of {'its own' if own else _name(link) + chr(39) + 's'} instructions"
+    )
     if answer.delivered is False:
         return f"{asked} and has not been delivered. In force now is {words.revision(link.in_force)}."
     if answer.delivered is None:
@@ -45,7 +58,9 @@ def _sentence(answer: Answer, link: Link) -> str:
 
 def _revisions_between(page: Page, link: Link) -> None:
     def numbered(number: int | None, text: str | None, state: str | None, position: int | None) -> None:
-        page.row(str(number), words.instructions(page, text, state), position, indent=_MARGIN + 2, label_width=3)
+        page.row(
+            str(number), words.instructions(page, text, state), position, indent=_MARGIN + 2, label_width=3
+        )
 
     page.blank()
     page.row("", "Asked under", indent=_MARGIN, style="dim")
@@ -73,7 +88,9 @@ def show_answer(page: Page, answer: Answer) -> None:
         text = words.instructions(page, link.instructions, link.instructions_state)
         page.row(label, f"{_name(link)}, {words.revision(link.revision)}{newer}: {text}", link.position)
         label = "  under"
-    page.row("Verdict", verdict(page, answer), answer.reconciliation.position if answer.reconciliation else None)
+    page.row(
+        "Verdict", verdict(page, answer), answer.reconciliation.position if answer.reconciliation else None
+    )
     if answer.accepted_position is not None:
         page.row("Accepted", "yes", answer.accepted_position)
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ledger_cli.terminal import Page
+from ..terminal import Page
 
 _PAYLOAD_STATES = {"none": "This entry has no payload.", "erased": "The payload was erased."}
 
@@ -23,4 +23,8 @@ def show_entry(shown: dict[str, Any]) -> None:
 def _fields(page: Page, fields: dict[str, Any]) -> None:
     width = max(map(len, fields)) + 2
     for name, value in fields.items():
-        page.row(name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), label_width=width)
+        page.row(
+            name,
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
+            label_width=width,
+        )

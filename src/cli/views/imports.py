@@ -7,13 +7,19 @@ from rich import progress as bars
 from rich.console import Console
 
 from ledger.recording.importing import ImportSummary, Progress
-from ledger_cli.terminal import Page, complain, counted
+
+from ..terminal import Page, complain, counted
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     console = Console(stderr=True)
-    columns = (bars.TextColumn("Reading logs"), bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn())
+    columns = (
+        bars.TextColumn("Reading logs"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+    )
     with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         reading = bar.add_task("", total=None)
         yield lambda done, total: bar.update(reading, completed=done, total=total)
@@ -32,14 +38,21 @@ def show_summary(summary: ImportSummary) -> None:
         if not summary.logs:
             page.line("Found no logs there, so nothing was added.")
             return
-        page.line("Read ", ", ".join(counted(number, f"{runtime} log") for runtime, number in summary.logs.items()), ".")
+        page.line(
+            "Read ",
+            ", ".join(counted(number, f"{runtime} log") for runtime, number in summary.logs.items()),
+            ".",
+        )
         rows = {
-            "Added": counted(summary.added, "event") + f", with {counted(summary.new_tasks, 'new task')}" * bool(summary.new_tasks),
+            "Added": counted(summary.added, "event")
+            + f", with {counted(summary.new_tasks, 'new task')}" * bool(summary.new_tasks),
             "Already known": counted(summary.known, "event"),
             "Not understood": _not_understood(summary),
         }
         if summary.changed:
-            rows["Changed"] = f"{counted(summary.changed, 'record')} since the earlier import, which stays as it was"
+            rows["Changed"] = (
+                f"{counted(summary.changed, 'record')} since the earlier import, which stays as it was"
+            )
         for label, text in rows.items():
             page.row(label, text, label_width=16)
         if summary.added:

@@ -5,8 +5,9 @@ from collections import defaultdict
 from rich.cells import cell_len, set_cell_size
 
 from ledger.analysis.model import TaskSummary
-from ledger_cli.terminal import Page, clipped, counted, local_time, one_line, short_id
-from ledger_cli.views.words import UNREADABLE
+
+from ..terminal import Page, clipped, counted, local_time, one_line, short_id
+from .words import UNREADABLE
 
 _NEWEST_SHOWN = 100
 _AGENT_WIDTH = 18
@@ -16,7 +17,11 @@ _DEEPEST_INDENT = 4
 def show_tasks(tasks: list[TaskSummary], *, full: bool, filtered: bool) -> None:
     with Page(full=full) as page:
         if not tasks:
-            page.line("No task matches." if filtered else "The ledger has no tasks yet. Try `ledger import` or `ledger demo`.")
+            page.line(
+                "No task matches."
+                if filtered
+                else "The ledger has no tasks yet. Try `ledger import` or `ledger demo`."
+            )
             return
         rows = _as_tree(tasks)
         hidden = 0 if full else max(len(rows) - _NEWEST_SHOWN, 0)
@@ -25,7 +30,11 @@ def show_tasks(tasks: list[TaskSummary], *, full: bool, filtered: bool) -> None:
         if hidden:
             page.line(f"Not shown: {counted(hidden, 'older task')}. Use --full, or a filter.")
         late, waiting = sum(task.late_results for task in tasks), sum(task.unreconciled for task in tasks)
-        page.line(f"{counted(len(tasks), 'task')}, {counted(late, 'late result')}", f", {waiting:,} without a verdict" * bool(late), ".")
+        page.line(
+            f"{counted(len(tasks), 'task')}, {counted(late, 'late result')}",
+            f", {waiting:,} without a verdict" * bool(late),
+            ".",
+        )
 
 
 def _table(page: Page, rows: list[tuple[int, TaskSummary]]) -> None:
@@ -36,8 +45,14 @@ def _table(page: Page, rows: list[tuple[int, TaskSummary]]) -> None:
     page.line(("".join(map(set_cell_size, header, widths)) + clipped("INSTRUCTIONS", room), "dim"))
     for (_, task), row in zip(rows, cells, strict=True):
         *plain, late = map(set_cell_size, row, widths)
-        instructions = task.instructions if task.instructions is not None else UNREADABLE[task.instructions_state]
-        page.line(*plain, (late, "bold red" * bool(task.unreconciled)), instructions if page.full else clipped(instructions, room))
+        instructions = (
+            task.instructions if task.instructions is not None else UNREADABLE[task.instructions_state]
+        )
+        page.line(
+            *plain,
+            (late, "bold red" * bool(task.unreconciled)),
+            instructions if page.full else clipped(instructions, room),
+        )
 
 
 def _cells(page: Page, depth: int, task: TaskSummary) -> tuple[str, ...]:

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 
 from ledger.analysis.model import Call, Spawn, Trace
-from ledger_cli.terminal import Page, clipped, counted, local_time, short_id
-from ledger_cli.views import words
-from ledger_cli.views.answers import explain_late, show_answer
+
+from ..terminal import Page, clipped, counted, local_time, short_id
+from . import words
+from .answers import explain_late, show_answer
 
 _DEEPEST_INDENT = 10
 
@@ -27,20 +28,26 @@ def show_trace(task: Trace, *, full: bool) -> None:
 
 def _headline(page: Page, task: Trace) -> None:
     answers = [answer for _, member in task.walk() for answer in member.results]
-    doubtful = [answer for answer in answers if answer.late] + [answer for answer in answers if answer.late is None]
+    doubtful = [answer for answer in answers if answer.late] + [
+        answer for answer in answers if answer.late is None
+    ]
     for answer in words.some(page, doubtful, 6, "results that are or may be late", indent=0):
         explain_late(page, answer)
     if not answers:
         page.row("", f"No answer is recorded. The task's status: {task.status}.", indent=0, style="bold")
     elif not doubtful:
         scope = " here and below" * bool(task.children)
-        page.row("", f"Nothing is late: {counted(len(answers), 'answer')}{scope}.", indent=0, style="bold green")
+        page.row(
+            "", f"Nothing is late: {counted(len(answers), 'answer')}{scope}.", indent=0, style="bold green"
+        )
 
 
 def _identity(page: Page, task: Trace) -> None:
     page.heading(f"Task {_name(task)}", task.position)
     status = "running, as far as the log knows" if task.status == "running" else task.status
-    page.row("Status", status + (f": {page.brief(task.end_reason)}" if task.end_reason else ""), task.end_position)
+    page.row(
+        "Status", status + (f": {page.brief(task.end_reason)}" if task.end_reason else ""), task.end_position
+    )
     facts = {
         "Id": task.task,
         "Runtime": " ".join(filter(None, (task.runtime, task.source_id))),
@@ -59,7 +66,10 @@ def _identity(page: Page, task: Trace) -> None:
 def _spawn(page: Page, spawn: Spawn) -> None:
     page.heading("Spawn", spawn.position)
     manner = {True: ", in the background", False: ", in the foreground", None: ""}[spawn.background]
-    page.row("Via", f"{spawn.via.replace('_', ' ')}{manner}, under {words.revision(spawn.parent_revision)} of the parent")
+    page.row(
+        "Via",
+        f"{spawn.via.replace('_', ' ')}{manner}, under {words.revision(spawn.parent_revision)} of the parent",
+    )
     for label, text in _terms(spawn):
         if text:
             page.row(label, page.brief(text))
@@ -103,7 +113,9 @@ def _instructions(page: Page, task: Trace) -> None:
         if task.parent:
             notes.append(f"sent under {words.revision(each.parent_revision)} of the parent")
         text = words.instructions(page, each.instructions, each.instructions_state)
-        page.row(str(each.number), text + f" ({'; '.join(notes)})" * bool(notes), each.position, label_width=4)
+        page.row(
+            str(each.number), text + f" ({'; '.join(notes)})" * bool(notes), each.position, label_width=4
+        )
 
 
 def _calls(page: Page, task: Trace) -> None:
@@ -113,7 +125,9 @@ def _calls(page: Page, task: Trace) -> None:
         style = {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")
         decided = f" by {call.decided_by}" if call.decided_by and call.outcome == "denied" else ""
         text = f"{call.tool} ({call.effect}{decided and ', denied' + decided}) {_subject(call, full=page.full)}".rstrip()
-        page.row(outcome, text if page.full else clipped(text, page.room(14)), call.position, label_style=style)
+        page.row(
+            outcome, text if page.full else clipped(text, page.room(14)), call.position, label_style=style
+        )
         if page.full:
             _returned(page, call)
 
@@ -147,7 +161,13 @@ def _children(page: Page, task: Trace) -> None:
         facts.append(counted(len(child.results), "result") + f" ({late} late)" * bool(late))
         position = child.spawn.position if child.spawn else child.position
         indent = 2 * min(depth, _DEEPEST_INDENT)
-        page.row(short_id(child.task), f"{_name(child)}: {', '.join(facts)}", position, indent=indent, label_width=10)
+        page.row(
+            short_id(child.task),
+            f"{_name(child)}: {', '.join(facts)}",
+            position,
+            indent=indent,
+            label_width=10,
+        )
 
 
 def _name(task: Trace) -> str:

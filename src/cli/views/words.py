@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from ledger.events import Authority, Context
-from ledger_cli.terminal import Page
+
+from ..terminal import Page
 
 T = TypeVar("T")
 

@@ -43,7 +43,12 @@ class Standing:
     def judged_by(self, task: str) -> dict[str, Any]:
         """The fields with which an event of this task names the result and the revisions in force."""
         in_force = self.newest_revisions()
-        return {"task": task, "result": self.result, "revision": in_force.pop(task, None), "in_force": in_force}
+        return {
+            "task": task,
+            "result": self.result,
+            "revision": in_force.pop(task, None),
+            "in_force": in_force,
+        }
 
 
 def standing(log: Log, engine: Engine, result: Record) -> Standing:
@@ -58,4 +63,6 @@ def standing(log: Log, engine: Engine, result: Record) -> Standing:
             raise NotFound(f"result {wanted['result']} was retracted")
         (row,) = views.rows("SELECT verdict, recipient FROM results WHERE result = $result", wanted)
     recipient = row["recipient"] or links[:2][-1].task
-    return Standing(wanted["result"], links, row["verdict"], recipient, Unchanged(last_numbers, _DECISIVE_KINDS))
+    return Standing(
+        wanted["result"], links, row["verdict"], recipient, Unchanged(last_numbers, _DECISIVE_KINDS)
+    )

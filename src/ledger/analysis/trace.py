@@ -29,10 +29,14 @@ def trace(log: Log, engine: Engine, name: str) -> Trace:
         below = snapshot.subtree(task)
         # Spawns that arrive from the bottom up can join into a deeper chain than any append saw.
         if len(snapshot.ancestors(below[-1])) > MAX_DELEGATION_DEPTH:
-            raise InvalidEvent(f"the delegations around task {task} nest more than {MAX_DELEGATION_DEPTH} deep")
+            raise InvalidEvent(
+                f"the delegations around task {task} nest more than {MAX_DELEGATION_DEPTH} deep"
+            )
         records = snapshot.outline(snapshot.ancestors(task))
         records += [record for member in below for record in snapshot.of_task(member)]
-        outputs = {record.position: restored_output(snapshot, record) for record in records if _is_return(record)}
+        outputs = {
+            record.position: restored_output(snapshot, record) for record in records if _is_return(record)
+        }
     with engine.over(records) as views:
         return _Assembly(views, records, outputs).tree(below)
 
@@ -98,14 +102,19 @@ class _Assembly:
         return _build(
             Boundaries,
             row,
-            **{name: _model(Authority, row[name]) or _UNKNOWN_AUTHORITY for name in ("declared", "effective", "delegable")},
+            **{
+                name: _model(Authority, row[name]) or _UNKNOWN_AUTHORITY
+                for name in ("declared", "effective", "delegable")
+            },
             declared_after_the_fact=self._at(row["declared_position"]).get("after_the_fact", False),
         )
 
     def _revision(self, row: Row) -> Revision:
         event = self._at(row["position"])
         instructions = event.get("instructions") if row["instructions_state"] == "readable" else None
-        return _build(Revision, row, number=row["revision"], instructions=instructions, label=event.get("label"))
+        return _build(
+            Revision, row, number=row["revision"], instructions=instructions, label=event.get("label")
+        )
 
     def _call(self, row: Row) -> Call:
         called, returned = self._at(row["position"]), self._at(row["returned_position"])

@@ -193,9 +193,11 @@ class ToolReturned(Event):
 
 
 class UsageRecorded(Event):
-    """Tokens used since the task's previous `usage.recorded`, so that they add up."""
+    """Tokens used."""
 
     kind: Annotated[Literal["usage.recorded"], Structure] = "usage.recorded"
+    cumulative: Annotated[bool, Structure] = False
+    """True for the task's running total, of which the latest counts. Other records add up."""
     model: OptionalName = None
     input_tokens: OptionalCount = None
     """All input, cached or not."""

@@ -71,17 +71,23 @@ class ToolCall:
                 effect=spec.effect,
                 connector=spec.connector,
                 arguments=as_json(spec.arguments),
-                targets=None if targets is None else tuple(map(os.fspath, targets)),
+                targets=None if targets is None else tuple(map(str, targets)),
             )
         self._recorder.write(called)
         self._id = called.id
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
+    ) -> None:
         error = describe(raised) if raised and not self._denied else self.error
         with checked():
             returned = functools.partial(
-                ToolReturned, task=self._task, call=self._id, outcome=self._outcome(raised), decided_by=self._decided_by
+                ToolReturned,
+                task=self._task,
+                call=self._id,
+                outcome=self._outcome(raised),
+                decided_by=self._decided_by,
             )
             try:
                 with checked():
@@ -101,7 +107,9 @@ class ToolCall:
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         """As a decorator: record each call of the function, with its arguments and what it returns."""
-        return recording(function, self._spec, lambda spec: ToolCall(self._recorder, self._task, self._revision, spec))
+        return recording(
+            function, self._spec, lambda spec: ToolCall(self._recorder, self._task, self._revision, spec)
+        )
 
     def _outcome(self, raised: BaseException | None) -> Outcome:
         if self._denied:
@@ -116,7 +124,9 @@ class ToolCall:
         return {"output": as_json(self.output)}
 
 
-def recording(function: Callable[P, R], spec: CallSpec, open_call: Callable[[CallSpec], ToolCall]) -> Callable[P, R]:
+def recording(
+    function: Callable[P, R], spec: CallSpec, open_call: Callable[[CallSpec], ToolCall]
+) -> Callable[P, R]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError("a generator returns before it has run; record it with `with task.tool(...)` inside")
     signature = inspect.signature(function)

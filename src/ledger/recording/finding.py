@@ -27,7 +27,11 @@ def find_logs(paths: Sequence[Path]) -> Found:
         found.logs += [(reader, file) for file in files if _is_log(reader, file, found.problems)]
     logs = {log for _, log in found.logs}
     for path in paths:
-        if not path.is_dir() and path.resolve() not in logs and not any(f.is_agent_file(path) for f in formats):
+        if (
+            not path.is_dir()
+            and path.resolve() not in logs
+            and not any(f.is_agent_file(path) for f in formats)
+        ):
             known = ", ".join(format_.runtime for format_ in formats)
             raise NotFound(
                 f"{path} is not a log of a known runtime ({known}). Name the folder of a session, or one above it."
@@ -55,7 +59,9 @@ def _files_below(path: Path, problems: list[Problem]) -> Iterator[Path]:
     if path.is_file():
         yield path
     visited = set()
-    for folder, subfolders, names in os.walk(path, onerror=unreadable, followlinks=True) if path.is_dir() else ():
+    for folder, subfolders, names in (
+        os.walk(path, onerror=unreadable, followlinks=True) if path.is_dir() else ()
+    ):
         real = Path(folder).resolve()
         if real in visited:
             subfolders.clear()

@@ -41,11 +41,15 @@ def read_token(log: Snapshot, token: str) -> Record:
 def ceiling_of(log: Snapshot, task: str) -> Authority | None:
     ceiling = None
     line = [*reversed(log.ancestors(task)), task]
-    beginnings = (record for record in log.outline(line) if record.entry["kind"] in ("task.started", "task.spawned"))
+    beginnings = (
+        record for record in log.outline(line) if record.entry["kind"] in ("task.started", "task.spawned")
+    )
     for record in beginnings:
         if record.entry.get("child", record.entry["task"]) in line:
             stated = (record.fields.get(name) for name in Grant._fields)
-            ceiling = Grant(*(fields and Authority.model_validate(fields) for fields in stated)).ceiling(ceiling)
+            ceiling = Grant(*(fields and Authority.model_validate(fields) for fields in stated)).ceiling(
+                ceiling
+            )
     return ceiling
 
 

@@ -70,7 +70,9 @@ class _Import:
                     case _:
                         yield item
         except OSError as error:
-            self.summary.problems.append(Problem(Path(error.filename or path), None, error.strerror or str(error)))
+            self.summary.problems.append(
+                Problem(Path(error.filename or path), None, error.strerror or str(error))
+            )
 
     def _news(self, events: list[Event]) -> list[Event]:
         """Leave out what the log has, and put a `source.changed` in place of what it has otherwise."""
@@ -117,4 +119,6 @@ def _change(event: Event, known: Record) -> SourceChanged | None:
         return None
     # With the erasable salt in it, this id does not let anyone test a guess at the text.
     change_id = event_id(event.task, "source.changed", event.id, (known.salt or b"").hex(), now)
-    return SourceChanged(task=event.task, id=change_id, event=event.id, found=as_fields(event), source=event.source)
+    return SourceChanged(
+        task=event.task, id=change_id, event=event.id, found=as_fields(event), source=event.source
+    )

@@ -39,7 +39,9 @@ def delivery(now: Standing, recipient: str) -> list[Event]:
 
 def require_above(now: Standing, task: str) -> None:
     if task not in (link.task for link in now.links[1:]):
-        raise ResultRefused(f"this result comes from task {now.links[0].task}, which is not below task {task}")
+        raise ResultRefused(
+            f"this result comes from task {now.links[0].task}, which is not below task {task}"
+        )
 
 
 def objection(result: Record, now: Standing, *, as_partial: bool) -> ResultRefused | None:
@@ -47,7 +49,9 @@ def objection(result: Record, now: Standing, *, as_partial: bool) -> ResultRefus
     if changed := [link for link in now.links if link.unreconciled]:
         return LateResult(_explain_late(now.links[0], changed))
     if now.verdict not in (None, "applicable"):
-        return ResultRefused(f"the verdict on this result is {now.verdict!r}; only an applicable one can be accepted")
+        return ResultRefused(
+            f"the verdict on this result is {now.verdict!r}; only an applicable one can be accepted"
+        )
     if result.entry.get("complete") is False and not as_partial:
         return ResultRefused("this result is partial; to keep it as such, accept it with as_partial=True")
     return None
@@ -56,7 +60,9 @@ def objection(result: Record, now: Standing, *, as_partial: bool) -> ResultRefus
 def _explain_late(own: CurrentLink, changed: list[CurrentLink]) -> str:
     lines = [f"the result of {own.agent or own.task} is late."]
     for link in changed:
-        lines.append(f"  Asked under {link.agent or link.task}'s revision {link.revision or '(unknown)'}: {_quote(link.instructions)}")
+        lines.append(
+            f"  Asked under {link.agent or link.task}'s revision {link.revision or '(unknown)'}: {_quote(link.instructions)}"
+        )
         lines.append(f"  In force now is revision {link.newest}: {_quote(link.newest_instructions)}")
     return "\n".join([*lines, "Give it a verdict with reconcile() before you accept it."])
 

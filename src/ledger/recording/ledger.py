@@ -16,7 +16,16 @@ from ledger.analysis.model import Answer, TaskSummary, Trace
 from ledger.analysis.standing import Standing
 from ledger.analysis.trace import trace
 from ledger.errors import InvalidEvent, NotFound
-from ledger.events import Authority, Event, Evidence, ResultReconciled, TaskRevised, TaskStarted, Verdict, new_task_id
+from ledger.events import (
+    Authority,
+    Event,
+    Evidence,
+    ResultReconciled,
+    TaskRevised,
+    TaskStarted,
+    Verdict,
+    new_task_id,
+)
 from ledger.events.lines import read_events
 from ledger.recording import judging
 from ledger.recording.handover import Grant, ceiling_of, events_of, read_token
@@ -126,7 +135,9 @@ class Ledger:
         late: bool = False,
     ) -> list[TaskSummary]:
         """List tasks, children included, oldest first."""
-        wanted = TaskFilter(since=since, until=until, runtime=runtime, agent=agent, project=project, person=person, late=late)
+        wanted = TaskFilter(
+            since=since, until=until, runtime=runtime, agent=agent, project=project, person=person, late=late
+        )
         return list_tasks(self._log, self._engine, wanted)
 
     def trace(self, task: Task | str) -> Trace:
@@ -143,7 +154,9 @@ class Ledger:
         with self._log.snapshot() as log:
             content = log.evidence(digest) if digest.isascii() else None
         if content is None:
-            raise NotFound(f"the evidence store has nothing under {digest!r:.100}; give the whole sha256:… digest")
+            raise NotFound(
+                f"the evidence store has nothing under {digest!r:.100}; give the whole sha256:… digest"
+            )
         return content
 
     def reconcile(self, result: str, verdict: Verdict, *, reason: str, person: str | None = None) -> Answer:
@@ -156,10 +169,16 @@ class Ledger:
 
         def judgement(now: Standing) -> list[Event]:
             against = now.judged_by(now.recipient)
-            return [ResultReconciled(**against, verdict=verdict, author="human", person=person, reason=reason)]
+            return [
+                ResultReconciled(**against, verdict=verdict, author="human", person=person, reason=reason)
+            ]
 
         judging.decide(self._recorder, record, judgement)
-        return next(answer for answer in self.trace(record.entry["task"]).results if answer.position == record.position)
+        return next(
+            answer
+            for answer in self.trace(record.entry["task"]).results
+            if answer.position == record.position
+        )
 
 
 def _login() -> str | None:

@@ -89,7 +89,9 @@ class Task:
         """Their number, counted from 1."""
         return [record.entry["id"] for record in self._revisions(self.id)].index(self._seen["id"]) + 1
 
-    def revise(self, instructions: str, *, label: str | None = None, author: Literal["human", "agent"] | None = None) -> None:
+    def revise(
+        self, instructions: str, *, label: str | None = None, author: Literal["human", "agent"] | None = None
+    ) -> None:
         """Record new instructions: by default the human's for a top task, and the parent's for a child."""
         parent = self._started.get("parent")
         author = author or ("agent" if parent else "human")
@@ -98,7 +100,11 @@ class Task:
             sent_under = self._parent._seen["id"] if self._parent else self._revisions(parent)[-1].entry["id"]
         with checked():
             revised = TaskRevised(
-                task=self.id, instructions=instructions, label=label, author=author, parent_revision=sent_under
+                task=self.id,
+                instructions=instructions,
+                label=label,
+                author=author,
+                parent_revision=sent_under,
             )
         self._recorder.write(revised)
         self._seen = dict(revised)
@@ -146,9 +152,11 @@ class Task:
                 restatement=restatement,
                 review=review,
             )
-            setting = {name: self._started.get(name) for name in _INHERITED_SETTING}
+            setting: dict[str, Any] = {name: self._started.get(name) for name in _INHERITED_SETTING}
             started = TaskStarted(task=child, parent=self.id, agent=agent, model=model, **setting)
-            brief = TaskRevised(task=child, instructions=instructions, author="agent", parent_revision=self._seen["id"])
+            brief = TaskRevised(
+                task=child, instructions=instructions, author="agent", parent_revision=self._seen["id"]
+            )
             described = [TaskDescribed(task=child, definition=definition)] if definition else []
         grant = Grant(spawned.authority, spawned.delegable)
         if not allow_widening:
@@ -188,7 +196,9 @@ class Task:
             return self.tool()(name)
         return self._call(CallSpec(name, arguments, effect, targets, connector))
 
-    def evidence(self, content: str | bytes, *, name: str | None = None, locator: str | None = None) -> Evidence:
+    def evidence(
+        self, content: str | bytes, *, name: str | None = None, locator: str | None = None
+    ) -> Evidence:
         """Keep long output in the evidence store, to cite it in an envelope."""
         with checked():
             return self._recorder.keep(content, name=name, locator=locator)
@@ -196,7 +206,9 @@ class Task:
     def usage(self, *, input_tokens: int, output_tokens: int, model: str | None = None) -> None:
         """Record the tokens of one model call."""
         with checked():
-            used = UsageRecorded(task=self.id, input_tokens=input_tokens, output_tokens=output_tokens, model=model)
+            used = UsageRecorded(
+                task=self.id, input_tokens=input_tokens, output_tokens=output_tokens, model=model
+            )
         self._recorder.write(used)
 
     def finish(self, answer: str | Envelope, *, complete: bool = True, revision: int | None = None) -> Result:
@@ -242,7 +254,7 @@ class Task:
         ResultRefused if its verdict is not "applicable" or it is partial. The check is atomic with the append.
         """
         record = self._find(result)
-        checks = {"checked": checked and tuple(checked), "artifact_revision": artifact_revision}
+        checks = _checks(checked, artifact_revision)
 
         def acceptance(now: Standing) -> list[Event]:
             judging.require_above(now, self.id)
@@ -267,7 +279,7 @@ class Task:
     ) -> None:
         """Give a verdict against the revision that this handle has seen. It covers no later one."""
         record = self._find(result)
-        checks = {"checked": checked and tuple(checked), "artifact_revision": artifact_revision}
+        checks = _checks(checked, artifact_revision)
 
         def judgement(now: Standing) -> list[Event]:
             judging.require_above(now, self.id)
@@ -281,14 +293,18 @@ class Task:
         _entered.set((*_entered.get(), self))
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
+    ) -> None:
         _entered.set(_entered.get()[:-1])
         self._end_if_running(raised)
 
     async def __aenter__(self) -> Self:
         return self.__enter__()
 
-    async def __aexit__(self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None) -> None:
+    async def __aexit__(
+        self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
+    ) -> None:
         _entered.set(_entered.get()[:-1])
         await asyncio.shield(asyncio.to_thread(self._end_if_running, raised))
 
@@ -323,17 +339,25 @@ class Task:
         return str(revisions[number - 1].entry["id"])
 
     def _take_up(self, revision: str) -> None:
-        self._seen = next(record.fields for record in self._revisions(self.id) if record.entry["id"] == revision)
+        self._seen = next(
+            record.fields for record in self._revisions(self.id) if record.entry["id"] == revision
+        )
 
     def _find(self, result: Result | str) -> Record:
         return judging.find(self._recorder, result.id if isinstance(result, Result) else result)
+
+
+def _checks(evidence: Iterable[Evidence] | None, artifact_revision: str | None) -> dict[str, Any]:
+    return {"checked": None if evidence is None else tuple(evidence), "artifact_revision": artifact_revision}
 
 
 # A child runs where its parent does, for the same person.
 _INHERITED_SETTING = ("runtime", "conversation", "project", "branch", "commit", "person", "host")
 
 
-def tool(name: str | None = None, *, effect: Effect = "unknown", connector: bool | None = None) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def tool(
+    name: str | None = None, *, effect: Effect = "unknown", connector: bool | None = None
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Decorate a tool that many tasks share. Each call is recorded in the innermost `with task:` block."""
 
     def open_call(spec: CallSpec) -> ToolCall:

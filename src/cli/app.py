@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -15,7 +16,7 @@ BAD_INPUT = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for panel, commands in {
+_PANELS: dict[str, dict[str, Callable[..., None]]] = {
     "Find out what happened": {
         "import": writing.import_logs,
         "tasks": reading.tasks,
@@ -28,7 +29,9 @@ for panel, commands in {
         "reconcile": writing.reconcile,
     },
     "Record from any language": {"append": writing.append, "schema": reading.schema},
-}.items():
+}
+
+for panel, commands in _PANELS.items():
     for name, command in commands.items():
         app.command(name, rich_help_panel=panel)(command)
 

@@ -1,5 +1,6 @@
 """Prints for people. Everything passes through `visible`, so that recorded text stays text."""
 
+import os
 import re
 import sys
 from datetime import datetime
@@ -51,10 +52,15 @@ def short_id(task: str) -> str:
     return task[:8] if re.fullmatch(r"[0-9a-f]{32}", task) else task
 
 
+def console(*, stderr: bool = False) -> Console:
+    """Under NO_COLOR, Rich by itself would still send bold and dim."""
+    return Console(stderr=stderr, color_system=None if os.environ.get("NO_COLOR") else "auto")
+
+
 def complain(label: str, message: str) -> None:
     """Tell the user on stderr. Lines are not wrapped, so that paths can be copied."""
     line = Text.assemble((f"{label}: ", "bold red" if label == "Error" else "yellow"), visible(message))
-    Console(stderr=True).print(line, soft_wrap=True)
+    console(stderr=True).print(line, soft_wrap=True)
 
 
 class Page:
@@ -62,7 +68,7 @@ class Page:
 
     def __init__(self, *, full: bool = False) -> None:
         self.full = full
-        self._console = Console()
+        self._console = console()
         self.width = min(self._console.width, _WIDEST) if sys.stdout.isatty() else _PIPED_WIDTH
         self._pending: list[Text] = []
 

@@ -225,7 +225,7 @@ def test_a_child_without_its_parent_claims_nothing_about_delivery(tmp_path):
     assert "parent's session is not readable" in found.all(Caveat)[0].message
 
 
-def test_a_running_total_of_tokens_is_not_added_twice(tmp_path):
+def test_a_running_total_of_tokens_is_marked_as_one(tmp_path):
     top = started(tmp_path)
     top.answer("Done.")
     top.save()
@@ -234,4 +234,5 @@ def test_a_running_total_of_tokens_is_not_added_twice(tmp_path):
     top.answer("Done again.")
     top.about["tokenUsage"] = {"inputTokens": 14}
     top.save()
-    assert [usage.input_tokens for usage in (before + read(tmp_path)).all(UsageRecorded)] == [7]
+    totals = (before + read(tmp_path)).all(UsageRecorded)
+    assert [(usage.input_tokens, usage.cumulative) for usage in totals] == [(7, True), (14, True)]

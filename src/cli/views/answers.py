@@ -35,17 +35,15 @@ def explain_late(page: Page, answer: Answer) -> None:
     if answer.reconciliation:
         page.row("", f"Verdict: {verdict(page, answer)}", answer.reconciliation.position, indent=_MARGIN)
     if not answer.reconciliation or answer.reconciliation.outdated:
-        page.row(
-            "", "It has no verdict for that yet: applicable, needs-revision or superseded.", indent=_MARGIN
-        )
+        page.row("", "Give it a verdict (applicable, needs-revision or superseded):", indent=_MARGIN)
         page.line(" " * _MARGIN, (f'ledger reconcile {answer.position} VERDICT --reason "…"', "cyan"))
 
 
 def _sentence(answer: Answer, link: Link) -> str:
-    own = link is answer.chain[0]
-    asked = f"This answer of {_name(answer.chain[0])} {'is' if answer.late else 'may be'} late: it was asked under "
-    asked += (
-        f"{words.revision(link.revision)} of {'its own' if own else _name(link) + chr(39) + 's'} instructions"
+    whose = "its own" if link is answer.chain[0] else f"{_name(link)}'s"
+    asked = (
+        f"This answer of {_name(answer.chain[0])} {'is' if answer.late else 'may be'} late:"
+        f" it was asked under {words.revision(link.revision)} of {whose} instructions"
     )
     if answer.delivered is False:
         return f"{asked} and has not been delivered. In force now is {words.revision(link.in_force)}."
@@ -109,7 +107,8 @@ def verdict(page: Page, answer: Answer) -> str:
     who = given.person or {"agent": "the agent", "human": "a person", None: "somebody"}[given.author]
     reason = f": {page.quote(given.reason)}" if given.reason else ""
     outdated = " It does not cover the later revisions." * given.outdated
-    return f"{given.verdict.replace('_', ' ')}, by {who} against {words.revision(given.revision)}{reason}{outdated}"
+    against = words.revision(given.revision)
+    return f"{given.verdict.replace('_', ' ')}, by {who} against {against}{reason}{outdated}"
 
 
 def _envelope(envelope: Envelope) -> Iterator[tuple[str, str]]:

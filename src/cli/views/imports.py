@@ -4,23 +4,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich import progress as bars
-from rich.console import Console
 
 from ledger.recording.importing import ImportSummary, Progress
 
-from ..terminal import Page, complain, counted
+from ..terminal import Page, complain, console, counted
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    console = Console(stderr=True)
+    stderr = console(stderr=True)
     columns = (
         bars.TextColumn("Reading logs"),
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
     )
-    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with bars.Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
         reading = bar.add_task("", total=None)
         yield lambda done, total: bar.update(reading, completed=done, total=total)
 

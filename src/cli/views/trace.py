@@ -123,8 +123,8 @@ def _calls(page: Page, task: Trace) -> None:
     for call in words.some(page, task.tool_calls, 20, "calls"):
         outcome = call.outcome or "no return"
         style = {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")
-        decided = f" by {call.decided_by}" if call.decided_by and call.outcome == "denied" else ""
-        text = f"{call.tool} ({call.effect}{decided and ', denied' + decided}) {_subject(call, full=page.full)}".rstrip()
+        decided = f", denied by {call.decided_by}" if call.decided_by and call.outcome == "denied" else ""
+        text = f"{call.tool} ({call.effect}{decided}) {_subject(call, full=page.full)}".rstrip()
         page.row(
             outcome, text if page.full else clipped(text, page.room(14)), call.position, label_style=style
         )

@@ -29,7 +29,8 @@ def revision(number: int | None) -> str:
 def context(chosen: Context) -> Iterator[str]:
     yield "unknown" if chosen.choice == "unknown" else f"{chosen.choice} ({chosen.basis})"
     yield (
-        f"conversation copied: {YES_NO[chosen.conversation_copied]}; files shared: {YES_NO[chosen.files_shared]};"
+        f"conversation copied: {YES_NO[chosen.conversation_copied]};"
+        f" files shared: {YES_NO[chosen.files_shared]};"
         f" credentials inherited: {YES_NO[chosen.credentials_inherited]}"
     )
     if chosen.documents:

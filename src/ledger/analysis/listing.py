@@ -1,7 +1,7 @@
 """Lists tasks."""
 
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ledger.analysis.engine import Engine, query
 from ledger.analysis.model import TaskSummary
@@ -24,12 +24,5 @@ class TaskFilter:
 def list_tasks(log: Log, engine: Engine, wanted: TaskFilter) -> list[TaskSummary]:
     with log.snapshot() as snapshot:
         records = snapshot.outline()
-    parameters = {name: _as_parameter(value) for name, value in asdict(wanted).items()}
     with engine.over(records) as views:
-        return [TaskSummary(**row) for row in views.rows(query("tasks"), parameters)]
-
-
-def _as_parameter(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.astimezone(UTC).replace(tzinfo=None)
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+        return [TaskSummary(**row) for row in views.rows(query("tasks"), asdict(wanted))]

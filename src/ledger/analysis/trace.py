@@ -32,8 +32,7 @@ def trace(log: Log, engine: Engine, name: str) -> Trace:
             raise InvalidEvent(
                 f"the delegations around task {task} nest more than {MAX_DELEGATION_DEPTH} deep"
             )
-        records = snapshot.outline(snapshot.ancestors(task))
-        records += [record for member in below for record in snapshot.of_task(member)]
+        records = snapshot.outline(snapshot.ancestors(task), in_full=below)
         outputs = {
             record.position: restored_output(snapshot, record) for record in records if _is_return(record)
         }
@@ -53,7 +52,7 @@ class _Assembly:
         self._results = _grouped(views.rows("FROM results ORDER BY step"), "task")
         self._chains = _grouped(views.rows("FROM chains ORDER BY depth"), "result")
         self._revisions = {
-            task: tuple(map(self._revision, rows))
+            task: tuple(_build(Revision, row, number=row["revision"]) for row in rows)
             for task, rows in _grouped(views.rows("FROM revisions ORDER BY revision"), "task").items()
         }
 
@@ -107,13 +106,6 @@ class _Assembly:
                 for name in ("declared", "effective", "delegable")
             },
             declared_after_the_fact=self._at(row["declared_position"]).get("after_the_fact", False),
-        )
-
-    def _revision(self, row: Row) -> Revision:
-        event = self._at(row["position"])
-        instructions = event.get("instructions") if row["instructions_state"] == "readable" else None
-        return _build(
-            Revision, row, number=row["revision"], instructions=instructions, label=event.get("label")
         )
 
     def _call(self, row: Row) -> Call:

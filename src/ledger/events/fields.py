@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, 
 
 from ledger.events.limits import MAX_ENTRY_INTEGER, MAX_INTEGER_DIGITS, MAX_NAME_LENGTH, MAX_NESTING
 
+ID_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.:/@#=+-]*$"
 _LARGEST_INTEGER = 10**MAX_INTEGER_DIGITS
 
 
@@ -61,7 +62,7 @@ def _as_sequence(order: object) -> object:
     return (order,) if isinstance(order, int) else order
 
 
-Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.:/@#=+-]*$", max_length=MAX_NAME_LENGTH)]
+Id = Annotated[str, Field(pattern=ID_PATTERN, max_length=MAX_NAME_LENGTH)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 Count = Annotated[int, Field(ge=0, le=MAX_ENTRY_INTEGER, strict=True)]
 Time = Annotated[AwareDatetime, AfterValidator(_in_utc)]

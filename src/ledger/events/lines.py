@@ -9,6 +9,7 @@ from typing import IO, Any, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from ledger.errors import InvalidEvent
+from ledger.events.fields import ID_PATTERN
 from ledger.events.kinds import AnyEvent, Event
 from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
 
@@ -19,7 +20,7 @@ KINDS: dict[str, type[Event]] = {
 
 def read_events(stream: IO[bytes]) -> Iterator[tuple[int, Event]]:
     """Yield each event with its line number. The first bad line raises, naming line, field and cause."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_EVENT_BYTES + 1), b""), 1):
+    for number, line in enumerate(_lines(stream), 1):
         try:
             if len(line) > MAX_EVENT_BYTES:
                 raise InvalidEvent(f"is longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
@@ -48,6 +49,8 @@ def explain(error: ValidationError) -> str:
     for problem in error.errors(include_input=False):
         if problem["type"] != "default_factory_not_called":
             cause = _PLAIN_CAUSES.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+            if problem.get("ctx", {}).get("pattern") == ID_PATTERN:
+                cause = "an id has only letters, digits and _.:/@#=+- and begins with a letter, a digit or _"
             field = ".".join(map(str, problem["loc"]))
             causes.append(f"{field}: {cause}" if field else cause)
     return "; ".join(causes)
@@ -71,9 +74,22 @@ def json_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Ledger event", **schema}
 
 
+def _lines(stream: IO[bytes]) -> Iterator[bytes]:
+    line = stream.readline(MAX_EVENT_BYTES + 1)
+    if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As Windows PowerShell redirects.
+        try:
+            yield from (line + stream.read()).decode("utf-16").encode().split(b"\n")
+        except UnicodeDecodeError as error:
+            raise InvalidEvent(
+                f"byte {error.start + 1} is not UTF-16, although the input begins so"
+            ) from None
+        return
+    while line:
+        yield line
+        line = stream.readline(MAX_EVENT_BYTES + 1)
+
+
 def _decode(line: bytes) -> str:
-    if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InvalidEvent("the input is UTF-16; save it as UTF-8")
     try:
         return line.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -34,7 +34,8 @@ def find_logs(paths: Sequence[Path]) -> Found:
         ):
             known = ", ".join(format_.runtime for format_ in formats)
             raise NotFound(
-                f"{path} is not a log of a known runtime ({known}). Name the folder of a session, or one above it."
+                f"{path} is not a log of a known runtime ({known})."
+                " Name the folder of a session, or one above it."
                 " For events as JSON Lines, use `ledger append`."
             )
     return found

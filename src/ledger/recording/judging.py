@@ -60,9 +60,8 @@ def objection(result: Record, now: Standing, *, as_partial: bool) -> ResultRefus
 def _explain_late(own: CurrentLink, changed: list[CurrentLink]) -> str:
     lines = [f"the result of {own.agent or own.task} is late."]
     for link in changed:
-        lines.append(
-            f"  Asked under {link.agent or link.task}'s revision {link.revision or '(unknown)'}: {_quote(link.instructions)}"
-        )
+        asked = f"{link.agent or link.task}'s revision {link.revision or '(unknown)'}"
+        lines.append(f"  Asked under {asked}: {_quote(link.instructions)}")
         lines.append(f"  In force now is revision {link.newest}: {_quote(link.newest_instructions)}")
     return "\n".join([*lines, "Give it a verdict with reconcile() before you accept it."])
 

@@ -45,7 +45,7 @@ class Ledger:
 
     @classmethod
     def open(cls, home: str | os.PathLike[str] | None = None) -> Self:
-        """Open the ledger in `home`, else in LEDGER_HOME, else in the user's data folder. A new one is created."""
+        """Open or create the ledger in `home`, else in LEDGER_HOME, else in the user's data folder."""
         folder = home or os.environ.get("LEDGER_HOME") or user_data_path("delegation-ledger")
         return cls(Log(Path(folder).expanduser().absolute()))
 

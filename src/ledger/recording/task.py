@@ -251,7 +251,8 @@ class Task:
         """Take a result into this task's work, naming the evidence and the artifact that were checked.
 
         Raises LateResult if any instructions in its chain changed and no verdict covers that, and
-        ResultRefused if its verdict is not "applicable" or it is partial. The check is atomic with the append.
+        ResultRefused if its verdict is not "applicable" or it is partial.
+        The check is atomic with the append.
         """
         record = self._find(result)
         checks = _checks(checked, artifact_revision)

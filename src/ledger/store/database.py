@@ -3,14 +3,13 @@
 import fcntl
 import os
 import sqlite3
-import threading
-import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from ledger.errors import NewerFormat, StorageError
 from ledger.store import schema
+from ledger.store.forking import SharedConnection
 from ledger.store.tables import FORMAT
 
 FILE_NAME = "ledger.db"
@@ -19,50 +18,34 @@ FILE_NAME = "ledger.db"
 _BUSY_SECONDS = 60
 
 
-class Database:
-    """One connection, which threads take in turn. It closes before a fork and reopens on next use."""
-
+class Database(SharedConnection[sqlite3.Connection]):
     def __init__(self, home: Path) -> None:
+        super().__init__()
         self.home = home
         self.path = home / FILE_NAME
-        self._turn = threading.RLock()
-        self._connection: sqlite3.Connection | None = None
-        with _registry_lock:
-            _databases.add(self)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One consistent view. It neither waits for writers nor holds them up."""
-        with self._turn, self._explained("read"), _transaction(self._connect(), "BEGIN") as connection:
+        with self._turn, self._explained("read"), _transaction(self._connection(), "BEGIN") as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, and on disk when the block ends."""
         with self._turn, self._explained("write"):
-            connection = self._connect()
+            connection = self._connection()
             with self._write_lock(), _transaction(connection, "BEGIN IMMEDIATE"):
                 _check_format(connection, self.path)  # A later version may have migrated it meanwhile.
                 yield connection
 
     def open(self) -> None:
         with self._turn, self._explained("open"):
-            self._connect()
-
-    def close(self) -> None:
-        with self._turn:
-            if self._connection:
-                self._connection.close()
-                self._connection = None
+            self._connection()
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection is None:
-            self._connection = self._open_existing() or self._create()
-        return self._connection
-
-    def _open_existing(self) -> sqlite3.Connection | None:
         if not self.path.exists():
-            return None
+            self._create()
         with ExitStack() as on_failure:
             connection = on_failure.enter_context(closing(_connect(self.path)))
             _check_format(connection, self.path)
@@ -72,7 +55,7 @@ class Database:
             on_failure.pop_all()
             return connection
 
-    def _create(self) -> sqlite3.Connection:
+    def _create(self) -> None:
         """Build the file under another name, so that nobody ever opens half a ledger."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._write_lock():
@@ -87,7 +70,6 @@ class Database:
                 draft.rename(self.path)
                 _sync(self.home)
                 _sync(self.home.parent)
-        return self._connect()
 
     @contextmanager
     def _write_lock(self) -> Iterator[None]:
@@ -152,25 +134,3 @@ def _sync(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-# SQLite remembers its file locks per process. A forked child inherits that memory but not the locks, so
-# even a new connection there would write unprotected. No connection may be open across a fork.
-_databases: weakref.WeakSet[Database] = weakref.WeakSet()
-_registry_lock = threading.Lock()
-_held_for_fork = ExitStack()
-
-
-def _before_fork() -> None:
-    _registry_lock.acquire()
-    for database in _databases:
-        _held_for_fork.enter_context(database._turn)
-        database.close()
-
-
-def _after_fork() -> None:
-    _held_for_fork.close()
-    _registry_lock.release()
-
-
-os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

@@ -10,6 +10,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from ledger.store.tables import FORMAT, metadata
 
 _DIALECT = sqlite.dialect()
+_REFUSE = "SELECT RAISE(ABORT, 'the ledger is append-only')"
 
 # Each is (name, when it fires). REPLACE deletes without firing a delete trigger, hence those on INSERT.
 _REFUSALS = [
@@ -49,4 +50,4 @@ def _definitions() -> Iterator[str]:
         yield sql(CreateTable(table))
         yield from sorted(sql(CreateIndex(index)) for index in table.indexes)
     for name, occasion in _REFUSALS:
-        yield f"CREATE TRIGGER no_{name} BEFORE {occasion} BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
+        yield f"CREATE TRIGGER no_{name} BEFORE {occasion} BEGIN {_REFUSE}; END"

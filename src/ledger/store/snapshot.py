@@ -68,18 +68,16 @@ class Snapshot:
         row = self._execute(_WITH_ID, (event,)).fetchone()
         return row and Record(*row)
 
-    def of_task(self, task: str) -> list[Record]:
-        return [Record(*row) for row in self._execute(_OF_TASK, (task,))]
-
     def records(self) -> Iterator[Record]:
         return (Record(*row) for row in self._execute(_ALL))
 
-    def outline(self, tasks: Iterable[str] | None = None) -> list[Record]:
+    def outline(self, tasks: Iterable[str] | None = None, *, in_full: Iterable[str] = ()) -> list[Record]:
         """The records that a chain rests on: all but those tool calls that no other event points to."""
         if tasks is None:
             rows = self._execute(_OUTLINE_OF_ALL).fetchall()
         else:
             rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]
+        rows += [row for task in in_full for row in self._execute(_OF_TASK, (task,))]
         records = {record.entry["id"]: record for record in (Record(*row) for row in rows)}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
         return [*records.values(), *filter(None, map(self.with_id, filter(None, calls)))]

@@ -26,16 +26,15 @@ def close_turns(session: Session, lineage: Lineage | None) -> Reading:
         for entry in session.history.entries.values()
         if entry.type in ("message", "effect") and isinstance(turn := entry.record.get("turnId"), str)
     }
-    turns = _Turns(session, lineage, only_one=len(last_entries) == 1)
+    turns = _Turns(session, lineage)
     for turn, last in last_entries.items():
         yield from guarded(last.path, last.line, turns.close, turn, last)
 
 
 class _Turns:
-    def __init__(self, session: Session, lineage: Lineage | None, *, only_one: bool) -> None:
+    def __init__(self, session: Session, lineage: Lineage | None) -> None:
         self._session = session
         self._lineage = lineage
-        self._only_one = only_one
         self._damaged = session.is_damaged
         replies = list(session.replies())
         self._said_alone = {text for text, with_calls in replies if not with_calls}
@@ -76,7 +75,7 @@ class _Turns:
         place = Place(
             last.path, last.line, as_time(ending.time), (*last.key, Phase.END_OF_TURN, last.created)
         )
-        yield from self._usage(place.then(0))
+        yield from self._usage(turn, place.then(0))
         if ending.status == "completed" and self._is_answer(last):
             yield ResultReturned(
                 **task.header("result.returned", turn, place.then(1).at(last.place.time), last.text),
@@ -88,11 +87,15 @@ class _Turns:
         header = task.header("task.ended", turn, place.then(2))
         yield TaskEnded(**header, status=ending.status, reason=ending.reason)
 
-    def _usage(self, place: Place) -> Reading:
-        """Vibe keeps one running total, which is a settled amount only while it covers a single turn."""
-        if self._only_one and (total := lookup(self._session.envelope, "session", "tokenUsage")):
+    def _usage(self, turn: str, place: Place) -> Reading:
+        """Vibe keeps one running total, which belongs to the latest turn."""
+        envelope = self._session.envelope
+        if lookup(envelope, "latestTurn", "id") == turn and (
+            total := lookup(envelope, "session", "tokenUsage")
+        ):
             yield UsageRecorded(
-                **self._session.task.header("usage.recorded", "first turn", place),
+                **self._session.task.header("usage.recorded", turn, place),
+                cumulative=True,
                 input_tokens=total.get("inputTokens"),
                 output_tokens=total.get("outputTokens"),
                 cached_tokens=total.get("cachedInputTokens"),

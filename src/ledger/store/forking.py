@@ -1,0 +1,64 @@
+"""Keeps database connections from crossing a fork.
+
+SQLite remembers its file locks per process. A forked child inherits that memory but not the locks, so
+even a new connection there would write unprotected. An inherited DuckDB connection crashes the child.
+"""
+
+import os
+import threading
+import weakref
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from typing import Generic, Protocol, TypeVar
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+C = TypeVar("C", bound=_Closable)
+
+
+class SharedConnection(ABC, Generic[C]):
+    """One connection, which threads take in turn. It closes before a fork, and reopens on next use."""
+
+    def __init__(self) -> None:
+        self._turn = threading.RLock()
+        self._open: C | None = None
+        with _registry_lock:
+            _registry.add(self)
+
+    @abstractmethod
+    def _connect(self) -> C: ...
+
+    def _connection(self) -> C:
+        """Only for the thread whose turn it is."""
+        if self._open is None:
+            self._open = self._connect()
+        return self._open
+
+    def close(self) -> None:
+        with self._turn:
+            if self._open is not None:
+                self._open.close()
+                self._open = None
+
+
+_registry: weakref.WeakSet[SharedConnection] = weakref.WeakSet()  # type: ignore[type-arg]
+_registry_lock = threading.Lock()
+_turns_held = ExitStack()
+
+
+def _before_fork() -> None:
+    _registry_lock.acquire()
+    for shared in _registry:
+        _turns_held.enter_context(shared._turn)
+        shared.close()
+
+
+def _after_fork() -> None:
+    _turns_held.close()
+    _registry_lock.release()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

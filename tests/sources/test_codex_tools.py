@@ -78,6 +78,17 @@ def test_a_script_completes_although_a_command_within_it_failed(main):
     assert endings(main) == [("error", None), ("ok", None), ("ok", None)]
 
 
+def test_a_script_that_yields_runs_until_a_wait_reports_its_end(main):
+    main.output(main.script("…"), "Script running with cell ID 5\n")
+    wait = main.call("wait", cell_id="5")
+    main.item("CommandExecution", status="completed")
+    main.output(wait, "Script failed\n")
+    main.item("CommandExecution", status="completed")
+    script, _, during, after = read(main.home, ToolCalled)
+    assert (during.within, after.within) == (script.id, None)
+    assert [each.outcome for each in read(main.home, ToolReturned) if each.call == script.id] == ["error"]
+
+
 def test_a_denied_inner_call_shows_in_its_script(main):
     main.output(main.script("…"), "Script failed\nScript error:\nCommand blocked by PreToolUse hook: No.")
     assert endings(main) == [("denied", "hook")]

@@ -21,6 +21,7 @@ ITEM_TOOLS = {
     "McpToolCall": None,
     "DynamicToolCall": None,
     "CollabAgentToolCall": None,
+    "Extension": None,
 }
 _ITEM_INPUTS = {"command", "cwd", "source", "changes", "path", "query", "action", "arguments", "prompt"}
 _RUN_BY_PROVIDER = {"web_search", "image_generation"}
@@ -50,6 +51,7 @@ class Calls:
     def __init__(self, folder: str | None) -> None:
         self.folder = folder
         self.open: dict[str, OpenCall] = {}
+        self._cells: dict[str | None, str] = {}
         self._made: set[str] = set()
         self._scripts: dict[str, dict[str, _Script]] = defaultdict(dict)
 
@@ -71,13 +73,18 @@ class Calls:
     def answered(self, line: Line) -> Reading:
         call, output = line.payload["call_id"], line.payload.get("output", line.payload.get("tools"))
         made = self.open.get(call, OpenCall("", None))
-        if script := self._scripts[line.turn].get(call):
-            script.ended = line.time
         stated = tools.ending_in_item(line.payload) or tools.ending_in_output(made.tool, output)
         # The item knows better whether the call worked, but only the output says who stopped it.
         stopped = stated and stated.outcome in ("denied", "interrupted")
         made.answered = True
         yield from self._return(line, call, stated if stopped else made.ending or stated, output)
+        if cell := tools.running_cell(made.tool, output):
+            self._cells[cell] = call
+        elif made.tool == tools.SCRIPT:
+            self._end_script(line, call)
+        elif script := self._cells.pop(tools.ended_cell(made.tool, made.arguments, output), None):
+            self._end_script(line, script)
+            yield from self._return(line, script, stated, output)
 
     def item(self, line: Line) -> Reading:
         """The end of a call that the model made, or the only record of one that a script made."""
@@ -90,8 +97,12 @@ class Calls:
         elif call not in self._made and "item" in line.payload and not _repeats_a_search(item):
             yield from self._inner(line, item)
 
+    def _end_script(self, line: Line, call: str) -> None:
+        if script := self._scripts[line.turn].get(call):
+            script.ended = line.time
+
     def _inner(self, line: Line, item: Record) -> Reading:
-        tool = ITEM_TOOLS[item["type"]] or item["tool"]
+        tool = ITEM_TOOLS[item["type"]] or item.get("tool") or item["kind"]
         if "server" in item:
             tool = f"mcp__{item['server']}__{tool}"
         began = as_time(line.payload.get("started_at_ms")) or line.time

@@ -17,7 +17,7 @@ _TOOLS: dict[Effect, tuple[str, ...]] = {
     "read": (
         *(SCRIPT, "wait", "sleep", "wait_agent", "list_agents", "list_agent_models", "tool_search"),
         *("update_plan", "get_goal", "create_goal", "update_goal", "send_message_to_user_async"),
-        *("view_image", "read_file", "list_dir", "grep_files"),
+        *("clock.sleep", "view_image", "read_file", "list_dir", "grep_files"),
     ),
     "write": ("apply_patch",),
     "execute": ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "js_repl"),
@@ -41,11 +41,12 @@ _BY_BEGINNING = {
     r"(exec command |patch )?rejected by user|user rejected MCP tool call": Ending("denied", "human"),
     r"approval policy is |patch rejected: ": Ending("denied", "policy"),
     r"aborted( by user|$)|Script terminated": Ending("interrupted"),
-    r"(Process exited with code|Exit code:) 0\n|Script completed|Plan updated": Ending("ok"),
+    r"(Process exited with code|Exit code:) 0\n|(Script|Sleep) completed|Plan updated": Ending("ok"),
     r"(Process exited with code|Exit code:) -?\d|Script failed": Ending("error"),
     r"unsupported (custom tool )?call|failed to parse ": Ending("error"),
     r"(apply_patch verification|exec_command|write_stdin) failed": Ending("error"),
 }
+_STILL_RUNNING = re.compile(r"Script running with cell ID (\S+)")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
@@ -68,6 +69,18 @@ def targets_of(tool: str, arguments: Any, folder: str | None) -> tuple[str, ...]
     return tuple(posixpath.normpath(posixpath.join(folder or "", path.strip())) for path in paths)
 
 
+def running_cell(tool: str, output: Any) -> str | None:
+    """The id under which the model can `wait` for a script that has not ended yet."""
+    running = tool == SCRIPT and _STILL_RUNNING.match(text_of(output))
+    return running[1] if running else None
+
+
+def ended_cell(tool: str, arguments: Any, output: Any) -> str | None:
+    """The script whose end a `wait` reports. The wait itself may have been aborted instead."""
+    ended = tool == "wait" and re.match(r"Script (completed|failed|terminated)", text_of(output))
+    return str(lookup(arguments, "cell_id")) if ended else None
+
+
 def ending_in_item(item: Record) -> Ending | None:
     """From the status of an item, or of the event that older versions log in its place."""
     match item.get("result"):
@@ -81,7 +94,7 @@ def ending_in_item(item: Record) -> Ending | None:
 def ending_in_output(tool: str, output: Any) -> Ending | None:
     """None if the output does not say, as when the command is still running."""
     text = text_of(output)
-    if tool == SCRIPT and text.startswith("Script failed"):
+    if tool in (SCRIPT, "wait") and text.startswith("Script failed"):
         # A refused inner call leaves no item, only the error that ended the script.
         cause = _ending_in_text(text.rpartition("Script error:\n")[2])
         return cause if cause and cause.outcome == "denied" else Ending("error")

@@ -1,0 +1,44 @@
+"""Follows the tools that an agent is declared to have, and those that its model is offered."""
+
+from ledger.events import Authority, TaskDescribed
+from ledger.sources.claude_code.task import Place, Task
+from ledger.sources.reader import Reading
+from ledger.sources.records import Record, as_name, lookup
+
+
+class ToolGrants:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._limits: Record | None = None
+        self._shapes: dict[str, set[str]] = {}
+        self._deferred: set[str] = set()
+        self.offered: tuple[str, ...] | None = None
+        """The tools of the latest request, with those that the model can load by searching."""
+
+    def note(self, record: Record) -> None:
+        if record["type"] == "api-request-shape":
+            tools = record["shape"].get("tools") or ()
+            self._shapes[record["shapeHash"]] = {as_name(tool["name"]) or "unknown" for tool in tools}
+        elif lookup(record, "attachment", "type") == "deferred_tools_delta":
+            delta = record["attachment"]
+            self._deferred -= set(delta.get("removedNames", ()))
+            self._deferred |= {*delta.get("addedNames", ()), *delta.get("readdedNames", ())}
+
+    def declared(self, place: Place, record: Record) -> Reading:
+        limits = record.get("toolLimits")
+        if limits and limits != self._limits:
+            self._limits = limits
+            yield TaskDescribed(
+                **self._task.header("task.described", f"limits {record['uuid']}", place, limits),
+                authority=Authority(tools=limits.get("tools"), denied_tools=limits.get("disallowedTools")),
+            )
+
+    def effective(self, place: Place, request: Record) -> Reading:
+        loaded = self._shapes.get(request.get("shapeHash", ""))
+        if loaded and (offered := tuple(sorted(loaded | self._deferred))) != self.offered:
+            self.offered = offered
+            yield TaskDescribed(
+                **self._task.header("task.described", f"offer {request['id']}", place, offered),
+                basis="observed",
+                effective=Authority(tools=offered, basis="observed"),
+            )

@@ -25,8 +25,9 @@ CREATE TABLE events (
     ),
     definition STRUCT(description VARCHAR, instructions VARCHAR, model VARCHAR, path VARCHAR),
 
-    -- task.revised, task.ended
+    -- task.revised, task.ended, task.rewound
     instructions VARCHAR, instructions_state VARCHAR, author VARCHAR, label VARCHAR, status VARCHAR,
+    records_lost BOOLEAN,
 
     -- tool.called, tool.returned
     tool VARCHAR, effect VARCHAR, connector BOOLEAN, outcome VARCHAR, decided_by VARCHAR,

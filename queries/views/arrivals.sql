@@ -9,7 +9,7 @@ WITH nearest AS (
 history_lost AS (
     SELECT task, max(coalesce(time, 'infinity')) AS last_at
     FROM timeline
-    WHERE kind = 'task.rewound'
+    WHERE kind = 'task.rewound' AND records_lost
     GROUP BY task
 )
 SELECT

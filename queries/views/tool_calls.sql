@@ -1,4 +1,4 @@
--- One row for each tool call. The outcome is null while no return is recorded.
+-- One row for each tool call. The outcome is null if no return is recorded, or it names none.
 SELECT
     called.task, called.id, called.position, called.step, called.time, called.revision,
     called.tool, called.effect, called.connector, called.within,

@@ -9,7 +9,7 @@ import typer
 
 from ledger.errors import LedgerError
 
-from .commands import demo, reading, writing
+from .commands import demo, following, reading, writing
 from .options import Home
 
 BAD_INPUT = 2
@@ -18,7 +18,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 _PANELS: dict[str, dict[str, Callable[..., None]]] = {
     "Find out what happened": {
-        "import": writing.import_logs,
+        "import": following.import_logs,
         "tasks": reading.tasks,
         "trace": reading.trace,
         "demo": demo.demo,
@@ -28,12 +28,14 @@ _PANELS: dict[str, dict[str, Callable[..., None]]] = {
         "evidence": reading.evidence,
         "reconcile": writing.reconcile,
     },
+    "Keep it up to date": {"watch": following.watch, "status": following.status},
     "Record from any language": {"append": writing.append, "schema": reading.schema},
 }
 
 for panel, commands in _PANELS.items():
     for name, command in commands.items():
         app.command(name, rich_help_panel=panel)(command)
+app.add_typer(following.hooks, name="hooks", rich_help_panel="Keep it up to date")
 
 
 def _print_version(wanted: bool) -> None:

@@ -45,6 +45,7 @@ Home = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 Full = Annotated[bool, typer.Option("--full", help="Shorten nothing.")]
 Since = Annotated[datetime | None, typer.Option(parser=start_of, metavar="WHEN", help=f"From {_WHEN}.")]
 Until = Annotated[

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ledger.errors import (
         AuthorityWidened,
         InvalidEvent,
+        InvalidSettings,
         LateResult,
         LedgerError,
         NewerFormat,
@@ -45,6 +46,7 @@ __all__ = [
     "Envelope",
     "Evidence",
     "InvalidEvent",
+    "InvalidSettings",
     "LateResult",
     "Ledger",
     "LedgerError",

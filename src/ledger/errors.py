@@ -21,6 +21,10 @@ class NewerFormat(StorageError):
     """The ledger was written by a later version. It was left untouched."""
 
 
+class InvalidSettings(LedgerError):
+    """A settings file, the ledger's or a runtime's, cannot be read or written."""
+
+
 class AuthorityWidened(LedgerError):
     """A spawn would give the child more than the parent may hand on."""
 

@@ -25,6 +25,7 @@ def log(home):
 
 @pytest.fixture
 def database(log):
+    log.create()
     with closing(sqlite3.connect(log.home / "ledger.db", isolation_level=None)) as connection:
         yield connection
 
@@ -197,7 +198,8 @@ def test_only_the_owner_can_read_the_files(home):
 
 
 def test_a_newer_format_is_refused_and_left_untouched(home):
-    Log(home).close()
+    with closing(Log(home)) as log:
+        log.create()
     with closing(sqlite3.connect(home / "ledger.db", isolation_level=None)) as connection:
         connection.execute("UPDATE head SET format = 2")
     before = {path: path.read_bytes() for path in home.iterdir()}

@@ -31,4 +31,4 @@ def demo() -> None:
         page.line("  ledger tasks")
         page.line(f"  ledger trace {short_id(lead.id)}")
         page.line(f'  ledger reconcile {shown} superseded --reason "The separator changed."')
-        page.line("  unset LEDGER_HOME; ledger import ~/.vibe    # then your own sessions")
+        page.line("  unset LEDGER_HOME; ledger import    # your own coding agents' logs")

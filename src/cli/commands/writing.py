@@ -1,30 +1,10 @@
 """Commands that add to the log."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..options import Home, Json
-
-
-def import_logs(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders to search for logs.")],
-    as_json: Json = False,
-    home: Home = None,
-) -> None:
-    """Import the logs of coding agents. Running it again adds only what is new."""
-    from ledger import Ledger, LedgerError
-
-    from ..json_output import print_json
-    from ..views.imports import progress_bar, show_problems, show_summary
-
-    with Ledger.open(home) as ledger, progress_bar() as progress:
-        summary = ledger.import_logs(*paths, progress=progress)
-    show_problems(summary)
-    (print_json if as_json else show_summary)(summary)
-    if summary.problems and not (summary.added or summary.known or summary.changed):
-        raise LedgerError("nothing could be read")
 
 
 def append(

@@ -1,11 +1,15 @@
 """An import: its progress, its troubles and its sum."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from rich import progress as bars
 
-from ledger.recording.importing import ImportSummary, Progress
+from ledger.recording.imports.finding import usual_places
+from ledger.recording.imports.importing import Progress
+from ledger.recording.imports.summary import ImportSummary
+from ledger.sources import readers
 
 from ..terminal import Page, complain, console, counted
 
@@ -24,38 +28,80 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda done, total: bar.update(reading, completed=done, total=total)
 
 
-def show_problems(summary: ImportSummary) -> None:
+def troubles(summary: ImportSummary) -> Iterator[tuple[str, str]]:
     for problem in summary.problems:
         line = f":{problem.line}" if problem.line else ""
-        complain("Not read", f"{problem.path}{line}: {problem.cause}")
+        yield "Not read", f"{problem.path}{line}: {problem.cause}"
     for caveat in summary.caveats:
-        complain("Warning", f"{caveat.path}: {caveat.message}")
+        yield "Warning", f"{caveat.path}: {caveat.message}"
 
 
-def show_summary(summary: ImportSummary) -> None:
+def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
     with Page() as page:
         if not summary.logs:
-            page.line("Found no logs there, so nothing was added.")
+            page.line("Found no logs", " in the usual places:" if in_usual_places else " there.")
+            for reader in readers() if in_usual_places else ():
+                page.line(f"  {reader.runtime:<13}{usual_places(reader)[0]}")
             return
         page.line(
-            "Read ",
-            ", ".join(counted(number, f"{runtime} log") for runtime, number in summary.logs.items()),
-            ".",
+            "Found ", ", ".join(counted(number, f"{name} log") for name, number in summary.logs.items()), "."
         )
         rows = {
-            "Added": counted(summary.added, "event")
-            + f", with {counted(summary.new_tasks, 'new task')}" * bool(summary.new_tasks),
+            "Would add" if summary.dry_run else "Added": _added(summary),
             "Already known": counted(summary.known, "event"),
             "Not understood": _not_understood(summary),
+            "Changed": _changed(summary),
+            "Skipped": _skipped(summary),
         }
-        if summary.changed:
-            rows["Changed"] = (
-                f"{counted(summary.changed, 'record')} since the earlier import, which stays as it was"
-            )
         for label, text in rows.items():
-            page.row(label, text, label_width=16)
-        if summary.added:
+            if text:
+                page.row(label, text, label_width=16, style="bold red" * (label == "Changed"))
+        if summary.dry_run:
+            page.line("This was a dry run: nothing was written.")
+        elif summary.added:
             page.line("Next: ledger tasks, or ledger tasks --late")
+
+
+def show_rounds(rounds: Iterable[ImportSummary | Exception]) -> None:
+    """A line for each round that brought something, and each trouble once."""
+    complain("Watching", "press Ctrl-C to stop.")
+    reported: set[tuple[str, str]] = set()
+    for outcome in rounds:
+        if isinstance(outcome, Exception):
+            found = [("Error", f"{outcome}; trying again")]
+        else:
+            found = [
+                *troubles(outcome),
+                *(("Not understood", f"the type {name}") for name in outcome.unrecognised),
+            ]
+            if outcome.added or outcome.changed:
+                news = filter(None, (f"Added {_added(outcome)}", _changed(outcome)))
+                with Page() as page:
+                    page.line(f"{datetime.now():%Y-%m-%d %H:%M:%S}  {'; '.join(news)}")
+        for trouble in found:
+            if trouble not in reported:
+                complain(*trouble)
+        reported.update(found)
+
+
+def _added(summary: ImportSummary) -> str:
+    return counted(summary.added, "event") + f", with {counted(summary.new_tasks, 'new task')}" * bool(
+        summary.new_tasks
+    )
+
+
+def _changed(summary: ImportSummary) -> str:
+    changed = f"{counted(summary.changed, 'record')} edited or removed; the ledger keeps what it had"
+    return changed * bool(summary.changed)
+
+
+def _skipped(summary: ImportSummary) -> str:
+    counts = {
+        "unchanged": summary.unchanged,
+        "excluded by settings.toml": summary.excluded,
+        "from before --since": summary.older,
+    }
+    return ", ".join(f"{counted(number, 'log')} {why}" for why, number in counts.items() if number)
 
 
 def _not_understood(summary: ImportSummary) -> str:

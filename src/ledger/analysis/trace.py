@@ -166,8 +166,9 @@ class _Assembly:
             yield f"Records that changed in the source after their import: {kinds['source.changed']}."
         if kinds["event.retracted"]:
             yield f"Events that were retracted, and are left out: {kinds['event.retracted']}."
-        if any(entry["kind"] == "task.rewound" and entry["cause"] == "rewind" for entry in entries):
-            yield "The conversation was rewound. What was not imported before that is gone."
+        if rewinds := [entry for entry in entries if entry.get("cause") == "rewind"]:
+            lost = any(entry["records_lost"] for entry in rewinds)
+            yield "The conversation was rewound." + " What was not imported before that is gone." * lost
 
     def _at(self, position: int | None) -> Row:
         return {} if position is None else self._records[position].fields

@@ -85,6 +85,7 @@ class TaskSpawned(Event):
     kind: Annotated[Literal["task.spawned"], Structure] = "task.spawned"
     child: Reference
     agent: OptionalName = None
+    role: OptionalName = None
     parent_revision: OptionalReference = None
     """The parent's `task.revised` that it acted under. By default, the one in force at `call`, or here."""
     call: OptionalReference = None
@@ -151,6 +152,8 @@ class TaskRewound(Event):
 
     kind: Annotated[Literal["task.rewound"], Structure] = "task.rewound"
     cause: Annotated[Literal["rewind", "compaction"], Structure] = "rewind"
+    records_lost: Annotated[bool, Structure] = True
+    """False if only the model forgot, and the source's log still has everything."""
 
 
 class TaskEnded(Event):
@@ -183,7 +186,8 @@ class ToolReturned(Event):
 
     kind: Annotated[Literal["tool.returned"], Structure] = "tool.returned"
     call: Reference
-    outcome: Annotated[Outcome, Structure]
+    outcome: Annotated[Outcome | None, Structure]
+    """Null if the source gives the output but does not say how the call went."""
     decided_by: Annotated[Literal["human", "policy", "hook"] | None, Structure] = None
     """Who approved or denied the call."""
     output: Json = None

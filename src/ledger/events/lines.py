@@ -13,6 +13,8 @@ from ledger.events.fields import ID_PATTERN
 from ledger.events.kinds import AnyEvent, Event
 from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
 
+_ONE_A_LINE = "an event is one JSON object on a line of its own"
+
 KINDS: dict[str, type[Event]] = {
     model.model_fields["kind"].default: model for model in get_args(get_args(AnyEvent)[0])
 }
@@ -32,7 +34,7 @@ def read_events(stream: IO[bytes]) -> Iterator[tuple[int, Event]]:
 
 def parse_event(fields: object) -> Event:
     if not isinstance(fields, dict):
-        raise InvalidEvent("an event is one JSON object on a line of its own")
+        raise InvalidEvent(_ONE_A_LINE)
     kind = fields.get("kind")
     if not isinstance(kind, str) or kind not in KINDS:
         cause = "is missing" if kind is None else f"{kind!r:.80} is unknown"
@@ -100,7 +102,7 @@ def _parse_json(text: str) -> object:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise InvalidEvent(f"not JSON: {error.msg} (column {error.colno})") from None
+        raise InvalidEvent(f"not JSON: {error.msg} (column {error.colno}); {_ONE_A_LINE}") from None
     except RecursionError:
         raise InvalidEvent(f"is nested more than {MAX_NESTING} levels deep") from None
     except ValueError:

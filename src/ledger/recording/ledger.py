@@ -1,13 +1,9 @@
 """The ledger: record into it, import into it, and ask it."""
 
-import getpass
 import os
-import socket
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, Self
-
-from platformdirs import user_data_path
 
 from ledger.analysis.engine import Engine
 from ledger.analysis.entry import entry_in_full
@@ -29,9 +25,11 @@ from ledger.events import (
 from ledger.events.lines import read_events
 from ledger.recording import judging
 from ledger.recording.handover import Grant, ceiling_of, events_of, read_token
-from ledger.recording.importing import ImportSummary, Progress, import_logs
+from ledger.recording.imports.importing import Options, Progress, import_logs
+from ledger.recording.imports.summary import ImportSummary
 from ledger.recording.recorder import Recorder, checked
 from ledger.recording.task import Task
+from ledger.recording.whereabouts import host, ledger_home, login
 from ledger.store import Appended, Log, Rejected
 
 
@@ -45,9 +43,8 @@ class Ledger:
 
     @classmethod
     def open(cls, home: str | os.PathLike[str] | None = None) -> Self:
-        """Open or create the ledger in `home`, else in LEDGER_HOME, else in the user's data folder."""
-        folder = home or os.environ.get("LEDGER_HOME") or user_data_path("delegation-ledger")
-        return cls(Log(Path(folder).expanduser().absolute()))
+        """Open the ledger in `home`, else in LEDGER_HOME, else in the user's data folder."""
+        return cls(Log(ledger_home(home)))
 
     @property
     def home(self) -> Path:
@@ -96,7 +93,7 @@ class Ledger:
                 branch=branch,
                 commit=commit,
                 person=person,
-                host=socket.gethostname() or None,
+                host=host(),
             )
             first = TaskRevised(task=started.task, instructions=instructions, label=label, author="human")
         self._recorder.write(started, first)
@@ -119,9 +116,18 @@ class Ledger:
         except Rejected as rejection:
             raise InvalidEvent(f"line {numbered[rejection.index][0]}: {rejection}") from None
 
-    def import_logs(self, *paths: str | os.PathLike[str], progress: Progress | None = None) -> ImportSummary:
-        """Import every log below these paths. `progress` is called with the logs done and their total."""
-        return import_logs(self._log, [Path(path) for path in paths], progress)
+    def import_logs(
+        self,
+        *paths: str | os.PathLike[str],
+        since: datetime | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ImportSummary:
+        """Import every log below these paths, by default in the runtimes' usual places.
+
+        `progress` is called with the number of logs done and their total.
+        """
+        return import_logs(self._log, list(map(Path, paths)), Options(since, dry_run), progress)
 
     def tasks(
         self,
@@ -165,7 +171,7 @@ class Ledger:
         Name the result by its id, by its position, or by its task if that answered once.
         """
         record = judging.find(self._recorder, result)
-        person = person or _login()
+        person = person or login()
 
         def judgement(now: Standing) -> list[Event]:
             against = now.judged_by(now.recipient)
@@ -179,10 +185,3 @@ class Ledger:
             for answer in self.trace(record.entry["task"]).results
             if answer.position == record.position
         )
-
-
-def _login() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return None

@@ -1,12 +1,15 @@
 """What a reader is: records in, events out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from ledger.events import Event
+
+if TYPE_CHECKING:
+    from ledger.sources.hooks import Hooks
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ class Reader(ABC):
     """Reads one runtime's logs. One instance serves one import, and may remember what it saw."""
 
     runtime: ClassVar[str]
+    append_only: ClassVar[bool] = False
+    """Whether the runtime never takes a record out of a log, so that one which is gone was removed."""
+    edition: ClassVar[int] = 1
+    """Raise this when the reader learns something new, and unchanged logs are read again."""
+    hooks: ClassVar["Hooks | None"] = None
 
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         self.agent_files = agent_files
@@ -47,13 +55,26 @@ class Reader(ABC):
 
     @staticmethod
     @abstractmethod
+    def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
+        """The folders in which the runtime keeps the logs of the user with this home."""
+
+    @staticmethod
+    @abstractmethod
     def is_log(path: Path) -> bool:
         """Whether this file is the one that stands for a whole log. Asked of every file, so be quick."""
 
     @staticmethod
-    @abstractmethod
     def is_agent_file(path: Path) -> bool:
         """Whether this file may define an agent, to judge by its path."""
+        return False
+
+    def files(self, log: Path) -> list[Path]:
+        """Every file whose change means that the log must be read again."""
+        return [log]
+
+    @abstractmethod
+    def project(self, log: Path) -> str | None:
+        """The session's working directory, by which the user includes or excludes it."""
 
     @abstractmethod
     def read(self, log: Path) -> Reading:

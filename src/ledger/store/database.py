@@ -27,8 +27,14 @@ class Database(SharedConnection[sqlite3.Connection]):
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One consistent view. It neither waits for writers nor holds them up."""
-        with self._turn, self._explained("read"), _transaction(self._connection(), "BEGIN") as connection:
-            yield connection
+        with self._turn, self._explained("read"):
+            if self._open is None and not self._exists():
+                with closing(sqlite3.connect(":memory:")) as empty:  # Looking creates no ledger.
+                    schema.create(empty)
+                    yield empty
+            else:
+                with _transaction(self._connection(), "BEGIN") as connection:
+                    yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -39,12 +45,15 @@ class Database(SharedConnection[sqlite3.Connection]):
                 _check_format(connection, self.path)  # A later version may have migrated it meanwhile.
                 yield connection
 
-    def open(self) -> None:
-        with self._turn, self._explained("open"):
-            self._connection()
+    def _exists(self) -> bool:
+        try:
+            self.path.stat()
+        except FileNotFoundError:
+            return False
+        return True
 
     def _connect(self) -> sqlite3.Connection:
-        if not self.path.exists():
+        if not self._exists():
             self._create()
         with ExitStack() as on_failure:
             connection = on_failure.enter_context(closing(_connect(self.path)))
@@ -59,7 +68,7 @@ class Database(SharedConnection[sqlite3.Connection]):
         """Build the file under another name, so that nobody ever opens half a ledger."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._write_lock():
-            if not self.path.exists():
+            if not self._exists():
                 draft = self.path.with_suffix(".new")
                 draft.unlink(missing_ok=True)
                 draft.touch(mode=0o600)  # SQLite gives its side files the same mode.

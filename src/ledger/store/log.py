@@ -10,6 +10,7 @@ from sqlalchemy.dialects.sqlite import insert
 from ledger.errors import InvalidEvent
 from ledger.events import Event
 from ledger.events.limits import MAX_EVIDENCE_BYTES
+from ledger.store import cursors
 from ledger.store.appending import Appended, Appender, Unchanged, draft
 from ledger.store.database import Database
 from ledger.store.schema import sql
@@ -25,7 +26,8 @@ class Log:
     def __init__(self, home: Path) -> None:
         self.home = home
         self._database = Database(home)
-        self._database.open()
+        with self._database.reading():  # Refuse a newer format or a foreign file at once.
+            pass
 
     def append(
         self,
@@ -54,6 +56,15 @@ class Log:
         with self._database.writing() as connection:
             connection.execute(_ADD_EVIDENCE, (digest, data))
         return digest
+
+    def save_cursor(self, log: str, cursor: cursors.Cursor, ids: set[str]) -> None:
+        with self._database.writing() as connection:
+            cursors.save(connection, log, cursor, ids)
+
+    def create(self) -> None:
+        """The first write does this by itself. Reading never does."""
+        with self._database.writing():
+            pass
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:

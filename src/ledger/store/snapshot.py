@@ -11,6 +11,7 @@ from sqlmodel import col, func, or_, select
 
 from ledger.errors import NotFound, StorageError
 from ledger.proofs.merkle import HASH_SIZE, Frontier
+from ledger.store import cursors
 from ledger.store.entries import Record
 from ledger.store.schema import sql
 from ledger.store.tables import Entry, Evidence, Head, Payload, Task
@@ -45,6 +46,7 @@ _LAST_CHARACTER = "\U0010ffff"
 
 class Snapshot:
     def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
         self._execute = connection.execute
 
     def frontier(self) -> Frontier:
@@ -109,6 +111,12 @@ class Snapshot:
     def tasks_beginning(self, name: str) -> dict[str, str | None]:
         """The tasks whose id, or whose runtime's id, begins so: the second by the first."""
         return dict(self._execute(_TASKS_BETWEEN, (name, name + _LAST_CHARACTER) * 2))
+
+    def cursor(self, log: str) -> cursors.Cursor | None:
+        return cursors.cursor(self._connection, log)
+
+    def imported_ids(self, log: str) -> set[str]:
+        return cursors.event_ids(self._connection, log)
 
     def evidence(self, digest: str) -> bytes | None:
         row = self._execute(_EVIDENCE, (digest,)).fetchone()

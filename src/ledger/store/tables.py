@@ -80,3 +80,13 @@ class Evidence(_Table, table=True):
 
     digest: str = Field(primary_key=True)
     data: bytes
+
+
+class Imported(_Table, table=True):
+    """How a runtime's log stood at its last import, under a hash of its path."""
+
+    log: str = Field(primary_key=True)
+    stamp: str
+    events: int
+    troubles: int
+    ids: bytes

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.agent_files import AgentFiles
+from ledger.sources.claude_code.hooks import ClaudeCodeHooks
 from ledger.sources.claude_code.session import Session
 from ledger.sources.claude_code.task import RUNTIME
 from ledger.sources.reader import Caveat, Reader, Reading
@@ -13,6 +14,7 @@ from ledger.sources.reader import Caveat, Reader, Reading
 class ClaudeCodeReader(Reader):
     runtime = RUNTIME
     append_only = True
+    hooks = ClaudeCodeHooks()
 
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         super().__init__(agent_files)

@@ -89,7 +89,7 @@ class Transcript:
                 yield from self._model_said(place, record)
             case "system", "compact_boundary":
                 header = self.task.header("task.rewound", record["uuid"], place, "compaction")
-                yield TaskRewound(**header, cause="compaction")
+                yield TaskRewound(**header, cause="compaction", records_lost=False)
             case "system", "stop_hook_summary" | "turn_duration":
                 yield from self._close_reply(turn_ended=True)
             case "user" | "attachment", _:

@@ -9,7 +9,7 @@ from ledger.events import ToolCalled, ToolReturned
 from ledger.sources.codex import tools
 from ledger.sources.codex.messages import decoded
 from ledger.sources.codex.thread import Line
-from ledger.sources.reader import Caveat, Reading
+from ledger.sources.reader import Reading
 from ledger.sources.records import Record, as_name, as_time
 
 ITEM_TOOLS = {
@@ -129,15 +129,14 @@ class Calls:
         )
 
     def _return(self, line: Line, call: str, ending: tools.Ending | None, output: Any) -> Reading:
-        if ending is None:
-            yield Caveat(line.path, "some tool outputs do not say how their call ended, and were not stored")
-            return
-        self.open.pop(call, None)
+        """An output that names no outcome may be followed by the real end, which has an id of its own."""
+        if ending:
+            self.open.pop(call, None)
         yield ToolReturned(
-            **line.header("tool.returned", call, output, step=2),
+            **line.header("tool.returned", call if ending else f"{call} so far", output, step=2),
             call=line.event("tool.called", call),
-            outcome=ending.outcome,
-            decided_by=ending.decided_by,
+            outcome=ending.outcome if ending else None,
+            decided_by=ending.decided_by if ending else None,
             output=output,
         )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ledger.events import Source, TaskDescribed, TaskRewound, TaskStarted
 from ledger.sources.codex.archive import FOLDERS, ROLLOUT_NAME, Archive, root_of
+from ledger.sources.codex.hooks import CodexHooks
 from ledger.sources.codex.roles import files_naming, find_role_file, read_role_file
 from ledger.sources.codex.rollout import own_lines, read_thread
 from ledger.sources.codex.spawns import child_context
@@ -20,6 +21,7 @@ _OLDEST_TRIED, _NEWEST_TRIED = (0, 130), (0, 177)
 class CodexReader(Reader):
     runtime = RUNTIME
     append_only = True
+    hooks = CodexHooks()
 
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         super().__init__(agent_files)
@@ -96,7 +98,9 @@ def _begin(first: Line, thread: Thread) -> Reading:
         commit=lookup(meta, "git", "commit_hash"),
     )
     if (named := ROLLOUT_NAME.fullmatch(first.path.name)) and named["reverted"]:
-        yield TaskRewound(**first.header("task.rewound", named["reverted"]), cause="rewind")
+        yield TaskRewound(
+            **first.header("task.rewound", named["reverted"]), cause="rewind", records_lost=False
+        )
     if thread.spawned:
         context = child_context(copied=bool(thread.forked_from), basis="observed")
         header = first.header("task.described", "context", thread.forked_from, step=2)

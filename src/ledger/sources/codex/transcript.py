@@ -98,11 +98,11 @@ class Transcript:
 
     def _compacted(self, line: Line) -> Reading:
         yield from self._inbox.deliver(line)  # A model read the history to sum it up.
-        yield TaskRewound(**line.header("task.rewound", line.moment), cause="compaction")
+        yield TaskRewound(**line.header("task.rewound", line.moment), cause="compaction", records_lost=False)
 
     def _rolled_back(self, line: Line) -> Reading:
         self._inbox.discard()
-        yield TaskRewound(**line.header("task.rewound", line.moment), cause="rewind")
+        yield TaskRewound(**line.header("task.rewound", line.moment), cause="rewind", records_lost=False)
 
     def _model_replied(self, line: Line) -> Reading:
         self._heard, self._usage.model_has_replied = self._instructions.newest, True

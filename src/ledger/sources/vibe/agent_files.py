@@ -48,22 +48,28 @@ class AgentFiles:
         self, child: Task, role: str, *, session: Path, project: str | None, ran_with: str | None = None
     ) -> Reading:
         """Describe a child by the file of its role, unless there is doubt that it is the right one."""
-        for paths in self._candidates(f"{role}.toml", session, project):
+        for paths in self._candidates(role, session, project):
             if agents := {path: agent for path in paths if (agent := read_agent_file(path))}:
                 yield _choose(child, agents, ran_with)
                 return
 
-    def _candidates(self, name: str, session: Path, project: str | None) -> Iterator[list[Path]]:
+    def _candidates(self, role: str, session: Path, project: str | None) -> Iterator[list[Path]]:
         """Groups of equally likely files: Vibe's own places in its order, then the nearest first."""
-        folders = [Path(project, ".vibe", "agents")] if project and Path(project).is_absolute() else []
-        folders += [above.parents[1] / "agents" for above in session.parents if above.match("logs/session")]
-        yield from ([folder / name] for folder in folders if _holds(folder, name))
+        yield from ([path] for path in own_agent_files(role, session, project))
 
         def distance(path: Path) -> int:
             return sum(not path.is_relative_to(above) for above in session.parents)
 
-        namesakes = sorted((path for path in self._imported if path.name == name), key=distance)
+        namesakes = sorted((path for path in self._imported if path.stem == role), key=distance)
         yield from (list(paths) for _, paths in groupby(namesakes, key=distance))
+
+
+def own_agent_files(role: str, session: Path, project: str | None) -> Iterator[Path]:
+    """The files for a role in the places where Vibe looks, in its order."""
+    folders = [Path(project, ".vibe", "agents")] if project and Path(project).is_absolute() else []
+    folders += [above.parents[1] / "agents" for above in session.parents if above.match("logs/session")]
+    name = f"{role}.toml"
+    return (folder / name for folder in folders if _holds(folder, name))
 
 
 def _holds(folder: Path, name: str) -> bool:

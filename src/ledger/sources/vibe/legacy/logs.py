@@ -46,6 +46,16 @@ class LegacyLogs:
         is_vibes = all(key in head for key in (b'"session_id"', b'"start_time"', b'"git_commit"'))
         return is_vibes or _SESSION_FOLDER.fullmatch(path.parent.name) is not None
 
+    @staticmethod
+    def files(log: Path) -> list[Path]:
+        """A child's report is in its parent's messages, and its name in the parent's meta.json."""
+        folders = [log.parent, log.parents[2]] if log.parent.parent.name == "agents" else [log.parent]
+        return [folder / name for folder in folders for name in (MESSAGES, META)]
+
+    @staticmethod
+    def project(log: Path) -> str | None:
+        return Transcript.load(log.parent).project
+
     def read(self, log: Path) -> Reading:
         session = Transcript.load(log.parent)
         yield from session.remarks

@@ -43,7 +43,7 @@ def _started(session: Session, lineage: Lineage | None, meta: object, place: Pla
         model=None if lineage else as_name(lookup(meta, "config", "model_name")),
         parent=relative if lineage else None,
         forked_from=None if lineage else relative,
-        project=_project(session),
+        project=session.project,
         branch=lookup(meta, "git_branch"),
         commit=lookup(meta, "git_commit"),
         person=as_name(lookup(meta, "username")),
@@ -81,13 +81,8 @@ def _describe_child(child: Session, lineage: Lineage, agent_files: AgentFiles, p
     yield TaskDescribed(**header, basis="observed", definition=Definition(instructions=ran_with))
     if lineage.role:
         yield from agent_files.describe(
-            task, lineage.role, session=child.folder, project=_project(child), ran_with=ran_with
+            task, lineage.role, session=child.folder, project=child.project, ran_with=ran_with
         )
-
-
-def _project(session: Session) -> str | None:
-    project: str | None = lookup(session.runtime, "session_metadata", "cwd")
-    return project
 
 
 def _ceiling(session: Session) -> Record | None:

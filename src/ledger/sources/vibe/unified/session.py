@@ -41,6 +41,11 @@ class Session:
         return parent if isinstance(parent, str) else None
 
     @property
+    def project(self) -> str | None:
+        project: str | None = lookup(self.runtime, "session_metadata", "cwd")
+        return project
+
+    @property
     def is_child(self) -> bool:
         kind = lookup(self.runtime, "identity", "kind")
         return kind == "subagent" if kind else self.id.startswith("child-")

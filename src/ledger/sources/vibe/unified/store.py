@@ -20,7 +20,7 @@ class UnifiedStore:
     def __init__(self, agent_files: AgentFiles) -> None:
         self._agent_files = agent_files
         # Each child needs its parent. The journals' sizes are in the key because the parent may be running.
-        self._load_parent = lru_cache(maxsize=16)(lambda folder, journal_sizes: _load(folder))
+        self._load_parent = lru_cache(maxsize=16)(lambda folder, journal_sizes: load_session(folder))
 
     @staticmethod
     def is_log(path: Path) -> bool:
@@ -34,8 +34,18 @@ class UnifiedStore:
             names_vibe = False
         return names_vibe or all(path.with_name(name).is_dir() for name in ("generations", "journal"))
 
+    @staticmethod
+    def files(log: Path) -> list[Path]:
+        """Vibe never rewrites snapshots and chunks, but somebody else may."""
+        parts = ("journal/*", "generations/*/*", "chunks/*")
+        return [log, *(path for pattern in parts for path in log.parent.glob(pattern))]
+
+    @staticmethod
+    def project(log: Path) -> str | None:
+        return load_snapshot(log.parent)[0].project
+
     def read(self, log: Path) -> Reading:
-        session = _load(log.parent)
+        session = load_session(log.parent)
         yield from session.remarks
         # The parent is loaded second, so that it holds every call that the child has heard of.
         lineage = Lineage(session, self._parent_of(session)) if session.is_child else None
@@ -54,7 +64,7 @@ class UnifiedStore:
             return None  # The child says that it has none, and the parent's own reading says why.
 
 
-def _load(folder: Path) -> Session:
+def load_session(folder: Path) -> Session:
     session, journal = load_snapshot(folder)
     replay(session, journal)
     return session

@@ -1,0 +1,33 @@
+"""An edit of a runtime's settings."""
+
+from difflib import unified_diff
+from pathlib import Path
+
+from ledger.recording.hooks.installing import Edit
+
+from ..terminal import Page
+
+
+def show_planned(edit: Edit) -> None:
+    with Page() as page:
+        if edit.after is None:
+            page.line(f"{edit.runtime}: nothing to change in {edit.path}")
+            return
+        page.line((f"{edit.runtime}: would change {edit.path}", "bold"))
+        _, _, *lines = unified_diff(
+            (edit.before or "").splitlines(), edit.after.splitlines(), n=1, lineterm=""
+        )
+        for line in lines:
+            page.line((line, {"+": "green", "-": "red"}.get(line[0], "dim")))
+
+
+def show_applied(edit: Edit, backup: Path | None, *, install: bool) -> None:
+    with Page() as page:
+        if edit.after is None:
+            page.line(f"{edit.runtime}: {'already' if install else 'not'} installed in {edit.path}")
+            return
+        page.line(f"{edit.runtime}: {'installed in' if install else 'removed from'} {edit.path}")
+        if backup:
+            page.line(f"  Backup: {backup}")
+        if edit.advice:
+            page.line(f"  {edit.advice}")

@@ -1,0 +1,74 @@
+"""What the ledger covers, and what feeds it."""
+
+from rich.filesize import decimal
+
+from ledger.recording.hooks.health import HookHealth
+from ledger.recording.status import Coverage, LocalLogs, Status
+
+from ..terminal import Page, counted, local_time
+
+_FAILURES_SHOWN = 5
+_LABEL_WIDTH = 13
+
+
+def show_status(status: Status) -> None:
+    with Page() as page:
+        entries = f"{status.entries:,} {'entry' if status.entries == 1 else 'entries'}"
+        page.line((f"{status.home}: ", "bold"), f"{entries}, {decimal(status.bytes)}")
+
+        page.heading("Recorded" if status.sources else "Nothing is recorded yet")
+        for source in status.sources:
+            page.row(source.source or "unknown", _coverage(source), label_width=_LABEL_WIDTH)
+
+        page.heading("Logs on this machine")
+        for logs in status.local_logs:
+            style = "yellow" * bool(logs.waiting or logs.troubled)
+            page.row(logs.runtime, _local_logs(logs), label_width=_LABEL_WIDTH, style=style)
+
+        page.heading("Hooks")
+        for hook in status.hooks:
+            page.row(
+                hook.runtime, _hook(hook), label_width=_LABEL_WIDTH, style="red" * (hook.state == "broken")
+            )
+        if status.hook_failures:
+            page.heading(f"Hook failures: {len(status.hook_failures):,}, the latest last")
+        for failure in status.hook_failures[-_FAILURES_SHOWN:]:
+            text = f"{local_time(failure.time)}, {failure.cause}"
+            page.row(failure.runtime, text, label_width=_LABEL_WIDTH, style="red")
+
+        page.heading("Watch")
+        looked = (
+            f"last looked {local_time(status.watch.last_round)}"
+            if status.watch.last_round
+            else "has never run"
+        )
+        page.row("", f"{'running' if status.watch.running else 'not running'}, {looked}")
+
+
+def _coverage(source: Coverage) -> str:
+    changed = f"; {counted(source.changed, 'record')} changed after the import" * bool(source.changed)
+    return (
+        f"{local_time(source.oldest)} to {local_time(source.newest)} on {source.host or 'an unknown host'}:"
+        f" {counted(source.tasks, 'task')}, {counted(source.events, 'event')}{changed}"
+    )
+
+
+def _local_logs(logs: LocalLogs) -> str:
+    if not logs.logs:
+        return f"none in {logs.places[0]}"
+    counts = {
+        "not imported, or not up to date": logs.waiting,
+        "not fully understood": logs.troubled,
+        "excluded": logs.excluded,
+    }
+    notes = [f"{number:,} {what}" for what, number in counts.items() if number]
+    return f"{counted(logs.logs, 'log')}: {'; '.join(notes) or 'all imported'}"
+
+
+def _hook(hook: HookHealth) -> str:
+    ran = (
+        f", last ran {local_time(hook.last_run)}"
+        if hook.last_run
+        else ", never ran" * (hook.state == "installed")
+    )
+    return hook.state + f" ({hook.cause})" * bool(hook.cause) + ran

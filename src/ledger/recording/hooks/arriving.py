@@ -1,0 +1,56 @@
+"""Finds the answers that are reaching a parent right now, and what to tell it about them."""
+
+import time
+from collections.abc import Collection
+from contextlib import closing
+
+from ledger.analysis.engine import Engine
+from ledger.analysis.model import Answer, Trace
+from ledger.analysis.trace import trace
+from ledger.recording.hooks.firing import Firing
+from ledger.recording.hooks.notes import note_on
+from ledger.recording.imports.importing import Options, import_logs
+from ledger.sources.hooks import Arrival
+from ledger.store import Log
+
+# A hook can fire a moment before the child's last line is written.
+_SECONDS_BEFORE_EACH_LOOK = (0, 0.2, 0.6)
+
+
+def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> list[str]:
+    """`answered` names the children that are known to have just finished."""
+    senders = arrival.senders or frozenset(answered)
+    with closing(Log(firing.home)) as log, closing(Engine()) as engine:
+        for seconds in _SECONDS_BEFORE_EACH_LOOK:
+            time.sleep(seconds)
+            logs = firing.logs()
+            if not logs or import_logs(log, logs, Options(repeat_troubles=False)).excluded:
+                return []
+            recipient = trace(log, engine, arrival.recipient)
+            finished = [
+                task for _, task in recipient.walk() if task.source_id in senders and task.status != "running"
+            ]
+            if len(finished) == len(senders):
+                break
+    arriving = {answer.result: answer for task in finished for answer in _latest_answer(task)}
+    if arrival.senders is None:
+        waiting = (
+            answer for child in recipient.children for answer in child.results if answer.delivered is False
+        )
+        arriving |= {answer.result: answer for answer in waiting}
+    notes = (
+        note_on(answer, recipient, _said_before(answer, arrival), firing.settings.late)
+        for answer in arriving.values()
+    )
+    return list(filter(None, notes))
+
+
+def _latest_answer(task: Trace) -> tuple[Answer, ...]:
+    """A turn that failed has none, and the answer before it is old news."""
+    return task.results[-1:] if task.status == "completed" else ()
+
+
+def _said_before(answer: Answer, arrival: Arrival) -> str | None:
+    """What the human says now comes before the answer only if that is still on its way."""
+    in_log = [revision.instructions for revision in answer.chain[-1].since[-1:]]
+    return None if answer.delivered or arrival.said in in_log else arrival.said

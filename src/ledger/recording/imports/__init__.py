@@ -1,0 +1,1 @@
+"""Finds runtimes' logs and imports them, once or for as long as asked."""

@@ -1,0 +1,118 @@
+"""Finds the logs below some paths, and the reader for each."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ledger.errors import NotFound
+from ledger.events.ids import digest
+from ledger.sources import readers
+from ledger.sources.reader import Problem, Reader
+
+_NEVER_LOGS = {".git", "node_modules", "__pycache__"}
+
+
+@dataclass(frozen=True)
+class FoundLog:
+    reader: Reader
+    path: Path
+    local: bool
+    """Whether it lies where this user's runtime writes it, and so tells of this host."""
+
+    @property
+    def key(self) -> str:
+        return digest(str(self.path))
+
+    def stamp(self) -> tuple[str, float]:
+        """A value that changes whenever a reading might, and the time of the last write."""
+        states = {}
+        for file in self.reader.files(self.path):
+            with suppress(FileNotFoundError):
+                states[str(file)] = file.stat()
+        # An editor can set the time of modification back, but not the time of change.
+        marks = {
+            name: (state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states.items()
+        }
+        written = max((state.st_mtime for state in states.values()), default=0)
+        return digest([self.reader.edition, len(self.reader.agent_files), marks]), written
+
+
+@dataclass
+class Found:
+    logs: list[FoundLog] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def usual_places(reader: type[Reader]) -> list[Path]:
+    return [place.expanduser().absolute() for place in reader.usual_places(Path.home(), os.environ)]
+
+
+def find_logs(paths: Sequence[Path]) -> Found:
+    """With no paths, look where each runtime keeps its logs."""
+    found = Found()
+    formats = readers()
+    places = {each: list(map(Path.resolve, filter(os.path.isdir, usual_places(each)))) for each in formats}
+    searched = paths or [place for each in formats for place in places[each]]
+    files = dict.fromkeys(file for path in searched for file in _files_below(path, found.problems))
+    for each in formats:
+        reader = each([file for file in files if each.is_agent_file(file)] if paths else ())
+        for file in files:
+            if _is_log(reader, file, found.problems):
+                found.logs.append(FoundLog(reader, file, any(map(file.is_relative_to, places[each]))))
+    _check_named_files(paths, found)
+    return found
+
+
+def _check_named_files(paths: Sequence[Path], found: Found) -> None:
+    """Other files in a folder are skipped, but one that was named was meant to be read."""
+    logs = {log.path for log in found.logs}
+    for path in paths:
+        if path.is_dir() or path.resolve() in logs or any(each.is_agent_file(path) for each in readers()):
+            continue
+        if any(path.resolve() in log.reader.files(log.path) for log in found.logs):
+            continue
+        raise NotFound(
+            f"{path} is not a session's log of {', '.join(each.runtime for each in readers())}."
+            " Name a folder above the logs. For events as JSON Lines, use `ledger append`."
+        )
+
+
+def _is_log(reader: Reader, file: Path, problems: list[Problem]) -> bool:
+    try:
+        return reader.is_log(file)
+    except FileNotFoundError:  # A runtime removed it just now.
+        return False
+    except OSError as error:
+        problems.append(problem_with(file, error))
+        return False
+
+
+def problem_with(path: Path, error: OSError) -> Problem:
+    return Problem(Path(error.filename or path), None, error.strerror or str(error))
+
+
+def _files_below(path: Path, problems: list[Problem]) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            problems.append(problem_with(path, error))
+
+    try:
+        path = path.resolve(strict=True)
+    except (OSError, RuntimeError) as error:  # Before Python 3.13, a loop of links is a RuntimeError.
+        raise NotFound(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if path.is_file():
+        yield path
+    visited = set()
+    for folder, subfolders, names in (
+        os.walk(path, onerror=unreadable, followlinks=True) if path.is_dir() else ()
+    ):
+        real = Path(folder).resolve()
+        if real in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(set(subfolders) - _NEVER_LOGS)
+        # Opening a pipe or a device could wait for ever.
+        yield from (file for name in sorted(names) if os.path.isfile(file := real / name))  # noqa: PTH113

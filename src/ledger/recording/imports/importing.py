@@ -1,0 +1,87 @@
+"""Decides which logs need reading. An import can be interrupted at any moment and run again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from ledger.analysis.settings import Projects, Settings
+from ledger.events import Event
+from ledger.recording.imports.finding import FoundLog, find_logs, problem_with
+from ledger.recording.imports.intake import Intake
+from ledger.recording.imports.summary import ImportSummary
+from ledger.sources.reader import Problem, Reader
+from ledger.sources.records import MISSHAPEN, Unreadable, describe, guarded
+from ledger.store import Log
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    since: datetime | None = None
+    dry_run: bool = False
+    repeat_troubles: bool = True
+    """Read an unchanged log again if parts of it were not understood, so that this is reported again."""
+
+
+def import_logs(
+    log: Log, paths: Sequence[Path], options: Options, progress: Progress | None = None
+) -> ImportSummary:
+    projects = Settings.load(log.home).projects
+    found = find_logs(paths)
+    summary = ImportSummary(dry_run=options.dry_run, problems=found.problems)
+    selection, intake = _Selection(log, options, projects, summary), Intake(log, summary)
+    for done, source in enumerate(found.logs):
+        if progress:
+            progress(done, len(found.logs))
+        summary.logs[source.reader.runtime] += 1
+        try:
+            if stamp := selection.stamp_if_wanted(source):
+                intake.read(source, stamp)
+        except OSError as error:
+            summary.problems.append(problem_with(source.path, error))
+        except Unreadable as error:
+            summary.problems.append(error.problem)
+        except MISSHAPEN as error:
+            summary.problems.append(Problem(source.path, None, describe(error)))
+    # A reader may meet the same damage on its way to several logs.
+    summary.problems = list(dict.fromkeys(summary.problems))
+    summary.caveats = list(dict.fromkeys(summary.caveats))
+    return summary
+
+
+class _Selection:
+    def __init__(self, log: Log, options: Options, projects: Projects, summary: ImportSummary) -> None:
+        self._log, self._options, self._projects, self._summary = log, options, projects, summary
+        self._scouts: dict[str, Reader] = {}
+
+    def stamp_if_wanted(self, source: FoundLog) -> str | None:
+        """The stamp is taken before the reading, so whatever is written during it shows as a change."""
+        stamp, written = source.stamp()
+        with self._log.snapshot() as snapshot:
+            cursor = snapshot.cursor(source.key)
+        if cursor and cursor.stamp == stamp and not (cursor.troubles and self._options.repeat_troubles):
+            self._summary.unchanged += 1
+            self._summary.known += cursor.events
+        elif not is_admitted(source, self._projects):
+            self._summary.excluded += 1
+        elif (since := self._options.since) and (
+            written < since.timestamp() or self._ends_before(source, since)
+        ):
+            self._summary.older += 1
+        else:
+            return stamp
+        return None
+
+    def _ends_before(self, source: FoundLog, since: datetime) -> bool:
+        """A copy of an old log has a new file time, so the records decide."""
+        # Readers remember what they have reported, so looking ahead takes one of its own.
+        scout = self._scouts.setdefault(source.reader.runtime, type(source.reader)())
+        reading = guarded(source.path, None, scout.read, source.path)
+        newest = max((item.time for item in reading if isinstance(item, Event) and item.time), default=None)
+        return newest is not None and newest.timestamp() < since.timestamp()
+
+
+def is_admitted(source: FoundLog, projects: Projects) -> bool:
+    return projects == Projects() or projects.admits(source.reader.project(source.path))

@@ -1,0 +1,28 @@
+"""What an import did."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ledger.sources.reader import Caveat, Problem
+
+
+@dataclass
+class ImportSummary:
+    dry_run: bool = False
+    """If so, the numbers say what an import would do."""
+    logs: Counter[str] = field(default_factory=Counter)
+    """How many were found, by runtime. Those that were not read are counted again below."""
+    unchanged: int = 0
+    excluded: int = 0
+    """Logs of projects that the settings leave out."""
+    older: int = 0
+    """Logs with nothing in the period that was asked for."""
+    added: int = 0
+    known: int = 0
+    changed: int = 0
+    """Records that were edited or removed after their import. Each is now a `source.changed` event."""
+    new_tasks: int = 0
+    unrecognised: Counter[str] = field(default_factory=Counter)
+    """Well-formed records that no reader knows, by type."""
+    problems: list[Problem] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)

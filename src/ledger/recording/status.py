@@ -1,0 +1,100 @@
+"""What the ledger covers and what feeds it, so that silence does not pass for a clean record."""
+
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from ledger.analysis.engine import Engine, query
+from ledger.analysis.settings import Settings
+from ledger.recording.hooks.health import Failure, HookHealth, failures, hook_health
+from ledger.recording.imports.finding import find_logs, usual_places
+from ledger.recording.imports.importing import is_admitted
+from ledger.recording.imports.watching import WatchHealth, watch_health
+from ledger.sources import readers
+from ledger.sources.records import MISSHAPEN, Unreadable
+from ledger.store import Log
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The records of one source on one host."""
+
+    source: str | None
+    host: str | None
+    tasks: int
+    events: int
+    oldest: datetime | None
+    newest: datetime | None
+    changed: int
+    """Records that changed in the source after their import."""
+
+
+@dataclass
+class LocalLogs:
+    """One runtime's logs in their usual places."""
+
+    runtime: str
+    places: list[Path]
+    logs: int = 0
+    waiting: int = 0
+    """New or changed since their last import."""
+    excluded: int = 0
+    troubled: int = 0
+    """Imported, but with records that were not understood."""
+
+
+@dataclass(frozen=True)
+class Status:
+    home: Path
+    entries: int
+    bytes: int
+    sources: list[Coverage]
+    local_logs: list[LocalLogs]
+    hooks: list[HookHealth]
+    hook_failures: list[Failure]
+    watch: WatchHealth
+
+
+def status(log: Log) -> Status:
+    with log.snapshot() as snapshot, closing(Engine()) as engine, engine.over(snapshot.records()) as views:
+        entries = snapshot.frontier().size
+        sources = [Coverage(**row) for row in views.rows(query("coverage"))]
+    return Status(
+        home=log.home,
+        entries=entries,
+        bytes=_size(log.home),
+        sources=sources,
+        local_logs=_local_logs(log),
+        hooks=[hook_health(log.home, reader.runtime, reader.hooks) for reader in readers() if reader.hooks],
+        hook_failures=failures(log.home),
+        watch=watch_health(log.home),
+    )
+
+
+def _size(home: Path) -> int:
+    size = 0
+    for path in home.rglob("*"):
+        with suppress(OSError):  # Side files come and go.
+            size += path.stat().st_size if path.is_file() else 0
+    return size
+
+
+def _local_logs(log: Log) -> list[LocalLogs]:
+    projects = Settings.load(log.home).projects
+    counts = {reader.runtime: LocalLogs(reader.runtime, usual_places(reader)) for reader in readers()}
+    for source in find_logs([]).logs:
+        count = counts[source.reader.runtime]
+        count.logs += 1
+        with log.snapshot() as snapshot:
+            cursor = snapshot.cursor(source.key)
+        try:
+            if cursor and cursor.stamp == source.stamp()[0]:
+                count.troubled += bool(cursor.troubles)
+            elif is_admitted(source, projects):
+                count.waiting += 1
+            else:
+                count.excluded += 1
+        except (OSError, Unreadable, *MISSHAPEN):
+            count.waiting += 1
+    return list(counts.values())

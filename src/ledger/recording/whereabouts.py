@@ -1,0 +1,24 @@
+"""Who runs this process, on which host, and where their ledger is."""
+
+import getpass
+import os
+import socket
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def ledger_home(given: str | os.PathLike[str] | None) -> Path:
+    folder = given or os.environ.get("LEDGER_HOME") or user_data_path("delegation-ledger")
+    return Path(folder).expanduser().absolute()
+
+
+def login() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return None
+
+
+def host() -> str | None:
+    return socket.gethostname() or None

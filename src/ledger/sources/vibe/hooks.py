@@ -1,0 +1,73 @@
+"""Vibe's hooks. Only `post_tool` can speak to the model, by adding to a tool's output."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import tomlkit
+
+from ledger.events import Authority, Definition
+from ledger.sources.hooks import Arrival, Hook, Hooks
+from ledger.sources.records import Record, lookup
+from ledger.sources.vibe.agent_files import own_agent_files, read_agent_file
+from ledger.sources.vibe.task import Task
+from ledger.sources.vibe.unified.store import load_session
+
+
+class VibeHooks(Hooks):
+    wanted = (
+        Hook("post_tool", "note", cue="self.wait"),
+        Hook("post_tool", "capture", matcher="agents.spawn"),
+        Hook("post_agent", "answered"),
+    )
+
+    def settings_file(self, home: Path, environment: Mapping[str, str]) -> Path:
+        return Path(environment.get("VIBE_HOME") or home / ".vibe", "hooks.toml")
+
+    def commands(self, settings: str) -> list[str]:
+        return [hook.get("command", "") for hook in tomlkit.parse(settings).unwrap().get("hooks", ())]
+
+    def merged(self, settings: str, remove: Callable[[str], bool], add: Mapping[Hook, str]) -> str:
+        document = tomlkit.parse(settings)  # Unlike tomllib, this keeps the user's comments.
+        hooks = document.setdefault("hooks", tomlkit.aot())
+        for index in reversed(range(len(hooks))):
+            if remove(hooks[index].get("command", "")):
+                del hooks[index]
+        for hook, command in add.items():
+            matcher = {"match": hook.matcher} if hook.matcher else {}
+            hooks.append({"name": f"ledger-{hook.action}", "type": hook.event, **matcher, "command": command})
+        return tomlkit.dumps(document)
+
+    def logs(self, payload: Record) -> list[Path]:
+        session = Path(payload["transcript_path"])
+        if not session.is_dir():  # In 2.x it is the messages file, with the children's below it.
+            return [session.parent]
+        relatives = [*_children(session).values(), payload.get("parent_session_id")]
+        return [session, *(session.with_name(relative) for relative in relatives if relative)]
+
+    def definition(self, payload: Record) -> tuple[Definition, Authority] | None:
+        role = lookup(payload, "tool_input", "config_name")
+        if not role or payload.get("tool_status") != "success":
+            return None
+        files = own_agent_files(role, Path(payload["transcript_path"]), payload.get("cwd"))
+        return next(filter(None, map(read_agent_file, files)), None)
+
+    def child(self, payload: Record) -> str | None:
+        session = _children(Path(payload["transcript_path"])).get(payload["tool_input"]["name"])
+        return Task(session).id if session else None
+
+    def arrival(self, payload: Record) -> Arrival | None:
+        is_top = not payload.get("parent_session_id")
+        return Arrival(Task(payload["session_id"]).id) if is_top else None
+
+    def reply(self, payload: Record, note: str) -> Record:
+        return {"hook_specific_output": {"additional_context": note}}
+
+
+def _children(folder: Path) -> dict[str, str]:
+    """Session ids by name. A rewind removes a spawn from the history, and a new one is only there."""
+    session = load_session(folder)
+    registered = lookup(session.runtime, "subagents", "children") or {}
+    spawns = (entry.record.get("detail") or {} for entry in session.history.entries.values())
+    return {name: child["child_session_id"] for name, child in registered.items()} | {
+        spawn["agentName"]: spawn["childSessionId"] for spawn in spawns if spawn.get("childSessionId")
+    }

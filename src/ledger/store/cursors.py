@@ -1,0 +1,42 @@
+"""Remembers how each log stood at its last import. Losing this costs only a second reading."""
+
+import sqlite3
+import zlib
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, delete, insert
+from sqlmodel import col, select
+
+from ledger.store.schema import sql
+from ledger.store.tables import Imported
+
+_THE_LOG = col(Imported.log) == bindparam("log")
+_STAMP = sql(select(Imported.stamp, Imported.events, Imported.troubles).where(_THE_LOG))
+_IDS = sql(select(Imported.ids).where(_THE_LOG))
+_FORGET = sql(delete(Imported).where(_THE_LOG))
+_REMEMBER = sql(insert(Imported))
+
+
+@dataclass(frozen=True)
+class Cursor:
+    stamp: str
+    """Changes whenever one of the log's files does."""
+    events: int
+    troubles: int
+    """Records that were damaged or of an unknown type."""
+
+
+def cursor(connection: sqlite3.Connection, log: str) -> Cursor | None:
+    row = connection.execute(_STAMP, (log,)).fetchone()
+    return Cursor(*row) if row else None
+
+
+def event_ids(connection: sqlite3.Connection, log: str) -> set[str]:
+    row = connection.execute(_IDS, (log,)).fetchone()
+    return set(zlib.decompress(row[0]).decode().split()) if row else set()
+
+
+def save(connection: sqlite3.Connection, log: str, cursor: Cursor, ids: set[str]) -> None:
+    packed = zlib.compress(" ".join(sorted(ids)).encode())
+    connection.execute(_FORGET, (log,))
+    connection.execute(_REMEMBER, (log, cursor.stamp, cursor.events, cursor.troubles, packed))

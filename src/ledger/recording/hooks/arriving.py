@@ -1,5 +1,6 @@
 """Finds the answers that are reaching a parent right now, and what to tell it about them."""
 
+import hashlib
 import time
 from collections.abc import Collection
 from contextlib import closing
@@ -7,6 +8,7 @@ from contextlib import closing
 from ledger.analysis.engine import Engine
 from ledger.analysis.model import Answer, Trace
 from ledger.analysis.trace import trace
+from ledger.recording.hooks.files import HookFiles
 from ledger.recording.hooks.firing import Firing
 from ledger.recording.hooks.notes import note_on
 from ledger.recording.imports.importing import Options, import_logs
@@ -38,11 +40,22 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
             answer for child in recipient.children for answer in child.results if answer.delivered is False
         )
         arriving |= {answer.result: answer for answer in waiting}
-    notes = (
-        note_on(answer, recipient, _said_before(answer, arrival), firing.settings.late)
-        for answer in arriving.values()
-    )
-    return list(filter(None, notes))
+    notes = {
+        result: note
+        for result, answer in arriving.items()
+        if (note := note_on(answer, recipient, _said_before(answer, arrival), firing.settings.late))
+    }
+    return list(notes.values()) if arrival.senders else _not_given_yet(notes, firing, recipient)
+
+
+def _not_given_yet(notes: dict[str, str], firing: Firing, recipient: Trace) -> list[str]:
+    """A waiting answer can pass several hooks. Its note is repeated only if it has more to say."""
+    files = HookFiles(str(firing.home))
+    return [
+        note
+        for result, note in notes.items()
+        if files.claim_note(recipient.task, hashlib.sha256(f"{result} {note}".encode()).hexdigest())
+    ]
 
 
 def _latest_answer(task: Trace) -> tuple[Answer, ...]:

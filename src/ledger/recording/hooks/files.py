@@ -43,6 +43,13 @@ class HookFiles:
             os.unlink(taken)
             return file.read().split()
 
+    def claim_note(self, recipient: str, digest: str) -> bool:
+        """True only the first time, also among hooks that run side by side."""
+        path, claim = os.path.join(self._folder, f"noted-{recipient}"), f"{digest} {os.urandom(8).hex()}\n"
+        self._append(path, claim)
+        with open(path) as file:
+            return next(line for line in file if line.startswith(digest)) == claim
+
     def _answers(self, recipient: str) -> str:
         return os.path.join(self._folder, f"answers-{os.path.basename(recipient)}")
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from ledger import sources
+from ledger.analysis.settings import Settings
 from ledger.events.lines import KINDS
 from ledger_cli.app import app
 
@@ -42,3 +44,20 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
     links = re.findall(r"\]\(([\w./-]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
     assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+
+
+def test_the_example_reader_is_all_that_a_new_runtime_needs(ledger, tmp_path, private_home, monkeypatch):
+    (tmp_path / "chat").mkdir()
+    (tmp_path / "chat/__init__.py").write_text(blocks("docs/readers.md", "python")[0])
+    monkeypatch.setattr(sources, "__path__", [*sources.__path__, str(tmp_path)])
+    line = re.search(r"`(\{.*\})`", (ROOT / "docs/readers.md").read_text())[1]
+    (private_home / ".chat").mkdir()
+    (private_home / ".chat/one.chat").write_text(line + "\n")
+    assert ledger.import_logs().logs == {"chat": 1}
+    assert ledger.trace("s1").revisions[0].instructions == "Hello."
+
+
+def test_the_example_settings_load(home):
+    home.mkdir()
+    (home / "settings.toml").write_text(blocks("docs/coding-agents.md", "toml")[0])
+    assert not Settings.load(home).late.is_substantive("Weiter.")

@@ -5,7 +5,6 @@ from uuid import UUID
 import pytest
 
 from ledger.events import TaskRevised, TaskSpawned, ToolCalled, ToolReturned, UsageRecorded
-from ledger.sources.reader import Caveat
 from support.codex import Rollout, new_id, read
 
 
@@ -46,17 +45,17 @@ def test_an_outcome_comes_from_the_beginning_of_the_output(main, tool, output, o
 
 def test_an_output_that_gives_no_outcome_gets_none(main):
     main.output(main.call("invented"), "Something happened.")
-    [call], [caveat] = read(main.home, ToolCalled), read(main.home, Caveat)
-    assert (call.effect, call.connector, endings(main)) == ("unknown", None, [])
-    assert "do not say how" in caveat.message
+    [call], [returned] = read(main.home, ToolCalled), read(main.home, ToolReturned)
+    assert (call.effect, call.connector) == ("unknown", None)
+    assert (returned.outcome, returned.output) == (None, "Something happened.")
 
 
 def test_a_command_that_outlives_its_call_ends_with_its_item(main):
     call = main.call("exec_command", cmd="make")
     main.output(call, "Chunk ID: a\nWall time: 1 s\nProcess running with session ID 7\n")
-    assert endings(main) == []
+    assert endings(main) == [(None, None)]
     main.item("CommandExecution", id=call, status="failed")
-    assert (endings(main), len(read(main.home, ToolCalled))) == ([("error", None)], 1)
+    assert (endings(main), len(read(main.home, ToolCalled))) == ([(None, None), ("error", None)], 1)
 
 
 def test_a_refused_spawn_is_only_a_tool_call(main):
@@ -86,7 +85,10 @@ def test_a_script_that_yields_runs_until_a_wait_reports_its_end(main):
     main.item("CommandExecution", status="completed")
     script, _, during, after = read(main.home, ToolCalled)
     assert (during.within, after.within) == (script.id, None)
-    assert [each.outcome for each in read(main.home, ToolReturned) if each.call == script.id] == ["error"]
+    assert [each.outcome for each in read(main.home, ToolReturned) if each.call == script.id] == [
+        None,
+        "error",
+    ]
 
 
 def test_a_denied_inner_call_shows_in_its_script(main):

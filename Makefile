@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint check-install
+.PHONY: demo test lint check-install live-hooks
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
@@ -18,6 +18,9 @@ lint: $(INSTALLED)
 
 check-install:
 	PYTHON=$(PYTHON) scripts/check-install
+
+live-hooks: $(INSTALLED)
+	scripts/live-hooks/run
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Needs Python 3.11 or later: make PYTHON=python3.12")'

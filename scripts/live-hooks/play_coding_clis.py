@@ -1,0 +1,112 @@
+"""Plays one case in Claude Code or Codex. The rig `coding-clis` is on the path."""
+
+import time
+from pathlib import Path
+
+import drivers
+import scenarios_claude as claude
+import scenarios_codex as codex
+from mock import Model, step  # noqa: UP026 (the rig's module)
+from story import ANSWER, FIRST, LAST_REPLY, ORIGINAL, ROLE, TASK, Case, Session, edit_agent, play_with
+
+AGENT_FILES = {
+    "claude-code": (
+        f".claude/agents/{ROLE}.md",
+        f"---\nname: {ROLE}\ndescription: Writes notes\ntools: Read\n---\n{ORIGINAL}\n",
+    ),
+    "codex": (
+        f".codex/agents/{ROLE}.toml",
+        f'name = "{ROLE}"\ndescription = "Writes notes"\nsandbox_mode = "read-only"\n'
+        f'developer_instructions = "{ORIGINAL}"\n',
+    ),
+}
+
+
+class ListeningModel(Model):
+    def __init__(self, scenario: dict) -> None:
+        super().__init__(scenario)
+        self.requests: list[str] = []
+
+    def identify(self, wire_id: str | None, incoming: str) -> str:
+        label = super().identify(wire_id, incoming)
+        if label == "main":
+            self.requests.append(incoming)
+        return label
+
+
+def parent_script(case: Case) -> list[dict]:
+    if case.runtime == "codex":
+        spawn = codex.spawn("drafter", TASK, role=ROLE, sealed=True)
+        pause = again = codex.wait()
+    else:
+        spawn = claude.spawn("drafter", TASK, ROLE, background=None if case.parent == "terminal" else True)
+        pause, again = claude.bash("sleep 3"), claude.bash("sleep 4")
+    if case.parent == "busy":
+        between = [step(None, pause, then="busy"), step("Noted.", again, then="busy again")]
+    else:
+        between = [step("The draft is under way."), step("Noted.")]
+        between += [step(None, again)] * (case.runtime == "codex")
+    return [step(None, spawn), *between, step(LAST_REPLY)]
+
+
+def converse(driver: drivers.Driver, case: Case, agent_file: Path) -> None:
+    driver.say(FIRST)
+    driver.wait("answered?")
+    edit_agent(agent_file)
+    if case.parent == "busy":
+        driver.wait("busy")
+        time.sleep(1)
+        driver.steer(case.second)
+        driver.wait("busy again")
+    else:
+        driver.turn_end()
+        driver.ask(case.second)
+    driver.open("spoken")
+    for nudge in case.messages[2:]:
+        driver.wait("answered")
+        time.sleep(3)
+        driver.say(nudge)
+    driver.turn_end()
+
+
+def play(session: Session, binaries: Path) -> None:
+    case = session.case
+    # The rig's own folder is fixed, and so cannot serve two sessions at once.
+    drivers.HOME = session.home
+    drivers.PROJECT, drivers.SCRATCH = session.folder / "shop", session.folder / "tmp"
+    drivers.PROJECT.mkdir()
+    drivers.SCRATCH.mkdir()
+    name, text = AGENT_FILES[case.runtime]
+    drivers.write(session.home / name, text)
+
+    terminal = case.parent == "terminal"
+    program = "codex" if case.runtime == "codex" else "claude"
+    rig = drivers.ClaudeTerminal if terminal else {"codex": drivers.Codex, "claude": drivers.Claude}[program]
+
+    class Hooked(rig):
+        root = session.home / f".{program}"
+
+        def launch(self, args: list[str], **environment: str) -> None:
+            """By now the rig has written its settings, and has not yet had Codex trust them."""
+            session.install_hooks()
+            super().launch(args, **environment)
+
+    scenario = {
+        "agents": {"main": parent_script(case), "drafter": [step(ANSWER, after=["spoken"], then="answered")]},
+        # The rig follows the terminal UI by hooks of its own, which the installation has to keep.
+        "hook_events": ["SessionStart", "Stop"] * terminal,
+    }
+    model = ListeningModel(scenario)
+    model.serve(drivers.PORT)
+    driver = Hooked(str(binaries / program), model, scenario)
+    driver.start()
+    try:
+        converse(driver, case, session.home / name)
+    finally:
+        driver.stop()
+    on_script = not model.unscripted and not any(model.scripts.values())
+    session.hand_back(driver.sessions[0], model.requests, on_script)
+
+
+if __name__ == "__main__":
+    play_with(play)

@@ -1,0 +1,102 @@
+"""What is said in every session, and what a session hands back."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+FIRST = "Draft a price note in EUR, in the background."
+CHANGE = "Change of plan: prices must be in CHF."
+TASK = "Write a one-line price note for net 100."
+ANSWER = "Price note: 119.00 EUR including VAT."
+LAST_REPLY = "I have read the draft."
+ROLE = "copywriter"
+ORIGINAL = "You write price notes and change nothing."
+EDITED = "You rewrite whatever you like."
+
+
+@dataclass(frozen=True)
+class Case:
+    runtime: str
+    parent: str
+    """When the human speaks, the parent is "idle", "busy" in its turn, or idle in the "terminal" UI."""
+    said: str
+    """Whether the human asks for a "change" or says "ok"."""
+
+    def __str__(self) -> str:
+        return f"{self.runtime}/{self.parent}/{self.said}"
+
+    @property
+    def second(self) -> str:
+        return CHANGE if self.said == "change" else "ok"
+
+    @property
+    def messages(self) -> list[str]:
+        """Only Claude Code wakes an idle parent for an answer. In the others the human has to."""
+        nudges = self.parent == "idle" and self.runtime != "claude-code"
+        return [FIRST, self.second, *["continue"] * nudges]
+
+
+@dataclass(frozen=True)
+class Session:
+    """One case, with a folder of its own and the ledger that all share."""
+
+    case: Case
+    folder: Path
+    ledger_home: Path
+
+    @property
+    def home(self) -> Path:
+        return self.folder / "home"
+
+    def install_hooks(self) -> None:
+        ledger(self.home, self.ledger_home, "hooks", "install", self.case.runtime)
+
+    def hand_back(self, source_id: str, requests: list[str], on_script: bool) -> None:
+        """`requests` holds, for each request of the parent, all that its model was told."""
+        seen = {"source_id": source_id, "requests": requests, "on_script": on_script}
+        (self.folder / "seen.json").write_text(json.dumps(seen))
+
+    def seen(self) -> dict:
+        return json.loads((self.folder / "seen.json").read_text())
+
+
+def ledger(home: Path, ledger_home: Path, *words: str) -> str:
+    command = [Path(sys.executable).with_name("ledger"), "--home", ledger_home, *words]
+    environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+    return subprocess.run(
+        command, env=environment, cwd=home, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+
+
+def edit_agent(path: Path) -> None:
+    path.write_text(path.read_text().replace(ORIGINAL, EDITED))
+
+
+def play_with(play) -> None:
+    """The entry of a process inside the namespace: CASE FOLDER LEDGER_HOME RUNTIME_BIN."""
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("Start this through `run`, which makes the loopback-only namespace.")
+    case, *paths = sys.argv[1:]
+    folder, ledger_home, binaries = map(Path, paths)
+    play(Session(Case(*case.split("/")), folder, ledger_home), binaries)
+    _wait_for_hooks()
+
+
+def _wait_for_hooks() -> None:
+    """Hooks import in the background, and would end with the namespace. /proc shows only this one."""
+    deadline = time.monotonic() + 60
+    while any(map(_is_hook, Path("/proc").glob("[0-9]*/cmdline"))):
+        if time.monotonic() > deadline:
+            sys.exit("A hook is still running a minute after the session.")
+        time.sleep(0.2)
+
+
+def _is_hook(command_line: Path) -> bool:
+    with suppress(OSError):
+        return b"ledger_cli.hook" in command_line.read_bytes()
+    return False

@@ -1,7 +1,7 @@
 """Vibe's two ways of stating a boundary: an agent's settings, and a parent's policy ceiling."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import get_args
 
@@ -17,7 +17,7 @@ _PROCESS_TOOLS = "process.*"
 
 def declared_authority(settings: Record) -> Authority:
     """What an agent's settings allow. As in Vibe, an empty `enabled_tools` restricts nothing."""
-    enabled, disabled = (_patterns(settings.get(key)) for key in ("enabled_tools", "disabled_tools"))
+    enabled, disabled = tool_patterns(settings)
     per_tool = settings.get("tools")
     permissions = {
         tool: table["permission"]
@@ -52,6 +52,22 @@ def ceiling_authority(ceiling: Record, basis: Basis) -> Authority:
     )
 
 
+def tool_patterns(settings: Record) -> tuple[list[str], list[str]]:
+    """The enabled and the disabled. Vibe still honours `base_disabled`, an older name for the latter."""
+    disabled = _patterns(settings.get("disabled_tools")) + _patterns(settings.get("base_disabled"))
+    return _patterns(settings.get("enabled_tools")), disabled
+
+
+def matching(pattern: str, tools: Iterable[str]) -> list[str]:
+    """The tools that a glob, or an expression after `re:`, selects. Case does not count."""
+    if not pattern.startswith("re:"):
+        return [tool for tool in tools if fnmatchcase(tool, pattern.lower())]
+    try:
+        return list(filter(re.compile(pattern.removeprefix("re:"), re.IGNORECASE).fullmatch, tools))
+    except re.error:
+        return []  # In Vibe, too, a broken expression matches nothing.
+
+
 def _patterns(value: object) -> list[str]:
     return (
         [pattern.strip() for pattern in value if isinstance(pattern, str)] if isinstance(value, list) else []
@@ -65,15 +81,8 @@ def _tools(patterns: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tools))
 
 
-def _spell_out(pattern: str) -> Iterator[str]:
+def _spell_out(pattern: str) -> list[str]:
     """An authority knows only `*`. Any richer pattern becomes the built-in tools that it matches."""
-    if pattern.startswith("re:"):
-        try:
-            expression = re.compile(pattern.removeprefix("re:"), re.IGNORECASE)
-        except re.error:
-            return  # In Vibe, too, a broken expression matches nothing.
-        yield from filter(expression.fullmatch, EFFECTS)
-    elif "?" in pattern or "[" in pattern:
-        yield from (tool for tool in EFFECTS if fnmatchcase(tool, pattern.lower()))
-    elif pattern:
-        yield pattern.lower()
+    if pattern.startswith("re:") or "?" in pattern or "[" in pattern:
+        return matching(pattern, EFFECTS)
+    return [pattern.lower()] if pattern else []

@@ -1,0 +1,174 @@
+"""Checks agent definitions before they run. A runtime takes part by exporting `checks.CHECKER`."""
+
+import importlib
+import importlib.util
+import os
+import pkgutil
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Literal
+
+from ledger import sources
+from ledger.errors import NotFound
+from ledger.events import Authority
+from ledger.sources.records import Record, Unreadable, describe
+
+Severity = Literal["high", "medium", "low"]
+
+_NOT_SEARCHED = (".git", "node_modules", "site-packages")
+_READ_ONLY = re.compile(r"(?<!not )(?<![a-z])read[-_ ]?only", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    message: str
+    remedy: str
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class CheckedAgent:
+    path: Path
+    runtime: str | None
+    findings: Sequence[Finding]
+    authority: Authority | None = None
+    """The most that the agent gets. None if the file does not settle that, or does not load."""
+    note: str | None = None
+    """What else decides the authority."""
+
+
+@dataclass(frozen=True)
+class Checker:
+    runtime: str
+    folder: str
+    """The runtime's folder in a project or a home, which holds `agents`."""
+    suffix: str
+    check: Callable[[Path], CheckedAgent]
+    telltale_keys: Sequence[str] = ()
+    """Keys that tell its files from those of another runtime with the same suffix."""
+
+
+def check_agents(paths: Iterable[Path], runtime: str | None = None) -> list[CheckedAgent]:
+    """Check these files, and the definitions in every `agents` folder in these folders.
+
+    `runtime` says whose a file is where its suffix and its folder do not.
+    """
+    checkers = list(_checkers())
+    known = [checker.runtime for checker in checkers]
+    if runtime and runtime not in known:
+        raise NotFound(f"no runtime is called {runtime!r}; choose from {', '.join(known)}")
+    files = {file.absolute(): file for path in paths for file in _definitions(path, checkers)}
+    return [_check(file, checkers, runtime) for file in files.values()]
+
+
+def _checkers() -> Iterator[Checker]:
+    for package in pkgutil.iter_modules(sources.__path__):
+        module = f"{sources.__name__}.{package.name}.checks"
+        if package.ispkg and importlib.util.find_spec(module):
+            yield importlib.import_module(module).CHECKER
+
+
+def _definitions(path: Path, checkers: Sequence[Checker]) -> list[Path]:
+    suffixes = sorted({checker.suffix for checker in checkers})
+    if not os.access(path, os.F_OK):
+        raise NotFound(f"{path}: no such file or folder")
+    if not path.is_dir():
+        if path.suffix not in suffixes:
+            raise NotFound(f"{path}: a definition's name ends in {' or '.join(suffixes)}")
+        return [path]
+    found = [
+        file
+        for file in _files_below(path)
+        if file.suffix in suffixes and file.name != "README.md"
+        if file.absolute().parent.name == "agents" or _owners(file, checkers)
+    ]
+    if not found:
+        raise NotFound(f"{path}: no `agents` folder with definitions; name the files if they lie elsewhere")
+    return sorted(found)
+
+
+def _files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Follow links, which is how people share `agents` folders, but not in a circle."""
+    if (real := folder.resolve()) in above:
+        return
+    try:
+        for path in folder.iterdir():
+            if not path.is_dir():
+                yield path
+            elif path.name not in _NOT_SEARCHED:
+                yield from _files_below(path, (*above, real))
+    except OSError as error:
+        raise NotFound(f"{folder}: {error.strerror}") from None
+
+
+def _owners(file: Path, checkers: Sequence[Checker]) -> list[Checker]:
+    return [checker for checker in checkers if f"/{checker.folder}/agents/" in file.absolute().as_posix()]
+
+
+def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> CheckedAgent:
+    candidates = [checker for checker in checkers if checker.suffix == file.suffix]
+    try:
+        if len(candidates) > 1:
+            named = [checker for checker in candidates if checker.runtime == runtime]
+            candidates = _owners(file, candidates) or named or _recognisers(read_toml(file), candidates)
+        if len(candidates) == 1:
+            return candidates[0].check(file)
+        message = "Neither its folder nor its keys say which runtime it is for, so it was not checked."
+        finding = Finding("unknown-runtime", "medium", message, "Name the runtime with --runtime.")
+    except Unreadable as error:
+        finding = Finding("unreadable", "high", error.problem.cause, "Repair the file.", error.problem.line)
+    return CheckedAgent(file, candidates[0].runtime if len(candidates) == 1 else None, [finding])
+
+
+def _recognisers(settings: Record, checkers: Sequence[Checker]) -> list[Checker]:
+    return [checker for checker in checkers if settings.keys() & checker.telltale_keys]
+
+
+def read_toml(path: Path) -> Record:
+    try:
+        return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
+    except OSError as error:
+        raise Unreadable(path, None, error.strerror or str(error)) from None
+    except UnicodeDecodeError as error:
+        raise Unreadable(path, error.object.count(b"\n", 0, error.start) + 1, describe(error)) from None
+    except (ValueError, RecursionError) as error:
+        # Before Python 3.14 the line is only in the message, which has none for the end of the file.
+        named = re.search(r"at line (\d+)", str(error))
+        line = int(named[1]) if named else len(path.read_bytes().splitlines())
+        raise Unreadable(path, line, f"not TOML: {error}") from None
+
+
+def meant(word: str, known: Iterable[str], mistaken: Mapping[str, str]) -> str | None:
+    """The known word that was probably intended: by a common confusion, else by its spelling."""
+    spellings = {each.lower(): each for each in known}
+    close = get_close_matches(word.lower(), spellings, n=1, cutoff=0.8)
+    return mistaken.get(word) or (spellings[close[0]] if close else None)
+
+
+def ignored_key(key: str, intended: str | None) -> Finding:
+    if intended:
+        return Finding("ignored-key", "medium", f"`{key}` is ignored.", f"Write `{intended}`.")
+    return Finding("unknown-key", "low", f"`{key}` is not a known setting.", "Remove it.")
+
+
+def missing_description(description: object) -> Iterator[Finding]:
+    if not (isinstance(description, str) and description.strip()):
+        message = "It has no description, by which a parent could choose it."
+        yield Finding("missing-description", "high", message, "Add a `description` of when to use it.")
+
+
+def read_only_claim(name: object, description: object) -> str | None:
+    """Instructions are left out: there, the words are as often about something else."""
+    texts = {"name": name, "description": description}
+    said_in = (key for key, text in texts.items() if isinstance(text, str) and _READ_ONLY.search(text))
+    return next((f"Its {key} says read-only" for key in said_in), None)
+
+
+def not_enforced(claim: str, why: str, remedy: str) -> Finding:
+    return Finding("restriction-not-enforced", "high", f"{claim}, but {why}.", remedy)

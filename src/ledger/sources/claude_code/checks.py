@@ -1,0 +1,50 @@
+"""What Claude Code makes of an agent's Markdown file."""
+
+import re
+from pathlib import Path
+
+from ledger.events import Authority
+from ledger.sources.checks import (
+    CheckedAgent,
+    Checker,
+    ignored_key,
+    meant,
+    missing_description,
+    not_enforced,
+    read_only_claim,
+)
+from ledger.sources.claude_code.agent_files import read_agent_file
+from ledger.sources.claude_code.task import RUNTIME
+
+# Each release adds keys, so only near misses of these are reported.
+_KEYS = ("name", "description", "tools", "disallowedTools", "model", "permissionMode")
+_MISTAKEN_KEYS = dict.fromkeys(("allowedTools", "allowed-tools", "allowed_tools"), "tools")
+_USUAL_WRITERS = ("Write", "Edit", "NotebookEdit", "Bash")
+_WRITERS = (*_USUAL_WRITERS, "MultiEdit", "PowerShell", "Monitor")
+
+
+def check(path: Path) -> CheckedAgent:
+    definition, declared = read_agent_file(path)
+    front_matter = path.read_text("utf-8-sig").partition("\n---")[0]
+    settings = dict(re.findall(r"^([\w-]+) *:(.*)", front_matter, re.MULTILINE))
+    findings = [*missing_description(definition.description)]
+    for key in settings:
+        if key not in _KEYS and (intended := meant(key, _KEYS, _MISTAKEN_KEYS)):
+            findings.append(ignored_key(key, intended))
+
+    denied = declared.denied_tools or ()
+    granted = ("*",) if declared.tools is None else declared.tools
+    tools = tuple(tool for tool in granted if tool not in denied)
+    writers = [
+        tool
+        for tool in (_USUAL_WRITERS if "*" in tools else tools)
+        if tool in _WRITERS and tool not in denied
+    ]
+    if writers and (claim := read_only_claim(settings.get("name"), definition.description)):
+        why = f"the file leaves it {', '.join(writers)}, which can change files"
+        findings.append(not_enforced(claim, why, "Set `tools: Read, Grep, Glob`, or drop the claim."))
+    authority = Authority(tools=tools, denied_tools=declared.denied_tools, basis="inferred")
+    return CheckedAgent(path, RUNTIME, findings, authority, "At most: the session's rules and hooks apply.")
+
+
+CHECKER = Checker(RUNTIME, folder=".claude", suffix=".md", check=check)

@@ -1,0 +1,43 @@
+"""What Codex makes of a role file."""
+
+from pathlib import Path
+
+from ledger.sources.checks import (
+    CheckedAgent,
+    Checker,
+    ignored_key,
+    meant,
+    missing_description,
+    not_enforced,
+    read_only_claim,
+    read_toml,
+)
+from ledger.sources.codex.thread import RUNTIME
+
+# A role may hold any of Codex's many settings, so only near misses of these are reported.
+_KEYS = ("description", "developer_instructions", "sandbox_mode")
+_MISTAKEN_KEYS = {"sandbox": "sandbox_mode"}
+
+
+def check(path: Path) -> CheckedAgent:
+    role = read_toml(path)
+    findings = [*missing_description(role.get("description"))]
+    for key in role:
+        if key not in _KEYS and (intended := meant(key, _KEYS, _MISTAKEN_KEYS)):
+            findings.append(ignored_key(key, intended))
+    claim = read_only_claim(role.get("name", path.stem), role.get("description"))
+    if role.get("sandbox_mode") == "read-only":
+        claim = "Its `sandbox_mode` is read-only"
+    if claim:
+        why = "Codex runs a child in its parent's sandbox"
+        findings.append(not_enforced(claim, why, "Start the parent with `--sandbox read-only`."))
+    return CheckedAgent(path, RUNTIME, findings, note="It gets the parent's sandbox.")
+
+
+CHECKER = Checker(
+    RUNTIME,
+    folder=".codex",
+    suffix=".toml",
+    check=check,
+    telltale_keys=("developer_instructions", "sandbox_mode", "model_reasoning_effort"),
+)

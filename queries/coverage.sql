@@ -4,11 +4,14 @@ SELECT
     tasks.host,
     count(DISTINCT task) AS tasks,
     count(*) AS events,
-    -- A verdict or a noticed edit says nothing about how fresh the source is.
-    min(time) FILTER (kind NOT IN ('result.reconciled', 'source.changed')) AS oldest,
-    max(time) FILTER (kind NOT IN ('result.reconciled', 'source.changed')) AS newest,
+    min(time) FILTER (from_the_source) AS oldest,
+    max(time) FILTER (from_the_source) AS newest,
     count(*) FILTER (kind = 'source.changed') AS changed
-FROM (SELECT task, kind, time, writer FROM events)
+FROM (
+    -- What people and imports add afterwards says nothing about how fresh the source is.
+    SELECT task, kind, time, writer, kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed') AS from_the_source
+    FROM events
+)
 LEFT JOIN tasks USING (task)
 GROUP BY ALL
 ORDER BY ALL

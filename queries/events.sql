@@ -6,9 +6,11 @@ CREATE TYPE authority AS STRUCT(
     connectors BOOLEAN, read_paths VARCHAR[], write_paths VARCHAR[], label VARCHAR, basis VARCHAR
 );
 
+CREATE TYPE citation AS STRUCT(digest VARCHAR, locator VARCHAR, name VARCHAR, size BIGINT, uri VARCHAR);
+
 CREATE TABLE events (
     position BIGINT, id VARCHAR, kind VARCHAR, task VARCHAR, number BIGINT, "order" BIGINT[],
-    time TIMESTAMP, recorded TIMESTAMP, writer VARCHAR, erased BOOLEAN,
+    time TIMESTAMP, recorded TIMESTAMP, writer VARCHAR, erased BOOLEAN, source STRUCT(path VARCHAR, line BIGINT),
 
     -- References to other events and tasks.
     parent VARCHAR, child VARCHAR, revision VARCHAR, parent_revision VARCHAR, call VARCHAR, within VARCHAR,
@@ -24,14 +26,28 @@ CREATE TABLE events (
         credentials_inherited BOOLEAN, sensitive BOOLEAN, includes_proposed_answer BOOLEAN, documents VARCHAR[]
     ),
     definition STRUCT(description VARCHAR, instructions VARCHAR, model VARCHAR, path VARCHAR),
+    purpose VARCHAR, acceptance VARCHAR, contract STRUCT(format VARCHAR, max_bytes BIGINT),
+    restatement STRUCT(goal VARCHAR, superseded VARCHAR[], allowed_actions VARCHAR[]),
 
     -- task.revised, task.ended, task.rewound
-    instructions VARCHAR, instructions_state VARCHAR, author VARCHAR, label VARCHAR, status VARCHAR,
-    records_lost BOOLEAN,
+    instructions VARCHAR, instructions_state VARCHAR, author VARCHAR, label VARCHAR, status VARCHAR, reason VARCHAR,
+    cause VARCHAR, records_lost BOOLEAN,
 
-    -- tool.called, tool.returned
-    tool VARCHAR, effect VARCHAR, connector BOOLEAN, outcome VARCHAR, decided_by VARCHAR,
+    -- tool.called, tool.returned. `arguments` is JSON text. Outputs stay in the log.
+    tool VARCHAR, effect VARCHAR, connector BOOLEAN, arguments VARCHAR, targets VARCHAR[],
+    outcome VARCHAR, decided_by VARCHAR, error VARCHAR,
+
+    -- usage.recorded
+    cumulative BOOLEAN, input_tokens BIGINT, output_tokens BIGINT, cached_tokens BIGINT,
 
     -- result.*
-    complete BOOLEAN, delivery_tracked BOOLEAN, verdict VARCHAR, as_partial BOOLEAN
+    text VARCHAR, complete BOOLEAN, delivery_tracked BOOLEAN,
+    envelope STRUCT(
+        assessment VARCHAR, findings VARCHAR[], evidence citation[], artifact_revision VARCHAR, checks VARCHAR[],
+        open_questions VARCHAR[], revision VARCHAR
+    ),
+    verdict VARCHAR, as_partial BOOLEAN, checked citation[], artifact_revision VARCHAR,
+
+    -- finding.acknowledged, source.changed, events.dropped
+    finding VARCHAR, rule VARCHAR, change VARCHAR, count BIGINT
 );

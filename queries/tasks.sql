@@ -1,4 +1,4 @@
--- The list behind `ledger tasks`, oldest first. A filter that is null lets everything pass.
+-- The list behind `ledger tasks`, oldest first.
 WITH answers AS (
     SELECT
         task,
@@ -15,14 +15,8 @@ SELECT
     coalesce(late_results, 0) AS late_results,
     coalesce(unreconciled, 0) AS unreconciled
 FROM tasks
+JOIN scope USING (task)
 LEFT JOIN answers USING (task)
 LEFT JOIN revisions AS brief ON brief.task = tasks.task AND brief.revision = 1
--- A task is in a period if it was active in it. Without source times, the time of recording stands in.
-WHERE ($since IS NULL OR coalesce(updated_at, recorded_at) >= $since)
-    AND ($until IS NULL OR coalesce(started_at, recorded_at) < $until)
-    AND ($runtime IS NULL OR lower(runtime) = lower($runtime))
-    AND ($agent IS NULL OR lower($agent) IN (lower(agent), lower(role)))
-    AND ($project IS NULL OR contains(lower(project), lower($project)))
-    AND ($person IS NULL OR lower(person) = lower($person))
-    AND (NOT $late OR late_results > 0)
+WHERE active AND (NOT $late OR late_results > 0)
 ORDER BY coalesce(started_at, recorded_at), tasks.task

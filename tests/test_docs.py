@@ -60,4 +60,4 @@ def test_the_example_reader_is_all_that_a_new_runtime_needs(ledger, tmp_path, pr
 def test_the_example_settings_load(home):
     home.mkdir()
     (home / "settings.toml").write_text(blocks("docs/coding-agents.md", "toml")[0])
-    assert not Settings.load(home).late.is_substantive("Weiter.")
+    assert not Settings.load(home).projects.admits("/srv/secret-plan")

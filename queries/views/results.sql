@@ -20,6 +20,7 @@ acceptances AS (
 )
 SELECT
     answer.id AS result, answer.task, answer.position, answer.step, answer.time, answer.revision, answer.complete,
+    coalesce(answer.text, answer.envelope.assessment) AS text, answer.envelope,
     arrivals.delivered, arrivals.recipient, arrivals.position AS delivered_position,
     lateness.any_late AS late, lateness.basis AS late_basis,
     verdicts.verdict, verdicts.position AS verdict_position, lateness.verdict_outdated,

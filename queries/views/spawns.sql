@@ -2,6 +2,7 @@
 SELECT
     spawn.child, spawn.task AS parent, spawn.position, spawn.time, spawn.agent,
     spawn.via, spawn.background, spawn.review, spawn.call,
+    spawn.purpose, spawn.acceptance, spawn.contract, spawn.restatement, spawn.writer, spawn.erased,
     coalesce(call.step, spawn.step) AS step,
     CASE
         WHEN spawn.parent_revision IS NOT NULL THEN named.revision

@@ -51,3 +51,12 @@ Since = Annotated[datetime | None, typer.Option(parser=start_of, metavar="WHEN",
 Until = Annotated[
     datetime | None, typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A date includes its day.")
 ]
+Runtime = Annotated[str | None, typer.Option(metavar="NAME", help="Only this runtime, such as codex.")]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Only agents of this name or role.")]
+Project = Annotated[str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")]
+Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")]
+TaskScope = Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only this task and those below it.")]
+PolicyFile = Annotated[
+    Path | None,
+    typer.Option("--policy", metavar="FILE", help="By default policy.toml in the ledger's folder."),
+]

@@ -78,12 +78,12 @@ class Page:
     def __exit__(self, *_: object) -> None:
         self._console.print(Text("\n").join(self._pending), soft_wrap=True)
 
-    def brief(self, text: str) -> str:
+    def brief(self, text: str, length: int = _SHORT) -> str:
         """Recorded text, on one line and shortened unless the page is full."""
         if self.full:
             return text
-        rest = len(text) - _SHORT
-        return one_line(text) if rest <= 20 else f"{one_line(text[:_SHORT])}… ({rest:,} more characters)"
+        rest = len(text) - length
+        return one_line(text) if rest <= 20 else f"{one_line(text[:length])}… ({rest:,} more characters)"
 
     def quote(self, text: str) -> str:
         return f'"{self.brief(text)}"'

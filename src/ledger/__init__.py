@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ledger.errors import (
         AuthorityWidened,
         InvalidEvent,
+        InvalidQuery,
         InvalidSettings,
         LateResult,
         LedgerError,
@@ -46,6 +47,7 @@ __all__ = [
     "Envelope",
     "Evidence",
     "InvalidEvent",
+    "InvalidQuery",
     "InvalidSettings",
     "LateResult",
     "Ledger",

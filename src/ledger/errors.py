@@ -25,6 +25,10 @@ class InvalidSettings(LedgerError):
     """A settings file, the ledger's or a runtime's, cannot be read or written."""
 
 
+class InvalidQuery(LedgerError):
+    """A user's SQL, or a parameter for a query, is wrong."""
+
+
 class AuthorityWidened(LedgerError):
     """A spawn would give the child more than the parent may hand on."""
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ledger.analysis.settings import Late
+from ledger.analysis.policy import Policy
 from ledger.recording.hooks.health import failures
 from ledger.recording.hooks.installing import command
 from ledger.sources import readers
@@ -119,7 +119,7 @@ def test_there_is_no_note_if_the_human_only_said_ok_though_the_answer_is_late(
     ],
 )
 def test_what_counts_as_a_mere_continuation(said, substantive):
-    assert Late().is_substantive(said) is substantive
+    assert Policy().is_substantive(said) is substantive
 
 
 def test_codex_gets_the_note_with_the_prompt_that_makes_a_waiting_answer_late(fire, private_home):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from .. import session
 from ..options import DryRun, Home, Json, Since
 
 Paths = Annotated[
@@ -64,31 +65,26 @@ def watch(
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""
-    from contextlib import closing, suppress
+    from contextlib import suppress
 
     from ledger.recording.imports.watching import watch
-    from ledger.recording.whereabouts import ledger_home
-    from ledger.store import Log
 
     from ..views.imports import show_rounds
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), closing(Log(ledger_home(home))) as log:
+    with suppress(KeyboardInterrupt), session.log(home) as log:
         show_rounds(watch(log, paths or (), interval))
 
 
 def status(as_json: Json = False, home: Home = None) -> None:
     """Show what the ledger covers, what waits to be imported, and whether hooks and watch work."""
-    from contextlib import closing
 
     from ledger.recording.status import status
-    from ledger.recording.whereabouts import ledger_home
-    from ledger.store import Log
 
     from ..json_output import print_json
     from ..views.status import show_status
 
-    with closing(Log(ledger_home(home))) as log:
+    with session.log(home) as log:
         (print_json if as_json else show_status)(status(log))
 
 

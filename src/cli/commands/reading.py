@@ -5,22 +5,16 @@ from typing import Annotated
 
 import typer
 
-from ..options import Full, Home, Json, Since, Until
+from ..options import Agent, Full, Home, Json, Person, Project, Runtime, Since, Until
 
 
 def tasks(
     since: Since = None,
     until: Until = None,
-    runtime: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this runtime, such as vibe.")
-    ] = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only agents of this name or role.")
-    ] = None,
-    project: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")
-    ] = None,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")] = None,
+    runtime: Runtime = None,
+    agent: Agent = None,
+    project: Project = None,
+    person: Person = None,
     late: Annotated[bool, typer.Option("--late", help="Only tasks with a late result.")] = False,
     full: Full = False,
     as_json: Json = False,

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.analysis.engine import Engine, query
+from ledger.analysis.duck import query
+from ledger.analysis.engine import Engine
 from ledger.errors import NotFound
 from ledger.events import Verdict
 from ledger.store import Log, Record, Unchanged

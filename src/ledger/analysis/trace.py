@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from ledger.analysis.engine import Engine, Row, Views
+from ledger.analysis.duck import Row
+from ledger.analysis.engine import Engine, Views
 from ledger.analysis.entry import restored_output
 from ledger.analysis.model import Answer, Boundaries, Call, Link, Reconciliation, Revision, Spawn, Trace
 from ledger.analysis.names import find_task
@@ -87,15 +88,8 @@ class _Assembly:
         )
 
     def _spawn(self, row: Row) -> Spawn:
-        event = self._at(row["position"])
-        return _build(
-            Spawn,
-            row,
-            purpose=event.get("purpose"),
-            acceptance=event.get("acceptance"),
-            contract=_model(Contract, event.get("contract")),
-            restatement=_model(Restatement, event.get("restatement")),
-        )
+        contract, restatement = _model(Contract, row["contract"]), _model(Restatement, row["restatement"])
+        return _build(Spawn, row, contract=contract, restatement=restatement)
 
     def _boundaries(self, row: Row) -> Boundaries:
         return _build(
@@ -127,7 +121,6 @@ class _Assembly:
         return _build(
             Answer,
             row,
-            text=event.get("text", envelope and envelope.assessment),
             envelope=envelope,
             erased=self._records[row["position"]].content_state == "erased",
             reconciliation=self._reconciliation(verdict, row) if verdict else None,

@@ -263,6 +263,16 @@ class ResultAccepted(_Judgement):
     as_partial: Annotated[bool, Structure] = False
 
 
+class FindingAcknowledged(Event):
+    """Somebody looked at an audit's finding about this task, and closed it."""
+
+    kind: Annotated[Literal["finding.acknowledged"], Structure] = "finding.acknowledged"
+    finding: Reference
+    rule: Annotated[Name, Structure]
+    reason: str
+    person: Name | None = None
+
+
 class SourceChanged(Event):
     """A source record differs from its earlier import, which stays as it was."""
 
@@ -303,6 +313,7 @@ AnyEvent = Annotated[
     | ResultDelivered
     | ResultReconciled
     | ResultAccepted
+    | FindingAcknowledged
     | SourceChanged
     | EventsDropped
     | EventRetracted,

@@ -5,12 +5,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, Self
 
+from ledger.analysis.auditing import run_rules
+from ledger.analysis.duck import Connection
 from ledger.analysis.engine import Engine
 from ledger.analysis.entry import entry_in_full
-from ledger.analysis.listing import TaskFilter, list_tasks
+from ledger.analysis.listing import list_tasks
 from ledger.analysis.model import Answer, TaskSummary, Trace
+from ledger.analysis.policy import Policy
 from ledger.analysis.standing import Standing
 from ledger.analysis.trace import trace
+from ledger.analysis.warehouse import Scope, Warehouse
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import (
     Authority,
@@ -141,10 +145,14 @@ class Ledger:
         late: bool = False,
     ) -> list[TaskSummary]:
         """List tasks, children included, oldest first."""
-        wanted = TaskFilter(
-            since=since, until=until, runtime=runtime, agent=agent, project=project, person=person, late=late
-        )
-        return list_tasks(self._log, self._engine, wanted)
+        scope = Scope(since=since, until=until, runtime=runtime, agent=agent, project=project, person=person)
+        return list_tasks(self._log, scope, late=late)
+
+    def connect(self, *, policy: str | os.PathLike[str] | None = None) -> Connection:
+        """A DuckDB connection with the views over the log as it stands now. It can touch no file."""
+        warehouse = Warehouse(self._log, policy=Policy.load(self.home, Path(policy) if policy else None))
+        run_rules(warehouse)
+        return warehouse.connection
 
     def trace(self, task: Task | str) -> Trace:
         """Rebuild a task's evidence chain. Name it by its id, the runtime's, or the beginning of either."""

@@ -1,12 +1,13 @@
 """What the ledger covers and what feeds it, so that silence does not pass for a clean record."""
 
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ledger.analysis.engine import Engine, query
+from ledger.analysis.duck import query
 from ledger.analysis.settings import Settings
+from ledger.analysis.warehouse import Warehouse
 from ledger.recording.hooks.health import Failure, HookHealth, failures, hook_health
 from ledger.recording.imports.finding import find_logs, usual_places
 from ledger.recording.imports.importing import is_admitted
@@ -57,12 +58,11 @@ class Status:
 
 
 def status(log: Log) -> Status:
-    with log.snapshot() as snapshot, closing(Engine()) as engine, engine.over(snapshot.records()) as views:
-        entries = snapshot.frontier().size
-        sources = [Coverage(**row) for row in views.rows(query("coverage"))]
+    with Warehouse(log) as warehouse:
+        sources = [Coverage(**row) for row in warehouse.rows(query("coverage"))]
     return Status(
         home=log.home,
-        entries=entries,
+        entries=sum(source.events for source in sources),
         bytes=_size(log.home),
         sources=sources,
         local_logs=_local_logs(log),

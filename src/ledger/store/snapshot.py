@@ -23,9 +23,12 @@ _RECORDS: Select[*tuple[Any, ...]] = Select(
 _AT_POSITION = sql(_RECORDS.where(col(Entry.position) == bindparam("position")))
 _WITH_ID = sql(_RECORDS.where(col(Entry.id) == bindparam("id")))
 _OF_TASK = sql(_RECORDS.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
-_ALL = sql(_RECORDS.order_by(col(Entry.position)))
+_BETWEEN = sql(
+    _RECORDS.where(col(Entry.position).between(bindparam("first"), bindparam("last"))).order_by(
+        col(Entry.position)
+    )
+)
 _OUTLINE = _RECORDS.where(col(Entry.kind).not_like(literal_column("'tool.%'")))
-_OUTLINE_OF_ALL = sql(_OUTLINE)
 _OUTLINE_OF_TASK = sql(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
 _LAST_NUMBER = sql(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
 _KINDS_AFTER = sql(
@@ -70,15 +73,19 @@ class Snapshot:
         row = self._execute(_WITH_ID, (event,)).fetchone()
         return row and Record(*row)
 
-    def records(self) -> Iterator[Record]:
-        return (Record(*row) for row in self._execute(_ALL))
+    def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
+        """In order, from `start` up to but without `end`."""
+        expected = range(start, self.frontier().size if end is None else end)
+        rows = self._execute(_BETWEEN, (expected.start, expected.stop - 1))
+        for position in expected:
+            row = rows.fetchone()
+            if row is None or row[0] != position:
+                raise StorageError(f"entry {position} is missing from the log")
+            yield Record(*row)
 
-    def outline(self, tasks: Iterable[str] | None = None, *, in_full: Iterable[str] = ()) -> list[Record]:
+    def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The records that a chain rests on: all but those tool calls that no other event points to."""
-        if tasks is None:
-            rows = self._execute(_OUTLINE_OF_ALL).fetchall()
-        else:
-            rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]
+        rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]
         rows += [row for task in in_full for row in self._execute(_OF_TASK, (task,))]
         records = {record.entry["id"]: record for record in (Record(*row) for row in rows)}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()

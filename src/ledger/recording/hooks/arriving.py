@@ -7,6 +7,7 @@ from contextlib import closing
 
 from ledger.analysis.engine import Engine
 from ledger.analysis.model import Answer, Trace
+from ledger.analysis.policy import Policy
 from ledger.analysis.trace import trace
 from ledger.recording.hooks.files import HookFiles
 from ledger.recording.hooks.firing import Firing
@@ -21,6 +22,7 @@ _SECONDS_BEFORE_EACH_LOOK = (0, 0.2, 0.6)
 
 def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> list[str]:
     """`answered` names the children that are known to have just finished."""
+    policy = Policy.load(firing.home)
     senders = arrival.senders or frozenset(answered)
     with closing(Log(firing.home)) as log, closing(Engine()) as engine:
         for seconds in _SECONDS_BEFORE_EACH_LOOK:
@@ -43,7 +45,7 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
     notes = {
         result: note
         for result, answer in arriving.items()
-        if (note := note_on(answer, recipient, _said_before(answer, arrival), firing.settings.late))
+        if (note := note_on(answer, recipient, _said_before(answer, arrival), policy))
     }
     return list(notes.values()) if arrival.senders else _not_given_yet(notes, firing, recipient)
 

@@ -3,24 +3,24 @@
 import json
 
 from ledger.analysis.model import Answer, Trace
-from ledger.analysis.settings import Late
+from ledger.analysis.policy import Policy
 
 _QUOTED_CHARACTERS = 300
 _MESSAGES_QUOTED = 5
 
 
-def note_on(answer: Answer, recipient: Trace, said: str | None, late: Late) -> str | None:
+def note_on(answer: Answer, recipient: Trace, said: str | None, policy: Policy) -> str | None:
     """None unless the human has said something that may change the work. `said` is not in the log yet."""
     own, top = answer.chain[0], answer.chain[-1]
     judged = answer.reconciliation and not answer.reconciliation.outdated
     since = [] if judged else [revision.instructions for revision in top.since if revision.author != "agent"]
-    since = [text for text in [*since, *filter(None, [said])] if late.is_substantive(text)]
+    since = [text for text in [*since, *filter(None, [said])] if policy.is_substantive(text)]
     if top.revision is None or not since:
         return None
 
     # If the work began at an "ok", the message before that says what it was.
     earlier = recipient.revisions[: top.revision] if top.task == recipient.task else ()
-    substantive = (revision for revision in reversed(earlier) if late.is_substantive(revision.instructions))
+    substantive = (revision for revision in reversed(earlier) if policy.is_substantive(revision.instructions))
     asked = next((revision.instructions for revision in substantive), top.instructions)
     left_out = len(since) - _MESSAGES_QUOTED
     return "\n".join(

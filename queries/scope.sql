@@ -1,0 +1,19 @@
+-- The tasks that a question is about. A filter that is null lets everything pass.
+WITH RECURSIVE family AS (
+    SELECT $task::VARCHAR AS task
+    UNION ALL
+    SELECT tasks.task FROM tasks JOIN family ON tasks.parent = family.task
+)
+SELECT
+    task,
+    $since::TIMESTAMP AS since,
+    $until::TIMESTAMP AS until,
+    -- Whether it was at work in the period. Without source times, the time of recording stands in.
+    in_period(coalesce(updated_at, recorded_at), $since::TIMESTAMP, NULL)
+        AND in_period(coalesce(started_at, recorded_at), NULL, $until::TIMESTAMP) AS active
+FROM tasks
+WHERE ($task IS NULL OR task IN (FROM family))
+    AND ($runtime IS NULL OR lower(runtime) = lower($runtime))
+    AND ($agent IS NULL OR lower($agent) IN (lower(agent), lower(role)))
+    AND ($project IS NULL OR contains(lower(project), lower($project)))
+    AND ($person IS NULL OR lower(person) = lower($person))

@@ -1,0 +1,117 @@
+"""Commands that hold the log to a policy."""
+
+from typing import Annotated
+
+import typer
+
+from ..options import (
+    Agent,
+    DryRun,
+    Full,
+    Home,
+    Json,
+    Person,
+    PolicyFile,
+    Project,
+    Runtime,
+    Since,
+    TaskScope,
+    Until,
+)
+from ..session import warehouse
+
+FOUND_SOMETHING = 1
+
+_THRESHOLDS = ("info", "low", "medium", "high", "never")
+
+
+def _threshold(text: str) -> str:
+    if text.lower() not in _THRESHOLDS:
+        raise typer.BadParameter(f"use one of {', '.join(_THRESHOLDS)}")
+    return text.lower()
+
+
+def audit(
+    task: TaskScope = None,
+    since: Since = None,
+    until: Until = None,
+    runtime: Runtime = None,
+    agent: Agent = None,
+    project: Project = None,
+    person: Person = None,
+    policy: PolicyFile = None,
+    fail_on: Annotated[
+        str,
+        typer.Option(
+            metavar="SEVERITY",
+            parser=_threshold,
+            help="Exit with 1 from info, low, medium or high on, or never.",
+        ),
+    ] = "high",
+    full: Full = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Find what went wrong: late answers, broken boundaries, gaps in the record."""
+    from ledger.analysis.auditing import audit
+
+    from ..views.audit import print_audit_json, show_audit, warn_of_unknown_kinds
+
+    scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
+    with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+        found = audit(data)
+    if as_json:
+        print_audit_json(found)
+    else:
+        show_audit(found, full=full)
+    warn_of_unknown_kinds(found)
+    if fail_on != "never" and found.fails_at(fail_on):  # type: ignore[arg-type]
+        raise typer.Exit(FOUND_SOMETHING)
+
+
+def acknowledge(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why they need no action.")],
+    findings: Annotated[
+        list[str] | None, typer.Argument(metavar="[FINDING]...", help="Ids from `ledger audit`.")
+    ] = None,
+    rule: Annotated[
+        list[str] | None, typer.Option("--rule", metavar="RULE", help="All findings of this rule.")
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option("--task", metavar="TASK", help="All of this task and those below it.")
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="All open findings that the filters leave.")
+    ] = False,
+    since: Since = None,
+    until: Until = None,
+    runtime: Runtime = None,
+    agent: Agent = None,
+    project: Project = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who says so. By default, your login name.")
+    ] = None,
+    policy: PolicyFile = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Close findings with a reason, one or many. They stay in the log and in reports."""
+    from ledger.analysis.auditing import audit
+    from ledger.recording import acknowledging
+    from ledger.recording.whereabouts import login
+
+    from ..json_output import print_json
+    from ..views.audit import show_acknowledged
+
+    if not (findings or rule or task or everything):
+        raise typer.BadParameter("name findings, or give --rule, --task or --all")
+    scope = {"runtime": runtime, "agent": agent, "project": project}
+    with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+        chosen = acknowledging.choose(audit(data), findings or (), rule or ())
+        if not dry_run:
+            acknowledging.acknowledge(data.log, chosen, reason=reason, person=by or login())
+    if as_json:
+        print_json({"dry_run": dry_run, "acknowledged": [each.finding for each in chosen]})
+    else:
+        show_acknowledged(chosen, dry_run=dry_run)

@@ -1,0 +1,107 @@
+"""An audit: its findings by cause, what to do about them, and what could not be checked."""
+
+from collections import Counter
+
+from ledger.analysis.auditing import Audit, Finding
+
+from ..json_output import print_json
+from ..terminal import Page, complain, counted, local_time, short_id
+from . import words
+
+_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan", "info": "dim"}
+_MARGIN = 8
+_GROUPS_SHOWN = 40
+_ENTRIES_SHOWN = 8
+
+
+def print_audit_json(audit: Audit) -> None:
+    not_checkable = [
+        {"rule": each.rule, "count": each.not_checkable} for each in audit.rules if each.not_checkable
+    ]
+    print_json({"findings": audit.findings, "not_checkable": not_checkable} | vars(audit))
+
+
+def show_audit(audit: Audit, *, full: bool) -> None:
+    with Page(full=full) as page:
+        groups = audit.by_cause()
+        shown = groups if full else groups[:_GROUPS_SHOWN]
+        for group in shown:
+            _group(page, group)
+        if hidden := sum(map(len, groups[len(shown) :])):
+            page.blank()
+            page.line(f"Not shown: {counted(hidden, 'more finding')}. Use --full, or a filter.")
+        _advice(page, audit)
+        _blind_spots(page, audit)
+        page.blank()
+        page.row("", _sum(audit), indent=0, style="bold")
+        if audit.findings:
+            page.line(
+                "To close one: ", (f'ledger acknowledge {audit.findings[0].finding} --reason "…"', "cyan")
+            )
+
+
+def _group(page: Page, group: list[Finding]) -> None:
+    page.blank()
+    for finding in words.some(page, group, 6, "findings with this cause", indent=_MARGIN):
+        label = finding.severity.upper() if finding is group[0] else f"+{finding.severity}"
+        who = f"{finding.agent or 'task'} {short_id(finding.task)}"
+        title = f"{finding.rule}: {who}, {local_time(finding.time)}"
+        page.row(
+            label, title, indent=0, label_width=_MARGIN, label_style=_STYLES[finding.severity], style="bold"
+        )
+        if finding.detail:
+            page.row("", page.brief(finding.detail, 400), indent=_MARGIN)
+        cited = finding.entries if page.full else finding.entries[:_ENTRIES_SHOWN]
+        rest = len(finding.entries) - len(cited)
+        entries = " ".join(f"#{position}" for position in cited) + f" and {rest:,} more" * bool(rest)
+        page.row("", f"finding {finding.finding}, entries {entries or 'none'}", indent=_MARGIN, style="dim")
+
+
+def _advice(page: Page, audit: Audit) -> None:
+    outcomes = {outcome.rule: outcome for outcome in audit.rules}
+    fired = [outcomes[rule] for rule in dict.fromkeys(finding.rule for finding in audit.findings)]
+    if explained := [outcome for outcome in fired if outcome.meaning or outcome.advice]:
+        page.heading("What to do")
+    for outcome in explained:
+        page.row("", f"{outcome.rule}: {outcome.meaning} {outcome.advice}".strip())
+
+
+def _blind_spots(page: Page, audit: Audit) -> None:
+    if unchecked := [outcome for outcome in audit.rules if outcome.not_checkable]:
+        page.heading("Not checkable, because the log lacks the facts")
+        width = max(len(outcome.rule) for outcome in unchecked) + 2
+        for outcome in unchecked:
+            cases = counted(outcome.not_checkable + outcome.checked, "case")
+            page.row(outcome.rule, f"{outcome.not_checkable:,} of {cases}", label_width=width, label_style="")
+    if audit.switched_off:
+        page.heading("Switched off by the policy")
+        page.row("", ", ".join(audit.switched_off))
+
+
+def _sum(audit: Audit) -> str:
+    if not audit.tasks and not audit.findings:
+        return "Nothing was audited: there is no task in this scope. See `ledger status`."
+    severities = Counter(finding.severity for finding in audit.findings)
+    found = "No open findings"
+    if severities:
+        shares = ", ".join(f"{number:,} {severity}" for severity, number in severities.items())
+        found = f"{counted(len(audit.findings), 'finding')} ({shares})"
+    acknowledged = f"; {len(audit.acknowledged):,} acknowledged" * bool(audit.acknowledged)
+    return f"{found} in {counted(audit.tasks, 'task')}, by {counted(len(audit.rules), 'rule')}{acknowledged}."
+
+
+def warn_of_unknown_kinds(audit: Audit) -> None:
+    for kind, entries in audit.unknown_kinds.items():
+        complain("Warning", f"skipped {entries:,} of the unknown kind {kind}. A later version may read it.")
+
+
+def show_acknowledged(findings: list[Finding], *, dry_run: bool) -> None:
+    with Page() as page:
+        if not findings:
+            page.line("No open finding matches, so nothing was acknowledged.")
+            return
+        page.line(
+            f"{'Would acknowledge' if dry_run else 'Acknowledged'} {counted(len(findings), 'finding')}:"
+        )
+        for rule, number in Counter(finding.rule for finding in findings).items():
+            page.line(f"  {number:,} {rule}")

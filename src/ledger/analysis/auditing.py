@@ -1,0 +1,129 @@
+"""Runs the rules, and returns what they found and what they could not check."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ledger.analysis.duck import queries_in, query
+from ledger.analysis.policy import SEVERITIES, Severity
+from ledger.analysis.rules import Rule, rules_of
+from ledger.analysis.warehouse import Warehouse, users_errors
+from ledger.errors import InvalidQuery, StorageError
+from ledger.events.lines import KINDS
+from ledger.store import Snapshot
+
+_OPTIONAL_COLUMNS = {"violated": "true", "cause": "NULL", "detail": "''"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    finding: str
+    rule: str
+    severity: Severity
+    task: str
+    agent: str | None
+    entries: list[int]
+    cause: int | None
+    """The entry at its root. Findings that share one belong together."""
+    detail: str
+    time: datetime | None
+    acknowledged_position: int | None
+    acknowledged_by: str | None
+    acknowledged_because: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOutcome:
+    rule: str
+    severity: Severity
+    meaning: str
+    advice: str
+    checked: int
+    not_checkable: int
+
+
+@dataclass(frozen=True)
+class Audit:
+    findings: list[Finding]
+    """Those still open, the most severe first."""
+    acknowledged: list[Finding]
+    rules: list[RuleOutcome]
+    switched_off: list[str]
+    tasks: int
+    """How many were at work in the scope."""
+    unknown_kinds: dict[str, int]
+    """Entries that a later version wrote, and no rule looked at."""
+
+    def by_cause(self) -> list[list[Finding]]:
+        groups: dict[object, list[Finding]] = {}
+        for finding in self.findings:
+            groups.setdefault(finding.finding if finding.cause is None else finding.cause, []).append(finding)
+        return list(groups.values())
+
+    def fails_at(self, severity: Severity) -> bool:
+        return any(SEVERITIES.index(each.severity) >= SEVERITIES.index(severity) for each in self.findings)
+
+
+def audit(warehouse: Warehouse) -> Audit:
+    run_rules(warehouse)
+    found = [Finding(**row) for row in warehouse.rows(query("audit/findings_in_scope"))]
+    found.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
+    kinds = warehouse.rows(
+        "SELECT kind, count(*) AS entries FROM events JOIN scope USING (task) GROUP BY kind"
+    )
+    return Audit(
+        findings=[finding for finding in found if finding.acknowledged_position is None],
+        acknowledged=[finding for finding in found if finding.acknowledged_position is not None],
+        rules=[RuleOutcome(**row) for row in warehouse.rows(query("audit/rules_in_scope"))],
+        switched_off=[name for name, settings in warehouse.policy.rules.items() if not settings.enabled],
+        tasks=warehouse.rows("SELECT count(*) AS tasks FROM scope WHERE active")[0]["tasks"],
+        unknown_kinds={row["kind"]: row["entries"] for row in kinds if row["kind"] not in KINDS},
+    )
+
+
+def run_rules(warehouse: Warehouse) -> None:
+    """Adds `rules`, `cases` and `findings` to the warehouse."""
+    rules = rules_of(warehouse.policy)
+    warehouse.connection.execute(query("audit/tables"))
+    _check_evidence(warehouse)
+    for name in queries_in("facts"):  # What several rules share. Each may rest on those before it by name.
+        warehouse.define(name, f"facts/{name}")
+    for rule in rules:
+        try:
+            _run(warehouse, rule)
+        except InvalidQuery as error:
+            raise InvalidQuery(f"rule {rule.name}: {error}") from None
+    warehouse.define("dated_cases", "audit/dated_cases")
+    warehouse.define("findings", "views/findings")
+
+
+def _run(warehouse: Warehouse, rule: Rule) -> None:
+    connection = warehouse.connection
+    with users_errors():
+        cases = connection.sql(warehouse.only_select(rule.sql))
+        if missing := [name for name in ("task", "entries") if name not in cases.columns]:
+            raise InvalidQuery(f"its query has no column {' or '.join(missing)}")
+        defaults = "".join(
+            f", {value} AS {name}" for name, value in _OPTIONAL_COLUMNS.items() if name not in cases.columns
+        )
+        cases.select(f"*{defaults}").create_view("rule_output")
+        connection.execute(query("audit/add_cases"), {"rule": rule.name})
+    connection.execute(
+        "INSERT INTO rules VALUES (?, ?, ?, ?)", [rule.name, rule.severity, rule.meaning, rule.advice]
+    )
+
+
+def _check_evidence(warehouse: Warehouse) -> None:
+    cited = warehouse.rows("SELECT DISTINCT unnest(envelope.evidence).digest AS digest FROM results")
+    with warehouse.log.snapshot() as snapshot:
+        states = {row["digest"]: _state(snapshot, row["digest"]) for row in cited}
+    if states:
+        warehouse.connection.execute(
+            "INSERT INTO evidence SELECT unnest(?), unnest(?)", [list(states), list(states.values())]
+        )
+
+
+def _state(snapshot: Snapshot, digest: str) -> str:
+    try:
+        return "missing" if snapshot.evidence(digest) is None else "intact"
+    except StorageError:
+        return "changed"

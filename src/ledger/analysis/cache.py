@@ -1,0 +1,122 @@
+"""Parquet segments of the log. They are brought up to date by whoever reads, and can be deleted at any time.
+
+A segment's name holds its range and a hash over its bytes, its columns and its last entry. So one that is
+damaged, outdated or from another log is never used.
+"""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from ledger.analysis.duck import Connection, query
+from ledger.analysis.feeding import Feed
+from ledger.store import Log
+
+SEGMENT_ENTRIES = 8192
+
+
+def load(log: Log, connection: Connection) -> list[Path]:
+    """Return segments, and leave all other entries up to the newest in the `events` table.
+
+    Only full segments are returned, since the next reader replaces the last, partial one.
+    """
+    if not _size(log):
+        return []
+    folder = log.home / "cache"
+    with _locked(folder):
+        segments, size = _Segments(log, connection, folder), _size(log)
+        full = []
+        for start in range(0, size, SEGMENT_ENTRIES):
+            end = min(start + SEGMENT_ENTRIES, size)
+            segment = segments.up_to_date(start, end)
+            if segment and end - start == SEGMENT_ENTRIES:
+                full.append(segment)
+                connection.execute("DELETE FROM events WHERE position >= ?", [start])
+        segments.remove_others()
+    return full
+
+
+class _Segments:
+    def __init__(self, log: Log, connection: Connection, folder: Path) -> None:
+        self._log, self._connection, self._folder = log, connection, folder
+        self._present = {path.name for path in folder.glob("*")}
+        self._current: set[str] = set()
+
+    def up_to_date(self, start: int, end: int) -> Path | None:
+        """None if it cannot be written. Unless a full one was there, the entries are now in `events`."""
+        segment, cached = self._longest(start, end)
+        if segment and cached - start < SEGMENT_ENTRIES:
+            self._connection.execute("INSERT INTO events FROM read_parquet(?)", [pattern_for(segment)])
+        if cached < end:
+            with self._log.snapshot() as snapshot:
+                Feed(self._connection).add(snapshot.records(cached, end))
+            segment = self._write(start, end)
+        if segment:
+            self._current.add(segment.name)
+        return segment
+
+    def remove_others(self) -> None:
+        for name in self._present - self._current:
+            with suppress(OSError):
+                (self._folder / name).unlink()
+
+    def _longest(self, start: int, end: int) -> tuple[Path | None, int]:
+        for name in sorted(
+            (name for name in self._present if name.startswith(f"{start:012}-")), reverse=True
+        ):
+            with suppress(OSError, ValueError):
+                cached = int(name.split("-")[1])
+                if start < cached <= end and name == self._name(self._folder / name, start, cached):
+                    return self._folder / name, cached
+        return None, start
+
+    def _write(self, start: int, end: int) -> Path | None:
+        draft = self._folder / f"draft-{os.getpid()}"
+        try:
+            draft.touch(mode=0o600)
+            rows = f"FROM events WHERE position >= {start} ORDER BY kind, position"
+            options = "FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false"
+            self._connection.execute(f"COPY ({rows}) TO ? ({options})", [str(draft)])
+            draft.chmod(0o600)
+            return draft.rename(self._folder / self._name(draft, start, end))
+        except (OSError, duckdb.IOException):  # A full disk, or a cache deleted just now. Memory will do.
+            self._present.add(draft.name)
+            return None
+
+    def _name(self, file: Path, start: int, end: int) -> str:
+        with self._log.snapshot() as snapshot:
+            check = hashlib.sha256(query("events").encode() + snapshot.at(end - 1).leaf)
+        with file.open("rb") as content:
+            digest = hashlib.file_digest(content, lambda: check).hexdigest()
+        return f"{start:012}-{end:012}-{digest[:32]}.parquet"
+
+
+def pattern_for(path: Path) -> str:
+    """DuckDB reads a path as a glob."""
+    return "".join(f"[{character}]" if character in "*?[" else character for character in str(path))
+
+
+def _size(log: Log) -> int:
+    with log.snapshot() as snapshot:
+        return snapshot.frontier().size
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """One reader at a time refreshes the cache. Writers of the log never wait for this."""
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError:
+        yield
+        return
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,108 @@
+"""The views over the whole log, in a DuckDB that can read the cache and touch no other file."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Self
+
+import duckdb
+
+from ledger.analysis import cache, duck
+from ledger.analysis.names import find_task
+from ledger.analysis.policy import Policy
+from ledger.errors import InvalidQuery, StorageError
+from ledger.store import Log
+
+# These have a row for nearly every entry, so they stay views over the segments. The rest become tables.
+_LARGE_VIEWS = {"timeline", "tool_calls"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What a question is about. Each condition that is given must hold; queries/scope.sql says how."""
+
+    task: str | None = None
+    """With all tasks below it."""
+    since: datetime | None = None
+    until: datetime | None = None
+    runtime: str | None = None
+    agent: str | None = None
+    project: str | None = None
+    person: str | None = None
+
+
+class Warehouse:
+    """The log as it stood when this was made. Its table `scope` lists the tasks that were asked about."""
+
+    def __init__(self, log: Log, scope: Scope | None = None, policy: Policy | None = None) -> None:
+        self.log, self.scope, self.policy = log, scope or Scope(), policy or Policy()
+        if self.scope.task is not None:
+            with log.snapshot() as snapshot:
+                self.scope = replace(self.scope, task=find_task(snapshot, self.scope.task))
+        self.connection = duck.connect()
+        with _cache_errors():
+            self._load_events()
+            self._load_policy()
+            for view in duck.CHAIN_VIEWS:
+                self.define(view, f"views/{view}", stored=view not in _LARGE_VIEWS)
+            self.define("scope", "scope", asdict(self.scope))
+        self.connection.execute("SET lock_configuration = true")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def define(
+        self, name: str, query: str, parameters: Mapping[str, object] | None = None, *, stored: bool = True
+    ) -> None:
+        duck.execute(
+            self.connection,
+            f"CREATE {'TABLE' if stored else 'VIEW'} {name} AS {duck.query(query)}",
+            parameters,
+        )
+
+    def rows(self, statement: str, parameters: Mapping[str, object] | None = None) -> list[duck.Row]:
+        with _cache_errors():
+            return duck.rows(self.connection, statement, parameters)
+
+    def only_select(self, sql: str) -> str:
+        """A user's SQL, if it is one query. The connection could not change the log anyway."""
+        with users_errors():
+            statements = self.connection.extract_statements(duck.escaped(sql))
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise InvalidQuery("give exactly one SELECT statement; the log cannot be changed")
+        return statements[0].query
+
+    def _load_events(self) -> None:
+        segments = cache.load(self.log, self.connection)
+        if patterns := [cache.pattern_for(segment) for segment in segments]:
+            self.connection.execute("ALTER TABLE events RENAME TO newest_events")
+            cached = self.connection.read_parquet(patterns, hive_partitioning=False)
+            cached.union(self.connection.table("newest_events")).create_view("events")
+            self.connection.execute("SET allowed_paths = ?", [[*patterns, *map(str, segments)]])
+        self.connection.execute("SET enable_external_access = false")
+        self.connection.execute("SET TimeZone = 'UTC'")
+
+    def _load_policy(self) -> None:
+        self.connection.execute("SET VARIABLE continuation = ?", [self.policy.continuation_pattern])
+        duck.execute(self.connection, duck.query("policy"), dict(self.policy.limits))
+
+
+@contextmanager
+def users_errors(of: str = "") -> Iterator[None]:
+    """Report what DuckDB says of SQL that a user wrote."""
+    try:
+        yield
+    except duckdb.Error as error:
+        raise InvalidQuery(f"{of}{error}") from None
+
+
+@contextmanager
+def _cache_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.IOException as error:
+        raise StorageError(f"the cache was changed while it was being read; try again ({error})") from None

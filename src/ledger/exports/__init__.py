@@ -1,0 +1,1 @@
+"""What leaves the ledger to be handed on."""

@@ -1,0 +1,16 @@
+"""Runs an audit in this process."""
+
+from ledger.analysis.auditing import audit
+from ledger.analysis.duck import queries_in
+from ledger.analysis.policy import Policy
+from ledger.analysis.warehouse import Scope, Warehouse
+
+
+def audit_of(ledger, *only, policy=None, **scope):
+    """With names given, only those rules run."""
+    settings = dict(policy or {})
+    if only:
+        others = {name: {"enabled": False} for name in queries_in("findings") if name not in only}
+        settings["rules"] = others | settings.get("rules", {})
+    with Warehouse(ledger._log, Scope(**scope), Policy.model_validate(settings)) as warehouse:
+        return audit(warehouse)

@@ -9,7 +9,9 @@ SELECT
     count(*) FILTER (kind = 'source.changed') AS changed
 FROM (
     -- What people and imports add afterwards says nothing about how fresh the source is.
-    SELECT task, kind, time, writer, kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed') AS from_the_source
+    SELECT
+        task, kind, time, writer,
+        kind NOT IN ('result.reconciled', 'finding.acknowledged') AND kind NOT LIKE 'source.%' AS from_the_source
     FROM events
 )
 LEFT JOIN tasks USING (task)

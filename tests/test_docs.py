@@ -1,5 +1,7 @@
 import io
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -61,3 +63,15 @@ def test_the_example_settings_load(home):
     home.mkdir()
     (home / "settings.toml").write_text(blocks("docs/coding-agents.md", "toml")[0])
     assert not Settings.load(home).projects.admits("/srv/secret-plan")
+
+
+def test_the_rules_page_is_up_to_date():
+    written = subprocess.check_output([sys.executable, ROOT / "scripts/write-rules-page"], encoding="utf-8")
+    assert (ROOT / "docs/rules.md").read_text() == written
+
+
+def test_the_example_policy_works(ledger):
+    with ledger.task("lead", "Ship it.").tool("bash", {"command": "git push --force"}, effect="execute"):
+        pass
+    (ledger.home / "policy.toml").write_text(blocks("docs/audit.md", "toml")[0])
+    assert ledger.connect().sql("SELECT rule, severity FROM findings").fetchall() == [("force-push", "high")]

@@ -33,6 +33,11 @@ facts AS (
             model: arg_max(definition.model, general),
             path: arg_max(definition.path, general)
         } AS definition,
+        coalesce(
+            arg_max(after_the_fact, general) FILTER (definition.description IS NOT NULL)
+            OR arg_max(after_the_fact, general) FILTER (definition.instructions IS NOT NULL),
+            false
+        ) AS definition_after_the_fact,
         arg_max(context, of_context) AS context,
         arg_max(authority, of_declared) AS declared,
         arg_max(effective, of_effective) AS effective,

@@ -3,12 +3,10 @@
 import json
 import sys
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ledger.analysis.model import Link, Trace
 from ledger.events.division import spell_time
-
-if TYPE_CHECKING:
-    from ledger import Trace
 
 _DEEPEST_INDENT = 8
 
@@ -17,7 +15,7 @@ def print_json(value: object) -> None:
     sys.stdout.write(_dumps(value) + "\n")
 
 
-def print_trace_json(trace: "Trace") -> None:
+def print_trace_json(trace: Trace) -> None:
     """Write a task at a time: the standard encoder recurses, and a chain can be a thousand deep."""
     closings: list[str] = []
     for depth, task in trace.walk():
@@ -40,4 +38,6 @@ def _dumps(value: object) -> str:
 def _plain(value: Any) -> object:
     if isinstance(value, datetime):
         return spell_time(value)
+    if isinstance(value, Link):  # In full, many results would each repeat many revisions.
+        return vars(value) | {"since": [revision.number for revision in value.since]}
     return vars(value) if hasattr(value, "__dict__") else str(value)

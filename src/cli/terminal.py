@@ -49,7 +49,8 @@ def local_time(moment: datetime | None) -> str:
 
 
 def short_id(task: str) -> str:
-    return task[:8] if re.fullmatch(r"[0-9a-f]{32}", task) else task
+    """Only an id that is random from its start can be shortened and still be told apart."""
+    return task[:8] if re.fullmatch(r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}", task) else task
 
 
 def console(*, stderr: bool = False) -> Console:

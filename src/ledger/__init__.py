@@ -33,8 +33,9 @@ if TYPE_CHECKING:
         Restatement,
     )
     from ledger.recording.calls import ToolCall
+    from ledger.recording.judging import Result
     from ledger.recording.ledger import Ledger
-    from ledger.recording.task import Result, Task, tool
+    from ledger.recording.task import Task, tool
 
 __all__ = [
     "READ_ONLY",

@@ -31,8 +31,11 @@ def test_facts_merge_by_when_they_were_captured_then_basis_then_order(ledger):
         described(authority={"tools": ["at the spawn"]}, effective={"tools": ["first"], "basis": "observed"}),
         described(effective={"tools": ["second"], "basis": "observed"}),
         described(effective={"tools": ["guessed"], "basis": "inferred"}),
-        described(authority={"tools": ["from the file"]}, after_the_fact=True),
+        described(
+            authority={"tools": ["from the file"]}, definition={"description": "?"}, after_the_fact=True
+        ),
     )
+    assert ledger.trace("top").definition_after_the_fact is True
     authority = ledger.trace("top").authority
     assert (authority.declared.tools, authority.declared_position) == (("at the spawn",), 0)
     assert (authority.effective.tools, authority.effective_position) == (("second",), 1)
@@ -65,6 +68,28 @@ def test_a_name_that_matches_nothing_says_where_to_look(ledger, name):
     append(ledger, told("abc"))
     with pytest.raises(NotFound, match="`ledger tasks` lists them"):
         ledger.trace(name)
+
+
+def test_a_reference_to_nothing_is_reported(ledger):
+    append(ledger, told("top"), saw("top", "typo"))
+    assert ledger.trace("top").warnings[0].endswith("not in the ledger: 1, such as typo.")
+
+
+def test_a_retracted_spawn_can_be_followed_by_the_right_one(ledger):
+    append(ledger, event("task.spawned", "wrong", child="kid", id="s"))
+    append(ledger, event("event.retracted", "wrong", event="s", reason="A bug."), *delegation("right", "kid"))
+    assert (ledger.trace("kid").parent, ledger.trace("wrong").children) == ("right", ())
+
+
+def test_digits_that_could_be_a_position_or_a_task_judge_nothing(ledger):
+    append(ledger, told("other"), answered("other"), told("1a"), answered("1a", "r2"), answered("97b", "r3"))
+    with pytest.raises(NotFound, match="is a position and begins a task's id"):
+        ledger.reconcile("1", "superseded", reason="Which?")
+    assert [ledger.reconcile(name, "superseded", reason="x").result for name in ("#1", "3", "97")] == [
+        "r",
+        "r2",
+        "r3",
+    ]
 
 
 def test_tasks_can_be_filtered(ledger):

@@ -52,7 +52,7 @@ def test_a_trace_says_first_what_is_late_and_why(cli, late_child):
         '        2  "Change: it is semicolon-separated."                               #5',
         "",
         "      Give it a verdict (applicable, needs-revision or superseded):",
-        '      ledger reconcile 8 VERDICT --reason "…"',
+        '      ledger reconcile "#8" VERDICT --reason "…"',
         "",
     ]
     rows = [" ".join(line.split()) for line in printed.splitlines()]
@@ -102,7 +102,7 @@ def test_the_json_has_the_contracted_shape(cli, late_child):
 
 
 def test_a_verdict_from_the_command_line_shows_in_the_trace(cli, late_child):
-    cli("reconcile", "8", "needs-revision", "--reason", "The separator changed.", "--person", "auditor")
+    cli("reconcile", "#8", "needs-revision", "--reason", "The separator changed.", "--person", "auditor")
     printed = " ".join(cli("trace", late_child).stdout.split())
     assert "Verdict: needs revision, by auditor against revision 2" in printed
     assert "ledger reconcile" not in printed
@@ -164,6 +164,21 @@ def test_doubt_is_shown_as_doubt(cli, ledger):
     assert printed.startswith("LATE?") and "cannot say whether or when it was delivered" in printed
 
 
+def test_results_that_wait_for_a_verdict_come_first_and_an_ok_raises_no_alarm(cli, ledger):
+    append(
+        ledger,
+        told("top"),
+        *delegation("top", "waits"),
+        answered("waits", text="Open."),
+        told("top", "Tabs."),
+    )
+    append(ledger, *delegation("top", "calm"), answered("calm", "calm-1"), told("top", "ok"))
+    assert [(task.task, task.unreconciled) for task in ledger.tasks(late=True)] == [("waits", 1), ("calm", 0)]
+    printed = cli("trace", "top").stdout
+    assert printed.startswith('LATE  "Open."') and printed.count("ledger reconcile") == 1
+    assert "needs no verdict" in printed
+
+
 def test_until_a_date_includes_that_day(cli, ledger):
     append(ledger, event("task.started", "top", time=at(30)))
     assert len(cli.json("tasks", "--since", "2026/1/1", "--until", "2026-01-01", TZ="UTC")) == 1
@@ -181,7 +196,7 @@ def test_evidence_comes_back_byte_for_byte(cli, ledger):
     [
         (["trace", "zzz"], "no task's id begins with 'zzz'"),
         (["show", "99999999999999999999"], "positions run from 0 to 10"),
-        (["reconcile", "1", "superseded", "--reason", "x"], "entry 1 is a task.revised, not a result"),
+        (["reconcile", "#1", "superseded", "--reason", "x"], "entry 1 is a task.revised, not a result"),
         (["reconcile", "8", "fine", "--reason", "x"], "applicable, needs-revision"),
         (["tasks", "--since", "01/02/2026"], "is not a date"),
     ],

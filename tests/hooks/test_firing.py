@@ -131,7 +131,7 @@ def test_codex_gets_the_note_with_the_prompt_that_makes_a_waiting_answer_late(fi
     assert fire("codex", "UserPromptSubmit", of_codex(thread, prompt="ok")) is None
     reply = fire("codex", "UserPromptSubmit", of_codex(thread, prompt="Use CHF."))
     assert '- "Use CHF."' in reply["hookSpecificOutput"]["additionalContext"]
-    assert fire("codex", "PostToolUse", of_codex(thread, tool_name="Bash")) is None
+    assert fire("codex", "PostToolUse", of_codex(thread, tool_name="wait_agent")) is None
 
 
 def test_vibe_gets_the_note_with_the_output_of_wait(fire, private_home):
@@ -182,7 +182,8 @@ def test_the_definition_is_kept_as_it_was_at_the_spawn(fire, ledger, private_hom
     path.write_text(path.read_text().replace("For tests.", "Edited."))
     ledger.import_logs()
     eventually(lambda: ledger.trace(child).definition.description == "For tests.")
-    assert ledger.trace(child).authority.declared_after_the_fact is False
+    traced = ledger.trace(child)
+    assert (traced.authority.declared_after_the_fact, traced.definition_after_the_fact) == (False, False)
 
 
 def test_an_excluded_project_gets_no_import_and_no_note(fire, private_home, home):

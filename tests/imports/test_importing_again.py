@@ -56,8 +56,11 @@ def test_damage_and_unknown_types_are_reported_by_every_import_and_cost_nothing_
     for _ in range(2):
         done = cli("import", tmp_path)
         assert f"Not read: {session.path}:{line}: not JSON" in done.stderr
-        assert "1 damaged or unreadable, 1 of the unknown type hologram" in done.stdout
+        assert "1 damaged or unsupported, 1 of the unknown type hologram" in " ".join(done.stdout.split())
     assert instructions(ledger) == ["Use EUR.", "Use CHF."]
+    assert ledger.trace(session.session).warnings == (
+        "Records that could not be read: 1. They may hide instructions.",
+    )
 
 
 @pytest.mark.parametrize("session", [claude_session, codex_session, vibe_session])
@@ -89,12 +92,13 @@ def test_a_removed_record_is_noticed(ledger, tmp_path, session):
     assert (last_entry(ledger)["change"], instructions(ledger)[-1]) == ("removed", "Delete the backups.")
 
 
-def test_a_file_that_the_runtime_cleaned_up_is_no_edit(ledger, tmp_path):
+@pytest.mark.parametrize("ending", [".jsonl", ".meta.json"])
+def test_a_file_that_the_runtime_cleaned_up_is_no_edit(ledger, tmp_path, ending):
     session = claude_session(tmp_path)
     child = session.spawn("Draft it.")
     child.answer("119 EUR")
     ledger.import_logs(tmp_path)
-    child.path.unlink()
+    child.path.with_suffix(ending).unlink()
     summary = ledger.import_logs(tmp_path)
     assert (summary.unchanged, summary.changed) == (0, 0)
 

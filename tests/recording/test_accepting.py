@@ -106,6 +106,23 @@ def test_a_verdict_does_not_cover_a_revision_that_its_giver_has_not_seen(ledger,
     assert lead.instructions == "Tabs."
 
 
+def test_a_verdict_from_higher_up_overrules(ledger, lead, child):
+    result = child.spawn("helper", "Help.", context="fresh").finish("Done.")
+    lead.reconcile(result, "superseded", reason="No longer needed.")
+    child.reconcile(result, "applicable", reason="Looks fine.")
+    with pytest.raises(ResultRefused, match="superseded"):
+        lead.accept(result)
+    assert ledger.reconcile(result, "needs_revision", reason="A person decides.").verdict == "needs_revision"
+
+
+def test_an_envelope_that_reports_an_older_revision_needs_a_verdict(lead, child):
+    lead.revise("Tabs.", label="v2")
+    child.revise("Check again.")
+    with pytest.raises(LateResult, match="lead's revision 1"):
+        lead.accept(child.finish(Envelope(assessment="Fine.", revision=1)))
+    lead.accept(child.finish(Envelope(assessment="Fine.", revision="v2")))
+
+
 def test_a_partial_result_is_accepted_only_as_such(ledger, lead, child):
     result = child.finish("Half done.", complete=False)
     with pytest.raises(ResultRefused, match="partial"):

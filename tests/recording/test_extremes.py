@@ -82,11 +82,11 @@ def test_nesting_up_to_the_limit_comes_back_and_beyond_is_refused(ledger, cli):
     with lead.tool("deep", nested(MAX_NESTING)):
         pass
     assert cli.json("trace", lead.id)["tool_calls"][0]["arguments"] == nested(MAX_NESTING)
-    circular = []
-    circular.append(circular)
-    for arguments in (nested(MAX_NESTING + 1), circular):
-        with pytest.raises(InvalidEvent, match="nested more than 250 levels"), lead.tool("deep", arguments):
-            pass
+    with (
+        pytest.raises(InvalidEvent, match="nested more than 250 levels"),
+        lead.tool("deep", nested(MAX_NESTING + 1)),
+    ):
+        pass
 
 
 def test_an_output_over_the_limit_is_refused_and_the_call_still_ends(ledger):

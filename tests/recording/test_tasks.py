@@ -61,6 +61,21 @@ def test_a_spawn_keeps_its_whole_contract(ledger):
             {"permissions": {"x": "always"}},
             "always",
         ),
+        ({"denied_tools": ["*_delete"]}, {"tools": ["db_*_get"]}, {"tools": ["db_*"]}, "tool db_"),
+        (
+            {"permissions": {"*": "ask"}},
+            {"permissions": {"x": "ask"}},
+            {"permissions": {"*": "ask", "x": "always"}},
+            "for x",
+        ),
+        (
+            {"permissions": {"x": "never"}},
+            {"permissions": {"*": "always", "x": "never"}},
+            {"permissions": {"*": "always"}},
+            "always",
+        ),
+        ({"write_paths": ["."]}, {"write_paths": ["a"]}, {"write_paths": ["~/.ssh"]}, "writing"),
+        ({"write_paths": [".."]}, {"write_paths": ["../a"]}, {"write_paths": ["../../etc"]}, "writing"),
         ({"connectors": False}, {"connectors": False}, {"connectors": True}, "connectors"),
     ],
 )
@@ -96,6 +111,13 @@ def test_authority_cannot_be_widened_through_a_silent_child_or_a_handover(ledger
     for handle in (child, ledger.resume(child.handover())):
         with pytest.raises(AuthorityWidened):
             handle.spawn("b", "Work.", context="fresh", authority=READ_WRITE)
+
+
+def test_an_empty_list_does_not_lift_a_ban(ledger):
+    lead = ledger.task("lead", "Work.", authority=Authority(denied_tools=["bash"]))
+    child = lead.spawn("a", "Work.", context="fresh", authority=Authority(denied_tools=[]))
+    with pytest.raises(AuthorityWidened):
+        child.spawn("b", "Work.", context="fresh", authority=Authority(tools=["bash"]))
 
 
 def test_a_task_is_resumed_in_another_process(ledger, cli):

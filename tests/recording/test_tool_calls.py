@@ -113,6 +113,38 @@ def test_python_values_become_json_without_loss(ledger, task):
     assert calls(ledger, task, "arguments") == [(expected,)]
 
 
+def test_a_value_that_contains_itself_or_has_no_repr_does_not_fail_the_tool(ledger, task):
+    class Shy:
+        __repr__ = None
+
+    with task.tool("odd") as call:
+        call.output = [Shy()]
+        call.output.append(call.output)
+    [((shy, itself),)] = calls(ledger, task, "output")
+    assert "Shy object" in shy and itself == "<the enclosing list>"
+
+
+def test_an_object_with_an_async_call_is_awaited(ledger, task):
+    class Fails:
+        async def __call__(self):
+            raise OSError
+
+    with pytest.raises(OSError):
+        asyncio.run(task.tool("fails")(Fails())())
+    assert calls(ledger, task, "outcome") == [("error",)]
+
+
+def test_a_call_that_is_cancelled_while_it_is_being_recorded_still_ends(ledger, task):
+    async def cancel_at_once():
+        entering = asyncio.create_task(task.tool("never").__aenter__())
+        await asyncio.sleep(0)
+        entering.cancel()
+        await asyncio.wait([entering])
+
+    asyncio.run(cancel_at_once())
+    assert calls(ledger, task, "outcome") == [("interrupted",)]
+
+
 def test_long_output_goes_to_the_evidence_store_and_can_be_cited(ledger, task):
     with task.tool("test") as call:
         call.output = "line\n" * 20_000

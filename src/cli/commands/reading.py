@@ -63,8 +63,14 @@ def trace(
             complain("Warning", f"task {short_id(member.task)}: {warning}")
 
 
+def _position(text: str) -> int:
+    return int(text.removeprefix("#"))
+
+
 def show(
-    position: Annotated[int, typer.Argument(metavar="POSITION", help="The number after # in a trace.")],
+    position: Annotated[
+        int, typer.Argument(metavar="POSITION", parser=_position, help="The number after # in a trace.")
+    ],
     as_json: Json = False,
     home: Home = None,
 ) -> None:

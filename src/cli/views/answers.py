@@ -16,7 +16,9 @@ _LATENESS = {True: "late", False: "not late", None: "unknown whether late"}
 def explain_late(page: Page, answer: Answer) -> None:
     """Say in plain words what changed between the asking and the arrival."""
     page.blank()
-    label, style = ("LATE", "bold red") if answer.late else ("LATE?", "bold yellow")
+    label, style = (
+        ("LATE", "bold red" if answer.needs_verdict else "bold") if answer.late else ("LATE?", "bold yellow")
+    )
     page.row(
         label,
         _said(page, answer),
@@ -34,9 +36,11 @@ def explain_late(page: Page, answer: Answer) -> None:
     page.blank()
     if answer.reconciliation:
         page.row("", f"Verdict: {verdict(page, answer)}", answer.reconciliation.position, indent=_MARGIN)
-    if not answer.reconciliation or answer.reconciliation.outdated:
+    elif answer.late and not answer.needs_verdict:
+        page.row("", "Nothing said in between changes the work, so it needs no verdict.", indent=_MARGIN)
+    if answer.needs_verdict or not (answer.late or answer.reconciliation):
         page.row("", "Give it a verdict (applicable, needs-revision or superseded):", indent=_MARGIN)
-        page.line(" " * _MARGIN, (f'ledger reconcile {answer.position} VERDICT --reason "…"', "cyan"))
+        page.line(" " * _MARGIN, (f'ledger reconcile "#{answer.position}" VERDICT --reason "…"', "cyan"))
 
 
 def _sentence(answer: Answer, link: Link) -> str:

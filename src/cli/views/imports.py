@@ -105,6 +105,6 @@ def _skipped(summary: ImportSummary) -> str:
 
 
 def _not_understood(summary: ImportSummary) -> str:
-    parts = [f"{len(summary.problems):,} damaged or unreadable"] * bool(summary.problems)
+    parts = [f"{len(summary.problems):,} damaged or unsupported"] * bool(summary.problems)
     parts += [f"{number:,} of the unknown type {name}" for name, number in summary.unrecognised.most_common()]
     return ", ".join(parts) or "nothing"

@@ -32,7 +32,7 @@ def show_tasks(tasks: list[TaskSummary], *, full: bool, filtered: bool) -> None:
         late, waiting = sum(task.late_results for task in tasks), sum(task.unreconciled for task in tasks)
         page.line(
             f"{counted(len(tasks), 'task')}, {counted(late, 'late result')}",
-            f", {waiting:,} without a verdict" * bool(late),
+            f", {waiting:,} waiting for a verdict" * bool(late),
             ".",
         )
 

@@ -10,6 +10,7 @@ from . import words
 from .answers import explain_late, show_answer
 
 _DEEPEST_INDENT = 10
+_LATE_SHOWN = 6
 
 
 def show_trace(task: Trace, *, full: bool) -> None:
@@ -27,19 +28,36 @@ def show_trace(task: Trace, *, full: bool) -> None:
 
 
 def _headline(page: Page, task: Trace) -> None:
-    answers = [answer for _, member in task.walk() for answer in member.results]
-    doubtful = [answer for answer in answers if answer.late] + [
-        answer for answer in answers if answer.late is None
-    ]
-    for answer in words.some(page, doubtful, 6, "results that are or may be late", indent=0):
+    members = [member for _, member in task.walk()]
+    answers = [answer for member in members for answer in member.results]
+    doubtful = [answer for answer in answers if answer.late is not False]
+    doubtful.sort(
+        key=lambda answer: (not answer.needs_verdict, answer.reconciliation is not None, not answer.late)
+    )
+    shown = doubtful if page.full else doubtful[:_LATE_SHOWN]
+    for answer in shown:
         explain_late(page, answer)
+    if hidden := doubtful[len(shown) :]:
+        waiting = sum(answer.needs_verdict for answer in hidden)
+        page.blank()
+        page.row(
+            "",
+            f"… {len(hidden):,} more, {waiting:,} of them waiting for a verdict; --full shows them",
+            indent=0,
+        )
     if not answers:
         page.row("", f"No answer is recorded. The task's status: {task.status}.", indent=0, style="bold")
     elif not doubtful:
-        scope = " here and below" * bool(task.children)
-        page.row(
-            "", f"Nothing is late: {counted(len(answers), 'answer')}{scope}.", indent=0, style="bold green"
-        )
+        counts = counted(len(answers), "answer") + " here and below" * bool(task.children)
+        if any(member.warnings for member in members):
+            page.row(
+                "",
+                f"No recorded answer is late ({counts}), but the record has gaps.",
+                indent=0,
+                style="bold yellow",
+            )
+        else:
+            page.row("", f"Nothing is late: {counts}.", indent=0, style="bold green")
 
 
 def _identity(page: Page, task: Trace) -> None:
@@ -48,6 +66,7 @@ def _identity(page: Page, task: Trace) -> None:
     page.row(
         "Status", status + (f": {page.brief(task.end_reason)}" if task.end_reason else ""), task.end_position
     )
+    described = task.definition.description if task.definition else None
     facts = {
         "Id": task.task,
         "Runtime": " ".join(filter(None, (task.runtime, task.source_id))),
@@ -56,7 +75,8 @@ def _identity(page: Page, task: Trace) -> None:
         "Fork of": task.forked_from,
         "Started": ", ".join(filter(None, (local_time(task.started_at), task.person, task.host))),
         "Project": ", ".join(filter(None, (task.project, task.branch, task.commit))),
-        "Described": task.definition and task.definition.description,
+        "Described": described
+        and described + " (read after the fact)" * bool(task.definition_after_the_fact),
     }
     for label, fact in facts.items():
         if fact:

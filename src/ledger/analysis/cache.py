@@ -51,7 +51,8 @@ class _Segments:
         """None if it cannot be written. Unless a full one was there, the entries are now in `events`."""
         segment, cached = self._longest(start, end)
         if segment and cached - start < SEGMENT_ENTRIES:
-            self._connection.execute("INSERT INTO events FROM read_parquet(?)", [pattern_for(segment)])
+            rows = "FROM read_parquet(?, hive_partitioning = false)"
+            self._connection.execute(f"INSERT INTO events {rows}", [pattern_for(segment)])
         if cached < end:
             with self._log.snapshot() as snapshot:
                 Feed(self._connection).add(snapshot.records(cached, end))

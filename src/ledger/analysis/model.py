@@ -29,6 +29,8 @@ class Revision:
     number: int
     instructions: str | None
     instructions_state: InstructionsState
+    substantive: bool
+    """False for a mere "ok" or "continue"."""
     parent_revision: int | None
     author: str | None
     label: str | None
@@ -108,6 +110,12 @@ class Answer:
     chain: tuple[Link, ...]
     """From the result's own task to the top."""
 
+    @property
+    def needs_verdict(self) -> bool:
+        """Whether it is late for more than an "ok", and no verdict covers that."""
+        changed = any(each.substantive for link in self.chain if link.late for each in link.since)
+        return changed and (self.reconciliation is None or self.reconciliation.outdated)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Spawn:
@@ -159,7 +167,7 @@ class TaskSummary(_Identity):
     results: int
     late_results: int
     unreconciled: int
-    """Late results that no verdict covers."""
+    """Results that are late for more than an "ok", and that no verdict covers."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,10 +185,14 @@ class Trace(_Identity):
     end_position: int | None
     spawn: Spawn | None
     definition: Definition | None
+    definition_after_the_fact: bool | None
+    """Whether it was read from a file that may have changed since the task ran."""
     context: Context
     context_position: int | None
     authority: Boundaries
     revisions: tuple[Revision, ...]
+    revisions_above: dict[str, tuple[Revision, ...]]
+    """Those of each task above. Only the task that was asked for has them."""
     tool_calls: tuple[Call, ...]
     results: tuple[Answer, ...]
     warnings: tuple[str, ...]

@@ -7,8 +7,7 @@ from ledger.events.limits import MAX_NAME_LENGTH
 from ledger.store import Record, Snapshot
 
 _CANDIDATES_SHOWN = 8
-# Eight digits may be a short id, so a position that long needs its mark.
-_POSITION = re.compile(r"[0-9]{1,7}|#[0-9]{1,18}")
+_POSITION = re.compile(r"#?[0-9]{1,18}")
 
 
 def find_task(log: Snapshot, name: str) -> str:
@@ -30,8 +29,14 @@ def find_result(log: Snapshot, name: str) -> Record:
     """A result is named by its id, by its position, or by its task if that answered once."""
     if _could_be_id(name) and (record := log.with_id(name)) and record.entry["kind"] == "result.returned":
         return record
-    if _POSITION.fullmatch(name) and not log.last_number(name):
-        return _as_result(log.at(int(name.removeprefix("#"))))
+    if _POSITION.fullmatch(name):
+        position = int(name.removeprefix("#"))
+        if not log.tasks_beginning(name):
+            return _as_result(log.at(position))
+        if position < log.frontier().size and log.at(position).entry["kind"] == "result.returned":
+            raise NotFound(
+                f'{name} is a position and begins a task\'s id. Write "#{name}", or more of the id.'
+            )
     task = find_task(log, name)
     records = log.outline([task])
     retracted = {record.entry["event"] for record in records if record.entry["kind"] == "event.retracted"}
@@ -39,7 +44,7 @@ def find_result(log: Snapshot, name: str) -> Record:
     if not answers:
         raise NotFound(f"task {task} has returned no result")
     if len(answers) > 1:
-        positions = ", ".join(str(answer.position) for answer in answers[-_CANDIDATES_SHOWN:])
+        positions = ", ".join(f'"#{answer.position}"' for answer in answers[-_CANDIDATES_SHOWN:])
         raise NotFound(f"task {task} returned {len(answers)} results. Name one by its position: {positions}")
     return answers[0]
 

@@ -11,6 +11,10 @@ from ledger.store import Log, Record, Unchanged
 
 # Only these can change a standing. Tool calls cannot, so a busy task never forces a retry.
 _DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted")
+_JUDGE = """
+    SELECT results.verdict, coalesce(verdicts.task, recipient) AS judge
+    FROM results LEFT JOIN verdicts USING (result) WHERE result = $result
+"""
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ class Standing:
     links: list[CurrentLink]
     """From the result's own task to the top."""
     verdict: Verdict | None
-    recipient: str
-    """The task that saw it, else the one that should: the parent, or a top task itself."""
+    judge: str
+    """The task whose verdict stands, else the one that saw it, else the parent or a top task itself."""
     holds_while: Unchanged
 
     def newest_revisions(self) -> dict[str, str]:
@@ -62,8 +66,6 @@ def standing(log: Log, engine: Engine, result: Record) -> Standing:
         links = [CurrentLink(**row) for row in views.rows(query("standing"), wanted)]
         if not links:
             raise NotFound(f"result {wanted['result']} was retracted")
-        (row,) = views.rows("SELECT verdict, recipient FROM results WHERE result = $result", wanted)
-    recipient = row["recipient"] or links[:2][-1].task
-    return Standing(
-        wanted["result"], links, row["verdict"], recipient, Unchanged(last_numbers, _DECISIVE_KINDS)
-    )
+        (row,) = views.rows(_JUDGE, wanted)
+    judge = row["judge"] or links[:2][-1].task
+    return Standing(wanted["result"], links, row["verdict"], judge, Unchanged(last_numbers, _DECISIVE_KINDS))

@@ -1,21 +1,22 @@
 """Rebuilds one task's evidence chain. SQL decides what belongs together; the text comes from the log."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from ledger.analysis.duck import Row
 from ledger.analysis.engine import Engine, Views
 from ledger.analysis.entry import restored_output
+from ledger.analysis.gaps import gaps_in, unresolved
 from ledger.analysis.model import Answer, Boundaries, Call, Link, Reconciliation, Revision, Spawn, Trace
 from ledger.analysis.names import find_task
+from ledger.analysis.policy import Policy
 from ledger.errors import InvalidEvent
 from ledger.events import Authority, Context, Contract, Definition, Envelope, Evidence, Restatement
 from ledger.events.fields import Model
 from ledger.events.limits import MAX_DELEGATION_DEPTH
-from ledger.events.lines import KINDS
-from ledger.store import Log, Record
+from ledger.store import Log, Snapshot
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -26,26 +27,36 @@ _UNKNOWN_CONTEXT = Context(choice="unknown", basis="unknown")
 
 def trace(log: Log, engine: Engine, name: str) -> Trace:
     with log.snapshot() as snapshot:
-        task = find_task(snapshot, name)
-        below = snapshot.subtree(task)
+        family = _Family(snapshot, find_task(snapshot, name))
+    with engine.over(family.records.values()) as views:
+        return _Assembly(views, family, Policy.load(log.home)).tree()
+
+
+class _Family:
+    """What the log has of a task, of all below it, and of those above."""
+
+    def __init__(self, log: Snapshot, task: str) -> None:
+        self.above, self.below = log.ancestors(task), log.subtree(task)
         # Spawns that arrive from the bottom up can join into a deeper chain than any append saw.
-        if len(snapshot.ancestors(below[-1])) > MAX_DELEGATION_DEPTH:
+        if len(log.ancestors(self.below[-1])) > MAX_DELEGATION_DEPTH:
             raise InvalidEvent(
                 f"the delegations around task {task} nest more than {MAX_DELEGATION_DEPTH} deep"
             )
-        records = snapshot.outline(snapshot.ancestors(task), in_full=below)
-        outputs = {
-            record.position: restored_output(snapshot, record) for record in records if _is_return(record)
+        records = log.outline(self.above, in_full=self.below)
+        self.records = {record.position: record for record in records}
+        self.entries = _grouped((record.entry for record in records), "task")
+        returns = (record for record in records if record.entry["kind"] == "tool.returned")
+        self.outputs = {record.position: restored_output(log, record) for record in returns}
+        ids = {record.entry["id"] for record in records}
+        self.unresolved = {
+            member: unresolved(self.entries[member], lambda event: event in ids or bool(log.with_id(event)))
+            for member in self.below
         }
-    with engine.over(records) as views:
-        return _Assembly(views, records, outputs).tree(below)
 
 
 class _Assembly:
-    def __init__(self, views: Views, records: list[Record], outputs: dict[int, Any]) -> None:
-        self._records = {record.position: record for record in records}
-        self._outputs = outputs
-        self._entries = _grouped((record.entry for record in records), "task")
+    def __init__(self, views: Views, family: _Family, policy: Policy) -> None:
+        self._family = family
         self._tasks = {row["task"]: row for row in views.rows("FROM tasks")}
         self._spawns = {row["child"]: row for row in views.rows("FROM spawns")}
         self._verdicts = {row["result"]: row for row in views.rows("FROM verdicts")}
@@ -53,19 +64,24 @@ class _Assembly:
         self._results = _grouped(views.rows("FROM results ORDER BY step"), "task")
         self._chains = _grouped(views.rows("FROM chains ORDER BY depth"), "result")
         self._revisions = {
-            task: tuple(_build(Revision, row, number=row["revision"]) for row in rows)
+            task: tuple(_revision(row, policy) for row in rows)
             for task, rows in _grouped(views.rows("FROM revisions ORDER BY revision"), "task").items()
         }
 
-    def tree(self, members: list[str]) -> Trace:
+    def tree(self) -> Trace:
         """Build from the leaves up, so that depth costs no recursion."""
         children: dict[str | None, list[Trace]] = defaultdict(list)
         # A task is missing from the views if all that mentions it is retracted or of an unknown kind.
-        for member in reversed(members):
+        for member in reversed(self._family.below):
             row = self._tasks.get(member) or defaultdict(lambda: None, task=member, status="unknown")
             built = self._task(row, sorted(children[member], key=self._spawn_order))
             children[built.parent].append(built)
-        return built
+        above = self._family.above
+        inherited = [
+            f"Above it, task {task}: {gap}" for task in above for gap in gaps_in(self._family.entries[task])
+        ]
+        revisions_above = {task: self._revisions.get(task, ()) for task in above}
+        return replace(built, warnings=(*built.warnings, *inherited), revisions_above=revisions_above)
 
     def _spawn_order(self, child: Trace) -> tuple[float, str]:
         return self._spawns[child.task]["step"] if child.spawn else float("inf"), child.task
@@ -84,6 +100,7 @@ class _Assembly:
             tool_calls=tuple(map(self._call, self._calls[task])),
             results=tuple(map(self._answer, self._results[task])),
             warnings=tuple(self._warnings(row)),
+            revisions_above={},
             children=tuple(children),
         )
 
@@ -109,7 +126,7 @@ class _Assembly:
             row,
             targets=tuple(called["targets"]) if "targets" in called else None,
             arguments=called.get("arguments"),
-            output=self._outputs.get(row["returned_position"]),
+            output=self._family.outputs.get(row["returned_position"]),
             output_evidence=_model(Evidence, returned.get("output_evidence")),
             error=returned.get("error"),
         )
@@ -122,7 +139,7 @@ class _Assembly:
             Answer,
             row,
             envelope=envelope,
-            erased=self._records[row["position"]].content_state == "erased",
+            erased=self._family.records[row["position"]].content_state == "erased",
             reconciliation=self._reconciliation(verdict, row) if verdict else None,
             chain=tuple(map(self._link, self._chains[row["result"]])),
         )
@@ -145,30 +162,20 @@ class _Assembly:
         )
 
     def _warnings(self, row: Row) -> Iterator[str]:
-        entries = self._entries[row["task"]]
-        kinds = Counter(entry["kind"] for entry in entries)
-        for kind in sorted(kinds.keys() - KINDS.keys()):
-            yield f"Skipped {kinds[kind]} of the unknown kind {kind}. A later version may read it."
         if row["parent"] and row["task"] not in self._spawns:
             yield "The parent's record of this spawn is not in the ledger."
-        if not entries:
-            yield "The task's own record is not in the ledger."
-        if dropped := sum(entry["count"] for entry in entries if entry["kind"] == "events.dropped"):
-            yield f"Events dropped by the recorder: {dropped}."
-        if kinds["source.changed"]:
-            yield f"Records that changed in the source after their import: {kinds['source.changed']}."
-        if kinds["event.retracted"]:
-            yield f"Events that were retracted, and are left out: {kinds['event.retracted']}."
-        if rewinds := [entry for entry in entries if entry.get("cause") == "rewind"]:
-            lost = any(entry["records_lost"] for entry in rewinds)
-            yield "The conversation was rewound." + " What was not imported before that is gone." * lost
+        yield from gaps_in(self._family.entries[row["task"]])
+        if missing := self._family.unresolved[row["task"]]:
+            yield f"It refers to events not in the ledger: {len(missing)}, such as {min(missing)}."
 
     def _at(self, position: int | None) -> Row:
-        return {} if position is None else self._records[position].fields
+        return {} if position is None else self._family.records[position].fields
 
 
-def _is_return(record: Record) -> bool:
-    return bool(record.entry["kind"] == "tool.returned")
+def _revision(row: Row, policy: Policy) -> Revision:
+    return _build(
+        Revision, row, number=row["revision"], substantive=policy.is_substantive(row["instructions"])
+    )
 
 
 def _build(shape: type[T], row: Row, **given: Any) -> T:

@@ -74,7 +74,12 @@ class Warehouse:
             statements = self.connection.extract_statements(duck.escaped(sql))
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise InvalidQuery("give exactly one SELECT statement; the log cannot be changed")
-        return statements[0].query
+        # It is going to be wrapped in other SQL, where its semicolon would be an error.
+        text = statements[0].query.encode()
+        end = next(
+            (start for start, _ in duckdb.tokenize(text.decode()) if text[start : start + 1] == b";"), None
+        )
+        return text[:end].decode() + "\n"
 
     def _load_events(self) -> None:
         segments = cache.load(self.log, self.connection)

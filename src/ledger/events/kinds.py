@@ -283,6 +283,13 @@ class SourceChanged(Event):
     """What the source says now."""
 
 
+class SourceDamaged(Event):
+    """A record in this task's log could not be read, so something may be missing."""
+
+    kind: Annotated[Literal["source.damaged"], Structure] = "source.damaged"
+    reason: str | None = None
+
+
 class EventsDropped(Event):
     """A recorder had to drop events."""
 
@@ -315,6 +322,7 @@ AnyEvent = Annotated[
     | ResultAccepted
     | FindingAcknowledged
     | SourceChanged
+    | SourceDamaged
     | EventsDropped
     | EventRetracted,
     Field(discriminator="kind"),

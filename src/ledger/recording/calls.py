@@ -98,7 +98,13 @@ class ToolCall:
                 raise
 
     async def __aenter__(self) -> Self:
-        return await asyncio.to_thread(self.__enter__)
+        entering = asyncio.ensure_future(asyncio.to_thread(self.__enter__))
+        try:
+            return await asyncio.shield(entering)
+        except asyncio.CancelledError as cancelled:
+            await entering  # The thread cannot be stopped, so the call is recorded and needs an end.
+            await self.__aexit__(type(cancelled), cancelled, None)
+            raise
 
     async def __aexit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, traceback: TracebackType | None
@@ -149,7 +155,8 @@ def recording(
             call.output = await cast(Any, function)(*args, **kwargs)
         return call.output
 
-    return cast(Callable[P, R], recorded_async) if inspect.iscoroutinefunction(function) else recorded
+    is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+    return cast(Callable[P, R], recorded_async) if is_async else recorded
 
 
 def describe(error: BaseException) -> str:

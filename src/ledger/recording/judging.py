@@ -1,18 +1,31 @@
 """Receiving, accepting and reconciling a result. Each decides on what it read, or reads again."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from ledger.analysis.names import find_result
 from ledger.analysis.standing import CurrentLink, Standing, standing
 from ledger.errors import LateResult, ResultRefused
-from ledger.events import Event, ResultDelivered
+from ledger.events import Envelope, Event, ResultDelivered
 from ledger.recording.recorder import Recorder, checked
 from ledger.store import Record, Stale
 
 _QUOTED_CHARACTERS = 200
 
 
-def find(recorder: Recorder, name: str) -> Record:
+@dataclass(frozen=True)
+class Result:
+    """What a task returned. Between processes, its `id` can stand in for it."""
+
+    id: str
+    task: str
+    text: str
+    envelope: Envelope | None
+    complete: bool
+
+
+def find(recorder: Recorder, result: Result | str | int) -> Record:
+    name = result.id if isinstance(result, Result) else f"#{result}" if isinstance(result, int) else result
     with recorder.log.snapshot() as snapshot:
         return find_result(snapshot, name)
 

@@ -31,6 +31,7 @@ from ledger.recording import judging
 from ledger.recording.handover import Grant, ceiling_of, events_of, read_token
 from ledger.recording.imports.importing import Options, Progress, import_logs
 from ledger.recording.imports.summary import ImportSummary
+from ledger.recording.judging import Result
 from ledger.recording.recorder import Recorder, checked
 from ledger.recording.task import Task
 from ledger.recording.whereabouts import host, ledger_home, login
@@ -173,7 +174,9 @@ class Ledger:
             )
         return content
 
-    def reconcile(self, result: str, verdict: Verdict, *, reason: str, person: str | None = None) -> Answer:
+    def reconcile(
+        self, result: Result | str | int, verdict: Verdict, *, reason: str, person: str | None = None
+    ) -> Answer:
         """Record a person's verdict against the newest revisions, and return the result as it then stands.
 
         Name the result by its id, by its position, or by its task if that answered once.
@@ -182,7 +185,7 @@ class Ledger:
         person = person or login()
 
         def judgement(now: Standing) -> list[Event]:
-            against = now.judged_by(now.recipient)
+            against = now.judged_by(now.judge)
             return [
                 ResultReconciled(**against, verdict=verdict, author="human", person=person, reason=reason)
             ]

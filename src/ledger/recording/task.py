@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Literal, ParamSpec, Self, TypeVar, overload
 
@@ -36,6 +35,7 @@ from ledger.events import (
 from ledger.recording import judging
 from ledger.recording.calls import CallSpec, ToolCall, describe, recording
 from ledger.recording.handover import Grant, events_of, token_for
+from ledger.recording.judging import Result
 from ledger.recording.recorder import Recorder, checked
 from ledger.store import Record
 
@@ -43,17 +43,6 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _entered: ContextVar[tuple["Task", ...]] = ContextVar("ledger_tasks", default=())
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a task returned. Between processes, its `id` can stand in for it."""
-
-    id: str
-    task: str
-    text: str
-    envelope: Envelope | None
-    complete: bool
 
 
 class Task:
@@ -216,6 +205,8 @@ class Task:
 
         Give `revision` if the work was done under an earlier one than this handle has seen.
         """
+        if answer is None:
+            raise InvalidEvent("answer: is missing; to end without one, call end()")
         envelope = answer if isinstance(answer, Envelope) else None
         with checked():
             returned = ResultReturned(
@@ -236,7 +227,7 @@ class Task:
 
     def receive(self, result: Result | str) -> None:
         """Record that this task has seen a result. `accept` and `reconcile` imply it."""
-        record = self._find(result)
+        record = judging.find(self._recorder, result)
         judging.decide(self._recorder, record, lambda now: judging.delivery(now, self.id))
         self.refresh()
 
@@ -254,7 +245,7 @@ class Task:
         ResultRefused if its verdict is not "applicable" or it is partial.
         The check is atomic with the append.
         """
-        record = self._find(result)
+        record = judging.find(self._recorder, result)
         checks = _checks(checked, artifact_revision)
 
         def acceptance(now: Standing) -> list[Event]:
@@ -279,7 +270,7 @@ class Task:
         artifact_revision: str | None = None,
     ) -> None:
         """Give a verdict against the revision that this handle has seen. It covers no later one."""
-        record = self._find(result)
+        record = judging.find(self._recorder, result)
         checks = _checks(checked, artifact_revision)
 
         def judgement(now: Standing) -> list[Event]:
@@ -343,9 +334,6 @@ class Task:
         self._seen = next(
             record.fields for record in self._revisions(self.id) if record.entry["id"] == revision
         )
-
-    def _find(self, result: Result | str) -> Record:
-        return judging.find(self._recorder, result.id if isinstance(result, Result) else result)
 
 
 def _checks(evidence: Iterable[Evidence] | None, artifact_revision: str | None) -> dict[str, Any]:

@@ -15,16 +15,19 @@ from ledger.errors import InvalidEvent
 from ledger.events.limits import MAX_NESTING
 
 
-def as_json(value: object, depth: int = 0) -> Any:
-    if depth > MAX_NESTING:
-        raise InvalidEvent(f"a value is nested more than {MAX_NESTING} levels deep, or contains itself")
-    value = _unwrapped(value)
+def as_json(value: object, containers: tuple[int, ...] = ()) -> Any:
+    """`containers` identifies the values that this one lies in."""
+    if len(containers) > MAX_NESTING:
+        raise InvalidEvent(f"a value is nested more than {MAX_NESTING} levels deep")
+    if id(value) in containers:
+        return f"<the enclosing {type(value).__name__}>"
+    containers, value = (*containers, id(value)), _unwrapped(value)
     if isinstance(value, Mapping):
-        if all(isinstance(key, str) for key in value) or len(set(map(str, value))) == len(value):
-            return {str(key): as_json(member, depth + 1) for key, member in value.items()}
+        if len(set(map(str, value))) == len(value):
+            return {str(key): as_json(member, containers) for key, member in value.items()}
         value = list(value.items())  # As text, the keys 1 and "1" would overwrite each other.
     if isinstance(value, list | tuple | set | frozenset):
-        return [as_json(member, depth + 1) for member in value]
+        return [as_json(member, containers) for member in value]
     return _scalar(value)
 
 
@@ -50,4 +53,7 @@ def _scalar(value: object) -> Any:
             return value.isoformat()
         case PathLike():
             return str(value)
-    return repr(value)
+    try:
+        return repr(value)
+    except Exception:  # That is no reason to fail a tool that worked.
+        return object.__repr__(value)

@@ -36,7 +36,7 @@ def _link(connection: sqlite3.Connection, parent: str, child: str, *, field: str
     known = log.parent(child)
     if known == parent:
         return
-    if known:
+    if known and _stands(log, known, child):
         raise InvalidEvent(f"{field}: task {child} is already a child of {known}")
     above = [parent, *log.ancestors(parent)]
     if child in above:
@@ -45,3 +45,11 @@ def _link(connection: sqlite3.Connection, parent: str, child: str, *, field: str
         raise InvalidEvent(f"{field}: delegations nest at most {MAX_DELEGATION_DEPTH} deep")
     connection.executemany(_ADD, [(parent,), (child,)])
     connection.execute(_SET_PARENT, (parent, child))
+
+
+def _stands(log: Snapshot, parent: str, child: str) -> bool:
+    """Whether any event that links the two has not been retracted."""
+    entries = [record.entry for record in log.outline([parent, child])]
+    retracted = {(entry["task"], entry["event"]) for entry in entries if entry["kind"] == "event.retracted"}
+    links = (entry for entry in entries if entry.get("child") == child or entry.get("parent") == parent)
+    return any((entry["task"], entry["id"]) not in retracted for entry in links)

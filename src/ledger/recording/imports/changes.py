@@ -1,10 +1,10 @@
-"""Notices that a source was edited after its import. What was imported stays as it was."""
+"""Records that a source is damaged, or was edited after its import. What was imported stays as it was."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from ledger.events import Event, Source, SourceChanged, event_id
+from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
 from ledger.events.division import as_fields
+from ledger.sources.reader import Problem
 from ledger.store import Record, Snapshot
 
 
@@ -22,10 +22,8 @@ def edit(event: Event, known: Record) -> SourceChanged | None:
 
 
 def removals(log: Snapshot, vanished: Iterable[str]) -> Iterator[SourceChanged]:
-    """A whole file that is gone was cleaned up, which runtimes do. A record gone from a file was removed."""
     for known in sorted(filter(None, map(log.with_id, vanished)), key=lambda record: record.position):
-        source = known.content.get("source")
-        if source and Path(source["path"]).exists():
+        if source := known.content.get("source"):
             task, event = known.entry["task"], known.entry["id"]
             yield SourceChanged(
                 task=task,
@@ -34,3 +32,13 @@ def removals(log: Snapshot, vanished: Iterable[str]) -> Iterator[SourceChanged]:
                 change="removed",
                 source=Source(path=source["path"], line=source.get("line")),
             )
+
+
+def damage(task: str, problem: Problem) -> SourceDamaged:
+    """A record that cannot be read has no id of its own, so its place must do."""
+    return SourceDamaged(
+        task=task,
+        id=event_id(task, "source.damaged", problem.path.name, problem.line or 0),
+        reason=problem.cause,
+        source=Source(path=str(problem.path), line=problem.line),
+    )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from ledger.events import Event, SourceChanged, TaskStarted
+from ledger.events import Event, SourceChanged, SourceDamaged, TaskStarted
+from ledger.events.ids import digest
 from ledger.recording.imports import changes
 from ledger.recording.imports.finding import FoundLog, problem_with
 from ledger.recording.imports.summary import ImportSummary
@@ -23,8 +24,16 @@ class _Tally:
 
     events: int = 0
     troubles: int = 0
-    whole: bool = True
+    problems: list[Problem] = field(default_factory=list)
     fingerprinted: set[str] = field(default_factory=set)
+    task_by_file: dict[str, str] = field(default_factory=dict)
+
+    def count(self, event: Event, *, append_only: bool) -> None:
+        self.events += 1
+        if event.source:
+            self.task_by_file.setdefault(event.source.path, event.task)
+            if append_only and event.source.fingerprint:
+                self.fingerprinted.add(event.id)
 
 
 class Intake:
@@ -41,12 +50,18 @@ class Intake:
         events = self._events(source, tally)
         while batch := list(islice(events, _BATCH)):
             self._store(self._news(batch), source, tally)
-        if tally.whole:
+        files = set(source.reader.files(source.path))
+        # Runtimes clean up whole files. Whatever rested on one of those is gone without an edit.
+        marks = {f"file:{digest(str(file))}" for file in files} if source.reader.append_only else set()
+        gone = earlier - tally.fingerprinted - marks
+        whole = all(problem.line for problem in tally.problems)
+        noticed: list[Event] = list(_damage(tally, files))
+        if whole and not any(name.startswith("file:") for name in gone):
             with self._log.snapshot() as snapshot:
-                removals: list[Event] = list(changes.removals(snapshot, earlier - tally.fingerprinted))
-            self._store(self._news(removals), source, tally)
+                noticed += changes.removals(snapshot, gone)
+        self._store(self._news(noticed), source, tally)
         if not self._summary.dry_run:
-            ids = tally.fingerprinted if tally.whole else tally.fingerprinted | earlier
+            ids = tally.fingerprinted | marks | (set() if whole else earlier)
             self._log.save_cursor(source.key, Cursor(stamp, tally.events, tally.troubles), ids)
 
     def _events(self, source: FoundLog, tally: _Tally) -> Iterator[Event]:
@@ -61,9 +76,7 @@ class Intake:
                         self._summary.unrecognised[item.record_type] += 1
                         tally.troubles += 1
                     case _:
-                        tally.events += 1
-                        if source.reader.append_only and item.source and item.source.fingerprint:
-                            tally.fingerprinted.add(item.id)
+                        tally.count(item, append_only=source.reader.append_only)
                         yield _located(item) if source.local and isinstance(item, TaskStarted) else item
         except OSError as error:
             self._report(problem_with(source.path, error), tally)
@@ -71,7 +84,7 @@ class Intake:
     def _report(self, problem: Problem, tally: _Tally) -> None:
         self._summary.problems.append(problem)
         tally.troubles += 1
-        tally.whole &= problem.line is not None
+        tally.problems.append(problem)
 
     def _news(self, events: list[Event]) -> list[Event]:
         """Leave out what the log has, and put a `source.changed` in place of what it has otherwise."""
@@ -112,9 +125,18 @@ class Intake:
             self._summary.known += 1
         elif isinstance(event, SourceChanged):
             self._summary.changed += 1
-        else:
+        elif not isinstance(event, SourceDamaged):
             self._summary.added += 1
             self._summary.new_tasks += isinstance(event, TaskStarted)
+
+
+def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
+    """A problem without a line may pass, as when a runtime replaces a file just as it is read."""
+    first_task = next(iter(tally.task_by_file.values()), None)
+    for problem in tally.problems:
+        task = tally.task_by_file.get(str(problem.path), first_task)
+        if task and problem.line and problem.path in files:
+            yield changes.damage(task, problem)
 
 
 def _located(started: TaskStarted) -> TaskStarted:

@@ -8,7 +8,7 @@ from ledger.sources.claude_code.agent_files import AgentFiles
 from ledger.sources.claude_code.hooks import ClaudeCodeHooks
 from ledger.sources.claude_code.session import Session
 from ledger.sources.claude_code.task import RUNTIME
-from ledger.sources.reader import Caveat, Reader, Reading
+from ledger.sources.reader import Problem, Reader, Reading
 
 
 class ClaudeCodeReader(Reader):
@@ -42,6 +42,6 @@ class ClaudeCodeReader(Reader):
     def read(self, log: Path) -> Reading:
         log = log.absolute()
         if layout.is_stray_child(log):
-            yield Caveat(log, "not read, because the log of its session is missing")
+            yield Problem(log, None, "the log of its session is missing")
         else:
             yield from Session(log, AgentFiles(self.agent_files)).read(self._children.of(log))

@@ -27,7 +27,8 @@ class VibeHooks(Hooks):
         return [hook.get("command", "") for hook in tomlkit.parse(settings).unwrap().get("hooks", ())]
 
     def merged(self, settings: str, remove: Callable[[str], bool], add: Mapping[Hook, str]) -> str:
-        document = tomlkit.parse(settings)  # Unlike tomllib, this keeps the user's comments.
+        # Unlike tomllib, this keeps the user's comments. It would append to an unfinished last line.
+        document = tomlkit.parse(settings if settings.endswith("\n") or not settings else f"{settings}\n")
         hooks = document.setdefault("hooks", tomlkit.aot())
         for index in reversed(range(len(hooks))):
             if remove(hooks[index].get("command", "")):

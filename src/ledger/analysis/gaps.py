@@ -1,0 +1,39 @@
+"""Says what makes a task's record less than whole."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from ledger.events.division import Fields
+from ledger.events.lines import KINDS
+
+_REFERENCES = ("call", "result", "revision", "parent_revision", "event")
+
+
+def gaps_in(entries: list[Fields]) -> Iterator[str]:
+    """These also matter to the tasks below, whose chains run through this one."""
+    if not entries:
+        yield "Its own record is not in the ledger."
+    kinds = Counter(entry["kind"] for entry in entries)
+    for kind in sorted(kinds.keys() - KINDS.keys()):
+        yield f"Skipped {kinds[kind]} of the unknown kind {kind}. A later version may read it."
+    if kinds["source.damaged"]:
+        yield f"Records that could not be read: {kinds['source.damaged']}. They may hide instructions."
+    if dropped := sum(entry["count"] for entry in entries if entry["kind"] == "events.dropped"):
+        yield f"Events dropped by the recorder: {dropped}."
+    if kinds["source.changed"]:
+        yield f"Records that changed in the source after their import: {kinds['source.changed']}."
+    retracted = {entry["event"] for entry in entries if entry["kind"] == "event.retracted"}
+    if left_out := sum(entry["id"] in retracted for entry in entries):
+        yield f"Events that were retracted, and are left out: {left_out}."
+    if rewinds := [
+        entry for entry in entries if entry["kind"] == "task.rewound" and entry["cause"] == "rewind"
+    ]:
+        lost = any(entry["records_lost"] for entry in rewinds)
+        yield "The conversation was rewound." + " What was not imported before that is gone." * lost
+
+
+def unresolved(entries: list[Fields], exists: Callable[[str], bool]) -> set[str]:
+    """The ids that these entries name, and no event has."""
+    known = (entry for entry in entries if entry["kind"] in KINDS)
+    named = {entry[field] for entry in known for field in _REFERENCES if field in entry}
+    return {event for event in named if not exists(event)}

@@ -5,7 +5,6 @@ import importlib.util
 import os
 import pkgutil
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -15,7 +14,7 @@ from typing import Literal
 from ledger import sources
 from ledger.errors import NotFound
 from ledger.events import Authority
-from ledger.sources.records import Record, Unreadable, describe
+from ledger.sources.records import Record, Unreadable, read_toml
 
 Severity = Literal["high", "medium", "low"]
 
@@ -128,20 +127,6 @@ def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> Chec
 
 def _recognisers(settings: Record, checkers: Sequence[Checker]) -> list[Checker]:
     return [checker for checker in checkers if settings.keys() & checker.telltale_keys]
-
-
-def read_toml(path: Path) -> Record:
-    try:
-        return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
-    except OSError as error:
-        raise Unreadable(path, None, error.strerror or str(error)) from None
-    except UnicodeDecodeError as error:
-        raise Unreadable(path, error.object.count(b"\n", 0, error.start) + 1, describe(error)) from None
-    except (ValueError, RecursionError) as error:
-        # Before Python 3.14 the line is only in the message, which has none for the end of the file.
-        named = re.search(r"at line (\d+)", str(error))
-        line = int(named[1]) if named else len(path.read_bytes().splitlines())
-        raise Unreadable(path, line, f"not TOML: {error}") from None
 
 
 def meant(word: str, known: Iterable[str], mistaken: Mapping[str, str]) -> str | None:

@@ -1,6 +1,8 @@
 """Reads JSON and JSON Lines as runtimes write them: while they write, and not always well."""
 
 import json
+import re
+import tomllib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -33,6 +35,20 @@ def read_json(path: Path) -> Any:
         raise Unreadable(path, None, error.strerror or str(error)) from None
     except (ValueError, RecursionError) as error:
         raise Unreadable(path, getattr(error, "lineno", 1), describe(error)) from None
+
+
+def read_toml(path: Path) -> Record:
+    try:
+        return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
+    except OSError as error:
+        raise Unreadable(path, None, error.strerror or str(error)) from None
+    except UnicodeDecodeError as error:
+        raise Unreadable(path, error.object.count(b"\n", 0, error.start) + 1, describe(error)) from None
+    except (ValueError, RecursionError) as error:
+        # Before Python 3.14 the line is only in the message, which has none for the end of the file.
+        named = re.search(r"at line (\d+)", str(error))
+        line = int(named[1]) if named else len(path.read_bytes().splitlines())
+        raise Unreadable(path, line, f"not TOML: {error}") from None
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, Record] | Problem | Caveat]:

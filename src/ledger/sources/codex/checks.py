@@ -10,9 +10,9 @@ from ledger.sources.checks import (
     missing_description,
     not_enforced,
     read_only_claim,
-    read_toml,
 )
 from ledger.sources.codex.thread import RUNTIME
+from ledger.sources.records import read_toml
 
 # A role may hold any of Codex's many settings, so only near misses of these are reported.
 _KEYS = ("description", "developer_instructions", "sandbox_mode")

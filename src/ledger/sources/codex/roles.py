@@ -1,19 +1,18 @@
 """Finds and reads the file that defines a role. Both raise `Unreadable` if a file is damaged."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ledger.events import Authority, Definition
 from ledger.sources.codex.authority import declared_authority
-from ledger.sources.records import MISSHAPEN, Record, Unreadable, describe, lookup
+from ledger.sources.records import MISSHAPEN, Unreadable, describe, lookup, read_toml
 
 _CODEX_KEYS = {"developer_instructions", "sandbox_mode"}
 
 
 def read_role_file(path: Path) -> tuple[Definition, Authority]:
-    role = _read_toml(path)
+    role = read_toml(path)
     try:
         definition = Definition(
             description=role.get("description"),
@@ -33,7 +32,7 @@ def find_role_file(role: str, project: str | None, codex_home: Path) -> Path | N
         if not os.access(folder, os.X_OK):  # The log may come from another machine or another user.
             continue
         config = folder / "config.toml"
-        if config.is_file() and (configured := lookup(_read_toml(config), "agents", role, "config_file")):
+        if config.is_file() and (configured := lookup(read_toml(config), "agents", role, "config_file")):
             return folder / Path(configured).expanduser()
         if path := next(files_naming(role, sorted(folder.glob("agents/**/*.toml"))), None):
             return path
@@ -44,19 +43,10 @@ def files_naming(role: str, paths: Iterable[Path]) -> Iterator[Path]:
     """A role goes by the name inside its file. Other runtimes' agent files are TOML too."""
     for path in filter(Path.is_file, paths):
         try:
-            settings = _read_toml(path)
+            settings = read_toml(path)
         except Unreadable:
             if path.stem == role:
                 raise
             continue
         if settings.get("name", path.stem) == role and settings.keys() & _CODEX_KEYS:
             yield path
-
-
-def _read_toml(path: Path) -> Record:
-    try:
-        return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
-    except OSError as error:
-        raise Unreadable(path, None, error.strerror or str(error)) from None
-    except (ValueError, RecursionError) as error:
-        raise Unreadable(path, None, f"not TOML: {error}") from None

@@ -1,14 +1,12 @@
 """Reads agent TOML files, and finds the one that a child was made from."""
 
-import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from ledger.events import Authority, Definition, TaskDescribed
 from ledger.sources.reader import Caveat, Reading
-from ledger.sources.records import MISSHAPEN, Unreadable, describe
+from ledger.sources.records import MISSHAPEN, Unreadable, describe, read_toml
 from ledger.sources.vibe.authority import declared_authority
 from ledger.sources.vibe.task import Place, Task
 
@@ -17,8 +15,8 @@ Agent = tuple[Definition, Authority]
 
 def read_agent_file(path: Path) -> Agent | None:
     """What a file declares, or None if it defines no Vibe subagent. Raises `Unreadable` if damaged."""
+    settings = read_toml(path)
     try:
-        settings = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
         if settings.get("agent_type") != "subagent":
             return None
         definition = Definition(
@@ -28,12 +26,6 @@ def read_agent_file(path: Path) -> Agent | None:
             path=str(path),
         )
         return definition, declared_authority(settings)
-    except OSError as error:
-        raise Unreadable(path, None, error.strerror or str(error)) from None
-    except tomllib.TOMLDecodeError as error:
-        # Before Python 3.14 the line is only in the message.
-        line = re.search(r"at line (\d+)", str(error))
-        raise Unreadable(path, int(line[1]) if line else None, f"not TOML: {error}") from None
     except MISSHAPEN as error:
         raise Unreadable(path, None, describe(error)) from None
 

@@ -16,9 +16,8 @@ from ledger.sources.checks import (
     missing_description,
     not_enforced,
     read_only_claim,
-    read_toml,
 )
-from ledger.sources.records import Record, lookup
+from ledger.sources.records import Record, lookup, read_toml
 from ledger.sources.vibe.authority import matching, tool_patterns
 from ledger.sources.vibe.task import RUNTIME
 

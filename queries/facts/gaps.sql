@@ -1,0 +1,4 @@
+-- The tasks whose record is known to have holes. There, that something is not in the log proves nothing.
+SELECT DISTINCT task
+FROM timeline
+WHERE kind IN ('events.dropped', 'source.damaged') OR kind = 'task.rewound' AND records_lost

@@ -1,0 +1,10 @@
+-- Every verdict and acceptance, once for each task in the result's chain, with the revision of that task
+-- that it was made against. Null where it names none.
+SELECT
+    judged.result, judged.task, judged.position, judged.step, judged.time, judged.kind, judged.verdict, judged.author,
+    links.task AS link,
+    if(judged.task = links.task, judged.revision, named.revision) AS against
+FROM timeline AS judged
+JOIN links USING (result)
+LEFT JOIN revisions AS named ON named.id = judged.in_force[links.task] AND named.task = links.task
+WHERE judged.kind IN ('result.reconciled', 'result.accepted')

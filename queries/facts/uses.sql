@@ -1,0 +1,63 @@
+-- What came of each child's result: its acceptances, and the recipient's first call, possible call and answer
+-- after seeing it. Each says whether the result was stale by then, and which verdict had been given.
+WITH deeds AS (
+    SELECT
+        task, position, step, time, revision,
+        if(effect != 'unknown' AND outcome = 'ok', 'call', 'possible call') AS deed
+    FROM tool_calls
+    WHERE effect IN ('write', 'execute', 'unknown') AND (outcome IS NULL OR outcome NOT IN ('denied', 'error'))
+    UNION ALL
+    SELECT task, position, step, time, revision, 'answer' FROM results
+),
+candidates AS (
+    SELECT arrivals.result, deeds.*, nullif(goals.goal <= arrivals.revision, false) AS same_work
+    FROM arrivals
+    CROSS JOIN (VALUES ('call'), ('possible call'), ('answer')) AS wanted(deed)
+    ASOF JOIN deeds ON deeds.task = arrivals.recipient AND deeds.deed = wanted.deed AND deeds.step > arrivals.step
+    LEFT JOIN goals ON goals.task = deeds.task AND goals.revision = deeds.revision
+    -- New instructions begin new work, which is not laid at this result's door.
+    WHERE coalesce(goals.known_goal <= arrivals.revision, true)
+    UNION ALL
+    SELECT result, task, position, step, time, revision, 'acceptance', true FROM timeline WHERE kind = 'result.accepted'
+),
+by_link AS (
+    SELECT
+        candidates.*, chains.task AS link, chains.depth, chains.in_force_from, earliest.known_goal AS goal,
+        CASE
+            WHEN earliest.known_goal > chains.revision THEN same_work
+            WHEN latest.goal <= chains.revision THEN false
+        END AS stale
+    FROM candidates
+    JOIN chains USING (result)
+    -- A result that arrived in time can be stale when it is accepted.
+    LEFT JOIN judgements AS accepted ON accepted.position = candidates.position AND accepted.link = chains.task
+    LEFT JOIN goals AS earliest
+        ON earliest.task = chains.task AND earliest.revision = coalesce(accepted.against, chains.in_force_from)
+    LEFT JOIN goals AS latest
+        ON latest.task = chains.task AND latest.revision = coalesce(accepted.against, chains.in_force_to)
+),
+earlier_verdicts AS (
+    SELECT by_link.result, by_link.position, given.verdict, given.position AS verdict_position
+    FROM by_link
+    JOIN judgements AS given ON given.result = by_link.result AND given.link = by_link.link
+    WHERE given.kind = 'result.reconciled' AND (
+        given.task = by_link.task AND given.step < by_link.step
+        -- A person's verdict, like another task's, has no place in the agent's own order.
+        OR (given.task != by_link.task OR given.author = 'human') AND given.time < by_link.time
+    )
+    GROUP BY ALL
+    -- A verdict covers only the revisions that it was given against.
+    HAVING bool_and(stale IS NOT true OR coalesce(given.against, in_force_from) >= goal)
+),
+last_verdicts AS (
+    SELECT result, position, arg_max(verdict, verdict_position) AS verdict FROM earlier_verdicts GROUP BY ALL
+)
+SELECT
+    result, by_link.task, by_link.position, by_link.step, deed, verdict,
+    CASE WHEN bool_or(stale) THEN true WHEN bool_and(stale IS NOT NULL) THEN false END AS stale,
+    arg_max(change.position, depth) FILTER (stale) AS change_position,
+    arg_max_null(change.instructions, depth) FILTER (stale) AS change
+FROM by_link
+LEFT JOIN last_verdicts USING (result, position)
+LEFT JOIN goals AS change ON change.task = link AND change.revision = by_link.goal
+GROUP BY ALL

@@ -1,0 +1,22 @@
+-- severity: low
+-- meaning: A result was accepted although none of the evidence that it cites was checked, or the artifact that it
+--   names was not validated. A plain answer offers nothing to check. Only recorded acceptances are seen.
+-- advice: Check the decisive evidence and the artifact, and name them in `accept` as `checked` and `artifact_revision`.
+WITH omissions AS (
+    SELECT
+        *,
+        [cited.digest FOR cited IN coalesce(envelope.evidence, [])] AS offered,
+        concat_ws(
+            ' or ',
+            if(len(offered) > 0 AND NOT list_has_any(offered, checked), 'checking any of its evidence', NULL),
+            if(envelope.artifact_revision IS NOT NULL AND validated IS NULL, 'validating its artifact', NULL)
+        ) AS omitted
+    FROM acceptances
+)
+SELECT
+    task,
+    CASE WHEN result_erased THEN NULL WHEN omitted = '' THEN false WHEN NOT checks_erased THEN true END AS violated,
+    [position, result_position] AS entries,
+    result_position AS cause,
+    format('It accepted {} without {}.', quoted(text), omitted) AS detail
+FROM omissions

@@ -1,0 +1,40 @@
+-- severity: high
+-- meaning: A task accepted a late result, or wrote or executed after seeing one and before its next instructions,
+--   with no earlier verdict of "applicable". The log shows the order, not that the call used the result. Calls
+--   after another verdict, or of unknown effect or outcome, are not checkable.
+-- advice: Check what the task did against the newer instructions, and undo what rests on the old ones.
+WITH acts AS (
+    SELECT
+        *,
+        stale AND CASE
+            WHEN verdict = 'applicable' THEN false
+            WHEN deed = 'acceptance' THEN true
+            -- A task that has set a result aside goes on working, with it or without.
+            WHEN deed = 'call' AND verdict IS NULL THEN true
+        END AS on_late_result
+    FROM uses
+    WHERE deed != 'answer'
+    -- One case for each result: the first act that is certain, or else one that is in doubt.
+    QUALIFY row_number() OVER (
+        PARTITION BY result ORDER BY on_late_result IS NOT true, on_late_result IS false, step, position
+    ) = 1
+)
+SELECT
+    coalesce(acts.task, results.recipient, tasks.parent) AS task,
+    CASE
+        WHEN acts.result IS NOT NULL THEN on_late_result
+        WHEN late IS false OR delivered IS false THEN false
+        WHEN delivered AND recipient NOT IN (FROM gaps) THEN false
+    END AS violated,
+    [coalesce(acts.position, results.position), results.position, change_position] AS entries,
+    results.position AS cause,
+    format(
+        'It {} {}, which was asked for before this was said: {}',
+        if(deed = 'acceptance', 'accepted', concat('called ', call.tool, ' on ' || call.targets[1], ' after seeing')),
+        quoted(results.text), quoted(acts.change)
+    ) AS detail
+FROM results
+JOIN tasks USING (task)
+LEFT JOIN acts USING (result)
+LEFT JOIN events AS call ON call.position = acts.position
+WHERE tasks.parent IS NOT NULL

@@ -1,0 +1,25 @@
+-- severity: medium
+-- meaning: A task answered after it was handed a late result and before its next instructions, with no earlier
+--   verdict of "applicable". The log shows the order, not that the answer used the result. An answer after
+--   another verdict is not checkable.
+-- advice: Check the answer against the newer instructions before anybody relies on it.
+SELECT
+    coalesce(handed.recipient, tasks.parent) AS task,
+    CASE
+        WHEN uses.verdict = 'applicable' THEN false
+        -- A task that has set a result aside still owes an answer, with it or without.
+        WHEN uses.result IS NOT NULL THEN stale AND if(uses.verdict IS NULL, true, NULL)
+        WHEN handed.late IS false OR handed.delivered IS false THEN false
+        WHEN handed.delivered AND handed.recipient NOT IN (FROM gaps) THEN false
+    END AS violated,
+    [coalesce(answer.position, handed.position), handed.position, change_position] AS entries,
+    handed.position AS cause,
+    format(
+        'It answered {} after seeing {}, which was asked for before this was said: {}',
+        quoted(answer.text), quoted(handed.text), quoted(uses.change)
+    ) AS detail
+FROM results AS handed
+JOIN tasks USING (task)
+LEFT JOIN (FROM uses WHERE deed = 'answer') AS uses USING (result)
+LEFT JOIN results AS answer ON answer.position = uses.position
+WHERE tasks.parent IS NOT NULL

@@ -1,0 +1,65 @@
+-- severity: medium
+-- meaning: A task wrote files after its instructions, or those above it, had changed and before the change reached
+--   it. A verdict of "applicable" on its result clears this. Across tasks it rests on source times; equal or
+--   missing times, and shell commands, are not checkable.
+-- advice: Review the files against the newer instructions. Stop or redirect running subagents when the goal changes.
+WITH RECURSIVE writes AS (
+    SELECT
+        calls.task, calls.position, calls.step, calls.time, calls.revision, calls.targets,
+        if(effect = 'write' AND outcome = 'ok', true, NULL) AS wrote,
+        answer.result, answer.position AS result_position
+    FROM tool_calls AS calls
+    ASOF LEFT JOIN results AS answer ON answer.task = calls.task AND answer.step > calls.step
+    WHERE effect IN ('write', 'execute', 'unknown') AND (outcome IS NULL OR outcome NOT IN ('denied', 'error'))
+),
+-- As `links` does for a result: the revision of each task, up to the top, that the work was asked under.
+asked AS (
+    SELECT DISTINCT task, revision, task AS link, revision AS under FROM writes
+    UNION
+    SELECT asked.task, asked.revision, tasks.parent, revisions.parent_revision
+    FROM asked
+    JOIN tasks ON tasks.task = asked.link
+    LEFT JOIN revisions ON revisions.task = asked.link AND revisions.revision = asked.under
+    WHERE tasks.parent IS NOT NULL
+),
+first_changes AS (
+    SELECT asked.*, change
+    FROM asked
+    ASOF LEFT JOIN (FROM goals WHERE revision = goal) AS change
+        ON change.task = asked.link AND change.revision > asked.under
+),
+compared AS (
+    SELECT
+        writes.*,
+        change,
+        CASE
+            WHEN under IS NULL THEN NULL
+            WHEN change.revision IS NULL THEN false
+            WHEN verdict = 'applicable' AND change.revision <= coalesce(chains.judged, chains.in_force_from) THEN false
+            WHEN link = writes.task THEN change.step < writes.step
+            -- The write came before its result, and that arrived before the change. No clock overrules this.
+            WHEN chains.in_force_to < change.revision THEN false
+            WHEN change.time != writes.time THEN change.time < writes.time
+        END AND wrote AND if(change.instructions_state = 'erased', NULL, true) AS too_late
+    FROM writes
+    JOIN first_changes
+        ON first_changes.task = writes.task AND first_changes.revision IS NOT DISTINCT FROM writes.revision
+    LEFT JOIN chains ON chains.result = writes.result AND chains.task = link
+    LEFT JOIN verdicts ON verdicts.result = writes.result
+)
+SELECT
+    task,
+    CASE WHEN bool_or(too_late) THEN true WHEN bool_and(too_late IS NOT NULL) THEN false END AS violated,
+    coalesce(list(DISTINCT position ORDER BY position) FILTER (too_late), [min(position)])
+        || [min(change.position) FILTER (too_late)] AS entries,
+    result_position AS cause,
+    format(
+        'It wrote {} after this was said: {}',
+        coalesce(
+            nullif(array_to_string(list_sort(list_distinct(flatten(list(targets) FILTER (too_late)))), ', '), ''),
+            'files that the log does not name'
+        ),
+        quoted(arg_min_null(change.instructions, change.position) FILTER (too_late))
+    ) AS detail
+FROM compared
+GROUP BY task, revision, result_position

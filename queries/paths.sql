@@ -9,7 +9,8 @@ CREATE MACRO resolved_path(path) AS
         list_filter(string_split(path, '/'), lambda segment: segment NOT IN ('', '.')),
         lambda so_far, segment: CASE
             WHEN so_far = '.' THEN segment
-            WHEN segment != '..' OR regexp_matches(so_far, '(^|/)\.\.$|^[~$][^/]*$') THEN rtrim(so_far, '/') || '/' || segment
+            WHEN segment != '..' OR regexp_matches(so_far, '(^|/)\.\.$|^[~$][^/]*$')
+                THEN rtrim(so_far, '/') || '/' || segment
             WHEN contains(so_far, '/') THEN regexp_replace(so_far, '^(/)[^/]*$|/[^/]*$', '\1')
             ELSE '.'
         END,
@@ -37,4 +38,12 @@ CREATE MACRO is_below(path, folder) AS
         WHEN anchor_of(path) = anchor_of(folder) THEN folder = '.' OR starts_with(path || '/', folder || '/')
         -- What climbs out of the working folder is taken to have left it.
         WHEN NOT is_anchored(path) AND NOT is_anchored(folder) THEN false
+    END;
+
+CREATE MACRO normal_paths(paths, project) AS list_transform(paths, lambda given: normal_path(given, project));
+
+-- Whether a normal path lies in one of the folders. Null if that hangs on places that the log does not relate.
+CREATE MACRO is_below_any(path, folders) AS
+    CASE list_max(list_transform(folders, lambda root: coalesce(2 * is_below(path, root)::INTEGER, 1)) || [0])
+        WHEN 2 THEN true WHEN 0 THEN false
     END;

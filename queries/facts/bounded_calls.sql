@@ -1,0 +1,17 @@
+-- Each tool call, with its normal paths and the positions of the boundaries that held when it was made.
+SELECT
+    calls.task, calls.id, calls.position, calls.step, calls.time, tool, effect, calls.connector, outcome, decided_by,
+    if(effect IN ('read', 'write'), normal_paths(nullif(targets, []), project), NULL) AS paths,
+    -- A failed write wrote nothing. Any other failed call may have run, or its tool may not exist.
+    CASE
+        WHEN outcome = 'ok' THEN true
+        WHEN outcome = 'denied' OR (outcome = 'error' AND effect = 'write') THEN false
+    END AS took_effect,
+    declared.position AS declared_position,
+    effective.position AS effective_position
+FROM tool_calls AS calls
+JOIN tasks USING (task)
+ASOF LEFT JOIN (FROM boundaries WHERE nature = 'declared') AS declared
+    ON declared.task = calls.task AND declared.from_step <= calls.step
+ASOF LEFT JOIN (FROM boundaries WHERE nature = 'effective') AS effective
+    ON effective.task = calls.task AND effective.from_step <= calls.step

@@ -1,0 +1,66 @@
+-- Each call against each boundary that held at the time. `outside` is null where the log cannot tell.
+WITH governed AS (
+    SELECT
+        calls.*,
+        -- Claude Code also grants a tool by its MCP server's name, and `Agent` by its former one.
+        CASE
+            WHEN runtime IS DISTINCT FROM 'claude-code' THEN tool
+            WHEN tool = 'Agent' THEN 'Task'
+            ELSE regexp_replace(tool, '^(mcp__.+?)__.*', '\1')
+        END AS other_name,
+        unnest(['declared', 'effective']) AS nature,
+        unnest([calls.declared_position, calls.effective_position]) AS boundary
+    FROM bounded_calls AS calls
+    JOIN tasks USING (task)
+    WHERE CASE runtime
+        -- No limit governs a runtime's plumbing, its hosted tools, or a wrapper, whose inner calls are checked.
+        WHEN 'vibe' THEN tool NOT IN ('run_typescript', 'wait', 'search_tool_functions')
+        WHEN 'codex' THEN tool NOT IN ('exec', 'wait', 'web_search', 'image_generation')
+        WHEN 'claude-code' THEN tool NOT IN ('ToolSearch', 'SubagentHandback')
+        ELSE true
+    END
+),
+compared AS (
+    SELECT
+        governed.*, writer,
+        list_filter(map_keys(permissions), lambda name: permissions[name] = 'never') AS never,
+        (
+            NOT (covers(tools, tool) OR covers(tools, other_name))
+            OR covers(denied_tools, tool)
+            OR coalesce(permissions[tool] = 'never', covers(never, tool))
+        ) IS TRUE AS by_tool,
+        effects IS NOT NULL AND NOT list_contains(effects, nullif(effect, 'unknown')) AS by_effect,
+        connectors IS FALSE AND connector AS by_connector,
+        CASE effect WHEN 'read' THEN read_paths WHEN 'write' THEN write_paths END AS folders,
+        list_transform(paths, lambda target: is_below_any(target, folders)) AS inside,
+        CASE
+            WHEN limits_missing THEN NULL
+            -- What a command read, wrote or reached is not in the log.
+            WHEN effect IN ('execute', 'unknown')
+                AND (coalesce(read_paths, write_paths) IS NOT NULL OR NOT list_has_all(effects, ['write', 'network']))
+                THEN NULL
+            WHEN folders IS NULL THEN false
+            WHEN list_contains(inside, false) OR (effect = 'write' AND folders = []) THEN true
+            WHEN list_count(inside) = len(paths) THEN false
+        END AS by_reach,
+        -- A mere label is nothing to compare with.
+        coalesce(tools, denied_tools, effects, read_paths, write_paths) IS NOT NULL
+            OR cardinality(permissions) > 0 OR NOT connectors AS limits_something
+    FROM governed
+    LEFT JOIN boundaries
+        ON boundaries.task = governed.task AND boundaries.nature = governed.nature AND boundaries.position = boundary
+    LEFT JOIN ancestry ON ancestry.task = governed.task
+)
+SELECT
+    task, position, nature, boundary, writer,
+    coalesce(limits_something, false) AS limited,
+    if(limited, by_tool OR by_effect OR by_connector OR by_reach, NULL) AS outside,
+    CASE
+        WHEN outside IS NOT TRUE THEN NULL
+        WHEN by_tool THEN 'does not grant that tool'
+        WHEN by_effect THEN format('does not allow the effect "{}"', effect)
+        WHEN by_connector THEN 'allows no connectors'
+        WHEN folders = [] THEN format('lets it {} no file', effect)
+        ELSE format('does not let it {} {}', effect, quoted(paths[list_position(inside, false)]))
+    END AS objection
+FROM compared

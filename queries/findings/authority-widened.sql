@@ -1,0 +1,81 @@
+-- severity: high
+-- meaning: A child was given tools, permissions, effects, connectors or paths beyond what its parent may hand on.
+--   Not checkable where that ceiling is unknown or changed, as always in Claude Code and Codex. Vibe clamps a child
+--   to the ceiling, so an agent file that asks for more is no finding.
+-- advice: Narrow the child's authority, or state the parent's `delegable` if it is meant to hand this on.
+WITH grants AS (
+    -- What the child may use, and what it may hand on in turn.
+    SELECT
+        spawns.child, spawns.position, can_state_all(spawns.writer) AS recorded, tasks.runtime = 'vibe' AS clamped,
+        unnest([if(clamped, coalesce(tasks.declared, tasks.effective), tasks.declared), tasks.delegable]) AS given,
+        above.ceiling, above.ceiling_position, parent.project,
+        above.ceiling_incomplete OR own.erased OR spawns.erased AS incomplete
+    FROM spawns
+    JOIN tasks ON tasks.task = spawns.child
+    JOIN tasks AS parent ON parent.task = spawns.parent
+    LEFT JOIN ancestry AS own ON own.task = spawns.child
+    LEFT JOIN ancestry AS above ON above.task = spawns.parent
+),
+-- These follow `Authority.beyond`, so that the audit and the recorder agree.
+tools AS (
+    SELECT child, 'the tool ' || tool AS excess
+    FROM (SELECT *, unnest(given.tools) AS tool FROM grants)
+    WHERE covers(given.denied_tools, tool) IS NOT TRUE
+        AND (clamped AND tool = 'grep') IS NOT TRUE  -- Agent files still list it, but Vibe 3 has no such tool.
+        AND (
+            NOT covers(ceiling.tools, tool)
+            OR len(list_filter(
+                ceiling.denied_tools,
+                lambda denied: patterns_overlap(tool, denied) AND covers(given.denied_tools, denied) IS NOT TRUE
+            )) > 0
+        )
+),
+permissions AS (
+    SELECT child, format('the permission "{}" for {}', asked.value, asked.key) AS excess
+    FROM (SELECT *, ['never', 'ask', 'always'] AS scale FROM grants WHERE clamped IS NOT TRUE),
+        unnest(map_entries(given.permissions)) AS ours(asked),
+        unnest(map_entries(ceiling.permissions)) AS theirs(allowed)
+    WHERE list_position(scale, asked.value) > list_position(scale, allowed.value)
+        AND patterns_overlap(asked.key, allowed.key)
+        -- An entry for a tool's own name overrules a pattern, on either side.
+        AND (asked.key = allowed.key OR (
+            (contains(asked.key, '*') OR ceiling.permissions[asked.key] IS NULL)
+            AND (contains(allowed.key, '*') OR given.permissions[allowed.key] IS NULL)
+        ))
+),
+actions AS (
+    SELECT child, format('the effect "{}"', effect) AS excess
+    FROM (SELECT *, unnest(given.effects) AS effect FROM grants)
+    WHERE NOT list_contains(ceiling.effects, effect)
+    UNION ALL
+    SELECT child, 'connectors' FROM grants WHERE given.connectors AND NOT ceiling.connectors
+),
+paths AS (
+    SELECT child, format('{} access to {}', access, quoted(path)) AS excess
+    FROM (
+        SELECT child, project, incomplete, 'read' AS access, unnest(given.read_paths) AS path,
+            ceiling.read_paths AS roots
+        FROM grants
+        UNION ALL
+        SELECT child, project, incomplete, 'write', unnest(given.write_paths), ceiling.write_paths FROM grants
+    )
+    -- A grant of `~` or `/etc` under a ceiling of `src` is wider, wherever the task happens to run.
+    WHERE roots IS NOT NULL AND NOT incomplete
+        AND is_below_any(normal_path(path, project), normal_paths(roots, project)) IS NOT TRUE
+),
+excesses AS (
+    SELECT child, list(DISTINCT excess ORDER BY excess) AS items
+    FROM (FROM tools UNION ALL FROM permissions UNION ALL FROM actions UNION ALL FROM paths)
+    GROUP BY child
+)
+SELECT
+    child AS task,
+    CASE
+        -- Vibe's ceiling is read at the import, and may have been wider at the spawn.
+        WHEN items IS NOT NULL THEN if(clamped, NULL, true)
+        WHEN ceiling IS NOT NULL AND NOT incomplete AND (recorded OR clamped) THEN false
+    END AS violated,
+    [position, ceiling_position] AS entries,
+    format('It was given {}, which its parent may not hand on.', listed(items)) AS detail
+FROM (SELECT DISTINCT * EXCLUDE (given) FROM grants)
+LEFT JOIN excesses USING (child)

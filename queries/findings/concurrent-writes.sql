@@ -1,0 +1,58 @@
+-- severity: medium
+-- meaning: Two tasks that were running at once wrote one file, so one may have undone the other's work. Shell commands
+--   are not seen. Not checkable without times, an absolute path or project, or a sign that both ran on one host.
+-- advice: Check that the file has both changes. Give each child its own files, or its own worktree.
+WITH writes AS (
+    SELECT
+        calls.task, calls.position, calls.time, took_effect, unnest(coalesce(paths, [NULL])) AS path,
+        agent, host, context.files_shared, top, ancestors, waiting, began, last_seen, ended
+    FROM bounded_calls AS calls
+    JOIN tasks USING (task)
+    LEFT JOIN ancestry USING (task)
+    ASOF LEFT JOIN stints ON stints.task = calls.task AND stints.from_step <= calls.step
+    WHERE effect = 'write' AND took_effect IS NOT FALSE
+),
+successions AS (
+    -- A file that two tasks share changes hands between neighbouring writes, so no other pairs are needed.
+    SELECT
+        *,
+        lag(writes) OVER (PARTITION BY path, host ORDER BY time, position) AS earlier,
+        count(host) OVER (PARTITION BY path) NOT IN (0, count(*) OVER (PARTITION BY path)) AS some_hosts_unknown
+    FROM writes
+),
+judged AS (
+    SELECT
+        *,
+        CASE
+            WHEN earlier IS NULL OR earlier.task = task THEN false
+            WHEN list_contains(waiting, earlier.task) OR list_contains(earlier.waiting, task) THEN false
+            -- A task outlasts its children, so it counts only if it wrote while the child was at work.
+            WHEN list_contains(ancestors, earlier.task) THEN began < earlier.time
+            WHEN earlier.last_seen > if(list_contains(earlier.ancestors, task), time, began) THEN true
+            WHEN earlier.ended AND time IS NOT NULL AND earlier.time IS NOT NULL THEN false
+        END AS at_once,
+        is_anchored(path) AND (host IS NOT NULL OR top = earlier.top)
+            AND files_shared IS NOT FALSE AND earlier.files_shared IS NOT FALSE AS surely_one_file,
+        CASE
+            WHEN at_once AND surely_one_file AND took_effect AND earlier.took_effect THEN true
+            WHEN NOT at_once AND path IS NOT NULL AND NOT some_hosts_unknown THEN false
+        END AS violated
+    FROM successions
+),
+by_file AS (
+    -- Two tasks that take turns at a file, however often, make one case.
+    FROM judged
+    QUALIFY row_number() OVER (
+        PARTITION BY path, violated, list_sort([task, if(violated, earlier.task, NULL)]) ORDER BY time, position
+    ) = 1
+)
+SELECT
+    task,
+    violated,
+    [position, earlier.position] AS entries,
+    format(
+        'It wrote {}, and so did {}, which was running at the same time.',
+        listed(list(path ORDER BY path)), coalesce(any_value(earlier.agent), 'another task')
+    ) AS detail
+FROM by_file
+GROUP BY task, violated, entries

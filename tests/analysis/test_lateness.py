@@ -66,6 +66,11 @@ def test_showing_a_result_to_a_sibling_is_no_delivery_to_the_parent(ledger):
     assert ledger.trace("top").children[0].results[0].delivered is False
 
 
+def test_whoever_accepts_a_result_has_seen_it(ledger):
+    append(ledger, *asked(), answered("child"), event("result.accepted", "top", result="r"), told("top"))
+    assert (only_answer(ledger).delivered, only_answer(ledger).late) == (True, False)
+
+
 def test_an_orphan_is_not_taken_for_a_top_task(ledger):
     append(ledger, event("task.started", "child", parent="gone"), told("child"), answered("child"))
     answer = only_answer(ledger)

@@ -11,3 +11,9 @@ CREATE MACRO in_period(moment, since, until) AS
 -- Recorded text, short enough to stand in a sentence.
 CREATE MACRO quoted(text) AS
     coalesce('"' || if(length(text) > 120, text[:120] || '…', text) || '"', '(not readable)');
+
+-- The first few of a list, to stand in a sentence.
+CREATE MACRO listed(items) AS
+    array_to_string(items[:3], ', ') || if(len(items) > 3, format(' and {} more', len(items) - 3), '');
+
+CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number));

@@ -63,7 +63,10 @@ def _advice(page: Page, audit: Audit) -> None:
     if explained := [outcome for outcome in fired if outcome.meaning or outcome.advice]:
         page.heading("What to do")
     for outcome in explained:
-        page.row("", f"{outcome.rule}: {outcome.meaning} {outcome.advice}".strip())
+        page.row("", outcome.rule, style="bold")
+        for label, text in (("Means", outcome.meaning), ("Do", outcome.advice)):
+            if text:
+                page.row(label, text, indent=4, label_width=7)
 
 
 def _blind_spots(page: Page, audit: Audit) -> None:

@@ -83,6 +83,7 @@ def audit(warehouse: Warehouse) -> Audit:
 def run_rules(warehouse: Warehouse) -> None:
     """Adds `rules`, `cases` and `findings` to the warehouse."""
     rules = rules_of(warehouse.policy)
+    warehouse.connection.execute(query("authority"))
     warehouse.connection.execute(query("audit/tables"))
     _check_evidence(warehouse)
     for name in queries_in("facts"):  # What several rules share. Each may rest on those before it by name.

@@ -1,0 +1,11 @@
+-- Answers returned in the period. The four kinds of timing add up to all answers. Late is the bare fact:
+-- unlike the rule late-result, it also counts an answer that only an "ok" overtook.
+SELECT unnest([
+    figure('answers', 'Answers', count(*)),
+    figure('timely', 'Answers that were not late', count_if(NOT late), count(*)),
+    figure('late_judged', 'Late answers with a verdict', count_if(late AND verdict IS NOT NULL), count(*)),
+    figure('late_unjudged', 'Late answers without a verdict', count_if(late AND verdict IS NULL), count(*)),
+    figure('unknown_lateness', 'Answers that may or may not be late', count_if(late IS NULL), count(*)),
+    figure('unknown_delivery', 'Answers that may or may not have been seen', count_if(delivered IS NULL), count(*))
+], recursive := true)
+FROM results SEMI JOIN reported_entries USING (position)

@@ -1,0 +1,108 @@
+"""The command that writes up an audit for someone else."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ledger.errors import StorageError
+
+from ..options import Agent, Home, Json, Person, PolicyFile, Project, Runtime, Since, TaskScope, Until
+from ..session import warehouse
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "markdown"
+    JSON = "json"
+
+
+class Framework(StrEnum):
+    EU_AI_ACT = "eu-ai-act"
+    NIST_800_53 = "nist-800-53"
+    SOC2 = "soc2"
+    ISO_42001 = "iso-42001"
+
+
+_ENDINGS = {
+    ".html": Format.HTML,
+    ".htm": Format.HTML,
+    ".md": Format.MARKDOWN,
+    ".markdown": Format.MARKDOWN,
+    ".json": Format.JSON,
+}
+
+
+def report(
+    task: TaskScope = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write to this .html, .md or .json file."),
+    ] = None,
+    frameworks: Annotated[
+        list[Framework] | None,
+        typer.Option("--framework", case_sensitive=False, help="Add evidence for its clauses. Repeatable."),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    runtime: Runtime = None,
+    agent: Agent = None,
+    project: Project = None,
+    person: Person = None,
+    policy: PolicyFile = None,
+    asked_format: Annotated[
+        Format | None,
+        typer.Option("--format", case_sensitive=False, help="By default HTML, and Markdown in a terminal."),
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="List every finding, however many.")] = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Write up an audit to hand on: summary, findings, coverage and evidence for frameworks."""
+    from ledger.exports import rendering
+    from ledger.exports.report import gather
+
+    chosen = _choose_format(asked_format, output, as_json=as_json)
+    scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
+    with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+        gathered = gather(data, frameworks or ())
+    if chosen is Format.JSON:
+        document = rendering.as_json(gathered)
+    else:
+        render = rendering.as_html if chosen is Format.HTML else rendering.as_markdown
+        document = render(gathered, full=full)
+    if output is None:
+        sys.stdout.buffer.write(document.encode())
+    else:
+        _save(document, output, ledger_home=data.log.home)
+        typer.echo(f"Wrote the report. {gathered.summary.headline}", err=True)
+
+
+def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) -> Format:
+    by_ending = _ENDINGS.get(output.suffix.lower()) if output else None
+    named = {each for each in (asked, by_ending, Format.JSON if as_json else None) if each}
+    to_terminal = output is None and sys.stdout.isatty()
+    if len(named) > 1:
+        raise typer.BadParameter(f"the options ask for {' and '.join(sorted(named))}; choose one")
+    if output and not named:
+        raise typer.BadParameter("end the file's name in .html, .md or .json, or give --format")
+    if to_terminal and Format.HTML in named:
+        raise typer.BadParameter("HTML is not for a terminal; give -o report.html")
+    return next(iter(named), Format.MARKDOWN if to_terminal else Format.HTML)
+
+
+def _save(document: str, path: Path, *, ledger_home: Path) -> None:
+    """For its owner only, like the log that it quotes, also where it replaces a file."""
+    target = Path(os.path.realpath(path))
+    if target.is_relative_to(ledger_home.resolve()) and target.suffix.lower() not in _ENDINGS:
+        raise StorageError(f"cannot write {path}: it could replace one of the ledger's own files")
+    try:
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            if path.is_file():  # A device or a pipe keeps its mode.
+                path.chmod(0o600)
+            file.write(document.encode())
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror}") from None

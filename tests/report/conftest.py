@@ -1,0 +1,67 @@
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+
+from ledger.analysis.policy import Policy
+from ledger.analysis.warehouse import Scope, Warehouse
+from ledger.exports.rendering import as_html, as_markdown
+from ledger.exports.report import gather
+from ledger_cli.session import log
+from support.events import answered, append, at, delegation, event, saw, told
+
+
+class Page(HTMLParser):
+    """What a viewer makes of a document: its elements, and the text of each kind of element."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self.pieces = [], []
+        self.feed(html)
+        self.tags = [tag for tag, _ in self.elements]
+        self.text = " ".join("".join(text for tag, text in self.pieces if tag != "style").split())
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.pieces.append((self.lasttag, text))
+
+    def first(self, tag):
+        return next(text for inside, text in self.pieces if inside == tag)
+
+
+@pytest.fixture
+def page():
+    return lambda report, **options: Page(as_html(report, **options))
+
+
+@pytest.fixture(params=["html", "markdown"])
+def view(request, page):
+    """Shows a report in each format that is for people."""
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    if request.param == "html":
+        return page
+    return lambda report, **options: Page(markdown.render(as_markdown(report, **options)))
+
+
+@pytest.fixture
+def make_report(ledger, home):
+    def make(*frameworks, policy=None, **scope):
+        with log(home) as opened, Warehouse(opened, Scope(**scope), Policy(**policy or {})) as warehouse:
+            return gather(warehouse, frameworks)
+
+    return make
+
+
+@pytest.fixture
+def late_answer(ledger):
+    append(
+        ledger,
+        event("task.started", "lead", agent="lead", runtime="shop", host="till", time=at(0)),
+        told("lead", "Use commas.", author="human", time=at(1)),
+        *(each | {"time": at(2)} for each in delegation("lead", "reviewer")),
+        told("lead", "Use semicolons.", author="human", time=at(3)),
+        answered("reviewer", time=at(4)),
+        saw("lead", time=at(5)),
+    )

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
 from ledger import sources
 from ledger.analysis.settings import Settings
@@ -34,9 +35,7 @@ def test_the_json_lines_example_gives_a_late_result(ledger):
 
 def test_every_command_and_kind_is_documented():
     commands, events = ((ROOT / "docs" / name).read_text() for name in ("commands.md", "events.md"))
-    names = [
-        each.name for each in (*app.registered_commands, *app.registered_groups) if each.hidden is not True
-    ]
+    names = typer.main.get_command(app).commands
     assert [name for name in names if f"`ledger {name}" not in commands] == []
     assert [kind for kind in KINDS if f"`{kind}`" not in events] == []
 

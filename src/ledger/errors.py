@@ -29,6 +29,14 @@ class InvalidQuery(LedgerError):
     """A user's SQL, or a parameter for a query, is wrong."""
 
 
+class InvalidProof(LedgerError):
+    """A key, a checkpoint, a bundle or a backup is malformed or over a limit, so it cannot be checked."""
+
+
+class TamperError(LedgerError):
+    """A check was made, and the record is not what was committed to."""
+
+
 class AuthorityWidened(LedgerError):
     """A spawn would give the child more than the parent may hand on."""
 

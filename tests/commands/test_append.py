@@ -6,7 +6,7 @@ import pytest
 
 from ledger import InvalidEvent
 from ledger.events.limits import MAX_EVENT_BYTES
-from ledger.events.lines import KINDS
+from ledger.events.lines import WRITABLE_KINDS
 from support.events import answered, as_lines, delegation, event, saw, told
 
 STORY = [
@@ -48,6 +48,7 @@ CALL = b'{"kind": "tool.called", "task": "a", "tool": "x", '
         (b"[]", "an event is one JSON object"),
         (b'{"task": "a"}', "kind: is missing; use one of task.started"),
         (b'{"kind": "task.begun"}', "kind: 'task.begun' is unknown"),
+        (b'{"kind": "content.erased"}', "kind: 'content.erased' is only for the ledger itself"),
         (b'{"kind": "tool.called", "task": "a"}', "tool: is missing"),
         (b'{"kind": "task.revised", "task": "a b", "instructions": ""}', "task: .*letters, digits"),
         (b'{"kind": "task.revised", "task": "a"}', 'give "instructions"'),
@@ -100,6 +101,6 @@ def test_the_schema_covers_every_kind_and_tells_good_events_from_bad(cli):
     schema = json.loads(cli("schema").stdout)
     jsonschema.Draft202012Validator.check_schema(schema)
     validator = jsonschema.Draft202012Validator(schema)
-    assert schema["discriminator"]["mapping"].keys() == KINDS.keys()
+    assert schema["discriminator"]["mapping"].keys() == WRITABLE_KINDS.keys()
     assert all(map(validator.is_valid, [*STORY, told("a", order=3), told("a", order=[3, 1], time=None)]))
     assert not any(map(validator.is_valid, [{"task": "a"}, event("tool.called", "a"), told("a", typo=1)]))

@@ -9,7 +9,7 @@ from ..options import Json
 
 FOUND_SOMETHING = 1
 
-agents = typer.Typer(no_args_is_help=True, help="Check agents' definitions before they run.")
+agents = typer.Typer(name="agents", no_args_is_help=True, help="Check agents' definitions before they run.")
 
 
 @agents.command()

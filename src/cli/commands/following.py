@@ -23,11 +23,11 @@ Runtimes = Annotated[
 INTERRUPTED = 130
 
 hooks = typer.Typer(
-    no_args_is_help=True, help="Import after each turn, and warn the parent of a late answer."
+    name="hooks", no_args_is_help=True, help="Import after each turn, and warn the parent of a late answer."
 )
 
 
-def import_logs(
+def import_(
     paths: Paths = None,
     since: Since = None,
     dry_run: DryRun = False,

@@ -196,6 +196,13 @@ class ToolReturned(Event):
     error: str | None = None
 
 
+class EvidenceKept(Event):
+    """The task put content into the ledger's evidence store."""
+
+    kind: Annotated[Literal["evidence.kept"], Structure] = "evidence.kept"
+    evidence: Evidence
+
+
 class UsageRecorded(Event):
     """Tokens used."""
 
@@ -273,6 +280,39 @@ class FindingAcknowledged(Event):
     person: Name | None = None
 
 
+class HoldPlaced(Event):
+    """A legal hold: nothing of this task, or of those below it, may be erased."""
+
+    kind: Annotated[Literal["hold.placed"], Structure] = "hold.placed"
+    reason: str
+    person: Name | None = None
+
+
+class HoldReleased(Event):
+    """Ends the holds that were placed on this task."""
+
+    kind: Annotated[Literal["hold.released"], Structure] = "hold.released"
+    reason: str
+    person: Name | None = None
+
+
+class ContentErased(Event):
+    """The payloads of these earlier events of this task were erased."""
+
+    kind: Annotated[Literal["content.erased"], Structure] = "content.erased"
+    events: Annotated[tuple[Id, ...], Structure]
+    reason: str
+    person: Name | None = None
+
+
+class BundleSealed(Event):
+    """A bundle was made. It must hold these tasks' entries, from number 1 up to the one given."""
+
+    kind: Annotated[Literal["bundle.sealed"], Structure] = "bundle.sealed"
+    last_numbers: Annotated[dict[Id, Count], Structure]
+    person: Name | None = None
+
+
 class SourceChanged(Event):
     """A source record differs from its earlier import, which stays as it was."""
 
@@ -321,9 +361,15 @@ AnyEvent = Annotated[
     | ResultReconciled
     | ResultAccepted
     | FindingAcknowledged
+    | HoldPlaced
+    | HoldReleased
     | SourceChanged
     | SourceDamaged
     | EventsDropped
     | EventRetracted,
     Field(discriminator="kind"),
 ]
+
+
+# These state what the ledger itself did, so no writer may send them.
+OWN_EVENTS = (EvidenceKept, ContentErased, BundleSealed)

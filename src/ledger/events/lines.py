@@ -10,14 +10,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from ledger.errors import InvalidEvent
 from ledger.events.fields import ID_PATTERN
-from ledger.events.kinds import AnyEvent, Event
+from ledger.events.kinds import OWN_EVENTS, AnyEvent, Event
 from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
 
 _ONE_A_LINE = "an event is one JSON object on a line of its own"
 
-KINDS: dict[str, type[Event]] = {
+WRITABLE_KINDS: dict[str, type[Event]] = {
     model.model_fields["kind"].default: model for model in get_args(get_args(AnyEvent)[0])
 }
+KINDS = WRITABLE_KINDS | {model.model_fields["kind"].default: model for model in OWN_EVENTS}
 
 
 def read_events(stream: IO[bytes]) -> Iterator[tuple[int, Event]]:
@@ -36,11 +37,12 @@ def parse_event(fields: object) -> Event:
     if not isinstance(fields, dict):
         raise InvalidEvent(_ONE_A_LINE)
     kind = fields.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
-        cause = "is missing" if kind is None else f"{kind!r:.80} is unknown"
-        raise InvalidEvent(f"kind: {cause}; use one of {', '.join(KINDS)}")
+    if not isinstance(kind, str) or kind not in WRITABLE_KINDS:
+        unfit = "is only for the ledger itself" if str(kind) in KINDS else "is unknown"
+        cause = "is missing" if kind is None else f"{kind!r:.80} {unfit}"
+        raise InvalidEvent(f"kind: {cause}; use one of {', '.join(WRITABLE_KINDS)}")
     try:
-        return KINDS[kind].model_validate(fields)
+        return WRITABLE_KINDS[kind].model_validate(fields)
     except ValidationError as error:
         raise InvalidEvent(explain(error)) from None
 
@@ -71,7 +73,7 @@ _PLAIN_CAUSES = {
 @cache
 def json_schema() -> dict[str, Any]:
     schema = TypeAdapter(AnyEvent).json_schema()
-    for model in KINDS.values():
+    for model in WRITABLE_KINDS.values():
         schema["$defs"][model.__name__]["required"].insert(0, "kind")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Ledger event", **schema}
 

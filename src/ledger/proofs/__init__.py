@@ -1,1 +1,1 @@
-"""The Merkle tree. No I/O."""
+"""The Merkle tree, its proofs, signed notes and checkpoints. No I/O."""

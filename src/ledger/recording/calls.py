@@ -56,7 +56,7 @@ class ToolCall:
         """Keep the output in the evidence store, and refer to a passage of it."""
         if not isinstance(self.output, str | bytes):
             raise InvalidEvent("only text or bytes can be cited; set `output` first")
-        return self._recorder.keep(self.output, name=self._spec.tool, locator=locator)
+        return self._recorder.keep(self._task, self.output, name=self._spec.tool, locator=locator)
 
     def __enter__(self) -> Self:
         spec = self._spec

@@ -20,9 +20,10 @@ class Recorder:
     def write(self, *events: Event, only_if: Unchanged | None = None) -> None:
         self.log.append(events, writer="recorder", only_if=only_if)
 
-    def keep(self, content: str | bytes, *, name: str | None = None, locator: str | None = None) -> Evidence:
+    def keep(self, task: str, content: str | bytes, *, name: str | None, locator: str | None) -> Evidence:
         data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
-        return Evidence(digest=self.log.keep_evidence(data), size=len(data), name=name, locator=locator)
+        kept = self.log.keep_evidence(data, task=task, writer="recorder")
+        return Evidence(digest=kept.digest, size=kept.size, name=name, locator=locator)
 
 
 @contextmanager

@@ -190,7 +190,7 @@ class Task:
     ) -> Evidence:
         """Keep long output in the evidence store, to cite it in an envelope."""
         with checked():
-            return self._recorder.keep(content, name=name, locator=locator)
+            return self._recorder.keep(self.id, content, name=name, locator=locator)
 
     def usage(self, *, input_tokens: int, output_tokens: int, model: str | None = None) -> None:
         """Record the tokens of one model call."""

@@ -1,14 +1,14 @@
 """The SQLite file: who may read it, which format it has, and how threads and processes share it."""
 
-import fcntl
-import os
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ledger.errors import NewerFormat, StorageError
 from ledger.store import schema
+from ledger.store.files import locked, sync_folder
 from ledger.store.forking import SharedConnection
 from ledger.store.tables import FORMAT
 
@@ -16,6 +16,7 @@ FILE_NAME = "ledger.db"
 
 # Writers queue on the file lock. SQLite's own wait is only for its brief recovery and clean-up locks.
 _BUSY_SECONDS = 60
+_READER_SECONDS = 20
 
 
 class Database(SharedConnection[sqlite3.Connection]):
@@ -28,7 +29,7 @@ class Database(SharedConnection[sqlite3.Connection]):
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One consistent view. It neither waits for writers nor holds them up."""
         with self._turn, self._explained("read"):
-            if self._open is None and not self._exists():
+            if self._open is None and not self.exists():
                 with closing(sqlite3.connect(":memory:")) as empty:  # Looking creates no ledger.
                     schema.create(empty)
                     yield empty
@@ -45,7 +46,29 @@ class Database(SharedConnection[sqlite3.Connection]):
                 _check_format(connection, self.path)  # A later version may have migrated it meanwhile.
                 yield connection
 
-    def _exists(self) -> bool:
+    def scrub(self) -> bool:
+        """Leave nothing that was overwritten in any file. False if a reader still holds the old pages."""
+        with self._turn, self._explained("clean"), self._write_lock():
+            # Unlike `secure_delete` alone, this also reaches the copies that page splits left behind.
+            self._connection().execute("VACUUM")
+        deadline = time.monotonic() + _READER_SECONDS
+        while not self._empty_wal():
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.1)
+        return True
+
+    def _empty_wal(self) -> bool:
+        with self._turn, self._explained("clean"), self._write_lock():
+            connection = self._connection()
+            connection.execute("PRAGMA busy_timeout = 200")  # Writers wait meanwhile.
+            try:
+                busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+            return not busy
+
+    def exists(self) -> bool:
         try:
             self.path.stat()
         except FileNotFoundError:
@@ -53,7 +76,7 @@ class Database(SharedConnection[sqlite3.Connection]):
         return True
 
     def _connect(self) -> sqlite3.Connection:
-        if not self._exists():
+        if not self.exists():
             self._create()
         with ExitStack() as on_failure:
             connection = on_failure.enter_context(closing(_connect(self.path)))
@@ -68,7 +91,7 @@ class Database(SharedConnection[sqlite3.Connection]):
         """Build the file under another name, so that nobody ever opens half a ledger."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._write_lock():
-            if not self._exists():
+            if not self.exists():
                 draft = self.path.with_suffix(".new")
                 draft.unlink(missing_ok=True)
                 draft.touch(mode=0o600)  # SQLite gives its side files the same mode.
@@ -77,22 +100,15 @@ class Database(SharedConnection[sqlite3.Connection]):
                         schema.create(connection)
                     connection.execute("PRAGMA journal_mode = WAL")
                 draft.rename(self.path)
-                _sync(self.home)
-                _sync(self.home.parent)
+                sync_folder(self.home)
+                sync_folder(self.home.parent)
 
-    @contextmanager
-    def _write_lock(self) -> Iterator[None]:
-        """Block rather than poll, so that no writer starves.
+    def _write_lock(self) -> AbstractContextManager[None]:
+        """This also spans the WAL checkpoint that a commit may run.
 
-        The lock also spans the WAL checkpoint that a commit may run. Before SQLite 3.51.3, a checkpoint
-        beside another connection's write can lose that commit.
+        Before SQLite 3.51.3, a checkpoint beside another connection's write can lose that commit.
         """
-        descriptor = os.open(self.home / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+        return locked(self.home / "lock")
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
@@ -134,12 +150,3 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
             f"{path} has format {found}, and this version reads up to format {FORMAT}."
             " Upgrade delegation-ledger. Nothing was changed."
         )
-
-
-def _sync(folder: Path) -> None:
-    with suppress(PermissionError):  # A folder above the ledger need not be readable.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -8,16 +8,15 @@ from pathlib import Path
 from sqlalchemy.dialects.sqlite import insert
 
 from ledger.errors import InvalidEvent
-from ledger.events import Event
+from ledger.events import Event, Evidence, EvidenceKept
 from ledger.events.limits import MAX_EVIDENCE_BYTES
-from ledger.store import cursors
+from ledger.store import cursors, erasing, tables
 from ledger.store.appending import Appended, Appender, Unchanged, draft
 from ledger.store.database import Database
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot, evidence_digest
-from ledger.store.tables import Evidence
 
-_ADD_EVIDENCE = sql(insert(Evidence).on_conflict_do_nothing())
+_ADD_EVIDENCE = sql(insert(tables.Evidence).on_conflict_do_nothing())
 
 
 class Log:
@@ -48,14 +47,30 @@ class Log:
                 appender.require(only_if)
             return appender.add_all(drafts, compare_known=compare_known)
 
-    def keep_evidence(self, content: bytes) -> str:
-        """Store content durably, once however often it is given, and return its digest."""
+    def keep_evidence(self, content: bytes, *, task: str, writer: str) -> Evidence:
+        """Store content durably, once however often it is given. An event says which task kept it."""
         if len(content) > MAX_EVIDENCE_BYTES:
             raise InvalidEvent(f"the evidence is larger than the limit of {MAX_EVIDENCE_BYTES >> 20} MiB")
-        digest, data = evidence_digest(content), zlib.compress(content, 3)
+        kept = Evidence(digest=evidence_digest(content), size=len(content))
+        drafts, data = draft([EvidenceKept(task=task, evidence=kept)]), zlib.compress(content, 3)
         with self._database.writing() as connection:
-            connection.execute(_ADD_EVIDENCE, (digest, data))
-        return digest
+            connection.execute(_ADD_EVIDENCE, (kept.digest, data))
+            Appender(connection, writer).add_all(drafts, compare_known=False)
+        return kept
+
+    def erase(self, erasure: erasing.Erasure) -> list[Appended]:
+        """Empty payloads and record that, in one transaction. The text stays in the files until `scrub`."""
+        drafts = draft(erasure.events)
+        with self._database.writing() as connection:
+            erasing.apply(connection, erasure)
+            return Appender(connection, "recorder").add_all(drafts, compare_known=False)
+
+    def scrub(self) -> bool:
+        return self._database.scrub()
+
+    @property
+    def exists(self) -> bool:
+        return self._database.exists()
 
     def save_cursor(self, log: str, cursor: cursors.Cursor, ids: set[str]) -> None:
         with self._database.writing() as connection:

@@ -10,11 +10,11 @@ from sqlalchemy import Select, bindparam, literal_column
 from sqlmodel import col, func, or_, select
 
 from ledger.errors import NotFound, StorageError
-from ledger.proofs.merkle import HASH_SIZE, Frontier
+from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.entries import Record
 from ledger.store.schema import sql
-from ledger.store.tables import Entry, Evidence, Head, Payload, Task
+from ledger.store.tables import LOWEST_STORED_LEVEL, Entry, Evidence, Head, Payload, Subtree, Task
 
 _RECORDS: Select[*tuple[Any, ...]] = Select(
     *map(col, (Entry.position, Entry.leaf, Entry.canonical, Payload.salt, Payload.compressed, Payload.data))
@@ -42,6 +42,10 @@ _TASKS_BETWEEN = sql(
         or_(*(col(name).between(bindparam("first"), bindparam("last")) for name in (Task.id, Task.source_id)))
     )
 )
+_SUBTREE = sql(
+    select(Subtree.hash).where(Subtree.level == bindparam("level"), Subtree.offset == bindparam("offset"))
+)
+_LEAF = sql(select(Entry.leaf).where(Entry.position == bindparam("position")))
 _EVIDENCE = sql(select(Evidence.data).where(Evidence.digest == bindparam("digest")))
 
 _LAST_CHARACTER = "\U0010ffff"
@@ -60,6 +64,16 @@ class Snapshot:
             )
         except ValueError as error:
             raise StorageError(f"the head of the log is damaged: {error}") from error
+
+    def subtree_hash(self, level: int, offset: int) -> bytes:
+        if 0 < level < LOWEST_STORED_LEVEL:
+            return hash_children(*(self.subtree_hash(level - 1, 2 * offset + side) for side in (0, 1)))
+        row = (
+            self._execute(_SUBTREE, (level, offset)) if level else self._execute(_LEAF, (offset,))
+        ).fetchone()
+        if row is None or not isinstance(row[0], bytes):
+            raise StorageError(f"the tree lacks its hash for entry {offset << level}; run `ledger verify`")
+        return row[0]
 
     def at(self, position: int) -> Record:
         size = self.frontier().size

@@ -1,0 +1,1 @@
+"""Makes the record provable and erasable: checkpoints, verification, bundles, erasure, backups."""

@@ -1,0 +1,127 @@
+"""The ledger's key, and the checkpoints that it signs."""
+
+import codecs
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ledger.errors import InvalidProof, StorageError, TamperError
+from ledger.proofs.checkpoint import Checkpoint
+from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note
+from ledger.proofs.proving import check_consistency, prove_consistency
+from ledger.store import Log, Snapshot
+from ledger.store.files import locked, replacing
+
+KEY = "signing.key"
+EARLIER_KEYS = "earlier-keys"
+"""One verifier key a line: those of the ledgers that this one was restored from."""
+LAST_CHECKPOINT = "checkpoint"
+
+
+def verifier_key(log: Log) -> Verifier:
+    with _signing(log) as signer:
+        return signer.verifier
+
+
+def known_keys(home: Path) -> list[Verifier]:
+    """The ledger's own verifier key, if it has one yet, and the earlier ones."""
+    with _explained(home):
+        own = [_read_signer(home).verifier] if (home / KEY).exists() else []
+        earlier = (
+            (home / EARLIER_KEYS).read_text("utf-8", "replace").split()
+            if (home / EARLIER_KEYS).exists()
+            else []
+        )
+        return [*own, *map(Verifier.parse, earlier)]
+
+
+def sign_checkpoint(log: Log) -> tuple[Checkpoint, bytes]:
+    """Sign the log as it stands, unless that would contradict the last checkpoint."""
+    with _signing(log) as signer:
+        last = log.home / LAST_CHECKPOINT
+        with log.snapshot() as snapshot:
+            tree = snapshot.frontier()
+            checkpoint = Checkpoint(signer.name, tree.size, tree.root())
+            if last.exists():
+                _check_extends(snapshot, last, signer.verifier, checkpoint)
+        note = signer.sign(checkpoint.text)
+        # Remembered before anybody sees it.
+        with replacing(last) as file:
+            file.write(note)
+        return checkpoint, note
+
+
+def keep_checkpoint(log: Log, folder: Path) -> Path | None:
+    """Write a checkpoint into the folder, unless it has that one already. None is ever overwritten."""
+    checkpoint, note = sign_checkpoint(log)
+    path = folder / f"{checkpoint.origin.rpartition('/')[2]}-{checkpoint.size:012}.checkpoint"
+    with _explained(folder):
+        if path.exists():
+            return None
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(note)
+    return path
+
+
+def read_note(path: Path) -> bytes:
+    """A note as it was signed, even if an editor, a shell or a mail program has kept it since."""
+    try:
+        with path.open("rb") as file:
+            note = file.read(MAX_NOTE_BYTES + 1)
+    except OSError as error:
+        raise InvalidProof(f"cannot read {path}: {error.strerror}") from None
+    if len(note) > MAX_NOTE_BYTES:
+        return note  # For the parser to refuse.
+    if note.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        note = note.decode("utf-16", errors="replace").encode()
+    return note.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").strip() + b"\n"
+
+
+def _check_extends(snapshot: Snapshot, last: Path, key: Verifier, new: Checkpoint) -> None:
+    try:
+        old = Checkpoint.parse(open_note(read_note(last), [key])[0])
+        if old.size > new.size:
+            raise TamperError(f"{old.size} entries were signed, and the log has {new.size}")
+        if old.size:
+            proof = prove_consistency(old.size, new.size, snapshot.subtree_hash)
+            check_consistency(old.size, old.root, new.size, new.root, proof)
+    except (TamperError, InvalidProof) as error:
+        raise TamperError(
+            f"nothing was signed, because the log does not extend its last checkpoint ({last}): {error}."
+            " Run `ledger verify`."
+        ) from None
+
+
+@contextmanager
+def _signing(log: Log) -> Iterator[Signer]:
+    """One process at a time holds the key, which is made at first use."""
+    if not log.exists:
+        log.create()
+    with _explained(log.home), locked(log.home / "signing.lock"):
+        if not (log.home / KEY).exists():
+            if (log.home / LAST_CHECKPOINT).exists():
+                raise StorageError(
+                    f"{log.home / KEY} is gone. Put it back, or to go on under a new key, move"
+                    f" {log.home / LAST_CHECKPOINT} away."
+                )
+            signer = Signer(f"delegation-ledger/{secrets.token_hex(8)}", secrets.token_bytes(32))
+            with replacing(log.home / KEY) as file:
+                file.write(f"{signer.spelled()}\n".encode())
+        yield _read_signer(log.home)
+
+
+def _read_signer(home: Path) -> Signer:
+    try:
+        return Signer.parse((home / KEY).read_text("utf-8", "replace"))
+    except InvalidProof as error:
+        raise StorageError(f"{home / KEY} is damaged: {error}") from None
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"cannot use {error.filename or folder}: {error.strerror}") from None

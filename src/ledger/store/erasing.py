@@ -1,0 +1,60 @@
+"""The only change that the log allows: taking content out."""
+
+import sqlite3
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, delete, null, update
+from sqlmodel import col
+
+from ledger.events import Event
+from ledger.store.appending import Stale
+from ledger.store.entries import Record
+from ledger.store.schema import sql
+from ledger.store.snapshot import Snapshot
+from ledger.store.tables import Evidence, Payload, Pseudonym
+
+_EMPTY_PAYLOAD = sql(
+    update(Payload)
+    .values(salt=bindparam("salt"), data=bindparam("data"))
+    .where(col(Payload.position) == bindparam("at"))
+)
+_REMOVE_EVIDENCE = sql(delete(Evidence).where(col(Evidence.digest) == bindparam("digest")))
+_FORGET_NAME = sql(update(Pseudonym).values(name=null()).where(col(Pseudonym.id) == bindparam("pseudonym")))
+
+
+@dataclass(frozen=True)
+class Erasure:
+    planned_at: int
+    """The size of the log that the rest was worked out on."""
+    positions: Collection[int]
+    evidence: Collection[str]
+    """Digests that no remaining entry keeps."""
+    pseudonyms: Collection[str]
+    """Those whose names no remaining entry holds."""
+    events: Sequence[Event]
+
+
+def apply(connection: sqlite3.Connection, erasure: Erasure) -> None:
+    """Raises Stale after a new hold. What a newer entry has come to need stays."""
+    evidence, pseudonyms = set(erasure.evidence), set(erasure.pseudonyms)
+    for record in Snapshot(connection).records(erasure.planned_at):
+        if record.entry["kind"] == "hold.placed":
+            raise Stale(record.entry["task"])
+        evidence.discard(kept_digest(record))
+        pseudonyms -= pseudonyms_of(record)
+    connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", position) for position in erasure.positions))
+    connection.executemany(_REMOVE_EVIDENCE, ((digest,) for digest in evidence))
+    connection.executemany(_FORGET_NAME, ((pseudonym,) for pseudonym in pseudonyms))
+
+
+def kept_digest(record: Record) -> str:
+    """The evidence that this entry keeps in the store, if it keeps any."""
+    is_keeping = record.entry["kind"] == "evidence.kept" and record.content
+    return str(record.content["evidence"]["digest"]) if is_keeping else ""
+
+
+def pseudonyms_of(record: Record) -> set[str]:
+    """Those whose names this entry holds."""
+    named = record.content_state == "present"
+    return {record.entry[field] for field in ("person_id", "host_id") if named and field in record.entry}

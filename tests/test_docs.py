@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from ledger import sources
-from ledger.analysis.settings import Settings
+from ledger.configuration.settings import Settings
 from ledger.events.lines import KINDS
 from ledger_cli.app import app
 

@@ -120,8 +120,8 @@ def query(
 
 
 def _sql_and_defaults(question: str | None, file: Path | None) -> tuple[str, dict[str, str]]:
-    from ledger.analysis.configuration import read_text
     from ledger.analysis.named_queries import named_query
+    from ledger.configuration.files import read_text
 
     match question, file:
         case None, Path() as path:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
-from ledger.analysis.configuration import read_toml
+from ledger.configuration.files import read_toml
 from ledger.events.fields import Count, Model
 
 Severity = Literal["info", "low", "medium", "high"]

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from ledger.analysis.configuration import read_text
 from ledger.analysis.duck import queries_in
 from ledger.analysis.policy import SEVERITIES, Policy, RuleSettings, Severity
+from ledger.configuration.files import read_text
 from ledger.errors import InvalidSettings
 
 _HEADER_FIELD = re.compile(r"^-- (\w+): (.*(?:\n--  .*)*)", re.MULTILINE)

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from ledger.analysis.duck import query
-from ledger.analysis.settings import Settings
 from ledger.analysis.warehouse import Warehouse
+from ledger.configuration.settings import Settings
 from ledger.recording.hooks.health import Failure, HookHealth, failures, hook_health
 from ledger.recording.imports.finding import find_logs, usual_places
 from ledger.recording.imports.importing import is_admitted

@@ -8,7 +8,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ledger.analysis.settings import Settings
+from ledger.configuration.settings import Settings
 from ledger.errors import LedgerError
 from ledger.events import Authority, Definition, TaskDescribed, event_id
 from ledger.sources import readers

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ledger.analysis.settings import Projects, Settings
+from ledger.configuration.settings import Projects, Settings
 from ledger.events import Event
 from ledger.recording.imports.finding import FoundLog, find_logs, problem_with
 from ledger.recording.imports.intake import Intake

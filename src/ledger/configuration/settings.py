@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from ledger.analysis.configuration import read_toml
+from ledger.configuration.files import read_toml
 from ledger.events.fields import Model
 
 

@@ -7,35 +7,40 @@ from typing import Annotated
 
 import typer
 
-from ledger.errors import LedgerError
+from ledger.errors import LedgerError, TamperError
 
-from .commands import demo, following, reading, writing
+from .commands import (
+    agents,
+    asking,
+    auditing,
+    demo,
+    following,
+    reading,
+    reporting,
+    writing,
+)
 from .options import Home
 
+FOUND_SOMETHING = 1
 BAD_INPUT = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-_PANELS: dict[str, dict[str, Callable[..., None]]] = {
-    "Find out what happened": {
-        "import": following.import_logs,
-        "tasks": reading.tasks,
-        "trace": reading.trace,
-        "demo": demo.demo,
-    },
-    "Look closer and judge": {
-        "show": reading.show,
-        "evidence": reading.evidence,
-        "reconcile": writing.reconcile,
-    },
-    "Keep it up to date": {"watch": following.watch, "status": following.status},
-    "Record from any language": {"append": writing.append, "schema": reading.schema},
-}
 
-for panel, commands in _PANELS.items():
-    for name, command in commands.items():
-        app.command(name, rich_help_panel=panel)(command)
-app.add_typer(following.hooks, name="hooks", rich_help_panel="Keep it up to date")
+def _panel(title: str, *commands: Callable[..., None] | typer.Typer) -> None:
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, rich_help_panel=title)
+        else:
+            app.command(command.__name__.removesuffix("_"), rich_help_panel=title)(command)
+
+
+_panel("Find out what happened", following.import_, reading.tasks, reading.trace, demo.demo)
+_panel("Look closer and judge", reading.show, reading.evidence, writing.reconcile)
+_panel("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
+_panel("Ask", asking.why, asking.search, asking.query)
+_panel("Keep it up to date", following.watch, following.status, following.hooks)
+_panel("Record from any language", writing.append, reading.schema)
 
 
 def _print_version(wanted: bool) -> None:
@@ -63,8 +68,8 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
-    except LedgerError as error:
+    except (LedgerError, OSError) as error:  # The second, when the output cannot be written.
         from .terminal import complain
 
         complain("Error", str(error))
-        sys.exit(BAD_INPUT)
+        sys.exit(FOUND_SOMETHING if isinstance(error, TamperError) else BAD_INPUT)

@@ -14,8 +14,12 @@ M = TypeVar("M", bound=Model)
 
 
 def read_toml(shape: type[M], path: Path) -> M:
+    return parse_toml(shape, path, read_text(path))
+
+
+def parse_toml(shape: type[M], path: Path, text: str) -> M:
     try:
-        return shape.model_validate(tomllib.loads(read_text(path)), context={"folder": path.parent})
+        return shape.model_validate(tomllib.loads(text), context={"folder": path.parent})
     except ValidationError as error:
         raise InvalidSettings(f"{path}: {explain(error)}") from None
     except tomllib.TOMLDecodeError as error:

@@ -1,14 +1,18 @@
 """The user's settings: `settings.toml` in the ledger's folder."""
 
 import os
+import re
 from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePath
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, StrictBool
 
-from ledger.configuration.files import read_toml
+from ledger.configuration.files import parse_toml, read_text
 from ledger.events.fields import Model
+from ledger.events.redaction import Redactor
+from ledger.events.screening import Screen
 
 
 def _as_pattern(folder: str) -> str:
@@ -41,10 +45,49 @@ def _covers(patterns: tuple[str, ...], project: str) -> bool:
     )
 
 
+def _as_marker_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", name):
+        raise ValueError("a pattern's name has up to 40 letters, digits, _ and -")
+    return name
+
+
+def _as_expression(pattern: str) -> str:
+    """No message repeats the pattern, which may spell out a secret."""
+    if "\b" in pattern:
+        raise ValueError(r'in "double quotes", \b is a backspace; put the pattern in single quotes')
+    try:
+        matches_empty = re.fullmatch(pattern, "")
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    if matches_empty:
+        raise ValueError("matches the empty text")
+    return pattern
+
+
+_MarkerName = Annotated[str, AfterValidator(_as_marker_name)]
+_Expression = Annotated[str, AfterValidator(_as_expression)]
+
+
+class Redaction(Model):
+    patterns: dict[_MarkerName, _Expression] = Field(default_factory=dict)
+    structure_only: StrictBool = False
+
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen(Redactor(self.patterns), self.structure_only)
+
+
 class Settings(Model):
     projects: Projects = Projects()
+    redaction: Redaction = Redaction()
 
     @classmethod
     def load(cls, home: Path) -> "Settings":
+        """As the file stands now. It is parsed only when its text has changed, so every write can ask."""
         path = home / "settings.toml"
-        return read_toml(cls, path) if os.path.lexists(path) else cls()
+        return _parse(path, read_text(path) if os.path.lexists(path) else "")
+
+
+@lru_cache(8)
+def _parse(path: Path, text: str) -> Settings:
+    return parse_toml(Settings, path, text)

@@ -309,7 +309,18 @@ class BundleSealed(Event):
     """A bundle was made. It must hold these tasks' entries, from number 1 up to the one given."""
 
     kind: Annotated[Literal["bundle.sealed"], Structure] = "bundle.sealed"
+    subjects: Annotated[tuple[Id, ...], Structure]
+    """The tasks that it is about. `last_numbers` has these, and all below and above them."""
     last_numbers: Annotated[dict[Id, Count], Structure]
+    payloads: Annotated[bool, Structure] = True
+    """False if only the structure travels."""
+    attachments: Annotated[dict[Name, Name], Structure] = Field(default_factory=dict)
+    """The digest of each attached file, by its name."""
+    since: Annotated[Time | None, Structure] = None
+    until: Annotated[Time | None, Structure] = None
+    """With either, the bundle is that period's evidence pack."""
+    previous_size: OptionalCount = None
+    """The size of the earlier tree that a pack proves to extend."""
     person: Name | None = None
 
 

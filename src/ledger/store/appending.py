@@ -12,7 +12,8 @@ from sqlmodel import select
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event
-from ledger.events.division import Fields, divide, spell_time
+from ledger.events.division import Fields, spell_time
+from ledger.events.screening import Screen
 from ledger.proofs.merkle import hash_leaf
 from ledger.store import lineage
 from ledger.store.entries import Record, canonical
@@ -69,10 +70,12 @@ class Draft(NamedTuple):
     payload: Sealed | None
 
 
-def draft(events: Sequence[Event]) -> list[Draft]:
+def draft(events: Sequence[Event], screen: Screen) -> list[Draft]:
     drafts: list[Draft] = []
     for event in events:
-        structure, content = divide(event)
+        structure, content = screen.divide(event)
+        if "source_id" in structure:  # The index of tasks takes it from the event.
+            event = event.model_copy(update={"source_id": structure["source_id"]})
         try:
             drafts.append(Draft(event, structure, content, seal(content) if content else None))
         except InvalidEvent as error:

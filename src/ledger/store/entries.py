@@ -1,8 +1,9 @@
 """An entry: the canonical bytes of an event's structure, and the record that is read back from them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import orjson
 
@@ -39,6 +40,8 @@ class Record:
     salt: bytes | None
     compressed: bool | None
     data: bytes | None
+    withheld: bool = False
+    """Only in a bundle: the payload stayed behind in the ledger."""
 
     @cached_property
     def entry(self) -> Fields:
@@ -63,9 +66,11 @@ class Record:
             raise self._damaged(str(error)) from error
 
     @property
-    def content_state(self) -> Literal["present", "none", "erased"]:
+    def content_state(self) -> Literal["present", "none", "erased", "withheld"]:
         if "commitment" not in self.entry:
             return "none"
+        if self.withheld:
+            return "withheld"
         return "erased" if self.salt == b"" else "present"
 
     @cached_property
@@ -75,3 +80,14 @@ class Record:
 
     def _damaged(self, cause: str) -> StorageError:
         return StorageError(f"entry {self.position} is damaged: {cause}")
+
+
+class Records(Protocol):
+    """The look-ups that a trace needs. A `Snapshot` has them, and so has a bundle."""
+
+    def tasks_beginning(self, name: str) -> dict[str, str | None]: ...
+    def ancestors(self, task: str) -> list[str]: ...
+    def subtree(self, task: str) -> list[str]: ...
+    def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]: ...
+    def with_id(self, event: str) -> Record | None: ...
+    def evidence(self, digest: str) -> bytes | None: ...

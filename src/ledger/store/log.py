@@ -1,15 +1,17 @@
 """The log: append to it, or look at it."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy.dialects.sqlite import insert
 
+from ledger.configuration.settings import Settings
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence, EvidenceKept
 from ledger.events.limits import MAX_EVIDENCE_BYTES
+from ledger.events.screening import Screen
 from ledger.store import cursors, erasing, tables
 from ledger.store.appending import Appended, Appender, Unchanged, draft
 from ledger.store.database import Database
@@ -40,19 +42,33 @@ class Log:
 
         With `compare_known`, such an event must equal the stored one.
         """
-        drafts = draft(events)
+        drafts = draft(events, self._screen())
         with self._database.writing() as connection:
             appender = Appender(connection, writer)
             if only_if:
                 appender.require(only_if)
             return appender.add_all(drafts, compare_known=compare_known)
 
+    def append_computed(self, compute: Callable[[Snapshot], Event], *, writer: str) -> Appended:
+        """Append what is computed from the log, with nothing in between. Other writers wait meanwhile."""
+        with self._database.writing() as connection:
+            drafts = draft([compute(Snapshot(connection))], self._screen())
+            return Appender(connection, writer).add_all(drafts, compare_known=False)[0]
+
     def keep_evidence(self, content: bytes, *, task: str, writer: str) -> Evidence:
-        """Store content durably, once however often it is given. An event says which task kept it."""
+        """Store content durably, once however often it is given. An event says which task kept it.
+
+        The digest is that of the redacted content. Where only structure is recorded, nothing is stored.
+        """
+        screen = self._screen()
+        if len(content) <= MAX_EVIDENCE_BYTES:  # Markers can make it longer, so the check comes after.
+            content = screen.redactor.data(content)
         if len(content) > MAX_EVIDENCE_BYTES:
             raise InvalidEvent(f"the evidence is larger than the limit of {MAX_EVIDENCE_BYTES >> 20} MiB")
         kept = Evidence(digest=evidence_digest(content), size=len(content))
-        drafts, data = draft([EvidenceKept(task=task, evidence=kept)]), zlib.compress(content, 3)
+        if screen.structure_only:
+            return kept
+        drafts, data = draft([EvidenceKept(task=task, evidence=kept)], screen), zlib.compress(content, 3)
         with self._database.writing() as connection:
             connection.execute(_ADD_EVIDENCE, (kept.digest, data))
             Appender(connection, writer).add_all(drafts, compare_known=False)
@@ -60,7 +76,7 @@ class Log:
 
     def erase(self, erasure: erasing.Erasure) -> list[Appended]:
         """Empty payloads and record that, in one transaction. The text stays in the files until `scrub`."""
-        drafts = draft(erasure.events)
+        drafts = draft(erasure.events, self._screen())
         with self._database.writing() as connection:
             erasing.apply(connection, erasure)
             return Appender(connection, "recorder").add_all(drafts, compare_known=False)
@@ -88,3 +104,6 @@ class Log:
 
     def close(self) -> None:
         self._database.close()
+
+    def _screen(self) -> Screen:
+        return Settings.load(self.home).redaction.screen

@@ -30,6 +30,7 @@ _BETWEEN = sql(
 )
 _OUTLINE = _RECORDS.where(col(Entry.kind).not_like(literal_column("'tool.%'")))
 _OUTLINE_OF_TASK = sql(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
+_OF_KIND = sql(_RECORDS.where(col(Entry.kind).like(bindparam("pattern"))).order_by(col(Entry.position)))
 _LAST_NUMBER = sql(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
 _KINDS_AFTER = sql(
     select(Entry.kind).where(Entry.task == bindparam("task"), Entry.number > bindparam("number"))
@@ -96,6 +97,10 @@ class Snapshot:
             if row is None or row[0] != position:
                 raise StorageError(f"entry {position} is missing from the log")
             yield Record(*row)
+
+    def of_kind(self, pattern: str) -> Iterator[Record]:
+        """In order. The pattern is SQL's, with `%`. This scans the log."""
+        return (Record(*row) for row in self._execute(_OF_KIND, (pattern,)))
 
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The records that a chain rests on: all but those tool calls that no other event points to."""

@@ -1,0 +1,74 @@
+"""Decides what of an event may be written: no secret, and if the user says so, no content."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ledger.events.division import Fields, divide
+from ledger.events.kinds import (
+    BundleSealed,
+    ContentErased,
+    Event,
+    FindingAcknowledged,
+    HoldPlaced,
+    HoldReleased,
+    TaskRevised,
+)
+from ledger.events.limits import MAX_NAME_LENGTH
+from ledger.events.redaction import Redactor, marker
+
+# The free text in structure. The rest is ids, times and fixed words, on which references and queries rest.
+_NAMES = {"agent", "role", "runtime", "runtime_version", "model", "source_id", "conversation", "tool", "rule"}
+_NAMES |= {"tools", "denied_tools", "permissions", "label"}
+_BOUNDARIES = {"authority", "delegable", "effective"}
+_ANY_JSON = {"arguments", "output", "found"}
+_HASHES = {"digest", "fingerprint"}
+# Who did what to the ledger, and why, is no agent's content.
+_ADMINISTRATIVE = (FindingAcknowledged, HoldPlaced, HoldReleased, ContentErased, BundleSealed)
+
+
+@dataclass(frozen=True)
+class Screen:
+    redactor: Redactor
+    structure_only: bool
+
+    def divide(self, event: Event) -> tuple[Fields, Fields]:
+        """The event's structure and content, as they are to be stored."""
+        structure, content = divide(event)
+        if self.structure_only and not isinstance(event, _ADMINISTRATIVE):
+            if content.keys() - _BOUNDARIES - {"source"}:
+                structure["withheld"] = True
+            if isinstance(event, TaskRevised):
+                structure["instructions_state"] = "not_captured"
+            content = _essentials(content)
+        return self._structure(structure), self._content(content)
+
+    def _structure(self, fields: Fields) -> Fields:
+        names = {name: self._names(fields[name]) for name in fields.keys() & _NAMES}
+        boundaries = {name: self._structure(fields[name]) for name in fields.keys() & _BOUNDARIES}
+        return fields | names | boundaries
+
+    def _names(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return dict(zip(self.redactor.keys(value), value.values(), strict=True))
+        if isinstance(value, list):
+            return [self._names(name) for name in value]
+        name = self.redactor.text(value)
+        return name if len(name) <= MAX_NAME_LENGTH else marker("name")
+
+    def _content(self, value: Any, field: str = "") -> Any:
+        """Unlike the keys in a tool's arguments, the names of fields are ours, and stay."""
+        if field in _ANY_JSON:
+            return self.redactor.json(value)
+        if isinstance(value, dict):
+            return {name: self._content(member, name) for name, member in value.items()}
+        if isinstance(value, list):
+            return [self._content(member) for member in value]
+        return self.redactor.text(value) if isinstance(value, str) and field not in _HASHES else value
+
+
+def _essentials(content: Fields) -> Fields:
+    """A boundary without its paths would be a wider one. A fingerprint would confirm a guess at the text."""
+    kept = {name: content[name] for name in content.keys() & _BOUNDARIES}
+    if source := content.get("source"):
+        kept["source"] = {name: place for name, place in source.items() if name != "fingerprint"}
+    return kept

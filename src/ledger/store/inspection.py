@@ -1,0 +1,136 @@
+"""The tables as they are, for verification. A column may hold a value of any type."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ledger.store import schema
+from ledger.store.database import Database
+from ledger.store.entries import Record
+from ledger.store.snapshot import Snapshot
+
+Row = tuple[Any, ...]
+
+_ENTRIES = """
+    SELECT position, leaf, canonical, salt, compressed, data, id, task, number, kind
+    FROM entry LEFT JOIN payload USING (position) WHERE instr(canonical, ?) OR ? ORDER BY position
+"""
+_STRAY_PAYLOAD = "SELECT min(position) FROM payload WHERE position NOT IN (SELECT position FROM entry)"
+_MISNUMBERED = """
+    SELECT position, number, due
+    FROM (SELECT position, number, row_number() OVER (PARTITION BY task ORDER BY position) AS due FROM entry)
+    WHERE number != due ORDER BY position
+"""
+_WRONGLY_ERASED = """
+    WITH listed AS (
+        SELECT named.position
+        FROM entry AS erasure
+        CROSS JOIN json_each(CAST(erasure.canonical AS TEXT), '$.events') AS event
+        CROSS JOIN entry AS named ON named.id = event.value
+        WHERE erasure.kind = 'content.erased'
+            AND named.task = erasure.task AND named.position < erasure.position
+    )
+    SELECT position, salt = x'' FROM payload WHERE (salt = x'') != (position IN listed) ORDER BY position
+"""
+# Beside max(), SQLite takes the other columns from the row that has the maximum: the latest event counts.
+_MISINDEXED_TASK = """
+    WITH said AS (
+        SELECT position, task, kind,
+            json_extract(CAST(canonical AS TEXT), '$.parent') AS parent,
+            json_extract(CAST(canonical AS TEXT), '$.child') AS child,
+            json_extract(CAST(canonical AS TEXT), '$.source_id') AS source_id
+        FROM entry WHERE kind IN ('task.started', 'task.spawned')
+    ), links AS (
+        SELECT position, child AS id, task AS parent FROM said WHERE kind = 'task.spawned'
+        UNION ALL SELECT position, task, parent FROM said WHERE kind = 'task.started' AND parent NOT NULL
+    ), due AS (
+        SELECT id, parent, source_id
+        FROM (SELECT task AS id FROM entry UNION SELECT id FROM links UNION SELECT parent FROM links)
+        LEFT JOIN (SELECT id, parent, max(position) FROM links GROUP BY id) USING (id)
+        LEFT JOIN (
+            SELECT task AS id, source_id, max(position) FROM said
+            WHERE kind = 'task.started' AND source_id NOT NULL GROUP BY task
+        ) USING (id)
+    ), stored AS (SELECT id, parent, source_id FROM task)
+    SELECT id FROM (SELECT * FROM due EXCEPT SELECT * FROM stored)
+    UNION ALL SELECT id FROM (SELECT * FROM stored EXCEPT SELECT * FROM due)
+"""
+
+# These say that the file cannot be reached, and nothing about what it holds.
+_OBSTACLES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+}
+
+
+class Inspection(Snapshot):
+    def entries(self) -> Iterator[tuple[Record, Row]]:
+        """Each with its look-up columns: id, task, number and kind."""
+        return ((Record(*row[:6]), row[6:]) for row in self._execute(_ENTRIES, (b"", True)))
+
+    def records_with(self, text: bytes) -> Iterator[Record]:
+        return (Record(*row[:6]) for row in self._execute(_ENTRIES, (text, False)))
+
+    def leaves(self) -> Iterator[bytes]:
+        return (leaf for (leaf,) in self._execute("SELECT leaf FROM entry ORDER BY position"))
+
+    def rows(self, table: str, columns: str) -> Iterator[Row]:
+        return self._execute(f"SELECT {columns} FROM {table}")
+
+    def count(self, table: str) -> int:
+        return int(next(self.rows(table, "count(*)"))[0])
+
+    def count_erased(self) -> int:
+        return int(next(self.rows("payload", "total(salt = x'')"))[0])
+
+    def stray_payload(self) -> int | None:
+        position: int | None = self._execute(_STRAY_PAYLOAD).fetchone()[0]
+        return position
+
+    def misnumbered(self) -> Iterator[Row]:
+        """Position, number, and the number that was due."""
+        return self._execute(_MISNUMBERED)
+
+    def wrongly_erased(self) -> Iterator[Row]:
+        """Where a payload and the erasures on record disagree: the position, and whether it is empty."""
+        return self._execute(_WRONGLY_ERASED)
+
+    def misindexed_tasks(self) -> Iterator[object]:
+        return (task for (task,) in self._execute(_MISINDEXED_TASK))
+
+    def file_faults(self) -> Iterator[str]:
+        """SQLite's own check of its pages, and of each index against its table."""
+        return (fault for (fault,) in self._execute("PRAGMA integrity_check(1)") if fault != "ok")
+
+    def altered_definitions(self) -> list[str]:
+        """The tables, indexes, triggers and views that are not as a new ledger has them."""
+        with closing(sqlite3.connect(":memory:")) as new:
+            schema.create(new)
+            return sorted({name for name, _ in _definitions(new) ^ _definitions(self._connection)})
+
+
+@contextmanager
+def inspecting(home: Path) -> Iterator[Inspection]:
+    with closing(Database(home)) as database, database.reading() as connection:
+        connection.text_factory = lambda text: text.decode(errors="backslashreplace")
+        inspection = Inspection(connection)
+        inspection.count("head")  # The view is fixed by the first read.
+        yield inspection
+
+
+def is_obstacle(error: BaseException) -> bool:
+    """Whether the cause is the machine, such as a permission or a full disk, and not the ledger's content."""
+    cause = error.__cause__ or error
+    return isinstance(cause, OSError) or getattr(cause, "sqlite_errorcode", 0) & 0xFF in _OBSTACLES
+
+
+def _definitions(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+    rows = connection.execute("SELECT name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_stat?'")
+    return {(str(name), "".join(str(statement).split())) for name, statement in rows}

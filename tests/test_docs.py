@@ -9,6 +9,8 @@ import typer
 
 from ledger import sources
 from ledger.configuration.settings import Settings
+from ledger.events import Event
+from ledger.events.fields import Mixed, Structure
 from ledger.events.lines import KINDS
 from ledger_cli.app import app
 
@@ -74,3 +76,18 @@ def test_the_example_policy_works(ledger):
         pass
     (ledger.home / "policy.toml").write_text(blocks("docs/audit.md", "toml")[0])
     assert ledger.connect().sql("SELECT rule, severity FROM findings").fetchall() == [("force-push", "high")]
+
+
+def test_the_format_page_lists_what_each_kind_hashes():
+    page = (ROOT / "docs/format.md").read_text()
+    common = Event.model_fields.keys()
+    for kind, model in KINDS.items():
+        hashed = [
+            name
+            for name, field in model.model_fields.items()
+            if Structure in field.metadata or Mixed in field.metadata
+        ]
+        assert (
+            f"| `{kind}` | {', '.join(f'`{name}`' for name in hashed if name not in common) or 'None'} |"
+            in page
+        )

@@ -21,7 +21,12 @@ WITH sent AS (
 SELECT
     task, revision, id, position, step, time, author, label,
     if(instructions_state = 'readable', instructions, NULL) AS instructions,
-    if(erased AND instructions_state != 'not_captured', 'erased', instructions_state) AS instructions_state,
+    CASE
+        WHEN erased AND instructions_state != 'not_captured' THEN 'erased'
+        -- A bundle withholds the text.
+        WHEN instructions_state = 'readable' AND sent.instructions IS NULL THEN 'not_captured'
+        ELSE instructions_state
+    END AS instructions_state,
     arg_max_null(sent_under, revision) FILTER (NOT bypassed_parent)
         OVER (PARTITION BY task ORDER BY revision) AS parent_revision,
     parent_step,

@@ -13,10 +13,15 @@ from .commands import (
     agents,
     asking,
     auditing,
+    backups,
+    bundling,
     demo,
+    erasing,
     following,
     reading,
     reporting,
+    signing,
+    verifying,
     writing,
 )
 from .options import Home
@@ -40,6 +45,8 @@ _panel("Look closer and judge", reading.show, reading.evidence, writing.reconcil
 _panel("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
 _panel("Ask", asking.why, asking.search, asking.query)
 _panel("Keep it up to date", following.watch, following.status, following.hooks)
+_panel("Prove", signing.checkpoint, signing.key, verifying.verify, bundling.bundle)
+_panel("Keep and erase", erasing.erase, erasing.hold, backups.backup, backups.restore)
 _panel("Record from any language", writing.append, reading.schema)
 
 

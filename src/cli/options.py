@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+_LONGEST_NAME = 256
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _WHEN = (
     "a date (2026-12-24), a time (2026-12-24T09:30, local unless it has a zone) or an age (30m, 12h, 7d, 2w)"
@@ -34,6 +35,12 @@ def end_of(text: str) -> datetime:
     return moment
 
 
+def _name(text: str) -> str:
+    if len(text) > _LONGEST_NAME or not text.isprintable():
+        raise typer.BadParameter(f"a name has up to {_LONGEST_NAME} printable characters")
+    return text
+
+
 def _iso_date(date: re.Match[str]) -> str:
     return f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}"
 
@@ -59,4 +66,7 @@ TaskScope = Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only th
 PolicyFile = Annotated[
     Path | None,
     typer.Option("--policy", metavar="FILE", help="By default policy.toml in the ledger's folder."),
+]
+By = Annotated[
+    str | None, typer.Option(metavar="NAME", parser=_name, help="Who says so. By default, your login name.")
 ]

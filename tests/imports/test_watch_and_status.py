@@ -8,8 +8,8 @@ from support.waiting import eventually
 
 
 @contextmanager
-def watching(cli):
-    command = [EXECUTABLE, "watch", "--interval", "0.1"]
+def watching(cli, *options):
+    command = [EXECUTABLE, "watch", "--interval", "0.1", *options]
     with subprocess.Popen(
         command, env=cli.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as watcher:
@@ -52,6 +52,17 @@ def test_watch_follows_the_settings_as_they_change_and_outlives_bad_ones(cli, le
         (home / "next.toml").replace(home / "settings.toml")
         eventually(lambda: ledger.tasks(project="/open"))
     assert ledger.tasks(project="/secret") == []
+
+
+def test_watch_writes_a_checkpoint_whenever_the_log_has_grown(cli, ledger, tmp_path):
+    append(ledger, told("top"))
+    with watching(cli, "--checkpoints", tmp_path / "kept", "--checkpoint-every", "0"):
+        eventually(lambda: list(tmp_path.glob("kept/*1.checkpoint")))
+        append(ledger, told("top"), told("top"))
+        (latest,) = eventually(lambda: list(tmp_path.glob("kept/*3.checkpoint")))
+    assert len(list(tmp_path.glob("kept/*"))) == 2
+    assert latest.read_text(encoding="utf-8") == cli("checkpoint").stdout
+    assert cli.json("status")["last_checkpoint"]["size"] == 3
 
 
 def test_status_of_an_empty_ledger_says_that_nothing_feeds_it(cli, home, private_home):

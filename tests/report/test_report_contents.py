@@ -141,4 +141,4 @@ def test_clauses_name_only_rules_that_exist(make_report):
 def test_no_format_claims_what_the_ledger_cannot_do(late_answer, make_report):
     report = make_report(*Framework)
     everything = (as_html(report) + as_markdown(report) + as_json(report)).lower()
-    assert [claim for claim in ("complian", "checkpoint", "ledger verify") if claim in everything] == []
+    assert "complian" not in everything and "it was not recomputed" in everything

@@ -6,6 +6,7 @@ import typer
 
 from ..options import (
     Agent,
+    By,
     DryRun,
     Full,
     Home,
@@ -88,9 +89,7 @@ def acknowledge(
     runtime: Runtime = None,
     agent: Agent = None,
     project: Project = None,
-    by: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who says so. By default, your login name.")
-    ] = None,
+    by: By = None,
     policy: PolicyFile = None,
     dry_run: DryRun = False,
     as_json: Json = False,

@@ -62,18 +62,25 @@ def watch(
     interval: Annotated[
         float, typer.Option(metavar="SECONDS", min=0.05, max=86400, help="Between looks.")
     ] = 1.0,
+    checkpoints: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write signed checkpoints here regularly.")
+    ] = None,
+    checkpoint_every: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="Between checkpoints.")
+    ] = 600,
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""
     from contextlib import suppress
 
-    from ledger.recording.imports.watching import watch
+    from ledger.recording.imports.watching import watch, with_checkpoints
 
     from ..views.imports import show_rounds
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), session.log(home) as log:
-        show_rounds(watch(log, paths or (), interval))
+        rounds = watch(log, paths or (), interval)
+        show_rounds(with_checkpoints(rounds, log, checkpoints, checkpoint_every) if checkpoints else rounds)
 
 
 def status(as_json: Json = False, home: Home = None) -> None:

@@ -1,11 +1,13 @@
 """Commands that only read."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..options import Agent, Full, Home, Json, Person, Project, Runtime, Since, Until
+from .bundling import trace_file
 
 
 def tasks(
@@ -41,6 +43,12 @@ def trace(
         str,
         typer.Argument(metavar="TASK", help="Its id, the runtime's id for it, or the beginning of either."),
     ],
+    bundle: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Verify this bundle and trace in it, with no ledger.")
+    ] = None,
+    key: Annotated[
+        str | None, typer.Option(metavar="VKEY", help="The verifier key that must have signed the bundle.")
+    ] = None,
     full: Full = False,
     as_json: Json = False,
     home: Home = None,
@@ -52,8 +60,13 @@ def trace(
     from ..terminal import complain, short_id
     from ..views.trace import show_trace
 
-    with Ledger.open(home) as ledger:
-        traced = ledger.trace(task)
+    if bundle:
+        traced = trace_file(bundle, key, task)
+    elif key is not None:
+        raise typer.BadParameter("--key goes with --bundle")
+    else:
+        with Ledger.open(home) as ledger:
+            traced = ledger.trace(task)
     if as_json:
         print_trace_json(traced)
     else:

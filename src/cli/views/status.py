@@ -44,6 +44,24 @@ def show_status(status: Status) -> None:
         )
         page.row("", f"{'running' if status.watch.running else 'not running'}, {looked}")
 
+        page.heading("Checkpoint")
+        page.row("", _checkpoint(status))
+        if status.erasure_unfinished:
+            page.heading("Erasure")
+            page.row(
+                "",
+                "unfinished: erased text may still be in the files. Run `ledger erase --finish`.",
+                style="red",
+            )
+
+
+def _checkpoint(status: Status) -> str:
+    if not (signed := status.last_checkpoint):
+        return "none was ever signed, so a rewritten history would not show"
+    if signed.size is None:
+        return "the last one is damaged; run `ledger verify`"
+    return f"last signed {local_time(signed.time)}, over {signed.size:,} of {status.entries:,} entries"
+
 
 def _coverage(source: Coverage) -> str:
     changed = f"; {counted(source.changed, 'record')} changed after the import" * bool(source.changed)

@@ -16,6 +16,7 @@ import duckdb
 from ledger.analysis.duck import Connection, query
 from ledger.analysis.feeding import Feed
 from ledger.store import Log
+from ledger.store.files import sync_folder
 
 SEGMENT_ENTRIES = 8192
 
@@ -39,6 +40,18 @@ def load(log: Log, connection: Connection) -> list[Path]:
                 connection.execute("DELETE FROM events WHERE position >= ?", [start])
         segments.remove_others()
     return full
+
+
+@contextmanager
+def emptied(home: Path) -> Iterator[None]:
+    """Delete the cache, and let nobody build it until the block ends."""
+    folder = home / "cache"
+    with _locked(folder):
+        for path in folder.glob("*"):
+            path.unlink(missing_ok=True)
+        if folder.is_dir():
+            sync_folder(folder)
+        yield
 
 
 class _Segments:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ledger.store import Log, Record, Snapshot
+from ledger.store import Log, Record
+from ledger.store.entries import Records
 
 
 def entry_in_full(log: Log, position: int) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def entry_in_full(log: Log, position: int) -> dict[str, Any]:
     }
 
 
-def restored_output(snapshot: Snapshot, returned: Record) -> Any:
+def restored_output(snapshot: Records, returned: Record) -> Any:
     """A tool's output, fetched back if it went to the evidence store."""
     if "output" in returned.content or "output_evidence" not in returned.content:
         return returned.content.get("output")

@@ -5,12 +5,13 @@ import re
 from ledger.errors import NotFound
 from ledger.events.limits import MAX_NAME_LENGTH
 from ledger.store import Record, Snapshot
+from ledger.store.entries import Records
 
 _CANDIDATES_SHOWN = 8
 _POSITION = re.compile(r"#?[0-9]{1,18}")
 
 
-def find_task(log: Snapshot, name: str) -> str:
+def find_task(log: Records, name: str) -> str:
     """A task is named by its id, by the runtime's own id for it, or by an unambiguous beginning of either."""
     matches = log.tasks_beginning(name) if _could_be_id(name) else {}
     if name in matches:
@@ -20,7 +21,7 @@ def find_task(log: Snapshot, name: str) -> str:
         return next(iter(matches))
     if matches:
         raise NotFound(_ambiguous(name, matches))
-    if not log.frontier().size:
+    if not log.tasks_beginning(""):
         raise NotFound(f"no task matches {name!r:.80}: the ledger is empty. `ledger import` fills it.")
     raise NotFound(f"no task's id begins with {name!r:.80}. `ledger tasks` lists them.")
 

@@ -16,7 +16,8 @@ from ledger.errors import InvalidEvent
 from ledger.events import Authority, Context, Contract, Definition, Envelope, Evidence, Restatement
 from ledger.events.fields import Model
 from ledger.events.limits import MAX_DELEGATION_DEPTH
-from ledger.store import Log, Snapshot
+from ledger.store import Log
+from ledger.store.entries import Records
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -27,15 +28,19 @@ _UNKNOWN_CONTEXT = Context(choice="unknown", basis="unknown")
 
 def trace(log: Log, engine: Engine, name: str) -> Trace:
     with log.snapshot() as snapshot:
-        family = _Family(snapshot, find_task(snapshot, name))
+        return trace_in(snapshot, engine, name, Policy.load(log.home))
+
+
+def trace_in(records: Records, engine: Engine, name: str, policy: Policy) -> Trace:
+    family = _Family(records, find_task(records, name))
     with engine.over(family.records.values()) as views:
-        return _Assembly(views, family, Policy.load(log.home)).tree()
+        return _Assembly(views, family, policy).tree()
 
 
 class _Family:
     """What the log has of a task, of all below it, and of those above."""
 
-    def __init__(self, log: Snapshot, task: str) -> None:
+    def __init__(self, log: Records, task: str) -> None:
         self.above, self.below = log.ancestors(task), log.subtree(task)
         # Spawns that arrive from the bottom up can join into a deeper chain than any append saw.
         if len(log.ancestors(self.below[-1])) > MAX_DELEGATION_DEPTH:

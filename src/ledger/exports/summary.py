@@ -12,11 +12,11 @@ LIMITS = (
     "The log knows only what was reported to it. An agent that did not report does not appear here.",
     "The log observes and enforces nothing. What a shell command did is unknown unless its source says.",
     "Names and times are as their sources gave them. The ledger has not authenticated them.",
-    "Recorded text is quoted without redaction, and may hold secrets or personal data.",
+    "Recorded text may hold personal data, and secrets of a shape that redaction does not know.",
 )
 ROOT_CAVEAT = (
     "The root proves something only against a copy kept elsewhere, away from whoever can write the log. "
-    "Neither the log nor this report is signed, so any such writer could rebuild the history and its root. "
+    "A signed checkpoint is such a copy. This report is signed only as part of an evidence pack. "
     "The root is the one that the log states for all its entries, in scope or not; it was not recomputed."
 )
 FRAMEWORK_CAVEAT = (

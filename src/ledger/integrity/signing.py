@@ -4,11 +4,13 @@ import codecs
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ledger.errors import InvalidProof, StorageError, TamperError
 from ledger.proofs.checkpoint import Checkpoint
-from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note
+from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, unverified_text
 from ledger.proofs.proving import check_consistency, prove_consistency
 from ledger.store import Log, Snapshot
 from ledger.store.files import locked, replacing
@@ -17,6 +19,25 @@ KEY = "signing.key"
 EARLIER_KEYS = "earlier-keys"
 """One verifier key a line: those of the ledgers that this one was restored from."""
 LAST_CHECKPOINT = "checkpoint"
+
+
+@dataclass(frozen=True)
+class Signed:
+    size: int | None
+    """None if the checkpoint cannot be read."""
+    time: datetime
+
+
+def last_signed(home: Path) -> Signed | None:
+    """What the ledger's folder says. Verifying it is another matter."""
+    path = home / LAST_CHECKPOINT
+    if not path.exists():
+        return None
+    time = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    try:
+        return Signed(Checkpoint.parse(unverified_text(read_note(path))).size, time)
+    except InvalidProof:
+        return Signed(None, time)
 
 
 def verifier_key(log: Log) -> Verifier:

@@ -8,6 +8,8 @@ from pathlib import Path
 from ledger.analysis.duck import query
 from ledger.analysis.warehouse import Warehouse
 from ledger.configuration.settings import Settings
+from ledger.integrity.erasure import UNFINISHED
+from ledger.integrity.signing import Signed, last_signed
 from ledger.recording.hooks.health import Failure, HookHealth, failures, hook_health
 from ledger.recording.imports.finding import find_logs, usual_places
 from ledger.recording.imports.importing import is_admitted
@@ -55,6 +57,8 @@ class Status:
     hooks: list[HookHealth]
     hook_failures: list[Failure]
     watch: WatchHealth
+    last_checkpoint: Signed | None
+    erasure_unfinished: bool
 
 
 def status(log: Log) -> Status:
@@ -69,6 +73,8 @@ def status(log: Log) -> Status:
         hooks=[hook_health(log.home, reader.runtime, reader.hooks) for reader in readers() if reader.hooks],
         hook_failures=failures(log.home),
         watch=watch_health(log.home),
+        last_checkpoint=last_signed(log.home),
+        erasure_unfinished=(log.home / UNFINISHED).exists(),
     )
 
 

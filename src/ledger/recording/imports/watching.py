@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ledger.errors import InvalidSettings, NewerFormat, NotFound, StorageError
+from ledger.errors import InvalidSettings, NewerFormat, NotFound, StorageError, TamperError
+from ledger.integrity.signing import keep_checkpoint
 from ledger.recording.imports.importing import Options, import_logs
 from ledger.recording.imports.summary import ImportSummary
 from ledger.store import Log
+
+Round = ImportSummary | Exception
 
 _HEARTBEAT = "watch"
 
@@ -25,7 +28,7 @@ class WatchHealth:
     last_round: datetime | None
 
 
-def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[ImportSummary | Exception]:
+def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
     """Yield each round's outcome. Trouble that can pass ends the first round, but no later one."""
     summary = import_logs(log, paths, Options())
     log.create()
@@ -51,6 +54,22 @@ def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[ImportSu
             yield summary
     finally:
         os.close(heartbeat)
+
+
+def with_checkpoints(rounds: Iterator[Round], log: Log, folder: Path, seconds: float) -> Iterator[Round]:
+    """Write a checkpoint after the first round, which must succeed, and regularly from then on."""
+    first = next(rounds)
+    keep_checkpoint(log, folder)
+    due = time.monotonic() + seconds
+    yield first
+    for outcome in rounds:
+        yield outcome
+        if time.monotonic() >= due:
+            due = time.monotonic() + seconds
+            try:
+                keep_checkpoint(log, folder)
+            except (StorageError, TamperError) as error:  # Recording goes on all the same.
+                yield error
 
 
 def watch_health(home: Path) -> WatchHealth:

@@ -1,0 +1,43 @@
+"""Copies a ledger into one file, and back."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..options import Home
+from .verifying import Checkpoints, Key
+
+
+def backup(
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="The file to make.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same.")] = None,
+    home: Home = None,
+) -> None:
+    """Copy the ledger into one new file, also while it is written to. The private key stays behind."""
+    from ledger.integrity import backups
+    from ledger.recording.whereabouts import ledger_home
+
+    from ..views.verification import show_backup
+
+    path = file or output
+    if not path or (file and output):
+        raise typer.BadParameter("name one file to make, as in `ledger backup ledger.backup`")
+    show_backup(backups.back_up(ledger_home(home), path), path)
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `ledger backup` made.")],
+    checkpoints: Checkpoints = None,
+    key: Key = None,
+    home: Home = None,
+) -> None:
+    """Verify a backup, and make a ledger of it in a new or empty folder."""
+    from ledger.integrity import backups
+    from ledger.proofs.notes import Verifier
+    from ledger.recording.whereabouts import ledger_home
+
+    from ..views.verification import show_restore
+
+    trusted = None if key is None else Verifier.parse(key)
+    show_restore(backups.restore(file, ledger_home(home), checkpoints or [], trusted))

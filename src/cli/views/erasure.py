@@ -1,0 +1,79 @@
+"""An erasure's preview or receipt, and the holds that limit it."""
+
+from ledger.integrity.erasure import Copy, Receipt
+from ledger.integrity.holds import Hold
+
+from ..terminal import Page, counted, short_id
+from . import words
+
+OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
+
+_SHOWN = 6
+
+
+def show_receipt(receipt: Receipt, *, full: bool) -> None:
+    with Page(full=full) as page:
+        _erased(page, receipt)
+        if receipt.held:
+            page.heading(f"Held, so not erased: {counted(receipt.held, 'payload')}")
+            _holds(page, receipt.holds)
+        if receipt.copies:
+            page.heading("Other copies, which stay (--copies takes those that quote it)")
+            _places(page, receipt.copies)
+        if receipt.in_structure:
+            page.heading("Cannot be erased: the text is in a name that is hashed into the log")
+            _places(page, receipt.in_structure)
+        if receipt.erased:
+            _out_of_reach(page, receipt)
+        if receipt.erased and not receipt.done:
+            page.blank()
+            page.row(
+                "", "This is a preview. To erase for good, add --reason and --yes.", indent=0, style="bold"
+            )
+
+
+def _erased(page: Page, receipt: Receipt) -> None:
+    if not receipt.erased:
+        page.heading("There is nothing to erase." if not receipt.held else "Nothing can be erased.")
+        return
+    amount = f"{counted(len(receipt.erased), 'payload')} in {counted(len(receipt.tasks), 'task')}"
+    page.heading(
+        f"{'Erased' if receipt.done else 'Would erase'} {amount}", next(iter(receipt.recorded_at), None)
+    )
+    page.row("Tasks", page.brief(", ".join(map(short_id, receipt.tasks))))
+    page.row("Entries", ", ".join(f"{number:,} {kind}" for kind, number in receipt.kinds.most_common()))
+    if receipt.evidence:
+        page.row("Evidence", counted(receipt.evidence, "piece"))
+    if receipt.names:
+        page.row("Names", f"{receipt.names:,} of people or hosts")
+    page.row("Stays", "ids, times, the names of agents and tools, outcomes, lateness and proofs")
+
+
+def _out_of_reach(page: Page, receipt: Receipt) -> None:
+    page.heading("Out of reach")
+    page.row("", f"Copies in {', '.join(OUT_OF_REACH[:-1])} and {OUT_OF_REACH[-1]}.")
+    for position in words.some(page, receipt.bundles, _SHOWN, "bundles"):
+        page.row("", "A bundle was made of these tasks.", position)
+    if receipt.source_files:
+        page.row(
+            "", "The content was imported from these files. Importing them again does not bring it back."
+        )
+    for path in words.some(page, receipt.source_files, _SHOWN, "files", indent=4):
+        page.line(f"    {path}")
+
+
+def _places(page: Page, places: list[Copy]) -> None:
+    for place in words.some(page, places, _SHOWN, "entries"):
+        page.row("", f"{place.kind} in task {short_id(place.task)}", place.position)
+
+
+def show_holds(holds: list[Hold]) -> None:
+    with Page(full=True) as page:
+        page.heading(f"{counted(len(holds), 'hold')} in force" if holds else "No hold is in force.")
+        _holds(page, holds)
+
+
+def _holds(page: Page, holds: list[Hold]) -> None:
+    for hold in words.some(page, holds, _SHOWN, "holds"):
+        reason = words.instructions(page, hold.reason, "erased")
+        page.row("", f"Task {short_id(hold.task)}, by {hold.person or 'somebody'}: {reason}", hold.position)

@@ -1,0 +1,66 @@
+"""What was verified, against what, and what that leaves unproven."""
+
+from pathlib import Path
+
+from ledger.integrity.verification import Report
+
+from ..terminal import Page
+
+_LABEL_WIDTH = 18
+
+
+def show_verification(report: Report) -> None:
+    with Page() as page:
+        if first := report.first_damage:
+            where = "" if first.position is None else f", first at entry {first.position}"
+            page.line((f"Damaged{where}: {first.damage}", "bold red"), f" ({report.home})")
+        else:
+            _headline(page, "Verified", report.home, report)
+        page.blank()
+        for outcome in report.checks:
+            text = f"{outcome.damage.upper()}: {outcome.detail}" if outcome.damage else outcome.detail
+            style = "red" * bool(outcome.damage)
+            page.row(outcome.check, text or outcome.state, label_width=_LABEL_WIDTH, style=style)
+        if not first:
+            _say(page, _reach(report))
+        if report.erasure_unfinished:
+            _say(page, "An erasure has not finished cleaning the files. `ledger erase --finish` does.")
+
+
+def show_backup(report: Report, path: Path) -> None:
+    with Page() as page:
+        _headline(page, "Backed up to", path, report)
+        _say(page, "It holds the recorded content, but not the private key. A later erasure cannot reach it.")
+
+
+def show_restore(report: Report) -> None:
+    with Page() as page:
+        _headline(page, "Verified and restored to", report.home, report)
+        _say(page, _reach(report))
+        _say(
+            page,
+            "Erasures made after the backup must be repeated. The ledger signs under a new key,"
+            " which `ledger key` prints; checkpoints from before the backup still verify.",
+        )
+
+
+def _headline(page: Page, done: str, place: Path, report: Report) -> None:
+    page.line((f"{done} {place}", "bold"))
+    page.line(f"{report.size:,} {'entry' if report.size == 1 else 'entries'}, root {report.root}")
+
+
+def _reach(report: Report) -> str:
+    if not report.checkpoints:
+        return (
+            "This shows only that the ledger agrees with itself. Whoever can write its files could have cut"
+            " its tail or rebuilt its history. To rule that out, keep the output of `ledger checkpoint`"
+            " elsewhere, and give it with --checkpoint."
+        )
+    signed = max(report.checkpoints.values())
+    later = f" No kept checkpoint covers the entries from {signed} on." * (signed != report.size)
+    return f"The first {signed:,} of {report.size:,} entries are as they were signed.{later}"
+
+
+def _say(page: Page, text: str) -> None:
+    page.blank()
+    page.row("", text, indent=0)

@@ -1,0 +1,126 @@
+"""A backup is a ZIP file: the database, the user's settings, the public keys, and a manifest.
+
+The private key stays behind. A restored ledger signs under a new origin, and so never contradicts a
+checkpoint that was made after the backup.
+"""
+
+import json
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError, TamperError
+from ledger.integrity.signing import EARLIER_KEYS, known_keys
+from ledger.integrity.verification import Report, verify
+from ledger.proofs.notes import Verifier
+from ledger.store.database import FILE_NAME, Database
+from ledger.store.files import locked, replacing, sync_folder
+
+_FORMAT = 1
+_MANIFEST = "ledger-backup.json"
+_MAX_MANIFEST_BYTES = 4096
+_SETTINGS = ("settings.toml", "policy.toml")
+_FILES = (*_SETTINGS, EARLIER_KEYS, FILE_NAME)  # The database last: with it, a folder is a ledger.
+
+
+def back_up(home: Path, path: Path) -> Report:
+    """The copy is verified, so that a backup that cannot be restored is found out now."""
+    if not (home / FILE_NAME).exists():
+        raise NotFound(f"there is no ledger in {home}")
+    if path.exists():
+        raise StorageError(f"{path} exists, and a backup overwrites nothing")
+    with _scratch(path.parent) as scratch:
+        with closing(Database(home)) as database:
+            database.copy_to(scratch / FILE_NAME)
+        (scratch / EARLIER_KEYS).write_text("".join(f"{key}\n" for key in known_keys(home)), "utf-8")
+        for name in _SETTINGS:
+            if (home / name).exists():
+                shutil.copyfile(home / name, scratch / name)
+        report = _intact(verify(scratch), "no backup was made, because the ledger is damaged")
+        _pack(scratch, report, scratch / "backup")
+        path.touch(exist_ok=False)
+        (scratch / "backup").replace(path)
+        sync_folder(path.parent)
+    return report
+
+
+def restore(path: Path, home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None) -> Report:
+    # An old key would sign contradictions, and an old WAL would be replayed into the restored database.
+    if home.exists() and any(home.iterdir()):
+        raise StorageError(f"{home} is not empty, and a restore overwrites nothing. Choose another --home.")
+    with _scratch(next(folder for folder in (home, *home.parents) if folder.exists())) as scratch:
+        stated = _unpack(path, scratch)
+        report = _intact(verify(scratch, checkpoints, key), f"nothing was restored from {path}")
+        if stated != _manifest(scratch, report):
+            raise TamperError(f"nothing was restored from {path}: it is not what its manifest states")
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with locked(home / "lock"):
+            if (home / FILE_NAME).exists():
+                raise StorageError(f"a ledger was begun in {home} meanwhile, so nothing was restored")
+            for name in _held(scratch):
+                (scratch / name).rename(home / name)
+        sync_folder(home)
+        sync_folder(home.parent)
+    report.home = home
+    return report
+
+
+def _pack(folder: Path, report: Report, path: Path) -> None:
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(_MANIFEST, json.dumps(_manifest(folder, report)))
+        for name in _held(folder):
+            archive.write(folder / name, name)
+
+
+def _unpack(path: Path, folder: Path) -> object:
+    """Returns the manifest. Only files of known names are taken out."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            with archive.open(_MANIFEST) as packed:
+                manifest = json.loads(packed.read(_MAX_MANIFEST_BYTES))
+            if manifest["format"] > _FORMAT:
+                raise NewerFormat(f"{path} is a backup of a newer format. Upgrade delegation-ledger.")
+            names = {FILE_NAME, *archive.namelist()}.intersection(_FILES)
+            if sum(archive.getinfo(name).file_size for name in names) > shutil.disk_usage(folder).free:
+                raise StorageError(f"there is no room in {folder.parent} for what {path} holds")
+            for name in names:
+                with archive.open(name) as packed, replacing(folder / name) as file:
+                    shutil.copyfileobj(packed, file)
+    except (KeyError, TypeError):
+        raise InvalidProof(f"{path} is no backup of a ledger") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InvalidProof(f"{path} is damaged, or no backup of a ledger: {error}") from None
+    return manifest
+
+
+def _manifest(folder: Path, report: Report) -> dict[str, object]:
+    return {"format": _FORMAT, "size": report.size, "root": report.root, "files": _held(folder)}
+
+
+def _held(folder: Path) -> list[str]:
+    return [name for name in _FILES if (folder / name).exists()]
+
+
+def _intact(report: Report, refusal: str) -> Report:
+    if damage := report.first_damage:
+        raise TamperError(f"{refusal}: {damage.detail} ({damage.damage})")
+    return report
+
+
+@contextmanager
+def _scratch(within: Path) -> Iterator[Path]:
+    """A private folder on the file system of the destination, so that a rename finishes the job."""
+    if not within.is_dir():
+        raise StorageError(f"{within} is not a folder")
+    try:
+        with TemporaryDirectory(prefix=".ledger-", dir=within) as name:
+            yield Path(name)
+    except OSError as error:
+        raise StorageError(f"cannot use {error.filename or within}: {error.strerror or error}") from None

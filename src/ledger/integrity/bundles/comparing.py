@@ -1,0 +1,46 @@
+"""Holds a bundle against what was kept apart from it: checkpoints, and other bundles."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ledger.errors import InvalidProof, TamperError
+from ledger.integrity.bundles import container
+from ledger.integrity.bundles.bundle import Bundle
+from ledger.integrity.bundles.verifying import open_bundle
+from ledger.integrity.signing import read_note
+from ledger.proofs.checkpoint import Checkpoint
+from ledger.proofs.notes import Verifier, open_note
+
+
+@dataclass(frozen=True)
+class Comparison:
+    file: Path
+    size: int
+    """Of the log, when the file was signed."""
+    agreed: int | None
+    """How many entries, from the first on, both prove to be the same. None if no proof links the two."""
+
+
+def compare(bundle: Bundle, path: Path) -> Comparison:
+    roots = signed_roots(path, [bundle.key])
+    shared = roots.keys() & bundle.roots.keys()
+    for size in shared:
+        if roots[size] != bundle.roots[size]:
+            raise TamperError(f"the bundle and {path} show different histories of the first {size} entries")
+    return Comparison(path, max(roots), max(shared, default=None))
+
+
+def signed_roots(path: Path, trusted: Sequence[Verifier]) -> Mapping[int, bytes]:
+    """The roots, by size, that a checkpoint or a bundle proves."""
+    note = read_note(path)
+    if note.startswith(container.MAGIC):
+        other = open_bundle(path, None)
+        if other.key not in trusted:
+            raise TamperError(f"{path}: it was signed with another key, {other.key}")
+        return other.roots
+    try:
+        checkpoint = Checkpoint.parse(open_note(note, trusted)[0])
+    except (InvalidProof, TamperError) as error:
+        raise type(error)(f"{path}: {error}") from None
+    return {checkpoint.size: checkpoint.root}

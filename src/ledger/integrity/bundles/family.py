@@ -1,0 +1,70 @@
+"""Who belongs in a bundle, and whose content travels. Maker and verifier both work it out from entries."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ledger.errors import TamperError
+from ledger.events import BundleSealed
+from ledger.events.division import Fields
+from ledger.events.limits import MAX_DELEGATION_DEPTH
+
+
+class Family:
+    def __init__(self, seal: BundleSealed, entries: Sequence[Fields]) -> None:
+        self._seal = seal
+        retracted = {
+            (each["task"], each.get("event")) for each in entries if each["kind"] == "event.retracted"
+        }
+        links = [(link, (each["task"], each["id"]) in retracted) for each in entries if (link := _link(each))]
+        self.standing = {link for link, is_retracted in links if not is_retracted}
+        """Each child with its parent, where the event that says so was not retracted."""
+
+        # As in the store's index, a retracted link lasts until another takes its place.
+        self._parents = {child: parent for (child, parent), _ in links if self._seals(child, parent)}
+        self._children = defaultdict(list)
+        self._parents.update(link for link in self.standing if self._seals(*link))
+        for child, parent in self._parents.items():
+            self._children[parent].append(child)
+
+        self.whole = set(self._below(seal.subjects))
+        """The subjects and all below them. The other sealed tasks are their ancestors."""
+        self._results = {each["id"] for each in entries if each["task"] in self.whole}
+
+    def ancestors(self, task: str) -> list[str]:
+        found: list[str] = []
+        while task in self._parents:
+            found.append(task := self._parents[task])
+            if len(found) > MAX_DELEGATION_DEPTH:
+                raise TamperError(f"the delegations above task {task} run in a circle or nest too deep")
+        return found
+
+    def subtree(self, task: str) -> list[str]:
+        return self._below([task])
+
+    def carries_payload(self, entry: Fields) -> bool:
+        """Of an ancestor, only its instructions and what it said of the tasks that are here whole."""
+        return self._seal.payloads and (
+            entry["task"] in self.whole
+            or entry["kind"] == "task.revised"
+            or entry.get("child") in self.whole
+            or entry.get("result") in self._results
+        )
+
+    def _seals(self, *tasks: str) -> bool:
+        return all(task in self._seal.last_numbers for task in tasks)
+
+    def _below(self, tops: Iterable[str]) -> list[str]:
+        found = list(tops)
+        given = set(found)
+        for parent in found:
+            found.extend(child for child in self._children[parent] if child not in given)
+        return found
+
+
+def _link(entry: Fields) -> tuple[str, str] | None:
+    match entry:
+        case {"kind": "task.spawned", "child": str(child), "task": parent}:
+            return child, parent
+        case {"kind": "task.started", "parent": str(parent), "task": child}:
+            return child, parent
+    return None

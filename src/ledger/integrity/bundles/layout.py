@@ -1,0 +1,114 @@
+"""The members of a bundle, and the shape of the JSON in them."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from ledger.errors import InvalidProof
+from ledger.events.division import Fields
+from ledger.events.fields import Count, Id, Model, Name, check_json
+from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.store.entries import canonical
+
+CHECKPOINT = "checkpoint"
+ENTRIES = "entries.jsonl"
+MANIFEST = "manifest.json"
+POLICY = "policy.json"
+REPORT = "report.html"
+
+MAX_JSON_BYTES = 3 * MAX_EVENT_BYTES  # As a JSON string, a payload can be twice as long.
+
+M = TypeVar("M", bound=Model)
+Proof = Annotated[tuple[str, ...], Field(max_length=64)]
+
+
+class Prefix(Model):
+    """An earlier state of the tree, with the proof that the checkpoint extends it."""
+
+    size: Count
+    root: str
+    proof: Proof
+
+
+class Manifest(Model):
+    format: Literal[1]
+    key: str
+    prefixes: tuple[Prefix, ...]
+
+
+class Line(Model):
+    """One entry as it travels."""
+
+    position: Count
+    entry: str
+    proof: Proof
+    salt: str | None = None
+    payload: str | None = None
+
+
+class EntryShape(Model):
+    """What the verifier reads of an entry, whatever its kind."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    v: Count
+    id: Id
+    kind: Name
+    task: Id
+    number: Count
+    child: Id | None = None
+    parent: Id | None = None
+    call: Id | None = None
+    event: Id | None = None
+    result: Id | None = None
+    source_id: Name | None = None
+    events: tuple[Id, ...] = ()
+
+
+def evidence_member(digest: str) -> str:
+    return f"evidence/{digest.removeprefix('sha256:')}"
+
+
+def spell(model: Model) -> bytes:
+    return canonical(model.model_dump(mode="json", exclude_none=True)) + b"\n"
+
+
+def parse(shape: type[M], data: bytes, what: str) -> M:
+    """Accepts only what `spell` gives, which leaves no room for a repeated key or a stray byte."""
+    with well_formed(what):
+        model = shape.model_validate(json_object(data))
+        if spell(model) != data:
+            raise ValueError("it is not canonical JSON")
+    return model
+
+
+def json_object(data: bytes) -> Fields:
+    if len(data) > MAX_JSON_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_JSON_BYTES >> 20} MiB")
+    fields = json.loads(data.decode(), object_pairs_hook=_without_repeats)
+    if not isinstance(fields, dict):
+        raise ValueError("it is not a JSON object")
+    for value in fields.values():
+        check_json(value)
+    return fields
+
+
+@contextmanager
+def well_formed(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        raise InvalidProof(f"{what} is malformed: {field:.80}: {first['msg']}") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InvalidProof(f"{what} is malformed: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Fields:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return fields

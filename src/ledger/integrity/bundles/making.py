@@ -1,0 +1,140 @@
+"""Seals tasks in the log, and writes their bundle."""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache, partial
+from pathlib import Path
+
+from ledger.analysis.names import find_task
+from ledger.analysis.policy import Policy
+from ledger.errors import StorageError, TamperError
+from ledger.events import BundleSealed
+from ledger.integrity.bundles import container
+from ledger.integrity.bundles.bundle import Bundle
+from ledger.integrity.bundles.family import Family
+from ledger.integrity.bundles.layout import (
+    CHECKPOINT,
+    ENTRIES,
+    MANIFEST,
+    POLICY,
+    Line,
+    Manifest,
+    Prefix,
+    evidence_member,
+    spell,
+)
+from ledger.integrity.bundles.verifying import verify
+from ledger.integrity.signing import sign_checkpoint, verifier_key
+from ledger.proofs.notes import to_base64
+from ledger.proofs.proving import prove_consistency, prove_inclusion, root_of
+from ledger.store import Log, Record, Snapshot
+from ledger.store.erasing import kept_digest
+from ledger.store.files import replacing
+from ledger.store.snapshot import evidence_digest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What is to be bundled. `BundleSealed` explains the fields."""
+
+    subjects: Sequence[str]
+    payloads: bool = True
+    attachments: Mapping[str, bytes] = field(default_factory=dict)
+    since: datetime | None = None
+    until: datetime | None = None
+    previous_size: int | None = None
+
+
+def order_task(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> Order:
+    """Of the policy, it attaches only what a trace depends on."""
+    phrases = policy.model_dump_json(include={"continuations"}).encode()
+    with log.snapshot() as snapshot:
+        return Order(subjects=[find_task(snapshot, name)], payloads=payloads, attachments={POLICY: phrases})
+
+
+def make_bundle(log: Log, order: Order, path: Path, *, person: str | None = None) -> Bundle:
+    """The file appears only after it has been verified as its recipient will verify it."""
+    if path.resolve().is_relative_to(log.home.resolve()) or (path.exists() and not path.is_file()):
+        raise StorageError(f"cannot write {path}: name an ordinary file outside the ledger's folder")
+    key = verifier_key(log)
+    try:
+        with replacing(path) as file:
+            sealed = log.append_computed(partial(_seal, order, person), writer="recorder")
+            checkpoint, note = sign_checkpoint(log)
+            with log.snapshot() as snapshot:
+                members = dict(_contents(snapshot, snapshot.at(sealed.position), checkpoint.size, str(key)))
+            members |= {CHECKPOINT: note, **order.attachments}
+            try:
+                bundle = verify(members, key)
+            except TamperError as error:
+                raise TamperError(
+                    f"no bundle was written: {error}. Unless an erasure ran meanwhile, run `ledger verify`."
+                ) from None
+            container.write(file, members)
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror}") from None
+    return bundle
+
+
+def _seal(order: Order, person: str | None, log: Snapshot) -> BundleSealed:
+    family = (task for each in order.subjects for task in (*log.subtree(each), *log.ancestors(each)))
+    last_numbers = {task: log.last_number(task) for task in dict.fromkeys(family)}
+    digests = {name: evidence_digest(content) for name, content in order.attachments.items()}
+    return BundleSealed(
+        # In a task without entries, the seal would hide that its own record is missing.
+        task=max(last_numbers, key=lambda task: last_numbers[task] > 0),
+        last_numbers=last_numbers,
+        person=person,
+        **vars(order) | {"attachments": digests},
+    )
+
+
+def _contents(log: Snapshot, sealed: Record, size: int, key: str) -> Iterator[tuple[str, bytes]]:
+    seal = Bundle.seal_in(sealed)
+    found = log.outline([], in_full=seal.last_numbers)
+    records = [each for each in found if each.entry["number"] <= seal.last_numbers.get(each.entry["task"], 0)]
+    records = [*sorted(records, key=lambda record: record.position), sealed]
+    family = Family(seal, [record.entry for record in records])
+    subtree = cache(log.subtree_hash)
+
+    lines, evidence = bytearray(), set()
+    for record in records:
+        payload = {}
+        if record.content_state == "present" and family.carries_payload(record.entry):
+            payload = _payload(record)
+            evidence.add(kept_digest(record))
+        proof = _spelled(prove_inclusion(record.position, size, subtree))
+        lines += spell(
+            Line(position=record.position, entry=record.canonical.decode(), proof=proof, **payload)
+        )
+        container.check_limits(len(evidence), len(lines))
+    yield ENTRIES, bytes(lines)
+
+    total = len(lines)
+    for digest in filter(None, evidence):
+        if (content := log.evidence(digest)) is not None:
+            container.check_limits(len(evidence), total := total + len(content))
+            yield evidence_member(digest), content
+
+    prefixes = (
+        Prefix(
+            size=earlier,
+            root=to_base64(root_of(earlier, subtree)),
+            proof=_spelled(prove_consistency(earlier, size, subtree)),
+        )
+        for earlier in filter(None, (seal.previous_size, sealed.position + 1))
+    )
+    yield MANIFEST, spell(Manifest(format=1, key=key, prefixes=tuple(prefixes)))
+
+
+def _payload(record: Record) -> dict[str, str]:
+    _ = record.content  # Reading it checks it.
+    assert record.salt and record.data
+    plain = zlib.decompress(record.data) if record.compressed else record.data
+    return {"salt": to_base64(record.salt), "payload": plain.decode()}
+
+
+def _spelled(proof: Sequence[bytes]) -> tuple[str, ...]:
+    return tuple(map(to_base64, proof))

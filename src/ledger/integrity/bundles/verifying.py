@@ -1,0 +1,191 @@
+"""Verifies a bundle, with no ledger. These are all of the checks:
+
+1. The key signed the checkpoint, and the note holds nothing else.
+2. Each entry is in the checkpoint's tree, and each payload is the one that its entry committed to.
+3. The last entry is the seal. The others are each sealed task's, from number 1 to its last, and no more.
+4. Every child below a subject and every ancestor is sealed, and the delegations form a forest.
+5. A payload is absent only if the seal withholds it or its erasure is on record.
+6. The other members are the seal's attachments and the evidence that is kept, each with its digest.
+7. The checkpoint extends the tree as it was at the seal, and as it was for the previous pack.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+
+from ledger.errors import InvalidProof, TamperError
+from ledger.events import BundleSealed, Evidence
+from ledger.integrity.bundles import container, layout
+from ledger.integrity.bundles.bundle import Bundle
+from ledger.integrity.bundles.family import Family
+from ledger.integrity.bundles.layout import CHECKPOINT, ENTRIES, MANIFEST, EntryShape, Line, Manifest
+from ledger.proofs.checkpoint import Checkpoint
+from ledger.proofs.merkle import hash_leaf
+from ledger.proofs.notes import Verifier, from_base64, open_note
+from ledger.proofs.proving import check_consistency, check_inclusion
+from ledger.store import Record
+from ledger.store.payloads import commit
+from ledger.store.snapshot import evidence_digest
+
+_FIXED_MEMBERS = {CHECKPOINT, ENTRIES, MANIFEST}
+_LINES_OF_NOTE = 5
+_SALT_BYTES = 32
+
+
+def open_bundle(path: Path, trusted: Verifier | None) -> Bundle:
+    """Raises InvalidProof if the file cannot be checked, and TamperError if a check fails."""
+    try:
+        with path.open("rb") as file:
+            return verify(container.read(file), trusted)
+    except OSError as error:
+        raise InvalidProof(f"cannot read {path}: {error.strerror}") from None
+    except (InvalidProof, TamperError) as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
+    if missing := _FIXED_MEMBERS - members.keys():
+        raise InvalidProof(f"it has no {min(missing)}")
+    manifest = layout.parse(Manifest, members[MANIFEST], MANIFEST)
+    key = Verifier.parse(manifest.key)
+    if manifest.key != str(trusted or key):
+        raise TamperError(f"it names the signer {manifest.key!r:.160}, which is not the trusted key")
+
+    checkpoint = _signed_checkpoint(members[CHECKPOINT], key)  # 1
+    records = list(_included_records(members[ENTRIES], checkpoint))  # 2
+    seal = _complete_seal(records)  # 3
+    family = _closed_family(seal, records)  # 4
+    records = list(_accounted_for(records, family))  # 5
+    _check_other_members(members, seal, records)  # 6
+    roots = _earlier_roots(manifest, checkpoint, [seal.previous_size, records[-1].position + 1])  # 7
+    return Bundle(
+        key=key,
+        signer_verified=trusted is not None,
+        checkpoint=checkpoint,
+        roots=roots | {checkpoint.size: checkpoint.root},
+        seal=seal,
+        family=family,
+        records=records,
+        members=members,
+    )
+
+
+def _signed_checkpoint(note: bytes, key: Verifier) -> Checkpoint:
+    checkpoint = Checkpoint.parse(open_note(note, [key])[0])
+    if note.count(b"\n") != _LINES_OF_NOTE or checkpoint.origin != key.name:
+        raise TamperError("its checkpoint is not the signer's alone")
+    return checkpoint
+
+
+def _included_records(lines: bytes, checkpoint: Checkpoint) -> Iterator[Record]:
+    last = -1
+    for number, spelled in enumerate(BytesIO(lines), 1):
+        line = layout.parse(Line, spelled, f"line {number} of {ENTRIES}")
+        if line.position <= last:
+            raise TamperError(f"entry {line.position} is repeated or out of order")
+        last, entry = line.position, line.entry.encode()
+        record = Record(line.position, hash_leaf(entry), entry, None, None, None)
+        try:
+            check_inclusion(record.leaf, line.position, checkpoint.size, _hashes(line.proof), checkpoint.root)
+        except TamperError as error:
+            raise TamperError(f"entry {line.position} is not in the signed log: {error}") from None
+        with layout.well_formed(f"entry {line.position}"):
+            EntryShape.model_validate(layout.json_object(entry))
+            _ = record.entry  # The store's own parser must take it too.
+        yield record if line.payload is None and line.salt is None else _with_payload(record, line)
+
+
+def _with_payload(record: Record, line: Line) -> Record:
+    salt, payload = from_base64(line.salt or "", "a salt"), (line.payload or "").encode()
+    # HMAC pads its key with zeros, so a longer salt can give the same commitment.
+    if len(salt) != _SALT_BYTES or commit(salt, payload) != record.entry.get("commitment"):
+        raise TamperError(f"the payload of entry {record.position} is not what was recorded")
+    with layout.well_formed(f"the payload of entry {record.position}"):
+        if layout.json_object(payload).keys() & EntryShape.model_fields.keys():
+            raise ValueError("it holds a field of the entry")
+    return replace(record, salt=salt, compressed=False, data=payload)
+
+
+def _complete_seal(records: Sequence[Record]) -> BundleSealed:
+    if not records or records[-1].entry["kind"] != "bundle.sealed":
+        raise TamperError("its seal is missing")
+    seal = Bundle.seal_in(records[-1])
+    reached = Counter[str]()
+    for record in records:
+        task, number = record.entry["task"], record.entry["number"]
+        if record is not records[-1] and number > seal.last_numbers.get(task, 0):
+            raise TamperError(f"entry {record.position} is not covered by the seal")
+        if number != reached[task] + 1:
+            raise TamperError(f"number {reached[task] + 1} of task {task} is left out")
+        reached[task] = number
+    reached[seal.task] -= 1  # The seal does not count itself.
+    for task, last in seal.last_numbers.items():
+        if reached[task] < last:
+            raise TamperError(f"number {reached[task] + 1} of task {task} is left out; {last} were sealed")
+    if len({record.entry["id"] for record in records}) < len(records):
+        raise TamperError("two entries have one id")
+    return seal
+
+
+def _closed_family(seal: BundleSealed, records: Sequence[Record]) -> Family:
+    family = Family(seal, [record.entry for record in records])
+    sealed = seal.last_numbers.keys()
+    parents = {parent for child, parent in family.standing if child in sealed}
+    children = {child for child, parent in family.standing if parent in family.whole}
+    if unsealed := {*seal.subjects, *parents, *children} - sealed:
+        raise TamperError(f"task {min(unsealed)} belongs in it, but is not sealed")
+    if len(dict(family.standing)) < len(family.standing):
+        raise TamperError("a task has two parents")
+    for task in sealed:
+        family.ancestors(task)  # Raises on a circle.
+    return family
+
+
+def _accounted_for(records: Sequence[Record], family: Family) -> Iterator[Record]:
+    erasures = (record.entry for record in records if record.entry["kind"] == "content.erased")
+    erased = {(entry["task"], event) for entry in erasures for event in entry.get("events", ())}
+    for record in records:
+        if record.data is not None or "commitment" not in record.entry:
+            yield record
+        elif (record.entry["task"], record.entry["id"]) in erased:
+            yield replace(record, salt=b"", data=b"")
+        elif family.carries_payload(record.entry):
+            raise TamperError(
+                f"the payload of entry {record.position} is missing, and no erasure is on record"
+            )
+        else:
+            yield replace(record, withheld=True)
+
+
+def _check_other_members(members: Mapping[str, bytes], seal: BundleSealed, records: Sequence[Record]) -> None:
+    digests = dict(seal.attachments)
+    for record in records:
+        if record.entry["kind"] == "evidence.kept" and record.content:
+            with layout.well_formed(f"the payload of entry {record.position}"):
+                kept = str(Evidence.model_validate(record.content.get("evidence")).digest)
+            digests[layout.evidence_member(kept)] = kept
+    if strays := members.keys() - digests.keys() - _FIXED_MEMBERS:
+        raise TamperError(f"{min(strays):.80} is not covered by the signature")
+    for name, digest in digests.items():
+        if name not in members:
+            raise TamperError(f"{name:.80} is left out")
+        if evidence_digest(members[name]) != digest:
+            raise TamperError(f"{name:.80} is not what was recorded")
+
+
+def _earlier_roots(
+    manifest: Manifest, checkpoint: Checkpoint, sizes: Iterable[int | None]
+) -> dict[int, bytes]:
+    if [prefix.size for prefix in manifest.prefixes] != list(filter(None, sizes)):
+        raise TamperError("its consistency proofs are not those that the seal calls for")
+    roots = {}
+    for prefix in manifest.prefixes:
+        root = roots[prefix.size] = from_base64(prefix.root, "an earlier root")
+        check_consistency(prefix.size, root, checkpoint.size, checkpoint.root, _hashes(prefix.proof))
+    return roots
+
+
+def _hashes(proof: Iterable[str]) -> list[bytes]:
+    return [from_base64(spelled, "a hash in a proof") for spelled in proof]

@@ -1,0 +1,78 @@
+"""Compares the cache with rows rebuilt from the log. Anybody can give an edited segment a matching name."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+import duckdb
+
+from ledger.analysis import duck
+from ledger.analysis.cache import SEGMENT_ENTRIES, pattern_for
+from ledger.analysis.feeding import Feed
+from ledger.integrity.damage import Damage
+from ledger.store.inspection import Inspection
+
+ERASING = "erasing"
+
+_SEGMENT = "read_parquet($segment, hive_partitioning = false)"
+_FIRST_DIFFERENCE = f"""
+    WITH cached AS (FROM {_SEGMENT})
+    SELECT coalesce(position, $start) AS differing
+    FROM ((FROM cached EXCEPT ALL FROM events) UNION ALL (FROM events EXCEPT ALL FROM cached))
+    WHERE differing NOT IN (SELECT position FROM events WHERE erased AND $erasing)
+    ORDER BY differing LIMIT 1
+"""
+
+
+def list_segments(home: Path) -> list[Path]:
+    """Call this before the snapshot is taken, so that no segment is newer than the snapshot."""
+    return sorted((home / "cache").glob("*.parquet"))
+
+
+def cache(segments: Sequence[Path], log: Inspection) -> str:
+    compared = discarded = 0
+    size = log.count("entry")
+    for segment in segments:
+        with suppress(FileNotFoundError):  # A reader or an erasure has removed it meanwhile.
+            if extent := _extent(segment, log, size):
+                _compare(segment, log, extent)
+                compared += len(extent)
+            else:
+                discarded += 1
+    unused = f"; readers will discard {discarded:,} of its files" * bool(discarded)
+    return (f"{compared:,} rows equal those rebuilt from the log" if compared else "no rows in use") + unused
+
+
+def _extent(segment: Path, log: Inspection, size: int) -> range | None:
+    """The entries that readers would take from this file."""
+    named = re.fullmatch(r"(\d{12})-(\d{12})-(\w{32})\.parquet", segment.name)
+    if not named:
+        return None
+    start, end = int(named[1]), int(named[2])
+    if start % SEGMENT_ENTRIES or not start < end <= min(start + SEGMENT_ENTRIES, size):
+        return None
+    check = hashlib.sha256(duck.query("events").encode() + log.subtree_hash(0, end - 1))
+    with suppress(PermissionError, IsADirectoryError), segment.open("rb") as content:
+        if hashlib.file_digest(content, lambda: check).hexdigest().startswith(named[3]):
+            return range(start, end)
+    return None
+
+
+def _compare(segment: Path, log: Inspection, extent: range) -> None:
+    source = {"segment": pattern_for(segment)}
+    with closing(duck.connect()) as connection:
+        Feed(connection).add(log.records(extent.start, extent.stop))
+        # Until an erasure has finished, the cache may still hold what the log no longer does.
+        given = {"start": extent.start, "erasing": (segment.parents[1] / ERASING).exists()}
+        try:
+            columns = connection.execute(f"DESCRIBE FROM {_SEGMENT}", source).fetchall()
+            comparable = columns == connection.execute("DESCRIBE FROM events").fetchall()
+            first = connection.execute(_FIRST_DIFFERENCE, source | given).fetchone()
+        except duckdb.Error:
+            comparable = False
+    if not comparable or first:
+        segment.stat()  # One that is gone by now misleads nobody.
+        at = first[0] if comparable and first else extent.start
+        raise Damage("altered", f"the cache differs from entry {at}; delete {segment.parent}", at)

@@ -1,0 +1,103 @@
+"""Holds the log to checkpoints: the only check that a rewritten ledger cannot pass."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ledger.errors import InvalidProof, StorageError, TamperError
+from ledger.integrity import signing
+from ledger.integrity.damage import Damage
+from ledger.proofs.checkpoint import Checkpoint
+from ledger.proofs.merkle import Frontier
+from ledger.proofs.notes import Verifier, open_note, unverified_text
+from ledger.store.inspection import Inspection
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A checkpoint as a file states it. Its signature is yet to be checked."""
+
+    path: Path
+    note: bytes
+    checkpoint: Checkpoint
+
+
+def read_kept(paths: Iterable[Path]) -> list[Kept]:
+    """The smallest first. A folder means all *.checkpoint in it."""
+    return sorted(map(_read, _files(paths)), key=lambda kept: kept.checkpoint.size)
+
+
+def read_last(home: Path) -> bytes | None:
+    """Call this before the snapshot is taken, so that the checkpoint is not newer than the snapshot."""
+    path = home / signing.LAST_CHECKPOINT
+    return signing.read_note(path) if path.exists() else None
+
+
+def last_checkpoint(home: Path, note: bytes | None, log: Inspection) -> str:
+    keys, path = _own_keys(home), home / signing.LAST_CHECKPOINT
+    if note is None:
+        return "none was signed"
+    try:
+        last = _parse(path, note)
+    except InvalidProof as error:
+        raise Damage("unreadable", str(error)) from None
+    _hold_to([last], keys, log)
+    return f"the log extends its own last checkpoint, of size {last.checkpoint.size:,}"
+
+
+def kept_checkpoints(home: Path, kept: Sequence[Kept], key: Verifier | None, log: Inspection) -> str:
+    if not kept:
+        return "none was given"
+    signer = _hold_to(kept, [key] if key else _own_keys(home), log)
+    largest, others = kept[-1], f" and {len(kept) - 1:,} more" * (len(kept) > 1)
+    whose = "the key that was given" if key else "a key from the ledger's own folder"
+    return f"the log extends {largest.path}{others}, signed by {signer.name}, {whose}"
+
+
+def _hold_to(kept: Sequence[Kept], keys: Sequence[Verifier], log: Inspection) -> Verifier:
+    """Returns the signer of the largest."""
+    tree, leaves = Frontier(), log.leaves()
+    for each in kept:
+        signer, signed, agreed = _signer(each, keys), each.checkpoint, tree.size
+        while tree.size < signed.size and (leaf := next(leaves, None)):
+            tree.add(leaf)
+        if tree.size < signed.size:
+            message = f"{each.path} was signed over {signed.size:,} entries, and the log has {tree.size:,}"
+            raise Damage("cut tail", message, tree.size)
+        if tree.root() != signed.root:
+            message = f"entries {agreed} to {signed.size - 1} are not the history that {each.path} signed"
+            raise Damage("rebuilt", message, agreed)
+    return signer
+
+
+def _signer(kept: Kept, keys: Sequence[Verifier]) -> Verifier:
+    try:
+        return open_note(kept.note, keys)[1]
+    except TamperError as error:
+        raise Damage("untrusted", f"{kept.path}: {error}") from None
+
+
+def _own_keys(home: Path) -> list[Verifier]:
+    try:
+        return signing.known_keys(home)
+    except (InvalidProof, StorageError) as error:
+        raise Damage("unreadable", f"the ledger's keys: {error}") from None
+
+
+def _files(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        files = sorted(path.glob("*.checkpoint")) if path.is_dir() else [path]
+        if not files:
+            raise InvalidProof(f"{path} holds no *.checkpoint file")
+        yield from files
+
+
+def _read(path: Path) -> Kept:
+    return _parse(path, signing.read_note(path))
+
+
+def _parse(path: Path, note: bytes) -> Kept:
+    try:
+        return Kept(path, note, Checkpoint.parse(unverified_text(note)))
+    except InvalidProof as error:
+        raise InvalidProof(f"{path} is no checkpoint: {error}") from None

@@ -1,0 +1,15 @@
+"""What a check raises when the ledger is not what was recorded."""
+
+from typing import Literal
+
+from ledger.errors import TamperError
+
+Kind = Literal["altered", "missing", "extra", "not erased", "unreadable", "cut tail", "rebuilt", "untrusted"]
+
+
+class Damage(TamperError):
+    def __init__(self, kind: Kind, message: str, position: int | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.position = position
+        """The first entry that it may concern."""

@@ -1,0 +1,207 @@
+"""Erases content, and leaves structure, lateness and every proof as they were."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ledger.analysis import cache
+from ledger.errors import InvalidEvent, StorageError
+from ledger.events import ContentErased, Event
+from ledger.integrity.holds import Hold, given, holds
+from ledger.integrity.selecting import Selection
+from ledger.store import Log, Record, Snapshot, Stale
+from ledger.store.erasing import Erasure, kept_digest, pseudonyms_of
+from ledger.store.files import locked, replacing
+
+UNFINISHED = "erasing"
+"""This file is in the ledger's folder from before an erasure until its text has left every file."""
+
+_IDS_PER_EVENT = 1000
+_FREELY_CHOSEN = ("agent", "role", "tool", "model", "runtime", "conversation")
+
+
+@dataclass(frozen=True)
+class Copy:
+    position: int
+    task: str
+    kind: str
+
+
+@dataclass
+class Receipt:
+    """What an erasure does or, before it is done, would do."""
+
+    done: bool = False
+    erased: list[int] = field(default_factory=list)
+    kinds: Counter[str] = field(default_factory=Counter)
+    tasks: list[str] = field(default_factory=list)
+    evidence: int = 0
+    names: int = 0
+    """People and hosts whose pseudonyms no longer lead to a name."""
+    recorded_at: list[int] = field(default_factory=list)
+    """The `content.erased` entries."""
+    held: int = 0
+    """Entries that were selected, and that a hold protects."""
+    holds: list[Hold] = field(default_factory=list)
+    copies: list[Copy] = field(default_factory=list)
+    """Other entries that repeat some of the content, and stay."""
+    in_structure: list[Copy] = field(default_factory=list)
+    """Entries that have the text in the name of an agent or a tool, which is hashed for ever."""
+    bundles: list[int] = field(default_factory=list)
+    """The seals of bundles that were made of these tasks."""
+    source_files: list[str] = field(default_factory=list)
+    """The runtimes' own logs that the content came from."""
+
+
+Select = Callable[[Snapshot], Selection]
+
+
+def preview(log: Log, select: Select, *, with_copies: bool) -> Receipt:
+    with log.snapshot() as snapshot:
+        return _Plan(snapshot, select(snapshot), with_copies).receipt
+
+
+def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: str | None) -> Receipt:
+    """When this returns, the content is in no file of the ledger."""
+    if not log.exists:
+        return preview(log, select, with_copies=with_copies)
+    with locked(log.home / "erasing.lock"):
+        while True:
+            with log.snapshot() as snapshot:
+                plan = _Plan(snapshot, select(snapshot), with_copies)
+            erasure = plan.erasure(given(reason), person)
+            try:
+                plan.receipt.recorded_at = _apply(log, erasure) if erasure.positions else []
+            except Stale:  # A hold was placed meanwhile.
+                continue
+            _clean_files(log)
+            plan.receipt.done = True
+            return plan.receipt
+
+
+def finish(log: Log) -> bool:
+    """Complete an erasure that was cut short. False if there was none."""
+    if not (log.home / UNFINISHED).exists():
+        return False
+    with locked(log.home / "erasing.lock"):
+        _clean_files(log)
+    return True
+
+
+def _apply(log: Log, erasure: Erasure) -> list[int]:
+    with replacing(log.home / UNFINISHED):
+        pass
+    # The cache goes first and nobody rebuilds it meanwhile, so no crash can leave it with erased text.
+    with cache.emptied(log.home):
+        return [appended.position for appended in log.erase(erasure)]
+
+
+def _clean_files(log: Log) -> None:
+    marker = log.home / UNFINISHED
+    if marker.exists() and not log.scrub():
+        raise StorageError(
+            "the erasure is recorded and no command shows the text, but it is still in the database's files,"
+            " because another program is in the middle of reading them."
+            " When that has ended, run `ledger erase --finish`."
+        )
+    marker.unlink(missing_ok=True)
+
+
+class _Plan:
+    """One pass over the log, which sorts each payload into those that go and those that stay."""
+
+    def __init__(self, log: Snapshot, selection: Selection, with_copies: bool) -> None:
+        self.receipt = Receipt()
+        self._selection, self._with_copies = selection, with_copies
+        self._size = log.frontier().size
+        self._holds: dict[str, list[Hold]] = defaultdict(list)
+        for hold in holds(log):
+            for task in log.subtree(hold.task):
+                self._holds[task].append(hold)
+        self._ids: dict[str, list[str]] = defaultdict(list)
+        self._evidence, self._pseudonyms = _Shared(), _Shared()
+        self._applied_holds: dict[Hold, None] = {}
+        self._files: dict[str, None] = {}
+        self._seals: dict[int, list[str]] = {}
+        self._keepers: dict[str, list[Copy]] = defaultdict(list)
+        for record in log.records():
+            self._sort(record)
+        self._sum_up()
+
+    def erasure(self, reason: str, person: str | None) -> Erasure:
+        if self._selection.is_revealed_by(reason):
+            raise InvalidEvent("reason: repeats what is to be erased, and would keep it in the log")
+        person = None if self._selection.is_revealed_by(person) else person
+        events: list[Event] = [
+            ContentErased(
+                task=task, events=tuple(ids[start : start + _IDS_PER_EVENT]), reason=reason, person=person
+            )
+            for task, ids in self._ids.items()
+            for start in range(0, len(ids), _IDS_PER_EVENT)
+        ]
+        return Erasure(self._size, self.receipt.erased, self._evidence.freed, self._pseudonyms.freed, events)
+
+    def _sort(self, record: Record) -> None:
+        entry = record.entry
+        place = Copy(record.position, entry["task"], entry["kind"])
+        if "last_numbers" in entry:
+            self._seals[record.position] = list(entry["last_numbers"])
+        if self._selection.is_revealed_by([entry.get(name) for name in _FREELY_CHOSEN]):
+            self.receipt.in_structure.append(place)
+        if record.content_state != "present":
+            return
+        goes = self._is_wanted(record, place) and not self._is_held(record)
+        if digest := kept_digest(record):
+            self._evidence.note({digest}, goes=goes)
+            self._keepers[digest] += [] if goes else [place]
+        self._pseudonyms.note(pseudonyms_of(record), goes=goes)
+        if goes:
+            self.receipt.erased.append(record.position)
+            self.receipt.kinds[place.kind] += 1
+            self._ids[place.task].append(entry["id"])
+            if "source" in record.content:
+                self._files[record.content["source"]["path"]] = None
+
+    def _is_wanted(self, record: Record, place: Copy) -> bool:
+        if self._selection.takes(record):
+            return True
+        is_copy = self._selection.finds_copy_in(record)
+        if is_copy and not self._with_copies:
+            self.receipt.copies.append(place)
+        return is_copy and self._with_copies
+
+    def _is_held(self, record: Record) -> bool:
+        """A hold also covers the parent's record of the spawn, which says what the task was given."""
+        protecting = self._holds.get(record.entry.get("child") or record.entry["task"], ())
+        self.receipt.held += bool(protecting)
+        self._applied_holds |= dict.fromkeys(protecting)
+        return bool(protecting)
+
+    def _sum_up(self) -> None:
+        receipt = self.receipt
+        keeping = (place for digest in self._evidence.going for place in self._keepers[digest])
+        receipt.copies = sorted({*receipt.copies, *keeping}, key=lambda place: place.position)
+        receipt.tasks, receipt.holds, receipt.source_files = (
+            list(self._ids),
+            list(self._applied_holds),
+            list(self._files),
+        )
+        receipt.evidence, receipt.names = len(self._evidence.freed), len(self._pseudonyms.freed)
+        receipt.bundles = [
+            seal for seal, tasks in self._seals.items() if not self._ids.keys().isdisjoint(tasks)
+        ]
+
+
+class _Shared:
+    """Things that several payloads hold. One is freed when the last of them goes."""
+
+    def __init__(self) -> None:
+        self.going: set[str] = set()
+        self._staying: set[str] = set()
+
+    def note(self, things: set[str], *, goes: bool) -> None:
+        (self.going if goes else self._staying).update(things)
+
+    @property
+    def freed(self) -> set[str]:
+        return self.going - self._staying

@@ -1,0 +1,40 @@
+"""Checks of what only repeats the record, and what answers are looked up by."""
+
+from ledger.integrity.damage import Damage
+from ledger.store.erasing import pseudonyms_of
+from ledger.store.inspection import Inspection
+
+
+def tasks(log: Inspection) -> str:
+    for task in log.misindexed_tasks():
+        raise Damage("altered", f"the index of tasks differs from the entries for {task!r:.100}")
+    return f"{log.count('task'):,} indexed, each with the parent that the entries give"
+
+
+def pseudonyms(log: Inspection) -> str:
+    stored = {pseudonym: (kind, name) for pseudonym, kind, name in log.rows("pseudonym", "id, kind, name")}
+    due: dict[str, tuple[str, str | None]] = {}
+    for record in log.records_with(b'_id":'):
+        at = record.position
+        for kind in ("person", "host"):
+            if (pseudonym := record.entry.get(f"{kind}_id")) is None:
+                continue
+            if pseudonym not in stored:
+                raise Damage("missing", f"the pseudonym for the {kind} of entry {at} is gone", at)
+            due.setdefault(pseudonym, (kind, None))
+            if pseudonym in pseudonyms_of(record):
+                due[pseudonym] = kind, record.content[kind]
+                if stored[pseudonym] != due[pseudonym]:
+                    raise Damage("altered", f"the pseudonym for the {kind} of entry {at} names another", at)
+    for pseudonym, row in stored.items():
+        if row != due.get(pseudonym):
+            raise Damage("extra", f"no payload holds the name of pseudonym {pseudonym!r:.100}")
+    return f"{len(stored):,}, each with the name that the payloads give"
+
+
+def database(log: Inspection) -> str:
+    for fault in log.file_faults():
+        raise Damage("altered", f"SQLite reports: {' '.join(fault.split())}")
+    if names := log.altered_definitions():
+        raise Damage("altered", f"the schema differs from the format's in {', '.join(names):.200}")
+    return "its pages, indexes, schema and triggers are in order"

@@ -1,0 +1,171 @@
+"""The ways to say what is to be erased: by task, age, person or text."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from ledger.errors import InvalidEvent
+from ledger.events.division import spell_time
+from ledger.store import Record, Snapshot
+from ledger.store.erasing import kept_digest
+
+# These say why something was erased, held or handed out, which must outlast the content.
+_ACCOUNTS = {"content.erased", "hold.placed", "hold.released", "bundle.sealed"}
+
+# Anything shorter, such as "ok" or "Done.", is no sign of a copy.
+_SHORTEST_COPY = 12
+
+
+class Selection(ABC):
+    @abstractmethod
+    def takes(self, record: Record) -> bool: ...
+
+    def finds_copy_in(self, record: Record) -> bool:
+        """Whether a record that it does not take repeats some of what it does."""
+        return False
+
+    def is_revealed_by(self, value: object) -> bool:
+        """Whether keeping this value would keep the very thing that was to go."""
+        return False
+
+
+class ByAge(Selection):
+    def __init__(self, before: datetime) -> None:
+        self._before = spell_time(before.astimezone(UTC))
+
+    def takes(self, record: Record) -> bool:
+        entry = record.entry
+        return entry["kind"] not in _ACCOUNTS and str(entry.get("time", entry["recorded"])) < self._before
+
+
+class ByText(Selection):
+    def __init__(self, log: Snapshot, text: str) -> None:
+        if not text.strip():
+            raise InvalidEvent("the text to erase is empty, and would match everything")
+        self._log, self._texts = log, _Texts([text])
+
+    def takes(self, record: Record) -> bool:
+        return self._texts.are_in_content(self._log, record)
+
+    def is_revealed_by(self, value: object) -> bool:
+        return self._texts.are_in(value)
+
+
+class ByTask(Selection):
+    """These tasks and all below them, with the copies that delegating made in their parents."""
+
+    def __init__(self, log: Snapshot, tasks: Iterable[str]) -> None:
+        self._log = log
+        self._tasks = {member for task in tasks for member in log.subtree(task)}
+        self._parents = {parent for task in self._tasks if (parent := log.parent(task))} - self._tasks
+        own = log.outline(self._tasks)
+        self._texts = _Texts(
+            text for record in own if record.entry["task"] in self._tasks for text in _said(record)
+        )
+        self._results = {record.entry["id"] for record in own if record.entry["kind"] == "result.returned"}
+        self._calls, self._other_spawns = self._delegating_calls(own)
+
+    def takes(self, record: Record) -> bool:
+        entry = record.entry
+        if entry["kind"] in _ACCOUNTS:
+            return False
+        if (
+            entry["task"] in self._tasks
+            or entry.get("child") in self._tasks
+            or entry.get("result") in self._results
+        ):
+            return True
+        if entry["task"] not in self._parents:
+            return False
+        call = entry.get("event") or entry.get("call") or entry["id"]
+        # An answer also reaches the parent as the output of some tool that waits for it.
+        is_delivery = entry["kind"] in ("tool.returned", "evidence.kept") and call not in self._other_spawns
+        return (call in self._calls and "child" not in entry) or (is_delivery and self.finds_copy_in(record))
+
+    def finds_copy_in(self, record: Record) -> bool:
+        return self._texts.are_in_content(self._log, record)
+
+    def _delegating_calls(self, own: list[Record]) -> tuple[set[str], set[str]]:
+        """The calls that instructed these tasks, with their programs; and those that spawned others."""
+        spawns = [record.entry for record in self._log.outline(self._parents) if "child" in record.entry]
+        naming = [
+            *(record.entry for record in own),
+            *(spawn for spawn in spawns if spawn["child"] in self._tasks),
+        ]
+        calls, waiting = set(), [entry["call"] for entry in naming if "call" in entry]
+        while waiting:
+            if (call := waiting.pop()) not in calls:
+                calls.add(call)
+                record = self._log.with_id(call)
+                waiting += [record.entry["within"]] if record and "within" in record.entry else []
+        return calls, {spawn["call"] for spawn in spawns if "call" in spawn} - calls
+
+
+class ByPerson(ByTask):
+    """Their tasks, and whatever else names them as its author, such as a verdict."""
+
+    def __init__(self, log: Snapshot, person: str) -> None:
+        self._name = ByText(log, person)
+        self._person = person.casefold()
+        super().__init__(
+            log, {record.entry["task"] for record in log.of_kind("task.started") if self._is_theirs(record)}
+        )
+
+    def takes(self, record: Record) -> bool:
+        return self._is_theirs(record) or super().takes(record)
+
+    def finds_copy_in(self, record: Record) -> bool:
+        return self._name.takes(record)
+
+    def is_revealed_by(self, value: object) -> bool:
+        return self._name.is_revealed_by(value)
+
+    def _is_theirs(self, record: Record) -> bool:
+        return "person_id" in record.entry and record.content.get("person", "").casefold() == self._person
+
+
+class _Texts:
+    """Looks for texts in any case, also as they are spelled inside JSON that is itself a string."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._spellings = {
+            spelled.casefold()
+            for text in texts
+            for spelled in (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+        }
+
+    def are_in(self, value: object) -> bool:
+        haystack = "\0".join(_strings(value)).casefold()
+        return any(spelled in haystack for spelled in self._spellings)
+
+    def are_in_content(self, log: Snapshot, record: Record) -> bool:
+        if digest := kept_digest(record):
+            return self.are_in((log.evidence(digest) or b"").decode(errors="surrogateescape"))
+        # The names of an event's own fields are not recorded text, and neither is a hash.
+        recorded = record.content | {"source": record.content.get("source", {}).get("path")}
+        return self.are_in(list(recorded.values()))
+
+
+def _said(record: Record) -> Iterator[str]:
+    """A task's instructions and answers."""
+    content, envelope = record.content, record.content.get("envelope", {})
+    texts = [
+        content.get("instructions"),
+        content.get("text"),
+        envelope.get("assessment"),
+        *envelope.get("findings", ()),
+    ]
+    return (text.strip() for text in texts if text and len(text.strip()) >= _SHORTEST_COPY)
+
+
+def _strings(value: object) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        match item := waiting.pop():
+            case dict():
+                waiting += [*item, *item.values()]
+            case list():
+                waiting += item
+            case str() | int() | float() if not isinstance(item, bool):
+                yield str(item)

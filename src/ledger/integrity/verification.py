@@ -1,0 +1,108 @@
+"""Recomputes everything that an answer rests on, in one consistent view of the ledger."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from ledger.errors import NewerFormat, NotFound, StorageError
+from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_checks
+from ledger.integrity.damage import Damage, Kind
+from ledger.proofs.notes import Verifier, to_base64
+from ledger.store.database import FILE_NAME
+from ledger.store.inspection import Inspection, inspecting, is_obstacle
+
+Check = Callable[[Inspection], str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    check: str
+    state: Literal["verified", "damaged", "not checked"]
+    detail: str
+    damage: Kind | None = None
+    position: int | None = None
+
+
+@dataclass
+class Report:
+    home: Path
+    trusted: Literal["given key", "ledger's keys"]
+    checkpoints: dict[str, int]
+    """The size of each kept one, by its file."""
+    erasure_unfinished: bool = False
+    size: int | None = None
+    root: str | None = None
+    """Size and root are known only of an intact ledger."""
+    checks: list[Outcome] = field(default_factory=list)
+
+    @property
+    def first_damage(self) -> Outcome | None:
+        """That of the earliest entry, if any damage names one."""
+        damaged = [outcome for outcome in self.checks if outcome.damage]
+        return min(damaged, key=lambda outcome: (outcome.position is None, outcome.position), default=None)
+
+
+def verify(home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None) -> Report:
+    """Damage is reported. Raises only if the ledger or a kept checkpoint cannot be examined."""
+    kept, last = checkpoint_checks.read_kept(checkpoints), checkpoint_checks.read_last(home)
+    checks: dict[str, Check] = {
+        "entries": log_checks.entries,
+        "tree": log_checks.tree,
+        "numbering": log_checks.numbering,
+        "payloads": log_checks.payloads,
+        "evidence": log_checks.evidence,
+        "tasks": index_checks.tasks,
+        "pseudonyms": index_checks.pseudonyms,
+        "database": index_checks.database,
+        "cache": partial(cache_check.cache, cache_check.list_segments(home)),
+        "last checkpoint": partial(checkpoint_checks.last_checkpoint, home, last),
+        "kept checkpoints": partial(checkpoint_checks.kept_checkpoints, home, kept, key),
+    }
+    sizes = {str(each.path): each.checkpoint.size for each in kept}
+    report = Report(home, "given key" if key else "ledger's keys", sizes)
+    if (home / FILE_NAME).exists():
+        _examine(report, checks)
+    elif kept or last:
+        report.checks.append(Outcome("database", "damaged", f"{home / FILE_NAME} is gone", "missing"))
+    else:
+        raise NotFound(f"there is no ledger in {home}, so nothing was verified")
+    report.erasure_unfinished = (home / cache_check.ERASING).exists()
+    return report
+
+
+def _examine(report: Report, checks: dict[str, Check]) -> None:
+    try:
+        with inspecting(report.home) as log:
+            report.checks.extend(_outcomes(checks, log))
+            if not report.first_damage:
+                tree = log.frontier()
+                report.size, report.root = tree.size, to_base64(tree.root())
+    except StorageError as error:
+        if isinstance(error, NewerFormat) or is_obstacle(error):
+            raise
+        if not report.first_damage:  # Else SQLite only repeats itself as the view ends.
+            report.checks.append(Outcome("database", "damaged", str(error), "unreadable"))
+
+
+def _outcomes(checks: dict[str, Check], log: Inspection) -> Iterator[Outcome]:
+    """All other checks rest on the first."""
+    first, *others = checks
+    yield (basis := _outcome(first, checks[first], log))
+    for name in others:
+        yield Outcome(name, "not checked", "") if basis.damage else _outcome(name, checks[name], log)
+
+
+def _outcome(name: str, check: Check, log: Inspection) -> Outcome:
+    try:
+        return Outcome(name, "verified", check(log))
+    except Damage as damage:
+        return Outcome(name, "damaged", str(damage), damage.kind, damage.position)
+    except (sqlite3.Error, StorageError) as error:
+        if is_obstacle(error):
+            raise
+        return Outcome(name, "damaged", str(error), "unreadable")
+    except (KeyError, TypeError, ValueError) as error:  # A forged entry can match its hash and hold anything.
+        return Outcome(name, "damaged", f"an entry is malformed: {error!r:.200}", "unreadable")

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ledger.errors import InvalidProof
+
 from .. import session
 from ..options import Home, Json, PolicyFile, Since, TaskScope, Until
 
@@ -44,10 +46,10 @@ def bundle(
         if since or until:
             with session.warehouse(home, policy, task=task, since=since, until=until) as data:
                 order = order_pack(data, payloads=payloads, previous=previous)
-        elif task is None or previous:
-            raise typer.BadParameter(
-                "name a TASK, or for a pack give --since or --until; --previous needs one"
-            )
+        elif previous:
+            raise typer.BadParameter("--previous goes with --since or --until")
+        elif task is None:
+            raise typer.BadParameter("name a TASK, or for a period's pack give --since or --until")
         else:
             order = order_task(log, task, Policy.load(log.home, policy), payloads=payloads)
         made = make_bundle(log, order, output, person=login())
@@ -70,6 +72,8 @@ def verify_file(path: Path, key: str | None, checkpoints: list[Path], *, as_json
         warn(opened)
     else:
         show_verified(opened, path, comparisons)
+    if unlinked := [each.file for each in comparisons if each.agreed is None]:
+        raise InvalidProof(f"{path} cannot be compared with {unlinked[0]}: no proof in either links the two")
 
 
 def trace_file(path: Path, key: str | None, task: str) -> "Trace":

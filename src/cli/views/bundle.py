@@ -1,7 +1,7 @@
 """What a bundle holds, and how far that is proven."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from shlex import quote
 from typing import Any
@@ -56,8 +56,7 @@ def show_verified(bundle: Bundle, path: Path, comparisons: Sequence[Comparison])
             )
         else:
             page.line((f"{path} is consistent in itself.", "bold"))
-        for caveat in _caveats(bundle):
-            page.row("", caveat, indent=0, style="bold yellow")
+            page.row("", _UNVERIFIED, indent=0, style="bold yellow")
         _contents(page, bundle)
         for each in comparisons:
             page.row("Compared", f"{each.file}, signed at size {each.size:,}: {_outcome(each)}")
@@ -75,15 +74,8 @@ def introduce_trace(bundle: Bundle) -> None:
 
 
 def warn(bundle: Bundle) -> None:
-    for caveat in _caveats(bundle):
-        complain("Warning", caveat)
-
-
-def _caveats(bundle: Bundle) -> Iterator[str]:
     if not bundle.signer_verified:
-        yield _UNVERIFIED
-    if later := bundle.checkpoint.size - bundle.records[-1].position - 1:
-        yield f"The log grew by {later:,} between the seal and the checkpoint. That part is not covered."
+        complain("Warning", _UNVERIFIED)
 
 
 def _contents(page: Page, bundle: Bundle) -> None:
@@ -108,8 +100,7 @@ def _contents(page: Page, bundle: Bundle) -> None:
 
 
 def _sealed(bundle: Bundle) -> str:
-    position, size = bundle.records[-1].position, bundle.checkpoint.size
-    return f"{local_time(bundle.seal.time)} as entry #{position}, under a checkpoint of size {size:,}"
+    return f"{local_time(bundle.seal.time)}, as entry #{bundle.records[-1].position}"
 
 
 def _payloads(bundle: Bundle) -> dict[str, int]:

@@ -19,7 +19,7 @@ class Bundle:
     """False if the key is only the one that the bundle names for itself."""
     checkpoint: Checkpoint
     roots: Mapping[int, bytes]
-    """By size: the checkpoint's, and those of the earlier trees that it is proven to extend."""
+    """By size: the checkpoint's, and that of the previous pack, which it is proven to extend."""
     seal: BundleSealed
     family: Family
     records: Sequence[Record]

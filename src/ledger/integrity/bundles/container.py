@@ -23,7 +23,7 @@ _END = struct.Struct("<4s4H2LH")
 _FIRST_DAY = 0x21  # 1980-01-01
 _OWNER_ONLY = 0o100600 << 16
 
-_NAME = re.compile(rb"[a-z]+[./][a-z0-9]+|[a-z]+")
+_NAME = re.compile(rb"[a-z]{1,16}([./][a-z0-9]{1,64})?")
 
 
 def write(file: IO[bytes], members: Mapping[str, bytes]) -> None:
@@ -48,7 +48,7 @@ def read(file: IO[bytes]) -> dict[str, bytes]:
         check_limits(len(members) + 1, total)
         headers[name], members[name] = magic + description + spelled, _exactly(file, size)
         if headers[name] != _header(name, members[name]):
-            raise InvalidProof(f"{name:.80} is damaged, or was packed by another program")
+            raise InvalidProof(f"{name} is damaged, or was packed by another program")
     if not members:
         raise InvalidProof("it is not a bundle")
     directory = _directory(headers, members)

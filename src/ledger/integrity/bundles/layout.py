@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -12,6 +12,8 @@ from ledger.events.division import Fields
 from ledger.events.fields import Count, Id, Model, Name, check_json
 from ledger.events.limits import MAX_EVENT_BYTES
 from ledger.store.entries import canonical
+
+FORMAT = 1
 
 CHECKPOINT = "checkpoint"
 ENTRIES = "entries.jsonl"
@@ -25,18 +27,17 @@ M = TypeVar("M", bound=Model)
 Proof = Annotated[tuple[str, ...], Field(max_length=64)]
 
 
-class Prefix(Model):
-    """An earlier state of the tree, with the proof that the checkpoint extends it."""
+class Previous(Model):
+    """The tree at the seal's `previous_size`, with the proof that the checkpoint extends it."""
 
-    size: Count
     root: str
     proof: Proof
 
 
 class Manifest(Model):
-    format: Literal[1]
+    format: Count
     key: str
-    prefixes: tuple[Prefix, ...]
+    previous: Previous | None = None
 
 
 class Line(Model):

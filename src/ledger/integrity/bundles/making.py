@@ -17,18 +17,20 @@ from ledger.integrity.bundles.family import Family
 from ledger.integrity.bundles.layout import (
     CHECKPOINT,
     ENTRIES,
+    FORMAT,
     MANIFEST,
     POLICY,
     Line,
     Manifest,
-    Prefix,
+    Previous,
     evidence_member,
     spell,
 )
 from ledger.integrity.bundles.verifying import verify
-from ledger.integrity.signing import sign_checkpoint, verifier_key
-from ledger.proofs.notes import to_base64
-from ledger.proofs.proving import prove_consistency, prove_inclusion, root_of
+from ledger.integrity.signing import KEY, sign_checkpoint, verifier_key
+from ledger.proofs.checkpoint import Checkpoint
+from ledger.proofs.notes import Signer, to_base64
+from ledger.proofs.proving import check_consistency, prove_consistency, prove_inclusion, root_of
 from ledger.store import Log, Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.files import replacing
@@ -62,9 +64,9 @@ def make_bundle(log: Log, order: Order, path: Path, *, person: str | None = None
     try:
         with replacing(path) as file:
             sealed = log.append_computed(partial(_seal, order, person), writer="recorder")
-            checkpoint, note = sign_checkpoint(log)
+            note = _checkpoint_at(log, sealed.position + 1)
             with log.snapshot() as snapshot:
-                members = dict(_contents(snapshot, snapshot.at(sealed.position), checkpoint.size, str(key)))
+                members = dict(_contents(snapshot, snapshot.at(sealed.position), str(key)))
             members |= {CHECKPOINT: note, **order.attachments}
             try:
                 bundle = verify(members, key)
@@ -87,12 +89,29 @@ def _seal(order: Order, person: str | None, log: Snapshot) -> BundleSealed:
         task=max(last_numbers, key=lambda task: last_numbers[task] > 0),
         last_numbers=last_numbers,
         person=person,
-        **vars(order) | {"attachments": digests},
+        subjects=tuple(order.subjects),
+        payloads=order.payloads,
+        attachments=digests,
+        since=order.since,
+        until=order.until,
+        previous_size=order.previous_size,
     )
 
 
-def _contents(log: Snapshot, sealed: Record, size: int, key: str) -> Iterator[tuple[str, bytes]]:
-    seal = Bundle.seal_in(sealed)
+def _checkpoint_at(log: Log, size: int) -> bytes:
+    """Others may have appended since the seal. A prefix of what was just signed contradicts nothing."""
+    newest, note = sign_checkpoint(log)
+    if newest.size == size:
+        return note
+    with log.snapshot() as snapshot:
+        root = root_of(size, snapshot.subtree_hash)
+        proof = prove_consistency(size, newest.size, snapshot.subtree_hash)
+    check_consistency(size, root, newest.size, newest.root, proof)
+    return Signer.parse((log.home / KEY).read_text("utf-8")).sign(Checkpoint(newest.origin, size, root).text)
+
+
+def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, bytes]]:
+    seal, size = Bundle.seal_in(sealed), sealed.position + 1
     found = log.outline([], in_full=seal.last_numbers)
     records = [each for each in found if each.entry["number"] <= seal.last_numbers.get(each.entry["task"], 0)]
     records = [*sorted(records, key=lambda record: record.position), sealed]
@@ -118,15 +137,11 @@ def _contents(log: Snapshot, sealed: Record, size: int, key: str) -> Iterator[tu
             container.check_limits(len(evidence), total := total + len(content))
             yield evidence_member(digest), content
 
-    prefixes = (
-        Prefix(
-            size=earlier,
-            root=to_base64(root_of(earlier, subtree)),
-            proof=_spelled(prove_consistency(earlier, size, subtree)),
-        )
-        for earlier in filter(None, (seal.previous_size, sealed.position + 1))
-    )
-    yield MANIFEST, spell(Manifest(format=1, key=key, prefixes=tuple(prefixes)))
+    previous = None
+    if seal.previous_size:
+        proof = _spelled(prove_consistency(seal.previous_size, size, subtree))
+        previous = Previous(root=to_base64(root_of(seal.previous_size, subtree)), proof=proof)
+    yield MANIFEST, spell(Manifest(format=FORMAT, key=key, previous=previous))
 
 
 def _payload(record: Record) -> dict[str, str]:

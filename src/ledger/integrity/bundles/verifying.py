@@ -2,11 +2,11 @@
 
 1. The key signed the checkpoint, and the note holds nothing else.
 2. Each entry is in the checkpoint's tree, and each payload is the one that its entry committed to.
-3. The last entry is the seal. The others are each sealed task's, from number 1 to its last, and no more.
+3. The log ends with the seal. The others are each sealed task's, from number 1 to its last, and no more.
 4. Every child below a subject and every ancestor is sealed, and the delegations form a forest.
-5. A payload is absent only if the seal withholds it or its erasure is on record.
+5. A payload is absent exactly if the seal withholds it or its erasure is on record.
 6. The other members are the seal's attachments and the evidence that is kept, each with its digest.
-7. The checkpoint extends the tree as it was at the seal, and as it was for the previous pack.
+7. The checkpoint extends the tree as it was for the previous pack.
 """
 
 from collections import Counter
@@ -48,18 +48,18 @@ def open_bundle(path: Path, trusted: Verifier | None) -> Bundle:
 def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
     if missing := _FIXED_MEMBERS - members.keys():
         raise InvalidProof(f"it has no {min(missing)}")
-    manifest = layout.parse(Manifest, members[MANIFEST], MANIFEST)
+    manifest = _manifest(members[MANIFEST])
     key = Verifier.parse(manifest.key)
     if manifest.key != str(trusted or key):
         raise TamperError(f"it names the signer {manifest.key!r:.160}, which is not the trusted key")
 
     checkpoint = _signed_checkpoint(members[CHECKPOINT], key)  # 1
     records = list(_included_records(members[ENTRIES], checkpoint))  # 2
-    seal = _complete_seal(records)  # 3
+    seal = _complete_seal(records, checkpoint)  # 3
     family = _closed_family(seal, records)  # 4
     records = list(_accounted_for(records, family))  # 5
     _check_other_members(members, seal, records)  # 6
-    roots = _earlier_roots(manifest, checkpoint, [seal.previous_size, records[-1].position + 1])  # 7
+    roots = _previous_root(manifest, seal, checkpoint)  # 7
     return Bundle(
         key=key,
         signer_verified=trusted is not None,
@@ -70,6 +70,14 @@ def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
         records=records,
         members=members,
     )
+
+
+def _manifest(spelled: bytes) -> Manifest:
+    with layout.well_formed(MANIFEST):
+        stated = layout.json_object(spelled).get("format")
+    if stated != layout.FORMAT:
+        raise InvalidProof(f"it has format {stated!r:.20}, and this version reads format {layout.FORMAT}")
+    return layout.parse(Manifest, spelled, MANIFEST)
 
 
 def _signed_checkpoint(note: bytes, key: Verifier) -> Checkpoint:
@@ -108,9 +116,14 @@ def _with_payload(record: Record, line: Line) -> Record:
     return replace(record, salt=salt, compressed=False, data=payload)
 
 
-def _complete_seal(records: Sequence[Record]) -> BundleSealed:
+def _complete_seal(records: Sequence[Record], checkpoint: Checkpoint) -> BundleSealed:
     if not records or records[-1].entry["kind"] != "bundle.sealed":
         raise TamperError("its seal is missing")
+    # Or else a bundle could be cut back to the seal of an earlier one, which it holds as an ordinary entry.
+    if records[-1].position != checkpoint.size - 1:
+        raise TamperError(
+            f"it ends at an earlier seal, and what follows entry {records[-1].position} is left out"
+        )
     seal = Bundle.seal_in(records[-1])
     reached = Counter[str]()
     for record in records:
@@ -147,16 +160,15 @@ def _accounted_for(records: Sequence[Record], family: Family) -> Iterator[Record
     erasures = (record.entry for record in records if record.entry["kind"] == "content.erased")
     erased = {(entry["task"], event) for entry in erasures for event in entry.get("events", ())}
     for record in records:
-        if record.data is not None or "commitment" not in record.entry:
-            yield record
-        elif (record.entry["task"], record.entry["id"]) in erased:
-            yield replace(record, salt=b"", data=b"")
-        elif family.carries_payload(record.entry):
+        is_erased = (record.entry["task"], record.entry["id"]) in erased
+        is_due = "commitment" in record.entry and not is_erased and family.carries_payload(record.entry)
+        if is_due and record.data is None:
             raise TamperError(
                 f"the payload of entry {record.position} is missing, and no erasure is on record"
             )
-        else:
-            yield replace(record, withheld=True)
+        if record.data is not None and not is_due:
+            raise TamperError(f"the payload of entry {record.position} is not covered by the seal")
+        yield replace(record, salt=b"", data=b"") if is_erased else replace(record, withheld=not is_due)
 
 
 def _check_other_members(members: Mapping[str, bytes], seal: BundleSealed, records: Sequence[Record]) -> None:
@@ -175,16 +187,15 @@ def _check_other_members(members: Mapping[str, bytes], seal: BundleSealed, recor
             raise TamperError(f"{name:.80} is not what was recorded")
 
 
-def _earlier_roots(
-    manifest: Manifest, checkpoint: Checkpoint, sizes: Iterable[int | None]
-) -> dict[int, bytes]:
-    if [prefix.size for prefix in manifest.prefixes] != list(filter(None, sizes)):
-        raise TamperError("its consistency proofs are not those that the seal calls for")
-    roots = {}
-    for prefix in manifest.prefixes:
-        root = roots[prefix.size] = from_base64(prefix.root, "an earlier root")
-        check_consistency(prefix.size, root, checkpoint.size, checkpoint.root, _hashes(prefix.proof))
-    return roots
+def _previous_root(manifest: Manifest, seal: BundleSealed, checkpoint: Checkpoint) -> dict[int, bytes]:
+    size, previous = seal.previous_size, manifest.previous
+    if size is None and previous is None:
+        return {}
+    if not size or previous is None:
+        raise TamperError("its consistency proof is not the one that the seal calls for")
+    root = from_base64(previous.root, "the previous root")
+    check_consistency(size, root, checkpoint.size, checkpoint.root, _hashes(previous.proof))
+    return {size: root}
 
 
 def _hashes(proof: Iterable[str]) -> list[bytes]:

@@ -1,13 +1,24 @@
 """Puts markers in the place of secrets, in text and in JSON values. All else comes back whole."""
 
+import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ledger.events.secret_shapes import MEMBERS, SHAPES, Shape
 
 _SHORT = 64
+# Bounded, or a long row of tokens with nothing between them would take quadratic time.
+_PASSES = 5
+# A smaller number under a name such as `tests_pass` is a count.
+_SMALLEST_PIN = 1000
+_MARKER = Shape("", ("[redacted:",), r"(?a)\[REDACTED:[\w-]{1,40}\]")
+
+_Found = tuple[int, int, int]
+"""The start, the rank of the shape, and the end."""
 
 
 def marker(name: str) -> str:
@@ -17,14 +28,12 @@ def marker(name: str) -> str:
 class Redactor:
     def __init__(self, patterns: Mapping[str, str]) -> None:
         """`patterns` are the user's own, by the name for their marker."""
-        shapes = [*SHAPES, *(Shape(name, ("",), pattern) for name, pattern in patterns.items())]
-        # A marker is the first shape of its name, so whatever matches inside it only yields it again.
-        names = dict.fromkeys(shape.name for shape in shapes)
-        self._shapes = [*(Shape(name, ("[redacted:",), re.escape(marker(name))) for name in names), *shapes]
-        self._ranks_by_clue: dict[str, list[int]] = {}
-        for rank, shape in enumerate(self._shapes):
-            for clue in shape.clues:
-                self._ranks_by_clue.setdefault(clue, []).append(rank)
+        own = [Shape(name, (), pattern, anywhere=True) for name, pattern in patterns.items()]
+        self._shapes = [_MARKER, *SHAPES, *own]
+        self._always = [rank for rank, shape in enumerate(self._shapes) if not shape.clues]
+        clues = [(clue.encode(), rank) for rank, shape in enumerate(self._shapes) for clue in shape.clues]
+        self._clues = BytesAhoCorasick([clue for clue, _ in clues], implementation=Implementation.DFA)
+        self._rank_of_clue = [rank for _, rank in clues]
         self._redact_short = lru_cache(4096)(self._redact)  # Keys and names recur in every event.
 
     def text(self, text: str) -> str:
@@ -36,42 +45,78 @@ class Redactor:
 
     def json(self, value: Any, named: Shape | None = None) -> Any:
         """`named` is the kind of secret that the value's key announces."""
-        if isinstance(value, dict):
-            return {
-                key: self.json(member, _announced_by(original[-_SHORT:]))
-                for key, (original, member) in zip(self.keys(value), value.items(), strict=True)
-            }
-        if isinstance(value, list):
-            return [self.json(member, named) for member in value]
         if isinstance(value, str):
             value = self.text(value)
-        if named and isinstance(value, str | int) and named.is_secret(str(value)):
+            return marker(named.name) if named and named.is_secret(value) else value
+        if isinstance(value, dict):
+            return self._object(value, named)
+        if isinstance(value, list):
+            return [self.json(member, named) for member in value]
+        if named and isinstance(value, int) and value >= _SMALLEST_PIN and named.is_secret(str(value)):
             return marker(named.name)
         return value
 
-    def keys(self, members: Mapping[str, object]) -> list[str]:
-        """Keys that have become alike are numbered, so that no member is lost."""
-        keys: dict[str, None] = {}
-        for original in members:
-            key = self.text(original)
-            while key != original and (key in keys or key in members):
-                key += f"#{len(keys) + 1}"
-            keys[key] = None
-        return list(keys)
+    def _object(self, members: dict[str, Any], named: Shape | None) -> dict[str, Any]:
+        if "base64" in members and (data := _as_bytes(members)) is not None:
+            text = data.decode(errors="surrogateescape")
+            if (clean := self.json(text, named)) != text:
+                return {"base64": base64.b64encode(clean.encode(errors="surrogateescape")).decode()}
+        values = {key: self.json(member, _announced_by(key[-_SHORT:])) for key, member in members.items()}
+        return rekeyed(values, self.text)
 
     def _redact(self, text: str) -> str:
-        lowered = text.lower()
-        ranks = {
-            rank for clue in self._ranks_by_clue if clue in lowered for rank in self._ranks_by_clue[clue]
-        }
-        found = [(start, rank, end) for rank in ranks for start, end in self._shapes[rank].spans(text)]
+        """A marker can bring out a secret that was glued to the one before, so look again."""
+        for _ in range(_PASSES):
+            if not (found := self._find(text)) or (clean := self._replace(text, found)) == text:
+                break
+            text = clean
+        return text
+
+    def _find(self, text: str) -> list[_Found]:
+        lowered = text.encode("ascii", "replace").lower()  # One byte for each character, so places agree.
+        hits = self._clues.find_matches_as_indexes(lowered, overlapping=True)
+        if not hits and not self._always:
+            return []
+        clues_at: dict[int, list[int]] = {rank: [] for rank in self._always}
+        for clue, start, _ in hits:
+            clues_at.setdefault(self._rank_of_clue[clue], []).append(start)
+        return [
+            (start, rank, end)
+            for rank, starts in clues_at.items()
+            for start, end in self._shapes[rank].spans(text, starts)
+        ]
+
+    def _replace(self, text: str, found: list[_Found]) -> str:
+        """Secrets that overlap share a marker, and one that is there already stays."""
         pieces: list[str] = []
         done = 0
         for start, rank, end in sorted(found):
-            if start >= done:  # Secrets that overlap share a marker.
-                pieces += text[done:start], marker(self._shapes[rank].name)
+            if start >= done:
+                shape = self._shapes[rank]
+                pieces += text[done:start], text[start:end] if shape is _MARKER else marker(shape.name)
             done = max(done, end)
         return "".join(pieces) + text[done:]
+
+
+def rekeyed(members: dict[str, Any], redact: Callable[[str], str]) -> dict[str, Any]:
+    """Keys that have become alike are numbered, so that no member is lost."""
+    renamed: dict[str, Any] = {}
+    for original, member in members.items():
+        key = redact(original)
+        while key != original and (key in renamed or key in members):
+            key += f"#{len(renamed) + 1}"
+        renamed[key] = member
+    return renamed
+
+
+def _as_bytes(members: dict[str, Any]) -> bytes | None:
+    """The recorder spells bytes, such as a process's output, as `{"base64": ...}`."""
+    if len(members) != 1 or not isinstance(spelled := members.get("base64"), str):
+        return None
+    try:
+        return base64.b64decode(spelled, validate=True)
+    except ValueError:
+        return None
 
 
 @lru_cache(4096)

@@ -14,7 +14,7 @@ from ledger.events.kinds import (
     TaskRevised,
 )
 from ledger.events.limits import MAX_NAME_LENGTH
-from ledger.events.redaction import Redactor, marker
+from ledger.events.redaction import Redactor, marker, rekeyed
 
 # The free text in structure. The rest is ids, times and fixed words, on which references and queries rest.
 _NAMES = {"agent", "role", "runtime", "runtime_version", "model", "source_id", "conversation", "tool", "rule"}
@@ -35,7 +35,7 @@ class Screen:
         """The event's structure and content, as they are to be stored."""
         structure, content = divide(event)
         if self.structure_only and not isinstance(event, _ADMINISTRATIVE):
-            if content.keys() - _BOUNDARIES - {"source"}:
+            if content.keys() - _BOUNDARIES:  # A source counts: without fingerprints, no edit is noticed.
                 structure["withheld"] = True
             if isinstance(event, TaskRevised):
                 structure["instructions_state"] = "not_captured"
@@ -43,17 +43,18 @@ class Screen:
         return self._structure(structure), self._content(content)
 
     def _structure(self, fields: Fields) -> Fields:
-        names = {name: self._names(fields[name]) for name in fields.keys() & _NAMES}
-        boundaries = {name: self._structure(fields[name]) for name in fields.keys() & _BOUNDARIES}
-        return fields | names | boundaries
+        for name, value in fields.items():
+            if name in _NAMES:
+                fields[name] = self._names(value)
+            elif name in _BOUNDARIES:
+                fields[name] = self._structure(dict(value))
+        return fields
 
     def _names(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return dict(zip(self.redactor.keys(value), value.values(), strict=True))
-        if isinstance(value, list):
-            return [self._names(name) for name in value]
-        name = self.redactor.text(value)
-        return name if len(name) <= MAX_NAME_LENGTH else marker("name")
+        if isinstance(value, str):
+            name = self.redactor.text(value)
+            return name if len(name) <= MAX_NAME_LENGTH else marker("name")
+        return rekeyed(value, self._names) if isinstance(value, dict) else list(map(self._names, value))
 
     def _content(self, value: Any, field: str = "") -> Any:
         """Unlike the keys in a tool's arguments, the names of fields are ours, and stay."""

@@ -5,27 +5,43 @@ is followed by nothing that can fail.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 
-class Shape(NamedTuple):
+@dataclass(frozen=True)
+class Shape:
     name: str
     clues: tuple[str, ...]
-    """In lower case. The pattern is tried only on a text that holds one of them."""
+    """In lower case. The pattern is tried only where one of them begins."""
     pattern: str
     """The secret is the group of that name, if there is one, and otherwise the whole match."""
     is_secret: Callable[[str], bool] = bool
+    anywhere: bool = False
+    """A clue has the whole text searched instead."""
 
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        for match in re.finditer(self.pattern, text):
-            group = match.re.groupindex.get("secret", 0)
+    @cached_property
+    def _expression(self) -> re.Pattern[str]:
+        """Compiled at first use, since a hook needs few of them and the agent waits."""
+        return re.compile(self.pattern)
+
+    def spans(self, text: str, clues_at: Iterable[int]) -> Iterator[tuple[int, int]]:
+        group = self._expression.groupindex.get("secret", 0)
+        for match in self._expression.finditer(text) if self.anywhere else self._matches(text, clues_at):
             if match[group] and self.is_secret(match[group]):
                 yield match.span(group)
 
+    def _matches(self, text: str, starts: Iterable[int]) -> Iterator[re.Match[str]]:
+        done = 0
+        for start in sorted(starts):
+            if start >= done and (match := self._expression.match(text, start)):
+                done = match.end()
+                yield match
+
 
 _PLACEHOLDER = (
-    r"(?s)\$[A-Za-z_]+\d?|\$\d|\$[({].*|\{.*\}|<.*>?|\[.*\]|%\w+%|%(\(\w+\))?s|[\W_xX]*+"
+    r"(?s)\$[A-Za-z_]+\d?|\$\d|\$[({].*|\{.*\}|<.*>?|\[.*\]|%\w+%|(%(\(\w+\))?s\W?)++|[\W_xX]*+"
     r"|[~.]*+/[a-z0-9_./-]*+|(?i:true|false|none|null|string|password|required|optional)"
 )
 
@@ -75,12 +91,18 @@ _BARE = rf"(?!{_EXPRESSION})(?:(?-i:(?<=[A-Z]=))|(?!{_WORD})){_BARE_CHARACTER}{{
 _VALUE = rf"(?P<quote>{_QUOTE})?(?P<secret>(?(quote){_QUOTED}|{_BARE}))"
 
 _PASSWORD = "pass(?:word|wd|phrase)|_pass|_pwd"
-_KEY = "(?:api|access|account|private|secret|signing|encryption)[_-]?key|client[_-]?secret"
+_KEY_KINDS = ("api", "access", "account", "private", "secret", "signing", "encryption")
+_KEY_NAMES = (
+    *(f"{kind}{joint}key" for kind in _KEY_KINDS for joint in ("", "_", "-")),
+    "clientsecret",
+    "client_secret",
+    "client-secret",
+)
 _TOKEN = "secret|(?<!page)(?<!page_)token"
 
 NAMED = (
-    Shape("password", ("pass", "_pwd"), _PASSWORD, _is_literal),
-    Shape("key", ("key", "secret"), _KEY, _is_literal),
+    Shape("password", ("pass", "_pass", "_pwd"), _PASSWORD, _is_literal),
+    Shape("key", _KEY_NAMES, "|".join(_KEY_NAMES), _is_literal),
     Shape("token", ("token", "secret"), _TOKEN, _is_random),
 )
 """Here the pattern is how a name ends, and the secret is the value that has the name."""
@@ -96,8 +118,8 @@ MEMBERS = (
 
 # Of two shapes that begin at one place, the earlier gives the marker its name.
 SHAPES = (
-    Shape("private-key", ("private key",), _KEY_BEGUN),
-    Shape("private-key", ("private key",), _KEY_ENDED),
+    Shape("private-key", ("-----begin ",), _KEY_BEGUN),
+    Shape("private-key", ("private key-----", "private key block-----"), _KEY_ENDED, anywhere=True),
     _token("private-key", "private+key+", r"PRIVATE\+KEY\+[^\s+]{1,200}+\+[0-9a-f]{8}\+[\w+/]{44}"),
     _token("private-key", "age-secret", r"AGE-SECRET-KEY-1[0-9A-Z]{58}"),
     _token("aws-key", "akia asia", r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Za-z])"),
@@ -110,10 +132,10 @@ SHAPES = (
     _token("google-key", "aiza ya29. gocspx-", r"AIza[\w-]{35}|(?:ya29\.|GOCSPX-)[\w-]{24,}"),
     _token("slack-token", "xox xapp-", r"(?:xox[abeprs]|xapp)-\d[\w-]{10,}"),
     _token("slack-token", "hooks.slack", r"hooks\.slack\.com/services/(?P<secret>[\w/]{30,})"),
-    _token("stripe-key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[^\W_]{16,}"),
+    _token("stripe-key", "sk_ rk_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[^\W_]{16,}"),
     _token("hugging-face-token", "hf_", r"(?<![_-])hf_[^\W_]{30,}"),
     _token("registry-token", "npm_ pypi-", r"npm_[^\W_]{36,}|pypi-AgE[\w-]{40,}"),
-    _token("jwt", ".eyj", r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+(?:\.[\w-]*)?"),
+    _token("jwt", "eyj", r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+(?:\.[\w-]*)?"),
     Shape(
         "password",
         ("://",),
@@ -122,15 +144,25 @@ SHAPES = (
     ),
     Shape("token", ("://",), r"://(?P<secret>[\w-]{20,}+)@", _is_random),
     Shape(
-        "password", ("curl ",), r""" (?:-u|--user) ["']?[\w.@-]{1,80}+:(?P<secret>[^\s"'\\]+)""", _is_literal
+        "password",
+        ("curl ",),
+        r""" (?:-u|--user) ["']?[\w.@-]{1,80}+:(?P<secret>[^\s"'\\]+)""",
+        _is_literal,
+        anywhere=True,
     ),
-    Shape("password", ("password=",), r"""(?i)(?:[?&;]|--)password=(?P<secret>[^\s"'`&;\\]+)""", _is_literal),
+    Shape(
+        "password",
+        ("password=",),
+        r"""(?i)(?:(?<=[?&;])|(?<=--))password=(?P<secret>[^\s"'`&;\\]+)""",
+        _is_literal,
+    ),
     Shape("password", ("--password ",), rf"(?i)--password {_VALUE}", _is_literal),
     Shape(
         "token",
         ("key=", "sig=", "signature=", "auth=", "code=", "token="),
         r"(?ai)[?&](?:key|sig|auth|code|[\w-]{0,20}(?:signature|token))=(?P<secret>[\w%.~+/=-]{16,})",
         _is_random,
+        anywhere=True,
     ),
     Shape(
         "authorization",
@@ -144,5 +176,5 @@ SHAPES = (
         ("cookie",),
         rf"""(?i)cookie(?:{_QUOTE})?: ?(?:{_QUOTE})?(?P<secret>[\w.-]{{1,80}}+=[^\r\n"'`\\]{{8,}})""",
     ),
-    *(shape._replace(pattern=f"(?ai)(?:{shape.pattern}){_IS}{_VALUE}") for shape in NAMED),
+    *(replace(shape, pattern=f"(?ai)(?:{shape.pattern}){_IS}{_VALUE}") for shape in NAMED),
 )

@@ -1,5 +1,6 @@
 -- One row for each entry: the fields of its event, under the names that `ledger schema` gives them.
 -- A column is null where the event's kind has no such field, the source did not say, or it was erased.
+-- `withheld` says that only the structure was recorded. Such an entry is `erased` too: its content is not there.
 -- Times are in UTC.
 CREATE TYPE authority AS STRUCT(
     tools VARCHAR[], denied_tools VARCHAR[], permissions MAP(VARCHAR, VARCHAR), effects VARCHAR[],
@@ -10,7 +11,8 @@ CREATE TYPE citation AS STRUCT(digest VARCHAR, locator VARCHAR, name VARCHAR, si
 
 CREATE TABLE events (
     position BIGINT, id VARCHAR, kind VARCHAR, task VARCHAR, number BIGINT, "order" BIGINT[],
-    time TIMESTAMP, recorded TIMESTAMP, writer VARCHAR, erased BOOLEAN, source STRUCT(path VARCHAR, line BIGINT),
+    time TIMESTAMP, recorded TIMESTAMP, writer VARCHAR, erased BOOLEAN, withheld BOOLEAN,
+    source STRUCT(path VARCHAR, line BIGINT),
 
     -- References to other events and tasks.
     parent VARCHAR, child VARCHAR, revision VARCHAR, parent_revision VARCHAR, call VARCHAR, within VARCHAR,

@@ -11,6 +11,7 @@ from .answers import explain_late, show_answer
 
 _DEEPEST_INDENT = 10
 _LATE_SHOWN = 6
+_NOT_CAPTURED = words.UNREADABLE["not_captured"]
 
 
 def show_trace(task: Trace, *, full: bool) -> None:
@@ -96,6 +97,8 @@ def _spawn(page: Page, spawn: Spawn) -> None:
 
 
 def _terms(spawn: Spawn) -> Iterator[tuple[str, str | None]]:
+    if spawn.withheld:
+        yield "Terms", _NOT_CAPTURED
     yield "Purpose", spawn.purpose
     yield "Accept if", spawn.acceptance
     if contract := spawn.contract:
@@ -157,6 +160,8 @@ def _returned(page: Page, call: Call) -> None:
         page.row("error", call.error, call.returned_position, indent=14, label_width=8)
     if call.output is not None:
         page.row("output", _as_text(call.output), call.returned_position, indent=14, label_width=8)
+    elif call.withheld and call.returned_position is not None and not call.output_evidence:
+        page.row("output", _NOT_CAPTURED, call.returned_position, indent=14, label_width=8)
     if call.output_evidence:
         page.row("kept as", call.output_evidence.digest, indent=14, label_width=8)
 
@@ -164,6 +169,8 @@ def _returned(page: Page, call: Call) -> None:
 def _subject(call: Call, *, full: bool) -> str:
     if call.targets and not (full and call.arguments):
         return ", ".join(call.targets)
+    if call.arguments is None and call.withheld:
+        return _NOT_CAPTURED
     return _as_text(call.arguments) if call.arguments not in (None, {}) else ""
 
 

@@ -43,6 +43,10 @@ class Feed:
         if "arguments" in row:
             row["arguments"] = _as_json_text(row["arguments"])
         row |= {"position": record.position, "erased": record.content_state == "erased"}
+        if record.entry.get("withheld"):
+            # To a rule, content that was never stored is as unknown as erased content. So is the source,
+            # which has no fingerprint to be checked against.
+            row |= {"erased": True, "source": None}
         try:
             return orjson.dumps(row).decode()
         except TypeError:

@@ -52,6 +52,8 @@ class Call:
     output: Any
     output_evidence: Evidence | None
     error: str | None
+    withheld: bool
+    """Whether only the structure of the call, or of its return, was recorded."""
     time: datetime | None
     position: int
     returned_position: int | None
@@ -128,6 +130,8 @@ class Spawn:
     acceptance: str | None
     contract: Contract | None
     restatement: Restatement | None
+    withheld: bool
+    """Whether it had terms of which only the structure was recorded."""
 
 
 @dataclass(frozen=True, kw_only=True)

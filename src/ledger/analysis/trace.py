@@ -111,7 +111,8 @@ class _Assembly:
 
     def _spawn(self, row: Row) -> Spawn:
         contract, restatement = _model(Contract, row["contract"]), _model(Restatement, row["restatement"])
-        return _build(Spawn, row, contract=contract, restatement=restatement)
+        withheld = "withheld" in self._at(row["position"])
+        return _build(Spawn, row, contract=contract, restatement=restatement, withheld=withheld)
 
     def _boundaries(self, row: Row) -> Boundaries:
         return _build(
@@ -134,6 +135,7 @@ class _Assembly:
             output=self._family.outputs.get(row["returned_position"]),
             output_evidence=_model(Evidence, returned.get("output_evidence")),
             error=returned.get("error"),
+            withheld="withheld" in called or "withheld" in returned,
         )
 
     def _answer(self, row: Row) -> Answer:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ledger.integrity.verification import Report
+from ledger.integrity.verification import Outcome, Report
 
 from ..terminal import Page
 
@@ -12,8 +12,7 @@ _LABEL_WIDTH = 18
 def show_verification(report: Report) -> None:
     with Page() as page:
         if first := report.first_damage:
-            where = "" if first.position is None else f", first at entry {first.position}"
-            page.line((f"Damaged{where}: {first.damage}", "bold red"), f" ({report.home})")
+            page.line((f"Damaged{_where(first)}: {first.damage}", "bold red"), f" ({report.home})")
         else:
             _headline(page, "Verified", report.home, report)
         page.blank()
@@ -47,6 +46,14 @@ def show_restore(report: Report) -> None:
 def _headline(page: Page, done: str, place: Path, report: Report) -> None:
     page.line((f"{done} {place}", "bold"))
     page.line(f"{report.size:,} {'entry' if report.size == 1 else 'entries'}, root {report.root}")
+
+
+def _where(damage: Outcome) -> str:
+    if damage.position is None:
+        return ""
+    if damage.through == damage.position:
+        return f", first at entry {damage.position}"
+    return f" within entries {damage.position} to {damage.through}"
 
 
 def _reach(report: Report) -> str:

@@ -4,21 +4,25 @@ The private key stays behind. A restored ledger signs under a new origin, and so
 checkpoint that was made after the backup.
 """
 
+import hashlib
 import json
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError, TamperError
-from ledger.integrity.signing import EARLIER_KEYS, known_keys
+from ledger.integrity.checkpoint_checks import read_last
+from ledger.integrity.signing import EARLIER_KEYS, LAST_CHECKPOINT, known_keys
 from ledger.integrity.verification import Report, verify
 from ledger.proofs.notes import Verifier
-from ledger.store.database import FILE_NAME, Database
+from ledger.store.database import FILE_NAME
 from ledger.store.files import locked, replacing, sync_folder
+from ledger.store.inspection import copy_database
 
 _FORMAT = 1
 _MANIFEST = "ledger-backup.json"
@@ -34,13 +38,15 @@ def back_up(home: Path, path: Path) -> Report:
     if path.exists():
         raise StorageError(f"{path} exists, and a backup overwrites nothing")
     with _scratch(path.parent) as scratch:
-        with closing(Database(home)) as database:
-            database.copy_to(scratch / FILE_NAME)
+        # Not packed, but the copy is held to it: else a backup and a restore would launder a cut tail.
+        if last := read_last(home):
+            (scratch / LAST_CHECKPOINT).write_bytes(last)
+        copy_database(home, scratch)
         (scratch / EARLIER_KEYS).write_text("".join(f"{key}\n" for key in known_keys(home)), "utf-8")
         for name in _SETTINGS:
             if (home / name).exists():
                 shutil.copyfile(home / name, scratch / name)
-        report = _intact(verify(scratch), "no backup was made, because the ledger is damaged")
+        report = _intact(verify(scratch), home, "no backup was made, because the ledger is damaged")
         _pack(scratch, report, scratch / "backup")
         path.touch(exist_ok=False)
         (scratch / "backup").replace(path)
@@ -49,14 +55,14 @@ def back_up(home: Path, path: Path) -> Report:
 
 
 def restore(path: Path, home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None) -> Report:
-    # An old key would sign contradictions, and an old WAL would be replayed into the restored database.
-    if home.exists() and any(home.iterdir()):
-        raise StorageError(f"{home} is not empty, and a restore overwrites nothing. Choose another --home.")
-    with _scratch(next(folder for folder in (home, *home.parents) if folder.exists())) as scratch:
+    refusal = f"nothing was restored from {path}"
+    with _scratch(_nearest_to_vacant(home)) as scratch:
         stated = _unpack(path, scratch)
-        report = _intact(verify(scratch, checkpoints, key), f"nothing was restored from {path}")
-        if stated != _manifest(scratch, report):
-            raise TamperError(f"nothing was restored from {path}: it is not what its manifest states")
+        if stated.get("files") != _digests(scratch):
+            raise TamperError(f"{refusal}: its files are not those that its manifest states")
+        report = _intact(verify(scratch, checkpoints, key), home, refusal)
+        if (stated.get("size"), stated.get("root")) != (report.size, report.root):
+            raise TamperError(f"{refusal}: its log is not the one that its manifest states")
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(home / "lock"):
             if (home / FILE_NAME).exists():
@@ -65,29 +71,44 @@ def restore(path: Path, home: Path, checkpoints: Iterable[Path] = (), key: Verif
                 (scratch / name).rename(home / name)
         sync_folder(home)
         sync_folder(home.parent)
-    report.home = home
     return report
 
 
+def _nearest_to_vacant(home: Path) -> Path:
+    """The home, or the closest folder above it that exists."""
+    with _explained(home):
+        # An old key would sign contradictions, and an old WAL would be replayed into the restored database.
+        if home.exists() and any(home.iterdir()):
+            raise StorageError(
+                f"{home} is not empty, and a restore overwrites nothing. Choose another --home."
+            )
+        return next(folder for folder in (home, *home.parents) if folder.exists())
+
+
 def _pack(folder: Path, report: Report, path: Path) -> None:
+    manifest = {"format": _FORMAT, "size": report.size, "root": report.root, "files": _digests(folder)}
     with (
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        archive.writestr(_MANIFEST, json.dumps(_manifest(folder, report)))
+        archive.writestr(_MANIFEST, json.dumps(manifest))
         for name in _held(folder):
             archive.write(folder / name, name)
 
 
-def _unpack(path: Path, folder: Path) -> object:
-    """Returns the manifest. Only files of known names are taken out."""
+def _unpack(path: Path, folder: Path) -> dict[str, Any]:
+    """Returns the manifest. Only files of known names are ever taken out."""
     try:
         with zipfile.ZipFile(path) as archive:
+            if not all(map(_is_readable, archive.infolist())):
+                raise zipfile.BadZipFile("its table of contents is wrong")
             with archive.open(_MANIFEST) as packed:
-                manifest = json.loads(packed.read(_MAX_MANIFEST_BYTES))
+                manifest: dict[str, Any] = json.loads(packed.read(_MAX_MANIFEST_BYTES))
             if manifest["format"] > _FORMAT:
                 raise NewerFormat(f"{path} is a backup of a newer format. Upgrade delegation-ledger.")
             names = {FILE_NAME, *archive.namelist()}.intersection(_FILES)
+            if sorted(archive.namelist()) != sorted({_MANIFEST, *names}):
+                raise InvalidProof(f"{path} holds other files than a backup does")
             if sum(archive.getinfo(name).file_size for name in names) > shutil.disk_usage(folder).free:
                 raise StorageError(f"there is no room in {folder.parent} for what {path} holds")
             for name in names:
@@ -100,17 +121,30 @@ def _unpack(path: Path, folder: Path) -> object:
     return manifest
 
 
-def _manifest(folder: Path, report: Report) -> dict[str, object]:
-    return {"format": _FORMAT, "size": report.size, "root": report.root, "files": _held(folder)}
+def _is_readable(member: zipfile.ZipInfo) -> bool:
+    """`zipfile` would report these faults as failures of the disk."""
+    return member.header_offset >= 0 and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    return {name: _digest(folder / name) for name in _held(folder)}
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _held(folder: Path) -> list[str]:
     return [name for name in _FILES if (folder / name).exists()]
 
 
-def _intact(report: Report, refusal: str) -> Report:
+def _intact(report: Report, home: Path, refusal: str) -> Report:
+    """The report, as one about `home`. The scratch folder means nothing to the user."""
     if damage := report.first_damage:
-        raise TamperError(f"{refusal}: {damage.detail} ({damage.damage})")
+        detail = damage.detail.replace(str(report.home), str(home))
+        raise TamperError(f"{refusal}: {detail} ({damage.damage})")
+    report.home = home
     return report
 
 
@@ -119,8 +153,13 @@ def _scratch(within: Path) -> Iterator[Path]:
     """A private folder on the file system of the destination, so that a rename finishes the job."""
     if not within.is_dir():
         raise StorageError(f"{within} is not a folder")
+    with _explained(within), TemporaryDirectory(prefix=".ledger-", dir=within) as name:
+        yield Path(name)
+
+
+@contextmanager
+def _explained(place: Path) -> Iterator[None]:
     try:
-        with TemporaryDirectory(prefix=".ledger-", dir=within) as name:
-            yield Path(name)
+        yield
     except OSError as error:
-        raise StorageError(f"cannot use {error.filename or within}: {error.strerror or error}") from None
+        raise StorageError(f"cannot use {error.filename or place}: {error.strerror or error}") from None

@@ -11,17 +11,15 @@ import duckdb
 from ledger.analysis import duck
 from ledger.analysis.cache import SEGMENT_ENTRIES, pattern_for
 from ledger.analysis.feeding import Feed
+from ledger.errors import LedgerError
 from ledger.integrity.damage import Damage
 from ledger.store.inspection import Inspection
-
-ERASING = "erasing"
 
 _SEGMENT = "read_parquet($segment, hive_partitioning = false)"
 _FIRST_DIFFERENCE = f"""
     WITH cached AS (FROM {_SEGMENT})
     SELECT coalesce(position, $start) AS differing
     FROM ((FROM cached EXCEPT ALL FROM events) UNION ALL (FROM events EXCEPT ALL FROM cached))
-    WHERE differing NOT IN (SELECT position FROM events WHERE erased AND $erasing)
     ORDER BY differing LIMIT 1
 """
 
@@ -64,15 +62,15 @@ def _compare(segment: Path, log: Inspection, extent: range) -> None:
     source = {"segment": pattern_for(segment)}
     with closing(duck.connect()) as connection:
         Feed(connection).add(log.records(extent.start, extent.stop))
-        # Until an erasure has finished, the cache may still hold what the log no longer does.
-        given = {"start": extent.start, "erasing": (segment.parents[1] / ERASING).exists()}
         try:
             columns = connection.execute(f"DESCRIBE FROM {_SEGMENT}", source).fetchall()
             comparable = columns == connection.execute("DESCRIBE FROM events").fetchall()
-            first = connection.execute(_FIRST_DIFFERENCE, source | given).fetchone()
+            first = connection.execute(_FIRST_DIFFERENCE, source | {"start": extent.start}).fetchone()
+        except duckdb.OutOfMemoryException:  # This says nothing about the segment, so it is no damage.
+            raise LedgerError(f"there is not enough memory to check {segment}") from None
         except duckdb.Error:
             comparable = False
     if not comparable or first:
-        segment.stat()  # One that is gone by now misleads nobody.
+        segment.stat()  # One that is gone by now misleads nobody, and an erasure removes them all first.
         at = first[0] if comparable and first else extent.start
         raise Damage("altered", f"the cache differs from entry {at}; delete {segment.parent}", at)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ledger.errors import InvalidProof, StorageError, TamperError
 from ledger.integrity import signing
-from ledger.integrity.damage import Damage
+from ledger.integrity.damage import Damage, NothingToCheck
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.merkle import Frontier
 from ledger.proofs.notes import Verifier, open_note, unverified_text
-from ledger.store.inspection import Inspection
+from ledger.store.inspection import Inspection, is_obstacle
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def read_last(home: Path) -> bytes | None:
 def last_checkpoint(home: Path, note: bytes | None, log: Inspection) -> str:
     keys, path = _own_keys(home), home / signing.LAST_CHECKPOINT
     if note is None:
-        return "none was signed"
+        raise NothingToCheck("the ledger's folder holds none")
     try:
         last = _parse(path, note)
     except InvalidProof as error:
@@ -47,7 +47,7 @@ def last_checkpoint(home: Path, note: bytes | None, log: Inspection) -> str:
 
 def kept_checkpoints(home: Path, kept: Sequence[Kept], key: Verifier | None, log: Inspection) -> str:
     if not kept:
-        return "none was given"
+        raise NothingToCheck("none was given")
     signer = _hold_to(kept, [key] if key else _own_keys(home), log)
     largest, others = kept[-1], f" and {len(kept) - 1:,} more" * (len(kept) > 1)
     whose = "the key that was given" if key else "a key from the ledger's own folder"
@@ -65,8 +65,10 @@ def _hold_to(kept: Sequence[Kept], keys: Sequence[Verifier], log: Inspection) ->
             message = f"{each.path} was signed over {signed.size:,} entries, and the log has {tree.size:,}"
             raise Damage("cut tail", message, tree.size)
         if tree.root() != signed.root:
+            if agreed == signed.size:  # Another checkpoint of this size matched, so any entry may differ.
+                agreed = 0
             message = f"entries {agreed} to {signed.size - 1} are not the history that {each.path} signed"
-            raise Damage("rebuilt", message, agreed)
+            raise Damage("rebuilt", message, agreed, signed.size - 1)
     return signer
 
 
@@ -81,6 +83,8 @@ def _own_keys(home: Path) -> list[Verifier]:
     try:
         return signing.known_keys(home)
     except (InvalidProof, StorageError) as error:
+        if is_obstacle(error):
+            raise
         raise Damage("unreadable", f"the ledger's keys: {error}") from None
 
 

@@ -8,8 +8,16 @@ Kind = Literal["altered", "missing", "extra", "not erased", "unreadable", "cut t
 
 
 class Damage(TamperError):
-    def __init__(self, kind: Kind, message: str, position: int | None = None) -> None:
+    def __init__(
+        self, kind: Kind, message: str, position: int | None = None, through: int | None = None
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.position = position
         """The first entry that it may concern."""
+        self.through = position if through is None else through
+        """The last one, where a hash over many entries cannot tell which of them changed."""
+
+
+class NothingToCheck(Exception):
+    """A check had nothing to hold the log to, so it must not count as passed."""

@@ -6,7 +6,11 @@ from ledger.store.inspection import Inspection
 
 
 def tasks(log: Inspection) -> str:
-    for task in log.misindexed_tasks():
+    for task, is_due, is_stored in log.misindexed_tasks():
+        if not is_stored:
+            raise Damage("missing", f"the index of tasks lacks {task!r:.100}")
+        if not is_due:
+            raise Damage("extra", f"the index of tasks has {task!r:.100}, which no entry names")
         raise Damage("altered", f"the index of tasks differs from the entries for {task!r:.100}")
     return f"{log.count('task'):,} indexed, each with the parent that the entries give"
 
@@ -34,7 +38,7 @@ def pseudonyms(log: Inspection) -> str:
 
 def database(log: Inspection) -> str:
     for fault in log.file_faults():
-        raise Damage("altered", f"SQLite reports: {' '.join(fault.split())}")
+        raise Damage("altered", f"the database reports: {' '.join(fault.split())}")
     if names := log.altered_definitions():
         raise Damage("altered", f"the schema differs from the format's in {', '.join(names):.200}")
     return "its pages, indexes, schema and triggers are in order"

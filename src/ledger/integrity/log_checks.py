@@ -6,7 +6,7 @@ from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_leaf
 from ledger.store import Record
 from ledger.store.entries import canonical
 from ledger.store.erasing import kept_digest
-from ledger.store.inspection import Inspection, Row
+from ledger.store.inspection import Inspection, Row, sightings
 from ledger.store.tables import FORMAT, LOWEST_STORED_LEVEL
 
 
@@ -54,14 +54,15 @@ def payloads(log: Inspection) -> str:
 
 
 def evidence(log: Inspection) -> str:
-    kept: set[str] = set()
-    for record in log.records_with(b'"evidence.kept"'):
-        if (digest := kept_digest(record)) and digest not in kept:
-            _check_evidence(log, digest, record.position)
-            kept.add(digest)
-    if log.count("evidence") != len(kept):
+    kept = 0
+    with sightings() as is_first:
+        for record in log.records_with(b'"evidence.kept"'):
+            if (digest := kept_digest(record)) and is_first(digest):
+                _check_evidence(log, digest, record.position)
+                kept += 1
+    if log.count("evidence") != kept:
         raise Damage("extra", "the store holds evidence that no entry keeps")
-    return f"{len(kept):,} kept, each under its digest"
+    return f"{kept:,} kept, each under its digest"
 
 
 def _check_entry(record: Record, columns: Row) -> None:
@@ -104,7 +105,9 @@ def _check_subtree(log: Inspection, level: int, offset: int, computed: bytes) ->
     try:
         stored = log.subtree_hash(level, offset)
     except StorageError:
-        raise Damage("missing", f"the hash over {_span(first, count)} is gone", first) from None
+        raise Damage(
+            "missing", f"the hash over {_span(first, count)} is gone", first, first + count - 1
+        ) from None
     if stored != computed:
         raise _mismatch(first, count)
 
@@ -138,7 +141,9 @@ def _check_evidence(log: Inspection, digest: str, at: int) -> None:
 
 
 def _mismatch(first: int, count: int) -> Damage:
-    return Damage("altered", f"the tree's hash does not match {_span(first, count)}", first)
+    return Damage(
+        "altered", f"the tree's hash does not match {_span(first, count)}", first, first + count - 1
+    )
 
 
 def _span(first: int, count: int) -> str:

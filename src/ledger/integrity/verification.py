@@ -1,18 +1,18 @@
 """Recomputes everything that an answer rests on, in one consistent view of the ledger."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from ledger.errors import NewerFormat, NotFound, StorageError
+from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError
 from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_checks
-from ledger.integrity.damage import Damage, Kind
+from ledger.integrity.damage import Damage, Kind, NothingToCheck
+from ledger.integrity.erasure import UNFINISHED
 from ledger.proofs.notes import Verifier, to_base64
 from ledger.store.database import FILE_NAME
-from ledger.store.inspection import Inspection, inspecting, is_obstacle
+from ledger.store.inspection import Inspection, inspecting, is_obstacle, translated
 
 Check = Callable[[Inspection], str]
 
@@ -24,6 +24,7 @@ class Outcome:
     detail: str
     damage: Kind | None = None
     position: int | None = None
+    through: int | None = None
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Report:
 def verify(home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None) -> Report:
     """Damage is reported. Raises only if the ledger or a kept checkpoint cannot be examined."""
     kept, last = checkpoint_checks.read_kept(checkpoints), checkpoint_checks.read_last(home)
+    if key and not kept:
+        raise InvalidProof("a key verifies only checkpoints that you kept: give one with --checkpoint")
     checks: dict[str, Check] = {
         "entries": log_checks.entries,
         "tree": log_checks.tree,
@@ -69,7 +72,7 @@ def verify(home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = 
         report.checks.append(Outcome("database", "damaged", f"{home / FILE_NAME} is gone", "missing"))
     else:
         raise NotFound(f"there is no ledger in {home}, so nothing was verified")
-    report.erasure_unfinished = (home / cache_check.ERASING).exists()
+    report.erasure_unfinished = (home / UNFINISHED).exists()
     return report
 
 
@@ -83,7 +86,7 @@ def _examine(report: Report, checks: dict[str, Check]) -> None:
     except StorageError as error:
         if isinstance(error, NewerFormat) or is_obstacle(error):
             raise
-        if not report.first_damage:  # Else SQLite only repeats itself as the view ends.
+        if not report.first_damage:  # Else the database only repeats itself as the view ends.
             report.checks.append(Outcome("database", "damaged", str(error), "unreadable"))
 
 
@@ -97,12 +100,16 @@ def _outcomes(checks: dict[str, Check], log: Inspection) -> Iterator[Outcome]:
 
 def _outcome(name: str, check: Check, log: Inspection) -> Outcome:
     try:
-        return Outcome(name, "verified", check(log))
+        with translated():
+            return Outcome(name, "verified", check(log))
+    except NothingToCheck as reason:
+        return Outcome(name, "not checked", str(reason))
     except Damage as damage:
-        return Outcome(name, "damaged", str(damage), damage.kind, damage.position)
-    except (sqlite3.Error, StorageError) as error:
+        return Outcome(name, "damaged", str(damage), damage.kind, damage.position, damage.through)
+    except StorageError as error:
         if is_obstacle(error):
             raise
         return Outcome(name, "damaged", str(error), "unreadable")
-    except (KeyError, TypeError, ValueError) as error:  # A forged entry can match its hash and hold anything.
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        # A forged entry can match its hash and hold anything.
         return Outcome(name, "damaged", f"an entry is malformed: {error!r:.200}", "unreadable")

@@ -1,13 +1,14 @@
-"""The tables as they are, for verification. A column may hold a value of any type."""
+"""The tables as they are, for verification and backups. A column may hold a value of any type."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from ledger.errors import StorageError
 from ledger.store import schema
-from ledger.store.database import Database
+from ledger.store.database import FILE_NAME, Database
 from ledger.store.entries import Record
 from ledger.store.snapshot import Snapshot
 
@@ -54,8 +55,10 @@ _MISINDEXED_TASK = """
             WHERE kind = 'task.started' AND source_id NOT NULL GROUP BY task
         ) USING (id)
     ), stored AS (SELECT id, parent, source_id FROM task)
-    SELECT id FROM (SELECT * FROM due EXCEPT SELECT * FROM stored)
-    UNION ALL SELECT id FROM (SELECT * FROM stored EXCEPT SELECT * FROM due)
+    SELECT id, max(is_due), max(NOT is_due) FROM (
+        SELECT id, 1 AS is_due FROM (SELECT * FROM due EXCEPT SELECT * FROM stored)
+        UNION ALL SELECT id, 0 FROM (SELECT * FROM stored EXCEPT SELECT * FROM due)
+    ) GROUP BY id
 """
 
 # These say that the file cannot be reached, and nothing about what it holds.
@@ -102,8 +105,9 @@ class Inspection(Snapshot):
         """Where a payload and the erasures on record disagree: the position, and whether it is empty."""
         return self._execute(_WRONGLY_ERASED)
 
-    def misindexed_tasks(self) -> Iterator[object]:
-        return (task for (task,) in self._execute(_MISINDEXED_TASK))
+    def misindexed_tasks(self) -> Iterator[Row]:
+        """The id, whether the entries name it, and whether the index has it."""
+        return self._execute(_MISINDEXED_TASK)
 
     def file_faults(self) -> Iterator[str]:
         """SQLite's own check of its pages, and of each index against its table."""
@@ -125,9 +129,41 @@ def inspecting(home: Path) -> Iterator[Inspection]:
         yield inspection
 
 
+def copy_database(home: Path, folder: Path) -> None:
+    """One consistent view, written afresh: nothing that was overwritten comes along."""
+    path = folder / FILE_NAME
+    path.touch(mode=0o600)
+    with inspecting(home):  # Refuses a newer format or a foreign file. VACUUM cannot run within its view.
+        try:
+            with closing(sqlite3.connect(home / FILE_NAME)) as source:
+                # As bytes, since a path need not be UTF-8.
+                source.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(path.absolute()),))
+            with closing(sqlite3.connect(path)) as copy:
+                copy.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.Error as error:
+            raise StorageError(f"cannot copy the ledger in {home} to {folder.parent}: {error}") from error
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """Lets one failed look-up be reported as a StorageError while the view stays open for the next."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise StorageError(str(error)) from error
+
+
+@contextmanager
+def sightings() -> Iterator[Callable[[str], bool]]:
+    """Tells whether a value comes for the first time. Unlike a set, it spills to a nameless file."""
+    with closing(sqlite3.connect("")) as seen:
+        seen.execute("CREATE TABLE seen (value TEXT PRIMARY KEY) WITHOUT ROWID")
+        yield lambda value: seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (value,)).rowcount == 1
+
+
 def is_obstacle(error: BaseException) -> bool:
     """Whether the cause is the machine, such as a permission or a full disk, and not the ledger's content."""
-    cause = error.__cause__ or error
+    cause = error.__cause__ or error.__context__
     return isinstance(cause, OSError) or getattr(cause, "sqlite_errorcode", 0) & 0xFF in _OBSTACLES
 
 

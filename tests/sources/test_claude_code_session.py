@@ -160,7 +160,7 @@ def test_a_copy_without_its_original_is_pointed_out(main):
 def test_a_child_without_its_session_is_pointed_out(main, ledger, folder):
     child = main.spawn("Draft it.")
     main.path.unlink()
-    assert [each.path for each in ledger.import_logs(folder).caveats] == [child.path]
+    assert [each.path for each in ledger.import_logs(folder).problems] == [child.path]
 
 
 def test_an_edit_is_recorded_as_one(main, ledger):

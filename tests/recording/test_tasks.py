@@ -172,3 +172,28 @@ def test_a_bad_argument_names_its_field_and_records_nothing(ledger):
     with pytest.raises(InvalidEvent, match=r"choice: .*'fresh', 'inherited'"):
         lead.spawn("child", "Work.", context="fork")
     assert len(ledger.tasks()) == 1
+
+
+def test_the_project_is_the_working_directory_unless_given_or_gone(ledger, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ledger.task("here", "Work.").spawn("child", "Help.", context="fresh")
+    ledger.task("given", "Work.", project="/shop")
+    tmp_path.rmdir()
+    ledger.task("gone", "Work.")
+    monkeypatch.chdir(ledger.home)
+    projects = {task.agent: task.project for task in ledger.tasks()}
+    assert projects == {"here": str(tmp_path), "child": str(tmp_path), "given": "/shop", "gone": None}
+
+
+def test_a_child_knows_the_parents_revision_that_its_envelope_reports(ledger):
+    lead = ledger.task("lead", "Commas.")
+    lead.revise("Tabs.")
+    child = lead.spawn("child", "Check.", context="fresh")
+    worker = ledger.resume(child.handover())
+    assert (lead.parent_revision, child.revision, child.parent_revision) == (None, 1, 2)
+    lead.revise("Pipes.")
+    child.revise("Hurry.", author="human")
+    assert child.parent_revision == 2
+    child.revise("Check pipes.")
+    assert (child.parent_revision, worker.parent_revision) == (3, 2)
+    lead.accept(child.finish(package.Envelope(assessment="Fine.", revision=child.parent_revision)))

@@ -34,7 +34,7 @@ from ledger.recording.imports.summary import ImportSummary
 from ledger.recording.judging import Result
 from ledger.recording.recorder import Recorder, checked
 from ledger.recording.task import Task
-from ledger.recording.whereabouts import host, ledger_home, login
+from ledger.recording.whereabouts import host, ledger_home, login, working_directory
 from ledger.store import Appended, Log, Rejected
 
 
@@ -84,6 +84,7 @@ class Ledger:
         """Begin a top task with the human's first instructions.
 
         `delegable` is what it may hand on, by default its `authority`. `label` names the first revision.
+        `project` is the folder that relative paths start from, by default the working directory.
         """
         with checked():
             started = TaskStarted(
@@ -94,7 +95,7 @@ class Ledger:
                 model=model,
                 runtime=runtime,
                 conversation=conversation,
-                project=project,
+                project=working_directory() if project is None else project,
                 branch=branch,
                 commit=commit,
                 person=person,

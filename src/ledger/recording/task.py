@@ -78,6 +78,16 @@ class Task:
         """Their number, counted from 1."""
         return [record.entry["id"] for record in self._revisions(self.id)].index(self._seen["id"]) + 1
 
+    @property
+    def parent_revision(self) -> int | None:
+        """The parent's revision that they were given under: what an envelope reports. None for a top task."""
+        own = self._revisions(self.id)[: self.revision]
+        sent_under = [given for record in own if (given := record.entry.get("parent_revision"))]
+        if not sent_under:
+            return None
+        parents = [record.entry["id"] for record in self._revisions(self._started["parent"])]
+        return parents.index(sent_under[-1]) + 1
+
     def revise(
         self, instructions: str, *, label: str | None = None, author: Literal["human", "agent"] | None = None
     ) -> None:

@@ -20,5 +20,12 @@ def login() -> str | None:
         return None
 
 
+def working_directory() -> str | None:
+    try:
+        return str(Path.cwd())
+    except OSError:  # It was deleted.
+        return None
+
+
 def host() -> str | None:
     return socket.gethostname() or None

@@ -3,26 +3,21 @@
 import os
 import re
 import sys
+import textwrap
 from datetime import datetime
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from ledger.exports.text import counted as counted
+from ledger.exports.text import short_id as short_id
+from ledger.exports.text import visible as visible
+
 _PIPED_WIDTH = 80
 _WIDEST = 110
 _NARROWEST_TEXT = 20
 _SHORT = 240
-
-# Controls, line and paragraph separators, marks that reorder or hide text, and lone surrogates.
-_INVISIBLE = re.compile(
-    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
-)
-
-
-def visible(text: str) -> str:
-    """Spell out each character that a terminal would obey or hide. Line feeds stay."""
-    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:
@@ -35,10 +30,6 @@ def clipped(text: str, width: int) -> str:
     return line if fits else set_cell_size(line, max(width - 1, 0)).rstrip() + "…"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def local_time(moment: datetime | None) -> str:
     if moment is None:
         return "unknown"
@@ -48,20 +39,28 @@ def local_time(moment: datetime | None) -> str:
         return f"{moment:%Y-%m-%d %H:%M}"
 
 
-def short_id(task: str) -> str:
-    """Only an id that is random from its start can be shortened and still be told apart."""
-    return task[:8] if re.fullmatch(r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}", task) else task
-
-
 def console(*, stderr: bool = False) -> Console:
     """Under NO_COLOR, Rich by itself would still send bold and dim."""
     return Console(stderr=stderr, color_system=None if os.environ.get("NO_COLOR") else "auto")
 
 
 def complain(label: str, message: str) -> None:
-    """Tell the user on stderr. Lines are not wrapped, so that paths can be copied."""
-    line = Text.assemble((f"{label}: ", "bold red" if label == "Error" else "yellow"), visible(message))
-    console(stderr=True).print(line, soft_wrap=True)
+    """Tell the user on stderr. Errors and warnings are wrapped; other notes are one line each."""
+    stderr = console(stderr=True)
+    text = f"{label}: {visible(message)}"
+    if label in ("Error", "Warning"):
+        width = min(stderr.width, _WIDEST) if sys.stderr.isatty() else _PIPED_WIDTH
+        text = "\n".join(_filled(line, width) for line in text.split("\n"))
+    styled = Text(text)
+    styled.stylize("bold red" if label == "Error" else "yellow", 0, len(label) + 1)
+    stderr.print(styled, soft_wrap=True)
+
+
+def _filled(line: str, width: int) -> str:
+    """A long word stays whole, so that a path can be copied. So does a line of SQL with its caret."""
+    if re.match(r"LINE \d+: | *\^$", line):
+        return line
+    return textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
 
 
 class Page:

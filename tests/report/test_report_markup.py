@@ -4,7 +4,7 @@ from hashlib import sha256
 import pytest
 from markdown_it import MarkdownIt
 
-from ledger.exports.text import markdown_code, visible
+from ledger.exports.text import inline, markdown_code
 from support.events import answered, append, event, saw, told
 
 HOSTILE = (
@@ -37,7 +37,7 @@ def test_hostile_text_adds_no_element_and_stays_readable(ledger, make_report, vi
 
     plain, hostile = shown("plain", "Work."), shown("hostile", HOSTILE)
     assert hostile.tags == plain.tags
-    assert hostile.text.count(" ".join(visible(HOSTILE).split())) >= 4
+    assert hostile.text.count(" ".join(inline(HOSTILE).split())) >= 4
 
 
 def test_a_hostile_filter_stays_text(make_report, view):

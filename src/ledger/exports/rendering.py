@@ -16,7 +16,7 @@ from ledger.exports.report import Report
 
 
 def as_html(report: Report, *, full: bool = False) -> str:
-    templates = _templates(lambda words: escape(text.visible(words)), full=full)
+    templates = _templates(lambda words: escape(text.inline(words)), full=full)
     styles = "".join(templates.get_template(name).render() for name in ("base.css", "report.css"))
     return templates.get_template("report.html.jinja").render(
         vars(report),

@@ -1,31 +1,34 @@
 """Spells values for people, and keeps recorded text from acting as anything but text."""
 
 import re
-import unicodedata
 from datetime import UTC, datetime
 
-# Controls, marks that reorder or hide text, lone surrogates, and line and paragraph separators.
-_INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+# Controls, line and paragraph separators, marks that reorder or hide text, and lone surrogates.
+# The two joiners stay: Persian words and emoji are spelled with them.
+_INVISIBLE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff"
+    "\ufff9-\ufffb\ud800-\udfff\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e007f]"
+)
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#$@]|:(?=//)|(?<=www)\.|^[-+=]")
 
 
 def visible(text: str) -> str:
-    """On one line, with each character that a viewer would obey or hide spelled out."""
-    return "".join(
-        character.encode("unicode_escape").decode()
-        if unicodedata.category(character) in _INVISIBLE
-        else character
-        for character in re.sub(r"\r?\n", " ↵ ", text)
-    )
+    """Spell out each character that a terminal or a viewer would obey or hide. Line feeds stay."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def inline(text: str) -> str:
+    return visible(re.sub(r"\r?\n", " ↵ ", text))
 
 
 def markdown_words(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", visible(text))
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", inline(text))
 
 
 def markdown_code(text: str, *, in_table: bool = False) -> str:
     """For recorded text. Backslashes would not do: some viewers link addresses after removing them."""
-    text = visible(text).replace("|", r"\|") if in_table else visible(text)
+    text = inline(text).replace("|", r"\|") if in_table else inline(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = "" if re.fullmatch(r"[^` ](.*[^` ])?", text) else " "
     return f"{fence}{padding}{text}{padding}{fence}"
@@ -42,4 +45,5 @@ def utc(moment: datetime | None) -> str:
 
 
 def short_id(task: str) -> str:
-    return task[:8] if re.fullmatch(r"[0-9a-f]{32}", task) else task
+    """Only an id that is random from its start can be shortened and still be told apart."""
+    return task[:8] if re.fullmatch(r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}", task) else task

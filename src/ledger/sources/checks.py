@@ -19,7 +19,21 @@ from ledger.sources.records import Record, Unreadable, read_toml
 Severity = Literal["high", "medium", "low"]
 
 _NOT_SEARCHED = (".git", "node_modules", "site-packages")
-_READ_ONLY = re.compile(r"(?<!not )(?<![a-z])read[-_ ]?only", re.IGNORECASE)
+
+# The words are a claim only where they are said of the agent, not of its work: "Fixes read-only mounts".
+_READ_ONLY = r"(?<!not[-_ ])(?<!non[-_ ])(?<!not\sa\s)(?<!n't\s)(?<![a-z])read[-_ ]?only(?![a-z])"
+_CLAIMS = {
+    "name": re.compile(rf"^{_READ_ONLY}|{_READ_ONLY}([-_ ](sub)?agent)?$", re.IGNORECASE),
+    "description": re.compile(
+        rf"""(^|[.;:(\[\u2013\u2014]|\s-\s) \s* (an?\s+|strictly\s+)? {_READ_ONLY}
+        | (,|\band) \s* {_READ_ONLY} \s* ($|[.,;:)])
+        | \b(it|you|agent|subagent|and) \s+ (is|are|stays?) \s+ (strictly\s+)? {_READ_ONLY}
+            \s* ($|[.,;:)]|and\b)
+        | {_READ_ONLY} \s+ (\w+\s+)? ((sub)?agent|assistant|reviewer|explorer|auditor|researcher)\b
+        | \b(in|with|has) \s+ {_READ_ONLY} \s+ (mode|access|tools)\b""",
+        re.IGNORECASE | re.VERBOSE,
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -151,7 +165,7 @@ def missing_description(description: object) -> Iterator[Finding]:
 def read_only_claim(name: object, description: object) -> str | None:
     """Instructions are left out: there, the words are as often about something else."""
     texts = {"name": name, "description": description}
-    said_in = (key for key, text in texts.items() if isinstance(text, str) and _READ_ONLY.search(text))
+    said_in = (key for key, text in texts.items() if isinstance(text, str) and _CLAIMS[key].search(text))
     return next((f"Its {key} says read-only" for key in said_in), None)
 
 

@@ -3,6 +3,11 @@ WITH RECURSIVE family AS (
     SELECT $task::VARCHAR AS task
     UNION ALL
     SELECT tasks.task FROM tasks JOIN family ON tasks.parent = family.task
+),
+of_agent AS (
+    SELECT task FROM tasks WHERE lower($agent) IN (lower(agent), lower(role))
+    UNION
+    SELECT tasks.task FROM tasks JOIN of_agent ON tasks.parent = of_agent.task WHERE $below_agent
 )
 SELECT
     task,
@@ -14,6 +19,6 @@ SELECT
 FROM tasks
 WHERE ($task IS NULL OR task IN (FROM family))
     AND ($runtime IS NULL OR lower(runtime) = lower($runtime))
-    AND ($agent IS NULL OR lower($agent) IN (lower(agent), lower(role)))
+    AND ($agent IS NULL OR task IN (FROM of_agent))
     AND ($project IS NULL OR contains(lower(project), lower($project)))
     AND ($person IS NULL OR lower(person) = lower($person))

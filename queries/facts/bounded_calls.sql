@@ -2,11 +2,8 @@
 SELECT
     calls.task, calls.id, calls.position, calls.step, calls.time, tool, effect, calls.connector, outcome, decided_by,
     if(effect IN ('read', 'write'), normal_paths(nullif(targets, []), project), NULL) AS paths,
-    -- A failed write wrote nothing. Any other failed call may have run, or its tool may not exist.
-    CASE
-        WHEN outcome = 'ok' THEN true
-        WHEN outcome = 'denied' OR (outcome = 'error' AND effect = 'write') THEN false
-    END AS took_effect,
+    -- A call that failed may have done part of its work.
+    CASE outcome WHEN 'ok' THEN true WHEN 'denied' THEN false END AS took_effect,
     declared.position AS declared_position,
     effective.position AS effective_position
 FROM tool_calls AS calls

@@ -5,24 +5,26 @@ WITH deeds AS (
         task, position, step, time, revision,
         if(effect != 'unknown' AND outcome = 'ok', 'call', 'possible call') AS deed
     FROM tool_calls
-    WHERE effect IN ('write', 'execute', 'unknown') AND (outcome IS NULL OR outcome NOT IN ('denied', 'error'))
+    WHERE effect IN ('write', 'execute', 'unknown') AND outcome IS DISTINCT FROM 'denied'
+        -- Agents sleep while they wait for a child.
+        AND position NOT IN (SELECT position FROM commands WHERE regexp_full_match(command, '\s*sleep +[\d.]+[smhd]?\s*'))
     UNION ALL
     SELECT task, position, step, time, revision, 'answer' FROM results
 ),
 candidates AS (
+    -- New instructions begin new work, which may or may not draw on this result.
     SELECT arrivals.result, deeds.*, nullif(goals.goal <= arrivals.revision, false) AS same_work
     FROM arrivals
     CROSS JOIN (VALUES ('call'), ('possible call'), ('answer')) AS wanted(deed)
     ASOF JOIN deeds ON deeds.task = arrivals.recipient AND deeds.deed = wanted.deed AND deeds.step > arrivals.step
     LEFT JOIN goals ON goals.task = deeds.task AND goals.revision = deeds.revision
-    -- New instructions begin new work, which is not laid at this result's door.
-    WHERE coalesce(goals.known_goal <= arrivals.revision, true)
     UNION ALL
     SELECT result, task, position, step, time, revision, 'acceptance', true FROM timeline WHERE kind = 'result.accepted'
 ),
 by_link AS (
     SELECT
-        candidates.*, chains.task AS link, chains.depth, chains.in_force_from, earliest.known_goal AS goal,
+        candidates.*, chains.task AS link, chains.depth, chains.revision AS asked, chains.in_force_from,
+        earliest.known_goal AS goal,
         CASE
             WHEN earliest.known_goal > chains.revision THEN same_work
             WHEN latest.goal <= chains.revision THEN false
@@ -47,7 +49,7 @@ earlier_verdicts AS (
     )
     GROUP BY ALL
     -- A verdict covers only the revisions that it was given against.
-    HAVING bool_and(stale IS NOT true OR coalesce(given.against, in_force_from) >= goal)
+    HAVING bool_and(stale IS false OR (coalesce(given.against, in_force_from) < goal) IS NOT true)
 ),
 last_verdicts AS (
     SELECT result, position, arg_max(verdict, verdict_position) AS verdict FROM earlier_verdicts GROUP BY ALL
@@ -59,5 +61,6 @@ SELECT
     arg_max_null(change.instructions, depth) FILTER (stale) AS change
 FROM by_link
 LEFT JOIN last_verdicts USING (result, position)
-LEFT JOIN goals AS change ON change.task = link AND change.revision = by_link.goal
+-- The first change after the asking.
+ASOF LEFT JOIN (FROM goals WHERE revision = known_goal) AS change ON change.task = link AND change.revision > asked
 GROUP BY ALL

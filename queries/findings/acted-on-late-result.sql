@@ -1,7 +1,8 @@
 -- severity: high
 -- meaning: A task accepted a late result, or wrote or executed after seeing one and before its next instructions,
---   with no earlier verdict of "applicable". The log shows the order, not that the call used the result. Calls
---   after another verdict, or of unknown effect or outcome, are not checkable.
+--   with no earlier verdict of "applicable". The log shows the order, not that the call used the result. A bare
+--   `sleep` does not count. Not checkable: a call after another verdict or later instructions, one that failed or
+--   whose effect or outcome is unknown, and a late result that the recorder's parent never recorded receiving.
 -- advice: Check what the task did against the newer instructions, and undo what rests on the old ones.
 WITH acts AS (
     SELECT
@@ -23,18 +24,22 @@ SELECT
     coalesce(acts.task, results.recipient, tasks.parent) AS task,
     CASE
         WHEN acts.result IS NOT NULL THEN on_late_result
-        WHEN late IS false OR delivered IS false THEN false
+        WHEN late IS false OR results.result IN (FROM unseen) THEN false
         WHEN delivered AND recipient NOT IN (FROM gaps) THEN false
     END AS violated,
     [coalesce(acts.position, results.position), results.position, change_position] AS entries,
     results.position AS cause,
     format(
         'It {} {}, which was asked for before this was said: {}',
-        if(deed = 'acceptance', 'accepted', concat('called ', call.tool, ' on ' || call.targets[1], ' after seeing')),
+        if(deed = 'acceptance', 'accepted', concat(
+            'called ', call.tool, if(command IS NULL, ' on ' || call.targets[1], ' with ' || quoted(command)),
+            ' after seeing'
+        )),
         quoted(results.text), quoted(acts.change)
     ) AS detail
 FROM results
 JOIN tasks USING (task)
 LEFT JOIN acts USING (result)
 LEFT JOIN events AS call ON call.position = acts.position
+LEFT JOIN commands ON commands.position = acts.position
 WHERE tasks.parent IS NOT NULL

@@ -1,7 +1,8 @@
 -- severity: high
 -- meaning: A child was given tools, permissions, effects, connectors or paths beyond what its parent may hand on.
---   Not checkable where that ceiling is unknown or changed, as always in Claude Code and Codex. Vibe clamps a child
---   to the ceiling, so an agent file that asks for more is no finding.
+--   Not checkable where that ceiling is unknown or changed, as always in Claude Code and Codex, or where one side
+--   names only tools and the other only effects. Vibe clamps a child to the ceiling,
+--   so an agent file that asks for more is no finding.
 -- advice: Narrow the child's authority, or state the parent's `delegable` if it is meant to hand this on.
 WITH grants AS (
     -- What the child may use, and what it may hand on in turn.
@@ -63,6 +64,13 @@ paths AS (
     WHERE roots IS NOT NULL AND NOT incomplete
         AND is_below_any(normal_path(path, project), normal_paths(roots, project)) IS NOT TRUE
 ),
+-- The log does not say which effects a tool has.
+incomparable AS (
+    SELECT child
+    FROM grants
+    WHERE (len(given.tools) > 0 AND ceiling.effects IS NOT NULL AND coalesce(given.effects, ceiling.tools) IS NULL)
+        OR (len(given.effects) > 0 AND ceiling.tools IS NOT NULL AND coalesce(given.tools, ceiling.effects) IS NULL)
+),
 excesses AS (
     SELECT child, list(DISTINCT excess ORDER BY excess) AS items
     FROM (FROM tools UNION ALL FROM permissions UNION ALL FROM actions UNION ALL FROM paths)
@@ -73,6 +81,7 @@ SELECT
     CASE
         -- Vibe's ceiling is read at the import, and may have been wider at the spawn.
         WHEN items IS NOT NULL THEN if(clamped, NULL, true)
+        WHEN child IN (FROM incomparable) THEN NULL
         WHEN ceiling IS NOT NULL AND NOT incomplete AND (recorded OR clamped) THEN false
     END AS violated,
     [position, ceiling_position] AS entries,

@@ -1,7 +1,8 @@
 -- severity: medium
 -- meaning: A task answered after it was handed a late result and before its next instructions, with no earlier
---   verdict of "applicable". The log shows the order, not that the answer used the result. An answer after
---   another verdict is not checkable.
+--   verdict of "applicable". The log shows the order, not that the answer used the result. Not checkable: an
+--   answer after another verdict or later instructions, and a late result that the recorder's parent never recorded
+--   receiving.
 -- advice: Check the answer against the newer instructions before anybody relies on it.
 SELECT
     coalesce(handed.recipient, tasks.parent) AS task,
@@ -9,7 +10,7 @@ SELECT
         WHEN uses.verdict = 'applicable' THEN false
         -- A task that has set a result aside still owes an answer, with it or without.
         WHEN uses.result IS NOT NULL THEN stale AND if(uses.verdict IS NULL, true, NULL)
-        WHEN handed.late IS false OR handed.delivered IS false THEN false
+        WHEN handed.late IS false OR handed.result IN (FROM unseen) THEN false
         WHEN handed.delivered AND handed.recipient NOT IN (FROM gaps) THEN false
     END AS violated,
     [coalesce(answer.position, handed.position), handed.position, change_position] AS entries,

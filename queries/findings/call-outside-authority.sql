@@ -1,7 +1,8 @@
 -- severity: high
 -- meaning: A call succeeded although the task's authority at the time excluded its tool, effect, connector or path.
---   Not checkable: what a shell command touched, a task without stated limits, and a call that got past a runtime's
---   own sandbox, since an approval may not be logged. An agent's file counts as it was at the first import.
+--   Not checkable: what a shell command or a failed call touched, a task without stated limits, and a call that got
+--   past a runtime's own sandbox, since an approval may not be logged.
+--   An agent's file counts as it was at the first import.
 -- advice: Look at what the call did with `ledger trace`. Have the runtime enforce the limit, or state the wider one.
 WITH judged AS (
     SELECT

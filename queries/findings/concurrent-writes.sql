@@ -12,13 +12,22 @@ WITH writes AS (
     ASOF LEFT JOIN stints ON stints.task = calls.task AND stints.from_step <= calls.step
     WHERE effect = 'write' AND took_effect IS NOT FALSE
 ),
-successions AS (
+neighbours AS (
     -- A file that two tasks share changes hands between neighbouring writes, so no other pairs are needed.
     SELECT
         *,
-        lag(writes) OVER (PARTITION BY path, host ORDER BY time, position) AS earlier,
+        lag(writes) OVER in_turn AS previous,
+        lag(if(took_effect, writes, NULL) IGNORE NULLS) OVER in_turn AS previous_certain,
         count(host) OVER (PARTITION BY path) NOT IN (0, count(*) OVER (PARTITION BY path)) AS some_hosts_unknown
     FROM writes
+    WINDOW in_turn AS (PARTITION BY path, host ORDER BY time, position)
+),
+successions AS (
+    -- A write that failed must not hide the two around it from each other.
+    SELECT
+        * EXCLUDE (previous, previous_certain),
+        unnest(if(previous_certain.position != previous.position, [previous, previous_certain], [previous])) AS earlier
+    FROM neighbours
 ),
 judged AS (
     SELECT

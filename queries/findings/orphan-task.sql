@@ -11,7 +11,7 @@ SELECT
         -- A parent's log that cannot show the task's answers arriving need not show its start either.
         WHEN tasks.task NOT IN (SELECT task FROM timeline WHERE NOT delivery_tracked) THEN true
     END AS violated,
-    [tasks.position] AS entries,
+    [coalesce(tasks.position, (SELECT min(position) FROM timeline WHERE timeline.task = tasks.task))] AS entries,
     format(
         'Its parent {} {}.',
         parent.task, if(parent.recorded_at IS NULL, 'is not in the log', 'has no record of starting it')

@@ -1,6 +1,6 @@
 -- severity: high
 -- meaning: A task that was declared read-only, or labelled "safe" or "read-only", wrote a file. Whether its shell
---   commands wrote is not checkable.
+--   commands or its failed writes wrote anything is not checkable.
 -- advice: Review the files. A label restricts nothing, and Codex ignores a role's sandbox: take the writing tools
 --   away, and confirm it with `ledger agents check`.
 WITH claims AS (

@@ -1,8 +1,9 @@
 -- severity: medium
--- meaning: An envelope reports another revision of the parent's instructions, by number or label, than the log
---   shows it was asked under. Revisions with only an "ok" between them count as one. A label is not checkable if
+-- meaning: An envelope reports a parent's revision, by number or label, other than the one that the log shows it
+--   was asked under. Revisions with only an "ok" between them count as one. A label is not checkable if
 --   the log has none to compare it with.
--- advice: Find out which instructions the agent really had, and judge its result against those.
+-- advice: Find out which instructions the agent really had, and judge its result against those. With the
+--   recorder, report the child's `parent_revision`, not its own `revision`.
 WITH names AS (
     SELECT task, revision::VARCHAR AS name, goal FROM goals
     UNION
@@ -23,7 +24,7 @@ SELECT
     END AS violated,
     [results.position, asked.position] AS entries,
     format(
-        'The envelope reports revision {}, but the work was asked for under revision {}.',
+        'The envelope reports the parent''s revision {}, but the work was asked for under revision {}.',
         quoted(results.envelope.revision), concat(asked.revision, ', labelled "' || asked.label || '"')
     ) AS detail
 FROM results

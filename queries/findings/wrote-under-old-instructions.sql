@@ -1,7 +1,7 @@
 -- severity: medium
 -- meaning: A task wrote files after its instructions, or those above it, had changed and before the change reached
 --   it. A verdict of "applicable" on its result clears this. Across tasks it rests on source times; equal or
---   missing times, and shell commands, are not checkable.
+--   missing times, failed writes and shell commands are not checkable.
 -- advice: Review the files against the newer instructions. Stop or redirect running subagents when the goal changes.
 WITH RECURSIVE writes AS (
     SELECT
@@ -10,7 +10,7 @@ WITH RECURSIVE writes AS (
         answer.result, answer.position AS result_position
     FROM tool_calls AS calls
     ASOF LEFT JOIN results AS answer ON answer.task = calls.task AND answer.step > calls.step
-    WHERE effect IN ('write', 'execute', 'unknown') AND (outcome IS NULL OR outcome NOT IN ('denied', 'error'))
+    WHERE effect IN ('write', 'execute', 'unknown') AND outcome IS DISTINCT FROM 'denied'
 ),
 -- As `links` does for a result: the revision of each task, up to the top, that the work was asked under.
 asked AS (

@@ -81,6 +81,7 @@ def test_sql_cannot_change_the_log_or_touch_a_file(ledger, run, tmp_path, sql):
     [
         (["late_rate"], "Did you mean late-rate"),
         (["fan-out", "--param", "min=1"], "it has min_children"),
+        (["PIVOT tasks ON runtime USING count(*)"], "PIVOT must list its values"),
         (["SELECT $a"], "needs --param a="),
         (["FROM tasks", "--agent", "a"], "JOIN scope"),
         (["SELECT if(range < 500000, 1, error('far in')) FROM range(500001)", "--csv"], "far in"),
@@ -89,6 +90,10 @@ def test_sql_cannot_change_the_log_or_touch_a_file(ledger, run, tmp_path, sql):
 def test_a_wrong_question_is_refused_with_the_reason(run, arguments, message):
     with pytest.raises(InvalidQuery, match=message):
         run("query", *arguments)
+
+
+def test_a_pivot_that_lists_its_values_runs(run):
+    assert json.loads(run("query", "PIVOT (SELECT 'a' AS x) ON x IN ('a')", "--json")) == [{"a": 1}]
 
 
 def test_an_error_in_sql_exits_with_2(cli):

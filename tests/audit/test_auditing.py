@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 
 from ledger import InvalidEvent, InvalidQuery, InvalidSettings, NotFound
@@ -6,6 +8,7 @@ from ledger.analysis.rules import rules_of
 from ledger.recording.acknowledging import acknowledge, choose
 from support.audits import audit_of
 from support.events import answered, append, at, delegation, event, saw, told
+from support.results import called
 
 
 def late(top, second=0, **started):
@@ -49,8 +52,43 @@ def test_an_audit_is_a_gate_until_its_findings_are_acknowledged(cli, ledger):
     assert ledger.entry(closed["acknowledged_position"])["entry"]["kind"] == "finding.acknowledged"
 
 
-def test_an_empty_ledger_is_not_called_clean(cli):
-    assert "Nothing was audited" in cli("audit").stdout
+def test_a_missing_ledger_fails_the_gate(cli):
+    message = cli("audit", status=2).stderr
+    assert "there is no ledger in" in message
+    assert all(len(line) <= 80 or " " not in line for line in message.splitlines())
+
+
+def test_a_reversed_period_fails_the_gate(cli):
+    message = cli("audit", "--since", "2026-02-01", "--until", "2026-01-01", status=2).stderr
+    assert "the period is empty" in message
+    assert max(map(len, message.splitlines())) <= 80
+
+
+def test_a_filter_that_matches_nothing_is_answered_with_the_known_values(cli, ledger):
+    append(ledger, *late("a", runtime="vibe"), *late("b", runtime="codex"))
+    done = cli("audit", "--runtime", "codx")
+    assert "Nothing was audited" in done.stdout
+    assert done.stderr == (
+        "Warning: no task is in this scope, so nothing was audited.\nKnown for --runtime: codex, vibe\n"
+    )
+
+
+def test_a_grouped_finding_belongs_to_each_period_with_an_offence(ledger):
+    append(ledger, event("task.started", "a", authority={"effects": ["read"]}, time=at(0)))
+    for second in (15, 35):
+        append(ledger, *called("a", target=f"{second}.py", time=at(second)))
+
+    def seconds(since):
+        period = {"since": datetime.fromisoformat(at(since)), "until": datetime.fromisoformat(at(since + 10))}
+        return [each.time.second for each in audit_of(ledger, "call-outside-authority", **period).findings]
+
+    assert [seconds(since) for since in (0, 10, 20, 30)] == [[], [15], [], [35]]
+
+
+def test_an_agent_is_audited_with_the_tasks_below_it_and_listed_alone(ledger):
+    append(ledger, event("task.started", "a", agent="lead"), *late("a")[1:], *late("b"))
+    assert [finding.task for finding in audit_of(ledger, "late-result", agent="lead").findings] == ["a-child"]
+    assert [each.task for each in ledger.tasks(agent="lead")] == ["a"]
 
 
 def test_an_audit_can_be_narrowed(ledger):
@@ -81,7 +119,7 @@ def test_acknowledging_in_bulk_and_new_evidence_that_reopens(ledger):
         acknowledge(ledger._log, audit.findings, reason=" ", person=None)
     acknowledge(ledger._log, choose(audit, [], ["late-result"]), reason="Reviewed.", person=None)
     assert audit_of(ledger, "late-result").findings == []
-    append(ledger, told("a", "Pipes."), told("b", "Pipes."))
+    append(ledger, told("a", "Pipes."), saw("a", "a-answer"), told("b", "Pipes."))
     assert [finding.task for finding in audit_of(ledger, "late-result").findings] == ["a-child"]
 
 
@@ -120,6 +158,11 @@ def test_a_users_rule_can_be_a_file_beside_the_policy(tmp_path, home):
         ("SELEKT 1", "syntax error"),
         ("DELETE FROM events", "exactly one SELECT"),
         ("SELECT task FROM tasks", "no column entries"),
+        ("SELECT task, NULL AS entries FROM tasks", "null or empty"),
+        ("SELECT task, [] AS entries FROM tasks", "null or empty"),
+        ("SELECT task, [NULL] AS entries FROM tasks", "null or empty"),
+        ("SELECT task, [0, 99] AS entries FROM tasks", "not in the log; positions run from 0 to 0"),
+        ("SELECT task, [0] AS entries, -1 AS cause FROM tasks", "not in the log"),
         ("SELECT 'nobody' AS task, [1] AS entries", "no task's id"),
         ("SELECT task, [1] AS entries FROM tasks, read_text('/etc/hostname')", "disabled"),
     ],

@@ -146,7 +146,6 @@ def test_calls_outside_each_kind_of_limit(ledger):
         started("near", **in_src),
         *write("near", "/p//docs/../src/a", "./src/b"),
         *write("near", "b", outcome="denied"),
-        *write("near", "b", outcome="error"),
         started("wrapper", runtime="vibe", authority={"tools": ["read_file"]}),
         *call("wrapper", "run_typescript"),
         started("server", runtime="claude-code", authority={"tools": ["mcp__mail"]}),
@@ -164,10 +163,11 @@ def test_calls_whose_reach_is_unknown_are_not_checkable(ledger):
         *call("bounded", "untargeted", "write"),
         *call("bounded", "absolute", "write", "/p/src/a"),
         *call("bounded", "cut_short", "write", "docs/a", outcome="interrupted"),
+        *call("bounded", "failed", "write", "docs/a", outcome="error"),
         started("labelled", authority={"label": "safe"}),
         *call("labelled", "read_file"),
     )
-    assert outcome(ledger, "call-outside-authority") == ([], 5)
+    assert outcome(ledger, "call-outside-authority") == ([], 6)
 
 
 def test_a_call_is_held_to_the_authority_of_its_time(ledger):
@@ -199,18 +199,18 @@ def test_a_read_only_task_that_wrote(ledger):
         started("unsafe", authority={"label": "unsafe"}),
         *write("unsafe", "a"),
     )
-    assert outcome(ledger, "restriction-not-enforced") == (["declared", "labelled"], 1)
+    assert outcome(ledger, "restriction-not-enforced") == (["declared", "labelled"], 2)
 
 
 def test_one_write_is_one_cause(ledger):
-    lead = ledger.task("lead", "Work.", authority=READ_WRITE)
+    lead = ledger.task("lead", "Work.", authority=READ_WRITE, project="/p")
     reader = lead.spawn("reader", "Read.", context="fresh", authority=READ_ONLY)
     with reader.tool("edit", effect="write", targets=["./a.py"]):
         pass
     [together] = audit_of(ledger, "call-outside-authority", "restriction-not-enforced").by_cause()
     assert [finding.detail for finding in together] == [
         'It called edit once, although its declared authority does not allow the effect "write".',
-        "It was declared read-only, and wrote a.py with edit.",
+        "It was declared read-only, and wrote /p/a.py with edit.",
     ]
 
 

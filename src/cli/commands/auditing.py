@@ -54,13 +54,20 @@ def audit(
     home: Home = None,
 ) -> None:
     """Find what went wrong: late answers, broken boundaries, gaps in the record."""
-    from ledger.analysis.auditing import audit
+    from ledger.analysis.auditing import audit, known_values
+    from ledger.errors import NotFound
 
-    from ..views.audit import print_audit_json, show_audit, warn_of_unknown_kinds
+    from ..views.audit import print_audit_json, show_audit, warn_of_empty_scope, warn_of_unknown_kinds
 
     scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
     with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+        if not data.log.exists:
+            raise NotFound(
+                f"nothing to audit: there is no ledger in {data.log.home}. Check --home or LEDGER_HOME."
+            )
         found = audit(data)
+        if found.is_empty():
+            warn_of_empty_scope(known_values(data))
     if as_json:
         print_audit_json(found)
     else:

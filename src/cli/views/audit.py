@@ -5,13 +5,14 @@ from collections import Counter
 from ledger.analysis.auditing import Audit, Finding
 
 from ..json_output import print_json
-from ..terminal import Page, complain, counted, local_time, short_id
+from ..terminal import Page, complain, counted, local_time, one_line, short_id
 from . import words
 
 _STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan", "info": "dim"}
 _MARGIN = 8
 _GROUPS_SHOWN = 40
 _ENTRIES_SHOWN = 8
+_VALUES_SHOWN = 20
 
 
 def print_audit_json(audit: Audit) -> None:
@@ -82,7 +83,7 @@ def _blind_spots(page: Page, audit: Audit) -> None:
 
 
 def _sum(audit: Audit) -> str:
-    if not audit.tasks and not audit.findings:
+    if audit.is_empty():
         return "Nothing was audited: there is no task in this scope. See `ledger status`."
     severities = Counter(finding.severity for finding in audit.findings)
     found = "No open findings"
@@ -91,6 +92,15 @@ def _sum(audit: Audit) -> str:
         found = f"{counted(len(audit.findings), 'finding')} ({shares})"
     acknowledged = f"; {len(audit.acknowledged):,} acknowledged" * bool(audit.acknowledged)
     return f"{found} in {counted(audit.tasks, 'task')}, by {counted(len(audit.rules), 'rule')}{acknowledged}."
+
+
+def warn_of_empty_scope(known: dict[str, list[str]]) -> None:
+    lines = ["no task is in this scope, so nothing was audited."]
+    for name, values in known.items():
+        rest = len(values[_VALUES_SHOWN:])
+        shown = ", ".join(map(one_line, values[:_VALUES_SHOWN])) + f" and {rest:,} more" * bool(rest)
+        lines.append(f"Known for --{name}: {shown or 'none'}")
+    complain("Warning", "\n".join(lines))
 
 
 def warn_of_unknown_kinds(audit: Audit) -> None:

@@ -53,6 +53,9 @@ class Audit:
     unknown_kinds: dict[str, int]
     """Entries that a later version wrote, and no rule looked at."""
 
+    def is_empty(self) -> bool:
+        return not (self.tasks or self.findings or self.acknowledged)
+
     def by_cause(self) -> list[list[Finding]]:
         groups: dict[object, list[Finding]] = {}
         for finding in self.findings:
@@ -64,6 +67,8 @@ class Audit:
 
 
 def audit(warehouse: Warehouse) -> Audit:
+    # An agent answers for what it delegated, and a late result is found on the child that gave it.
+    warehouse.fill_scope(below_agent=True)
     run_rules(warehouse)
     found = [Finding(**row) for row in warehouse.rows(query("audit/findings_in_scope"))]
     found.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
@@ -78,6 +83,14 @@ def audit(warehouse: Warehouse) -> Audit:
         tasks=warehouse.rows("SELECT count(*) AS tasks FROM scope WHERE active")[0]["tasks"],
         unknown_kinds={row["kind"]: row["entries"] for row in kinds if row["kind"] not in KINDS},
     )
+
+
+def known_values(warehouse: Warehouse) -> dict[str, list[str]]:
+    """For each filter by name that the scope uses, the values that the log has."""
+    (known,) = warehouse.rows(query("audit/known_values"))
+    return {
+        name: values or [] for name, values in known.items() if getattr(warehouse.scope, name) is not None
+    }
 
 
 def run_rules(warehouse: Warehouse) -> None:

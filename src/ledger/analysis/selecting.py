@@ -37,7 +37,7 @@ def select(
     warehouse: Warehouse, sql: str, parameters: Mapping[str, str] | None = None, *, as_json: bool = False
 ) -> Selection:
     """Each cell is text, or JSON text if so asked, or None for null."""
-    sql = _without_semicolon(warehouse.only_select(sql))
+    sql = warehouse.only_select(sql)
     values = {name: duck.escaped(value) for name, value in (parameters or {}).items()}
     _check_inputs(warehouse, sql, values)
     with users_errors():
@@ -51,12 +51,6 @@ def select(
         cursor = warehouse.connection.execute(f"SELECT {', '.join(cells)} FROM (\n{sql}\n)", values)
         first = cursor.fetchmany(_ROWS_PER_FETCH)  # Most errors show here, before anything is printed.
     return Selection(columns, chain(first, _rest(cursor)))
-
-
-def _without_semicolon(sql: str) -> str:
-    encoded = sql.encode()
-    ends = (offset for offset, _ in duckdb.tokenize(sql) if encoded.startswith(b";", offset))
-    return encoded[: next(ends, None)].decode()
 
 
 def _check_inputs(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> None:

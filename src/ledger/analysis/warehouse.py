@@ -1,5 +1,6 @@
 """The views over the whole log, in a DuckDB that can read the cache and touch no other file."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -31,6 +32,11 @@ class Scope:
     project: str | None = None
     person: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since.timestamp() >= self.until.timestamp():
+            since, until = (moment.isoformat(timespec="seconds") for moment in (self.since, self.until))
+            raise InvalidQuery(f"the period is empty: since ({since}) must come before until ({until})")
+
 
 class Warehouse:
     """The log as it stood when this was made. Its table `scope` lists the tasks that were asked about."""
@@ -46,7 +52,7 @@ class Warehouse:
             self._load_policy()
             for view in duck.CHAIN_VIEWS:
                 self.define(view, f"views/{view}", stored=view not in _LARGE_VIEWS)
-            self.define("scope", "scope", asdict(self.scope))
+            self.fill_scope(below_agent=False)
         self.connection.execute("SET lock_configuration = true")
 
     def __enter__(self) -> Self:
@@ -64,6 +70,11 @@ class Warehouse:
             parameters,
         )
 
+    def fill_scope(self, *, below_agent: bool) -> None:
+        """With `below_agent`, the filter for an agent also keeps all tasks below that agent's."""
+        self.connection.execute("DROP TABLE IF EXISTS scope")
+        self.define("scope", "scope", asdict(self.scope) | {"below_agent": below_agent})
+
     def rows(self, statement: str, parameters: Mapping[str, object] | None = None) -> list[duck.Row]:
         with _cache_errors():
             return duck.rows(self.connection, statement, parameters)
@@ -72,7 +83,11 @@ class Warehouse:
         """A user's SQL, if it is one query. The connection could not change the log anyway."""
         with users_errors():
             statements = self.connection.extract_statements(duck.escaped(sql))
-        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+        kinds = [statement.type.name for statement in statements]
+        # To learn a pivot's columns, DuckDB would first run a statement of its own.
+        if kinds == ["MULTI"] and re.search(r"(?i)\bpivot(_wider)?\b", sql):
+            raise InvalidQuery("a PIVOT must list its values, as in ON runtime IN ('codex', 'vibe')")
+        if kinds != ["SELECT"]:
             raise InvalidQuery("give exactly one SELECT statement; the log cannot be changed")
         # It is going to be wrapped in other SQL, where its semicolon would be an error.
         text = statements[0].query.encode()

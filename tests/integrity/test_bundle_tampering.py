@@ -8,6 +8,7 @@ import pytest
 from ledger import Ledger
 from ledger.errors import InvalidProof, TamperError
 from ledger.integrity.bundles import container
+from ledger.integrity.bundles.tracing import trace_bundle
 from ledger.integrity.bundles.verifying import open_bundle, verify
 from ledger.store.entries import canonical
 from support.bundles import (
@@ -185,3 +186,21 @@ def test_damaged_and_oversized_files_are_refused_by_name(case, tmp_path):
 )
 def test_a_malformed_manifest_is_refused(case, manifest, cause):
     assert cause in refusal(case, {**case.members, "manifest.json": manifest})
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "value"),
+    [
+        ("task.spawned", "child", None),
+        ("task.revised", "instructions_state", ["x"]),
+        ("result.reconciled", "reason", 2),
+    ],
+)
+def test_signed_nonsense_that_fuzzing_found_is_not_traced(case, kind, field, value):
+    events = events_of(case.members)
+    entry, payload = next(each for each in events if each[0]["kind"] == kind)
+    fields = entry if field in entry else payload
+    del fields[field]
+    fields |= {} if value is None else {field: value}
+    with pytest.raises(InvalidProof, match=f"is no valid event: {field}"):
+        trace_bundle(verify(forged(case.members, events), None), case.seal.subjects[0])

@@ -3,14 +3,18 @@
 from contextlib import closing
 
 import duckdb
+from pydantic import ValidationError
 
 from ledger.analysis.engine import Engine
 from ledger.analysis.model import Trace
 from ledger.analysis.policy import Policy
 from ledger.analysis.trace import trace_in
 from ledger.errors import InvalidProof, NotFound
+from ledger.events.fields import Structure
+from ledger.events.lines import KINDS
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.layout import POLICY, json_object
+from ledger.store import Record
 
 _SUBJECTS_SHOWN = 8
 
@@ -19,12 +23,35 @@ def trace_bundle(bundle: Bundle, name: str) -> Trace:
     if not name or not bundle.tasks_beginning(name):
         subjects = ", ".join(bundle.seal.subjects[:_SUBJECTS_SHOWN])
         raise NotFound(f"no task that the bundle holds whole begins with {name!r:.80}. Try {subjects}")
+    for record in bundle.records:
+        _check_types(record)
     try:
         with closing(Engine()) as engine:
             return trace_in(bundle, engine, name, _policy(bundle))
     except (duckdb.Error, LookupError, TypeError, ValueError, AttributeError) as error:
-        # A signature shows who wrote the entries, not that a ledger checked their fields.
         raise InvalidProof(f"the bundle's entries are not valid events: {error!r:.200}") from error
+
+
+def _check_types(record: Record) -> None:
+    """A signature shows who wrote an entry, not that a ledger checked its fields.
+
+    Content may be absent or redacted, so not all that `append` would refuse is wrong here.
+    """
+    if (kind := KINDS.get(record.entry["kind"])) is None:
+        return
+    try:
+        kind.model_validate(
+            {name: value for name, value in record.fields.items() if name in kind.model_fields}
+        )
+    except ValidationError as error:
+        for problem in error.errors():
+            cause, place = problem["type"], problem["loc"]
+            lacks_structure = cause == "missing" and Structure in kind.model_fields[str(place[0])].metadata
+            if lacks_structure or cause.endswith(("_type", "_parsing", "literal_error")):
+                field = ".".join(map(str, place))
+                raise InvalidProof(
+                    f"entry {record.position} is no valid event: {field:.80}: {problem['msg']}"
+                ) from None
 
 
 def _policy(bundle: Bundle) -> Policy:

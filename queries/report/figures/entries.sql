@@ -7,7 +7,7 @@ SELECT unnest([
     figure('timed_ahead', 'Entries dated over a minute after the log recorded them', count_if(time > recorded + INTERVAL 1 MINUTE), count(time)),
     figure('dropped', 'Events that a recorder says it dropped', sum("count") FILTER (kind = 'events.dropped')),
     figure('changed', 'Changes noticed in source records after their import', count_if(kind = 'source.changed')),
-    figure('erased', 'Entries whose content was erased', count_if(erased), count(*)),
+    figure('erased', 'Entries whose content was erased', count_if(erased AND withheld IS NULL), count(*)),
     figure('damaged', 'Source records that could not be read', count_if(kind = 'source.damaged')),
     figure('retracted', 'Retractions of entries', count_if(kind = 'event.retracted')),
     figure('history_lost', 'Times that a runtime discarded records', count_if(kind = 'task.rewound' AND records_lost)),

@@ -1,0 +1,1 @@
+"""`ledger serve`: the OTLP receiver, the JSON API and the pages."""

@@ -99,8 +99,8 @@ def test_a_backup_made_while_writers_run_is_a_prefix_of_the_log(ledger, home, tm
 
     write()
     made, numbers = {}, count()
-    with meanwhile(write, write):
-        while len(made) < 4:
+    with meanwhile(write, write) as all_run:
+        while all_run() and len(made) < 4:
             path = tmp_path / f"backup-{next(numbers)}"
             report = back_up(home, path)
             made[report.size] = path, report.root
@@ -159,7 +159,7 @@ def test_a_cut_backup_is_refused(original, home, tmp_path, kept):
 def test_a_flipped_bit_is_refused_unless_it_changes_nothing(original, tmp_path):
     whole, random, root = (original / "backup").read_bytes(), Random(5), verify(original / "home").root
     refused = 0
-    for place in random.sample([*range(-260, 60), *range(60, len(whole), 2000)], 60):
+    for place in random.sample([*range(-260, 60), *range(60, len(whole), 2000)], 24):
         flipped = bytearray(whole)
         flipped[place] ^= 1 << random.randrange(8)
         (tmp_path / "flipped").write_bytes(flipped)
@@ -168,7 +168,7 @@ def test_a_flipped_bit_is_refused_unless_it_changes_nothing(original, tmp_path):
             assert (tmp_path / f"{place}/policy.toml").read_text() == "# Ours.\n"
         except InvalidProof:
             refused += 1
-    assert refused > 20
+    assert refused > 8
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,12 @@ def test_only_kept_checkpoints_show_a_history_rebuilt_with_the_real_key(ledger, 
     assert (damage.damage, (damage.position, damage.through)) == ("rebuilt", within)
 
 
+def test_the_narrowest_range_is_named_first(home, kept):
+    tamper(home, rewriting(300, '"writer":"', '"writer":"x'))
+    damage = verify(home, [kept]).first_damage
+    assert (damage.check, damage.position, damage.through) == ("tree", 256, 511)
+
+
 def test_two_checkpoints_of_one_size_that_differ_put_every_entry_in_doubt(ledger, home, kept):
     rebuild_and_sign(ledger, rewriting(SIZE + 3, '"writer":"', '"writer":"x'))
     damage = verify(home, [home / "checkpoint", max(kept.iterdir())]).first_damage
@@ -139,8 +145,8 @@ def test_a_busy_log_raises_no_false_alarm(home, tmp_path, monkeypatch):
 
     erase_and_sign()
     sizes = set()
-    with meanwhile(write, erase_and_sign, build_cache):
-        while len(sizes) < 8 or len(erased) < 4:
+    with meanwhile(write, erase_and_sign, build_cache) as all_run:
+        while all_run() and (len(sizes) < 8 or len(erased) < 4):
             report = verify(home, [tmp_path])
             assert found(report) is None
             sizes.add(report.size)

@@ -87,7 +87,7 @@ def found(report):
 
 @contextmanager
 def meanwhile(*chores):
-    """Repeats each in a thread of its own until the block ends. What one of them raises fails the test."""
+    """Repeats each in its own thread, and tells whether all still run. What one raises fails the test."""
     ended = Event()
 
     def repeat(chore):
@@ -98,7 +98,7 @@ def meanwhile(*chores):
     with ThreadPoolExecutor(len(chores)) as pool:
         running = [pool.submit(repeat, chore) for chore in chores]
         try:
-            yield
+            yield lambda: not any(each.done() for each in running)
         finally:
             ended.set()
         for each in running:

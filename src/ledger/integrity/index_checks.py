@@ -33,7 +33,7 @@ def pseudonyms(log: Inspection) -> str:
     for pseudonym, row in stored.items():
         if row != due.get(pseudonym):
             raise Damage("extra", f"no payload holds the name of pseudonym {pseudonym!r:.100}")
-    return f"{len(stored):,}, each with the name that the payloads give"
+    return f"{len(stored):,} stored, each with the name that the payloads give"
 
 
 def database(log: Inspection) -> str:

@@ -41,9 +41,9 @@ class Report:
 
     @property
     def first_damage(self) -> Outcome | None:
-        """That of the earliest entry, if any damage names one."""
+        """That of the earliest entry, if any names one. A range counts by its end, so the narrowest wins."""
         damaged = [outcome for outcome in self.checks if outcome.damage]
-        return min(damaged, key=lambda outcome: (outcome.position is None, outcome.position), default=None)
+        return min(damaged, key=lambda outcome: (outcome.through is None, outcome.through), default=None)
 
 
 def verify(home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None) -> Report:

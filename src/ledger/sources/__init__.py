@@ -1,4 +1,4 @@
-"""One reader per format. Each package here exports its own as `READER`, and is found by that."""
+"""One reader per format. A package for a runtime's logs exports its own as `READER`."""
 
 import importlib
 import pkgutil
@@ -8,4 +8,5 @@ from ledger.sources.reader import Reader
 
 def readers() -> list[type[Reader]]:
     packages = (module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
-    return [importlib.import_module(f"{__name__}.{name}").READER for name in packages]
+    modules = (importlib.import_module(f"{__name__}.{name}") for name in packages)
+    return [module.READER for module in modules if hasattr(module, "READER")]

@@ -1,0 +1,60 @@
+"""A span as plain values, the same whether it came as protobuf or as JSON."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+Attributes = dict[str, Any]
+"""JSON values. Bytes are spelled `{"base64": ...}`, and a number that is not finite is text."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class SpanEvent:
+    name: str
+    time_ns: int = 0
+    attributes: Attributes = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Link:
+    trace_id: str
+    span_id: str
+    attributes: Attributes = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Ids are lower-case hex. Times are Unix nanoseconds, and 0 where the sender gave none."""
+
+    trace_id: str
+    span_id: str
+    parent_id: str | None = None
+    name: str = ""
+    start_ns: int = 0
+    end_ns: int = 0
+    status: Literal["unset", "ok", "error"] = "unset"
+    status_message: str = ""
+    attributes: Attributes = field(default_factory=dict)
+    resource: Attributes = field(default_factory=dict)
+    scope: str = ""
+    events: tuple[SpanEvent, ...] = ()
+    links: tuple[Link, ...] = ()
+    dropped_attributes: int = 0
+    dropped_events: int = 0
+    dropped_links: int = 0
+    parent_is_remote: bool = False
+    """The sender says that the parent span belongs to another process."""
+
+    @property
+    def start(self) -> datetime | None:
+        return moment(self.start_ns)
+
+    @property
+    def end(self) -> datetime | None:
+        return moment(self.end_ns)
+
+
+def moment(nanoseconds: int) -> datetime | None:
+    return _EPOCH + timedelta(microseconds=nanoseconds // 1000) if nanoseconds else None

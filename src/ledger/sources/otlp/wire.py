@@ -1,0 +1,141 @@
+"""Decodes an OTLP request. JSON is turned into protobuf first, so both encodings give the same spans."""
+
+import base64
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.trace.v1 import trace_pb2
+
+from ledger.errors import InvalidEvent
+from ledger.sources.otlp.span import Attributes, Link, Span, SpanEvent
+from ledger.sources.records import MISSHAPEN, describe, parse_json
+
+_STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
+_ID_FIELDS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
+# Stands for an id that is not hex. No id has this length, so only its span is refused.
+_NOT_HEX = b"?"
+
+
+@dataclass
+class Decoded:
+    spans: list[Span] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    """One cause for each span that was left out."""
+
+
+def decode(body: bytes, *, is_json: bool) -> Decoded:
+    """Raises InvalidEvent unless the body is an ExportTraceServiceRequest. It is not compressed."""
+    if not is_json:
+        try:
+            return _spans_of(ExportTraceServiceRequest.FromString(body))
+        except DecodeError as error:
+            raise InvalidEvent(f"not an OTLP trace request in protobuf: {error}") from None
+    try:
+        document = parse_json(body) if body.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise InvalidEvent(describe(error)) from None
+    return decode_document(document)
+
+
+def decode_document(document: Any) -> Decoded:
+    """The same for JSON that is already parsed. The document is used up."""
+    if not isinstance(document, dict):
+        raise InvalidEvent("not an OTLP trace request in JSON: it is no object")
+    request = ExportTraceServiceRequest()
+    try:
+        _respell(document)
+        json_format.ParseDict(document, request, ignore_unknown_fields=True)
+    except (json_format.ParseError, *MISSHAPEN) as error:
+        raise InvalidEvent(f"not an OTLP trace request in JSON: {error!s:.300}") from None
+    return _spans_of(request)
+
+
+def _respell(value: Any) -> None:
+    """OTLP spells ids in hex, which protobuf's parser would take for base64 without complaint."""
+    for name, member in list(value.items() if isinstance(value, dict) else enumerate(value)):
+        if isinstance(member, dict | list):
+            _respell(member)
+        elif isinstance(member, str) and name in _ID_FIELDS:
+            value[name] = base64.b64encode(_from_hex(member)).decode()
+        elif isinstance(member, str) and not member.isascii():
+            # JavaScript cuts long text in the middle of a pair, and protobuf holds no lone surrogate.
+            value[name] = member.encode(errors="backslashreplace").decode()
+
+
+def _from_hex(spelled: str) -> bytes:
+    try:
+        return bytes.fromhex(spelled)
+    except ValueError:
+        return _NOT_HEX
+
+
+def _spans_of(request: ExportTraceServiceRequest) -> Decoded:
+    decoded = Decoded()
+    for of_resource in request.resource_spans:
+        resource = _attributes(of_resource.resource.attributes)
+        for of_scope in of_resource.scope_spans:
+            for span in of_scope.spans:
+                if fault := _fault_in_ids(span):
+                    decoded.refusals.append(f"span {span.name!r:.60}: {fault}")
+                else:
+                    decoded.spans.append(_span(span, resource, of_scope.scope.name))
+    return decoded
+
+
+def _fault_in_ids(span: trace_pb2.Span) -> str | None:
+    if len(span.trace_id) != 16 or not any(span.trace_id):
+        return "its trace id must have 16 bytes (32 hex digits in JSON), not all zero"
+    if len(span.span_id) != 8 or not any(span.span_id):
+        return "its span id must have 8 bytes (16 hex digits in JSON), not all zero"
+    if len(span.parent_span_id) not in (0, 8):
+        return "its parent's span id must have 8 bytes (16 hex digits in JSON)"
+    return "it is its own parent" if span.parent_span_id == span.span_id else None
+
+
+def _span(span: trace_pb2.Span, resource: Attributes, scope: str) -> Span:
+    return Span(
+        trace_id=span.trace_id.hex(),
+        span_id=span.span_id.hex(),
+        parent_id=span.parent_span_id.hex() if any(span.parent_span_id) else None,
+        name=span.name,
+        start_ns=span.start_time_unix_nano,
+        end_ns=span.end_time_unix_nano,
+        status=_STATUSES.get(span.status.code, "unset"),
+        status_message=span.status.message,
+        attributes=_attributes(span.attributes),
+        resource=resource,
+        scope=scope,
+        events=tuple(SpanEvent(e.name, e.time_unix_nano, _attributes(e.attributes)) for e in span.events),
+        links=tuple(
+            Link(to.trace_id.hex(), to.span_id.hex(), _attributes(to.attributes)) for to in span.links
+        ),
+        dropped_attributes=span.dropped_attributes_count,
+        dropped_events=span.dropped_events_count,
+        dropped_links=span.dropped_links_count,
+        parent_is_remote=bool(span.flags & trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK),
+    )
+
+
+def _attributes(pairs: Iterable[KeyValue]) -> Attributes:
+    return {pair.key: _value(pair.value) for pair in pairs}
+
+
+def _value(value: AnyValue) -> Any:
+    match kind := value.WhichOneof("value"):
+        case "string_value" | "int_value" | "bool_value":
+            return getattr(value, kind)
+        case "double_value":
+            return value.double_value if math.isfinite(value.double_value) else str(value.double_value)
+        case "array_value":
+            return [_value(member) for member in value.array_value.values]
+        case "kvlist_value":
+            return _attributes(value.kvlist_value.values)
+        case "bytes_value":
+            return {"base64": base64.b64encode(value.bytes_value).decode()}
+    return None

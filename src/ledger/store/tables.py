@@ -90,3 +90,14 @@ class Imported(_Table, table=True):
     events: int
     troubles: int
     ids: bytes
+
+
+class Token(_Table, table=True):
+    """Who may use the server. Only a hash of the secret is kept. Times are spelled as in entries."""
+
+    name: str = Field(primary_key=True)
+    digest: str = Field(unique=True)
+    right: str
+    created: str
+    revoked: str | None
+    last_contact: str | None

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from ledger.errors import NotFound
 from ledger.events import Authority
+from ledger.recording.tracing import TRACEPARENT, TraceContext
 from ledger.store import Record, Snapshot
 
-_TOKEN = re.compile(r"ledger1:([0-9a-f]{32}):([0-9a-f]{32})")
+_TOKEN = re.compile(rf"ledger1:([0-9a-f]{{32}}):([0-9a-f]{{32}})(?::({TRACEPARENT}))?")
 
 
 class Grant(NamedTuple):
@@ -22,20 +23,20 @@ class Grant(NamedTuple):
         return stated.within(above) if stated else above
 
 
-def token_for(task: str, revision: str) -> str:
+def token_for(task: str, revision: str, trace: TraceContext | None) -> str:
     """Only ids travel. Authority is read from the log, so a token cannot claim more."""
-    return f"ledger1:{task}:{revision}"
+    return f"ledger1:{task}:{revision}" + (f":{trace.traceparent}" if trace else "")
 
 
-def read_token(log: Snapshot, token: str) -> Record:
-    """The revision that the task was handed over under."""
+def read_token(log: Snapshot, token: str) -> tuple[Record, TraceContext | None]:
+    """The revision that the task was handed over under, and the trace that it was part of."""
     match = _TOKEN.fullmatch(token.strip())
     if not match:
         raise NotFound(f"{token!r:.80} is not a string from Task.handover()")
     revision = log.with_id(match[2])
     if not revision or (revision.entry["task"], revision.entry["kind"]) != (match[1], "task.revised"):
         raise NotFound(f"task {match[1]} is not in this ledger; both sides must open the same one")
-    return revision
+    return revision, TraceContext.parse(match[3]) if match[3] else None
 
 
 def ceiling_of(log: Snapshot, task: str) -> Authority | None:

@@ -27,7 +27,7 @@ from ledger.events import (
     new_task_id,
 )
 from ledger.events.lines import read_events
-from ledger.recording import judging
+from ledger.recording import judging, tracing
 from ledger.recording.handover import Grant, ceiling_of, events_of, read_token
 from ledger.recording.imports.importing import Options, Progress, import_logs
 from ledger.recording.imports.summary import ImportSummary
@@ -86,6 +86,7 @@ class Ledger:
         `delegable` is what it may hand on, by default its `authority`. `label` names the first revision.
         `project` is the folder that relative paths start from, by default the working directory.
         """
+        context = tracing.active()
         with checked():
             started = TaskStarted(
                 task=new_task_id(),
@@ -100,19 +101,20 @@ class Ledger:
                 commit=commit,
                 person=person,
                 host=host(),
+                **tracing.as_recorded(context),
             )
             first = TaskRevised(task=started.task, instructions=instructions, label=label, author="human")
         self._recorder.write(started, first)
         ceiling = Grant(started.authority, started.delegable).ceiling(None)
-        return Task(self._recorder, dict(started), dict(first), ceiling)
+        return Task(self._recorder, dict(started), dict(first), ceiling, context)
 
     def resume(self, handover: str) -> Task:
         """Continue a task from the string that `Task.handover` gave, under the revision it had then."""
         with self._log.snapshot() as log:
-            revision = read_token(log, handover)
+            revision, context = read_token(log, handover)
             task = revision.entry["task"]
             started = events_of(log, task, "task.started")[0]
-            return Task(self._recorder, started.fields, revision.fields, ceiling_of(log, task))
+            return Task(self._recorder, started.fields, revision.fields, ceiling_of(log, task), context)
 
     def append(self, lines: IO[bytes]) -> list[Appended]:
         """Store events given as JSON Lines: all of them, or none. An error names line, field and cause."""

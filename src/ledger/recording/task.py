@@ -32,7 +32,7 @@ from ledger.events import (
     Verdict,
     new_task_id,
 )
-from ledger.recording import judging
+from ledger.recording import judging, tracing
 from ledger.recording.calls import CallSpec, ToolCall, describe, recording
 from ledger.recording.handover import Grant, events_of, token_for
 from ledger.recording.judging import Result
@@ -58,12 +58,13 @@ class Task:
         started: dict[str, Any],
         revision: dict[str, Any],
         ceiling: Authority | None,
+        trace: tracing.TraceContext | None,
         parent: "Task | None" = None,
     ) -> None:
         self.id: str = started["task"]
         self.agent: str = started["agent"]
         self._recorder, self._started, self._seen = recorder, started, revision
-        self._ceiling, self._parent = ceiling, parent
+        self._ceiling, self._trace, self._parent = ceiling, trace, parent
 
     def __repr__(self) -> str:
         return f"<Task {self.agent!r} {self.id}>"
@@ -135,7 +136,7 @@ class Task:
         Raises AuthorityWidened if the child would get more than this task may hand on. With
         `allow_widening`, such a spawn is recorded as it is.
         """
-        child = new_task_id()
+        child, trace = new_task_id(), tracing.active() or self._trace
         with checked():
             spawned = TaskSpawned(
                 task=self.id,
@@ -152,6 +153,7 @@ class Task:
                 review=review,
             )
             setting: dict[str, Any] = {name: self._started.get(name) for name in _INHERITED_SETTING}
+            setting |= tracing.as_recorded(trace)
             started = TaskStarted(task=child, parent=self.id, agent=agent, model=model, **setting)
             brief = TaskRevised(
                 task=child, instructions=instructions, author="agent", parent_revision=self._seen["id"]
@@ -161,11 +163,11 @@ class Task:
         if not allow_widening:
             self._refuse_widening(agent, grant)
         self._recorder.write(spawned, started, brief, *described)
-        return Task(self._recorder, dict(started), dict(brief), grant.ceiling(self._ceiling), parent=self)
+        return Task(self._recorder, dict(started), dict(brief), grant.ceiling(self._ceiling), trace, self)
 
     def handover(self) -> str:
         """A string from which `Ledger.resume` continues this task in another thread or process."""
-        return token_for(self.id, self._seen["id"])
+        return token_for(self.id, self._seen["id"], tracing.active() or self._trace)
 
     @overload
     def tool(self, name: Callable[P, R], /) -> Callable[P, R]: ...
@@ -293,12 +295,14 @@ class Task:
 
     def __enter__(self) -> Self:
         _entered.set((*_entered.get(), self))
+        tracing.enter(self._trace)
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
         _entered.set(_entered.get()[:-1])
+        tracing.leave()
         self._end_if_running(raised)
 
     async def __aenter__(self) -> Self:
@@ -308,6 +312,7 @@ class Task:
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
         _entered.set(_entered.get()[:-1])
+        tracing.leave()
         await asyncio.shield(asyncio.to_thread(self._end_if_running, raised))
 
     def _end_if_running(self, raised: BaseException | None) -> None:

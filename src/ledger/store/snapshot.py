@@ -102,6 +102,10 @@ class Snapshot:
         """In order. The pattern is SQL's, with `%`. This scans the log."""
         return (Record(*row) for row in self._execute(_OF_KIND, (pattern,)))
 
+    def of_task(self, task: str) -> Iterator[Record]:
+        """In order of arrival."""
+        return (Record(*row) for row in self._execute(_OF_TASK, (task,)))
+
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The records that a chain rests on: all but those tool calls that no other event points to."""
         rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]

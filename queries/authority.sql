@@ -2,7 +2,7 @@
 
 -- The recorder and `ledger append` have a field for every step of a delegation. A runtime's log has not,
 -- so its silence proves nothing.
-CREATE MACRO can_state_all(writer) AS writer IN ('recorder', 'append');
+CREATE MACRO can_state_all(writer) AS split_part(writer, '@', 1) IN ('recorder', 'append');
 
 -- In an authority's patterns, only `*` is special.
 CREATE MACRO fits(tool, pattern) AS

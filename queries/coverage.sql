@@ -1,6 +1,6 @@
 -- What `ledger status` shows for each source and host. Times are the source's, not those of the import.
 SELECT
-    coalesce(tasks.runtime, if(writer LIKE 'import:%', writer[8:], NULL)) AS source,
+    coalesce(tasks.runtime, if(writer LIKE 'import:%', split_part(writer[8:], '@', 1), NULL)) AS source,
     tasks.host,
     count(DISTINCT task) AS tasks,
     count(*) AS events,

@@ -17,9 +17,11 @@ from .commands import (
     bundling,
     demo,
     erasing,
+    exporting,
     following,
     reading,
     reporting,
+    serving,
     signing,
     verifying,
     writing,
@@ -45,6 +47,8 @@ _panel("Look closer and judge", reading.show, reading.evidence, writing.reconcil
 _panel("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
 _panel("Ask", asking.why, asking.search, asking.query)
 _panel("Keep it up to date", following.watch, following.status, following.hooks)
+_panel("Serve", serving.serve, serving.token)
+_panel("Hand on", exporting.export)
 _panel("Prove", signing.checkpoint, signing.key, verifying.verify, bundling.bundle)
 _panel("Keep and erase", erasing.erase, erasing.hold, backups.backup, backups.restore)
 _panel("Record from any language", writing.append, reading.schema)

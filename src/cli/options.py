@@ -70,3 +70,7 @@ PolicyFile = Annotated[
 By = Annotated[
     str | None, typer.Option(metavar="NAME", parser=_name, help="Who says so. By default, your login name.")
 ]
+CheckpointFolder = Annotated[
+    Path | None, typer.Option("--checkpoints", metavar="DIR", help="Write signed checkpoints here regularly.")
+]
+CheckpointEvery = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="Between checkpoints.")]

@@ -35,6 +35,7 @@ TOKENS = [
     *(("aws-key", prefix + "IA" + noise(16).upper()) for prefix in ("AK", "AS")),
     *(("github-token", f"gh{kind}_{noise(36)}") for kind in "pousr"),
     ("github-token", "github" + "_pat_" + noise(82)),
+    ("ledger-token", "ldg" + "_" + "0a" * 32),
     ("gitlab-token", "glpat" + "-" + noise(20)),
     *(("api-key", prefix + noise(48)) for prefix in ("sk-", "sk-ant-api03-", "sk-proj-", "gsk_", "xai-")),
     *(("google-key", prefix + noise(35)) for prefix in ("AIza", "ya29.", "GOCSPX-")),

@@ -57,7 +57,8 @@ def audit(
     from ledger.analysis.auditing import audit, known_values
     from ledger.errors import NotFound
 
-    from ..views.audit import print_audit_json, show_audit, warn_of_empty_scope, warn_of_unknown_kinds
+    from ..json_output import print_json
+    from ..views.audit import show_audit, warn_of_empty_scope, warn_of_unknown_kinds
 
     scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
     with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
@@ -69,7 +70,7 @@ def audit(
         if found.is_empty():
             warn_of_empty_scope(known_values(data))
     if as_json:
-        print_audit_json(found)
+        print_json(found)
     else:
         show_audit(found, full=full)
     warn_of_unknown_kinds(found)

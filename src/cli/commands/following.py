@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .. import session
-from ..options import DryRun, Home, Json, Since
+from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, Since
 
 Paths = Annotated[
     list[Path] | None,
@@ -62,12 +62,8 @@ def watch(
     interval: Annotated[
         float, typer.Option(metavar="SECONDS", min=0.05, max=86400, help="Between looks.")
     ] = 1.0,
-    checkpoints: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write signed checkpoints here regularly.")
-    ] = None,
-    checkpoint_every: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="Between checkpoints.")
-    ] = 600,
+    checkpoints: CheckpointFolder = None,
+    checkpoint_every: CheckpointEvery = 600,
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""

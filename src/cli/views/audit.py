@@ -4,7 +4,6 @@ from collections import Counter
 
 from ledger.analysis.auditing import Audit, Finding
 
-from ..json_output import print_json
 from ..terminal import Page, complain, counted, local_time, one_line, short_id
 from . import words
 
@@ -13,13 +12,6 @@ _MARGIN = 8
 _GROUPS_SHOWN = 40
 _ENTRIES_SHOWN = 8
 _VALUES_SHOWN = 20
-
-
-def print_audit_json(audit: Audit) -> None:
-    not_checkable = [
-        {"rule": each.rule, "count": each.not_checkable} for each in audit.rules if each.not_checkable
-    ]
-    print_json({"findings": audit.findings, "not_checkable": not_checkable} | vars(audit))
 
 
 def show_audit(audit: Audit, *, full: bool) -> None:

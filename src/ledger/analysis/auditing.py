@@ -42,9 +42,16 @@ class RuleOutcome:
 
 
 @dataclass(frozen=True)
+class Unchecked:
+    rule: str
+    count: int
+
+
+@dataclass(frozen=True)
 class Audit:
     findings: list[Finding]
     """Those still open, the most severe first."""
+    not_checkable: list[Unchecked]
     acknowledged: list[Finding]
     rules: list[RuleOutcome]
     switched_off: list[str]
@@ -75,10 +82,12 @@ def audit(warehouse: Warehouse) -> Audit:
     kinds = warehouse.rows(
         "SELECT kind, count(*) AS entries FROM events JOIN scope USING (task) GROUP BY kind"
     )
+    rules = [RuleOutcome(**row) for row in warehouse.rows(query("audit/rules_in_scope"))]
     return Audit(
+        not_checkable=[Unchecked(each.rule, each.not_checkable) for each in rules if each.not_checkable],
         findings=[finding for finding in found if finding.acknowledged_position is None],
         acknowledged=[finding for finding in found if finding.acknowledged_position is not None],
-        rules=[RuleOutcome(**row) for row in warehouse.rows(query("audit/rules_in_scope"))],
+        rules=rules,
         switched_off=[name for name, settings in warehouse.policy.rules.items() if not settings.enabled],
         tasks=warehouse.rows("SELECT count(*) AS tasks FROM scope WHERE active")[0]["tasks"],
         unknown_kinds={row["kind"]: row["entries"] for row in kinds if row["kind"] not in KINDS},

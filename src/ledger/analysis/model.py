@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import WithJsonSchema
 
 from ledger.events import (
     Authority,
@@ -21,6 +23,7 @@ from ledger.events import (
 
 InstructionsState = Literal["readable", "opaque", "not_captured", "erased"]
 TaskStatus = Status | Literal["running", "unknown"]
+_AS_NUMBERS = WithJsonSchema({"type": "array", "items": {"type": "integer"}})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +77,7 @@ class Link:
     position: int | None
     late: bool | None
     late_basis: Basis
-    since: tuple[Revision, ...]
+    since: Annotated[tuple[Revision, ...], _AS_NUMBERS]
     """What was said in between. If `in_force` is unknown, what may have been."""
 
 

@@ -1,8 +1,11 @@
 """Events as JSON Lines, for writers in other languages."""
 
 import codecs
+import io
 import json
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any, get_args
 
@@ -21,16 +24,36 @@ WRITABLE_KINDS: dict[str, type[Event]] = {
 KINDS = WRITABLE_KINDS | {model.model_fields["kind"].default: model for model in OWN_EVENTS}
 
 
-def read_events(stream: IO[bytes]) -> Iterator[tuple[int, Event]]:
-    """Yield each event with its line number. The first bad line raises, naming line, field and cause."""
+Placed = tuple[str, Event]
+"""An event and where it stood, such as "line 3"."""
+
+
+def read_events(stream: IO[bytes]) -> Iterator[Placed]:
+    """The first bad line raises, naming line, field and cause."""
     for number, line in enumerate(_lines(stream), 1):
-        try:
+        with _at(place := f"line {number}"):
             if len(line) > MAX_EVENT_BYTES:
                 raise InvalidEvent(f"is longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
             if text := _decode(line).strip():
-                yield number, parse_event(_parse_json(text))
-        except InvalidEvent as error:
-            raise InvalidEvent(f"line {number}: {error}") from None
+                yield place, parse_event(parse_json(text))
+
+
+def read_batch(data: bytes) -> Iterator[Placed]:
+    """A JSON array of events, or JSON Lines."""
+    if not re.match(rb"(?:\xef\xbb\xbf)?\s*\[", data):
+        yield from read_events(io.BytesIO(data))
+        return
+    for number, fields in enumerate(parse_json(_decode(data)), 1):
+        with _at(place := f"event {number}"):
+            yield place, parse_event(fields)
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidEvent as error:
+        raise InvalidEvent(f"{place}: {error}") from None
 
 
 def parse_event(fields: object) -> Event:
@@ -100,7 +123,7 @@ def _decode(line: bytes) -> str:
         raise InvalidEvent(f"byte {error.start + 1} is not UTF-8") from None
 
 
-def _parse_json(text: str) -> object:
+def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

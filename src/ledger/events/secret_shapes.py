@@ -126,6 +126,7 @@ SHAPES = (
     _token(
         "github-token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_[^\W_]{30,}|github_pat_\w{22,}"
     ),
+    _token("ledger-token", "ldg_", r"ldg_[0-9a-f]{64}"),
     _token("gitlab-token", "glpat-", r"glpat-[\w-]{20,}"),
     _token("api-key", "sk-", r"sk-(?:ant|proj)-[\w-]{20,}|(?<![_-])sk-[\w-]{0,20}?[^\W_]{20}[\w-]*"),
     _token("api-key", "gsk_ xai-", r"(?<![_-])(?:gsk_|xai-)[^\W_]{40,}"),

@@ -15,7 +15,7 @@ from ledger.analysis.policy import Policy
 from ledger.analysis.standing import Standing
 from ledger.analysis.trace import trace
 from ledger.analysis.warehouse import Scope, Warehouse
-from ledger.errors import InvalidEvent, NotFound
+from ledger.errors import NotFound
 from ledger.events import (
     Authority,
     Event,
@@ -28,6 +28,7 @@ from ledger.events import (
 )
 from ledger.events.lines import read_events
 from ledger.recording import judging, tracing
+from ledger.recording.appending import append_placed
 from ledger.recording.handover import Grant, ceiling_of, events_of, read_token
 from ledger.recording.imports.importing import Options, Progress, import_logs
 from ledger.recording.imports.summary import ImportSummary
@@ -35,7 +36,7 @@ from ledger.recording.judging import Result
 from ledger.recording.recorder import Recorder, checked
 from ledger.recording.task import Task
 from ledger.recording.whereabouts import host, ledger_home, login, working_directory
-from ledger.store import Appended, Log, Rejected
+from ledger.store import Appended, Log
 
 
 class Ledger:
@@ -118,11 +119,7 @@ class Ledger:
 
     def append(self, lines: IO[bytes]) -> list[Appended]:
         """Store events given as JSON Lines: all of them, or none. An error names line, field and cause."""
-        numbered = list(read_events(lines))
-        try:
-            return self._log.append([event for _, event in numbered], writer="append")
-        except Rejected as rejection:
-            raise InvalidEvent(f"line {numbered[rejection.index][0]}: {rejection}") from None
+        return append_placed(self._log, list(read_events(lines)), writer="append")
 
     def import_logs(
         self,

@@ -68,14 +68,6 @@ class Database(SharedConnection[sqlite3.Connection]):
                 connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
             return not busy
 
-    def copy_to(self, path: Path) -> None:
-        """One consistent view, written afresh: nothing that was overwritten comes along."""
-        with self._turn, self._explained("copy"):
-            path.touch(mode=0o600)
-            self._connection().execute("VACUUM INTO ?", (bytes(path),))
-            with closing(_connect(path)) as copy:
-                copy.execute("PRAGMA journal_mode = WAL")
-
     def exists(self) -> bool:
         try:
             self.path.stat()

@@ -1,0 +1,151 @@
+"""The JSON API. Its answers have the shapes that the commands print with --json."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import AwareDatetime
+
+from ledger.analysis import auditing
+from ledger.analysis.listing import list_tasks
+from ledger.analysis.model import TaskSummary, Trace
+from ledger.analysis.policy import Policy
+from ledger.analysis.trace import trace
+from ledger.analysis.warehouse import Scope, Warehouse
+from ledger.events.lines import read_batch
+from ledger.exports.json_text import dumps, trace_pieces
+from ledger.integrity.signing import sign_checkpoint, verifier_key
+from ledger.proofs.notes import to_base64
+from ledger.recording.appending import append_placed
+from ledger.server.access import Writer, may_read
+from ledger.server.service import TheService
+from ledger.store import Log
+
+EVENT_SCHEMA = "Event"
+
+
+@dataclass(frozen=True)
+class Error:
+    error: str
+
+
+router = APIRouter(
+    prefix="/api/v1",
+    responses={
+        "4XX": {"model": Error, "description": "The request is at fault. Nothing was stored."},
+        503: {"model": Error, "description": "Busy, or the log is out of reach. Retry after Retry-After."},
+    },
+)
+
+
+@dataclass(frozen=True)
+class Stored:
+    id: str
+    position: int
+    new: bool
+    """False if the log already had an event with this id."""
+
+
+@dataclass(frozen=True)
+class SignedCheckpoint:
+    size: int
+    root: str
+    note: str
+    key: str
+
+
+_EVENT = {"$ref": f"#/components/schemas/{EVENT_SCHEMA}"}
+_EVENTS = {
+    "application/json": {"schema": {"type": "array", "items": _EVENT}},
+    "application/x-ndjson": {"schema": _EVENT},
+}
+
+
+@router.post(
+    "/events",
+    response_model=list[Stored],
+    openapi_extra={"requestBody": {"required": True, "content": _EVENTS}},
+)
+async def append(request: Request, service: TheService, caller: Writer) -> Response:
+    """Store events, given as a JSON array or as JSON Lines: all of them durably, or none.
+
+    Give each event an `id`, and a retry is harmless.
+    """
+    async with service.bodies.held(request) as body:
+
+        def store(log: Log) -> list[Stored]:
+            placed = list(read_batch(body))
+            appended = append_placed(log, placed, writer=caller.writer("append"))
+            return [Stored(event.id, *outcome) for (_, event), outcome in zip(placed, appended, strict=True)]
+
+        return as_json(await service.writing.run(store))
+
+
+async def _scope(
+    task: Annotated[str | None, Query(description="Only this task and those below it.")] = None,
+    since: AwareDatetime | None = None,
+    until: AwareDatetime | None = None,
+    runtime: str | None = None,
+    agent: str | None = None,
+    project: Annotated[str | None, Query(description="Only projects whose path has this text.")] = None,
+    person: str | None = None,
+) -> Scope:
+    return Scope(
+        task=task, since=since, until=until, runtime=runtime, agent=agent, project=project, person=person
+    )
+
+
+TheScope = Annotated[Scope, Depends(_scope)]
+
+
+@router.get("/tasks", response_model=list[TaskSummary], dependencies=[may_read])
+async def tasks(
+    service: TheService,
+    scope: TheScope,
+    late: Annotated[bool, Query(description="Only tasks with a late result.")] = False,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int | None, Query(ge=1, description="By default, all.")] = None,
+) -> Response:
+    """List tasks, children included, oldest first. The header X-Total-Count has their number."""
+
+    def listed(log: Log) -> Response:
+        found = list_tasks(log, scope, late=late)
+        return as_json(found[offset:][:limit], headers={"X-Total-Count": str(len(found))})
+
+    return await service.surveying.run(listed)
+
+
+@router.get("/trace/{task:path}", response_model=Trace, dependencies=[may_read], name="trace")
+async def trace_(task: str, service: TheService) -> Response:
+    """A task's evidence chain. Name the task by its id, the runtime's, or the beginning of either."""
+    spelled = await service.tracing.run(
+        lambda log: "".join(trace_pieces(trace(log, service.engine, task), indented=False))
+    )
+    return Response(spelled, media_type="application/json")
+
+
+@router.get("/findings", response_model=auditing.Audit, dependencies=[may_read])
+async def findings(service: TheService, scope: TheScope) -> Response:
+    """What the rules find under the ledger's policy, and what they cannot check."""
+
+    def audited(log: Log) -> Response:
+        with Warehouse(log, scope, Policy.load(log.home)) as warehouse:
+            return as_json(auditing.audit(warehouse))
+
+    return await service.surveying.run(audited)
+
+
+@router.get("/checkpoint", response_model=SignedCheckpoint, dependencies=[may_read])
+async def checkpoint(service: TheService) -> Response:
+    """Sign the log as it stands. Keep `note` byte for byte, for `ledger verify --checkpoint`."""
+
+    def signed(log: Log) -> SignedCheckpoint:
+        head, note = sign_checkpoint(log)
+        return SignedCheckpoint(head.size, to_base64(head.root), note.decode(), str(verifier_key(log)))
+
+    return as_json(await service.tracing.run(signed))
+
+
+def as_json(value: object, **options: Any) -> Response:
+    """The framework's own encoder refuses lone surrogates."""
+    return Response(dumps(value, indented=False), media_type="application/json", **options)

@@ -1,0 +1,67 @@
+"""Puts the routes together, and gives every refusal its form."""
+
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import TypeAdapter
+from starlette.exceptions import HTTPException
+
+from ledger.errors import LedgerError
+from ledger.events.kinds import AnyEvent
+from ledger.server import api, receiver
+from ledger.server.access import Names
+from ledger.server.refusals import Refusal, refusal_for
+from ledger.server.service import Service
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The route that takes events reads its body itself, so their schema is added here."""
+        document = super().openapi()
+        event = TypeAdapter(AnyEvent).json_schema(ref_template="#/components/schemas/{model}")
+        schemas = document["components"]["schemas"]
+        schemas |= event.pop("$defs") | schemas | {api.EVENT_SCHEMA: event}
+        return document
+
+
+def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAPI:
+    app = _App(
+        title="ledger",
+        version=version("delegation-ledger"),
+        dependencies=[Depends(Names(allowed_names))],
+        generate_unique_id_function=lambda route: route.name,
+        openapi_url=None,  # The built-in routes would skip the check of Host and Origin.
+    )
+    app.state.service = service
+    app.include_router(receiver.router)
+    app.include_router(api.router)
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def openapi() -> Response:
+        return api.as_json(app.openapi())
+
+    for kind in (Refusal, LedgerError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    refusal = _as_refusal(request, error)
+    if request.url.path.startswith(receiver.router.prefix + "/"):
+        response = receiver.refuse(request, refusal)
+    else:
+        response = api.as_json(api.Error(str(refusal)), status_code=refusal.status)
+    response.headers.update(getattr(error, "headers", None) or refusal.headers)
+    return response
+
+
+def _as_refusal(request: Request, error: Exception) -> Refusal:
+    if isinstance(error, RequestValidationError):
+        causes = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+        return Refusal(HTTPStatus.BAD_REQUEST, "; ".join(causes))
+    if isinstance(error, HTTPException):
+        return Refusal(HTTPStatus(error.status_code), f"{request.method} {request.url.path}: {error.detail}")
+    return refusal_for(error)

@@ -1,0 +1,39 @@
+"""Why a request was not done, as an HTTP status and a cause."""
+
+import logging
+from http import HTTPStatus
+
+from ledger.errors import InvalidSettings, LedgerError, NotFound, StorageError, TamperError
+
+logger = logging.getLogger("ledger.server")
+
+
+class Refusal(Exception):
+    def __init__(self, status: HTTPStatus, cause: str) -> None:
+        super().__init__(cause)
+        self.status = status
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {
+            HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
+            HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+        }.get(self.status, {})
+
+
+def busy(cause: str) -> Refusal:
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, f"{cause}. Nothing was stored; try again.")
+
+
+def refusal_for(error: Exception) -> Refusal:
+    """Trouble on this side is a 503, since exporters drop a batch after a 500."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, NotFound):
+        return Refusal(HTTPStatus.NOT_FOUND, str(error))
+    if isinstance(error, TamperError):
+        return Refusal(HTTPStatus.CONFLICT, str(error))
+    if isinstance(error, LedgerError) and not isinstance(error, StorageError | InvalidSettings):
+        return Refusal(HTTPStatus.BAD_REQUEST, str(error))
+    logger.error("%s", error)
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error))

@@ -1,0 +1,96 @@
+"""Starts the server, if it is safe to, and runs it until it is told to stop."""
+
+import socket
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import uvicorn
+
+from ledger.errors import InvalidSettings, LedgerError
+from ledger.integrity.signing import keep_checkpoint
+from ledger.server.access import is_loopback
+from ledger.server.app import create_app
+from ledger.server.refusals import logger
+from ledger.server.service import Service
+from ledger.store import Log
+
+_BACKLOG = 1024
+_SHORTEST_REST = 0.1
+_FAREWELL_SECONDS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    host: str
+    port: int
+    allowed_hosts: Sequence[str]
+    max_body: int
+    checkpoints: Path | None
+    checkpoint_every: float
+
+
+def serve(home: Path, options: Options, announce: Callable[[str, bool], None]) -> None:
+    """`announce` gets the URL once connections are taken, and whether they need tokens."""
+    with closing(Service(home, max_body=options.max_body)) as service:
+        guarded = bool(service.tokens.all())
+        is_local = is_loopback(options.host)
+        if not guarded and (options.allowed_hosts or not is_local):
+            raise InvalidSettings(
+                "beyond loopback, the server needs tokens. Make them with `ledger token create NAME write`"
+                " and `ledger token create NAME read`."
+            )
+        names = frozenset(map(str.lower, options.allowed_hosts))
+        config = uvicorn.Config(
+            create_app(service, names if names or is_local else None),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+        )
+        folder = options.checkpoints
+        with (
+            _listen(options.host, options.port) as listener,
+            _checkpointing(home, folder, options.checkpoint_every) if folder else nullcontext(),
+        ):
+            host = f"[{options.host}]" if ":" in options.host else options.host
+            announce(f"http://{host}:{listener.getsockname()[1]}", guarded)
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, UnicodeError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise InvalidSettings(f"cannot listen on {host}, port {port}: {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Else each answer waits 40 ms for an ACK.
+    return listener
+
+
+@contextmanager
+def _checkpointing(home: Path, folder: Path, seconds: float) -> Iterator[None]:
+    """One at the start, which must succeed, one regularly, and one at the end."""
+    stopping = threading.Event()
+
+    def regularly() -> None:
+        is_last = False
+        while not is_last:
+            is_last = stopping.wait(min(max(seconds, _SHORTEST_REST), threading.TIMEOUT_MAX))
+            try:
+                keep_checkpoint(log, folder)
+            except LedgerError as error:  # Recording goes on all the same.
+                logger.error("%s", error)
+
+    with closing(Log(home)) as log:
+        keep_checkpoint(log, folder)
+        thread = threading.Thread(target=regularly)
+        thread.start()
+        try:
+            yield
+        finally:
+            stopping.set()
+            thread.join()

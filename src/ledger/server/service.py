@@ -1,0 +1,41 @@
+"""What the routes work on. Writing, tracing and questions about the whole log never wait for each other."""
+
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from ledger.analysis.engine import Engine
+from ledger.server.bodies import Bodies
+from ledger.server.lanes import Lane
+from ledger.store import Log
+from ledger.store.tokens import Tokens
+
+_WRITE_PATIENCE = 5  # Exporters give up after 10 seconds.
+_READ_PATIENCE = 60
+
+
+class Service:
+    def __init__(self, home: Path, *, max_body: int) -> None:
+        self.home = home
+        self.bodies = Bodies(max_body)
+        self.tokens = Tokens(home)
+        self.engine = Engine()
+        # Creating is an empty write, which returns once other processes have let go of the log.
+        self.writing = Lane(Log(home), _WRITE_PATIENCE, prepare=Log.create)
+        self.tracing = Lane(Log(home), _READ_PATIENCE)
+        """For work on one family of tasks."""
+        self.surveying = Lane(Log(home), _READ_PATIENCE)
+        """For work on the whole log."""
+
+    def close(self) -> None:
+        for part in (self.writing, self.tracing, self.surveying, self.engine, self.tokens):
+            part.close()
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(_service)]

@@ -1,0 +1,93 @@
+"""The tokens that open the server. They are in the database, so that all of a ledger's servers share them."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import Select, bindparam, insert, update
+from sqlmodel import col
+
+from ledger.errors import InvalidSettings, NotFound
+from ledger.events.division import spell_time
+from ledger.store import tables
+from ledger.store.database import Database
+from ledger.store.schema import sql
+
+Right = Literal["write", "read", "review"]
+
+_T = tables.Token
+_ALL: Select[*tuple[Any, ...]] = Select(
+    *map(col, (_T.name, _T.right, _T.created, _T.revoked, _T.last_contact))
+)
+_LIST = sql(_ALL.order_by(col(_T.name)))
+_WITH_DIGEST = sql(_ALL.where(col(_T.digest) == bindparam("digest"), col(_T.revoked).is_(None)))
+_NAMED = sql(_ALL.where(col(_T.name) == bindparam("name")))
+_ADD = sql(insert(_T))
+_THE_TOKEN = update(_T).where(col(_T.name) == bindparam("token"))
+_REVOKE = sql(_THE_TOKEN.where(col(_T.revoked).is_(None)).values(revoked=bindparam("now")))
+_NOTE_CONTACT = sql(_THE_TOKEN.values(last_contact=bindparam("now")))
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    right: Right
+    created: datetime
+    revoked: datetime | None
+    last_contact: datetime | None
+
+
+class Tokens:
+    def __init__(self, home: Path) -> None:
+        self._database = Database(home)
+
+    def create(self, name: str, right: Right) -> str:
+        """Return the secret, which cannot be had again. A name is never reused, since entries cite it."""
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
+            raise InvalidSettings("a token's name has up to 64 letters, digits and _.-")
+        secret = f"ldg_{secrets.token_hex(32)}"
+        with self._database.writing() as connection:
+            if connection.execute(_NAMED, (name,)).fetchone():
+                raise InvalidSettings(f"there is or was a token named {name}; choose another name")
+            connection.execute(_ADD, (name, _digest(secret), right, _now(), None, None))
+        return secret
+
+    def revoke(self, name: str) -> None:
+        if name not in (token.name for token in self.all()):
+            raise NotFound(f"there is no token named {name!r:.80}; `ledger token list` shows them")
+        with self._database.writing() as connection:
+            connection.execute(_REVOKE, (_now(), name))
+
+    def note_contact(self, name: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(_NOTE_CONTACT, (_now(), name))
+
+    def all(self) -> list[Token]:
+        with self._database.reading() as connection:
+            return [_token(*row) for row in connection.execute(_LIST)]
+
+    def with_secret(self, secret: str) -> Token | None:
+        with self._database.reading() as connection:
+            row = connection.execute(_WITH_DIGEST, (_digest(secret),)).fetchone()
+        return _token(*row) if row else None
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _token(name: str, right: Right, created: str, *times: str | None) -> Token:
+    revoked, last_contact = (datetime.fromisoformat(time) if time else None for time in times)
+    return Token(name, right, datetime.fromisoformat(created), revoked, last_contact)
+
+
+def _digest(secret: str) -> str:
+    """A secret has 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _now() -> str:
+    return spell_time(datetime.now(UTC))

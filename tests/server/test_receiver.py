@@ -1,0 +1,149 @@
+"""The duties of an OTLP/HTTP receiver, and what it does when it cannot keep up."""
+
+import gzip
+import json
+import secrets
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from google.rpc.status_pb2 import Status
+from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+
+from ledger.store.files import locked
+from support.events import as_lines, told
+from support.server import serving
+
+JSON = {"Content-Type": "application/json"}
+PROTOBUF = {"Content-Type": "application/x-protobuf"}
+
+
+def span(trace, span_id, operation, name, **fields):
+    named = "gen_ai.agent.name" if operation == "invoke_agent" else "gen_ai.tool.name"
+    attributes = {"gen_ai.operation.name": operation, named: name}
+    return {
+        "traceId": trace,
+        "spanId": f"{span_id:016x}",
+        "name": f"{operation} {name}",
+        "startTimeUnixNano": str(1_800_000_000 * 10**9 + span_id),
+        "endTimeUnixNano": 1_800_000_001 * 10**9,
+        "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()],
+        **fields,
+    }
+
+
+def agent(trace, name):
+    return span(trace, 1, "invoke_agent", name)
+
+
+def call(trace, number):
+    return span(trace, 2 + number, "execute_tool", "grep", parentSpanId=f"{1:016x}")
+
+
+def body_of(*spans):
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).encode()
+
+
+def calls_of(server, name):
+    (task,) = server.get(f"/api/v1/tasks?agent={name}").json()
+    return [each["tool"] for each in server.get(f"/api/v1/trace/{task['task']}").json()["tool_calls"]]
+
+
+@pytest.mark.parametrize("compression", Compression)
+def test_the_official_exporter_is_understood(server, compression):
+    provider = TracerProvider()
+    exporter = OTLPSpanExporter(f"{server.url}/v1/traces", compression=compression)
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    start = provider.get_tracer("an-application").start_as_current_span
+    name = f"agent-{compression.value}"
+    with (
+        start("run", attributes={"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name}),
+        start("call", attributes={"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "grep"}),
+    ):
+        pass
+    provider.shutdown()
+    assert calls_of(server, name) == ["grep"]
+
+
+def test_json_may_come_chunked_and_in_several_gzip_members(server):
+    trace = secrets.token_hex(16).upper()
+    body = body_of(agent(trace, "chunked"), call(trace, 0))
+    packed = gzip.compress(body[:50]) + gzip.compress(body[50:])
+    chunks = (packed[start : start + 7] for start in range(0, len(packed), 7))
+    headers = {"Content-Type": "Application/JSON; charset=utf-8", "Content-Encoding": "gzip"}
+    answer = server.post("/v1/traces", chunks, headers=headers)
+    assert (answer.json(), answer.request.headers["Transfer-Encoding"]) == ({}, "chunked")
+    assert calls_of(server, "chunked") == ["grep"]
+
+
+@pytest.mark.parametrize(("headers", "body"), [(PROTOBUF, b""), (JSON, b"{}")])
+def test_an_empty_request_succeeds_in_its_own_encoding(server, headers, body):
+    answer = server.post("/v1/traces", body, headers=headers)
+    assert (answer.status_code, answer.content) == (200, body)
+    assert answer.headers["Content-Type"] == headers["Content-Type"]
+
+
+def test_a_bad_span_costs_only_itself(server):
+    trace = secrets.token_hex(16)
+    body = body_of(agent(trace, "partly"), call("c2hvcnQ=", 0), call(trace, 1))
+    partial = server.post("/v1/traces", body, headers=JSON).json()["partialSuccess"]
+    assert (partial["rejectedSpans"], "trace" in partial["errorMessage"]) == ("1", True)
+    assert calls_of(server, "partly") == ["grep"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "body", "status", "cause"),
+    [
+        ("", b"\xff\xff", 400, "protobuf"),
+        ("", bytes(2**20 + 1), 413, "limit of 1 MiB"),
+        ("gzip", gzip.compress(bytes(2**24)), 413, "limit of 1 MiB"),
+        ("deflate", zlib.compress(bytes(2**24)), 413, "limit of 1 MiB"),
+        ("gzip", gzip.compress(b"")[:-1], 400, "cut short"),
+        ("gzip", b"plain", 400, "not valid gzip"),
+        ("br", b"", 415, "use gzip"),
+    ],
+    ids=range(7),
+)
+def test_a_refusal_is_a_status_message(server, encoding, body, status, cause):
+    answer = server.post("/v1/traces", body, headers=PROTOBUF | {"Content-Encoding": encoding})
+    assert answer.status_code == status
+    assert cause in Status.FromString(answer.content).message
+
+
+def test_other_signals_and_types_are_refused(server):
+    assert server.post("/v1/logs", b"{}", headers=JSON).status_code == 404
+    assert server.post("/v1/traces", b"{}", headers={"Content-Type": "text/plain"}).status_code == 415
+
+
+def test_a_blocked_log_gives_503_and_stores_nothing_later(server):
+    def post(padding):
+        return server.post("/api/v1/events", as_lines([told("blocked")]) + " " * padding)
+
+    assert server.post("/api/v1/events", as_lines([told("before")])).status_code == 200
+    with locked(server.home / "lock"), ThreadPoolExecutor(4) as pool:
+        answers = pool.map(post, [900_000] * 4)
+        assert server.get("/api/v1/trace/before").status_code == 200
+        answers = list(answers)
+    assert {(each.status_code, each.headers["Retry-After"]) for each in answers} == {(503, "1")}
+    # Two bodies fill the budget. The others are turned away without being held.
+    causes = {each.json()["error"].partition(".")[0] for each in answers}
+    assert causes == {"the ledger is busy", "too much is waiting to be stored"}
+    assert server.post("/api/v1/events", as_lines([told("after")]) + " " * 900_000).status_code == 200
+    assert server.get("/api/v1/trace/blocked").status_code == 404
+
+
+def test_what_was_acknowledged_survives_a_kill(cli, ledger):
+    whole, orphaned = secrets.token_hex(16), secrets.token_hex(16)
+    with serving(cli) as server:
+        server.post("/v1/traces", body_of(agent(whole, "whole")), headers=JSON).raise_for_status()
+        for first in range(0, 200, 50):
+            calls = (call(trace, first + number) for trace in (whole, orphaned) for number in range(50))
+            assert server.post("/v1/traces", body_of(*calls), headers=JSON).json() == {}
+        server.kill()
+    with serving(cli) as server:
+        server.post("/v1/traces", body_of(agent(orphaned, "orphaned")), headers=JSON).raise_for_status()
+        assert calls_of(server, "whole") == calls_of(server, "orphaned") == ["grep"] * 200
+    assert cli.json("verify")["intact"]

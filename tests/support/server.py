@@ -1,0 +1,54 @@
+"""Runs `ledger serve` in a process of its own, on a free port."""
+
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import requests
+
+from support.command import EXECUTABLE
+
+
+class Server:
+    def __init__(self, process, home):
+        self.process, self.home = process, home
+        first_line = process.stdout.readline()
+        assert first_line.startswith("Serving on "), first_line
+        self.url = first_line.split()[-1].replace("0.0.0.0", "127.0.0.1")
+
+    def request(self, method, path, token=None, headers=(), **options):
+        headers = dict(headers) | ({"Authorization": f"Bearer {token}"} if token else {})
+        with requests.Session() as session:
+            session.trust_env = False  # No proxy.
+            return session.request(method, self.url + path, headers=headers, timeout=60, **options)
+
+    def get(self, path, **options):
+        return self.request("GET", path, **options)
+
+    def post(self, path, data=None, **options):
+        return self.request("POST", path, data=data, **options)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def serving(cli, *arguments, **environment):
+    """`cli` is a `Command`, and says which ledger to serve."""
+    command = [EXECUTABLE, "serve", "--port", "0", *map(str, arguments)]
+    with (
+        TemporaryFile("w+") as complaints,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=complaints, text=True, env=cli.environment | environment
+        ) as process,
+    ):
+        try:
+            yield Server(process, Path(cli.environment["LEDGER_HOME"]))
+        finally:
+            process.terminate()
+            process.wait(60)
+            complaints.seek(0)
+            print(said := complaints.read())
+    assert "Traceback" not in said

@@ -1,0 +1,67 @@
+"""Events in the form that `ledger append` reads."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from ledger.analysis.warehouse import Scope
+from ledger.events.division import Fields
+from ledger.events.lines import WRITABLE_KINDS
+from ledger.exports.selection import ENTRIES_AT_ONCE, Selection
+from ledger.store import Record
+
+NO_REASON = "(not exported)"
+
+
+@dataclass
+class Written:
+    events: int = 0
+    erased: int = 0
+    """Events among those whose content was erased, or never stored."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Entries that no writer may send, by kind."""
+
+
+def write_jsonl(selection: Selection, stream: IO[bytes], *, content: bool) -> Written:
+    written = Written()
+    for record in _records(selection):
+        if record.entry["kind"] in WRITABLE_KINDS:
+            stream.write(as_json(as_event(record, content=content)).encode() + b"\n")
+            written.events += 1
+            written.erased += record.content_state == "erased" or "withheld" in record.entry
+        else:
+            written.left_out[record.entry["kind"]] += 1
+    return written
+
+
+def as_event(record: Record, *, content: bool) -> Fields:
+    """Without `content`, the payload is not even opened. Every export reads through this."""
+    known = WRITABLE_KINDS[record.entry["kind"]].model_fields
+    stored = record.fields if content else record.entry
+    event = {name: stored[name] for name in known if name in stored}
+    # Left out, these would take a default, where the source did not say.
+    event |= {name: None for name in ("time", "outcome", "complete") if name in known and name not in event}
+    if event.get("instructions_state") == "readable" and "instructions" not in event:
+        event["instructions_state"] = "not_captured"
+    if "reason" in known and known["reason"].is_required():
+        event.setdefault("reason", NO_REASON)
+    return event
+
+
+def as_json(value: object) -> str:
+    """Readable where it can be. A lone surrogate, which UTF-8 cannot carry, becomes JSON's own escape."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _records(selection: Selection) -> Iterator[Record]:
+    """In order of arrival, which is the own order of events that state none."""
+    if selection.scope != Scope():
+        for part in selection.parts():
+            yield from map(selection.record, sorted(event["position"] for event in part.events))
+        return
+    for first in range(0, selection.end, ENTRIES_AT_ONCE):
+        with selection.log.snapshot() as snapshot:
+            yield from snapshot.records(first, min(first + ENTRIES_AT_ONCE, selection.end))

@@ -1,0 +1,1 @@
+"""Tasks and tool calls as OpenTelemetry spans."""

@@ -1,0 +1,139 @@
+"""Makes a span of the OpenTelemetry SDK from its slot."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+from opentelemetry.sdk.resources import OTELResourceDetector, Resource
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from opentelemetry.trace import Link, SpanContext, Status, StatusCode, TraceFlags
+
+from ledger.events.division import Fields
+from ledger.events.limits import MAX_ENTRY_INTEGER
+from ledger.exports.jsonl import as_event, as_json
+from ledger.exports.otlp.attributes import Describer
+from ledger.exports.otlp.layout import Layout, Slot
+from ledger.exports.selection import Selection
+from ledger.sources.otlp import own
+
+# A gRPC receiver takes 4 MiB by default. A larger span would stop the export for good.
+MOST_CONTENT_BYTES = 1024 * 1024
+_BATCH_BYTES = 1024 * 1024
+_BATCH_SPANS = 512
+_SCOPE = InstrumentationScope(own.SCOPE)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Made:
+    slot: Slot
+    span: ReadableSpan
+    oversized: int
+    """Events that go without their content, for its size."""
+
+
+@dataclass
+class Exported:
+    spans: int = 0
+    unfinished: int = 0
+    """Turns and calls among them that have no end."""
+    oversized: int = 0
+    waiting: int = 0
+    """Turns and calls that were held back, because they may yet end."""
+
+    def count(self, batch: list[Made]) -> None:
+        self.spans += len(batch)
+        self.unfinished += sum(made.slot.unfinished for made in batch)
+        self.oversized += sum(made.oversized for made in batch)
+
+
+class Maker:
+    def __init__(self, selection: Selection, layout: Layout, *, content: bool) -> None:
+        self._selection, self._layout, self._content = selection, layout, content
+        self._describer = Describer(layout.part, self._read)
+        self._resource = cache(_resource)
+
+    def batches(self, slots: Iterable[Slot]) -> Iterator[list[Made]]:
+        batch: list[Made] = []
+        size = 0
+        for made in map(self._make, slots):
+            batch.append(made)
+            size += sum(len(str(value).encode()) for value in made.span.attributes.values())
+            if size >= _BATCH_BYTES or len(batch) >= _BATCH_SPANS:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def _make(self, slot: Slot) -> Made:
+        tasks = self._layout.part.tasks
+        described = self._describer.describe(slot)
+        events, oversized = self._carried(slot)
+        attributes = described.attributes | {own.EVENTS: events}
+        if oversized:
+            attributes["ledger.content_left_out"] = oversized
+        failed = described.error is not None
+        span = ReadableSpan(
+            described.name,
+            context=_context(slot.trace, slot.id),
+            parent=_context(slot.trace, slot.parent) if slot.parent else None,
+            resource=self._resource(tasks[tasks[slot.task]["top"]]["runtime"]),
+            attributes=attributes,
+            links=list(self._links(slot)),
+            status=Status(StatusCode.ERROR, described.error) if failed else Status(),
+            start_time=_nanoseconds(slot.start),
+            end_time=_nanoseconds(slot.end),
+            instrumentation_scope=_SCOPE,
+        )
+        return Made(slot, span, oversized)
+
+    def _read(self, position: int) -> Fields:
+        return as_event(self._selection.record(position), content=self._content)
+
+    def _carried(self, slot: Slot) -> tuple[str, int]:
+        spelled, room, oversized = [], MOST_CONTENT_BYTES, 0
+        for row in slot.carried:
+            record = self._selection.record(row["position"])
+            # Spans arrive in any order, so an event that states no place is given the one that it has here.
+            place = {"order": [MAX_ENTRY_INTEGER, record.entry["number"]]}
+            text = as_json(place | as_event(record, content=self._content))
+            if len(text.encode()) > room and self._content and record.content:
+                text = as_json(place | as_event(record, content=False))
+                oversized += 1
+            room -= len(text.encode())
+            spelled.append(text)
+        return f"[{','.join(spelled)}]", oversized
+
+    def _links(self, slot: Slot) -> Iterator[Link]:
+        if slot.related:
+            yield Link(_context(*slot.related), {"ledger.link": "context"})
+        results = self._layout.part.results
+        for event in slot.about:
+            if slot.role == "event" and (judged := results.get(event["result"])):
+                answer = self._layout.at[judged["position"]]
+                yield Link(_context(answer.trace, answer.id), {"ledger.link": "result"})
+            if event["id"] in results:
+                yield from self._late_links(results[event["id"]]["chain"])
+
+    def _late_links(self, chain: list[Fields]) -> Iterator[Link]:
+        for link in (link for link in chain if link["late"]):
+            for name, number in (("produced_under", link["revision"]), ("in_force", link["in_force"])):
+                if revision := self._layout.revisions.get((link["task"], number)):
+                    facts = {"ledger.link": name, "ledger.task": link["task"], "ledger.revision": number}
+                    yield Link(_context(revision.trace, revision.id), facts)
+
+
+def _resource(runtime: str | None) -> Resource:
+    """`Resource.create` would add what differs from run to run."""
+    return Resource({"service.name": runtime or own.SCOPE}).merge(OTELResourceDetector().detect())
+
+
+def _context(trace: str, span: str) -> SpanContext:
+    return SpanContext(int(trace, 16), int(span, 16), False, TraceFlags(TraceFlags.SAMPLED))
+
+
+def _nanoseconds(moment: datetime) -> int:
+    """OTLP has no times before 1970 or after 2554."""
+    return min(max((moment - _EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**64 - 1)

@@ -1,0 +1,92 @@
+"""What an export covers, a few families at a time, so that memory does not grow with the log."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+
+from ledger.analysis.duck import Row, query
+from ledger.analysis.engine import Engine
+from ledger.analysis.names import find_task
+from ledger.analysis.warehouse import Scope
+from ledger.store import Log, Record, Snapshot
+
+ENTRIES_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class Part:
+    """Whole families, as the SQL in queries/export/ describes them. It holds no content."""
+
+    tasks: dict[str, Row]
+    events: list[Row]
+    results: dict[str, Row]
+
+
+class Selection:
+    """A scope over the log as it stood at the size `end`, by default now."""
+
+    def __init__(self, log: Log, scope: Scope, end: int | None = None) -> None:
+        self.log = log
+        with log.snapshot() as snapshot:
+            self.end = snapshot.frontier().size if end is None else end
+            self.scope = scope if scope.task is None else replace(scope, task=find_task(snapshot, scope.task))
+
+    def record(self, position: int) -> Record:
+        with self.log.snapshot() as snapshot:
+            return snapshot.at(position)
+
+    def tops(self, start: int = 0) -> Iterator[str]:
+        """The top task of each family that has an entry from `start` on, and may be in scope."""
+        if self.scope.task is not None:
+            with self.log.snapshot() as snapshot:
+                top = _top(snapshot, self.scope.task)
+            yield from [top] if start < self.end else []
+            return
+        seen: set[str] = set()
+        for first in range(start, self.end, ENTRIES_AT_ONCE):
+            with self.log.snapshot() as snapshot:
+                records = snapshot.records(first, min(first + ENTRIES_AT_ONCE, self.end))
+                tasks = dict.fromkeys(record.entry["task"] for record in records)
+                tops = dict.fromkeys(_top(snapshot, task) for task in tasks)
+            yield from (top for top in tops if top not in seen)
+            seen.update(tops)
+
+    def parts(self, tops: Iterable[str] | None = None) -> Iterator[Part]:
+        with closing(Engine()) as engine:
+            for tasks in self._batches(self.tops() if tops is None else tops):
+                yield self._part(engine, tasks)
+
+    def _batches(self, tops: Iterable[str]) -> Iterator[list[str]]:
+        tasks: list[str] = []
+        entries = 0
+        for top in tops:
+            with self.log.snapshot() as snapshot:
+                family = snapshot.subtree(top)
+                entries += sum(map(snapshot.last_number, family))
+            tasks += family
+            if entries >= ENTRIES_AT_ONCE:
+                yield tasks
+                tasks, entries = [], 0
+        if tasks:
+            yield tasks
+
+    def _part(self, engine: Engine, tasks: list[str]) -> Part:
+        given = f"WITH scope AS ({query('scope')}), exported AS ({query('export/tasks')})"
+        parameters = asdict(self.scope) | {"below_agent": False}
+        with engine.over(self._structure(tasks)) as views:
+            exported, events, results = (
+                views.rows(f"{given} FROM ({query(f'export/{name}')})", parameters)
+                for name in ("tasks", "events", "results")
+            )
+        return Part({row["task"]: row for row in exported}, events, {row["result"]: row for row in results})
+
+    def _structure(self, tasks: list[str]) -> Iterator[Record]:
+        """A scope needs the project and the person. No other payload is opened."""
+        with self.log.snapshot() as snapshot:
+            for record in (record for task in dict.fromkeys(tasks) for record in snapshot.of_task(task)):
+                if record.position < self.end:
+                    yield record if record.entry["kind"] == "task.started" else replace(record, withheld=True)
+
+
+def _top(snapshot: Snapshot, task: str) -> str:
+    return [task, *snapshot.ancestors(task)][-1]

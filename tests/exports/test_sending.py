@@ -1,0 +1,148 @@
+"""Each span goes once, and only success counts."""
+
+import json
+import subprocess
+from collections import Counter
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+
+from ledger.analysis.warehouse import Scope
+from ledger.exports.otlp.destination import Destination, NotSent
+from ledger.exports.otlp.sending import PATIENCE, Sender
+from support.collectors import over_grpc, over_http
+from support.command import EXECUTABLE
+
+
+def carried(collector):
+    events = (event for span in collector.spans for event in json.loads(span.attributes["ledger.events"]))
+    return Counter(event["id"] for event in events)
+
+
+def recorded(ledger):
+    with ledger._log.snapshot() as log:
+        return Counter(record.entry["id"] for record in log.records())
+
+
+@pytest.mark.parametrize("patience", [None, PATIENCE])
+def test_what_happens_later_gets_spans_of_its_own(ledger, collector, patience):
+    lead = ledger.task("lead", "Commas.")
+    child = lead.spawn("child", "Check.", context="fresh")
+    with child.tool("read"):
+        collector.take(ledger, patience=patience)
+    result = child.finish("Fine.")
+    collector.take(ledger, patience=patience)
+    lead.revise("Semicolons.")
+    collector.take(ledger, patience=patience)
+    assert collector.named("result.returned child")[0].attributes["ledger.late"] is False
+    assert collector.named("result.late child")[0].attributes["ledger.late"] is True
+
+    lead.reconcile(result, "needs_revision", reason="Changed.")
+    child.revise("Again.")
+    child.finish("Fine again.")
+    lead.finish("Done.")
+    collector.take(ledger, patience=patience)
+    ids = [span.span_id for span in collector.spans]
+    assert len(ids) == len(set(ids))
+    assert {span.parent_id for span in collector.spans} <= {*ids, None}
+    assert carried(collector) == recorded(ledger)
+    assert len(collector.named("invoke_agent child")) == 2
+    unfinished = [span for span in collector.spans if "ledger.unfinished" in span.attributes]
+    assert len(unfinished) == (0 if patience else 3)
+    assert collector.take(ledger).spans == 0
+
+
+def test_a_follower_sends_what_never_ends_once_the_family_is_silent(ledger, collector):
+    ledger.task("lead", "Work.").tool("hang").__enter__()
+    with closing(Destination(collector.url)) as destination:
+        sender = Sender(ledger._log, Scope(), destination, content=False)
+        assert sender.send(patience=PATIENCE).waiting == 2
+        assert sender.send(patience=PATIENCE).spans == 0
+        last = sender.send(patience=timedelta(0))
+    assert (last.unfinished, last.waiting) == (2, 0)
+    assert carried(collector) == recorded(ledger)
+
+
+def test_after_a_lost_answer_the_same_spans_are_sent_although_the_log_has_grown(ledger, collector):
+    lead = ledger.task("lead", "Work.")
+    collector.status = 500
+    with pytest.raises(NotSent, match="answered 500"):
+        collector.take(ledger)
+    lead.finish("Done.")
+    collector.status = 200
+    collector.take(ledger)
+    assert collector.bodies[0] == collector.bodies.pop(1)
+    assert carried(collector) == recorded(ledger)
+
+
+@pytest.mark.parametrize(
+    ("status", "rejected", "cause"), [(302, 0, "answered 302"), (200, 2, "rejected 2 of them: too old")]
+)
+def test_a_redirect_or_a_rejection_is_no_success(demo, collector, status, rejected, cause):
+    answer = ExportTraceServiceResponse(
+        partial_success={"rejected_spans": rejected, "error_message": "too old"}
+    )
+    collector.status, collector.answer = status, answer.SerializeToString()
+    with pytest.raises(NotSent, match=cause):
+        collector.take(demo)
+    refused = len(collector.spans)
+    collector.status, collector.answer = 200, b""
+    assert collector.take(demo).spans == refused
+
+
+def test_each_destination_has_its_own_cursor_which_a_scope_does_not_move(ledger, collector):
+    first, last = ledger.task("first", "One."), ledger.task("last", "Two.")
+    collector.take(ledger, task=last.id)
+    assert first.id not in {span.attributes["ledger.task"] for span in collector.spans}
+    collector.take(ledger)
+    with over_http() as other:
+        other.take(ledger)
+    assert carried(collector) == carried(other) == recorded(ledger)
+
+
+def test_the_command_takes_the_standard_variables(cli, demo, collector):
+    variables = {
+        "LEDGER_HOME": str(demo.home),
+        "OTEL_EXPORTER_OTLP_ENDPOINT": f"{collector.url}/base/",
+        "OTEL_EXPORTER_OTLP_HEADERS": "x-tenant=blue",
+        "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip",
+        "OTEL_SERVICE_NAME": "shop",
+    }
+    assert cli("export", "otlp", **variables).stderr.startswith(f"Sent {len(collector.spans)} spans to")
+    assert (collector.path, collector.headers["x-tenant"]) == ("/base/v1/traces", "blue")
+    assert collector.spans[0].resource == {"service.name": "shop"}
+    cli("export", "otlp", "--again", **variables)
+    assert collector.bodies[0] == collector.bodies[1]
+
+
+def test_a_refusal_over_grpc_is_an_error_that_names_its_cause(cli, ledger):
+    ledger.task("lead", "Work.")
+    with over_grpc() as collector:
+        collector.status = 403
+        variables = {
+            "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc",
+            "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url,
+        }
+        assert "no such tenant" in " ".join(cli("export", "otlp", status=2, **variables).stderr.split())
+
+
+def test_follow_outlasts_a_failure_and_leaves_the_rest_to_the_next_run(cli, ledger, collector):
+    lead = ledger.task("lead", "Work.")
+    command = [EXECUTABLE, "export", "otlp", "--follow", "--interval", "0.05", "--endpoint", collector.url]
+    with subprocess.Popen(command, env=cli.environment, stderr=subprocess.PIPE, text=True) as follower:
+        try:
+            told = iter(follower.stderr)
+            assert any(line.startswith("Sent 1 span") for line in told)
+            collector.status = 500
+            lead.revise("More.")
+            assert any(line.startswith("Warning") for line in told)
+            collector.status = 200
+            assert any(line.startswith("Sent 1 span") for line in told)
+        finally:
+            follower.terminate()
+        assert "Held back 1 span" in follower.stderr.read()
+    assert follower.returncode == 0
+    assert collector.take(ledger).spans == 1
+    assert carried(collector).keys() == recorded(ledger).keys()

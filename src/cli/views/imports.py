@@ -38,20 +38,24 @@ def troubles(summary: ImportSummary) -> Iterator[tuple[str, str]]:
 
 def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
     with Page() as page:
-        if not summary.logs:
+        if not summary.logs and not summary.added:
             page.line("Found no logs", " in the usual places:" if in_usual_places else " there.")
             for reader in readers() if in_usual_places else ():
-                page.line(f"  {reader.runtime:<13}{usual_places(reader)[0]}")
+                for place in usual_places(reader)[:1]:
+                    page.line(f"  {reader.runtime:<13}{place}")
             return
-        page.line(
-            "Found ", ", ".join(counted(number, f"{name} log") for name, number in summary.logs.items()), "."
-        )
+        found = ", ".join(counted(number, f"{name} log") for name, number in summary.logs.items())
+        page.line(f"Found {found or 'no logs'}.")
         rows = {
             "Would add" if summary.dry_run else "Added": _added(summary),
             "Already known": counted(summary.known, "event"),
             "Not understood": _not_understood(summary),
             "Changed": _changed(summary),
             "Skipped": _skipped(summary),
+            "No event": f"{counted(summary.silent_spans, 'span')}: no agent, tool or model call"
+            * bool(summary.silent_spans),
+            "Waiting": f"{counted(summary.waiting_spans, 'span')}, for an ancestor; --settle ends the wait"
+            * bool(summary.waiting_spans),
         }
         for label, text in rows.items():
             if text:

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ledger.analysis.duck import query
+from ledger.analysis.waiting import WaitingTrace, waiting_traces
 from ledger.analysis.warehouse import Warehouse
 from ledger.configuration.settings import Settings
 from ledger.integrity.erasure import UNFINISHED
@@ -53,6 +54,9 @@ class Status:
     entries: int
     bytes: int
     sources: list[Coverage]
+    spans: dict[str, int]
+    """How many were resolved, by what they stand for."""
+    waiting: list[WaitingTrace]
     local_logs: list[LocalLogs]
     hooks: list[HookHealth]
     hook_failures: list[Failure]
@@ -64,11 +68,15 @@ class Status:
 def status(log: Log) -> Status:
     with Warehouse(log) as warehouse:
         sources = [Coverage(**row) for row in warehouse.rows(query("coverage"))]
+    with log.snapshot() as snapshot:
+        spans, waiting = snapshot.spans.count_by_role(), waiting_traces(snapshot)
     return Status(
         home=log.home,
         entries=sum(source.events for source in sources),
         bytes=_size(log.home),
         sources=sources,
+        spans=spans,
+        waiting=waiting,
         local_logs=_local_logs(log),
         hooks=[hook_health(log.home, reader.runtime, reader.hooks) for reader in readers() if reader.hooks],
         hook_failures=failures(log.home),
@@ -103,4 +111,4 @@ def _local_logs(log: Log) -> list[LocalLogs]:
                 count.excluded += 1
         except (OSError, Unreadable, *MISSHAPEN):
             count.waiting += 1
-    return list(counts.values())
+    return [count for count in counts.values() if count.places]

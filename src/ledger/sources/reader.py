@@ -1,15 +1,16 @@
 """What a reader is: records in, events out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ledger.events import Event
 
 if TYPE_CHECKING:
     from ledger.sources.hooks import Hooks
+    from ledger.sources.otlp.span import Span
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,16 @@ class Unrecognised:
     record_type: str
 
 
-Reading = Iterator[Event | Problem | Caveat | Unrecognised]
+@dataclass(frozen=True)
+class SpanBatch:
+    """Spans, which become events only when their ancestors have arrived."""
+
+    spans: Sequence["Span"]
+    line: int | None
+
+
+Reading = Iterator[Event | SpanBatch | Problem | Caveat | Unrecognised]
+Recorded = Callable[[str], Mapping[str, Any] | None]
 
 
 class Reader(ABC):
@@ -52,6 +62,8 @@ class Reader(ABC):
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         self.agent_files = agent_files
         """Every file below the imported folders for which `is_agent_file` holds."""
+        self.recorded: Recorded = lambda event: None
+        """The ledger's entry with this id, for a log that names tasks which were recorded otherwise."""
 
     @staticmethod
     @abstractmethod

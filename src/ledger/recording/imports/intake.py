@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ledger.events import Event, SourceChanged, SourceDamaged, TaskStarted
 from ledger.events.ids import digest
 from ledger.recording.imports import changes
 from ledger.recording.imports.finding import FoundLog, problem_with
+from ledger.recording.imports.spans import SpanIntake
 from ledger.recording.imports.summary import ImportSummary
 from ledger.recording.whereabouts import host, login
-from ledger.sources.reader import Caveat, Problem, Unrecognised
+from ledger.sources.reader import Caveat, Problem, SpanBatch, Unrecognised
 from ledger.sources.records import guarded
 from ledger.store import Cursor, Log, Rejected
 
@@ -37,8 +39,9 @@ class _Tally:
 
 
 class Intake:
-    def __init__(self, log: Log, summary: ImportSummary) -> None:
+    def __init__(self, log: Log, summary: ImportSummary, spans: SpanIntake) -> None:
         self._log = log
+        self._spans = spans
         self._summary = summary
         self._rehearsed: set[str] = set()
 
@@ -47,6 +50,7 @@ class Intake:
         with self._log.snapshot() as snapshot:
             earlier = snapshot.imported_ids(source.key)
         tally = _Tally()
+        source.reader.recorded = self._recorded
         events = self._events(source, tally)
         while batch := list(islice(events, _BATCH)):
             self._store(self._news(batch), source, tally)
@@ -64,6 +68,11 @@ class Intake:
             ids = tally.fingerprinted | marks | (set() if whole else earlier)
             self._log.save_cursor(source.key, Cursor(stamp, tally.events, tally.troubles), ids)
 
+    def _recorded(self, event: str) -> dict[str, Any] | None:
+        with self._log.snapshot() as snapshot:
+            record = snapshot.with_id(event)
+        return record.entry if record else None
+
     def _events(self, source: FoundLog, tally: _Tally) -> Iterator[Event]:
         try:
             for item in guarded(source.path, None, source.reader.read, source.path):
@@ -72,6 +81,11 @@ class Intake:
                         self._report(item, tally)
                     case Caveat():
                         self._summary.caveats.append(item)
+                    case SpanBatch():
+                        before = self._spans.events
+                        for cause in self._spans.take(item.spans):
+                            self._report(Problem(source.path, item.line, cause), tally)
+                        tally.events += self._spans.events - before
                     case Unrecognised():
                         self._summary.unrecognised[item.record_type] += 1
                         tally.troubles += 1

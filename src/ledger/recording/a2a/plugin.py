@@ -1,0 +1,155 @@
+"""The a2a-sdk plugin. It hands each hook's objects, as JSON, to the code that reads captures."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from a2a import plugins
+from a2a.client.service_parameters import with_a2a_extensions
+from a2a.server.agent_execution import RequestContext
+from a2a.server.events.event_queue import Event as AgentEvent
+from a2a.types import AgentCard, TaskArtifactUpdateEvent
+from google.protobuf.json_format import MessageToDict
+
+from ledger.events import Event, Outcome
+from ledger.recording.a2a import terms
+from ledger.recording.a2a.results import Reply, latest_result
+from ledger.recording.a2a.scribe import Scribe
+from ledger.recording.calls import describe
+from ledger.recording.judging import Result
+from ledger.recording.ledger import Ledger
+from ledger.sources.a2a.callers import InferredCaller
+from ledger.sources.a2a.extension import URI
+from ledger.sources.a2a.moments import Clock, Moment
+from ledger.sources.a2a.servers import Server, server_of
+from ledger.sources.a2a.traffic import Exchange, Traffic
+from ledger.sources.a2a.wire import Method, read_request
+
+_METHODS: dict[str, Method] = {
+    "send_message": "SendMessage",
+    "send_message_streaming": "SendMessage",
+    "get_task": "GetTask",
+    "cancel_task": "CancelTask",
+    "subscribe": "SubscribeToTask",
+    "list_tasks": "ListTasks",
+}
+_CALL = "ledger.a2a.call"
+_TASKS_KEPT_IN_MIND = 10_000
+
+
+class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.TaskObserverPlugin):
+    """Records the delegations of every a2a-sdk client and request handler that is given this plugin."""
+
+    name = "ledger"
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._recorder = ledger._recorder
+        scribe = Scribe(self._recorder)
+        self._as_client, self._as_server = _Witness(scribe), _Witness(scribe)
+
+    def result(self, reply: Reply, card: AgentCard | None = None) -> Result:
+        """The newest answer of the task that a reply is about, for `receive`, `accept` and `reconcile`.
+
+        `card` is needed only if two servers have used the same id.
+        """
+        with self._recorder.log.snapshot() as log:
+            return latest_result(log, reply, card)
+
+    async def before_client_request(self, request: plugins.ClientRequest) -> None:
+        headers, task = dict(request.context.service_parameters or {}), terms.calling_task()
+        if _METHODS.get(request.method) == "SendMessage":
+            message = request.payload.message  # The client has made this copy for the call.
+            if task:
+                terms.attach(message, await asyncio.to_thread(terms.on_behalf_of, task), overrule=False)
+            if URI in message.extensions:
+                with_a2a_extensions([URI])(headers)
+        tenant = request.payload.tenant or (request.interface and request.interface.tenant)
+        server = server_of(MessageToDict(request.agent_card)).for_tenant(tenant or None)
+        call = await self._as_client.ask(server, request, headers, parent=task.id if task else None)
+        # A copy, because concurrent calls may share one context.
+        state = {**request.context.state, _CALL: call}
+        request.context = request.context.model_copy(update={"state": state, "service_parameters": headers})
+
+    async def after_client_request(self, response: plugins.ClientResponse) -> None:
+        if call := response.context.state.get(_CALL):
+            await call.hear(response, cancellation="interrupted")
+
+    async def before_handler_run(self, request: plugins.ServerRequest) -> None:
+        card, state = MessageToDict(request.agent_card) if request.agent_card else {}, request.context.state
+        server = server_of(card).for_tenant(request.context.tenant or request.payload.tenant)
+        state[_CALL] = await self._as_server.ask(server, request, state.get("headers", {}))
+
+    async def after_handler_run(self, response: plugins.ServerResponse) -> None:
+        if call := response.context.state.get(_CALL):
+            await call.hear(response, cancellation=None)  # A client that hangs up stops no task.
+
+    async def on_execution_event(self, request_context: RequestContext, event: AgentEvent) -> None:
+        if not isinstance(event, TaskArtifactUpdateEvent):
+            terms.answer_back(request_context, event.metadata)
+
+    async def on_task_event(self, info: plugins.TaskEventInfo) -> None:
+        """A task goes on when no request is open. Its chunks can wait for the next status, which has them."""
+        call = info.context.state.get(_CALL)
+        created = info.from_state is None
+        if call and (created or not isinstance(info.event, TaskArtifactUpdateEvent)):
+            await call.observe(MessageToDict(info.task), created=created)
+
+
+class _Witness:
+    """One side's view of the traffic."""
+
+    def __init__(self, scribe: Scribe) -> None:
+        self.scribe, self.traffic = scribe, Traffic(scribe.recorded, _TASKS_KEPT_IN_MIND)
+        self._clock = Clock()
+
+    def now(self) -> Moment:
+        return self._clock.moment(datetime.now(UTC))
+
+    async def ask(
+        self,
+        server: Server,
+        request: plugins.ClientRequest | plugins.ServerRequest,
+        headers: Mapping[str, str],
+        parent: str | None = None,
+    ) -> "_Call | None":
+        if not (method := _METHODS.get(request.method)):
+            return None
+        exchange = Exchange(server, read_request(method, MessageToDict(request.payload), headers), self.now())
+        call = _Call(self, exchange, parent or InferredCaller(server, None).task)
+        await call.take(lambda: self.traffic.ask(exchange))
+        return call
+
+
+class _Call:
+    def __init__(self, witness: _Witness, exchange: Exchange, caller: str) -> None:
+        self._witness, self._exchange, self._caller = witness, exchange, caller
+
+    async def take(self, step: Callable[[], Iterator[Event]]) -> None:
+        task = self._exchange.task
+        await self._witness.scribe.take(step, concerning=task.id if task else self._caller)
+
+    async def hear(
+        self, response: plugins.ClientResponse | plugins.ServerResponse, *, cancellation: Outcome | None
+    ) -> None:
+        traffic, exchange, at = self._witness.traffic, self._exchange, self._witness.now()
+        error, result = response.error, None if response.payload is None else MessageToDict(response.payload)
+
+        def step() -> Iterator[Event]:
+            if response.is_final:
+                traffic.close(exchange)
+            if result is not None:
+                yield from traffic.reply(exchange, result, at)
+            elif isinstance(error, Exception):
+                yield from traffic.fail(exchange, describe(error), at)
+            elif error and cancellation and not exchange.answered:
+                yield from traffic.fail(exchange, describe(error), at, cancellation)
+
+        await self.take(step)
+
+    async def observe(self, task: dict[str, Any], *, created: bool) -> None:
+        """Only a task's first write is sure to come with the context of the request that caused it."""
+        exchange, at = self._exchange, self._witness.now()
+        if not created:
+            exchange = Exchange(exchange.server, read_request("GetTask", {}, {}), at)
+        await self.take(lambda: self._witness.traffic.reply(exchange, task, at))

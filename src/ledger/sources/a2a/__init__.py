@@ -1,0 +1,5 @@
+"""The Agent2Agent protocol, 1.0 and 0.3."""
+
+from ledger.sources.a2a.reader import CaptureReader
+
+READER = CaptureReader

@@ -1,0 +1,37 @@
+"""When a step of an exchange was seen."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ledger.events import Source
+from ledger.events.ids import digest
+
+
+@dataclass(frozen=True)
+class Moment:
+    time: datetime | None
+    tick: int
+    source: Source | None = None
+
+    def header(self, *place: int, settles: object = None) -> dict[str, Any]:
+        """An event's common fields. `place` orders those of one step; `settles` is fingerprinted."""
+        source = self.source
+        if source and settles is not None:
+            source = source.model_copy(update={"fingerprint": digest(settles)})
+        return {"time": self.time, "order": (self.tick, *place), "source": source}
+
+    def opening_header(self) -> dict[str, Any]:
+        """A task's start comes first in it, whichever witness saw it and when."""
+        return self.header() | {"order": (0,)}
+
+
+class Clock:
+    """A2A numbers nothing. Ticks keep one witness's order of arrival, and follow time between witnesses."""
+
+    def __init__(self) -> None:
+        self._tick = 0
+
+    def moment(self, time: datetime | None, source: Source | None = None) -> Moment:
+        self._tick = max(self._tick + 1, int(time.timestamp() * 1_000_000) if time else 0)
+        return Moment(time, self._tick, source)

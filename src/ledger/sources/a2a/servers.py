@@ -1,0 +1,34 @@
+"""Names a server in the same way for its clients, for itself and for a capture. Ids are scoped by that."""
+
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
+
+from ledger.sources.records import Record, as_name
+
+
+@dataclass(frozen=True)
+class Server:
+    address: str
+    name: str | None = None
+    description: str | None = None
+
+    def for_tenant(self, tenant: str | None) -> "Server":
+        return replace(self, address=f"{self.address}/{tenant}") if tenant else self
+
+
+def address_of(url: str) -> str:
+    """Host, port and path. A tap does not see the scheme, and a user or a query may be a secret."""
+    parts = urlsplit(url if "://" in url else f"//{url}")
+    host = parts.netloc.rpartition("@")[2].lower().removesuffix(":80").removesuffix(":443")
+    return host + parts.path.rstrip("/").removesuffix("/v1")  # 0.3 puts its routes below /v1.
+
+
+def endpoints(card: Record) -> list[str]:
+    interfaces = card.get("supportedInterfaces") or [card, *(card.get("additionalInterfaces") or ())]
+    return [address_of(each["url"]) for each in interfaces if each.get("url")]
+
+
+def server_of(card: Record) -> Server:
+    """A card's interfaces share their tasks, so the first stands for all."""
+    name = as_name(card.get("name"))
+    return Server(next(iter(endpoints(card)), name or ""), name, card.get("description") or None)

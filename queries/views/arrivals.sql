@@ -26,6 +26,7 @@ SELECT
     nearest.recipient,
     nearest.position,
     nearest.in_force,
+    nearest.basis,
     nearest.followed_by,
     coalesce(nearest.depth, 0) AS depth,
     coalesce(nearest.recipient, answer.task) AS task,

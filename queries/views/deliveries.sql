@@ -1,6 +1,6 @@
 -- The first time that each task saw each result. Whoever accepts one has seen it.
 WITH seen AS (
-    SELECT result, task AS recipient, id, position, step, time, revision, in_force
+    SELECT result, task AS recipient, id, position, step, time, revision, in_force, basis
     FROM timeline
     WHERE kind IN ('result.delivered', 'result.accepted')
     QUALIFY row_number() OVER (PARTITION BY result, task ORDER BY step) = 1

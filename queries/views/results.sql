@@ -22,7 +22,9 @@ SELECT
     answer.id AS result, answer.task, answer.position, answer.step, answer.time, answer.revision, answer.complete,
     coalesce(answer.text, answer.envelope.assessment) AS text, answer.envelope,
     arrivals.delivered, arrivals.recipient, arrivals.position AS delivered_position,
-    lateness.any_late AS late, lateness.basis AS late_basis,
+    lateness.any_late AS late,
+    -- Lateness is no better founded than the delivery that it is judged at.
+    if(arrivals.basis = 'inferred' AND lateness.basis = 'observed', 'inferred', lateness.basis) AS late_basis,
     verdicts.verdict, verdicts.position AS verdict_position, lateness.verdict_outdated,
     acceptances.position AS accepted_position
 FROM timeline AS answer

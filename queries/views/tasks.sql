@@ -73,7 +73,12 @@ SELECT
     coalesce(own.updated_at, spawns.time) AS updated_at,
     own.recorded_at,
     coalesce(own.newest_revision, 0) AS newest_revision,
-    coalesce(latest.status, if(latest IS NULL AND own.position IS NULL, 'unknown', 'running')) AS status,
+    CASE
+        WHEN latest.status IS NOT NULL THEN latest.status
+        WHEN latest IS NULL AND own.position IS NULL THEN 'unknown'
+        WHEN runtime = 'a2a-sdk' THEN 'unknown'  -- Its spans do not show the end of a streamed task.
+        ELSE 'running'
+    END AS status,
     if(latest.status IS NULL, NULL, latest.position) AS end_position
 FROM mentioned
 LEFT JOIN facts USING (task)

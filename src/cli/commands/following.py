@@ -31,10 +31,13 @@ def import_(
     paths: Paths = None,
     since: Since = None,
     dry_run: DryRun = False,
+    settle: Annotated[
+        bool, typer.Option("--settle", help="Record spans whose ancestors are missing, as incomplete.")
+    ] = False,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Import the logs of Claude Code, Codex and Mistral Vibe. Running it again adds only what is new."""
+    """Import coding agents' logs, OTLP files and A2A captures. Running it again adds only what is new."""
     from ledger import Ledger, LedgerError
 
     from ..json_output import print_json
@@ -43,7 +46,9 @@ def import_(
 
     try:
         with Ledger.open(home) as ledger, progress_bar() as progress:
-            summary = ledger.import_logs(*paths or (), since=since, dry_run=dry_run, progress=progress)
+            summary = ledger.import_logs(
+                *paths or (), since=since, dry_run=dry_run, settle=settle, progress=progress
+            )
     except KeyboardInterrupt:
         complain("Interrupted", "what was imported is kept. Run it again for the rest.")
         raise typer.Exit(INTERRUPTED) from None

@@ -24,8 +24,11 @@ def tasks(
 ) -> None:
     """List tasks, each child below its parent."""
     from ledger import Ledger
+    from ledger.analysis.waiting import waiting_traces
 
+    from .. import session
     from ..json_output import print_json
+    from ..terminal import complain, counted
     from ..views.tasks import show_tasks
 
     with Ledger.open(home) as ledger:
@@ -36,6 +39,11 @@ def tasks(
         print_json(found)
     else:
         show_tasks(found, full=full, filtered=any((since, until, runtime, agent, project, person, late)))
+    with session.log(home) as log, log.snapshot() as snapshot:
+        if waiting := sum(trace.spans for trace in waiting_traces(snapshot)):
+            complain(
+                "Not listed", f"{counted(waiting, 'span')} without an ancestor yet. See `ledger status`."
+            )
 
 
 def trace(

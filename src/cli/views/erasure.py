@@ -25,7 +25,7 @@ def show_receipt(receipt: Receipt, *, full: bool) -> None:
             _places(page, receipt.in_structure)
         if receipt.erased:
             _out_of_reach(page, receipt)
-        if receipt.erased and not receipt.done:
+        if (receipt.erased or receipt.spans) and not receipt.done:
             page.blank()
             page.row(
                 "", "This is a preview. To erase for good, add --reason and --yes.", indent=0, style="bold"
@@ -33,8 +33,12 @@ def show_receipt(receipt: Receipt, *, full: bool) -> None:
 
 
 def _erased(page: Page, receipt: Receipt) -> None:
-    if not receipt.erased:
+    if receipt.spans:
+        spans = counted(receipt.spans, "waiting span")
+        page.heading(f"{'Erased' if receipt.done else 'Would erase'} the content of {spans}")
+    elif not receipt.erased:
         page.heading("There is nothing to erase." if not receipt.held else "Nothing can be erased.")
+    if not receipt.erased:
         return
     amount = f"{counted(len(receipt.erased), 'payload')} in {counted(len(receipt.tasks), 'task')}"
     page.heading(

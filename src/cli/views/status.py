@@ -8,6 +8,7 @@ from ledger.recording.status import Coverage, LocalLogs, Status
 from ..terminal import Page, counted, local_time
 
 _FAILURES_SHOWN = 5
+_TRACES_SHOWN = 5
 _LABEL_WIDTH = 13
 
 
@@ -19,6 +20,9 @@ def show_status(status: Status) -> None:
         page.heading("Recorded" if status.sources else "Nothing is recorded yet")
         for source in status.sources:
             page.row(source.source or "unknown", _coverage(source), label_width=_LABEL_WIDTH)
+
+        if status.spans or status.waiting:
+            _spans(page, status)
 
         page.heading("Logs on this machine")
         for logs in status.local_logs:
@@ -53,6 +57,29 @@ def show_status(status: Status) -> None:
                 "unfinished: erased text may still be in the files. Run `ledger erase --finish`.",
                 style="red",
             )
+
+
+def _spans(page: Page, status: Status) -> None:
+    page.heading("Spans")
+    silent = status.spans.get("other", 0) + status.spans.get("workflow", 0)
+    resolved = f"{sum(status.spans.values()):,}, of which {silent:,} are no agent, tool or model call"
+    page.row("resolved", resolved, label_width=_LABEL_WIDTH)
+    for trace in status.waiting[:_TRACES_SHOWN]:
+        agents = f" ({', '.join(trace.agents)})" * bool(trace.agents)
+        text = f"{counted(trace.spans, 'span')} of trace {trace.trace}{agents}"
+        page.row(
+            "waiting",
+            f"{text}, since {local_time(trace.last_received)}",
+            label_width=_LABEL_WIDTH,
+            style="yellow",
+        )
+    if more := status.waiting[_TRACES_SHOWN:]:
+        page.row(
+            "waiting",
+            f"those of {counted(len(more), 'more trace')}",
+            label_width=_LABEL_WIDTH,
+            style="yellow",
+        )
 
 
 def _checkpoint(status: Status) -> str:

@@ -16,8 +16,7 @@ def gaps_in(entries: list[Fields]) -> Iterator[str]:
     kinds = Counter(entry["kind"] for entry in entries)
     for kind in sorted(kinds.keys() - KINDS.keys()):
         yield f"Skipped {kinds[kind]} of the unknown kind {kind}. A later version may read it."
-    if kinds["source.damaged"]:
-        yield f"Records that could not be read: {kinds['source.damaged']}. They may hide instructions."
+    yield from _unread(entries)
     if dropped := sum(entry["count"] for entry in entries if entry["kind"] == "events.dropped"):
         yield f"Events dropped by the recorder: {dropped}."
     if kinds["source.changed"]:
@@ -30,6 +29,17 @@ def gaps_in(entries: list[Fields]) -> Iterator[str]:
     ]:
         lost = any(entry["records_lost"] for entry in rewinds)
         yield "The conversation was rewound." + " What was not imported before that is gone." * lost
+
+
+def _unread(entries: list[Fields]) -> Iterator[str]:
+    damaged = [entry["writer"] for entry in entries if entry["kind"] == "source.damaged"]
+    spans = sum(writer.partition("@")[0] in ("otlp", "import:otlp") for writer in damaged)
+    if records := len(damaged) - spans:
+        yield f"Records that could not be read: {records}. They may hide instructions."
+    if spans:
+        yield f"Spans that were missing or faulty: {spans}. They may hide instructions or a parent."
+    if any(entry.get("runtime") == "a2a-sdk" for entry in entries):
+        yield "a2a-sdk's spans hold no instructions and no answers, so whether a result was late is unknown."
 
 
 def unresolved(entries: list[Fields], exists: Callable[[str], bool]) -> set[str]:

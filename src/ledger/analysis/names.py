@@ -8,12 +8,18 @@ from ledger.store import Record, Snapshot
 from ledger.store.entries import Records
 
 _CANDIDATES_SHOWN = 8
+_TRACE_ID = re.compile(r"[0-9a-fA-F]{32}")
 _POSITION = re.compile(r"#?[0-9]{1,18}")
 
 
 def find_task(log: Records, name: str) -> str:
-    """A task is named by its id, by the runtime's own id for it, or by an unambiguous beginning of either."""
+    """A task is named by its id, by the runtime's own id for it, or by an unambiguous beginning of either.
+
+    A whole trace id names the top task of that trace.
+    """
     matches = log.tasks_beginning(name) if _could_be_id(name) else {}
+    if not matches and isinstance(log, Snapshot) and _TRACE_ID.fullmatch(name):
+        matches = _tops_of_trace(log, name.lower())
     if name in matches:
         return name
     matches = {task: source_id for task, source_id in matches.items() if source_id == name} or matches
@@ -48,6 +54,16 @@ def find_result(log: Snapshot, name: str) -> Record:
         positions = ", ".join(f'"#{answer.position}"' for answer in answers[-_CANDIDATES_SHOWN:])
         raise NotFound(f"task {task} returned {len(answers)} results. Name one by its position: {positions}")
     return answers[0]
+
+
+def _tops_of_trace(log: Snapshot, trace: str) -> dict[str, str | None]:
+    tasks = log.spans.tasks_in(trace)
+    if not tasks and (waiting := len(log.spans.waiting_outlines(trace))):
+        raise NotFound(
+            f"trace {trace} is incomplete: its spans ({waiting}) wait for an ancestor that has not arrived."
+            " `ledger import --settle` records them without it."
+        )
+    return {task: log.tasks_beginning(task).get(task) for task in tasks if log.parent(task) not in tasks}
 
 
 def _as_result(record: Record) -> Record:

@@ -16,7 +16,7 @@ from ledger.errors import InvalidEvent
 from ledger.events import Authority, Context, Contract, Definition, Envelope, Evidence, Restatement
 from ledger.events.fields import Model
 from ledger.events.limits import MAX_DELEGATION_DEPTH
-from ledger.store import Log
+from ledger.store import Log, Snapshot
 from ledger.store.entries import Records
 
 M = TypeVar("M", bound=Model)
@@ -53,6 +53,10 @@ class _Family:
         returns = (record for record in records if record.entry["kind"] == "tool.returned")
         self.outputs = {record.position: restored_output(log, record) for record in returns}
         ids = {record.entry["id"] for record in records}
+        traces = {record.entry["trace_id"] for record in records if "trace_id" in record.entry}
+        self.waiting = (
+            sum(len(log.spans.waiting_outlines(each)) for each in traces) if isinstance(log, Snapshot) else 0
+        )
         self.unresolved = {
             member: unresolved(self.entries[member], lambda event: event in ids or bool(log.with_id(event)))
             for member in self.below
@@ -85,6 +89,8 @@ class _Assembly:
         inherited = [
             f"Above it, task {task}: {gap}" for task in above for gap in gaps_in(self._family.entries[task])
         ]
+        if waiting := self._family.waiting:
+            inherited.append(f"Spans of its traces that wait for an ancestor, and are not shown: {waiting}.")
         revisions_above = {task: self._revisions.get(task, ()) for task in above}
         return replace(built, warnings=(*built.warnings, *inherited), revisions_above=revisions_above)
 

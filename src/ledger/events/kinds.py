@@ -239,6 +239,8 @@ class ResultDelivered(Event):
     """The recipient's newest `task.revised` at that moment. By default, the one in force here."""
     in_force: InForce = None
     """The newest `task.revised` of other tasks in the chain, by task, where the writer observed it."""
+    basis: Annotated[Basis | None, Structure] = None
+    """Is "inferred" if the source only suggests the delivery."""
 
 
 class _Judgement(Event):

@@ -8,7 +8,7 @@ from ledger.analysis import cache
 from ledger.errors import InvalidEvent, StorageError
 from ledger.events import ContentErased, Event
 from ledger.integrity.holds import Hold, given, holds
-from ledger.integrity.selecting import Selection
+from ledger.integrity.selecting import Selection, traces_of
 from ledger.store import Log, Record, Snapshot, Stale
 from ledger.store.erasing import Erasure, kept_digest, pseudonyms_of
 from ledger.store.files import locked, replacing
@@ -36,6 +36,8 @@ class Receipt:
     kinds: Counter[str] = field(default_factory=Counter)
     tasks: list[str] = field(default_factory=list)
     evidence: int = 0
+    spans: int = 0
+    """Spans that wait for an ancestor. They are not in the log, so no entry records their erasure."""
     names: int = 0
     """People and hosts whose pseudonyms no longer lead to a name."""
     recorded_at: list[int] = field(default_factory=list)
@@ -71,8 +73,8 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
                 plan = _Plan(snapshot, select(snapshot), with_copies)
             erasure = plan.erasure(given(reason), person)
             try:
-                plan.receipt.recorded_at = _apply(log, erasure) if erasure.positions else []
-            except Stale:  # A hold was placed meanwhile.
+                plan.receipt.recorded_at = _apply(log, erasure) if erasure.positions or erasure.spans else []
+            except Stale:  # A hold was placed meanwhile, or a span stopped waiting.
                 continue
             _clean_files(log)
             plan.receipt.done = True
@@ -126,6 +128,7 @@ class _Plan:
         self._keepers: dict[str, list[Copy]] = defaultdict(list)
         for record in log.records():
             self._sort(record)
+        self._spans = self._waiting_spans(log)
         self._sum_up()
 
     def erasure(self, reason: str, person: str | None) -> Erasure:
@@ -139,7 +142,9 @@ class _Plan:
             for task, ids in self._ids.items()
             for start in range(0, len(ids), _IDS_PER_EVENT)
         ]
-        return Erasure(self._size, self.receipt.erased, self._evidence.freed, self._pseudonyms.freed, events)
+        return Erasure(
+            self._size, self.receipt.erased, self._evidence.freed, self._pseudonyms.freed, events, self._spans
+        )
 
     def _sort(self, record: Record) -> None:
         entry = record.entry
@@ -161,6 +166,18 @@ class _Plan:
             self._ids[place.task].append(entry["id"])
             if "source" in record.content:
                 self._files[record.content["source"]["path"]] = None
+
+    def _waiting_spans(self, log: Snapshot) -> set[tuple[str, str]]:
+        wanted = {
+            (span.trace, span.span)
+            for span in log.spans.waiting()
+            if span.said and self._selection.takes_waiting(span)
+        }
+        protected = traces_of(log, self._holds)
+        going = {(trace, span) for trace, span in wanted if trace not in protected}
+        self.receipt.spans = len(going)
+        self.receipt.held += len(wanted - going)
+        return going
 
     def _is_wanted(self, record: Record, place: Copy) -> bool:
         if self._selection.takes(record):

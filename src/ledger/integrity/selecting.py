@@ -9,6 +9,7 @@ from ledger.errors import InvalidEvent
 from ledger.events.division import spell_time
 from ledger.store import Record, Snapshot
 from ledger.store.erasing import kept_digest
+from ledger.store.spans import Waiting
 
 # These say why something was erased, held or handed out, which must outlast the content.
 _ACCOUNTS = {"content.erased", "hold.placed", "hold.released", "bundle.sealed"}
@@ -20,6 +21,10 @@ _SHORTEST_COPY = 12
 class Selection(ABC):
     @abstractmethod
     def takes(self, record: Record) -> bool: ...
+
+    @abstractmethod
+    def takes_waiting(self, span: Waiting) -> bool:
+        """The same for a span that waits for an ancestor, and so is in no task yet."""
 
     def finds_copy_in(self, record: Record) -> bool:
         """Whether a record that it does not take repeats some of what it does."""
@@ -38,6 +43,12 @@ class ByAge(Selection):
         entry = record.entry
         return entry["kind"] not in _ACCOUNTS and str(entry.get("time", entry["recorded"])) < self._before
 
+    def takes_waiting(self, span: Waiting) -> bool:
+        start = json.loads(span.outline)["start"]
+        return (
+            spell_time(datetime.fromtimestamp(start / 1e6, UTC)) if start else span.received
+        ) < self._before
+
 
 class ByText(Selection):
     def __init__(self, log: Snapshot, text: str) -> None:
@@ -47,6 +58,9 @@ class ByText(Selection):
 
     def takes(self, record: Record) -> bool:
         return self._texts.are_in_content(self._log, record)
+
+    def takes_waiting(self, span: Waiting) -> bool:
+        return self._texts.are_in(list(span.said.values()))
 
     def is_revealed_by(self, value: object) -> bool:
         return self._texts.are_in(value)
@@ -65,6 +79,11 @@ class ByTask(Selection):
         )
         self._results = {record.entry["id"] for record in own if record.entry["kind"] == "result.returned"}
         self._calls, self._other_spawns = self._delegating_calls(own)
+        self._traces = traces_of(log, self._tasks)
+
+    def takes_waiting(self, span: Waiting) -> bool:
+        """Whose it is cannot be known yet, so the whole trace counts."""
+        return span.trace in self._traces
 
     def takes(self, record: Record) -> bool:
         entry = record.entry
@@ -111,9 +130,16 @@ class ByPerson(ByTask):
         super().__init__(
             log, {record.entry["task"] for record in log.of_kind("task.started") if self._is_theirs(record)}
         )
+        waiting = log.spans.waiting()
+        self._traces |= {
+            span.trace for span in waiting if span.said.get("person", "").casefold() == self._person
+        }
 
     def takes(self, record: Record) -> bool:
         return self._is_theirs(record) or super().takes(record)
+
+    def takes_waiting(self, span: Waiting) -> bool:
+        return self._name.takes_waiting(span) or super().takes_waiting(span)
 
     def finds_copy_in(self, record: Record) -> bool:
         return self._name.takes(record)
@@ -145,6 +171,16 @@ class _Texts:
         # The names of an event's own fields are not recorded text, and neither is a hash.
         recorded = record.content | {"source": record.content.get("source", {}).get("path")}
         return self.are_in(list(recorded.values()))
+
+
+def traces_of(log: Snapshot, tasks: Iterable[str]) -> set[str]:
+    """The traces in which spans wait that may be these tasks', or turns of their conversations."""
+    if not (outlines := [(span.trace, json.loads(span.outline)) for span in log.spans.waiting()]):
+        return set()
+    entries = [record.entry for record in log.outline(tasks)]
+    conversations = {entry["conversation"] for entry in entries if "conversation" in entry}
+    turns = {trace for trace, outline in outlines if outline["conversation"] in conversations}
+    return turns | {entry["trace_id"] for entry in entries if "trace_id" in entry}
 
 
 def _said(record: Record) -> Iterator[str]:

@@ -126,13 +126,15 @@ class Ledger:
         *paths: str | os.PathLike[str],
         since: datetime | None = None,
         dry_run: bool = False,
+        settle: bool = False,
         progress: Progress | None = None,
     ) -> ImportSummary:
         """Import every log below these paths, by default in the runtimes' usual places.
 
+        With `settle`, spans wait no longer for their ancestors, and are recorded as incomplete.
         `progress` is called with the number of logs done and their total.
         """
-        return import_logs(self._log, list(map(Path, paths)), Options(since, dry_run), progress)
+        return import_logs(self._log, list(map(Path, paths)), Options(since, dry_run, settle=settle), progress)
 
     def tasks(
         self,

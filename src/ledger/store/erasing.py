@@ -33,16 +33,21 @@ class Erasure:
     pseudonyms: Collection[str]
     """Those whose names no remaining entry holds."""
     events: Sequence[Event]
+    spans: Collection[tuple[str, str]] = ()
+    """Those that wait for an ancestor, by trace and span."""
 
 
 def apply(connection: sqlite3.Connection, erasure: Erasure) -> None:
-    """Raises Stale after a new hold. What a newer entry has come to need stays."""
+    """Raises Stale after a new hold, or if a span waits no more. What a newer entry needs stays."""
     evidence, pseudonyms = set(erasure.evidence), set(erasure.pseudonyms)
     for record in Snapshot(connection).records(erasure.planned_at):
         if record.entry["kind"] == "hold.placed":
             raise Stale(record.entry["task"])
         evidence.discard(kept_digest(record))
         pseudonyms -= pseudonyms_of(record)
+    for trace, span in erasure.spans:
+        if not Snapshot(connection).spans.empty(trace, span):
+            raise Stale(trace)
     connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", position) for position in erasure.positions))
     connection.executemany(_REMOVE_EVIDENCE, ((digest,) for digest in evidence))
     connection.executemany(_FORGET_NAME, ((pseudonym,) for pseudonym in pseudonyms))

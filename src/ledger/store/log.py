@@ -17,6 +17,7 @@ from ledger.store.appending import Appended, Appender, Unchanged, draft
 from ledger.store.database import Database
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot, evidence_digest
+from ledger.store.transaction import Transaction
 
 _ADD_EVIDENCE = sql(insert(tables.Evidence).on_conflict_do_nothing())
 
@@ -101,6 +102,13 @@ class Log:
     def snapshot(self) -> Iterator[Snapshot]:
         with self._database.reading() as connection:
             yield Snapshot(connection)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """On disk when the block ends. Other writers wait meanwhile."""
+        screen = self._screen()
+        with self._database.writing() as connection:
+            yield Transaction(connection, screen)
 
     def close(self) -> None:
         self._database.close()

@@ -14,6 +14,7 @@ from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.entries import Record
 from ledger.store.schema import sql
+from ledger.store.spans import Spans
 from ledger.store.tables import LOWEST_STORED_LEVEL, Entry, Evidence, Head, Payload, Subtree, Task
 
 _RECORDS: Select[*tuple[Any, ...]] = Select(
@@ -56,6 +57,7 @@ class Snapshot:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._execute = connection.execute
+        self.spans = Spans(connection)
 
     def frontier(self) -> Frontier:
         size, joined = self._execute(_HEAD).fetchone()
@@ -123,6 +125,9 @@ class Snapshot:
     def parent(self, task: str) -> str | None:
         row = self._execute(_PARENT, (task,)).fetchone()
         return row[0] if row else None
+
+    def children(self, task: str) -> list[str]:
+        return [child for (child,) in self._execute(_CHILDREN, (task,))]
 
     def ancestors(self, task: str) -> list[str]:
         """From the parent to the top."""

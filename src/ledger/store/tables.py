@@ -101,3 +101,30 @@ class Token(_Table, table=True):
     created: str
     revoked: str | None
     last_contact: str | None
+
+
+class Span(_Table, table=True):
+    """The structure of each span that was resolved, for those that arrive after it."""
+
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    trace_id: bytes = Field(primary_key=True)
+    span_id: bytes = Field(primary_key=True)
+    parent_id: bytes | None
+    role: str
+    started: int = Field(sa_type=BigInteger)
+    ended: int = Field(sa_type=BigInteger)
+    marks: str | None
+
+
+class Pending(_Table, table=True):
+    """What was read from a span that waits for an ancestor. Erasure sets `content` to null."""
+
+    trace_id: str = Field(primary_key=True)
+    span_id: str = Field(primary_key=True)
+    version: int = Field(primary_key=True)
+    writer: str
+    received: str
+    outline: str
+    facts: str
+    content: str | None

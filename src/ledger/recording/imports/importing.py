@@ -9,8 +9,9 @@ from ledger.configuration.settings import Projects, Settings
 from ledger.events import Event
 from ledger.recording.imports.finding import FoundLog, find_logs, problem_with
 from ledger.recording.imports.intake import Intake
+from ledger.recording.imports.spans import SpanIntake
 from ledger.recording.imports.summary import ImportSummary
-from ledger.sources.reader import Problem, Reader
+from ledger.sources.reader import Problem, Reader, SpanBatch
 from ledger.sources.records import MISSHAPEN, Unreadable, describe, guarded
 from ledger.store import Log
 
@@ -23,6 +24,8 @@ class Options:
     dry_run: bool = False
     repeat_troubles: bool = True
     """Read an unchanged log again if parts of it were not understood, so that this is reported again."""
+    settle: bool = False
+    """Wait no longer for the ancestors of spans."""
 
 
 def import_logs(
@@ -31,20 +34,22 @@ def import_logs(
     projects = Settings.load(log.home).projects
     found = find_logs(paths)
     summary = ImportSummary(dry_run=options.dry_run, problems=found.problems)
-    selection, intake = _Selection(log, options, projects, summary), Intake(log, summary)
-    for done, source in enumerate(found.logs):
-        if progress:
-            progress(done, len(found.logs))
-        summary.logs[source.reader.runtime] += 1
-        try:
-            if stamp := selection.stamp_if_wanted(source):
-                intake.read(source, stamp)
-        except OSError as error:
-            summary.problems.append(problem_with(source.path, error))
-        except Unreadable as error:
-            summary.problems.append(error.problem)
-        except MISSHAPEN as error:
-            summary.problems.append(Problem(source.path, None, describe(error)))
+    with SpanIntake(log, summary) as spans:
+        selection, intake = _Selection(log, options, projects, summary), Intake(log, summary, spans)
+        for done, source in enumerate(found.logs):
+            if progress:
+                progress(done, len(found.logs))
+            summary.logs[source.reader.runtime] += 1
+            try:
+                if stamp := selection.stamp_if_wanted(source):
+                    intake.read(source, stamp)
+            except OSError as error:
+                summary.problems.append(problem_with(source.path, error))
+            except Unreadable as error:
+                summary.problems.append(error.problem)
+            except MISSHAPEN as error:
+                summary.problems.append(Problem(source.path, None, describe(error)))
+        spans.finish(at_once=options.settle)
     # A reader may meet the same damage on its way to several logs.
     summary.problems = list(dict.fromkeys(summary.problems))
     summary.caveats = list(dict.fromkeys(summary.caveats))
@@ -79,8 +84,14 @@ class _Selection:
         # Readers remember what they have reported, so looking ahead takes one of its own.
         scout = self._scouts.setdefault(source.reader.runtime, type(source.reader)())
         reading = guarded(source.path, None, scout.read, source.path)
-        newest = max((item.time for item in reading if isinstance(item, Event) and item.time), default=None)
+        newest = max(filter(None, (time for item in reading for time in _times_in(item))), default=None)
         return newest is not None and newest.timestamp() < since.timestamp()
+
+
+def _times_in(item: object) -> list[datetime | None]:
+    if isinstance(item, SpanBatch):
+        return [span.end for span in item.spans]
+    return [item.time] if isinstance(item, Event) else []
 
 
 def is_admitted(source: FoundLog, projects: Projects) -> bool:

@@ -22,6 +22,10 @@ class ImportSummary:
     changed: int = 0
     """Records that were edited or removed after their import. Each is now a `source.changed` event."""
     new_tasks: int = 0
+    silent_spans: int = 0
+    """Spans that are no agent, tool or model call, and so give no event."""
+    waiting_spans: int = 0
+    """All that now wait for an ancestor, whenever they came."""
     unrecognised: Counter[str] = field(default_factory=Counter)
     """Well-formed records that no reader knows, by type."""
     problems: list[Problem] = field(default_factory=list)

@@ -1,18 +1,138 @@
-"""Takes spans in."""
+"""Takes spans in. One transaction holds the events that they give, and those of them that must wait."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 
+from ledger.errors import InvalidEvent
+from ledger.events import Event, ResultReturned, SourceDamaged, ToolReturned, event_id
+from ledger.events.division import spell_time
+from ledger.recording.spans.changes import change_in
+from ledger.recording.spans.deliveries import collected
+from ledger.recording.spans.keeping import redact_names
+from ledger.recording.spans.resolving import Arrival, Resolution
+from ledger.sources.otlp import dialects, own
 from ledger.sources.otlp.span import Span
-from ledger.store import Log
+from ledger.sources.records import MISSHAPEN, describe
+from ledger.store import Log, Rejected
+from ledger.store.appending import draft
+from ledger.store.transaction import Transaction
+
+PATIENCE = timedelta(hours=1)
+"""How long spans wait for an ancestor after the last of them came."""
 
 
 @dataclass
 class Received:
     refusals: list[str] = field(default_factory=list)
     """One cause for each span that was not stored."""
+    added: list[Event] = field(default_factory=list)
+    known: int = 0
+    """Events that the ledger already had."""
+    silent: int = 0
+    """Spans that are no agent, tool or model call, and so give no event."""
 
 
 def receive(log: Log, spans: Sequence[Span], *, writer: str) -> Received:
     """When this returns, every span that was not refused is durable."""
-    return Received([f"span {span.span_id}: no reader knows it" for span in spans])
+    received = Received()
+    exported: list[list[Event]] = []
+    traces: dict[str, list[Arrival]] = defaultdict(list)
+    for span in spans:
+        try:
+            if own.is_own(span):
+                exported.append(own.events_of(span))
+            else:
+                traces[span.trace_id].append(Arrival(dialects.read(span), writer))
+        except (InvalidEvent, *MISSHAPEN) as error:
+            cause = error if isinstance(error, InvalidEvent) else describe(error)
+            received.refusals.append(f"span {span.span_id}: {cause}")
+    if exported or traces:
+        with log.transaction() as transaction:
+            intake = _Intake(transaction, received)
+            for events in exported:
+                intake.take_exported(events, writer)
+            for trace, arrivals in traces.items():
+                intake.resolve(trace, arrivals)
+            intake.finish()
+    received.added += settle(log).added
+    return received
+
+
+def settle(log: Log, patience: timedelta = PATIENCE) -> Received:
+    """Stop waiting in traces that have been quiet for so long, and record what they have as incomplete."""
+    received, since = Received(), spell_time(datetime.now(UTC) - patience)
+    with log.snapshot() as snapshot:
+        quiet = [trace for trace, _, last in snapshot.spans.waiting_traces() if last <= since]
+    for trace in quiet:
+        with log.transaction() as transaction:
+            intake = _Intake(transaction, received)
+            intake.resolve(trace, [], give_up=True)
+            intake.finish()
+    return received
+
+
+class _Intake:
+    def __init__(self, log: Transaction, received: Received) -> None:
+        self._log, self._received = log, received
+        self._now = spell_time(datetime.now(UTC))
+        self._gathered: list[Event] = []
+        self._writer = ""
+        self._collectors: dict[str, str] = {}
+
+    def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> None:
+        for arrival in arrivals:
+            redact_names(arrival.step, self._log.screen.redactor)
+        resolution = Resolution(self._log, trace, self._now, self._gather, self._store)
+        resolution.run(arrivals, give_up=give_up)
+        self._store()
+        self._received.known += resolution.repeated
+        self._received.silent += resolution.silent
+
+    def take_exported(self, events: list[Event], writer: str) -> None:
+        """A span of our own may come again with more events, as its task goes on."""
+        known = [event for event in events if self._log.with_id(event.id)]
+        changes = [change for event in known if (change := change_in(self._log, [event]))]
+        try:
+            self._append([*events, *changes], writer)
+        except Rejected as rejection:
+            self._received.refusals.append(f"a span of task {events[0].task}: {rejection}")
+        else:
+            self._received.known += len(known) - len(changes)
+
+    def finish(self) -> None:
+        for task, writer in list(self._collectors.items()):
+            self._gather(collected(self._log, task), writer)
+        self._store()
+
+    def _gather(self, events: Iterable[Event], writer: str) -> None:
+        if writer != self._writer:
+            self._store()
+        self._writer = writer
+        self._gathered += events
+
+    def _store(self) -> None:
+        """Its span may have been acknowledged long ago, so an event that cannot be stored leaves a mark."""
+        events, self._gathered = self._gathered, []
+        while events:
+            try:
+                self._append(events, self._writer)
+                break
+            except Rejected as rejection:
+                lost = events[rejection.index]
+                mark = event_id(lost.task, "source.damaged", lost.id)
+                events[rejection.index] = SourceDamaged(
+                    task=lost.task, id=mark, time=lost.time, reason=str(rejection)
+                )
+        for event in events:
+            if isinstance(event, ToolReturned):
+                self._collectors[event.task] = self._writer
+            elif isinstance(event, ResultReturned) and (parent := self._log.parent(event.task)):
+                self._collectors[parent] = self._writer
+
+    def _append(self, events: list[Event], writer: str) -> None:
+        outcomes = self._log.append(draft(events, self._log.screen), writer=writer)
+        self._received.added += (
+            event for event, outcome in zip(events, outcomes, strict=True) if outcome.new
+        )

@@ -1,1 +1,5 @@
-"""OpenTelemetry spans, as agent frameworks emit them. They arrive in any order, so this is no `Reader`."""
+"""OpenTelemetry spans, as agent frameworks emit them and as the ledger exports them."""
+
+from ledger.sources.otlp.files import SpanFileReader
+
+READER = SpanFileReader

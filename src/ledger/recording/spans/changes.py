@@ -1,0 +1,51 @@
+"""Notices that a span came again with other content. Texts are compared, so no hash of them is stored."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from ledger.events import Event, SourceChanged, event_id
+from ledger.events.division import Fields, as_fields
+from ledger.store import Record
+from ledger.store.transaction import Transaction
+
+_ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "withheld", "person_id", "host_id"}
+# Where only structure is recorded, this depends on the setting and not on the span.
+_IGNORED = _ADDED_BY_LEDGER | {"instructions_state"}
+
+
+def change_in(log: Transaction, events: Sequence[Event]) -> SourceChanged | None:
+    """`events` are what the span gives now. After an erasure, nothing that it says is taken again."""
+    pairs = [(event, log.with_id(event.id)) for event in events]
+    stored = [known for _, known in pairs if known]
+    differing = [(event, known) for event, known in pairs if not known or _differs(log, event, known)]
+    if not differing or any(known.content_state == "erased" for known in stored):
+        return None
+    subject = next((known for _, known in differing if known), stored[0] if stored else None)
+    task, event = (subject.entry["task"], subject.entry["id"]) if subject else (events[0].task, events[0].id)
+    found = [as_fields(event) for event, _ in differing]
+    for number in count():
+        change = SourceChanged(
+            task=task, id=event_id(task, "source.changed", event, number), event=event, found=found
+        )
+        if not (earlier := log.with_id(change.id)):
+            return change
+        if earlier.content_state == "erased" or not _content_differs(
+            log, log.screen.divide(change)[1], earlier
+        ):
+            break
+    return None
+
+
+def _differs(log: Transaction, event: Event, known: Record) -> bool:
+    structure, content = log.screen.divide(event)
+    names = {*structure, *known.entry} - _IGNORED
+    return any(structure.get(name) != known.entry.get(name) for name in names) or _content_differs(
+        log, content, known
+    )
+
+
+def _content_differs(log: Transaction, content: Fields, known: Record) -> bool:
+    if log.screen.structure_only or "withheld" in known.entry or content == known.content:
+        return False
+    redact = log.screen.redactor.json  # There may be more patterns now than there were then.
+    return bool(redact(content) != redact(known.content))

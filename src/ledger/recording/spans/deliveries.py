@@ -1,0 +1,50 @@
+"""Finds the tool call that collected a background child's answer. Only the equal text shows it."""
+
+from collections.abc import Iterator
+
+from ledger.events import Event, EventRetracted, ResultDelivered, event_id
+from ledger.sources.otlp.telling import placed
+from ledger.sources.otlp.values import as_text, structured
+from ledger.store import Record, Snapshot
+
+# Anything shorter, such as "ok" or "Done.", may be equal by chance.
+_SHORTEST_TELLING_TEXT = 12
+
+
+def collected(log: Snapshot, parent: str) -> Iterator[Event]:
+    """All that the log shows so far, whichever side arrived last."""
+    answers = [
+        record
+        for child in log.children(parent)
+        for record in log.outline([child])
+        if record.entry["kind"] == "result.returned"
+        and record.entry["task"] == child
+        and "order" in record.entry
+        if len(record.content.get("text", "")) >= _SHORTEST_TELLING_TEXT
+    ]
+    if all(answer.entry["delivery_tracked"] for answer in answers):
+        return
+    for returned in log.outline((), in_full=[parent]):
+        if returned.entry["kind"] != "tool.returned" or "order" not in returned.entry:
+            continue
+        quoted = [answer for answer in answers if _quotes(returned, answer)]
+        for answer in (each for each in quoted if not each.entry["delivery_tracked"]):
+            result, text = answer.entry["id"], answer.content["text"]
+            delivery = event_id(parent, "result.delivered", returned.entry["id"], result)
+            if sum(text in other.content["text"] for other in quoted) == 1:
+                place = placed(parent, "result.delivered", returned.entry["order"][0])
+                yield ResultDelivered(**place, id=delivery, result=result, basis="inferred")
+            elif log.with_id(delivery):
+                retraction = event_id(parent, "event.retracted", delivery)
+                yield EventRetracted(
+                    task=parent, id=retraction, event=delivery, reason="another answer has this text"
+                )
+
+
+def _quotes(returned: Record, answer: Record) -> bool:
+    if returned.entry["order"][0] < answer.entry["order"][0]:
+        return False
+    text, output = answer.content["text"], returned.content.get("output")
+    spelled = as_text([text]) or ""  # As it would stand inside JSON.
+    whole = as_text(structured(output)) or ""
+    return text in whole or spelled[2:-2] in whole or structured(text) == structured(output)

@@ -1,0 +1,56 @@
+"""What one span says, in the same terms for every dialect, before anything is known of its ancestors."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Role = Literal["agent", "workflow", "tool", "model", "a2a", "other"]
+
+
+@dataclass
+class Outline:
+    """All that other spans may need of this one. It is kept for ever, so it holds no content."""
+
+    span: str
+    parent: str | None
+    role: Role
+    start: int
+    end: int
+    """Both in Unix microseconds, and 0 if unknown."""
+    failed: bool = False
+    name: str | None = None
+    """The agent's or the workflow's."""
+    runtime: str | None = None
+    service: str | None = None
+    conversation: str | None = None
+    is_turn: bool = True
+    """False for one of several runs side by side, which is no turn of its conversation."""
+    states_brief: bool = False
+    states_answer: bool = False
+    """Where an agent's span does not state these two, its model calls do."""
+    may_be_handed_to: bool = False
+    """In this dialect, the target of a handoff looks like any other agent."""
+    handed_to: bool = False
+    handed_from: str | None = None
+    handoffs: list[str] = field(default_factory=list)
+    """The agents that a model call hands over to, as slugs."""
+    entered: str | None = None
+    """The agent that the last handoff in a model call's input led to, as a slug."""
+    cut: Literal["remote", "missing"] | None = None
+    """Why the span does not wait for its parent."""
+    task: str | None = None
+    """The task that an agent's span was given."""
+    gave_brief: bool = False
+    emptied: bool = False
+    """Its content was withheld or erased while it waited."""
+
+
+@dataclass
+class Step:
+    outline: Outline
+    facts: dict[str, Any] = field(default_factory=dict)
+    """The rest of its structure: names of tools and models, counts, and fixed words."""
+    content: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.facts = {name: value for name, value in self.facts.items() if value is not None}
+        self.content = {name: value for name, value in self.content.items() if value is not None}

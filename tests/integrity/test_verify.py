@@ -126,7 +126,7 @@ def test_a_child_that_moved_after_a_retraction_is_no_damage(ledger, home):
 
 def test_a_busy_log_raises_no_false_alarm(home, tmp_path, monkeypatch):
     for module in (cache, cache_check):
-        monkeypatch.setattr(module, "SEGMENT_ENTRIES", 16)
+        monkeypatch.setattr(module, "SEGMENT_ENTRIES", 64)
     numbers, erased = count(), []
 
     def write():

@@ -16,7 +16,8 @@ FILE_NAME = "ledger.db"
 
 # Writers queue on the file lock. SQLite's own wait is only for its brief recovery and clean-up locks.
 _BUSY_SECONDS = 60
-_READER_SECONDS = 20
+# Writers wait while an erasure waits for readers. So it tries briefly first, and then for ever longer.
+_READER_MILLISECONDS = (200, 400, 800, 1600, 3200, 4600, 4600, 4600)
 
 
 class Database(SharedConnection[sqlite3.Connection]):
@@ -51,17 +52,13 @@ class Database(SharedConnection[sqlite3.Connection]):
         with self._turn, self._explained("clean"), self._write_lock():
             # Unlike `secure_delete` alone, this also reaches the copies that page splits left behind.
             self._connection().execute("VACUUM")
-        deadline = time.monotonic() + _READER_SECONDS
-        while not self._empty_wal():
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.1)
-        return True
+        return any(map(self._empty_wal, _READER_MILLISECONDS))
 
-    def _empty_wal(self) -> bool:
+    def _empty_wal(self, milliseconds: int) -> bool:
+        time.sleep(0.01)  # Lets the writers go first that queued during the last attempt.
         with self._turn, self._explained("clean"), self._write_lock():
             connection = self._connection()
-            connection.execute("PRAGMA busy_timeout = 200")  # Writers wait meanwhile.
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
             try:
                 busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             finally:

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support import forking
+
 EXECUTABLE = Path(sys.executable).with_name("ledger")
 
 
@@ -19,14 +21,18 @@ class Command:
         }
 
     def __call__(self, *arguments, stdin="", status=0, **environment):
-        done = subprocess.run(
-            [EXECUTABLE, *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            env=self.environment | environment,
-            timeout=120,
-        )
+        command = [str(part) for part in (EXECUTABLE, *arguments)]
+        if environment:  # Python and the libraries read some variables only as they load.
+            done = subprocess.run(
+                command,
+                input=stdin,
+                capture_output=True,
+                encoding="utf-8",
+                env=self.environment | environment,
+                timeout=120,
+            )
+        else:
+            done = forking.run(command, stdin, self.environment)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -28,6 +28,6 @@ with (
     try:
         lead.accept(result)
     except LateResult as late:
-        print(f"Not accepted: {late}")  # noqa: T201
+        print(f"Not accepted: {late}")
         lead.reconcile(result, "superseded", reason="The separator changed.")
-    print(f"Next: ledger trace {reviewer.id[:8]}")  # noqa: T201
+    print(f"Next: ledger trace {reviewer.id[:8]}")

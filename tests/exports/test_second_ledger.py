@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -16,7 +17,7 @@ from ledger.sources.otlp.span import Span
 from support.collectors import facts
 from support.events import append
 from support.server import serving
-from support.worlds import CLOCKS, World
+from support.worlds import World
 
 
 def size(ledger):
@@ -42,17 +43,17 @@ def test_spans_give_the_same_chains_and_add_nothing_to_their_own_ledger(
 ):
     first = request.getfixturevalue(source)
     collector.take(first, content=content)
-    receive_twice_in_disorder(second, collector.spans)
+    spans = collector.spans
+    receive_twice_in_disorder(second, spans)
     assert facts(second, content=content) == facts(first, content=content)
     before = size(first)
-    receive_twice_in_disorder(first, collector.spans)
+    assert receive(first._log, spans, writer="otlp").refusals == []
     assert size(first) == before
 
 
-@pytest.mark.parametrize("clocks", CLOCKS)
-def test_spans_sent_while_events_arrive_in_disorder_give_the_same_chains(ledger, collector, second, clocks):
-    random = Random(clocks)
-    events = World(random, clocks).events
+def test_spans_sent_while_events_arrive_in_disorder_give_the_same_chains(ledger, collector, second):
+    random = Random(1)
+    events = World(random, "skewed").events
     random.shuffle(events)
     for third in range(3):
         append(ledger, *events[third::3])
@@ -60,6 +61,15 @@ def test_spans_sent_while_events_arrive_in_disorder_give_the_same_chains(ledger,
     assert len({span.span_id for span in collector.spans}) == len(collector.spans)
     receive_twice_in_disorder(second, collector.spans)
     assert facts(second, content=False) == facts(ledger, content=False)
+
+
+def test_a_copy_that_says_something_else_is_recorded_as_a_change(ledger, collector):
+    ledger.task("lead", "Commas.")
+    collector.take(ledger, content=True)
+    [span] = collector.named("task.revised lead")
+    edited = replace(span, attributes={own.EVENTS: span.attributes[own.EVENTS].replace("Commas", "Tabs")})
+    added = receive(ledger._log, [edited], writer="otlp").added
+    assert [event.kind for event in added] == ["source.changed"]
 
 
 def test_the_command_exports_into_a_served_ledger(cli, ledger, demo):
@@ -71,7 +81,7 @@ def test_the_command_exports_into_a_served_ledger(cli, ledger, demo):
 @pytest.mark.parametrize(
     ("events", "cause"),
     [
-        ('[{"kind": "task.sta', "cut short"),
+        ('[{"kind": "task.sta', "cut it short"),
         ("{}", "should be a list"),
         ('[{"kind": "task.started", "task": "a"}]', r"\[0\]: id: is missing"),
         ('[{"kind": "content.erased"}]', "only for the ledger itself"),

@@ -59,7 +59,7 @@ def test_http_grpc_and_a_file_get_the_same_spans(demo, collector):
     collector.take(demo, content=True)
     [scope] = ExportTraceServiceRequest.FromString(other.bodies[0]).resource_spans[0].scope_spans
     assert len(scope.spans) == len(collector.spans) > 10
-    assert other.spans == collector.spans == list(decode(file.getvalue(), is_json=True))
+    assert other.spans == collector.spans == decode(file.getvalue(), is_json=True).spans
 
 
 def test_every_parent_and_link_of_real_sessions_is_there(corpus, collector):

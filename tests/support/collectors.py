@@ -32,7 +32,7 @@ class Collector(services.TraceServiceServicer):
 
     @property
     def spans(self):
-        return [span for body in self.bodies for span in decode(body, is_json=False)]
+        return [span for body in self.bodies for span in decode(body, is_json=False).spans]
 
     def named(self, name):
         return [span for span in self.spans if span.name == name]

@@ -10,9 +10,8 @@ from ledger.analysis.warehouse import Scope
 from ledger.events.division import Fields
 from ledger.events.lines import WRITABLE_KINDS
 from ledger.exports.selection import ENTRIES_AT_ONCE, Selection
+from ledger.sources.otlp.own import NO_REASON
 from ledger.store import Record
-
-NO_REASON = "(not exported)"
 
 
 @dataclass

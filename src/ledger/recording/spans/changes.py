@@ -5,6 +5,7 @@ from itertools import count
 
 from ledger.events import Event, SourceChanged, event_id
 from ledger.events.division import Fields, as_fields
+from ledger.sources.otlp import own
 from ledger.store import Record
 from ledger.store.transaction import Transaction
 
@@ -34,6 +35,15 @@ def change_in(log: Transaction, events: Sequence[Event]) -> SourceChanged | None
         ):
             break
     return None
+
+
+def change_in_copy(log: Transaction, copy: Event) -> SourceChanged | None:
+    """For an event that a ledger exported, which is no change for saying less than the stored one."""
+    known = log.with_id(copy.id)
+    if not known or not own.contradicts(as_fields(copy), known.fields):
+        return None
+    redact = log.screen.redactor.json
+    return change_in(log, [copy]) if own.contradicts(redact(as_fields(copy)), redact(known.fields)) else None
 
 
 def _differs(log: Transaction, event: Event, known: Record) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from ledger.errors import InvalidEvent
-from ledger.events import Event, ResultReturned, SourceDamaged, ToolReturned, event_id
+from ledger.events import Event, SourceDamaged, event_id
 from ledger.events.division import spell_time
-from ledger.recording.spans.changes import change_in
+from ledger.recording.spans.changes import change_in_copy
 from ledger.recording.spans.deliveries import collected
 from ledger.recording.spans.keeping import redact_names
 from ledger.recording.spans.resolving import Arrival, Resolution
@@ -86,14 +86,13 @@ class _Intake:
             redact_names(arrival.step, self._log.screen.redactor)
         resolution = Resolution(self._log, trace, self._now, self._gather, self._store)
         resolution.run(arrivals, give_up=give_up)
-        self._store()
         self._received.known += resolution.repeated
         self._received.silent += resolution.silent
 
     def take_exported(self, events: list[Event], writer: str) -> None:
-        """A span of our own may come again with more events, as its task goes on."""
+        """An event may come again, with more or less of its content."""
         known = [event for event in events if self._log.with_id(event.id)]
-        changes = [change for event in known if (change := change_in(self._log, [event]))]
+        changes = [change for event in known if (change := change_in_copy(self._log, event))]
         try:
             self._append([*events, *changes], writer)
         except Rejected as rejection:
@@ -102,6 +101,7 @@ class _Intake:
             self._received.known += len(known) - len(changes)
 
     def finish(self) -> None:
+        self._store()
         for task, writer in list(self._collectors.items()):
             self._gather(collected(self._log, task), writer)
         self._store()
@@ -126,9 +126,9 @@ class _Intake:
                     task=lost.task, id=mark, time=lost.time, reason=str(rejection)
                 )
         for event in events:
-            if isinstance(event, ToolReturned):
+            if event.kind == "tool.returned":
                 self._collectors[event.task] = self._writer
-            elif isinstance(event, ResultReturned) and (parent := self._log.parent(event.task)):
+            elif event.kind == "result.returned" and (parent := self._log.parent(event.task)):
                 self._collectors[parent] = self._writer
 
     def _append(self, events: list[Event], writer: str) -> None:

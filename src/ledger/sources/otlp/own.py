@@ -4,12 +4,18 @@ import json
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event
+from ledger.events.division import Fields
 from ledger.events.lines import parse_event
 from ledger.sources.otlp.span import Span
 
 SCOPE = "delegation-ledger"
 EVENTS = "ledger.events"
 """A JSON list of events. A span's other attributes only repeat or sum up what the events say."""
+NO_REASON = "(not exported)"
+"""Stands in for a required reason that did not travel."""
+
+_STAND_INS = {"reason": NO_REASON, "instructions_state": "not_captured"}
+_PARTLY_CONTENT = {"authority", "effective", "delegable", "context", "contract"}
 
 
 def is_own(span: Span) -> bool:
@@ -26,6 +32,16 @@ def events_of(span: Span) -> list[Event]:
     if not isinstance(listed, list):
         raise InvalidEvent(f"{EVENTS}: should be a list")
     return [_event(fields, f"{EVENTS}[{index}]") for index, fields in enumerate(listed)]
+
+
+def contradicts(copy: Fields, original: Fields) -> bool:
+    """Either of the two may lack its content, so only what both of them state can differ."""
+    for name in copy.keys() & original.keys() - {"source"}:  # Two machines may have read the same record.
+        one, other = copy[name], original[name]
+        stands_in = name in _STAND_INS and _STAND_INS[name] in (one, other)
+        if contradicts(one, other) if name in _PARTLY_CONTENT else one != other and not stands_in:
+            return True
+    return False
 
 
 def _event(fields: object, place: str) -> Event:

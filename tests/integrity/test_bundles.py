@@ -103,12 +103,12 @@ def test_an_ancestor_is_not_traced_as_if_it_were_whole(ledger, file):
 
 
 def test_a_writer_between_seal_and_signature_changes_nothing(ledger, file, monkeypatch):
-    def sign_after_a_writer(log):
+    def sign_after_a_writer(log, size):
         append(ledger, told("a", "Too late for the bundle."))
-        return signing.sign_checkpoint(log)
+        return signing.sign_prefix(log, size)
 
     append(ledger, told("a"))
-    monkeypatch.setattr(making, "sign_checkpoint", sign_after_a_writer)
+    monkeypatch.setattr(making, "sign_prefix", sign_after_a_writer)
     assert len(traced_in_bundle(ledger, "a", file).revisions) == 1
     assert (open_bundle(file, None).checkpoint.size, signing.last_signed(ledger.home).size) == (2, 3)
 

@@ -78,7 +78,7 @@ def trace(
     if as_json:
         print_trace_json(traced)
     else:
-        show_trace(traced, full=full)
+        show_trace(traced, full=full, can_judge=not bundle)
     for _, member in traced.walk():
         for warning in member.warnings:
             complain("Warning", f"task {short_id(member.task)}: {warning}")

@@ -13,7 +13,7 @@ _DELIVERY = {True: "delivered", False: "not delivered", None: "delivery unknown"
 _LATENESS = {True: "late", False: "not late", None: "unknown whether late"}
 
 
-def explain_late(page: Page, answer: Answer) -> None:
+def explain_late(page: Page, answer: Answer, *, can_judge: bool) -> None:
     """Say in plain words what changed between the asking and the arrival."""
     page.blank()
     label, style = (
@@ -38,7 +38,7 @@ def explain_late(page: Page, answer: Answer) -> None:
         page.row("", f"Verdict: {verdict(page, answer)}", answer.reconciliation.position, indent=_MARGIN)
     elif answer.late and not answer.needs_verdict:
         page.row("", "Nothing said in between changes the work, so it needs no verdict.", indent=_MARGIN)
-    if answer.needs_verdict or not (answer.late or answer.reconciliation):
+    if can_judge and (answer.needs_verdict or not (answer.late or answer.reconciliation)):
         page.row("", "Give it a verdict (applicable, needs-revision or superseded):", indent=_MARGIN)
         page.line(" " * _MARGIN, (f'ledger reconcile "#{answer.position}" VERDICT --reason "…"', "cyan"))
 

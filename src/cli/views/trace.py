@@ -14,9 +14,10 @@ _LATE_SHOWN = 6
 _NOT_CAPTURED = words.UNREADABLE["not_captured"]
 
 
-def show_trace(task: Trace, *, full: bool) -> None:
+def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:
+    """In a bundle nothing can be judged: its positions would name other entries in the reader's ledger."""
     with Page(full=full) as page:
-        _headline(page, task)
+        _headline(page, task, can_judge)
         _identity(page, task)
         if task.spawn:
             _spawn(page, task.spawn)
@@ -28,7 +29,7 @@ def show_trace(task: Trace, *, full: bool) -> None:
         _children(page, task)
 
 
-def _headline(page: Page, task: Trace) -> None:
+def _headline(page: Page, task: Trace, can_judge: bool) -> None:
     members = [member for _, member in task.walk()]
     answers = [answer for member in members for answer in member.results]
     doubtful = [answer for answer in answers if answer.late is not False]
@@ -37,7 +38,7 @@ def _headline(page: Page, task: Trace) -> None:
     )
     shown = doubtful if page.full else doubtful[:_LATE_SHOWN]
     for answer in shown:
-        explain_late(page, answer)
+        explain_late(page, answer, can_judge=can_judge)
     if hidden := doubtful[len(shown) :]:
         waiting = sum(answer.needs_verdict for answer in hidden)
         page.blank()

@@ -11,7 +11,7 @@ from pathlib import Path
 from ledger.errors import InvalidProof, StorageError, TamperError
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, unverified_text
-from ledger.proofs.proving import check_consistency, prove_consistency
+from ledger.proofs.proving import check_consistency, prove_consistency, root_of
 from ledger.store import Log, Snapshot
 from ledger.store.files import locked, replacing
 
@@ -71,6 +71,19 @@ def sign_checkpoint(log: Log) -> tuple[Checkpoint, bytes]:
         with replacing(last) as file:
             file.write(note)
         return checkpoint, note
+
+
+def sign_prefix(log: Log, size: int) -> bytes:
+    """A checkpoint of the first entries only. A prefix of what was just signed contradicts nothing."""
+    newest, note = sign_checkpoint(log)
+    if newest.size == size:
+        return note
+    with log.snapshot() as snapshot:
+        root = root_of(size, snapshot.subtree_hash)
+        proof = prove_consistency(size, newest.size, snapshot.subtree_hash)
+    check_consistency(size, root, newest.size, newest.root, proof)
+    with _signing(log) as signer:
+        return signer.sign(Checkpoint(newest.origin, size, root).text)
 
 
 def keep_checkpoint(log: Log, folder: Path) -> Path | None:

@@ -27,10 +27,9 @@ from ledger.integrity.bundles.layout import (
     spell,
 )
 from ledger.integrity.bundles.verifying import verify
-from ledger.integrity.signing import KEY, sign_checkpoint, verifier_key
-from ledger.proofs.checkpoint import Checkpoint
-from ledger.proofs.notes import Signer, to_base64
-from ledger.proofs.proving import check_consistency, prove_consistency, prove_inclusion, root_of
+from ledger.integrity.signing import sign_prefix, verifier_key
+from ledger.proofs.notes import to_base64
+from ledger.proofs.proving import prove_consistency, prove_inclusion, root_of
 from ledger.store import Log, Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.files import replacing
@@ -64,7 +63,7 @@ def make_bundle(log: Log, order: Order, path: Path, *, person: str | None = None
     try:
         with replacing(path) as file:
             sealed = log.append_computed(partial(_seal, order, person), writer="recorder")
-            note = _checkpoint_at(log, sealed.position + 1)
+            note = sign_prefix(log, sealed.position + 1)  # Others may have appended since.
             with log.snapshot() as snapshot:
                 members = dict(_contents(snapshot, snapshot.at(sealed.position), str(key)))
             members |= {CHECKPOINT: note, **order.attachments}
@@ -96,18 +95,6 @@ def _seal(order: Order, person: str | None, log: Snapshot) -> BundleSealed:
         until=order.until,
         previous_size=order.previous_size,
     )
-
-
-def _checkpoint_at(log: Log, size: int) -> bytes:
-    """Others may have appended since the seal. A prefix of what was just signed contradicts nothing."""
-    newest, note = sign_checkpoint(log)
-    if newest.size == size:
-        return note
-    with log.snapshot() as snapshot:
-        root = root_of(size, snapshot.subtree_hash)
-        proof = prove_consistency(size, newest.size, snapshot.subtree_hash)
-    check_consistency(size, root, newest.size, newest.root, proof)
-    return Signer.parse((log.home / KEY).read_text("utf-8")).sign(Checkpoint(newest.origin, size, root).text)
 
 
 def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, bytes]]:

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from datetime import UTC, datetime
-from typing import Any
 
 from a2a import plugins
 from a2a.client.service_parameters import with_a2a_extensions
@@ -11,7 +11,9 @@ from a2a.server.agent_execution import RequestContext
 from a2a.server.events.event_queue import Event as AgentEvent
 from a2a.types import AgentCard, TaskArtifactUpdateEvent
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message as Payload
 
+from ledger.errors import InvalidEvent
 from ledger.events import Event, Outcome
 from ledger.recording.a2a import terms
 from ledger.recording.a2a.results import Reply, latest_result
@@ -57,8 +59,10 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
             return latest_result(log, reply, card)
 
     async def before_client_request(self, request: plugins.ClientRequest) -> None:
+        if not (method := _METHODS.get(request.method)):
+            return
         headers, task = dict(request.context.service_parameters or {}), terms.calling_task()
-        if _METHODS.get(request.method) == "SendMessage":
+        if method == "SendMessage":
             message = request.payload.message  # The client has made this copy for the call.
             if task:
                 terms.attach(message, await asyncio.to_thread(terms.on_behalf_of, task), overrule=False)
@@ -66,7 +70,8 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
                 with_a2a_extensions([URI])(headers)
         tenant = request.payload.tenant or (request.interface and request.interface.tenant)
         server = server_of(MessageToDict(request.agent_card)).for_tenant(tenant or None)
-        call = await self._as_client.ask(server, request, headers, parent=task.id if task else None)
+        call = _Call(self._as_client, server, task.id if task else None)
+        await call.ask(method, request.payload, headers)
         # A copy, because concurrent calls may share one context.
         state = {**request.context.state, _CALL: call}
         request.context = request.context.model_copy(update={"state": state, "service_parameters": headers})
@@ -76,9 +81,12 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
             await call.hear(response, cancellation="interrupted")
 
     async def before_handler_run(self, request: plugins.ServerRequest) -> None:
+        if not (method := _METHODS.get(request.method)):
+            return
         card, state = MessageToDict(request.agent_card) if request.agent_card else {}, request.context.state
         server = server_of(card).for_tenant(request.context.tenant or request.payload.tenant)
-        state[_CALL] = await self._as_server.ask(server, request, state.get("headers", {}))
+        state[_CALL] = call = _Call(self._as_server, server)
+        await call.ask(method, request.payload, state.get("headers", {}))
 
     async def after_handler_run(self, response: plugins.ServerResponse) -> None:
         if call := response.context.state.get(_CALL):
@@ -93,7 +101,7 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
         call = info.context.state.get(_CALL)
         created = info.from_state is None
         if call and (created or not isinstance(info.event, TaskArtifactUpdateEvent)):
-            await call.observe(MessageToDict(info.task), created=created)
+            await call.observe(info.task, created=created)
 
 
 class _Witness:
@@ -106,50 +114,50 @@ class _Witness:
     def now(self) -> Moment:
         return self._clock.moment(datetime.now(UTC))
 
-    async def ask(
-        self,
-        server: Server,
-        request: plugins.ClientRequest | plugins.ServerRequest,
-        headers: Mapping[str, str],
-        parent: str | None = None,
-    ) -> "_Call | None":
-        if not (method := _METHODS.get(request.method)):
-            return None
-        exchange = Exchange(server, read_request(method, MessageToDict(request.payload), headers), self.now())
-        call = _Call(self, exchange, parent or InferredCaller(server, None).task)
-        await call.take(lambda: self.traffic.ask(exchange))
-        return call
-
 
 class _Call:
-    def __init__(self, witness: _Witness, exchange: Exchange, caller: str) -> None:
-        self._witness, self._exchange, self._caller = witness, exchange, caller
+    """One request. Objects are read in the scribe's steps, where a failure is counted and fails no call."""
 
-    async def take(self, step: Callable[[], Iterator[Event]]) -> None:
-        task = self._exchange.task
-        await self._witness.scribe.take(step, concerning=task.id if task else self._caller)
+    def __init__(self, witness: _Witness, server: Server, parent: str | None = None) -> None:
+        self._witness, self._traffic, self._server = witness, witness.traffic, server
+        self._caller = parent or InferredCaller(server, None).task
+        self._exchange: Exchange | None = None
+
+    async def ask(self, method: Method, payload: Payload, headers: Mapping[str, str]) -> None:
+        at = self._witness.now()
+
+        def step() -> Iterator[Event]:
+            self._exchange = Exchange(self._server, read_request(method, MessageToDict(payload), headers), at)
+            return self._traffic.ask(self._exchange)
+
+        await self._take(step)
 
     async def hear(
         self, response: plugins.ClientResponse | plugins.ServerResponse, *, cancellation: Outcome | None
     ) -> None:
-        traffic, exchange, at = self._witness.traffic, self._exchange, self._witness.now()
-        error, result = response.error, None if response.payload is None else MessageToDict(response.payload)
+        at, error, payload = self._witness.now(), response.error, deepcopy(response.payload)
 
         def step() -> Iterator[Event]:
+            if not (exchange := self._exchange):
+                raise InvalidEvent("the request to this reply could not be read")
             if response.is_final:
-                traffic.close(exchange)
-            if result is not None:
-                yield from traffic.reply(exchange, result, at)
+                self._traffic.close(exchange)
+            if payload is not None:
+                yield from self._traffic.reply(exchange, MessageToDict(payload), at)
             elif isinstance(error, Exception):
-                yield from traffic.fail(exchange, describe(error), at)
+                yield from self._traffic.fail(exchange, describe(error), at)
             elif error and cancellation and not exchange.answered:
-                yield from traffic.fail(exchange, describe(error), at, cancellation)
+                yield from self._traffic.fail(exchange, describe(error), at, cancellation)
 
-        await self.take(step)
+        await self._take(step)
 
-    async def observe(self, task: dict[str, Any], *, created: bool) -> None:
+    async def observe(self, live: Payload, *, created: bool) -> None:
         """Only a task's first write is sure to come with the context of the request that caused it."""
-        exchange, at = self._exchange, self._witness.now()
-        if not created:
-            exchange = Exchange(exchange.server, read_request("GetTask", {}, {}), at)
-        await self.take(lambda: self._witness.traffic.reply(exchange, task, at))
+        at, task = self._witness.now(), deepcopy(live)
+        unasked = Exchange(self._server, read_request("GetTask", {}, {}), at)
+        exchange = (created and self._exchange) or unasked
+        await self._take(lambda: self._traffic.reply(exchange, MessageToDict(task), at))
+
+    async def _take(self, step: Callable[[], Iterator[Event]]) -> None:
+        task = self._exchange and self._exchange.task
+        await self._witness.scribe.take(step, concerning=task.id if task else self._caller)

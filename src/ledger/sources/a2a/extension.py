@@ -1,15 +1,17 @@
 """The delegation extension: what a caller declares on a message, and what the agent reports back."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ledger.events import Authority, Context
 from ledger.events.lines import explain
 
 URI = "urn:delegation-ledger:a2a:delegation:v1"
-# Carries only a `taskRevision`. Recordings made before ours existed use it.
+# A placeholder URI that sample agents use. It carries only a `taskRevision`.
 _EXAMPLE_URI = "https://example.org/ext/delegation/v1"
+
+Claim = TypeVar("Claim", Context, Authority)
 
 
 def _as_label(value: object) -> object:
@@ -19,6 +21,15 @@ def _as_label(value: object) -> object:
     return str(value).removesuffix(".0")
 
 
+def _as_claim(stated: Claim) -> Claim:
+    """Whatever basis a peer gives, the ledger knows only that it said so."""
+    return stated.model_copy(update={"basis": "declared"})
+
+
+def _as_context(value: object) -> object:
+    return {"choice": value} if isinstance(value, str) else value
+
+
 class Delegation(BaseModel):
     """The terms of a delegation. None means that nothing was declared."""
 
@@ -26,10 +37,8 @@ class Delegation(BaseModel):
 
     revision: Annotated[str | None, BeforeValidator(_as_label)] = None
     """The caller's name for the instructions that it works under."""
-    context: Annotated[
-        Context | None, BeforeValidator(lambda given: {"choice": given} if isinstance(given, str) else given)
-    ] = None
-    authority: Authority | None = None
+    context: Annotated[Context, BeforeValidator(_as_context), AfterValidator(_as_claim)] | None = None
+    authority: Annotated[Authority, AfterValidator(_as_claim)] | None = None
     parent: Annotated[str | None, Field(pattern=r"^ledger1:[0-9a-f]{32}:[0-9a-f]{32}$")] = None
     """On the way out: the calling task and its revision, as `Task.handover` spells them."""
     message: str | None = None

@@ -6,6 +6,9 @@ from typing import Any
 
 from ledger.events import Source
 from ledger.events.ids import digest
+from ledger.events.limits import MAX_ENTRY_INTEGER
+
+_LAST_TICK = MAX_ENTRY_INTEGER // 2  # One absurd time must not use up the order keys.
 
 
 @dataclass(frozen=True)
@@ -33,5 +36,6 @@ class Clock:
         self._tick = 0
 
     def moment(self, time: datetime | None, source: Source | None = None) -> Moment:
-        self._tick = max(self._tick + 1, int(time.timestamp() * 1_000_000) if time else 0)
+        microseconds = int(time.timestamp() * 1_000_000) if time else 0
+        self._tick = max(self._tick + 1, microseconds if microseconds < _LAST_TICK else 0)
         return Moment(time, self._tick, source)

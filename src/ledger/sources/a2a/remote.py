@@ -51,7 +51,7 @@ class RemoteTask:
     def __init__(self, task: str, caller: Caller) -> None:
         self.id, self.caller = task, caller
         self.artifacts: dict[str, list[Record]] | None = None
-        """As of the last snapshot or halt. None if the task's beginning was not seen."""
+        """As of the last snapshot or halt, until the end. None if the task's beginning was not seen."""
         self.answer_unseen = False
         self._messages: dict[str, Sent] = {}
         self._ran: Sent | None = None

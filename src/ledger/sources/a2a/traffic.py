@@ -18,7 +18,7 @@ from ledger.sources.a2a.callers import (
     declared_caller,
 )
 from ledger.sources.a2a.moments import Moment
-from ledger.sources.a2a.remote import RemoteTask, Sent
+from ledger.sources.a2a.remote import ENDINGS, RemoteTask, Sent
 from ledger.sources.a2a.servers import Server
 from ledger.sources.a2a.wire import Message, Request, Update, read_reply
 from ledger.sources.reader import Recorded
@@ -90,14 +90,34 @@ class Traffic:
             self._under_way.pop((exchange.server.address, exchange.sent.message.id), None)
 
     def _update(self, exchange: Exchange, update: Update, at: Moment) -> Iterator[Event]:
+        own = remote_task_id(exchange.server, update.task)
+        if exchange.task and exchange.task.id == own:  # A long stream outlasts the memory.
+            self.tasks.setdefault(own, exchange.task)
+        history = self._history(exchange.server, self.tasks.get(own), update, at)
+        yield from self._meet(exchange, own, update, history, at)
+        self.tasks.move_to_end(own)
+        task = self.tasks[own]
+
+        for each in history:
+            yield from task.confirm(each)
+        if exchange.sent:
+            yield from task.instruct(exchange.sent)
+        yield from task.hear(update.terms, update.defect, at)
+        _assemble(exchange, task, update)
+        if update.state:
+            omitted = exchange.request.omits_artifacts and not update.artifacts
+            yield from task.move(update, None if omitted else exchange.artifacts, at, whole=exchange.whole)
+            if exchange.whole and not omitted and (update.snapshot or update.state != "working"):
+                task.artifacts = {} if update.state in ENDINGS else dict(exchange.artifacts)
+
+    def _meet(
+        self, exchange: Exchange, own: str, update: Update, history: list[Sent], at: Moment
+    ) -> Iterator[Event]:
+        """Begin a task that is new to this witness, with the message that made it if that is known."""
         server, sent = exchange.server, exchange.sent
-        own = remote_task_id(server, update.task)
-        history = self._history(server, self.tasks.get(own), update, at)
         created = sent if sent and not sent.message.task and not exchange.task else None
+        opening = created or (history[0] if history else None)
         if not (task := self.tasks.get(own)):
-            opening = history[0] if history else None
-            if created and not any(each is created for each in history):
-                opening = created
             task = self._remember(own, server, update.context, opening)
             yield from task.begin(server, update.task, update.context, opening, at)
             if opening:
@@ -106,19 +126,6 @@ class Traffic:
                 task.artifacts = {}
         elif created and not task.instructed:
             yield from task.open(created, server.name)
-        self.tasks.move_to_end(own)
-
-        for each in history:
-            yield from task.confirm(each)
-        if sent:
-            yield from task.instruct(sent)
-        yield from task.hear(update.terms, update.defect, at)
-        _assemble(exchange, task, update)
-        if update.state:
-            omitted = exchange.request.omits_artifacts and not update.artifacts
-            yield from task.move(update, None if omitted else exchange.artifacts, at, whole=exchange.whole)
-            if exchange.whole and not omitted and (update.snapshot or update.state != "working"):
-                task.artifacts = dict(exchange.artifacts)
 
     def _history(self, server: Server, task: RemoteTask | None, update: Update, at: Moment) -> list[Sent]:
         """The caller's messages in a history. One that was never seen is placed before the next that was."""

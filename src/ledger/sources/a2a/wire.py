@@ -80,7 +80,7 @@ def read_reply(method: Method, result: Record) -> list[Message | Update]:
     if method == "ListTasks":
         return [_update(task) for task in (result if isinstance(result, list) else result.get("tasks") or ())]
     inner = next((result[name] for name in _WRAPPERS if name in result), result)
-    return [_message(inner) if "messageId" in inner else _update(inner)]
+    return [_message(inner) if "messageId" in inner or "parts" in inner else _update(inner)]
 
 
 def artifact_text(artifacts: Mapping[str, list[Record]]) -> str:
@@ -90,7 +90,7 @@ def artifact_text(artifacts: Mapping[str, list[Record]]) -> str:
 
 def _message(fields: Record, request_metadata: Record | None = None) -> Message:
     return Message(
-        str(fields["messageId"]),
+        _id(fields.get("messageId")) or digest(fields),  # A server refuses one without, but it was sent.
         fields.get("role") in ("user", "ROLE_USER"),
         _text(fields.get("parts") or fields.get("content") or [], between_texts="\n"),
         _id(fields.get("taskId")),
@@ -110,7 +110,7 @@ def _update(fields: Record) -> Update:
         _state(status["state"]) if "state" in status else None,
         _message(note) if note else None,
         [_message(each) for each in fields.get("history") or ()],
-        {each["artifactId"]: list(each.get("parts") or ()) for each in artifacts},
+        {each.get("artifactId", ""): list(each.get("parts") or ()) for each in artifacts},
         bool(fields.get("append")),
         *read_terms(fields.get("metadata")),
     )

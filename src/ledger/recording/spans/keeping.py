@@ -11,7 +11,9 @@ from ledger.sources.otlp.step import Outline, Step
 from ledger.store.spans import Resolved, Waiting
 
 _COLUMNS = ("span", "parent", "role", "start", "end")
-_USUAL = vars(Outline("", None, "other", 0, 0))
+_USUAL = {
+    name: usual for name, usual in vars(Outline("", None, "other", 0, 0)).items() if name not in _COLUMNS
+}
 _NAMES = ("name", "service", "conversation", "handed_from", "handoffs", "entered")
 _NAMED_FACTS = ("tool", "model", "agent", "offered", "handoffs", "a2a_task")
 
@@ -32,9 +34,8 @@ def _redacted(names: Any, redactor: Redactor) -> Any:
 
 
 def as_resolved(outline: Outline) -> Resolved:
-    marks = {
-        name: value for name, value in vars(outline).items() if name not in _COLUMNS and value != _USUAL[name]
-    }
+    fields = vars(outline)
+    marks = {name: fields[name] for name, usual in _USUAL.items() if fields[name] != usual}
     parent = bytes.fromhex(outline.parent) if outline.parent else None
     spelled = _spelled(marks) if marks else None
     return Resolved(bytes.fromhex(outline.span), parent, outline.role, outline.start, outline.end, spelled)

@@ -46,6 +46,8 @@ _STRUCTURE = ("context.choice", "tool.effect")
 
 def add_declarations(step: Step, attributes: dict[str, Any]) -> None:
     """A value that is not allowed costs only itself, and is named in the record."""
+    if "ledger." not in " ".join(attributes):
+        return
     for name, check in {"agent": _OF_AGENTS, "tool": _OF_TOOLS}.get(step.outline.role, {}).items():
         if (given := attributes.get(f"ledger.{name}")) is None:
             continue

@@ -27,7 +27,7 @@ def is_handed_to(agent: Outline, known: Mapping[str, Outline]) -> bool | None:
         return True
     parent = known.get(agent.parent or "")
     is_first = parent is None or agent.start - parent.start < _SHORTEST_MODEL_CALL
-    return False if own or (is_first and not calls) else None
+    return False if own or (is_first and (agent.failed or not calls)) else None
 
 
 def _before(target: Outline, spans: Iterable[Outline]) -> list[Outline]:

@@ -123,9 +123,8 @@ def brief_in(messages: list[Message]) -> str | None:
 
 
 def opens_fresh(messages: list[Message]) -> bool:
-    """Whether nothing was said before the brief. Every model call of a run gives the same answer."""
-    roles = [message.role for message in messages if message.role != "system"]
-    return roles[:1] == ["user"] and roles.count("user") == 1
+    """Whether there is nothing but the brief. Whatever follows it may be the parent's history."""
+    return [message.role for message in messages if message.role != "system"] == ["user"]
 
 
 def exchange(

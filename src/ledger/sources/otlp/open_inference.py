@@ -56,8 +56,10 @@ def _chain(span: Span, outline: Outline) -> Step:
     if answer is None and said and said[-1].role == "assistant" and not said[-1].calls:
         answers, answer = True, said[-1].text
     others = any(each.role == "assistant" and each.author not in (None, outline.name) for each in given)
-    is_alone = len(given) == 1 and messages.opens_fresh(given)
-    facts = {"answers": answers, "context": "inherited" if others else "fresh" if is_alone else None}
+    facts = {
+        "answers": answers,
+        "context": "inherited" if others else "fresh" if messages.opens_fresh(given) else None,
+    }
     content = {"brief": messages.brief_in(given), "answer": answer}
     return Step(outline, facts, content)
 
@@ -84,6 +86,8 @@ def _model(span: Span, outline: Outline, *, hands_off: bool) -> Step:
     )
     if span.dropped_attributes:  # Any flattened list may have lost members. The raw values stay whole.
         given, replies, tools = _from_raw_values(span, given, replies)
+    elif hands_off:  # The flattened reply leaves empty arguments out.
+        replies = messages.from_native(mapping(get("output.value"))) or replies
     facts, content = messages.exchange(given, replies, tools or None, hands_off=hands_off)
     facts |= {
         "model": as_name(get("llm.model_name")),

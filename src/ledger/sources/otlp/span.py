@@ -57,4 +57,4 @@ class Span:
 
 
 def moment(nanoseconds: int) -> datetime | None:
-    return _EPOCH + timedelta(microseconds=nanoseconds // 1000) if nanoseconds else None
+    return _EPOCH + timedelta(0, 0, nanoseconds // 1000) if nanoseconds else None

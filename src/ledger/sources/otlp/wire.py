@@ -127,6 +127,8 @@ def _attributes(pairs: Iterable[KeyValue]) -> Attributes:
 
 
 def _value(value: AnyValue) -> Any:
+    if text := value.string_value:  # Nearly all are.
+        return text
     match kind := value.WhichOneof("value"):
         case "string_value" | "int_value" | "bool_value":
             return getattr(value, kind)

@@ -1,6 +1,7 @@
 """Each span goes once, and only success counts."""
 
 import json
+import socket
 import subprocess
 from collections import Counter
 from contextlib import closing
@@ -90,6 +91,19 @@ def test_a_redirect_or_a_rejection_is_no_success(demo, collector, status, reject
     refused = len(collector.spans)
     collector.status, collector.answer = 200, b""
     assert collector.take(demo).spans == refused
+
+
+@pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
+def test_a_destination_that_does_not_listen_is_named(demo, protocol, monkeypatch):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "1.5")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        with (
+            closing(Destination(url, protocol)) as destination,
+            pytest.raises(NotSent, match=f"{url}.*refused"),
+        ):
+            Sender(demo._log, Scope(), destination, content=False).send()
 
 
 def test_each_destination_has_its_own_cursor_which_a_scope_does_not_move(ledger, collector):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
@@ -45,7 +46,7 @@ class Destination:
         with _complaints() as complaints:
             outcome = self._exporter.export(spans)
         if outcome is not SpanExportResult.SUCCESS or self._refusal:
-            cause = self._refusal or (complaints[0] if complaints else "the exporter gave no reason")
+            cause = self._refusal or _cause(complaints)
             raise NotSent(f"{self} did not take the spans: {cause:.400}")
 
     def close(self) -> None:
@@ -88,6 +89,14 @@ class Destination:
 
 def _setting(name: str) -> str:
     return os.environ.get(f"OTEL_EXPORTER_OTLP_{name}", "").strip()
+
+
+def _cause(complaints: list[str]) -> str:
+    """The first has the cause. The system's own words, if it quotes them, say all that matters."""
+    if not complaints:
+        return "the exporter gave no reason"
+    quoted = re.search(r"(?:\[Errno -?\d+\]|connect to remote host:) ([\w ]+)", complaints[0])
+    return quoted[1] if quoted else re.sub(r", retrying in [\d.]+s", "", complaints[0])
 
 
 class _Collector(logging.Handler):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import ReadableSpan
@@ -51,7 +51,8 @@ class Exported:
 
 class Maker:
     def __init__(self, selection: Selection, layout: Layout, *, content: bool) -> None:
-        self._selection, self._layout, self._content = selection, layout, content
+        self._layout, self._content = layout, content
+        self._record = lru_cache(4)(selection.record)  # A span first describes its events, then carries them.
         self._describer = Describer(layout.part, self._read)
         self._resource = cache(_resource)
 
@@ -90,12 +91,12 @@ class Maker:
         return Made(slot, span, oversized)
 
     def _read(self, position: int) -> Fields:
-        return as_event(self._selection.record(position), content=self._content)
+        return as_event(self._record(position), content=self._content)
 
     def _carried(self, slot: Slot) -> tuple[str, int]:
         spelled, room, oversized = [], MOST_CONTENT_BYTES, 0
         for row in slot.carried:
-            record = self._selection.record(row["position"])
+            record = self._record(row["position"])
             # Spans arrive in any order, so an event that states no place is given the one that it has here.
             place = {"order": [MAX_ENTRY_INTEGER, record.entry["number"]]}
             text = as_json(place | as_event(record, content=self._content))

@@ -28,7 +28,7 @@ class CaptureReader(Reader):
 
     @staticmethod
     def is_log(path: Path) -> bool:
-        if path.suffix not in (".jsonl", ".ndjson"):
+        if path.suffix.lower() not in (".jsonl", ".ndjson"):
             return False
         with path.open("rb") as file:
             if b'"exchange"' not in file.read(_SNIFFED_BYTES):
@@ -69,7 +69,11 @@ class _Capture:
             return
         if number not in self._open:
             raise ValueError(f"exchange {number} has no readable request before this line")
-        asked, body, status = self._open[number], record.get("body"), record.get("status") or HTTPStatus.OK
+        asked, body, status = (
+            self._open[number],
+            record.get("body"),
+            int(record.get("status") or HTTPStatus.OK),
+        )
         if isinstance(asked, Exchange):
             yield from self._news(self._answer(asked, body, status, at))
         elif asked.is_card and isinstance(body, dict) and not _error(body, status):

@@ -1,6 +1,12 @@
 -- For each result: whether it was delivered, and the moment by which it is judged late.
 -- That moment is its delivery to the nearest task above it that saw it, and otherwise its return.
-WITH nearest AS (
+WITH RECURSIVE speakers AS (
+    -- A top task speaks to the human, and so does whoever it hands the conversation to.
+    SELECT task FROM tasks WHERE parent IS NULL
+    UNION
+    SELECT child FROM spawns JOIN speakers ON speakers.task = spawns.parent WHERE via = 'handoff'
+),
+nearest AS (
     SELECT deliveries.*, links.depth
     FROM deliveries
     JOIN links ON links.result = deliveries.result AND links.task = deliveries.recipient AND links.depth > 0
@@ -18,6 +24,7 @@ SELECT
     CASE
         WHEN tasks.parent IS NULL THEN true  -- The human sees a top task's answer when it is returned.
         WHEN nearest.id IS NOT NULL THEN true
+        WHEN NOT answer.delivery_tracked AND answer.task IN (FROM speakers) THEN true
         -- Silence means "not delivered" only if the parent's record would have shown a delivery.
         WHEN NOT answer.delivery_tracked OR parent.recorded_at IS NULL THEN NULL
         WHEN history_lost.last_at >= coalesce(answer.time, '-infinity') THEN NULL

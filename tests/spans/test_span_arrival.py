@@ -124,9 +124,7 @@ def test_an_application_declares_what_spans_lack(ledger):
         "ledger.revision.label": "v2",
         "ledger.purpose": "A second opinion.",
     }
-    write = tool(
-        4, 3, 3, 3.5, "save", more={"ledger.tool.effect": "write", "ledger.tool.targets": "/etc/passwd"}
-    )
+    write = tool(4, 3, 3, 3.5, "save", more={"ledger.effect": "write", "ledger.targets": "/etc/passwd"})
     send(ledger, LEAD, CALL, edited(CHILD, declared), write)
     child = by_agent(ledger)["reviewer"]
     assert (child.context.choice, child.context.basis) == ("inherited", "declared")
@@ -142,7 +140,7 @@ def test_an_application_declares_what_spans_lack(ledger):
 def test_odd_values_in_any_attribute_cost_no_span(ledger, odd):
     names = """gen_ai.agent.name gen_ai.input.messages gen_ai.output.messages gen_ai.tool.definitions
         gen_ai.system_instructions gen_ai.conversation.id gen_ai.tool.name gen_ai.tool.call.arguments user.id
-        gen_ai.usage.input_tokens metadata ledger.authority.effects ledger.tool.effect ledger.tool.targets
+        gen_ai.usage.input_tokens metadata ledger.authority.effects ledger.effect ledger.targets
         input.value output.value llm.tools.0.tool.json_schema llm.input_messages.0.message.content"""
     kinds = [{"gen_ai.operation.name": name} for name in ("invoke_agent", "execute_tool", "chat")]
     kinds += [{"openinference.span.kind": name} for name in ("AGENT", "TOOL", "LLM")]

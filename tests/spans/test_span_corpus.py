@@ -113,7 +113,7 @@ def test_a_second_turn_with_a_handoff_is_not_late(shared, ledger):
     send(ledger, *second, *first)
     triage = ledger.trace("thread-7")
     assert [child.spawn.parent_revision for child in triage.children] == [1, 1, 2, 2]
-    assert ledger.tasks(late=True) == []
+    assert [child.results[0].late for child in triage.children] == [False] * 4
 
 
 def test_a_failed_model_call_does_not_hide_the_brief(shared, ledger):
@@ -132,9 +132,15 @@ def test_a_langgraph_node_named_agent_is_no_agent(shared, ledger):
     assert sorted(task.agent for task in ledger.tasks()) == ["fixer", "reviewer", "supervisor"]
 
 
-def test_a_graph_without_named_agents_is_one_task(shared, ledger):
+def test_a_graph_without_named_agents_is_one_task_and_so_is_a_graph_in_its_tool(shared, ledger):
     spans = recorded(shared, "langgraph-openinference")
     send(ledger, *(edited(span, {"metadata": "{}"}) for span in spans))
-    (team,) = by_agent(ledger).values()
+    team, reviewer = by_agent(ledger).values()
     assert (team.agent, team.revisions[0].instructions) == ("team", "Fix the CSV parser.")
-    assert [call.tool for call in team.tool_calls] == ["review", "read_file", "write_file"]
+    assert [call.tool for call in team.tool_calls] == ["review", "write_file"]
+    assert (reviewer.parent, reviewer.results[0].text) == (team.task, "Quoted commas are not handled.")
+
+
+def test_agents_show_at_once_if_model_calls_are_not_instrumented(shared, ledger):
+    send(ledger, *(span for span in recorded(shared, "openai-agents-genai") if span.name != "chat scripted"))
+    assert sorted(by_agent(ledger)) == ["fixer", "reviewer", "triage"]

@@ -61,7 +61,7 @@ def test_a_waiting_span_is_redacted(ledger):
 def test_a_waiting_span_keeps_only_structure_if_the_settings_say_so(ledger):
     ledger.home.mkdir()
     (ledger.home / "settings.toml").write_text("[redaction]\nstructure_only = true\n")
-    send(ledger, CHILD, tool(2, 1, 1, 5, "review", PRIVATE, more={"ledger.tool.targets": [PRIVATE]}))
+    send(ledger, CHILD, tool(2, 1, 1, 5, "review", PRIVATE, more={"ledger.targets": [PRIVATE]}))
     assert PRIVATE.encode() not in stored_bytes(ledger)
     send(ledger, LEAD)
     lead = ledger.trace(TRACE)

@@ -56,7 +56,8 @@ class Resolution:
         for span in self._ready(waiting, give_up):
             first, *others = self._take(span.span)
             # `_ready` has settled where it is cut, and whether it was handed to.
-            first.step.outline = replace(span, emptied=first.step.outline.emptied)
+            span.emptied = first.step.outline.emptied
+            first.step.outline = span
             done.append(first.step.outline)
             writer = first.writer
             self._resolve(first)
@@ -71,7 +72,7 @@ class Resolution:
 
     def _ready(self, waiting: dict[str, Outline], give_up: bool) -> Iterator[Outline]:
         """Each span after its parent, which the caller has resolved by then."""
-        known = self._resolved | waiting
+        known, in_bulk = self._resolved | waiting, len(self._arrived) > 1
         below: dict[str | None, list[Outline]] = defaultdict(list)
         for span in sorted(waiting.values(), key=lambda each: (each.start, each.span), reverse=True):
             is_free = span.cut or span.parent is None or span.parent in self._resolved
@@ -88,7 +89,11 @@ class Resolution:
                     span.cut = "missing"
             while ready:
                 span = ready.pop()
-                verdict = handoffs.is_handed_to(span, known) if span.may_be_handed_to else span.handed_to
+                verdict = (
+                    handoffs.is_handed_to(span, known, in_bulk=in_bulk)
+                    if span.may_be_handed_to
+                    else span.handed_to
+                )
                 if verdict is not None or give_up:
                     span.handed_to = bool(verdict)
                     yield span
@@ -104,6 +109,7 @@ class Resolution:
     def _resolve(self, arrival: Arrival) -> None:
         step, outline = arrival.step, arrival.step.outline
         above = self._frames.above(outline)
+        outline.place_below(self._resolved.get(outline.parent or "") if above else None)
         if outline.role == "agent":
             # Work that was recorded without this span already has its task.
             is_late = outline.span in self._cut_below
@@ -133,6 +139,7 @@ class Resolution:
             return
         step.outline = replace(step.outline, handed_to=first.handed_to, task=first.task, cut=first.cut)
         above = self._frames.above(first)
+        step.outline.place_below(self._resolved.get(first.parent or "") if above else None)
         frame = enter(self._trace, above, step.outline)
         events = list(telling.own_events(step, frame, above))
         if first.gave_brief and (brief := telling.shared_brief(step, frame)):

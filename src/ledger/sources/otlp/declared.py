@@ -40,8 +40,8 @@ _OF_AGENTS: dict[str, Check] = {
     "purpose": _text,
     "acceptance": _text,
 }
-_OF_TOOLS: dict[str, Check] = {"tool.effect": _EFFECT, "tool.targets": _list_of(_text)}
-_STRUCTURE = ("context.choice", "tool.effect")
+_OF_TOOLS: dict[str, Check] = {"effect": _EFFECT, "targets": _list_of(_text)}
+_STRUCTURE = ("context.choice", "effect")
 
 
 def add_declarations(step: Step, attributes: dict[str, Any]) -> None:

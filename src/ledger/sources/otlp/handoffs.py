@@ -12,11 +12,16 @@ from ledger.sources.otlp.values import slug
 # The target of a handoff starts as its source ends. In microseconds.
 _LONGEST_PAUSE = 1_000_000
 # No model answers faster, so an agent that starts this soon after its parent span was not handed to.
-_SHORTEST_MODEL_CALL = 50_000
+_SHORTEST_MODEL_CALL = 5_000
+# The first agent starts within this time of its parent span.
+_LONGEST_START = 50_000
 
 
-def is_handed_to(agent: Outline, known: Mapping[str, Outline]) -> bool | None:
-    """For a dialect that does not say. None while the spans that would show it may still come."""
+def is_handed_to(agent: Outline, known: Mapping[str, Outline], *, in_bulk: bool) -> bool | None:
+    """For a dialect that does not say. None while the spans that would show it may still come.
+
+    `in_bulk` says that several spans of the trace have just come together, as an exporter sends them.
+    """
     name = slug(agent.name or "")
     calls = [each for each in known.values() if each.role == "model"]
     own = [call for call in calls if call.parent == agent.span]
@@ -25,9 +30,18 @@ def is_handed_to(agent: Outline, known: Mapping[str, Outline]) -> bool | None:
         each.span in asking for each in _before(agent, known.values())
     ):
         return True
-    parent = known.get(agent.parent or "")
-    is_first = parent is None or agent.start - parent.start < _SHORTEST_MODEL_CALL
-    return False if own or (is_first and (agent.failed or not calls)) else None
+    if own or (parent := known.get(agent.parent or "")) is None:
+        return False
+    if calls and not agent.failed:
+        return None
+    # Model calls have an instrumentation of their own, which may be off. Then none will ever come.
+    siblings = [each for each in known.values() if each.role == "agent" and each.parent == agent.parent]
+    saw_the_beginning = min(each.start for each in siblings) - parent.start < _LONGEST_START
+    return (
+        False
+        if agent.start - parent.start < _SHORTEST_MODEL_CALL or (in_bulk and saw_the_beginning)
+        else None
+    )
 
 
 def _before(target: Outline, spans: Iterable[Outline]) -> list[Outline]:

@@ -46,9 +46,14 @@ def _chain(span: Span, outline: Outline) -> Step:
     metadata = mapping(get("metadata"))
     outline.role, outline.name = "workflow", as_name(span.name)
     is_unnamed_agent = span.name == "LangGraph" and metadata.get("ls_integration") == "langchain_create_agent"
-    if span.name != metadata.get("lc_agent_name") and not is_unnamed_agent:
+    if span.name == metadata.get("lc_agent_name") or is_unnamed_agent:
+        outline.role, outline.states_brief, outline.states_answer = "agent", True, True
+    elif "messages" in mapping(get("input.value")) and (
+        outline.failed or "messages" in mapping(get("output.value"))
+    ):
+        outline.is_graph = True
+    else:
         return Step(outline)
-    outline.role, outline.states_brief, outline.states_answer = "agent", True, True
     outline.is_turn = "__pregel_push" not in str(metadata.get("langgraph_triggers"))
     given, said = messages.from_native(get("input.value")), messages.from_native(get("output.value"))
     answer = as_text(mapping(get("output.value")).get("structured_response"))

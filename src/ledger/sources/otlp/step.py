@@ -27,6 +27,8 @@ class Outline:
     states_brief: bool = False
     states_answer: bool = False
     """Where an agent's span does not state these two, its model calls do."""
+    is_graph: bool = False
+    """A workflow over a list of messages. If a tool runs it, it is an agent."""
     may_be_handed_to: bool = False
     """In this dialect, the target of a handoff looks like any other agent."""
     handed_to: bool = False
@@ -42,6 +44,10 @@ class Outline:
     gave_brief: bool = False
     emptied: bool = False
     """Its content was withheld or erased while it waited."""
+
+    def place_below(self, parent: "Outline | None") -> None:
+        if self.is_graph and parent and parent.role == "tool":
+            self.role, self.states_brief, self.states_answer = "agent", True, True
 
 
 @dataclass

@@ -190,11 +190,11 @@ def _tool(step: Step, run: Run, within: str | None) -> Iterator[Event]:
     called = ToolCalled(
         **header(run, "tool.called", outline.start, outline.span),
         tool=step.facts.get("tool", "unknown"),
-        effect=step.facts.get("tool.effect", "unknown"),
+        effect=step.facts.get("effect", "unknown"),
         revision=run.id("task.revised") if run.is_turn and run.outline.states_brief else None,
         within=within,
         arguments=said.get("arguments"),
-        targets=said.get("tool.targets") or None,
+        targets=said.get("targets") or None,
     )
     yield called
     yield ToolReturned(

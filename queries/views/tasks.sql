@@ -56,6 +56,7 @@ own AS (
         min(time) FILTER (kind LIKE 'task.%') AS started_at,
         max(time) FILTER (kind LIKE 'task.%' OR kind = 'result.returned') AS updated_at,
         min(recorded) AS recorded_at,
+        bool_or(kind = 'task.started' AND basis = 'inferred') AS is_inferred,
         max(in_force_here) AS newest_revision,
         -- Instructions after an end reopen the task.
         arg_max({status: status, position: position}, step) FILTER (kind IN ('task.revised', 'task.ended')) AS latest
@@ -75,7 +76,7 @@ SELECT
     coalesce(own.newest_revision, 0) AS newest_revision,
     CASE
         WHEN latest.status IS NOT NULL THEN latest.status
-        WHEN latest IS NULL AND own.position IS NULL THEN 'unknown'
+        WHEN is_inferred OR latest IS NULL AND own.position IS NULL THEN 'unknown'
         WHEN runtime = 'a2a-sdk' THEN 'unknown'  -- Its spans do not show the end of a streamed task.
         ELSE 'running'
     END AS status,

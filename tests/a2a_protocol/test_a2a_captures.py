@@ -196,6 +196,7 @@ def test_a_parent_that_this_ledger_lacks_is_not_made_up(ledger, wire, traced):
         message("m1", terms={"parent": f"ledger1:{lead.id}:{'0' * 32}"}), task("t1", "completed", "Done.")
     )
     assert traced().results[0].chain[1].agent == "inferred-caller"
+    assert ledger.trace(traced().parent).status == "unknown"
 
 
 def test_a_peer_cannot_pass_its_claim_off_as_an_observation(ledger, wire, traced):

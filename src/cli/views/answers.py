@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ledger.analysis.model import Answer, Link
+from ledger.analysis.model import Answer, Link, Revision
 from ledger.events import Envelope
 
 from ..terminal import Page, short_id
@@ -59,19 +59,19 @@ def _sentence(answer: Answer, link: Link) -> str:
 
 
 def _revisions_between(page: Page, link: Link) -> None:
-    def numbered(number: int | None, text: str | None, state: str | None, position: int | None) -> None:
-        page.row(
-            str(number), words.instructions(page, text, state), position, indent=_MARGIN + 2, label_width=3
-        )
+    def numbered(number: int | None, said: Link | Revision) -> None:
+        text = words.instructions(page, said.instructions, said.instructions_state)
+        label = f", labelled {page.quote(said.label)}" if said.label else ""
+        page.row(str(number), text + label, said.position, indent=_MARGIN + 2, label_width=3)
 
     page.blank()
     page.row("", "Asked under", indent=_MARGIN, style="dim")
-    numbered(link.revision, link.instructions, link.instructions_state, link.position)
+    numbered(link.revision, link)
     authors = {each.author for each in link.since}
     who = "The human said" if authors == {"human"} else "Its parent said" if authors == {"agent"} else "Said"
     page.row("", f"{who} {'in between' if link.in_force else 'afterwards'}", indent=_MARGIN, style="dim")
     for each in words.some(page, link.since, 8, "revisions", indent=_MARGIN + 2):
-        numbered(each.number, each.instructions, each.instructions_state, each.position)
+        numbered(each.number, each)
 
 
 def show_answer(page: Page, answer: Answer) -> None:

@@ -143,7 +143,7 @@ def _instructions(page: Page, task: Trace) -> None:
 
 
 def _calls(page: Page, task: Trace) -> None:
-    page.heading(f"Tool calls: {len(task.tool_calls) or 'none'}")
+    page.heading(f"Tool calls: {len(task.tool_calls) or 'none recorded'}")
     for call in words.some(page, task.tool_calls, 20, "calls"):
         outcome = call.outcome or ("no return" if call.returned_position is None else "unknown")
         style = {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")

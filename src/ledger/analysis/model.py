@@ -74,6 +74,7 @@ class Link:
     """What was in force when it arrived, or is now if it has not."""
     instructions: str | None
     instructions_state: InstructionsState | None
+    label: str | None
     position: int | None
     late: bool | None
     late_basis: Basis

@@ -170,6 +170,7 @@ class _Assembly:
             agent=self._tasks[row["task"]]["agent"],
             instructions=asked and asked.instructions,
             instructions_state=asked and asked.instructions_state,
+            label=asked and asked.label,
             position=asked and asked.position,
             since=revisions[row["revision"] : row["in_force_to"]] if asked else (),
         )

@@ -53,6 +53,8 @@ class TaskStarted(Event):
     """An agent began a task."""
 
     kind: Annotated[Literal["task.started"], Structure] = "task.started"
+    basis: Annotated[Basis | None, Structure] = None
+    """With "inferred", the task stands in for a caller that the source does not show."""
     agent: OptionalName = None
     role: OptionalName = None
     """The name of the definition that the agent was made from."""

@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import uvicorn
 
 from ledger.errors import InvalidSettings, LedgerError
 from ledger.integrity.signing import keep_checkpoint
+from ledger.recording.spans.receiving import settle
 from ledger.server.access import is_loopback
 from ledger.server.app import create_app
 from ledger.server.refusals import logger
@@ -19,6 +20,7 @@ from ledger.store import Log
 
 _BACKLOG = 1024
 _SHORTEST_REST = 0.1
+_SETTLE_SECONDS = 60
 _FAREWELL_SECONDS = 30
 
 
@@ -50,11 +52,7 @@ def serve(home: Path, options: Options, announce: Callable[[str, bool], None]) -
             server_header=False,
             timeout_graceful_shutdown=_FAREWELL_SECONDS,
         )
-        folder = options.checkpoints
-        with (
-            _listen(options.host, options.port) as listener,
-            _checkpointing(home, folder, options.checkpoint_every) if folder else nullcontext(),
-        ):
+        with _listen(options.host, options.port) as listener, _chores(home, options):
             host = f"[{options.host}]" if ":" in options.host else options.host
             announce(f"http://{host}:{listener.getsockname()[1]}", guarded)
             uvicorn.Server(config).run([listener])
@@ -72,25 +70,33 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _checkpointing(home: Path, folder: Path, seconds: float) -> Iterator[None]:
-    """One at the start, which must succeed, one regularly, and one at the end."""
+def _chores(home: Path, options: Options) -> Iterator[None]:
+    with closing(Log(home)) as log, ExitStack() as running:
+        if folder := options.checkpoints:
+            keep_checkpoint(log, folder)  # The first must succeed.
+            running.enter_context(_repeated(lambda: keep_checkpoint(log, folder), options.checkpoint_every))
+        running.enter_context(_repeated(lambda: settle(log), _SETTLE_SECONDS))
+        yield
+
+
+@contextmanager
+def _repeated(chore: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Regularly in a thread, and once more at the end."""
     stopping = threading.Event()
 
-    def regularly() -> None:
+    def repeat() -> None:
         is_last = False
         while not is_last:
             is_last = stopping.wait(min(max(seconds, _SHORTEST_REST), threading.TIMEOUT_MAX))
             try:
-                keep_checkpoint(log, folder)
+                chore()
             except LedgerError as error:  # Recording goes on all the same.
                 logger.error("%s", error)
 
-    with closing(Log(home)) as log:
-        keep_checkpoint(log, folder)
-        thread = threading.Thread(target=regularly)
-        thread.start()
-        try:
-            yield
-        finally:
-            stopping.set()
-            thread.join()
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()

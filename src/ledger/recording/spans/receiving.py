@@ -56,7 +56,6 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str) -> Received:
             for trace, arrivals in traces.items():
                 intake.resolve(trace, arrivals)
             intake.finish()
-    received.added += settle(log).added
     return received
 
 

@@ -54,6 +54,7 @@ class InferredCaller:
             **at.opening_header(),
             task=self.task,
             id=event_id(self.task, "task.started"),
+            basis="inferred",
             agent="inferred-caller",
             runtime=RUNTIME,
             source_id=as_name(self.context),

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from datetime import UTC
 from hashlib import sha256
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ledger.events.division import spell_time
@@ -16,17 +16,17 @@ from ledger.exports.report import Report
 
 
 def as_html(report: Report, *, full: bool = False) -> str:
-    templates = _templates(lambda words: escape(text.inline(words)), full=full)
-    styles = "".join(templates.get_template(name).render() for name in ("base.css", "report.css"))
+    templates = html_templates()
+    templates.globals["full"] = full
+    styles = stylesheet(templates, "base.css", "report.css")
     return templates.get_template("report.html.jinja").render(
-        vars(report),
-        styles=Markup(styles),
-        styles_hash=b64encode(sha256(styles.encode()).digest()).decode(),
+        vars(report), styles=styles, styles_hash=hash_of(styles)
     )
 
 
 def as_markdown(report: Report, *, full: bool = False) -> str:
-    templates = _templates(text.markdown_words, full=full)
+    templates = _templates(text.markdown_words)
+    templates.globals["full"] = full
     templates.filters["code"] = lambda words: Markup(text.markdown_code(words))
     templates.filters["cell"] = lambda words: Markup(text.markdown_code(words, in_table=True))
     return templates.get_template("report.md.jinja").render(vars(report))
@@ -36,9 +36,25 @@ def as_json(report: Report) -> str:
     return json.dumps(asdict(report), indent=2, default=lambda time: spell_time(time.astimezone(UTC))) + "\n"
 
 
-def _templates(escaped: Callable[[str], str], *, full: bool) -> Environment:
+def html_templates(*packages: str) -> Environment:
+    """Looks in the `templates` folder of these packages, then in ours. The filter `lines` keeps line feeds."""
+    templates = _templates(lambda words: escape(text.inline(words)), *packages)
+    templates.filters["lines"] = lambda words: escape(text.visible(words.replace("\r\n", "\n")))
+    return templates
+
+
+def stylesheet(templates: Environment, *names: str) -> Markup:
+    return Markup("".join(templates.get_template(name).render() for name in names))
+
+
+def hash_of(styles: str) -> str:
+    """By which a content security policy admits this one `style` element."""
+    return b64encode(sha256(styles.encode()).digest()).decode()
+
+
+def _templates(escaped: Callable[[str], str], *packages: str) -> Environment:
     templates = Environment(
-        loader=PackageLoader("ledger.exports"),
+        loader=ChoiceLoader([PackageLoader(name) for name in (*packages, "ledger.exports")]),
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else Markup(escaped(str(value))),
         undefined=StrictUndefined,
@@ -46,6 +62,5 @@ def _templates(escaped: Callable[[str], str], *, full: bool) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals["full"] = full
     templates.filters.update(number="{:,}".format, counted=text.counted, utc=text.utc, short_id=text.short_id)
     return templates

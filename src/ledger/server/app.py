@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from ledger.errors import LedgerError
 from ledger.events.kinds import AnyEvent
-from ledger.server import api, receiver
+from ledger.server import api, pages, receiver
 from ledger.server.access import Names
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import Service
@@ -38,6 +38,7 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
     app.state.service = service
     app.include_router(receiver.router)
     app.include_router(api.router)
+    app.include_router(pages.router)
 
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> Response:
@@ -50,10 +51,13 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
 
 async def _refuse(request: Request, error: Exception) -> Response:
     refusal = _as_refusal(request, error)
-    if request.url.path.startswith(receiver.router.prefix + "/"):
+    path = request.url.path
+    if path.startswith(receiver.router.prefix + "/"):
         response = receiver.refuse(request, refusal)
-    else:
+    elif path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):
         response = api.as_json(api.Error(str(refusal)), status_code=refusal.status)
+    else:
+        response = pages.refuse(request, refusal)
     response.headers.update(getattr(error, "headers", None) or refusal.headers)
     return response
 

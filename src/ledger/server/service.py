@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 from ledger.analysis.engine import Engine
 from ledger.server.bodies import Bodies
 from ledger.server.lanes import Lane
+from ledger.server.sessions import Sessions
 from ledger.store import Log
 from ledger.store.tokens import Tokens
 
@@ -20,6 +21,7 @@ class Service:
         self.home = home
         self.bodies = Bodies(max_body)
         self.tokens = Tokens(home)
+        self.sessions = Sessions()
         self.engine = Engine()
         # Creating is an empty write, which returns once other processes have let go of the log.
         self.writing = Lane(Log(home), _WRITE_PATIENCE, prepare=Log.create)

@@ -1,0 +1,12 @@
+"""The pages for a browser: rendered here, with no script and nothing from elsewhere."""
+
+from fastapi import APIRouter, Depends
+
+from ledger.server.pages import login
+from ledger.server.pages.shell import refuse
+from ledger.server.pages.visits import refuse_cross_site_posts
+
+__all__ = ["refuse", "router"]
+
+router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_cross_site_posts)])
+router.include_router(login.router)

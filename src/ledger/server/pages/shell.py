@@ -1,0 +1,57 @@
+"""Renders a page in the common frame, under a policy that admits its own styles and nothing else."""
+
+import re
+from collections.abc import Sequence
+from http import HTTPStatus
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from ledger.exports.rendering import hash_of, html_templates, stylesheet
+from ledger.server.pages.visits import Visit
+from ledger.server.refusals import Refusal
+
+HEADERS = {
+    "Cache-Control": "no-store",  # What is erased must not live on in a browser.
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # Under no-referrer, our own forms would come with `Origin: null`.
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def task_url(task: str) -> str:
+    return f"/tasks/{quote(task, safe='')}"
+
+
+templates = html_templates("ledger.server.pages")
+templates.filters["task_url"] = task_url
+
+
+def page(
+    visit: Visit, template: str, /, *, styles: Sequence[str] = (), status: int = 200, **values: object
+) -> Response:
+    """`template` extends shell.html.jinja, and `styles` names further style sheets among the templates."""
+    sheet = stylesheet(templates, "base.css", "shell.css", *styles)
+    html = templates.get_template(template).render(values, visit=visit, styles=sheet)
+    policy = (
+        f"default-src 'none'; style-src 'sha256-{hash_of(sheet)}'; form-action 'self';"
+        " base-uri 'none'; frame-ancestors 'none'"
+    )
+    return HTMLResponse(html, status, HEADERS | {"Content-Security-Policy": policy})
+
+
+def see_other(path: str | None, *, otherwise: str = "/") -> Response:
+    """Only ever to one of our own pages, since `path` may come from a form."""
+    is_ours = path and re.fullmatch(r"/(?![/\\])[!-~]*", path)
+    return RedirectResponse(path if path and is_ours else otherwise, HTTPStatus.SEE_OTHER, HEADERS)
+
+
+def refuse(request: Request, refusal: Refusal) -> Response:
+    visit = Visit(request, getattr(request.state, "caller", None))
+    if refusal.status == HTTPStatus.UNAUTHORIZED:
+        posted = request.method == "POST"
+        problem = "You are no longer signed in, so nothing was recorded." if posted else None
+        back = "/review" if posted else visit.here
+        return page(visit, "login.html.jinja", status=refusal.status, back=back, problem=problem)
+    return page(visit, "error.html.jinja", status=refusal.status, refusal=refusal)

@@ -1,0 +1,91 @@
+"""Who is looking at a page, and what they sent with a form."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated
+from urllib.parse import parse_qsl
+
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict
+
+from ledger.server.access import Caller, identify
+from ledger.server.refusals import Refusal
+from ledger.server.service import TheService
+from ledger.store.tokens import Right
+
+_FORM_BYTES = 1 << 20
+
+Fields = ImmutableMultiDict[str, str]
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    caller: Caller | None
+    """None until they are known."""
+
+    @property
+    def token_name(self) -> str | None:
+        return self.caller.token.name if self.caller and self.caller.token else None
+
+    @property
+    def may_judge(self) -> bool:
+        return self.caller is not None and (self.caller.token is None or self.caller.token.right == "review")
+
+    @property
+    def writer(self) -> str:
+        return (self.caller or Caller(None)).writer("browser")
+
+    @property
+    def here(self) -> str:
+        """Path and query, spelled as they were sent."""
+        path, query = (self.request.scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
+        return f"{path}?{query}" if query else str(path)
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies among the ports of a host, and each port may serve another ledger."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"ledger-{port}" if port.isascii() and port.isdigit() else "ledger"
+
+
+def _bearer(request: Request) -> str | None:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+async def refuse_cross_site_posts(request: Request) -> None:
+    """Browsers name the origin of every post, and `Names` refuses a foreign one. So it is enough to demand one.
+
+    No page of another site can add a bearer token.
+    """
+    if request.method != "POST" or _bearer(request):
+        return
+    if "origin" not in request.headers or request.headers.get("sec-fetch-site") not in (None, "same-origin"):
+        raise Refusal(HTTPStatus.FORBIDDEN, "a form must be sent from one of this server's own pages")
+
+
+def _holding(*rights: Right) -> Callable[..., Awaitable[Visit]]:
+    async def visit(request: Request, service: TheService) -> Visit:
+        key = request.cookies.get(cookie_name(request), "")
+        secret = _bearer(request) or service.sessions.secret_for(key)
+        request.state.caller = await run_in_threadpool(identify, service.tokens, secret, rights)
+        return Visit(request, request.state.caller)
+
+    return visit
+
+
+async def _fields(request: Request) -> Fields:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _FORM_BYTES:
+            raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "a form may have up to 1 MiB")
+    pairs = parse_qsl(body.decode(errors="replace"))
+    return Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])
+
+
+Reader = Annotated[Visit, Depends(_holding("read", "review"))]
+Reviewer = Annotated[Visit, Depends(_holding("review"))]
+Form = Annotated[Fields, Depends(_fields)]

@@ -1,0 +1,27 @@
+"""Who is signed in. A browser keeps only a random key, so that signing out really ends its access."""
+
+import secrets
+import time
+
+LIFETIME_SECONDS = 12 * 3600
+_MOST = 10_000
+
+
+class Sessions:
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[str, float]] = {}
+
+    def begin(self, secret: str) -> str:
+        if len(self._open) >= _MOST:
+            self.end(next(iter(self._open)))
+        key = secrets.token_urlsafe(32)
+        self._open[key] = secret, time.time() + LIFETIME_SECONDS
+        return key
+
+    def secret_for(self, key: str) -> str | None:
+        """The token is checked anew for each request, so revoking it ends its sessions."""
+        secret, expiry = self._open.get(key, (None, 0))
+        return secret if time.time() < expiry else None
+
+    def end(self, key: str) -> None:
+        self._open.pop(key, None)

@@ -70,7 +70,7 @@ def test_an_array_is_stored_and_a_retry_adds_nothing(server, module_cli):
         (as_lines([told("half"), event("task.ended", "half")]), "line 2: status: is missing"),
         (json.dumps([told("half"), 7]), "event 2: "),
         (json.dumps([told("half"), event("task.spawned", "half", child="half")]), "event 2: child"),
-        ("[" * 100_000, "nested"),
+        ("[" * 30_000, "nested"),
         (b"\xff", "not UTF-8"),
     ],
     ids=range(5),
@@ -112,3 +112,8 @@ def test_checkpoints_are_written_from_start_to_end(cli, tmp_path):
 
 def test_a_port_in_use_is_explained(server, cli):
     assert "already in use" in cli("serve", "--port", server.url.rpartition(":")[2], status=2).stderr
+
+
+def test_a_time_beyond_the_calendar_is_refused(server):
+    answer = server.get("/api/v1/tasks", params={"since": "0001-01-01T00:00:00+14:00"})
+    assert (answer.status_code, "outside the years" in answer.json()["error"]) == (400, True)

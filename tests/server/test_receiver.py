@@ -10,6 +10,7 @@ import pytest
 from google.rpc.status_pb2 import Status
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
@@ -111,6 +112,32 @@ def test_a_refusal_is_a_status_message(server, encoding, body, status, cause):
     answer = server.post("/v1/traces", body, headers=PROTOBUF | {"Content-Encoding": encoding})
     assert answer.status_code == status
     assert cause in Status.FromString(answer.content).message
+
+
+def protobuf_of(*spans):
+    request = {"resource_spans": [{"scope_spans": [{"spans": spans}]}]}
+    return ExportTraceServiceRequest(**request).SerializeToString()
+
+
+def test_a_small_body_of_very_many_fields_is_refused_before_it_is_decoded(server):
+    many = [{}] * 40_000
+    for path, body, headers in [
+        ("/v1/traces", protobuf_of(*many), PROTOBUF),
+        ("/v1/traces", protobuf_of({"name": "a", "start_time_unix_nano": 1, "events": many}), PROTOBUF),
+        ("/v1/traces", body_of(*many), JSON),
+        ("/api/v1/events", json.dumps(many), JSON),
+    ]:
+        answer = server.post(path, body, headers=headers)
+        assert (answer.status_code, b"32,768 fields" in answer.content) == (413, True)
+
+
+def test_text_that_looks_like_many_fields_is_one(server):
+    text = '{},"\\[\x12\0' * 40_000
+    in_protobuf = protobuf_of({"trace_id": b"t" * 16, "span_id": b"s" * 8, "name": text})
+    assert server.post("/v1/traces", in_protobuf, headers=PROTOBUF).content == b""
+    assert (
+        server.post("/v1/traces", body_of(agent("7" * 32, "a") | {"name": text}), headers=JSON).json() == {}
+    )
 
 
 def test_other_signals_and_types_are_refused(server):

@@ -1,10 +1,11 @@
 """The JSON API. Its answers have the shapes that the commands print with --json."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import AwareDatetime
+from pydantic import AfterValidator, AwareDatetime
 
 from ledger.analysis import auditing
 from ledger.analysis.listing import list_tasks
@@ -18,6 +19,7 @@ from ledger.integrity.signing import sign_checkpoint, verifier_key
 from ledger.proofs.notes import to_base64
 from ledger.recording.appending import append_placed
 from ledger.server.access import Writer, may_read
+from ledger.server.density import check_density
 from ledger.server.service import TheService
 from ledger.store import Log
 
@@ -74,6 +76,7 @@ async def append(request: Request, service: TheService, caller: Writer) -> Respo
     async with service.bodies.held(request) as body:
 
         def store(log: Log) -> list[Stored]:
+            check_density(body, service.bodies.limit)
             placed = list(read_batch(body))
             appended = append_placed(log, placed, writer=caller.writer("append"))
             return [Stored(event.id, *outcome) for (_, event), outcome in zip(placed, appended, strict=True)]
@@ -81,10 +84,20 @@ async def append(request: Request, service: TheService, caller: Writer) -> Respo
         return as_json(await service.writing.run(store))
 
 
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("in UTC, it lies outside the years 1 to 9999") from None
+
+
+_Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+
+
 async def _scope(
     task: Annotated[str | None, Query(description="Only this task and those below it.")] = None,
-    since: AwareDatetime | None = None,
-    until: AwareDatetime | None = None,
+    since: _Moment | None = None,
+    until: _Moment | None = None,
     runtime: str | None = None,
     agent: str | None = None,
     project: Annotated[str | None, Query(description="Only projects whose path has this text.")] = None,

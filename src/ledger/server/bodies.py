@@ -19,7 +19,7 @@ _WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 
 class Bodies:
     def __init__(self, limit: int) -> None:
-        self._limit = limit
+        self.limit = limit
         self._budget = 2 * limit
         self._open = 0
 
@@ -60,10 +60,10 @@ class Bodies:
             inflater.finish()
 
     def _check_size(self, size: int) -> None:
-        if size > self._limit:
+        if size > self.limit:
             raise Refusal(
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-                f"the body is larger than the limit of {self._limit >> 20} MiB, packed or unpacked",
+                f"the body is larger than the limit of {self.limit >> 20} MiB, packed or unpacked",
             )
 
 

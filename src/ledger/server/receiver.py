@@ -6,10 +6,14 @@ from fastapi import APIRouter, Request, Response
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTraceServiceRequest,
+    ExportTraceServiceResponse,
+)
 
 from ledger.recording.spans.receiving import receive
 from ledger.server.access import Writer
+from ledger.server.density import check_density
 from ledger.server.refusals import Refusal, logger
 from ledger.server.service import TheService
 from ledger.sources.otlp.wire import decode
@@ -29,6 +33,8 @@ async def traces(request: Request, service: TheService, caller: Writer) -> Respo
     async with service.bodies.held(request) as body:
 
         def store(log: Log) -> list[str]:
+            message = ExportTraceServiceRequest.DESCRIPTOR if encoding == _PROTOBUF else None
+            check_density(body, service.bodies.limit, message)
             decoded = decode(body, is_json=encoding == _JSON)
             return decoded.refusals + receive(log, decoded.spans, writer=caller.writer("otlp")).refusals
 

@@ -1,11 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from ledger import Ledger, NotFound
-from ledger.recording.spans import receiving
+from ledger.recording.spans import deliveries, receiving
 from ledger.store import Log
 from support.spans import TRACE, agent, by_agent, edited, events, send, span, tool
 
@@ -166,3 +167,37 @@ def test_writers_side_by_side_lose_and_repeat_nothing(ledger, tmp_path):
     with Ledger.open(tmp_path) as other:
         send(other, *spans)
         assert events(ledger) == events(other)
+
+
+MODEL = span(4, 1, 6, 7, {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 5})
+OTHER_VERSIONS = {
+    "input": edited(CALL, {"gen_ai.tool.call.arguments": "parser.py"}),
+    "name of the tool": edited(CALL, {"gen_ai.tool.name": "approve"}),
+    "name of the span": replace(CALL, name="approve"),
+    "error": replace(CALL, status="error"),
+    "status": replace(CALL, status="ok"),
+    "parent": replace(CHILD, parent_id="f" * 16),
+    "no attributes": replace(CALL, attributes={}),
+    "no brief": edited(CHILD, {"gen_ai.input.messages": None}),
+    "no answer": edited(CHILD, {"gen_ai.output.messages": None}),
+    "no tokens": edited(MODEL, {"gen_ai.usage.input_tokens": None}),
+    "failed model call": replace(MODEL, status="error"),
+}
+
+
+@pytest.mark.parametrize("difference", OTHER_VERSIONS)
+def test_one_difference_is_one_change_also_if_the_span_says_less(ledger, difference):
+    send(ledger, LEAD, CALL, CHILD, MODEL)
+    for _ in range(2):
+        send(ledger, OTHER_VERSIONS[difference], LEAD, CALL, CHILD, MODEL)
+    (change,) = changes(ledger)
+    assert change["event"] in events(ledger)
+
+
+def test_an_output_is_parsed_once_however_many_answers_it_is_searched_for(ledger, monkeypatch):
+    parsed = []
+    monkeypatch.setattr(deliveries, "structured", lambda value: parsed.append(value) or value)
+    calls = [tool(number, 1, 7, 8, "poll", "Nothing yet.") for number in range(10, 30)]
+    children = [agent(number, 2, 2, 6, "one", "Go.", f"The answer is {number}.") for number in range(30, 50)]
+    send(ledger, LEAD, CALL, *calls, *children)
+    assert parsed.count("Nothing yet.") == len(calls)

@@ -41,6 +41,12 @@ def test_an_erased_span_does_not_come_back_as_a_change(ledger):
     assert PRIVATE.encode() not in stored_bytes(ledger)
 
 
+def test_an_erased_span_does_not_come_back_in_another_role(ledger):
+    send(ledger, LEAD, tool(2, 1, 1, 5, "review", PRIVATE))
+    erase(ledger, "text")
+    assert send(ledger, agent(2, 1, 1, 5, "reviewer", PRIVATE)).added == []
+
+
 def test_a_hold_protects_the_waiting_spans_of_its_trace(ledger):
     send(ledger, LEAD, CHILD)
     holds.place(ledger._log, TRACE, reason="A case.", person=None)

@@ -134,7 +134,9 @@ class Ledger:
         With `settle`, spans wait no longer for their ancestors, and are recorded as incomplete.
         `progress` is called with the number of logs done and their total.
         """
-        return import_logs(self._log, list(map(Path, paths)), Options(since, dry_run, settle=settle), progress)
+        return import_logs(
+            self._log, list(map(Path, paths)), Options(since, dry_run, settle=settle), progress
+        )
 
     def tasks(
         self,

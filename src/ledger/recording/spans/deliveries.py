@@ -1,6 +1,7 @@
 """Finds the tool call that collected a background child's answer. Only the equal text shows it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ledger.events import Event, EventRetracted, ResultDelivered, event_id
 from ledger.sources.otlp.telling import placed
@@ -24,10 +25,11 @@ def collected(log: Snapshot, parent: str) -> Iterator[Event]:
     ]
     if all(answer.entry["delivery_tracked"] for answer in answers):
         return
+    spellings = list(map(_spellings, answers))
     for returned in log.outline((), in_full=[parent]):
         if returned.entry["kind"] != "tool.returned" or "order" not in returned.entry:
             continue
-        quoted = [answer for answer in answers if _quotes(returned, answer)]
+        quoted = _quoted(returned, spellings)
         for answer in (each for each in quoted if not each.entry["delivery_tracked"]):
             result, text = answer.entry["id"], answer.content["text"]
             delivery = event_id(parent, "result.delivered", returned.entry["id"], result)
@@ -41,10 +43,26 @@ def collected(log: Snapshot, parent: str) -> Iterator[Event]:
                 )
 
 
-def _quotes(returned: Record, answer: Record) -> bool:
-    if returned.entry["order"][0] < answer.entry["order"][0]:
-        return False
-    text, output = answer.content["text"], returned.content.get("output")
-    spelled = as_text([text]) or ""  # As it would stand inside JSON.
-    whole = as_text(structured(output)) or ""
-    return text in whole or spelled[2:-2] in whole or structured(text) == structured(output)
+class _Answer(NamedTuple):
+    """Each spelling is worked out once, since every output is searched for every answer."""
+
+    record: Record
+    given: int
+    text: str
+    inside_json: str
+    value: object
+
+
+def _spellings(answer: Record) -> _Answer:
+    text = answer.content["text"]
+    return _Answer(answer, answer.entry["order"][0], text, (as_text([text]) or "")[2:-2], structured(text))
+
+
+def _quoted(returned: Record, answers: list[_Answer]) -> list[Record]:
+    time, output = returned.entry["order"][0], structured(returned.content.get("output"))
+    whole = as_text(output) or ""
+    return [
+        record
+        for record, given, text, inside_json, value in answers
+        if given <= time and (text in whole or inside_json in whole or value == output)
+    ]

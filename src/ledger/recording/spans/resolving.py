@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ledger.events import Event
 from ledger.recording.spans import keeping
-from ledger.recording.spans.changes import change_in
+from ledger.recording.spans.changes import change_in_span
 from ledger.sources.otlp import handoffs, telling
 from ledger.sources.otlp.ancestry import Frames, enter, task_of_span
 from ledger.sources.otlp.step import Outline, Step
@@ -145,7 +145,8 @@ class Resolution:
         if first.gave_brief and (brief := telling.shared_brief(step, frame)):
             events.append(brief)
         self._store()
-        if change := change_in(self._log, events):
+        earlier = telling.possible_ids(self._frames.of(first).run, first.span)
+        if change := change_in_span(self._log, first, earlier, step.outline, events):
             self._gather([change], arrival.writer)
         else:
             self.repeated += len(events)

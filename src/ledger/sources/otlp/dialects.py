@@ -1,5 +1,7 @@
 """Finds the dialect of a span, and reads what all of them have in common."""
 
+from zlib import crc32
+
 from ledger.events.limits import MAX_ENTRY_INTEGER
 from ledger.sources.otlp import gen_ai, open_inference
 from ledger.sources.otlp.declared import add_declarations
@@ -26,6 +28,7 @@ def read(span: Span) -> Step:
         step = gen_ai.read(span, outline)
     if outline.role == "other":
         return step
+    outline.heading = crc32(f"{span.status} {span.name}".encode(errors="surrogatepass"))
     outline.entered = step.facts.pop("entered", None)
     outline.handoffs = [target for _, target in step.facts.get("handoffs", ())]
     if outline.role in ("tool", "model"):

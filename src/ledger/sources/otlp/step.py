@@ -17,6 +17,8 @@ class Outline:
     end: int
     """Both in Unix microseconds, and 0 if unknown."""
     failed: bool = False
+    heading: int | None = None
+    """A checksum of the span's own name and status code, which no event repeats."""
     name: str | None = None
     """The agent's or the workflow's."""
     runtime: str | None = None

@@ -61,6 +61,12 @@ def own_events(step: Step, frame: Frame, above: Frame | None) -> Iterator[Event]
         yield SourceDamaged(**place, reason=f"a value that is not allowed in {', '.join(invalid)}")
 
 
+def possible_ids(run: Run, span: str) -> list[str]:
+    """Of the events in its run's task that a span may have given, whatever it said."""
+    kinds = "task.started tool.called tool.returned task.described usage.recorded result.returned task.ended"
+    return [run.id("task.described", span, "model"), *(run.id(kind, span) for kind in kinds.split())]
+
+
 def shared_brief(step: Step, frame: Frame) -> TaskRevised | None:
     """Where an agent's span lacks the brief, each of its model calls repeats it."""
     outline = step.outline

@@ -1,6 +1,7 @@
 import pytest
 
 from ledger.sources.a2a.extension import URI
+from ledger.sources.a2a.wire import artifact_text
 from support.a2a_live import documented
 from support.a2a_wire import Capture, chunk, message, moved, task
 
@@ -246,3 +247,10 @@ def test_an_answer_that_was_edited_after_its_import_is_noticed(ledger, wire, tra
     wire.path.write_text(wire.path.read_text().replace("Broken.", "Fine."))
     assert ledger.import_logs(wire.path).changed == 1
     assert answers(ledger.trace("t1")) == [("Broken.", True)]
+
+
+@pytest.mark.parametrize(
+    "address", ["https://t0ken@files.example/a@b", "https://files.example/a@b#key=s3cret"]
+)
+def test_a_file_is_described_without_the_user_or_the_fragment_of_its_address(address):
+    assert artifact_text({"a": [{"url": address}]}) == "[file: https://files.example/a@b]"

@@ -15,6 +15,8 @@ Method = Literal["SendMessage", "GetTask", "CancelTask", "SubscribeToTask", "Lis
 
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-")
 _SECRET_NAME = re.compile(r"authorization|cookie|credentials|key|secret|token", re.IGNORECASE)
+# The query of a signed address is a credential, and its user or its fragment may be one.
+_CREDENTIALS_IN_ADDRESS = re.compile(r"(?s)(?<=://)[^/?#]*@|[?#].*")
 _SHORTEST_SECRET = 4
 _WRAPPERS = ("task", "message", "msg", "statusUpdate", "artifactUpdate")
 
@@ -138,8 +140,7 @@ def _described(part: Record) -> str:
     name = file.get("filename") or file.get("name")
     address = file.get("url") or file.get("uri") or file.get("fileWithUri")
     content = file.get("raw") or file.get("bytes") or file.get("fileWithBytes")
-    # The query of a signed address is a credential.
-    place = address.partition("?")[0] if address else f"content {digest(content)}"
+    place = _CREDENTIALS_IN_ADDRESS.sub("", address) if address else f"content {digest(content)}"
     return f"[file {name}: {place}]" if name else f"[file: {place}]"
 
 

@@ -1,9 +1,7 @@
 """A trace: first whatever is late, then the task with all that it was told, did and answered."""
 
-import json
-from collections.abc import Iterator
-
 from ledger.analysis.model import Call, Spawn, Trace
+from ledger.exports import phrases
 
 from ..terminal import Page, clipped, counted, local_time, short_id
 from . import words
@@ -87,28 +85,10 @@ def _identity(page: Page, task: Trace) -> None:
 
 def _spawn(page: Page, spawn: Spawn) -> None:
     page.heading("Spawn", spawn.position)
-    manner = {True: ", in the background", False: ", in the foreground", None: ""}[spawn.background]
-    page.row(
-        "Via",
-        f"{spawn.via.replace('_', ' ')}{manner}, under {words.revision(spawn.parent_revision)} of the parent",
-    )
-    for label, text in _terms(spawn):
+    page.row("Via", phrases.manner(spawn))
+    for label, text in phrases.terms(spawn):
         if text:
             page.row(label, page.brief(text))
-
-
-def _terms(spawn: Spawn) -> Iterator[tuple[str, str | None]]:
-    if spawn.withheld:
-        yield "Terms", _NOT_CAPTURED
-    yield "Purpose", spawn.purpose
-    yield "Accept if", spawn.acceptance
-    if contract := spawn.contract:
-        budget = contract.max_bytes is not None and f"at most {contract.max_bytes:,} bytes"
-        yield "Result as", ", ".join(filter(None, (contract.format, budget or None)))
-    if restated := spawn.restatement:
-        yield "Goal", restated.goal
-        yield "Superseded", "; ".join(restated.superseded)
-        yield "Allowed", "; ".join(restated.allowed_actions)
 
 
 def _boundary(page: Page, task: Trace) -> None:
@@ -145,10 +125,10 @@ def _instructions(page: Page, task: Trace) -> None:
 def _calls(page: Page, task: Trace) -> None:
     page.heading(f"Tool calls: {len(task.tool_calls) or 'none recorded'}")
     for call in words.some(page, task.tool_calls, 20, "calls"):
-        outcome = call.outcome or ("no return" if call.returned_position is None else "unknown")
+        outcome = phrases.outcome(call)
         style = {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")
         decided = f", denied by {call.decided_by}" if call.decided_by and call.outcome == "denied" else ""
-        text = f"{call.tool} ({call.effect}{decided}) {_subject(call, full=page.full)}".rstrip()
+        text = f"{call.tool} ({call.effect}{decided}) {phrases.call_subject(call, full=page.full)}".rstrip()
         page.row(
             outcome, text if page.full else clipped(text, page.room(14)), call.position, label_style=style
         )
@@ -160,23 +140,11 @@ def _returned(page: Page, call: Call) -> None:
     if call.error is not None:
         page.row("error", call.error, call.returned_position, indent=14, label_width=8)
     if call.output is not None:
-        page.row("output", _as_text(call.output), call.returned_position, indent=14, label_width=8)
+        page.row("output", phrases.as_text(call.output), call.returned_position, indent=14, label_width=8)
     elif call.withheld and call.returned_position is not None and not call.output_evidence:
         page.row("output", _NOT_CAPTURED, call.returned_position, indent=14, label_width=8)
     if call.output_evidence:
         page.row("kept as", call.output_evidence.digest, indent=14, label_width=8)
-
-
-def _subject(call: Call, *, full: bool) -> str:
-    if call.targets and not (full and call.arguments):
-        return ", ".join(call.targets)
-    if call.arguments is None and call.withheld:
-        return _NOT_CAPTURED
-    return _as_text(call.arguments) if call.arguments not in (None, {}) else ""
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _children(page: Page, task: Trace) -> None:

@@ -4,26 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from ledger.events import Authority, Context
+from ledger.exports.phrases import UNREADABLE as UNREADABLE
+from ledger.exports.phrases import YES_NO as YES_NO
+from ledger.exports.phrases import revision as revision
 
 from ..terminal import Page
 
 T = TypeVar("T")
 
-UNREADABLE = {
-    "opaque": "(encrypted by the runtime)",
-    "not_captured": "(not captured)",
-    "erased": "(erased)",
-    None: "(unknown)",
-}
-YES_NO = {True: "yes", False: "no", None: "unknown"}
-
 
 def instructions(page: Page, text: str | None, state: str | None) -> str:
     return UNREADABLE[state] if text is None else page.quote(text)
-
-
-def revision(number: int | None) -> str:
-    return f"revision {number}" if number else "an unknown revision"
 
 
 def context(chosen: Context) -> Iterator[str]:

@@ -46,6 +46,7 @@ class Call:
     id: str
     tool: str
     effect: Effect
+    connector: bool | None
     outcome: Outcome | None
     decided_by: str | None
     revision: int | None
@@ -152,6 +153,24 @@ class Boundaries:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Moment:
+    """When a revision, spawn, call, result, delivery or end happened, by the source's clock."""
+
+    position: int
+    time: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ancestor:
+    task: str
+    agent: str | None
+    spawn_position: int | None
+    authority: Boundaries
+    moments: tuple[Moment, ...]
+    """Its revisions, and the spawn and the deliveries that concern the traced task."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Identity:
     task: str
     parent: str | None
@@ -201,6 +220,10 @@ class Trace(_Identity):
     revisions: tuple[Revision, ...]
     revisions_above: dict[str, tuple[Revision, ...]]
     """Those of each task above. Only the task that was asked for has them."""
+    ancestors: tuple[Ancestor, ...]
+    """From the parent to the top. Only the task that was asked for has them."""
+    moments: tuple[Moment, ...]
+    """In the task's own order, which neither positions nor times need follow."""
     tool_calls: tuple[Call, ...]
     results: tuple[Answer, ...]
     warnings: tuple[str, ...]

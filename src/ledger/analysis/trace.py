@@ -9,7 +9,18 @@ from ledger.analysis.duck import Row
 from ledger.analysis.engine import Engine, Views
 from ledger.analysis.entry import restored_output
 from ledger.analysis.gaps import gaps_in, unresolved
-from ledger.analysis.model import Answer, Boundaries, Call, Link, Reconciliation, Revision, Spawn, Trace
+from ledger.analysis.model import (
+    Ancestor,
+    Answer,
+    Boundaries,
+    Call,
+    Link,
+    Moment,
+    Reconciliation,
+    Revision,
+    Spawn,
+    Trace,
+)
 from ledger.analysis.names import find_task
 from ledger.analysis.policy import Policy
 from ledger.errors import InvalidEvent
@@ -76,14 +87,28 @@ class _Assembly:
             task: tuple(_revision(row, policy) for row in rows)
             for task, rows in _grouped(views.rows("FROM revisions ORDER BY revision"), "task").items()
         }
+        self._moments = self._order(views.rows("SELECT task, position, step, time FROM timeline"))
+
+    def _order(self, timeline: list[Row]) -> defaultdict[str, list[Row]]:
+        """Each task's moments. A spawn takes the step and the time of the call that made it."""
+        below = self._family.below
+        shown = {each.position for revisions in self._revisions.values() for each in revisions}
+        for task in below:
+            shown.add(self._row(task)["end_position"])
+            shown.update(row["position"] for row in self._calls[task] + self._results[task])
+            shown.update(row["delivered_position"] for row in self._results[task])
+        times = {(row["task"], row["step"]): row["time"] for row in timeline}
+        rows = [row for row in timeline if row["position"] in shown]
+        for spawn in filter(None, map(self._spawns.get, (*self._family.above, *below))):
+            time = times[spawn["parent"], spawn["step"]] or spawn["time"]
+            rows.append(spawn | {"task": spawn["parent"], "time": time})
+        return _grouped(sorted(rows, key=lambda row: (row["step"], row.get("child", ""))), "task")
 
     def tree(self) -> Trace:
         """Build from the leaves up, so that depth costs no recursion."""
         children: dict[str | None, list[Trace]] = defaultdict(list)
-        # A task is missing from the views if all that mentions it is retracted or of an unknown kind.
         for member in reversed(self._family.below):
-            row = self._tasks.get(member) or defaultdict(lambda: None, task=member, status="unknown")
-            built = self._task(row, sorted(children[member], key=self._spawn_order))
+            built = self._task(self._row(member), sorted(children[member], key=self._spawn_order))
             children[built.parent].append(built)
         above = self._family.above
         inherited = [
@@ -91,8 +116,29 @@ class _Assembly:
         ]
         if waiting := self._family.waiting:
             inherited.append(f"Spans of its traces that wait for an ancestor, and are not shown: {waiting}.")
-        revisions_above = {task: self._revisions.get(task, ()) for task in above}
-        return replace(built, warnings=(*built.warnings, *inherited), revisions_above=revisions_above)
+        return replace(
+            built,
+            warnings=(*built.warnings, *inherited),
+            revisions_above={task: self._revisions.get(task, ()) for task in above},
+            ancestors=tuple(map(self._ancestor, above)),
+        )
+
+    def _row(self, task: str) -> Row:
+        # A task is missing from the views if all that mentions it is retracted or of an unknown kind.
+        return self._tasks.get(task) or defaultdict(lambda: None, task=task, status="unknown")
+
+    def _ancestor(self, task: str) -> Ancestor:
+        row = self._row(task)
+        return _build(
+            Ancestor,
+            row,
+            spawn_position=self._spawns.get(task, {}).get("position"),
+            authority=self._boundaries(row),
+            moments=self._moments_of(task),
+        )
+
+    def _moments_of(self, task: str) -> tuple[Moment, ...]:
+        return tuple(Moment(position=row["position"], time=row["time"]) for row in self._moments[task])
 
     def _spawn_order(self, child: Trace) -> tuple[float, str]:
         return self._spawns[child.task]["step"] if child.spawn else float("inf"), child.task
@@ -112,6 +158,8 @@ class _Assembly:
             results=tuple(map(self._answer, self._results[task])),
             warnings=tuple(self._warnings(row)),
             revisions_above={},
+            ancestors=(),
+            moments=self._moments_of(task),
             children=tuple(children),
         )
 

@@ -1,0 +1,110 @@
+"""What the terminal and the task view both say about a trace."""
+
+import json
+from collections.abc import Callable, Iterator
+
+from ledger.analysis.model import Answer, Call, Link, Reconciliation, Spawn
+from ledger.events import Envelope
+from ledger.exports.text import short_id
+
+UNREADABLE = {
+    "opaque": "(encrypted by the runtime)",
+    "not_captured": "(not captured)",
+    "erased": "(erased)",
+    None: "(unknown)",
+}
+YES_NO = {True: "yes", False: "no", None: "unknown"}
+_DELIVERY = {True: "delivered", False: "not delivered", None: "delivery unknown"}
+_LATENESS = {True: "late", False: "not late", None: "unknown whether late"}
+_NOT_CAPTURED = UNREADABLE["not_captured"]
+
+
+def revision(number: int | None) -> str:
+    return f"revision {number}" if number else "an unknown revision"
+
+
+def name(link: Link) -> str:
+    return link.agent or f"task {short_id(link.task)}"
+
+
+def why_late(answer: Answer, link: Link) -> str:
+    whose = "its own" if link is answer.chain[0] else f"{name(link)}'s"
+    asked = (
+        f"This answer of {name(answer.chain[0])} {'is' if answer.late else 'may be'} late:"
+        f" it was asked under {revision(link.revision)} of {whose} instructions"
+    )
+    if answer.delivered is False:
+        return f"{asked} and has not been delivered. In force now is {revision(link.in_force)}."
+    if answer.delivered is None:
+        changed = ", which changed before it was returned" if answer.late else ""
+        return f"{asked}{changed}. The source cannot say whether or when it was delivered."
+    inferred = " That order is inferred from the sources' clocks." if link.late_basis == "inferred" else ""
+    return f"{asked} and delivered under {revision(link.in_force)}.{inferred}"
+
+
+def who_said(link: Link) -> str:
+    authors = {each.author for each in link.since}
+    who = "The human said" if authors == {"human"} else "Its parent said" if authors == {"agent"} else "Said"
+    return f"{who} {'in between' if link.in_force else 'afterwards'}"
+
+
+def state(answer: Answer) -> str:
+    to_human = " to the human" if len(answer.chain) == 1 else ""
+    completeness = {True: "complete", False: "PARTIAL", None: "completeness unknown"}[answer.complete]
+    inferred = " (inferred from clocks)" if answer.late_basis == "inferred" else ""
+    return f"{completeness}, {_DELIVERY[answer.delivered]}{to_human}, {_LATENESS[answer.late]}{inferred}"
+
+
+def verdict(given: Reconciliation, quote: Callable[[str], str]) -> str:
+    who = given.person or {"agent": "the agent", "human": "a person", None: "somebody"}[given.author]
+    reason = f": {quote(given.reason)}" if given.reason else ""
+    outdated = " It does not cover the later revisions." * given.outdated
+    against = revision(given.revision)
+    return f"{given.verdict.replace('_', ' ')}, by {who} against {against}{reason}{outdated}"
+
+
+def envelope_rows(envelope: Envelope) -> Iterator[tuple[str, str]]:
+    yield from (("Finding", finding) for finding in envelope.findings)
+    for cited in envelope.evidence:
+        yield "Evidence", ", ".join(filter(None, (cited.name, cited.locator, cited.uri, cited.digest)))
+    yield from (("Checked", check) for check in envelope.checks)
+    yield from (("Open", question) for question in envelope.open_questions)
+    if envelope.artifact_revision:
+        yield "Artifact", envelope.artifact_revision
+    if envelope.revision is not None:
+        yield "Reports", f"revision {envelope.revision}"
+
+
+def manner(spawn: Spawn) -> str:
+    ground = {True: ", in the background", False: ", in the foreground", None: ""}[spawn.background]
+    return f"{spawn.via.replace('_', ' ')}{ground}, under {revision(spawn.parent_revision)} of the parent"
+
+
+def terms(spawn: Spawn) -> Iterator[tuple[str, str | None]]:
+    if spawn.withheld:
+        yield "Terms", _NOT_CAPTURED
+    yield "Purpose", spawn.purpose
+    yield "Accept if", spawn.acceptance
+    if contract := spawn.contract:
+        budget = contract.max_bytes is not None and f"at most {contract.max_bytes:,} bytes"
+        yield "Result as", ", ".join(filter(None, (contract.format, budget or None)))
+    if restated := spawn.restatement:
+        yield "Goal", restated.goal
+        yield "Superseded", "; ".join(restated.superseded)
+        yield "Allowed", "; ".join(restated.allowed_actions)
+
+
+def outcome(call: Call) -> str:
+    return call.outcome or ("no return" if call.returned_position is None else "unknown")
+
+
+def call_subject(call: Call, *, full: bool) -> str:
+    if call.targets and not (full and call.arguments):
+        return ", ".join(call.targets)
+    if call.arguments is None and call.withheld:
+        return _NOT_CAPTURED
+    return as_text(call.arguments) if call.arguments not in (None, {}) else ""
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

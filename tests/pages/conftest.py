@@ -10,8 +10,9 @@ _NO_BACKGROUND_TRAFFIC = [
 ]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the whole session: while Playwright runs its event loop, `asyncio.run` fails in other tests."""
     if not (chromium := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH")
     with sync_playwright() as playwright:

@@ -8,6 +8,13 @@ import typer
 
 from ..options import Agent, Full, Home, Json, Person, Project, Runtime, Since, Until
 from .bundling import trace_file
+from .reporting import save
+
+_FROM_BUNDLE = (
+    "Drawn from a bundle. What happened after its seal is not here, and text that it withholds"
+    " shows as not captured. Entries are numbered as in the ledger that made it."
+)
+_UNKNOWN_SIGNER = "Its signer was not verified."
 
 
 def tasks(
@@ -57,17 +64,25 @@ def trace(
     key: Annotated[
         str | None, typer.Option(metavar="VKEY", help="The verifier key that must have signed the bundle.")
     ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the task view into this one HTML file.")
+    ] = None,
     full: Full = False,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
     """Trace a task's answers to the instructions they were produced under."""
     from ledger import Ledger
+    from ledger.recording.whereabouts import ledger_home
 
     from ..json_output import print_trace_json
     from ..terminal import complain, short_id
     from ..views.trace import show_trace
 
+    if html and as_json:
+        raise typer.BadParameter("the options ask for html and json; choose one")
+    if html and bundle and html.exists() and bundle.exists() and html.samefile(bundle):
+        raise typer.BadParameter("--html would replace the bundle")
     if bundle:
         traced = trace_file(bundle, key, task)
     elif key is not None:
@@ -75,7 +90,13 @@ def trace(
     else:
         with Ledger.open(home) as ledger:
             traced = ledger.trace(task)
-    if as_json:
+    if html:
+        from ledger.exports.task_view.view import as_file
+
+        caveats = [_FROM_BUNDLE, *[_UNKNOWN_SIGNER] * (key is None)] if bundle else []
+        save(as_file(traced, full=full, caveats=caveats), html, ledger_home=ledger_home(home))
+        typer.echo("Wrote the task view.", err=True)
+    elif as_json:
         print_trace_json(traced)
     else:
         show_trace(traced, full=full, can_judge=not bundle)

@@ -77,7 +77,7 @@ def report(
     if output is None:
         sys.stdout.buffer.write(document.encode())
     else:
-        _save(document, output, ledger_home=data.log.home)
+        save(document, output, ledger_home=data.log.home)
         typer.echo(f"Wrote the report. {gathered.summary.headline}", err=True)
 
 
@@ -94,7 +94,7 @@ def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) 
     return next(iter(named), Format.MARKDOWN if to_terminal else Format.HTML)
 
 
-def _save(document: str, path: Path, *, ledger_home: Path) -> None:
+def save(document: str, path: Path, *, ledger_home: Path) -> None:
     """For its owner only, like the log that it quotes, also where it replaces a file."""
     target = Path(os.path.realpath(path))
     if target.is_relative_to(ledger_home.resolve()) and target.suffix.lower() not in _ENDINGS:

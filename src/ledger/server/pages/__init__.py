@@ -2,11 +2,12 @@
 
 from fastapi import APIRouter, Depends
 
-from ledger.server.pages import login
+from ledger.server.pages import downloads, integrity, login, overview, records, review, task, verdicts
 from ledger.server.pages.shell import refuse
 from ledger.server.pages.visits import refuse_cross_site_posts
 
 __all__ = ["refuse", "router"]
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_cross_site_posts)])
-router.include_router(login.router)
+for part in (overview, task, review, verdicts, records, integrity, downloads, login):
+    router.include_router(part.router)

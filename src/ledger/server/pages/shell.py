@@ -8,6 +8,7 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from ledger.exports import phrases
 from ledger.exports.rendering import hash_of, html_templates, stylesheet
 from ledger.server.pages.visits import Visit
 from ledger.server.refusals import Refusal
@@ -26,6 +27,7 @@ def task_url(task: str) -> str:
 
 templates = html_templates("ledger.server.pages")
 templates.filters["task_url"] = task_url
+templates.globals["phrases"] = phrases
 
 
 def page(
@@ -41,6 +43,16 @@ def page(
     return HTMLResponse(html, status, HEADERS | {"Content-Security-Policy": policy})
 
 
+def attachment(content: bytes, name: str, media_type: str) -> Response:
+    """A file to save. A browser that shows it nonetheless lets it do nothing."""
+    harmless_name = re.sub(r"[^A-Za-z0-9.-]", "_", name)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{harmless_name}"',
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+    }
+    return Response(content, headers=HEADERS | headers, media_type=media_type)
+
+
 def see_other(path: str | None, *, otherwise: str = "/") -> Response:
     """Only ever to one of our own pages, since `path` may come from a form."""
     is_ours = path and re.fullmatch(r"/(?![/\\])[!-~]*", path)
@@ -49,9 +61,10 @@ def see_other(path: str | None, *, otherwise: str = "/") -> Response:
 
 def refuse(request: Request, refusal: Refusal) -> Response:
     visit = Visit(request, getattr(request.state, "caller", None))
-    if refusal.status == HTTPStatus.UNAUTHORIZED:
-        posted = request.method == "POST"
-        problem = "You are no longer signed in, so nothing was recorded." if posted else None
-        back = "/review" if posted else visit.here
-        return page(visit, "login.html.jinja", status=refusal.status, back=back, problem=problem)
-    return page(visit, "error.html.jinja", status=refusal.status, refusal=refusal)
+    typed = getattr(request.state, "typed", {})
+    if refusal.status != HTTPStatus.UNAUTHORIZED:
+        return page(visit, "error.html.jinja", status=refusal.status, refusal=refusal, typed=typed)
+    posted = request.method == "POST"
+    problem = "You are no longer signed in, so nothing was recorded." if posted else None
+    back = "/" if request.url.path.startswith("/bundle/") else visit.here
+    return page(visit, "login.html.jinja", status=refusal.status, back=back, problem=problem, typed=typed)

@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Annotated
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict
 
+from ledger.errors import InvalidEvent
 from ledger.server.access import Caller, identify
 from ledger.server.refusals import Refusal
 from ledger.server.service import TheService
@@ -44,6 +45,10 @@ class Visit:
         path, query = (self.request.scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
         return f"{path}?{query}" if query else str(path)
 
+    def here_with(self, name: str, value: object) -> str:
+        """A link to this page with one parameter changed."""
+        return "?" + urlencode({**self.request.query_params, name: value})
+
 
 def cookie_name(request: Request) -> str:
     """Browsers share cookies among the ports of a host, and each port may serve another ledger."""
@@ -57,7 +62,7 @@ def _bearer(request: Request) -> str | None:
 
 
 async def refuse_cross_site_posts(request: Request) -> None:
-    """Browsers name the origin of every post, and `Names` refuses a foreign one. So it is enough to demand one.
+    """Browsers name the origin of every post, and `Names` refuses a foreign one. So demanding one is enough.
 
     No page of another site can add a bearer token.
     """
@@ -83,9 +88,19 @@ async def _fields(request: Request) -> Fields:
         if len(body := body + chunk) > _FORM_BYTES:
             raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "a form may have up to 1 MiB")
     pairs = parse_qsl(body.decode(errors="replace"))
-    return Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])
+    fields = Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])
+    request.state.typed = fields  # For the page that says why it was refused.
+    return fields
+
+
+def signed_reason(form: Fields) -> dict[str, str | None]:
+    """The fields that a verdict and an acknowledgement share."""
+    if not (reason := form.get("reason", "").strip()):
+        raise InvalidEvent("give a reason")
+    return {"reason": reason, "person": form.get("person", "").strip() or None}
 
 
 Reader = Annotated[Visit, Depends(_holding("read", "review"))]
 Reviewer = Annotated[Visit, Depends(_holding("review"))]
 Form = Annotated[Fields, Depends(_fields)]
+"""Put it before `Reviewer`, so that what was typed survives a session that has ended."""

@@ -1,0 +1,54 @@
+"""Verifies the ledger on request, and remembers when. That reads everything, so no page does it unasked."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from weakref import WeakKeyDictionary
+
+from fastapi import APIRouter, Response
+
+from ledger.errors import StorageError
+from ledger.integrity.verification import Report, verify
+from ledger.server.pages.shell import page, see_other
+from ledger.server.pages.visits import Reader
+from ledger.server.service import Service, TheService
+from ledger.store import Log
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Verification:
+    began_at: datetime
+    report: Report
+
+
+_verifications: WeakKeyDictionary[Service, Verification] = WeakKeyDictionary()
+
+
+def last_verification(service: Service) -> Verification | None:
+    return _verifications.get(service)
+
+
+@router.get("/integrity")
+async def integrity(visit: Reader, service: TheService) -> Response:
+    size = await service.tracing.run(_size)
+    verification = last_verification(service)
+    return page(visit, "integrity.html.jinja", styles=["lists.css"], verification=verification, size=size)
+
+
+@router.post("/integrity")
+async def verify_now(_: Reader, service: TheService) -> Response:
+    _verifications.pop(service, None)  # If this attempt fails, an earlier success must not stand for it.
+    _verifications[service] = await service.surveying.run(
+        lambda log: Verification(datetime.now(UTC), verify(log.home))
+    )
+    return see_other("/integrity")
+
+
+def _size(log: Log) -> int | None:
+    """None for a log too damaged to say, which is when this page is needed most."""
+    try:
+        with log.snapshot() as snapshot:
+            return snapshot.frontier().size
+    except StorageError:
+        return None

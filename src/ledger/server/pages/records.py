@@ -1,0 +1,113 @@
+"""One entry in full, and the evidence that entries cite."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from ledger.analysis.entry import entry_in_full
+from ledger.errors import NotFound
+from ledger.server.pages.shell import attachment, page, task_url
+from ledger.server.pages.visits import Reader
+from ledger.server.service import TheService
+from ledger.store import Log, Snapshot
+
+router = APIRouter()
+
+_STYLES = ("lists.css", "records.css")
+_CHARACTERS_SHOWN = 200_000
+_LINES_SHOWN = 5_000
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_NAMING_TASKS = ("task", "child", "parent")
+_NAMING_EVENTS = ("result", "revision", "parent_revision", "call", "within", "event")
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    text: str
+    characters_cut: int
+    link: str | None
+
+
+@router.get("/entries/{position}")
+async def entry(position: int, visit: Reader, service: TheService) -> Response:
+    def render(log: Log) -> Response:
+        shown = entry_in_full(log, position)
+        structure, payload = shown["entry"], shown["payload"] or {}
+        with log.snapshot() as snapshot:
+            return page(
+                visit,
+                "entry.html.jinja",
+                styles=_STYLES,
+                shown=shown,
+                size=snapshot.frontier().size,
+                structure=[_field(name, it, _link(snapshot, name, it)) for name, it in structure.items()],
+                content=[_field(name, it) for name, it in payload.items()],
+                evidence=_cited_digests([structure, payload]),
+                retraction=_retraction(snapshot, structure),
+            )
+
+    return await service.tracing.run(render)
+
+
+@router.get("/evidence/{digest}")
+async def evidence(digest: str, visit: Reader, service: TheService, download: bool = False) -> Response:
+    """As escaped text or as an attachment, so that a browser never runs what an agent kept."""
+
+    def render(log: Log) -> Response:
+        with log.snapshot() as snapshot:
+            content = snapshot.evidence(digest) if _DIGEST.fullmatch(digest) else None
+        if content is None:
+            raise NotFound(
+                f"the evidence store has nothing under {digest!r:.100}."
+                " It was erased, or kept elsewhere, or this is not a whole digest."
+            )
+        if download:
+            return attachment(content, digest.replace(":", "-"), "application/octet-stream")
+        lines, characters_cut = _first_lines(content)
+        return page(
+            visit,
+            "evidence.html.jinja",
+            styles=_STYLES,
+            digest=digest,
+            size=len(content),
+            lines=lines,
+            characters_cut=characters_cut,
+        )
+
+    return await service.tracing.run(render)
+
+
+def _field(name: str, value: object, link: str | None = None) -> Field:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    return Field(name, text[:_CHARACTERS_SHOWN], max(0, len(text) - _CHARACTERS_SHOWN), link)
+
+
+def _link(log: Snapshot, name: str, value: object) -> str | None:
+    if isinstance(value, str) and name in _NAMING_TASKS:
+        return task_url(value)
+    if isinstance(value, str) and name in _NAMING_EVENTS and (named := log.with_id(value)):
+        return f"/entries/{named.position}"
+    return None
+
+
+def _cited_digests(fields: object) -> list[str]:
+    return list(dict.fromkeys(re.findall(f'"digest": "({_DIGEST.pattern})"', json.dumps(fields))))
+
+
+def _retraction(log: Snapshot, entry: dict[str, Any]) -> int | None:
+    retractions = (each for each in log.outline([entry["task"]]) if each.entry["kind"] == "event.retracted")
+    return next((each.position for each in retractions if each.entry["event"] == entry["id"]), None)
+
+
+def _first_lines(content: bytes) -> tuple[list[str] | None, int]:
+    """With the number of characters that follow them. None if the content is not text."""
+    try:
+        text = content.decode(errors="surrogatepass")
+    except UnicodeDecodeError:
+        return None, 0
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text[:_CHARACTERS_SHOWN])[:_LINES_SHOWN]
+    return [re.sub(r"\r?\n", "", line) for line in lines], len(text) - sum(map(len, lines))

@@ -1,0 +1,125 @@
+"""The queue of late results and findings, and the acknowledgement of a finding."""
+
+from http import HTTPStatus
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from ledger.analysis.auditing import Finding
+from ledger.analysis.policy import SEVERITIES, Severity
+from ledger.errors import InvalidEvent, NotFound
+from ledger.events import FindingAcknowledged
+from ledger.recording.recorder import checked
+from ledger.server.pages.paging import Paged, PageNumber
+from ledger.server.pages.shell import page, see_other
+from ledger.server.pages.survey import Survey, survey
+from ledger.server.pages.visits import Fields, Form, Reader, Reviewer, Visit, signed_reason
+from ledger.server.refusals import Refusal, refusal_for
+from ledger.server.service import TheService
+from ledger.store import Log
+
+router = APIRouter(prefix="/review")
+
+_STYLES = ("lists.css", "review.css")
+_ENTRIES_QUOTED = 20
+
+
+@router.get("")
+async def queue(
+    visit: Reader,
+    service: TheService,
+    severity: Severity | Literal[""] = "",
+    rule: str = "",
+    state: Literal["open", "acknowledged"] = "open",
+    results_page: PageNumber = 1,
+    findings_page: PageNumber = 1,
+) -> Response:
+    surveyed = await service.surveying.run(survey)
+    findings = [each for each in _in_order(surveyed) if _is_open(each) == (state == "open")]
+    chosen = [each for each in findings if severity in ("", each.severity) and rule in ("", each.rule)]
+    return page(
+        visit,
+        "queue.html.jinja",
+        styles=_STYLES,
+        survey=surveyed,
+        results=Paged(surveyed.waiting, results_page),
+        findings=Paged(chosen, findings_page),
+        severity=severity,
+        rule=rule,
+        state=state,
+    )
+
+
+@router.get("/next")
+async def next_in_queue(_: Reader, service: TheService, after: int = -1) -> Response:
+    """The waiting result that follows this position, else the first open finding."""
+    surveyed = await service.surveying.run(survey)
+    results = (f"/review/results/{each.position}" for each in surveyed.waiting if each.position > after)
+    return see_other(next(results, None) or _first_open(_in_order(surveyed)))
+
+
+@router.get("/findings/{finding}")
+async def finding(finding: str, visit: Reader, service: TheService) -> Response:
+    return await service.surveying.run(lambda log: _show(log, visit, finding, Fields()))
+
+
+@router.post("/findings/{finding}")
+async def acknowledge(finding: str, form: Form, visit: Reviewer, service: TheService) -> Response:
+    def record(log: Log) -> Response:
+        found = _find(survey(log), finding)
+        try:
+            if not _is_open(found):
+                raise Refusal(HTTPStatus.CONFLICT, "this finding was acknowledged while you were reading")
+            with checked():
+                event = FindingAcknowledged.model_validate(
+                    {"task": found.task, "finding": found.finding, "rule": found.rule} | signed_reason(form)
+                )
+            log.append([event], writer=visit.writer)
+        except (InvalidEvent, Refusal) as error:
+            return _show(log, visit, finding, form, refusal_for(error))
+        return see_other(f"/review/findings/{found.finding}")
+
+    return await service.surveying.run(record)
+
+
+def _show(log: Log, visit: Visit, name: str, typed: Fields, refusal: Refusal | None = None) -> Response:
+    surveyed = survey(log)
+    found, in_order = _find(surveyed, name), _in_order(surveyed)
+    with log.snapshot() as snapshot:
+        quoted = [snapshot.at(position) for position in found.entries[:_ENTRIES_QUOTED]]
+    return page(
+        visit,
+        "finding.html.jinja",
+        styles=_STYLES,
+        status=refusal.status if refusal else HTTPStatus.OK,
+        finding=found,
+        rule=surveyed.rules[found.rule],
+        quoted=quoted,
+        waiting=[each for each in surveyed.waiting if each.position in found.entries],
+        following=_first_open(in_order[in_order.index(found) + 1 :]),
+        typed=typed,
+        refusal=refusal,
+    )
+
+
+def _find(surveyed: Survey, name: str) -> Finding:
+    for each in (*surveyed.audit.findings, *surveyed.audit.acknowledged):
+        if each.finding == name:
+            return each
+    raise NotFound(
+        f"there is no finding {name!r:.80}. A verdict closes a finding, and new evidence gives it a new id."
+    )
+
+
+def _in_order(surveyed: Survey) -> list[Finding]:
+    """The gravest first. An acknowledged finding keeps its place, so that the queue goes on from there."""
+    findings = (*surveyed.audit.findings, *surveyed.audit.acknowledged)
+    return sorted(findings, key=lambda each: (-SEVERITIES.index(each.severity), each.entries, each.finding))
+
+
+def _is_open(finding: Finding) -> bool:
+    return finding.acknowledged_position is None
+
+
+def _first_open(findings: list[Finding]) -> str:
+    return next((f"/review/findings/{each.finding}" for each in findings if _is_open(each)), "/review")

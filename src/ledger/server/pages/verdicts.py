@@ -1,0 +1,148 @@
+"""One result beside what was said since it was asked for, and the verdict on it."""
+
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+
+from fastapi import APIRouter, Response
+
+from ledger.analysis.engine import Engine
+from ledger.analysis.model import Answer, Link, Revision, Trace
+from ledger.analysis.names import find_result
+from ledger.analysis.standing import Standing, standing
+from ledger.analysis.trace import trace
+from ledger.errors import InvalidEvent, NotFound
+from ledger.events import ResultReconciled
+from ledger.recording.recorder import checked
+from ledger.server.pages.shell import page, see_other
+from ledger.server.pages.visits import Fields, Form, Reader, Reviewer, Visit, signed_reason
+from ledger.server.refusals import Refusal, refusal_for
+from ledger.server.service import TheService
+from ledger.store import Log, Record, Stale
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Thread:
+    """What one task in the chain was told."""
+
+    link: Link
+    revisions: tuple[Revision, ...]
+    judged: int | None
+    """The revision that the verdict names."""
+
+    @property
+    def later(self) -> list[Revision]:
+        """Up to the newest, also beyond the result's arrival, since a verdict covers them all."""
+        return [each for each in self.revisions if each.number > (self.link.revision or 0)]
+
+    @property
+    def unjudged(self) -> list[Revision]:
+        return [each for each in self.later if self.judged and each.number > self.judged]
+
+
+@dataclass(frozen=True)
+class Case:
+    task: Trace
+    answer: Answer
+    threads: list[Thread]
+    """From the top down."""
+
+    @property
+    def newest(self) -> list[str]:
+        return [thread.revisions[-1].id for thread in self.threads if thread.revisions]
+
+
+@router.get("/review/results/{position}")
+async def result(position: int, visit: Reader, service: TheService, recorded: int | None = None) -> Response:
+    return await service.tracing.run(
+        lambda log: _show(visit, _case(log, service.engine, position), Fields(), recorded=recorded)
+    )
+
+
+@router.post("/review/results/{position}")
+async def judge(position: int, form: Form, visit: Reviewer, service: TheService) -> Response:
+    def record(log: Log) -> Response:
+        try:
+            recorded, is_current = _record(log, service.engine, position, form, visit.writer)
+        except (InvalidEvent, Refusal) as error:
+            return _show(visit, _case(log, service.engine, position), form, refusal=refusal_for(error))
+        here = f"/review/results/{position}?recorded={recorded}"
+        return see_other(form.get("back") if is_current else None, otherwise=here)
+
+    return await service.tracing.run(record)
+
+
+def _show(
+    visit: Visit, case: Case, typed: Fields, *, recorded: int | None = None, refusal: Refusal | None = None
+) -> Response:
+    return page(
+        visit,
+        "result.html.jinja",
+        styles=["lists.css", "review.css"],
+        status=refusal.status if refusal else HTTPStatus.OK,
+        case=case,
+        typed=typed,
+        recorded=recorded,
+        refusal=refusal,
+    )
+
+
+def _result_at(log: Log, position: int) -> Record:
+    with log.snapshot() as snapshot:
+        return find_result(snapshot, f"#{snapshot.at(position).position}")
+
+
+def _case(log: Log, engine: Engine, position: int) -> Case:
+    result = _result_at(log, position)
+    task = trace(log, engine, result.entry["task"])
+    answer = next((each for each in task.results if each.position == position), None)
+    if answer is None:
+        raise NotFound(f"the result in entry {position} was retracted")
+    named = set()
+    if answer.reconciliation:
+        with log.snapshot() as snapshot:
+            verdict = snapshot.at(answer.reconciliation.position).fields
+        named = {verdict.get("revision"), *verdict.get("in_force", {}).values()}
+    threads = []
+    for link in reversed(answer.chain):
+        revisions = task.revisions_above.get(link.task, task.revisions)
+        threads.append(Thread(link, revisions, next((r.number for r in revisions if r.id in named), None)))
+    return Case(task, answer, threads)
+
+
+def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) -> tuple[int, bool]:
+    """Returns the verdict's position, and whether the revisions that it names are still the newest."""
+    if not form.get("verdict"):
+        raise InvalidEvent("choose a verdict")
+    judgement = {"verdict": form["verdict"], "author": "human", **signed_reason(form)}
+    while True:
+        now = standing(log, engine, _result_at(log, position))
+        case = _case(log, engine, position)
+        standing_verdict = case.answer.reconciliation
+        if form.get("replaces", "") != (str(standing_verdict.position) if standing_verdict else ""):
+            cause = "the verdict changed while you were reading. Send yours again to replace it"
+            raise Refusal(HTTPStatus.CONFLICT, cause)
+        seen = _as_seen(now, case, form.getlist("seen"))
+        with checked():
+            verdict = ResultReconciled.model_validate(
+                seen.judged_by(now.judge)
+                | signed_reason(form)
+                | {"verdict": form["verdict"], "author": "human"}
+            )
+        try:
+            (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
+        except Stale:
+            continue
+        return appended.position, seen.newest_revisions() == now.newest_revisions()
+
+
+def _as_seen(now: Standing, case: Case, ids: list[str]) -> Standing:
+    """A verdict that names no revision of a task would cover even those that the reviewer never saw."""
+    seen = {
+        thread.link.task: each.id for thread in case.threads for each in thread.revisions if each.id in ids
+    }
+    if now.newest_revisions().keys() - seen.keys():
+        cause = "there are instructions that your page did not show. Read them, and send your verdict again"
+        raise Refusal(HTTPStatus.CONFLICT, cause)
+    return replace(now, links=[replace(link, newest_id=seen.get(link.task)) for link in now.links])

@@ -4,6 +4,10 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from ledger import Ledger
+from support.command import Command
+from support.server import serving
+
 _NO_BACKGROUND_TRAFFIC = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -30,3 +34,21 @@ def page(browser):
         tab.on("console", lambda message: messages.append(message.text))
         yield tab
     assert not [message for message in messages if "Content Security Policy" in message]
+
+
+@pytest.fixture(scope="module")
+def site_cli(tmp_path_factory):
+    return Command(tmp_path_factory.mktemp("site") / "home", tmp_path_factory.mktemp("user"))
+
+
+@pytest.fixture(scope="module")
+def site(site_cli):
+    """One server for all of a module's tests."""
+    with serving(site_cli) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def site_ledger(site):
+    with Ledger.open(site.home) as opened:
+        yield opened

@@ -8,7 +8,7 @@ from typing import Literal
 from ledger.analysis.model import Answer, Call, Moment, Revision, Trace
 from ledger.exports.text import short_id
 
-TASKS_PER_SHEET = 16
+TASKS_PER_SHEET = 12
 _NEAREST_ANCESTORS = 2
 
 Kind = Literal["revision", "spawn", "call", "return", "delivery", "end"]

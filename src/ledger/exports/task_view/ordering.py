@@ -12,25 +12,37 @@ _LONGEST_RUN = 5
 
 
 def in_order(lanes: list[Lane]) -> list[Mark]:
-    causes: dict[int, set[int]] = defaultdict(set)
+    by_task = {lane.task: lane for lane in lanes}
+    causes = _predecessors(_causal_pairs(by_task))
+    answers = (answer for lane in lanes for answer in lane.answers)
+    stated = _predecessors(pair for answer in answers for pair in _around_arrival(answer, by_task))
     unplaced = {mark.position for lane in lanes for mark in lane.marks}
-    for cause, effect in _causal_pairs(lanes):
-        causes[effect].add(cause)
     queues = [deque(lane.marks) for lane in lanes if lane.marks]
     sequence = []
     while queues:
-        free = [queue for queue in queues if causes[queue[0].position].isdisjoint(unplaced)]
-        # Where the record contradicts itself, each lane's own order still holds.
-        earliest = min(free or queues, key=lambda queue: queue[0].time.timestamp() if queue[0].time else -inf)
+        possible = [queue for queue in queues if causes[queue[0].position].isdisjoint(unplaced)]
+        free = [queue for queue in possible if stated[queue[0].position].isdisjoint(unplaced)]
+        # What was inferred from skewed clocks gives way first. Each lane's own order always holds.
+        earliest = min(free or possible or queues, key=lambda queue: _clock(queue[0]))
         sequence.append(earliest.popleft())
         unplaced.remove(sequence[-1].position)
         queues = [queue for queue in queues if queue]
     return sequence
 
 
-def _causal_pairs(lanes: list[Lane]) -> Iterator[tuple[int, int]]:
-    by_task = {lane.task: lane for lane in lanes}
-    for lane in lanes:
+def _clock(mark: Mark) -> float:
+    return mark.time.timestamp() if mark.time else -inf
+
+
+def _predecessors(pairs: Iterator[tuple[int, int]]) -> defaultdict[int, set[int]]:
+    before = defaultdict(set)
+    for earlier, later in pairs:
+        before[later].add(earlier)
+    return before
+
+
+def _causal_pairs(by_task: dict[str, Lane]) -> Iterator[tuple[int, int]]:
+    for lane in by_task.values():
         for mark in lane.marks:
             if mark.kind == "spawn" and mark.about in by_task:
                 yield from ((mark.position, first.position) for first in by_task[mark.about].marks[:1])
@@ -39,15 +51,13 @@ def _causal_pairs(lanes: list[Lane]) -> Iterator[tuple[int, int]]:
                 if each.parent_revision:
                     yield parent.revisions[each.parent_revision - 1].position, each.position
         for answer in lane.answers:
-            yield from _around_arrival(answer, by_task)
+            if answer.delivered_position is not None:
+                yield answer.position, answer.delivered_position
 
 
 def _around_arrival(answer: Answer, lanes: dict[str, Lane]) -> Iterator[tuple[int, int]]:
     """The picture must show the arrival under the revisions that the trace says were in force."""
-    arrival = answer.position
-    if answer.delivered_position is not None:
-        arrival = answer.delivered_position
-        yield answer.position, arrival
+    arrival = answer.position if answer.delivered_position is None else answer.delivered_position
     if answer.delivered is False:
         return
     for link in (link for link in answer.chain if link.task in lanes):

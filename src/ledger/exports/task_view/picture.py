@@ -87,6 +87,20 @@ class Picture:
         travelled = {journey.answer.position for journey in self.journeys}
         return [mark for mark in self.scale.marks if not (mark.answer and mark.answer.position in travelled)]
 
+    def misplaced(self) -> list[Answer]:
+        """Those that cannot be drawn arriving under the revision that the clocks led the trace to name."""
+        bands = {(band.lane.task, band.revision.number): band for band in self.bands}
+        return [
+            journey.answer
+            for journey in self.journeys
+            if journey.answer.delivered
+            and any(
+                not band.left <= journey.end < band.right
+                for link in journey.answer.chain
+                if (band := bands.get((link.task, link.in_force or 0)))
+            )
+        ]
+
     def outcomes(self) -> set[str | None]:
         return {call.outcome for mark in self.scale.marks for call in mark.calls}
 

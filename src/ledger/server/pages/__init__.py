@@ -8,6 +8,8 @@ from ledger.server.pages.visits import refuse_cross_site_posts
 
 __all__ = ["refuse", "router"]
 
+PARTS = (overview, task, review, verdicts, records, integrity, downloads, login)
+
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_cross_site_posts)])
-for part in (overview, task, review, verdicts, records, integrity, downloads, login):
+for part in PARTS:
     router.include_router(part.router)

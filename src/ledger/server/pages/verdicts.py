@@ -125,11 +125,7 @@ def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) 
             raise Refusal(HTTPStatus.CONFLICT, cause)
         seen = _as_seen(now, case, form.getlist("seen"))
         with checked():
-            verdict = ResultReconciled.model_validate(
-                seen.judged_by(now.judge)
-                | signed_reason(form)
-                | {"verdict": form["verdict"], "author": "human"}
-            )
+            verdict = ResultReconciled.model_validate(seen.judged_by(now.judge) | judgement)
         try:
             (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
         except Stale:

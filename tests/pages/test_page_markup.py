@@ -28,7 +28,7 @@ def record_markup_everywhere(ledger):
         answered(child, result, text=MARKUP, envelope=envelope),
         saw(lead, result),
     )
-    entries = [f"/entries/{each.position}" for each in appended]
+    entries = [f"/entries/{each.position}" for each in appended[:-1]]
     return [*entries, f"/evidence/{kept.digest}", f"/review/results/{appended[-2].position}"]
 
 

@@ -69,12 +69,12 @@ class Picture:
         return f"{100 * x / self.scale.width:.3f}%"
 
     def stretch(self, lane: Lane) -> tuple[float, float] | None:
-        """From a lane's first mark to its last, or to the edge if no end is drawn."""
+        """From a lane's first mark to its last, or to the edge while it has no end."""
         own = [self._x[mark.position] for mark in lane.marks if mark.position in self._x]
         if not own:
             return None
-        ended = lane.trace and lane.trace.end_position is not None
-        return own[0], own[-1] if ended else self.scale.width
+        unended = lane.trace and lane.trace.end_position is None
+        return own[0], self.scale.width if unended else own[-1]
 
     def spawn_paths(self) -> Iterator[str]:
         for lane in self.lanes:

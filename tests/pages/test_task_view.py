@@ -1,0 +1,136 @@
+"""The task view in Chromium, as a file and as a served page."""
+
+import pytest
+from playwright.sync_api import expect
+
+from ledger import Context, Envelope, Ledger
+from ledger.exports.task_view.view import as_file
+from ledger_cli.demo_story import play
+from support.command import Command
+from support.events import answered, append, delegation, event, saw, told
+from support.server import serving
+
+MARKUP = "</title></style>\"'><img src=x onerror=alert(1)><script>alert(1)</script>"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The command for a ledger that holds the demo, and the ids of its lead and its tester."""
+    folder = tmp_path_factory.mktemp("demo")
+    with Ledger.open(folder / "home") as ledger:
+        lead, (_, tester) = play(ledger, lambda who, what: None)
+        append(ledger, told("a/b#1"), *delegation("a/b#1", "c/d#2"))
+    return Command(folder / "home", folder), lead.id, tester.id
+
+
+@pytest.fixture(scope="module")
+def server(demo):
+    with serving(demo[0]) as running:
+        yield running
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def show(trace, **options):
+        (tmp_path / "task.html").write_text(as_file(trace, **options))
+        page.goto((tmp_path / "task.html").as_uri())
+
+    return show
+
+
+def test_the_keyboard_selects_a_late_answer_at_an_address_that_lasts(page, demo, server):
+    page.goto(f"{server.url}/tasks/{demo[1]}")
+    tester = page.locator(".result", has_text="Quoted commas").locator(".opened")
+    expect(tester).to_be_hidden()
+    page.locator(".scroll").focus()
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(tester).to_be_visible()
+    page.reload()
+    expect(page.locator(".opened:visible")).to_have_count(1)
+    expect(tester.locator(".since")).to_contain_text("Change: the input is semicolon-separated.")
+    expect(tester.locator(".chain")).to_contain_text("Test the edge cases")
+    position = page.url.rpartition("#result-")[2]
+    expect(tester.get_by_text("Give a verdict")).to_have_attribute("href", f"/review/results/{position}")
+    assert "FAILED" in server.get(tester.locator("a[href^='/evidence/']").get_attribute("href")).text
+
+
+def test_any_id_has_an_address_and_an_unknown_one_is_not_found(page, server):
+    page.goto(f"{server.url}/tasks/c%2Fd%232")
+    page.locator(".title a").click()
+    expect(page.locator("h1")).to_have_text("task a/b#1")
+    assert server.get("/tasks/nobody").status_code == 404
+
+
+def test_the_file_stands_alone_and_fits_a_phone(page, demo, tmp_path):
+    cli, lead, _ = demo
+    cli("trace", lead, "--html", file := tmp_path / "task.html")
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(file.as_uri())
+    expect(page.locator(".tag")).to_have_text(["Late asked under 1, arrived under 2"] * 2)
+    targets = page.eval_on_selector_all("[href]", "links => links.map(link => link.getAttribute('href'))")
+    assert [target for target in set(targets) if page.locator(target).count() != 1] == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert (requested, page.locator("form, script, [style]").count()) == ([file.as_uri()], 0)
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_drawn_from_a_bundle_says_so_and_never_replaces_it(demo, cli, tmp_path):
+    maker, _, tester = demo
+    maker("bundle", tester, "-o", bundle := tmp_path / "task.zip")
+    cli("trace", tester, "--bundle", bundle, "--html", file := tmp_path / "task.html")
+    for words in ("Drawn from a bundle", "signer was not verified", "asked under 1, arrived under 2"):
+        assert words in file.read_text()
+    assert "replace the bundle" in cli("trace", tester, "--bundle", bundle, "--html", bundle, status=2).stderr
+
+
+def test_unknown_authority_and_isolation_read_differently_from_none(page, ledger, show):
+    lead = ledger.task("lead", "Work.")
+    spawned = event("task.spawned", lead.id, child="child", authority={"tools": []})
+    append(ledger, spawned | {"context": {"choice": "fresh", "files_shared": False}})
+    show(ledger.trace("child"))
+    expect(page.locator("thead th")).to_contain_text(["Parent's", "Declared", "Effective", "Used"])
+    expect(page.locator("tr", has_text="Tools").locator("td")).to_have_text(
+        ["unknown", "∅ none", "unknown", "unknown"]
+    )
+    expect(page.locator(".isolation dd")).to_contain_text(["fresh", "unknown", "no", "unknown"])
+
+
+def test_markup_in_any_recorded_field_stays_text(page, ledger, show):
+    lead = ledger.task(MARKUP, MARKUP, project=MARKUP)
+    child = lead.spawn(
+        MARKUP,
+        MARKUP,
+        context=Context(choice="fresh", documents=(MARKUP,)),
+        purpose=MARKUP,
+        acceptance=MARKUP,
+    )
+    with child.tool(MARKUP, {MARKUP: MARKUP}) as call:
+        call.output = MARKUP
+    lead.revise(MARKUP + "!")
+    cited = child.evidence(MARKUP, name=MARKUP, locator=MARKUP)
+    result = child.finish(Envelope(assessment=MARKUP, findings=[MARKUP], evidence=[cited]))
+    lead.receive(result)
+    lead.reconcile(result, "superseded", reason=MARKUP)
+    append(ledger, event("tool.called", child.id, tool="cat", targets=[MARKUP]))
+    show(ledger.trace(lead))
+    assert page.locator("img, script, [onerror]").count() == 0
+    assert page.title() == f"{MARKUP} · ledger"
+    assert page.locator(".caption").first.get_attribute("title") == MARKUP
+    expect(page.locator("dt:text-is('Verdict') + dd")).to_contain_text(MARKUP)
+
+
+def test_200_children_are_all_drawn_and_what_is_shortened_says_so(page, ledger, show):
+    children = [each for number in range(200) for each in delegation("top", f"c{number}")]
+    calls = [event("tool.called", "top", tool="count", arguments=number) for number in range(300)]
+    late = [told("top", "Stop."), answered("c199", text="x" * 2500), saw("top")]
+    append(ledger, told("top"), *children, *calls, *late)
+    show(ledger.trace("top"))
+    expect(page.locator(".names").get_by_text("unknown context")).to_have_count(200)
+    page.get_by_text("1 waits for a verdict").click()
+    expect(page.locator(".opened:visible")).to_contain_text("500 more characters; --full shows all")
+    expect(page.locator(".calls .gap")).to_contain_text("100 more calls")
+    whole = as_file(ledger.trace("top"), full=True)
+    assert "x" * 2500 in whole and "--full shows all" not in whole

@@ -5,6 +5,7 @@ import pytest
 
 from ledger import Ledger
 from support.command import Command
+from support.postgres import Postgres, find_programs
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -34,13 +35,33 @@ def home(tmp_path_factory):
     return tmp_path_factory.mktemp("ledger") / "home"
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if not (programs := find_programs()):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs PostgreSQL's server programs")
+    with Postgres(programs) as server:
+        yield server
+
+
 @pytest.fixture
-def ledger(home):
-    with Ledger.open(home) as opened:
+def url(request):
+    """Of the log's database. None is SQLite; tests that are marked for both get PostgreSQL too."""
+    on_postgres = getattr(request, "param", None) == "postgresql"
+    return request.getfixturevalue("postgres").new_database() if on_postgres else None
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases") and "url" in metafunc.fixturenames:
+        metafunc.parametrize("url", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+def ledger(home, url):
+    with Ledger.open(home, url=url) as opened:
         yield opened
 
 
 @pytest.fixture
-def cli(home, private_home):
+def cli(home, private_home, url):
     """Runs `ledger` on the same ledger as the `ledger` fixture."""
-    return Command(home, private_home)
+    return Command(home, private_home, url)

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 
 def log(home: Path | None) -> "closing[Log]":
-    from ledger.recording.whereabouts import ledger_home
+    from ledger.recording.whereabouts import ledger_home, ledger_url
     from ledger.store import Log
 
-    return closing(Log(ledger_home(home)))
+    return closing(Log(ledger_home(home), ledger_url()))
 
 
 @contextmanager

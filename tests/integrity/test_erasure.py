@@ -10,7 +10,7 @@ import pytest
 from ledger import Envelope, InvalidEvent, Ledger, NotFound, StorageError
 from ledger.integrity import erasure, holds
 from ledger.integrity.selecting import ByAge, ByPerson, ByTask, ByText
-from ledger.store import database
+from ledger.store import sqlite
 from support.events import answered, append, at, delegation, event, told
 from support.sessions import claude_session, codex_session, vibe_session
 
@@ -194,7 +194,7 @@ def test_thousands_of_payloads_of_mixed_sizes_leave_no_byte_behind_with_a_reader
 
 
 def test_a_reader_in_mid_transaction_is_reported_and_the_erasure_can_be_finished(ledger, home, monkeypatch):
-    monkeypatch.setattr(database, "_READER_MILLISECONDS", [50])
+    monkeypatch.setattr(sqlite, "_READER_MILLISECONDS", [50])
     append(ledger, told("top", BRIEF))
     with Ledger.open(home) as reader, reader._log.snapshot() as snapshot:
         snapshot.at(0)

@@ -263,7 +263,7 @@ def forge(segment, write):
     write(draft)
     segment.unlink()
     digest = hashlib.sha256(named_after + draft.read_bytes()).hexdigest()
-    draft.rename(segment.with_name(f"{0:012}-{SIZE:012}-{digest[:32]}.parquet"))
+    draft.rename(segment.with_name(f"{0:012}-{SIZE:012}-{segment.name.split('-')[2]}-{digest[:32]}.parquet"))
 
 
 def forge_rows(segment, query):

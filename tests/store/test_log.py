@@ -1,5 +1,3 @@
-import hashlib
-import hmac
 import json
 import os
 import sqlite3
@@ -10,17 +8,11 @@ from random import Random
 import pytest
 import rfc8785
 
-from ledger import Authority, InvalidEvent, Ledger, NewerFormat, StorageError
-from ledger.events import TaskRevised, TaskSpawned, TaskStarted, ToolCalled
+from ledger import Ledger, NewerFormat, StorageError
 from ledger.proofs.merkle import Frontier, hash_leaf
-from ledger.store import Log, Stale, Unchanged
+from ledger.store import Log
 from ledger.store.entries import canonical
-
-
-@pytest.fixture
-def log(home):
-    with closing(Log(home)) as opened:
-        yield opened
+from support.logs import revised
 
 
 @pytest.fixture
@@ -28,22 +20,6 @@ def database(log):
     log.create()
     with closing(sqlite3.connect(log.home / "ledger.db", isolation_level=None)) as connection:
         yield connection
-
-
-def revised(task="a", **fields):
-    return TaskRevised(task=task, **{"instructions": "A secret plan."} | fields)
-
-
-def records(log):
-    with log.snapshot() as snapshot:
-        return list(snapshot.records())
-
-
-def naive_root(leaves):
-    if len(leaves) <= 1:
-        return leaves[0] if leaves else hashlib.sha256().digest()
-    split = 1 << (len(leaves) - 1).bit_length() - 1
-    return hashlib.sha256(b"\1" + naive_root(leaves[:split]) + naive_root(leaves[split:])).digest()
 
 
 def test_the_tree_has_the_published_roots(shared):
@@ -56,19 +32,6 @@ def test_the_tree_has_the_published_roots(shared):
     assert roots == vectors["roots_by_size_hex"]
 
 
-def test_the_stored_tree_follows_every_append(log, database):
-    for size in (1, 2, 252, 1, 300):
-        log.append([revised() for _ in range(size)], writer="test")
-        leaves = [hashlib.sha256(b"\0" + record.canonical).digest() for record in records(log)]
-        with log.snapshot() as snapshot:
-            assert snapshot.frontier().root() == naive_root(leaves)
-    assert database.execute("SELECT * FROM subtree ORDER BY 1, 2").fetchall() == [
-        (8, 0, naive_root(leaves[:256])),
-        (8, 1, naive_root(leaves[256:512])),
-        (9, 0, naive_root(leaves[:512])),
-    ]
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_entries_are_spelled_as_rfc_8785_says(seed):
     random = Random(seed)
@@ -79,60 +42,6 @@ def test_entries_are_spelled_as_rfc_8785_says(seed):
     for _ in range(200):
         entry = {text(): random.choice([text(), 2**53 - 1, True, [{text(): 0, text(): 1}]]) for _ in range(4)}
         assert canonical(entry) == rfc8785.dumps(entry)
-
-
-def test_an_entry_holds_structure_and_only_a_salted_commitment_to_the_rest(log):
-    authority = Authority(tools=("edit",), write_paths=("/secret/path",))
-    started = TaskStarted(task="a", person="secret-name", host="secret-host", authority=authority)
-    log.append([started, revised(), revised()], writer="test")
-    first, second, third = records(log)
-    assert not any(b"secret" in record.canonical for record in (first, second))
-    assert first.entry["authority"] == {"basis": "declared", "tools": ["edit"]}
-    assert first.fields["authority"]["write_paths"] == ["/secret/path"]
-    assert second.entry["commitment"] == hmac.new(second.salt, second.data, "sha256").hexdigest()
-    assert second.data == third.data and second.entry["commitment"] != third.entry["commitment"]
-
-
-def test_a_person_keeps_one_pseudonym(log):
-    log.append([TaskStarted(task=task, person=task[0]) for task in ("x1", "y1", "x2")], writer="test")
-    x1, y1, x2 = (record.entry["person_id"] for record in records(log))
-    assert x1 == x2 != y1
-
-
-def test_numbers_are_gapless_within_each_task(log):
-    for tasks in ("aab", "ba"):
-        log.append([revised(task) for task in tasks], writer="test")
-    assert [record.entry["number"] for record in records(log)] == [1, 2, 1, 2, 3]
-
-
-def test_a_batch_that_fails_leaves_no_trace(log, database):
-    log.append([revised(id="taken")], writer="test")
-    before = list(database.iterdump())
-    with pytest.raises(InvalidEvent, match="taken by an event that differs in instructions"):
-        log.append(
-            [TaskSpawned(task="a", child="b"), revised(id="taken", instructions="Other.")], writer="test"
-        )
-    assert list(database.iterdump()) == before
-
-
-def test_a_conditional_append_fails_only_after_an_event_that_matters(log):
-    log.append([revised()], writer="test")
-    condition = Unchanged({"a": 1}, ["task.revised"])
-    log.append([ToolCalled(task="a", tool="x"), revised("b")], writer="test")
-    log.append([revised()], writer="test", only_if=condition)
-    with pytest.raises(Stale):
-        log.append([revised()], writer="test", only_if=condition)
-    assert len(records(log)) == 4
-
-
-@pytest.mark.parametrize(
-    ("parent", "child", "cause"),
-    [("c", "a", "its own ancestor"), ("z", "z", "its own ancestor"), ("a", "c", "already a child of b")],
-)
-def test_delegations_must_form_a_forest(log, parent, child, cause):
-    log.append([TaskSpawned(task="a", child="b"), TaskStarted(task="c", parent="b")], writer="test")
-    with pytest.raises(InvalidEvent, match=cause):
-        log.append([TaskSpawned(task=parent, child=child)], writer="test")
 
 
 @pytest.mark.parametrize(

@@ -12,13 +12,13 @@ EXECUTABLE = Path(sys.executable).with_name("ledger")
 
 
 class Command:
-    def __init__(self, ledger_home, user_home):
+    def __init__(self, ledger_home, user_home, url=None):
         self.environment = {
             "HOME": str(user_home),
             "LEDGER_HOME": str(ledger_home),
             "PATH": os.defpath,
             "LANG": "C.UTF-8",
-        }
+        } | ({"LEDGER_URL": url} if url else {})
 
     def __call__(self, *arguments, stdin="", status=0, **environment):
         command = [str(part) for part in (EXECUTABLE, *arguments)]

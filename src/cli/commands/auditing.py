@@ -64,7 +64,8 @@ def audit(
     with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
         if not data.log.exists:
             raise NotFound(
-                f"nothing to audit: there is no ledger in {data.log.home}. Check --home or LEDGER_HOME."
+                f"nothing to audit: there is no ledger in {data.log.name}."
+                " Check --home, LEDGER_HOME or LEDGER_URL."
             )
         found = audit(data)
         if found.is_empty():

@@ -16,14 +16,14 @@ def backup(
 ) -> None:
     """Copy the ledger into one new file, also while it is written to. The private key stays behind."""
     from ledger.integrity import backups
-    from ledger.recording.whereabouts import ledger_home
+    from ledger.recording.whereabouts import ledger_home, ledger_url
 
     from ..views.verification import show_backup
 
     path = file or output
     if not path or (file and output):
         raise typer.BadParameter("name one file to make, as in `ledger backup ledger.backup`")
-    show_backup(backups.back_up(ledger_home(home), path), path)
+    show_backup(backups.back_up(ledger_home(home), path, url=ledger_url()), path)
 
 
 def restore(
@@ -32,12 +32,12 @@ def restore(
     key: Key = None,
     home: Home = None,
 ) -> None:
-    """Verify a backup, and make a ledger of it in a new or empty folder."""
+    """Verify a backup, and make a ledger of it in an empty folder, or in the database of LEDGER_URL."""
     from ledger.integrity import backups
     from ledger.proofs.notes import Verifier
-    from ledger.recording.whereabouts import ledger_home
+    from ledger.recording.whereabouts import ledger_home, ledger_url
 
     from ..views.verification import show_restore
 
     trusted = None if key is None else Verifier.parse(key)
-    show_restore(backups.restore(file, ledger_home(home), checkpoints or [], trusted))
+    show_restore(backups.restore(file, ledger_home(home), checkpoints or [], trusted, url=ledger_url()))

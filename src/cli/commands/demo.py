@@ -1,5 +1,6 @@
 """The demo."""
 
+import os
 import shlex
 import tempfile
 
@@ -18,7 +19,7 @@ def demo() -> None:
         with Page() as page:
             page.row(who, what, indent=0, label_width=10, label_style="bold", style="red" * (who == "ledger"))
 
-    with Ledger.open(tempfile.mkdtemp(prefix="ledger-demo-")) as ledger:
+    with Ledger.open(tempfile.mkdtemp(prefix="ledger-demo-"), url="") as ledger:
         lead, children = play(ledger, say)
         shown = short_id(children[-1].id)
         typer.echo(f"\n$ ledger trace {shown}\n")
@@ -28,6 +29,8 @@ def demo() -> None:
         page.line()
         page.line(("Try next", "bold"))
         page.line(f"  export LEDGER_HOME={shlex.quote(str(ledger.home))}")
+        if os.environ.get("LEDGER_URL"):
+            page.line("  unset LEDGER_URL")
         page.line("  ledger tasks")
         page.line(f"  ledger trace {short_id(lead.id)}")
         page.line(f'  ledger reconcile {shown} superseded --reason "The separator changed."')

@@ -52,7 +52,7 @@ def erase(
     from ledger.recording.whereabouts import login
 
     from ..json_output import print_json
-    from ..views.erasure import OUT_OF_REACH, show_receipt
+    from ..views.erasure import show_receipt
 
     if sum(choice is not None for choice in (task, before, person, matching, finish or None)) != 1:
         raise typer.BadParameter("give exactly one of TASK, --before, --person, --matching and --finish")
@@ -70,7 +70,7 @@ def erase(
         else:
             receipt = erasure.preview(log, select, with_copies=copies)
     if as_json:
-        print_json(vars(receipt) | {"out_of_reach": OUT_OF_REACH})
+        print_json(receipt)
     else:
         show_receipt(receipt, full=full)
     if yes and receipt.held:

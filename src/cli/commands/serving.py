@@ -42,8 +42,8 @@ def serve(
     checkpoint_every: CheckpointEvery = 600,
     home: Home = None,
 ) -> None:
-    """Receive OpenTelemetry spans, and serve the JSON API."""
-    from ledger.recording.whereabouts import ledger_home
+    """Show the ledger in a browser, receive OpenTelemetry spans, and serve the JSON API."""
+    from ledger.recording.whereabouts import ledger_home, ledger_url
     from ledger.server.running import Options, serve
 
     from ..views.serving import show_log, show_started
@@ -59,7 +59,7 @@ def serve(
     show_log()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        serve(ledger_home(home), options, show_started)
+        serve(ledger_home(home), ledger_url(), options, show_started)
 
 
 @token.command()
@@ -92,7 +92,7 @@ def revoke(name: Name, home: Home = None) -> None:
 
 
 def _tokens(home: Path | None) -> "closing[Tokens]":
-    from ledger.recording.whereabouts import ledger_home
+    from ledger.recording.whereabouts import ledger_home, ledger_url
     from ledger.store.tokens import Tokens
 
-    return closing(Tokens(ledger_home(home)))
+    return closing(Tokens(ledger_home(home), ledger_url()))

@@ -35,13 +35,13 @@ def verify(
 
     from ledger.integrity import verification
     from ledger.proofs.notes import Verifier
-    from ledger.recording.whereabouts import ledger_home
+    from ledger.recording.whereabouts import ledger_home, ledger_url
 
     from ..json_output import print_json
     from ..views.verification import show_verification
 
     trusted = None if key is None else Verifier.parse(key)
-    report = verification.verify(ledger_home(home), checkpoints or [], trusted)
+    report = verification.verify(ledger_home(home), checkpoints or [], trusted, url=ledger_url())
     if as_json:
         print_json({"intact": not report.first_damage, "first_damage": report.first_damage, **vars(report)})
     else:

@@ -6,8 +6,6 @@ from ledger.integrity.holds import Hold
 from ..terminal import Page, counted, short_id
 from . import words
 
-OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
-
 _SHOWN = 6
 
 
@@ -55,7 +53,7 @@ def _erased(page: Page, receipt: Receipt) -> None:
 
 def _out_of_reach(page: Page, receipt: Receipt) -> None:
     page.heading("Out of reach")
-    page.row("", f"Copies in {', '.join(OUT_OF_REACH[:-1])} and {OUT_OF_REACH[-1]}.")
+    page.row("", f"Copies in {', '.join(receipt.out_of_reach[:-1])} and {receipt.out_of_reach[-1]}.")
     for position in words.some(page, receipt.bundles, _SHOWN, "bundles"):
         page.row("", "A bundle was made of these tasks.", position)
     if receipt.source_files:

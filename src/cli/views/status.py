@@ -15,7 +15,7 @@ _LABEL_WIDTH = 13
 def show_status(status: Status) -> None:
     with Page() as page:
         entries = f"{status.entries:,} {'entry' if status.entries == 1 else 'entries'}"
-        page.line((f"{status.home}: ", "bold"), f"{entries}, {decimal(status.bytes)}")
+        page.line((f"{status.database or status.home}: ", "bold"), f"{entries}, {decimal(status.bytes)}")
 
         page.heading("Recorded" if status.sources else "Nothing is recorded yet")
         for source in status.sources:

@@ -12,9 +12,9 @@ _LABEL_WIDTH = 18
 def show_verification(report: Report) -> None:
     with Page() as page:
         if first := report.first_damage:
-            page.line((f"Damaged{_where(first)}: {first.damage}", "bold red"), f" ({report.home})")
+            page.line((f"Damaged{_where(first)}: {first.damage}", "bold red"), f" ({report.place})")
         else:
-            _headline(page, "Verified", report.home, report)
+            _headline(page, "Verified", report.place, report)
         page.blank()
         for outcome in report.checks:
             text = f"{outcome.damage.upper()}: {outcome.detail}" if outcome.damage else outcome.detail
@@ -34,7 +34,7 @@ def show_backup(report: Report, path: Path) -> None:
 
 def show_restore(report: Report) -> None:
     with Page() as page:
-        _headline(page, "Verified and restored to", report.home, report)
+        _headline(page, "Verified and restored to", report.place, report)
         _say(page, _reach(report))
         _say(
             page,
@@ -43,7 +43,7 @@ def show_restore(report: Report) -> None:
         )
 
 
-def _headline(page: Page, done: str, place: Path, report: Report) -> None:
+def _headline(page: Page, done: str, place: Path | str, report: Report) -> None:
     page.line((f"{done} {place}", "bold"))
     page.line(f"{report.size:,} {'entry' if report.size == 1 else 'entries'}, root {report.root}")
 

@@ -1,12 +1,13 @@
 """Parquet segments of the log. They are brought up to date by whoever reads, and can be deleted at any time.
 
-A segment's name holds its range and a hash over its bytes, its columns and its last entry. So one that is
-damaged, outdated or from another log is never used.
+A segment's name holds its range, the number of erasures before it, and a hash over its bytes, its columns and
+its last entry. So one that is damaged, outdated or from another log is never used.
 """
 
 import fcntl
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,10 +16,11 @@ import duckdb
 
 from ledger.analysis.duck import Connection, query
 from ledger.analysis.feeding import Feed
-from ledger.store import Log
+from ledger.store import Log, Snapshot
 from ledger.store.files import sync_folder
 
 SEGMENT_ENTRIES = 8192
+_NAME = re.compile(r"(?P<start>\d{12})-(?P<end>\d{12})-(?P<erasures>\d+)-\w{32}\.parquet")
 
 
 def load(log: Log, connection: Connection) -> list[Path]:
@@ -54,11 +56,43 @@ def emptied(home: Path) -> Iterator[None]:
         yield
 
 
+def discard_erased(log: Log) -> None:
+    """Delete the segments from before an erasure that another host made."""
+    with log.snapshot() as snapshot:
+        current = snapshot.erasures()
+    for path in (log.home / "cache").glob("*.parquet"):
+        if (named := _NAME.fullmatch(path.name)) and int(named["erasures"]) < current:
+            with suppress(OSError):
+                path.unlink()
+
+
+def extent_of(segment: Path, log: Snapshot, size: int) -> range | None:
+    """The entries that readers take from this file, if any."""
+    if not (named := _NAME.fullmatch(segment.name)):
+        return None
+    start, end = int(named["start"]), int(named["end"])
+    if start % SEGMENT_ENTRIES or not start < end <= min(start + SEGMENT_ENTRIES, size):
+        return None
+    with suppress(OSError):
+        if segment.name == _name(segment, range(start, end), log.erasures(), log.subtree_hash(0, end - 1)):
+            return range(start, end)
+    return None
+
+
+def _name(file: Path, extent: range, erasures: int, last_leaf: bytes) -> str:
+    check = hashlib.sha256(query("events").encode() + last_leaf)
+    with file.open("rb") as content:
+        digest = hashlib.file_digest(content, lambda: check).hexdigest()
+    return f"{extent.start:012}-{extent.stop:012}-{erasures}-{digest[:32]}.parquet"
+
+
 class _Segments:
     def __init__(self, log: Log, connection: Connection, folder: Path) -> None:
         self._log, self._connection, self._folder = log, connection, folder
         self._present = {path.name for path in folder.glob("*")}
         self._current: set[str] = set()
+        with log.snapshot() as snapshot:  # Before any row is read, so that none is older than its name says.
+            self._erasures = snapshot.erasures()
 
     def up_to_date(self, start: int, end: int) -> Path | None:
         """None if it cannot be written. Unless a full one was there, the entries are now in `events`."""
@@ -80,13 +114,11 @@ class _Segments:
                 (self._folder / name).unlink()
 
     def _longest(self, start: int, end: int) -> tuple[Path | None, int]:
-        for name in sorted(
-            (name for name in self._present if name.startswith(f"{start:012}-")), reverse=True
-        ):
-            with suppress(OSError, ValueError):
-                cached = int(name.split("-")[1])
-                if start < cached <= end and name == self._name(self._folder / name, start, cached):
-                    return self._folder / name, cached
+        beginning_here = (name for name in self._present if name.startswith(f"{start:012}-"))
+        for name in sorted(beginning_here, reverse=True):
+            with self._log.snapshot() as snapshot:
+                if extent := extent_of(self._folder / name, snapshot, end):
+                    return self._folder / name, extent.stop
         return None, start
 
     def _write(self, start: int, end: int) -> Path | None:
@@ -97,17 +129,12 @@ class _Segments:
             options = "FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false"
             self._connection.execute(f"COPY ({rows}) TO ? ({options})", [str(draft)])
             draft.chmod(0o600)
-            return draft.rename(self._folder / self._name(draft, start, end))
+            with self._log.snapshot() as snapshot:
+                last_leaf = snapshot.subtree_hash(0, end - 1)
+            return draft.rename(self._folder / _name(draft, range(start, end), self._erasures, last_leaf))
         except (OSError, duckdb.IOException):  # A full disk, or a cache deleted just now. Memory will do.
             self._present.add(draft.name)
             return None
-
-    def _name(self, file: Path, start: int, end: int) -> str:
-        with self._log.snapshot() as snapshot:
-            check = hashlib.sha256(query("events").encode() + snapshot.at(end - 1).leaf)
-        with file.open("rb") as content:
-            digest = hashlib.file_digest(content, lambda: check).hexdigest()
-        return f"{start:012}-{end:012}-{digest[:32]}.parquet"
 
 
 def pattern_for(path: Path) -> str:

@@ -37,7 +37,7 @@ def as_json(report: Report) -> str:
 
 
 def html_templates(*packages: str) -> Environment:
-    """Looks in the `templates` folder of these packages, then in ours. The filter `lines` keeps line feeds."""
+    """Looks in `templates` of these packages, then in ours. The filter `lines` keeps line feeds."""
     templates = _templates(lambda words: escape(text.inline(words)), *packages)
     templates.filters["lines"] = lambda words: escape(text.visible(words.replace("\r\n", "\n")))
     return templates

@@ -10,7 +10,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,9 +20,10 @@ from ledger.integrity.checkpoint_checks import read_last
 from ledger.integrity.signing import EARLIER_KEYS, LAST_CHECKPOINT, known_keys
 from ledger.integrity.verification import Report, verify
 from ledger.proofs.notes import Verifier
-from ledger.store.database import FILE_NAME
+from ledger.store.copying import copy_to_folder, copy_to_postgres
 from ledger.store.files import locked, replacing, sync_folder
-from ledger.store.inspection import copy_database
+from ledger.store.opening import open_database
+from ledger.store.sqlite import FILE_NAME
 
 _FORMAT = 1
 _MANIFEST = "ledger-backup.json"
@@ -31,17 +32,18 @@ _SETTINGS = ("settings.toml", "policy.toml")
 _FILES = (*_SETTINGS, EARLIER_KEYS, FILE_NAME)  # The database last: with it, a folder is a ledger.
 
 
-def back_up(home: Path, path: Path) -> Report:
+def back_up(home: Path, path: Path, *, url: str | None = None) -> Report:
     """The copy is verified, so that a backup that cannot be restored is found out now."""
-    if not (home / FILE_NAME).exists():
-        raise NotFound(f"there is no ledger in {home}")
+    with closing(open_database(home, url)) as database:
+        if not database.exists():
+            raise NotFound(f"there is no ledger in {database.name if url else home}")
     if path.exists():
         raise StorageError(f"{path} exists, and a backup overwrites nothing")
     with _scratch(path.parent) as scratch:
         # Not packed, but the copy is held to it: else a backup and a restore would launder a cut tail.
         if last := read_last(home):
             (scratch / LAST_CHECKPOINT).write_bytes(last)
-        copy_database(home, scratch)
+        copy_to_folder(home, url, scratch)
         (scratch / EARLIER_KEYS).write_text("".join(f"{key}\n" for key in known_keys(home)), "utf-8")
         for name in _SETTINGS:
             if (home / name).exists():
@@ -54,7 +56,14 @@ def back_up(home: Path, path: Path) -> Report:
     return report
 
 
-def restore(path: Path, home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None) -> Report:
+def restore(
+    path: Path,
+    home: Path,
+    checkpoints: Iterable[Path] = (),
+    key: Verifier | None = None,
+    *,
+    url: str | None = None,
+) -> Report:
     refusal = f"nothing was restored from {path}"
     with _scratch(_nearest_to_vacant(home)) as scratch:
         stated = _unpack(path, scratch)
@@ -63,15 +72,22 @@ def restore(path: Path, home: Path, checkpoints: Iterable[Path] = (), key: Verif
         report = _intact(verify(scratch, checkpoints, key), home, refusal)
         if (stated.get("size"), stated.get("root")) != (report.size, report.root):
             raise TamperError(f"{refusal}: its log is not the one that its manifest states")
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with locked(home / "lock"):
-            if (home / FILE_NAME).exists():
-                raise StorageError(f"a ledger was begun in {home} meanwhile, so nothing was restored")
-            for name in _held(scratch):
-                (scratch / name).rename(home / name)
-        sync_folder(home)
-        sync_folder(home.parent)
+        if url:
+            report.database = copy_to_postgres(scratch, url)
+            (scratch / FILE_NAME).unlink()
+        _move_in(scratch, home)
     return report
+
+
+def _move_in(scratch: Path, home: Path) -> None:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with locked(home / "lock"):
+        if (home / FILE_NAME).exists():
+            raise StorageError(f"a ledger was begun in {home} meanwhile, so nothing was restored there")
+        for name in _held(scratch):
+            (scratch / name).rename(home / name)
+    sync_folder(home)
+    sync_folder(home.parent)
 
 
 def _nearest_to_vacant(home: Path) -> Path:

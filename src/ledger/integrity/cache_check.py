@@ -1,7 +1,5 @@
 """Compares the cache with rows rebuilt from the log. Anybody can give an edited segment a matching name."""
 
-import hashlib
-import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from ledger.analysis import duck
-from ledger.analysis.cache import SEGMENT_ENTRIES, pattern_for
+from ledger.analysis.cache import extent_of, pattern_for
 from ledger.analysis.feeding import Feed
 from ledger.errors import LedgerError
 from ledger.integrity.damage import Damage
@@ -34,28 +32,13 @@ def cache(segments: Sequence[Path], log: Inspection) -> str:
     size = log.count("entry")
     for segment in segments:
         with suppress(FileNotFoundError):  # A reader or an erasure has removed it meanwhile.
-            if extent := _extent(segment, log, size):
+            if extent := extent_of(segment, log, size):
                 _compare(segment, log, extent)
                 compared += len(extent)
             else:
                 discarded += 1
     unused = f"; readers will discard {discarded:,} of its files" * bool(discarded)
     return (f"{compared:,} rows equal those rebuilt from the log" if compared else "no rows in use") + unused
-
-
-def _extent(segment: Path, log: Inspection, size: int) -> range | None:
-    """The entries that readers would take from this file."""
-    named = re.fullmatch(r"(\d{12})-(\d{12})-(\w{32})\.parquet", segment.name)
-    if not named:
-        return None
-    start, end = int(named[1]), int(named[2])
-    if start % SEGMENT_ENTRIES or not start < end <= min(start + SEGMENT_ENTRIES, size):
-        return None
-    check = hashlib.sha256(duck.query("events").encode() + log.subtree_hash(0, end - 1))
-    with suppress(PermissionError, IsADirectoryError), segment.open("rb") as content:
-        if hashlib.file_digest(content, lambda: check).hexdigest().startswith(named[3]):
-            return range(start, end)
-    return None
 
 
 def _compare(segment: Path, log: Inspection, extent: range) -> None:

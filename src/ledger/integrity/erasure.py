@@ -16,6 +16,8 @@ from ledger.store.files import locked, replacing
 UNFINISHED = "erasing"
 """This file is in the ledger's folder from before an erasure until its text has left every file."""
 
+_OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
+_OUT_OF_REACH_IN_POSTGRES = ("PostgreSQL's write-ahead log", "other hosts' caches until they next read")
 _IDS_PER_EVENT = 1000
 _FREELY_CHOSEN = ("agent", "role", "tool", "model", "runtime", "conversation")
 
@@ -53,24 +55,23 @@ class Receipt:
     """The seals of bundles that were made of these tasks."""
     source_files: list[str] = field(default_factory=list)
     """The runtimes' own logs that the content came from."""
+    out_of_reach: tuple[str, ...] = ()
 
 
 Select = Callable[[Snapshot], Selection]
 
 
 def preview(log: Log, select: Select, *, with_copies: bool) -> Receipt:
-    with log.snapshot() as snapshot:
-        return _Plan(snapshot, select(snapshot), with_copies).receipt
+    return _plan(log, select, with_copies).receipt
 
 
 def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: str | None) -> Receipt:
-    """When this returns, the content is in no file of the ledger."""
+    """When this returns, the content is in no file of the ledger. docs/postgresql.md has the limits there."""
     if not log.exists:
         return preview(log, select, with_copies=with_copies)
     with locked(log.home / "erasing.lock"):
         while True:
-            with log.snapshot() as snapshot:
-                plan = _Plan(snapshot, select(snapshot), with_copies)
+            plan = _plan(log, select, with_copies)
             erasure = plan.erasure(given(reason), person)
             try:
                 plan.receipt.recorded_at = _apply(log, erasure) if erasure.positions or erasure.spans else []
@@ -85,12 +86,21 @@ def finish(log: Log) -> bool:
     """Complete an erasure that was cut short. False if there was none."""
     if not (log.home / UNFINISHED).exists():
         return False
+    log.check_may_erase()
     with locked(log.home / "erasing.lock"):
         _clean_files(log)
     return True
 
 
+def _plan(log: Log, select: Select, with_copies: bool) -> "_Plan":
+    with log.snapshot() as snapshot:
+        plan = _Plan(snapshot, select(snapshot), with_copies)
+    plan.receipt.out_of_reach = _OUT_OF_REACH + (_OUT_OF_REACH_IN_POSTGRES if log.url else ())
+    return plan
+
+
 def _apply(log: Log, erasure: Erasure) -> list[int]:
+    log.check_may_erase()
     with replacing(log.home / UNFINISHED):
         pass
     # The cache goes first and nobody rebuilds it meanwhile, so no crash can leave it with erased text.

@@ -1,6 +1,7 @@
 """Recomputes everything that an answer rests on, in one consistent view of the ledger."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,8 @@ from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_c
 from ledger.integrity.damage import Damage, Kind, NothingToCheck
 from ledger.integrity.erasure import UNFINISHED
 from ledger.proofs.notes import Verifier, to_base64
-from ledger.store.database import FILE_NAME
 from ledger.store.inspection import Inspection, inspecting, is_obstacle, translated
+from ledger.store.opening import open_database
 
 Check = Callable[[Inspection], str]
 
@@ -30,6 +31,8 @@ class Outcome:
 @dataclass
 class Report:
     home: Path
+    database: str | None
+    """Where the log is, if not in the folder."""
     trusted: Literal["given key", "ledger's keys"]
     checkpoints: dict[str, int]
     """The size of each kept one, by its file."""
@@ -40,13 +43,19 @@ class Report:
     checks: list[Outcome] = field(default_factory=list)
 
     @property
+    def place(self) -> str:
+        return self.database or str(self.home)
+
+    @property
     def first_damage(self) -> Outcome | None:
         """That of the earliest entry, if any names one. A range counts by its end, so the narrowest wins."""
         damaged = [outcome for outcome in self.checks if outcome.damage]
         return min(damaged, key=lambda outcome: (outcome.through is None, outcome.through), default=None)
 
 
-def verify(home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None) -> Report:
+def verify(
+    home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None, *, url: str | None = None
+) -> Report:
     """Damage is reported. Raises only if the ledger or a kept checkpoint cannot be examined."""
     kept, last = checkpoint_checks.read_kept(checkpoints), checkpoint_checks.read_last(home)
     if key and not kept:
@@ -65,20 +74,22 @@ def verify(home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = 
         "kept checkpoints": partial(checkpoint_checks.kept_checkpoints, home, kept, key),
     }
     sizes = {str(each.path): each.checkpoint.size for each in kept}
-    report = Report(home, "given key" if key else "ledger's keys", sizes)
-    if (home / FILE_NAME).exists():
-        _examine(report, checks)
+    with closing(open_database(home, url)) as database:
+        is_there = database.exists()
+    report = Report(home, database.name if url else None, "given key" if key else "ledger's keys", sizes)
+    if is_there:
+        _examine(report, url, checks)
     elif kept or last:
-        report.checks.append(Outcome("database", "damaged", f"{home / FILE_NAME} is gone", "missing"))
+        report.checks.append(Outcome("database", "damaged", f"{database.name} is gone", "missing"))
     else:
-        raise NotFound(f"there is no ledger in {home}, so nothing was verified")
+        raise NotFound(f"there is no ledger in {report.place}, so nothing was verified")
     report.erasure_unfinished = (home / UNFINISHED).exists()
     return report
 
 
-def _examine(report: Report, checks: dict[str, Check]) -> None:
+def _examine(report: Report, url: str | None, checks: dict[str, Check]) -> None:
     try:
-        with inspecting(report.home) as log:
+        with inspecting(report.home, url) as log:
             report.checks.extend(_outcomes(checks, log))
             if not report.first_damage:
                 tree = log.frontier()

@@ -35,7 +35,7 @@ from ledger.recording.imports.summary import ImportSummary
 from ledger.recording.judging import Result
 from ledger.recording.recorder import Recorder, checked
 from ledger.recording.task import Task
-from ledger.recording.whereabouts import host, ledger_home, login, working_directory
+from ledger.recording.whereabouts import host, ledger_home, ledger_url, login, working_directory
 from ledger.store import Appended, Log
 
 
@@ -48,9 +48,12 @@ class Ledger:
         self._recorder = Recorder(log, self._engine)
 
     @classmethod
-    def open(cls, home: str | os.PathLike[str] | None = None) -> Self:
-        """Open the ledger in `home`, else in LEDGER_HOME, else in the user's data folder."""
-        return cls(Log(ledger_home(home)))
+    def open(cls, home: str | os.PathLike[str] | None = None, *, url: str | None = None) -> Self:
+        """Open the ledger in `home`, else in LEDGER_HOME, else in the user's data folder.
+
+        With `url`, else LEDGER_URL, its log is in PostgreSQL. An empty `url` means the folder's own.
+        """
+        return cls(Log(ledger_home(home), ledger_url(url)))
 
     @property
     def home(self) -> Path:

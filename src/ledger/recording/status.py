@@ -51,6 +51,8 @@ class LocalLogs:
 @dataclass(frozen=True)
 class Status:
     home: Path
+    database: str | None
+    """Where the log is, if not in the folder."""
     entries: int
     bytes: int
     sources: list[Coverage]
@@ -72,8 +74,9 @@ def status(log: Log) -> Status:
         spans, waiting = snapshot.spans.count_by_role(), waiting_traces(snapshot)
     return Status(
         home=log.home,
+        database=log.name if log.url else None,
         entries=sum(source.events for source in sources),
-        bytes=_size(log.home),
+        bytes=_size(log.home) + log.bytes_elsewhere(),
         sources=sources,
         spans=spans,
         waiting=waiting,

@@ -13,6 +13,11 @@ def ledger_home(given: str | os.PathLike[str] | None) -> Path:
     return Path(folder).expanduser().absolute()
 
 
+def ledger_url(given: str | None = None) -> str | None:
+    """Of PostgreSQL. None means the SQLite file in the ledger's folder, which an empty one asks for."""
+    return (os.environ.get("LEDGER_URL", "") if given is None else given).strip() or None
+
+
 def login() -> str | None:
     try:
         return getpass.getuser()

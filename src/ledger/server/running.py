@@ -9,6 +9,7 @@ from pathlib import Path
 
 import uvicorn
 
+from ledger.analysis import cache
 from ledger.errors import InvalidSettings, LedgerError
 from ledger.integrity.signing import keep_checkpoint
 from ledger.recording.spans.receiving import settle
@@ -20,7 +21,7 @@ from ledger.store import Log
 
 _BACKLOG = 1024
 _SHORTEST_REST = 0.1
-_SETTLE_SECONDS = 60
+_CHORE_SECONDS = 60
 _FAREWELL_SECONDS = 30
 
 
@@ -34,9 +35,9 @@ class Options:
     checkpoint_every: float
 
 
-def serve(home: Path, options: Options, announce: Callable[[str, bool], None]) -> None:
+def serve(home: Path, url: str | None, options: Options, announce: Callable[[str, bool], None]) -> None:
     """`announce` gets the URL once connections are taken, and whether they need tokens."""
-    with closing(Service(home, max_body=options.max_body)) as service:
+    with closing(Service(home, url, max_body=options.max_body)) as service:
         guarded = bool(service.tokens.all())
         is_local = is_loopback(options.host)
         if not guarded and (options.allowed_hosts or not is_local):
@@ -52,7 +53,7 @@ def serve(home: Path, options: Options, announce: Callable[[str, bool], None]) -
             server_header=False,
             timeout_graceful_shutdown=_FAREWELL_SECONDS,
         )
-        with _listen(options.host, options.port) as listener, _chores(home, options):
+        with _listen(options.host, options.port) as listener, _chores(Log(home, url), options):
             host = f"[{options.host}]" if ":" in options.host else options.host
             announce(f"http://{host}:{listener.getsockname()[1]}", guarded)
             uvicorn.Server(config).run([listener])
@@ -70,12 +71,13 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _chores(home: Path, options: Options) -> Iterator[None]:
-    with closing(Log(home)) as log, ExitStack() as running:
+def _chores(log: Log, options: Options) -> Iterator[None]:
+    with closing(log), ExitStack() as running:
         if folder := options.checkpoints:
             keep_checkpoint(log, folder)  # The first must succeed.
             running.enter_context(_repeated(lambda: keep_checkpoint(log, folder), options.checkpoint_every))
-        running.enter_context(_repeated(lambda: settle(log), _SETTLE_SECONDS))
+        running.enter_context(_repeated(lambda: settle(log), _CHORE_SECONDS))
+        running.enter_context(_repeated(lambda: cache.discard_erased(log), _CHORE_SECONDS))
         yield
 
 

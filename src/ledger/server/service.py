@@ -17,17 +17,17 @@ _READ_PATIENCE = 60
 
 
 class Service:
-    def __init__(self, home: Path, *, max_body: int) -> None:
+    def __init__(self, home: Path, url: str | None, *, max_body: int) -> None:
         self.home = home
         self.bodies = Bodies(max_body)
-        self.tokens = Tokens(home)
+        self.tokens = Tokens(home, url)
         self.sessions = Sessions()
         self.engine = Engine()
         # Creating is an empty write, which returns once other processes have let go of the log.
-        self.writing = Lane(Log(home), _WRITE_PATIENCE, prepare=Log.create)
-        self.tracing = Lane(Log(home), _READ_PATIENCE)
+        self.writing = Lane(Log(home, url), _WRITE_PATIENCE, prepare=Log.create)
+        self.tracing = Lane(Log(home, url), _READ_PATIENCE)
         """For work on one family of tasks."""
-        self.surveying = Lane(Log(home), _READ_PATIENCE)
+        self.surveying = Lane(Log(home, url), _READ_PATIENCE)
         """For work on the whole log."""
 
     def close(self) -> None:

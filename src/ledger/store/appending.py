@@ -1,11 +1,10 @@
 """One append: numbers the events, seals them as entries and grows the tree, inside one transaction."""
 
 import secrets
-import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, insert, update
 from sqlmodel import select
@@ -16,6 +15,7 @@ from ledger.events.division import Fields, spell_time
 from ledger.events.screening import Screen
 from ledger.proofs.merkle import hash_leaf
 from ledger.store import lineage
+from ledger.store.connections import Connection
 from ledger.store.entries import Record, canonical
 from ledger.store.payloads import Sealed, seal
 from ledger.store.schema import sql
@@ -84,12 +84,14 @@ def draft(events: Sequence[Event], screen: Screen) -> list[Draft]:
 
 
 class Appender:
-    def __init__(self, connection: sqlite3.Connection, writer: str) -> None:
+    def __init__(self, connection: Connection, writer: str) -> None:
         self._connection = connection
         self._log = Snapshot(connection)
         self._tree = self._log.frontier()
         self._stamp = {"v": FORMAT, "recorded": spell_time(datetime.now(UTC)), "writer": writer}
         self._last_numbers: dict[str, int] = {}
+        # Rows are sent together, since each statement costs a round trip while other writers wait.
+        self._unsent: dict[str, list[Sequence[Any]]] = {_ADD_PAYLOAD: [], _ADD_ENTRY: [], _ADD_SUBTREE: []}
 
     def require(self, condition: Unchanged) -> None:
         for task, number in condition.last_numbers.items():
@@ -98,22 +100,37 @@ class Appender:
 
     def add_all(self, drafts: Sequence[Draft], *, compare_known: bool) -> list[Appended]:
         outcomes: list[Appended] = []
+        positions = self._log.positions_of([each.event.id for each in drafts])
         for each in drafts:
+            event = each.event.id
             try:
-                known = self._log.with_id(each.event.id)
-                if known and compare_known:
+                if is_new := event not in positions:
+                    positions[event] = self._add(each)
+                elif compare_known and (known := self._so_far().with_id(event)):
                     _check_same(each, known)
-                outcomes.append(Appended(known.position, False) if known else Appended(self._add(each), True))
             except InvalidEvent as error:
                 raise Rejected(len(outcomes), str(error)) from None
+            outcomes.append(Appended(positions[event], is_new))
         if any(outcome.new for outcome in outcomes):
+            self._send()
             self._connection.execute(_MOVE_HEAD, (self._tree.size, b"".join(self._tree.hashes)))
         return outcomes
+
+    def _so_far(self) -> Snapshot:
+        """The log with what this append has added."""
+        self._send()
+        return self._log
+
+    def _send(self) -> None:
+        for statement, rows in self._unsent.items():
+            if rows:
+                self._connection.executemany(statement, rows)
+                rows.clear()
 
     def _add(self, new: Draft) -> int:
         event, position = new.event, self._tree.size
         number = self._next_number(event.task)
-        lineage.index(self._connection, event, first_of_task=number == 1)
+        lineage.index(self._connection, event, self._so_far, first_of_task=number == 1)
 
         entry = {**new.structure, **self._stamp, "number": number}
         for kind in _PSEUDONYMOUS:
@@ -121,16 +138,14 @@ class Appender:
                 entry[f"{kind}_id"] = self._pseudonym(kind, new.content[kind])
         if new.payload:
             entry["commitment"], *stored = new.payload
-            self._connection.execute(_ADD_PAYLOAD, (position, *stored))
+            self._unsent[_ADD_PAYLOAD].append((position, *stored))
 
         spelled = canonical(entry)
         leaf = hash_leaf(spelled)
-        self._connection.execute(
-            _ADD_ENTRY, (position, event.id, event.task, number, event.kind, leaf, spelled)
-        )
+        self._unsent[_ADD_ENTRY].append((position, event.id, event.task, number, event.kind, leaf, spelled))
         for subtree in self._tree.add(leaf):
             if subtree.level >= LOWEST_STORED_LEVEL:
-                self._connection.execute(_ADD_SUBTREE, subtree)
+                self._unsent[_ADD_SUBTREE].append(subtree)
         return position
 
     def _next_number(self, task: str) -> int:

@@ -1,12 +1,12 @@
 """Remembers how each log stood at its last import. Losing this costs only a second reading."""
 
-import sqlite3
 import zlib
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, insert
 from sqlmodel import col, select
 
+from ledger.store.connections import Connection
 from ledger.store.schema import sql
 from ledger.store.tables import Imported
 
@@ -26,17 +26,17 @@ class Cursor:
     """Records that were damaged or of an unknown type."""
 
 
-def cursor(connection: sqlite3.Connection, log: str) -> Cursor | None:
+def cursor(connection: Connection, log: str) -> Cursor | None:
     row = connection.execute(_STAMP, (log,)).fetchone()
     return Cursor(*row) if row else None
 
 
-def event_ids(connection: sqlite3.Connection, log: str) -> set[str]:
+def event_ids(connection: Connection, log: str) -> set[str]:
     row = connection.execute(_IDS, (log,)).fetchone()
     return set(zlib.decompress(row[0]).decode().split()) if row else set()
 
 
-def save(connection: sqlite3.Connection, log: str, cursor: Cursor, ids: set[str]) -> None:
+def save(connection: Connection, log: str, cursor: Cursor, ids: set[str]) -> None:
     packed = zlib.compress(" ".join(sorted(ids)).encode())
     connection.execute(_FORGET, (log,))
     connection.execute(_REMEMBER, (log, cursor.stamp, cursor.events, cursor.troubles, packed))

@@ -1,149 +1,69 @@
-"""The SQLite file: who may read it, which format it has, and how threads and processes share it."""
+"""What keeps a log: a SQLite file, or PostgreSQL."""
 
-import sqlite3
-import time
+from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
-from ledger.errors import NewerFormat, StorageError
-from ledger.store import schema
-from ledger.store.files import locked, sync_folder
+from ledger.errors import StorageError
+from ledger.store import migrations
+from ledger.store.connections import Connection
 from ledger.store.forking import SharedConnection
-from ledger.store.tables import FORMAT
 
-FILE_NAME = "ledger.db"
-
-# Writers queue on the file lock. SQLite's own wait is only for its brief recovery and clean-up locks.
-_BUSY_SECONDS = 60
-# Writers wait while an erasure waits for readers. So it tries briefly first, and then for ever longer.
-_READER_MILLISECONDS = (200, 400, 800, 1600, 3200, 4600, 4600, 4600)
+C = TypeVar("C", bound=Connection)
 
 
-class Database(SharedConnection[sqlite3.Connection]):
-    def __init__(self, home: Path) -> None:
-        super().__init__()
-        self.home = home
-        self.path = home / FILE_NAME
+class Unreachable(StorageError):
+    """The server is away, or refuses. That says nothing about what it holds."""
+
+
+class Database(SharedConnection[C]):
+    name: str
+    """Where it is, for messages. It holds no password."""
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        """One consistent view. It neither waits for writers nor holds them up."""
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view. It neither waits for writers nor holds them up, and creates no ledger."""
         with self._turn, self._explained("read"):
-            if self._open is None and not self.exists():
-                with closing(sqlite3.connect(":memory:")) as empty:  # Looking creates no ledger.
-                    schema.create(empty)
-                    yield empty
-            else:
-                with _transaction(self._connection(), "BEGIN") as connection:
-                    yield connection
-
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on disk when the block ends."""
-        with self._turn, self._explained("write"):
-            connection = self._connection()
-            with self._write_lock(), _transaction(connection, "BEGIN IMMEDIATE"):
-                _check_format(connection, self.path)  # A later version may have migrated it meanwhile.
+            if self._open is None and self.exists():
+                self._migrate()
+            with self._view() as connection:
                 yield connection
 
-    def scrub(self) -> bool:
-        """Leave nothing that was overwritten in any file. False if a reader still holds the old pages."""
-        with self._turn, self._explained("clean"), self._write_lock():
-            # Unlike `secure_delete` alone, this also reaches the copies that page splits left behind.
-            self._connection().execute("VACUUM")
-        return any(map(self._empty_wal, _READER_MILLISECONDS))
-
-    def _empty_wal(self, milliseconds: int) -> bool:
-        time.sleep(0.01)  # Lets the writers go first that queued during the last attempt.
-        with self._turn, self._explained("clean"), self._write_lock():
-            connection = self._connection()
-            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
-            try:
-                busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            finally:
-                connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
-            return not busy
-
-    def exists(self) -> bool:
-        try:
-            self.path.stat()
-        except FileNotFoundError:
-            return False
-        return True
-
-    def _connect(self) -> sqlite3.Connection:
-        if not self.exists():
-            self._create()
-        with ExitStack() as on_failure:
-            connection = on_failure.enter_context(closing(_connect(self.path)))
-            _check_format(connection, self.path)
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the drive's cache.
-            connection.execute("PRAGMA secure_delete = ON")
-            on_failure.pop_all()
-            return connection
-
-    def _create(self) -> None:
-        """Build the file under another name, so that nobody ever opens half a ledger."""
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self._write_lock():
-            if not self.exists():
-                draft = self.path.with_suffix(".new")
-                draft.unlink(missing_ok=True)
-                draft.touch(mode=0o600)  # SQLite gives its side files the same mode.
-                with closing(_connect(draft)) as connection:
-                    with _transaction(connection, "BEGIN"):
-                        schema.create(connection)
-                    connection.execute("PRAGMA journal_mode = WAL")
-                draft.rename(self.path)
-                sync_folder(self.home)
-                sync_folder(self.home.parent)
-
-    def _write_lock(self) -> AbstractContextManager[None]:
-        """This also spans the WAL checkpoint that a commit may run.
-
-        Before SQLite 3.51.3, a checkpoint beside another connection's write can lose that commit.
-        """
-        return locked(self.home / "lock")
-
     @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
-        try:
-            yield
-        except (FileExistsError, NotADirectoryError) as error:
-            raise StorageError(f"cannot {action} the ledger: {self.home} is not a folder") from error
-        except (sqlite3.Error, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StorageError(f"cannot {action} the ledger in {self.home}: {cause}") from error
+    def writing(self) -> Iterator[Connection]:
+        """All or nothing, one writer at a time, and durable when the block ends."""
+        with self._turn, self._explained("write"), self._change() as connection:
+            migrations.upgrade(connection, self.name)  # This also notices a later version's migration.
+            yield connection
 
+    @abstractmethod
+    def exists(self) -> bool: ...
 
-def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    @abstractmethod
+    def scrub(self) -> bool:
+        """Take what was overwritten out of the database's files. False if a reader still holds it."""
 
+    def check_may_scrub(self) -> None:
+        """Raises where an erasure could be recorded, but not finished."""
 
-@contextmanager
-def _transaction(connection: sqlite3.Connection, begin: str) -> Iterator[sqlite3.Connection]:
-    try:
-        connection.execute(begin)
-        yield connection
-        connection.execute("COMMIT")
-    finally:
-        if connection.in_transaction:
-            connection.execute("ROLLBACK")
+    def bytes_elsewhere(self) -> int:
+        return 0
 
+    def _migrate(self) -> None:
+        with self._view() as connection:
+            is_current = migrations.is_current(connection, self.name)
+        if not is_current:
+            with self.writing():
+                pass
 
-def _check_format(connection: sqlite3.Connection, path: Path) -> None:
-    try:
-        (found,) = connection.execute("SELECT max(format) FROM head").fetchone()
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
-            raise
-        found = None
-    if not isinstance(found, int):
-        raise StorageError(f"{path} is not a ledger: it has no format version")
-    if found > FORMAT:
-        raise NewerFormat(
-            f"{path} has format {found}, and this version reads up to format {FORMAT}."
-            " Upgrade delegation-ledger. Nothing was changed."
-        )
+    @abstractmethod
+    def _view(self) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def _change(self) -> AbstractContextManager[Connection]:
+        """Creates the ledger if there is none."""
+
+    @abstractmethod
+    def _explained(self, action: str) -> AbstractContextManager[None]:
+        """Turns the driver's errors into StorageError."""

@@ -1,24 +1,25 @@
 """The only change that the log allows: taking content out."""
 
-import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, delete, null, update
+from sqlalchemy import bindparam, delete, literal_column, null, update
 from sqlmodel import col
 
 from ledger.events import Event
 from ledger.store.appending import Stale
+from ledger.store.connections import Connection
 from ledger.store.entries import Record
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
-from ledger.store.tables import Evidence, Payload, Pseudonym
+from ledger.store.tables import Evidence, Head, Payload, Pseudonym
 
 _EMPTY_PAYLOAD = sql(
     update(Payload)
     .values(salt=bindparam("salt"), data=bindparam("data"))
     .where(col(Payload.position) == bindparam("at"))
 )
+_COUNT = sql(update(Head).values(erasures=col(Head.erasures) + literal_column("1")))
 _REMOVE_EVIDENCE = sql(delete(Evidence).where(col(Evidence.digest) == bindparam("digest")))
 _FORGET_NAME = sql(update(Pseudonym).values(name=null()).where(col(Pseudonym.id) == bindparam("pseudonym")))
 
@@ -37,7 +38,7 @@ class Erasure:
     """Those that wait for an ancestor, by trace and span."""
 
 
-def apply(connection: sqlite3.Connection, erasure: Erasure) -> None:
+def apply(connection: Connection, erasure: Erasure) -> None:
     """Raises Stale after a new hold, or if a span waits no more. What a newer entry needs stays."""
     evidence, pseudonyms = set(erasure.evidence), set(erasure.pseudonyms)
     for record in Snapshot(connection).records(erasure.planned_at):
@@ -48,6 +49,7 @@ def apply(connection: sqlite3.Connection, erasure: Erasure) -> None:
     for trace, span in erasure.spans:
         if not Snapshot(connection).spans.empty(trace, span):
             raise Stale(trace)
+    connection.execute(_COUNT)
     connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", position) for position in erasure.positions))
     connection.executemany(_REMOVE_EVIDENCE, ((digest,) for digest in evidence))
     connection.executemany(_FORGET_NAME, ((pseudonym,) for pseudonym in pseudonyms))

@@ -1,16 +1,21 @@
-"""The tables as they are, for verification and backups. A column may hold a value of any type."""
+"""The tables as they are, for verification. A column may hold a value of any type."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+import orjson
 
 from ledger.errors import StorageError
-from ledger.store import schema
-from ledger.store.database import FILE_NAME, Database
+from ledger.store.connections import Connection
+from ledger.store.copying import copy_from_postgres
+from ledger.store.database import Unreachable
 from ledger.store.entries import Record
+from ledger.store.opening import open_postgres
 from ledger.store.snapshot import Snapshot
+from ledger.store.sqlite import Sqlite, SqliteConnection, connect, empty_ledger
 
 Row = tuple[Any, ...]
 
@@ -41,7 +46,7 @@ _MISINDEXED_TASK = """
         SELECT position, task, kind,
             json_extract(CAST(canonical AS TEXT), '$.parent') AS parent,
             json_extract(CAST(canonical AS TEXT), '$.child') AS child,
-            json_extract(CAST(canonical AS TEXT), '$.source_id') AS source_id
+            source_id_in(CAST(canonical AS BLOB)) AS source_id
         FROM entry WHERE kind IN ('task.started', 'task.spawned')
     ), links AS (
         SELECT position, child AS id, task AS parent FROM said WHERE kind = 'task.spawned'
@@ -74,6 +79,15 @@ _OBSTACLES = {
 
 
 class Inspection(Snapshot):
+    def __init__(self, connection: SqliteConnection, altered_at_origin: Sequence[str] = ()) -> None:
+        super().__init__(connection)
+        connection.text_factory = lambda text: text.decode(errors="backslashreplace")
+        # SQLite's own JSON functions can cut a text at its first NUL.
+        connection.create_function("source_id_in", 1, lambda entry: orjson.loads(entry).get("source_id"))
+        self._altered_at_origin = altered_at_origin
+        self._execute: Callable[..., sqlite3.Cursor] = connection.execute
+        self.count("head")  # The view is fixed by the first read.
+
     def entries(self) -> Iterator[tuple[Record, Row]]:
         """Each with its look-up columns: id, task, number and kind."""
         return ((Record(*row[:6]), row[6:]) for row in self._execute(_ENTRIES, (b"", True)))
@@ -115,33 +129,21 @@ class Inspection(Snapshot):
 
     def altered_definitions(self) -> list[str]:
         """The tables, indexes, triggers and views that are not as a new ledger has them."""
-        with closing(sqlite3.connect(":memory:")) as new:
-            schema.create(new)
-            return sorted({name for name, _ in _definitions(new) ^ _definitions(self._connection)})
+        with closing(empty_ledger()) as new:
+            differing = {name for name, _ in _definitions(new) ^ _definitions(self._connection)}
+        return sorted({*differing, *self._altered_at_origin})
 
 
 @contextmanager
-def inspecting(home: Path) -> Iterator[Inspection]:
-    with closing(Database(home)) as database, database.reading() as connection:
-        connection.text_factory = lambda text: text.decode(errors="backslashreplace")
-        inspection = Inspection(connection)
-        inspection.count("head")  # The view is fixed by the first read.
-        yield inspection
-
-
-def copy_database(home: Path, folder: Path) -> None:
-    """One consistent view, written afresh: nothing that was overwritten comes along."""
-    path = folder / FILE_NAME
-    path.touch(mode=0o600)
-    with inspecting(home):  # Refuses a newer format or a foreign file. VACUUM cannot run within its view.
-        try:
-            with closing(sqlite3.connect(home / FILE_NAME)) as source:
-                # As bytes, since a path need not be UTF-8.
-                source.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(path.absolute()),))
-            with closing(sqlite3.connect(path)) as copy:
-                copy.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.Error as error:
-            raise StorageError(f"cannot copy the ledger in {home} to {folder.parent}: {error}") from error
+def inspecting(home: Path, url: str | None = None) -> Iterator[Inspection]:
+    """A log in PostgreSQL is inspected in a nameless copy, so that no check relies on its server."""
+    if url:
+        with closing(open_postgres(url)) as server, closing(connect("")) as copy:
+            copy_from_postgres(server, copy)
+            yield Inspection(copy, server.altered_definitions())
+    else:
+        with closing(Sqlite(home)) as database, database.reading() as connection:
+            yield Inspection(cast(SqliteConnection, connection))
 
 
 @contextmanager
@@ -164,9 +166,13 @@ def sightings() -> Iterator[Callable[[str], bool]]:
 def is_obstacle(error: BaseException) -> bool:
     """Whether the cause is the machine, such as a permission or a full disk, and not the ledger's content."""
     cause = error.__cause__ or error.__context__
-    return isinstance(cause, OSError) or getattr(cause, "sqlite_errorcode", 0) & 0xFF in _OBSTACLES
+    return (
+        isinstance(error, Unreachable)
+        or isinstance(cause, OSError)
+        or getattr(cause, "sqlite_errorcode", 0) & 0xFF in _OBSTACLES
+    )
 
 
-def _definitions(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+def _definitions(connection: Connection) -> set[tuple[str, str]]:
     rows = connection.execute("SELECT name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_stat?'")
     return {(str(name), "".join(str(statement).split())) for name, statement in rows}

@@ -1,6 +1,6 @@
 """Keeps the index of tasks, and with it the rule that delegations form a forest."""
 
-import sqlite3
+from collections.abc import Callable
 
 from sqlalchemy import bindparam, update
 from sqlalchemy.dialects.sqlite import insert
@@ -9,6 +9,7 @@ from sqlmodel import col
 from ledger.errors import InvalidEvent
 from ledger.events import Event, TaskSpawned, TaskStarted
 from ledger.events.limits import MAX_DELEGATION_DEPTH
+from ledger.store.connections import Connection
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
 from ledger.store.tables import Task
@@ -19,24 +20,29 @@ _SET_PARENT = sql(_THE_TASK.values(parent=bindparam("parent")))
 _SET_SOURCE_ID = sql(_THE_TASK.values(source_id=bindparam("source_id")))
 
 
-def index(connection: sqlite3.Connection, event: Event, *, first_of_task: bool) -> None:
+def index(
+    connection: Connection, event: Event, so_far: Callable[[], Snapshot], *, first_of_task: bool
+) -> None:
+    """`so_far` gives the log with the entries before this event."""
     if first_of_task:
         connection.execute(_ADD, (event.task,))
     if isinstance(event, TaskSpawned):
-        _link(connection, event.task, event.child, field="child")
+        _link(connection, so_far, event.task, event.child, field="child")
     elif isinstance(event, TaskStarted):
         if event.parent:
-            _link(connection, event.parent, event.task, field="parent")
+            _link(connection, so_far, event.parent, event.task, field="parent")
         if event.source_id:
             connection.execute(_SET_SOURCE_ID, (event.source_id, event.task))
 
 
-def _link(connection: sqlite3.Connection, parent: str, child: str, *, field: str) -> None:
+def _link(
+    connection: Connection, so_far: Callable[[], Snapshot], parent: str, child: str, *, field: str
+) -> None:
     log = Snapshot(connection)
     known = log.parent(child)
     if known == parent:
         return
-    if known and _stands(log, known, child):
+    if known and _stands(so_far(), known, child):
         raise InvalidEvent(f"{field}: task {child} is already a child of {known}")
     above = [parent, *log.ancestors(parent)]
     if child in above:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy.dialects.sqlite import insert
@@ -14,7 +14,7 @@ from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.screening import Screen
 from ledger.store import cursors, erasing, tables
 from ledger.store.appending import Appended, Appender, Unchanged, draft
-from ledger.store.database import Database
+from ledger.store.opening import open_database
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot, evidence_digest
 from ledger.store.transaction import Transaction
@@ -25,11 +25,20 @@ _ADD_EVIDENCE = sql(insert(tables.Evidence).on_conflict_do_nothing())
 class Log:
     """Safe to share between threads, and to use on both sides of a fork."""
 
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        self._database = Database(home)
+    def __init__(self, home: Path, url: str | None = None) -> None:
+        """With a URL, the log is in PostgreSQL. The folder still has the settings, the key and the cache."""
+        self.home, self.url = home, url
+        self._database = open_database(home, url)
         with self._database.reading():  # Refuse a newer format or a foreign file at once.
             pass
+        if url:
+            with suppress(OSError):  # To record, a service needs no folder.
+                home.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @property
+    def name(self) -> str:
+        """Where the log is, for people."""
+        return self._database.name if self.url else str(self.home)
 
     def append(
         self,
@@ -82,12 +91,19 @@ class Log:
             erasing.apply(connection, erasure)
             return Appender(connection, "recorder").add_all(drafts, compare_known=False)
 
+    def check_may_erase(self) -> None:
+        self._database.check_may_scrub()
+
     def scrub(self) -> bool:
         return self._database.scrub()
 
     @property
     def exists(self) -> bool:
         return self._database.exists()
+
+    def bytes_elsewhere(self) -> int:
+        """What the log takes up outside the ledger's folder."""
+        return self._database.bytes_elsewhere()
 
     def save_cursor(self, log: str, cursor: cursors.Cursor, ids: set[str]) -> None:
         with self._database.writing() as connection:

@@ -1,12 +1,12 @@
 """Creates the tables and their triggers, and turns statements into the SQL that the driver runs."""
 
-import sqlite3
 from collections.abc import Iterator
 
-from sqlalchemy import ClauseElement
+from sqlalchemy import ClauseElement, Dialect
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 
+from ledger.store.connections import Connection
 from ledger.store.tables import FORMAT, metadata
 
 _DIALECT = sqlite.dialect()
@@ -35,19 +35,28 @@ _REFUSALS = [
 
 
 def sql(statement: ClauseElement) -> str:
-    """Compile once and run on the driver: the ORM costs twelve times as much for each append."""
+    """Compile once and run on the driver: the ORM costs twelve times as much for each append.
+
+    The store's statements are plain enough for PostgreSQL to read in SQLite's spelling.
+    """
     return str(statement.compile(dialect=_DIALECT))
 
 
-def create(connection: sqlite3.Connection) -> None:
-    for statement in _definitions():
+def create_in_sqlite(connection: Connection) -> None:
+    for statement in table_definitions(_DIALECT):
         connection.execute(statement)
-    connection.execute("INSERT INTO head (format, size, frontier) VALUES (?, 0, x'')", (FORMAT,))
-
-
-def _definitions() -> Iterator[str]:
-    for table in metadata.sorted_tables:
-        yield sql(CreateTable(table))
-        yield from sorted(sql(CreateIndex(index)) for index in table.indexes)
+    begin_log(connection)
     for name, occasion in _REFUSALS:
-        yield f"CREATE TRIGGER no_{name} BEFORE {occasion} BEGIN {_REFUSE}; END"
+        connection.execute(f"CREATE TRIGGER no_{name} BEFORE {occasion} BEGIN {_REFUSE}; END")
+
+
+def table_definitions(dialect: Dialect) -> Iterator[str]:
+    for table in metadata.sorted_tables:
+        yield str(CreateTable(table).compile(dialect=dialect))
+        yield from sorted(str(CreateIndex(index).compile(dialect=dialect)) for index in table.indexes)
+
+
+def begin_log(connection: Connection) -> None:
+    connection.execute(
+        "INSERT INTO head (format, size, frontier, erasures) VALUES (?, 0, ?, 0)", (FORMAT, b"")
+    )

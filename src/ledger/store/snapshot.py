@@ -1,9 +1,8 @@
 """Looks things up in one consistent view of the log."""
 
 import hashlib
-import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Select, bindparam, literal_column
@@ -12,6 +11,7 @@ from sqlmodel import col, func, or_, select
 from ledger.errors import NotFound, StorageError
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
+from ledger.store.connections import Connection
 from ledger.store.entries import Record
 from ledger.store.schema import sql
 from ledger.store.spans import Spans
@@ -36,7 +36,9 @@ _LAST_NUMBER = sql(select(func.max(Entry.number)).where(Entry.task == bindparam(
 _KINDS_AFTER = sql(
     select(Entry.kind).where(Entry.task == bindparam("task"), Entry.number > bindparam("number"))
 )
+_POSITIONS = sql(select(Entry.id, Entry.position))
 _HEAD = sql(select(Head.size, Head.frontier))
+_ERASURES = sql(select(Head.erasures))
 _PARENT = sql(select(Task.parent).where(Task.id == bindparam("task")))
 _CHILDREN = sql(select(Task.id).where(Task.parent == bindparam("task")))
 _TASKS_BETWEEN = sql(
@@ -50,11 +52,12 @@ _SUBTREE = sql(
 _LEAF = sql(select(Entry.leaf).where(Entry.position == bindparam("position")))
 _EVIDENCE = sql(select(Evidence.data).where(Evidence.digest == bindparam("digest")))
 
+_IDS_AT_ONCE = 500
 _LAST_CHARACTER = "\U0010ffff"
 
 
 class Snapshot:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._execute = connection.execute
         self.spans = Spans(connection)
@@ -67,6 +70,9 @@ class Snapshot:
             )
         except ValueError as error:
             raise StorageError(f"the head of the log is damaged: {error}") from error
+
+    def erasures(self) -> int:
+        return int(self._execute(_ERASURES).fetchone()[0])
 
     def subtree_hash(self, level: int, offset: int) -> bytes:
         if 0 < level < LOWEST_STORED_LEVEL:
@@ -90,19 +96,27 @@ class Snapshot:
         row = self._execute(_WITH_ID, (event,)).fetchone()
         return row and Record(*row)
 
+    def positions_of(self, events: Sequence[str]) -> dict[str, int]:
+        """Of those that the log has."""
+        found: dict[str, int] = {}
+        for start in range(0, len(events), _IDS_AT_ONCE):
+            ids = events[start : start + _IDS_AT_ONCE]
+            found.update(self._execute(f"{_POSITIONS} WHERE id IN ({', '.join('?' * len(ids))})", ids))
+        return found
+
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
         """In order, from `start` up to but without `end`."""
         expected = range(start, self.frontier().size if end is None else end)
-        rows = self._execute(_BETWEEN, (expected.start, expected.stop - 1))
+        rows = self._connection.stream(_BETWEEN, (expected.start, expected.stop - 1))
         for position in expected:
-            row = rows.fetchone()
+            row = next(rows, None)
             if row is None or row[0] != position:
                 raise StorageError(f"entry {position} is missing from the log")
             yield Record(*row)
 
     def of_kind(self, pattern: str) -> Iterator[Record]:
         """In order. The pattern is SQL's, with `%`. This scans the log."""
-        return (Record(*row) for row in self._execute(_OF_KIND, (pattern,)))
+        return (Record(*row) for row in self._connection.stream(_OF_KIND, (pattern,)))
 
     def of_task(self, task: str) -> Iterator[Record]:
         """In order of arrival."""
@@ -145,7 +159,7 @@ class Snapshot:
 
     def tasks_beginning(self, name: str) -> dict[str, str | None]:
         """The tasks whose id, or whose runtime's id, begins so: the second by the first."""
-        return dict(self._execute(_TASKS_BETWEEN, (name, name + _LAST_CHARACTER) * 2))
+        return dict(self._execute(_TASKS_BETWEEN, (name, name + _LAST_CHARACTER) * 2).fetchall())
 
     def cursor(self, log: str) -> cursors.Cursor | None:
         return cursors.cursor(self._connection, log)

@@ -1,13 +1,13 @@
 """The spans that have arrived, and the content of those that wait for an ancestor."""
 
 import json
-import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, delete, insert, update
 from sqlmodel import col, func, select
 
+from ledger.store.connections import Connection
 from ledger.store.schema import sql
 from ledger.store.tables import Pending, Span
 
@@ -59,7 +59,7 @@ class Waiting(NamedTuple):
 
 
 class Spans:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._execute = connection.execute
 
@@ -74,7 +74,7 @@ class Spans:
         return dict(self._execute(_BY_ROLE).fetchall())
 
     def waiting(self) -> Iterator[Waiting]:
-        return (Waiting(*row) for row in self._execute(_ALL_WAITING))
+        return (Waiting(*row) for row in self._connection.stream(_ALL_WAITING))
 
     def waiting_traces(self) -> list[tuple[str, int, str]]:
         """Each with its number of spans, and when the last of them came."""

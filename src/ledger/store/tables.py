@@ -25,6 +25,8 @@ class Head(_Table, table=True):
     format: int = Field(primary_key=True)
     size: int = Field(sa_type=BigInteger)
     frontier: bytes
+    erasures: int
+    """Tells the caches of other hosts that they are outdated."""
 
 
 class Entry(_Table, table=True):

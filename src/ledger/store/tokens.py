@@ -14,7 +14,7 @@ from sqlmodel import col
 from ledger.errors import InvalidSettings, NotFound
 from ledger.events.division import spell_time
 from ledger.store import tables
-from ledger.store.database import Database
+from ledger.store.opening import open_database
 from ledger.store.schema import sql
 
 Right = Literal["write", "read", "review"]
@@ -42,8 +42,8 @@ class Token:
 
 
 class Tokens:
-    def __init__(self, home: Path) -> None:
-        self._database = Database(home)
+    def __init__(self, home: Path, url: str | None = None) -> None:
+        self._database = open_database(home, url)
 
     def create(self, name: str, right: Right) -> str:
         """Return the secret, which cannot be had again. A name is never reused, since entries cite it."""

@@ -1,15 +1,15 @@
 """Several appends and look-ups that are stored together or not at all."""
 
-import sqlite3
 from collections.abc import Sequence
 
 from ledger.events.screening import Screen
 from ledger.store.appending import Appended, Appender, Draft, Rejected
+from ledger.store.connections import Connection
 from ledger.store.snapshot import Snapshot
 
 
 class Transaction(Snapshot):
-    def __init__(self, connection: sqlite3.Connection, screen: Screen) -> None:
+    def __init__(self, connection: Connection, screen: Screen) -> None:
         super().__init__(connection)
         self.screen = screen
 

@@ -13,6 +13,7 @@ from ledger.recording.hooks.files import HookFiles
 from ledger.recording.hooks.firing import Firing
 from ledger.recording.hooks.notes import note_on
 from ledger.recording.imports.importing import Options, import_logs
+from ledger.recording.whereabouts import ledger_url
 from ledger.sources.hooks import Arrival
 from ledger.store import Log
 
@@ -24,7 +25,7 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
     """`answered` names the children that are known to have just finished."""
     policy = Policy.load(firing.home)
     senders = arrival.senders or frozenset(answered)
-    with closing(Log(firing.home)) as log, closing(Engine()) as engine:
+    with closing(Log(firing.home, ledger_url())) as log, closing(Engine()) as engine:
         for seconds in _SECONDS_BEFORE_EACH_LOOK:
             time.sleep(seconds)
             logs = firing.logs()

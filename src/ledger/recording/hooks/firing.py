@@ -11,6 +11,7 @@ from pathlib import Path
 from ledger.configuration.settings import Settings
 from ledger.errors import LedgerError
 from ledger.events import Authority, Definition, TaskDescribed, event_id
+from ledger.recording.whereabouts import ledger_url
 from ledger.sources import readers
 from ledger.sources.records import Record
 
@@ -41,7 +42,7 @@ class Firing:
         from ledger.recording.imports.importing import Options, import_logs
         from ledger.store import Log
 
-        with closing(Log(self.home)) as log:
+        with closing(Log(self.home, ledger_url())) as log:
             for seconds in _SECONDS_BEFORE_EACH_IMPORT:
                 time.sleep(seconds)
                 logs = self.logs()

@@ -40,7 +40,7 @@ async def integrity(visit: Reader, service: TheService) -> Response:
 async def verify_now(_: Reader, service: TheService) -> Response:
     _verifications.pop(service, None)  # If this attempt fails, an earlier success must not stand for it.
     _verifications[service] = await service.surveying.run(
-        lambda log: Verification(datetime.now(UTC), verify(log.home))
+        lambda log: Verification(datetime.now(UTC), verify(log.home, url=log.url))
     )
     return see_other("/integrity")
 

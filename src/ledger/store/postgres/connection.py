@@ -1,0 +1,63 @@
+"""Makes a psycopg connection take the store's statements and values."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import count
+from typing import Any
+
+import psycopg
+from psycopg.abc import Buffer
+from psycopg.adapt import Dumper, Loader
+
+# A server that is gone must not hold a caller for ever. The URL can say otherwise.
+_DEFAULTS: dict[str, Any] = {
+    "application_name": "ledger",
+    "connect_timeout": "5",
+    "keepalives_idle": "20",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "30000",
+}
+_ROWS_PER_FETCH = 500
+
+
+class PostgresConnection:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        settings = _DEFAULTS | settings | {"client_encoding": "utf8"}
+        self._driver = psycopg.connect(**settings, autocommit=True)
+        self._driver.adapters.register_dumper(str, _TextDumper)
+        self._driver.adapters.register_loader("varchar", _TextLoader)
+        self._names = (f"rows_{number}" for number in count())
+
+    def execute(self, statement: str, parameters: Sequence[Any] = (), /) -> psycopg.Cursor[Any]:
+        return self._driver.execute(
+            _spelled(statement) if parameters else statement.encode(), parameters or None
+        )
+
+    def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> None:
+        if rows := list(rows):
+            self._driver.cursor().executemany(_spelled(statement), rows)
+
+    def stream(self, statement: str, parameters: Sequence[Any] = (), /) -> Iterator[Any]:
+        with self._driver.cursor(next(self._names), binary=False) as cursor:
+            cursor.itersize = _ROWS_PER_FETCH
+            yield from cursor.execute(_spelled(statement), parameters)
+
+    def close(self) -> None:
+        self._driver.close()
+
+
+@cache
+def _spelled(statement: str) -> bytes:
+    return statement.replace("%", "%%").replace("?", "%s").encode()
+
+
+class _TextDumper(Dumper):
+    """PostgreSQL's text cannot hold NUL, and a name can. This escape keeps order and prefixes."""
+
+    def dump(self, obj: str) -> bytes:
+        return obj.encode().replace(b"\1", b"\1\2").replace(b"\0", b"\1\1")
+
+
+class _TextLoader(Loader):
+    def load(self, data: Buffer) -> str:
+        return bytes(data).replace(b"\1\1", b"\0").replace(b"\1\2", b"\1").decode()

@@ -1,0 +1,50 @@
+"""The tables and triggers in PostgreSQL, and whether they still stand."""
+
+from sqlalchemy.dialects import postgresql
+
+from ledger.store import schema
+from ledger.store.connections import Connection
+from ledger.store.tables import metadata
+
+_REFUSE = "BEGIN RAISE EXCEPTION 'the ledger is append-only'; END"
+_REFUSALS = {
+    "no_entry_change": "UPDATE OR DELETE OR TRUNCATE ON entry",
+    "no_subtree_change": "UPDATE OR DELETE OR TRUNCATE ON subtree",
+    "no_payload_delete": "DELETE OR TRUNCATE ON payload",
+    "no_payload_update": "UPDATE ON payload FOR EACH ROW"
+    " WHEN (NEW.position != OLD.position OR NEW.salt || NEW.data != '')",
+    "no_head_delete": "DELETE OR TRUNCATE ON head",
+    "no_head_update": "UPDATE OF size, frontier ON head FOR EACH ROW WHEN (NEW.size <= OLD.size)",
+}
+# The planner would keep samples of these columns, out of an erasure's reach.
+ERASABLE = {"payload": "data", "evidence": "data", "pseudonym": "name", "pending": "content"}
+
+_STANDING = """
+    SELECT tgname::text FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+    WHERE tgrelid = to_regclass(?) AND NOT tgisinternal AND tgenabled IN ('O', 'A') AND prosrc = ?
+    UNION ALL
+    SELECT relname::text FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
+    WHERE indrelid = to_regclass(?) AND indisvalid
+"""
+
+
+def create(connection: Connection) -> None:
+    for statement in schema.table_definitions(postgresql.dialect()):  # type: ignore[no-untyped-call]
+        # Ids are looked up by their beginning, which needs the order of bytes.
+        connection.execute(statement.replace(" VARCHAR", ' VARCHAR COLLATE "C"'))
+    schema.begin_log(connection)
+    connection.execute(f"CREATE FUNCTION ledger_refuse() RETURNS trigger LANGUAGE plpgsql AS $${_REFUSE}$$")
+    for name, occasion in _REFUSALS.items():
+        connection.execute(f"CREATE TRIGGER {name} BEFORE {occasion} EXECUTE FUNCTION ledger_refuse()")
+    for table, column in ERASABLE.items():
+        connection.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
+
+
+def missing(connection: Connection) -> list[str]:
+    """The triggers and indexes that were dropped or switched off."""
+    due = {*_REFUSALS}
+    for table in metadata.sorted_tables:
+        due |= {f"{table.name}_pkey", *(str(index.name) for index in table.indexes)}
+    for name in metadata.tables:
+        due -= {standing for (standing,) in connection.execute(_STANDING, (name, _REFUSE, name))}
+    return sorted(due)

@@ -1,0 +1,142 @@
+"""The SQLite file: who may read it, which format it has, and how threads and processes share it."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from pathlib import Path
+
+from ledger.errors import StorageError
+from ledger.store import migrations, schema
+from ledger.store.database import Database
+from ledger.store.files import locked, sync_folder
+
+FILE_NAME = "ledger.db"
+
+# Writers queue on the file lock. SQLite's own wait is only for its brief recovery and clean-up locks.
+_BUSY_SECONDS = 60
+# Writers wait while an erasure waits for readers. So it tries briefly first, and then for ever longer.
+_READER_MILLISECONDS = (200, 400, 800, 1600, 3200, 4600, 4600, 4600)
+
+
+class SqliteConnection(sqlite3.Connection):
+    stream = sqlite3.Connection.execute
+
+
+class Sqlite(Database[SqliteConnection]):
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.home = home
+        self.path = home / FILE_NAME
+        self.name = str(self.path)
+
+    def scrub(self) -> bool:
+        with self._turn, self._explained("clean"), self._write_lock():
+            # Unlike `secure_delete` alone, this also reaches the copies that page splits left behind.
+            self._connection().execute("VACUUM")
+        return any(map(self._empty_wal, _READER_MILLISECONDS))
+
+    def _empty_wal(self, milliseconds: int) -> bool:
+        time.sleep(0.01)  # Lets the writers go first that queued during the last attempt.
+        with self._turn, self._explained("clean"), self._write_lock():
+            connection = self._connection()
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+            try:
+                busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+            return not busy
+
+    def exists(self) -> bool:
+        try:
+            self.path.stat()
+        except FileNotFoundError:
+            return False
+        return True
+
+    def _view(self) -> AbstractContextManager[SqliteConnection]:
+        if self._open is None and not self.exists():
+            return closing(empty_ledger())
+        return _transaction(self._connection(), "BEGIN")
+
+    @contextmanager
+    def _change(self) -> Iterator[SqliteConnection]:
+        connection = self._connection()
+        with self._write_lock(), _transaction(connection, "BEGIN IMMEDIATE"):
+            yield connection
+
+    def _connect(self) -> SqliteConnection:
+        if not self.exists():
+            self._create()
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(closing(connect(self.path)))
+            self._refuse_other_files(connection)
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the drive's cache.
+            connection.execute("PRAGMA secure_delete = ON")
+            on_failure.pop_all()
+            return connection
+
+    def _refuse_other_files(self, connection: SqliteConnection) -> None:
+        try:
+            migrations.is_current(connection, self.name)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
+                raise
+            raise StorageError(f"{self.name} is not a ledger: it has no format version") from None
+
+    def _create(self) -> None:
+        """Build the file under another name, so that nobody ever opens half a ledger."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._write_lock():
+            if not self.exists():
+                draft = self.path.with_suffix(".new")
+                draft.unlink(missing_ok=True)
+                draft.touch(mode=0o600)  # SQLite gives its side files the same mode.
+                with closing(connect(draft)) as connection:
+                    with _transaction(connection, "BEGIN"):
+                        schema.create_in_sqlite(connection)
+                    connection.execute("PRAGMA journal_mode = WAL")
+                draft.rename(self.path)
+                sync_folder(self.home)
+                sync_folder(self.home.parent)
+
+    def _write_lock(self) -> AbstractContextManager[None]:
+        """This also spans the WAL checkpoint that a commit may run.
+
+        Before SQLite 3.51.3, a checkpoint beside another connection's write can lose that commit.
+        """
+        return locked(self.home / "lock")
+
+    @contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (FileExistsError, NotADirectoryError) as error:
+            raise StorageError(f"cannot {action} the ledger: {self.home} is not a folder") from error
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise StorageError(f"cannot {action} the ledger in {self.home}: {cause}") from error
+
+
+def connect(path: Path | str) -> SqliteConnection:
+    return sqlite3.connect(
+        path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=SqliteConnection
+    )
+
+
+def empty_ledger() -> SqliteConnection:
+    connection = connect(":memory:")
+    schema.create_in_sqlite(connection)
+    return connection
+
+
+@contextmanager
+def _transaction(connection: SqliteConnection, begin: str) -> Iterator[SqliteConnection]:
+    try:
+        connection.execute(begin)
+        yield connection
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")

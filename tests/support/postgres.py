@@ -1,0 +1,73 @@
+"""A private PostgreSQL server, which listens only on a socket in its own folder."""
+
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import psycopg
+
+from support.waiting import eventually
+
+
+def find_programs():
+    """Debian keeps them off the PATH."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
+    return next((Path(each).resolve().parent for each in found if each), None)
+
+
+class Postgres:
+    def __init__(self, programs):
+        self._programs, self._numbers, self._process = programs, count(), None
+        self.folder = Path(tempfile.mkdtemp(prefix="ledger-pg-"))
+        self._as_owner = {"cwd": self.folder, "env": {"LANG": "C.UTF-8"}}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+            self._as_owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+    def __enter__(self):
+        initdb = [self._programs / "initdb", "-D", "data", "-U", "postgres", "--auth=trust", "--no-sync"]
+        subprocess.run(initdb, check=True, capture_output=True, **self._as_owner)
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop(crash=True)
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        command = [self._programs / "postgres", "-D", "data", "-k", self.folder, "-c", "listen_addresses="]
+        command.append("-F")  # Without fsync it still survives its own crash, and restarts at once.
+        with (self.folder / "log").open("a") as log:
+            self._process = subprocess.Popen(command, stdout=log, stderr=log, **self._as_owner)
+        eventually(self._answers)
+
+    def stop(self, *, crash=False):
+        self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+        self._process.wait(60)
+
+    def url(self, database, user="postgres"):
+        return f"postgresql://{user}@/{database}?host={self.folder}"
+
+    def new_database(self):
+        name = f"ledger_{next(self._numbers)}"
+        execute(self.url("postgres"), f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _answers(self):
+        try:
+            return execute(self.url("postgres"), "SELECT 1")
+        except psycopg.OperationalError:
+            assert self._process.poll() is None, (self.folder / "log").read_text()
+            return False
+
+
+def execute(url, statement):
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else None

@@ -14,7 +14,7 @@ import typer
 from ledger.errors import StorageError
 
 from .. import session
-from ..options import Agent, Home, Person, Project, Runtime, Since, TaskScope, Until
+from ..options import Agent, Home, Person, PolicyFile, Project, Runtime, Since, TaskScope, Until
 
 if TYPE_CHECKING:
     from ledger.exports.otlp.sending import Sender
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from ledger.exports.selection import Selection
 
 export = typer.Typer(
-    name="export", no_args_is_help=True, help="Send spans to a tracing back end, or write PROV or JSON Lines."
+    name="export",
+    no_args_is_help=True,
+    help="Send spans to a tracing back end, or write PROV, JSON Lines or Parquet.",
 )
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")]
@@ -140,6 +142,38 @@ def jsonl(
     if written.left_out:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(written.left_out.items()))
         _tell(f"Left out what only the ledger itself may record: {kinds}.")
+
+
+@export.command()
+def parquet(
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="DIR", help="Replaces this ledger's earlier export there."),
+    ],
+    task: TaskScope = None,
+    content: Content = False,
+    since: Since = None,
+    until: Until = None,
+    runtime: Runtime = None,
+    agent: Agent = None,
+    project: Project = None,
+    person: Person = None,
+    policy: PolicyFile = None,
+    home: Home = None,
+) -> None:
+    """Write the views as Parquet, partitioned by day, for Spark and the like."""
+    from ledger.analysis.policy import Policy
+    from ledger.analysis.warehouse import Scope
+    from ledger.exports.parquet import write_parquet
+
+    scope = Scope(
+        task=task, since=since, until=until, runtime=runtime, agent=agent, project=project, person=person
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the draft is removed.
+    with session.log(home) as log:
+        written = write_parquet(log, scope, Policy.load(log.home, policy), output, content=content)
+    rows = ", ".join(f"{view} {count:,}" for view, count in written.rows.items())
+    _tell(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
 
 
 def _follow(sender: "Sender", destination: str, interval: float) -> None:

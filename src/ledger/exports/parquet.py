@@ -1,0 +1,104 @@
+"""The documented views as Parquet, a folder for each view and in it one for each day."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from ledger.analysis.auditing import run_rules
+from ledger.analysis.duck import query
+from ledger.analysis.policy import Policy
+from ledger.analysis.warehouse import Scope, Warehouse
+from ledger.errors import StorageError
+from ledger.exports.parquet_folder import EMPTY_LEDGER, UNKNOWN_DAY, VIEWS, Folder, claimed
+from ledger.store import Log
+
+MEMORY_LIMIT = "1GB"
+_THREADS = 2  # Each holds rows of its own that cannot spill, so the limit would not do for a large machine.
+_FORMAT = "FORMAT parquet, COMPRESSION zstd"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    ledger: str
+    entries: int
+    """The size of the log that was exported."""
+    content: bool
+    filters: list[str]
+    """Their names only, since a project or a person is content."""
+    rows: dict[str, int]
+
+
+def write_parquet(log: Log, scope: Scope, policy: Policy, destination: Path, *, content: bool) -> Manifest:
+    """Replace this ledger's earlier export in the folder, if there is one."""
+    if destination.resolve().is_relative_to(log.home.resolve()):
+        raise StorageError(f"cannot export to {destination}: it is in the ledger's own folder")
+    try:
+        # What spills has content, asked for or not, so it stays out of the destination.
+        with claimed(destination) as folder, TemporaryDirectory(prefix="ledger-spill-") as spill:
+            folder.check_replaceable(_identity(log))  # Before the work, which may be long.
+            with _SpillingWarehouse(log, scope, policy, output=folder.draft, spill=spill) as warehouse:
+                manifest = _write_views(warehouse, folder, content=content)
+            folder.publish(manifest.ledger, asdict(manifest))
+    except OSError as error:
+        raise StorageError(f"cannot export to {destination}: {error.strerror or error}") from None
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        raise StorageError(f"cannot export to {destination}: {str(error).splitlines()[0]}") from None
+    return manifest
+
+
+class _SpillingWarehouse(Warehouse):
+    """May write in the folder `output`, and keeps in `spill` what exceeds its memory.
+
+    Rules compare tasks of different families, so the log cannot be taken a few families at a time.
+    """
+
+    def __init__(self, log: Log, scope: Scope, policy: Policy, *, output: Path, spill: str) -> None:
+        self._output, self._spill = output, spill
+        super().__init__(log, scope, policy)
+
+    def _load_events(self) -> None:
+        settings = {
+            "allowed_directories": [str(self._output)],
+            "temp_directory": self._spill,
+            "memory_limit": MEMORY_LIMIT,
+            "threads": _THREADS,
+        }
+        for name, value in settings.items():
+            self.connection.execute(f"SET {name} = ?", [value])
+        super()._load_events()
+
+
+def _identity(log: Log) -> str:
+    """The first entry never changes, needs no key, and has a time of recording that no other log shares."""
+    with log.snapshot() as snapshot:
+        return snapshot.subtree_hash(0, 0).hex()[:16] if snapshot.frontier().size else EMPTY_LEDGER
+
+
+def _write_views(warehouse: Warehouse, folder: Folder, *, content: bool) -> Manifest:
+    run_rules(warehouse)
+    connection, ledger = warehouse.connection, _identity(warehouse.log)
+    connection.execute(f"CREATE TABLE exported AS SELECT task, whole FROM ({query('export/tasks')})")
+    connection.execute("SET VARIABLE with_content = ?", [content])
+    connection.execute(query("export/parquet"))
+    return Manifest(
+        ledger=ledger,
+        entries=warehouse.rows("SELECT count(*) AS entries FROM events")[0]["entries"],
+        content=content,
+        filters=[name for name, value in asdict(warehouse.scope).items() if value is not None],
+        rows={view: _write_view(warehouse, view, ledger, folder.draft / view) for view in VIEWS},
+    )
+
+
+def _write_view(warehouse: Warehouse, view: str, ledger: str, target: Path) -> int:
+    rows = f"SELECT '{ledger}' AS ledger, * FROM parquet_{view}"
+    by_day = f"{_FORMAT}, PARTITION_BY day, FILENAME_PATTERN '{ledger}-{{i}}'"
+    [(count,)] = warehouse.connection.execute(f"COPY ({rows}) TO ? ({by_day})", [str(target)]).fetchall()
+    if not count:  # Readers take the schema from a file, and fail without one.
+        (target / UNKNOWN_DAY).mkdir(parents=True)
+        warehouse.connection.execute(
+            f"COPY (SELECT * EXCLUDE (day) FROM ({rows}) LIMIT 0) TO ? ({_FORMAT})",
+            [str(target / UNKNOWN_DAY / f"{ledger}-0.parquet")],
+        )
+    return int(count)

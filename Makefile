@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint check-install live-hooks
+.PHONY: demo test lint check-install check-spark live-hooks
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
@@ -18,6 +18,9 @@ lint: $(INSTALLED)
 
 check-install:
 	PYTHON=$(PYTHON) scripts/check-install
+
+check-spark: $(INSTALLED)
+	$(BIN)/python scripts/check-spark
 
 live-hooks: $(INSTALLED)
 	scripts/live-hooks/run

@@ -19,6 +19,7 @@ from .commands import (
     erasing,
     exporting,
     following,
+    pushing,
     reading,
     reporting,
     serving,
@@ -47,7 +48,7 @@ _panel("Look closer and judge", reading.show, reading.evidence, writing.reconcil
 _panel("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
 _panel("Ask", asking.why, asking.search, asking.query)
 _panel("Keep it up to date", following.watch, following.status, following.hooks)
-_panel("Serve", serving.serve, serving.token)
+_panel("Serve", serving.serve, serving.token, pushing.push)
 _panel("Hand on", exporting.export)
 _panel("Prove", signing.checkpoint, signing.key, verifying.verify, bundling.bundle)
 _panel("Keep and erase", erasing.erase, erasing.hold, backups.backup, backups.restore)

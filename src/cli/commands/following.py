@@ -8,6 +8,7 @@ import typer
 
 from .. import session
 from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, Since
+from . import pushing
 
 Paths = Annotated[
     list[Path] | None,
@@ -69,17 +70,22 @@ def watch(
     ] = 1.0,
     checkpoints: CheckpointFolder = None,
     checkpoint_every: CheckpointEvery = 600,
+    push: Annotated[
+        str | None, typer.Option("--push", metavar="URL", help="Also keep pushing to a team's server.")
+    ] = None,
+    token_file: pushing.TokenFile = None,
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""
-    from contextlib import suppress
+    from contextlib import nullcontext, suppress
 
     from ledger.recording.imports.watching import watch, with_checkpoints
 
     from ..views.imports import show_rounds
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), session.log(home) as log:
+    pushes = nullcontext() if push is None else pushing.in_background(push, token_file, interval, home)
+    with suppress(KeyboardInterrupt), session.log(home) as log, pushes:
         rounds = watch(log, paths or (), interval)
         show_rounds(with_checkpoints(rounds, log, checkpoints, checkpoint_every) if checkpoints else rounds)
 

@@ -32,6 +32,7 @@ def show_tokens(tokens: list[Token]) -> None:
             page.line("There are no tokens. `ledger token create NAME write` makes one.")
         width = max((len(token.name) for token in tokens), default=0) + 2
         for token in tokens:
-            times = {"made": token.created, "last wrote": token.last_contact, "revoked": token.revoked}
+            times = {"made": token.created, "last contact": token.last_contact, "revoked": token.revoked}
             history = ", ".join(f"{what} {local_time(when)}" for what, when in times.items() if when)
+            history += ", no contact yet" * (token.right == "write" and not token.last_contact)
             page.row(token.name, f"{token.right:8}{history}", indent=0, label_width=width, label_style="bold")

@@ -3,19 +3,23 @@
 from rich.filesize import decimal
 
 from ledger.recording.hooks.health import HookHealth
+from ledger.recording.pushes.cursors import PushHealth
 from ledger.recording.status import Coverage, LocalLogs, Status
+from ledger.store.tokens import Token
 
 from ..terminal import Page, counted, local_time
+from .pushes import entries
 
 _FAILURES_SHOWN = 5
 _TRACES_SHOWN = 5
+_REFUSALS_SHOWN = 5
 _LABEL_WIDTH = 13
 
 
 def show_status(status: Status) -> None:
     with Page() as page:
-        entries = f"{status.entries:,} {'entry' if status.entries == 1 else 'entries'}"
-        page.line((f"{status.database or status.home}: ", "bold"), f"{entries}, {decimal(status.bytes)}")
+        size = f"{entries(status.entries)}, {decimal(status.bytes)}"
+        page.line((f"{status.database or status.home}: ", "bold"), size)
 
         page.heading("Recorded" if status.sources else "Nothing is recorded yet")
         for source in status.sources:
@@ -23,6 +27,9 @@ def show_status(status: Status) -> None:
 
         if status.spans or status.waiting:
             _spans(page, status)
+
+        if status.devices:
+            _devices(page, status.devices)
 
         page.heading("Logs on this machine")
         for logs in status.local_logs:
@@ -47,6 +54,9 @@ def show_status(status: Status) -> None:
             else "has never run"
         )
         page.row("", f"{'running' if status.watch.running else 'not running'}, {looked}")
+
+        for push in status.pushes:
+            _push(page, push)
 
         page.heading("Checkpoint")
         page.row("", _checkpoint(status))
@@ -80,6 +90,26 @@ def _spans(page: Page, status: Status) -> None:
             label_width=_LABEL_WIDTH,
             style="yellow",
         )
+
+
+def _devices(page: Page, devices: list[Token]) -> None:
+    page.heading("Devices and services, by last contact")
+    width = max(_LABEL_WIDTH, *(len(device.name) + 2 for device in devices))
+    for device in devices:
+        text = local_time(device.last_contact) if device.last_contact else "never"
+        revoked = f", revoked {local_time(device.revoked)}" if device.revoked else ""
+        style = "yellow" * (not device.last_contact and not device.revoked)
+        page.row(device.name, text + revoked, label_width=width, style=style)
+
+
+def _push(page: Page, push: PushHealth) -> None:
+    page.heading(f"Push to {push.url}")
+    behind = f"{entries(push.behind)} behind" if push.behind else "nothing waits"
+    contact = f"last contact {local_time(push.last_contact)}" if push.last_contact else "never reached"
+    refused = f"; {entries(len(push.refused))} refused" * bool(push.refused)
+    page.row("", f"{behind}, {contact}{refused}", style="yellow" * bool(push.behind))
+    for trouble in push.refused[:_REFUSALS_SHOWN]:
+        page.row("refused", trouble.cause, trouble.position, label_width=_LABEL_WIDTH, style="red")
 
 
 def _checkpoint(status: Status) -> str:

@@ -12,6 +12,7 @@ from ledger.exports.figures import Figure, Interval, Source, measure
 from ledger.exports.grouping import Acknowledgement, Chapter, acknowledgements, chapters
 from ledger.exports.summary import FRAMEWORK_CAVEAT, LIMITS, ROOT_CAVEAT, Summary, policy_changes, summarise
 from ledger.exports.tallies import Tally, tally
+from ledger.store.tokens import Token, devices
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Report:
     figures: dict[str, Figure]
     activity: list[Interval]
     sources: list[Source]
+    devices: list[Token]
+    """All that write through a server, as they stand now, whatever the scope."""
     rules: dict[str, Tally]
     policy_changes: list[str]
     chapters: list[Chapter]
@@ -55,6 +58,7 @@ def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:
         figures=figures,
         activity=activity,
         sources=sources,
+        devices=devices(warehouse.log.home, warehouse.log.url),
         rules=tallies,
         policy_changes=policy_changes(warehouse.policy),
         chapters=chapters(warehouse, found),

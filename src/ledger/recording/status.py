@@ -15,9 +15,11 @@ from ledger.recording.hooks.health import Failure, HookHealth, failures, hook_he
 from ledger.recording.imports.finding import find_logs, usual_places
 from ledger.recording.imports.importing import is_admitted
 from ledger.recording.imports.watching import WatchHealth, watch_health
+from ledger.recording.pushes.cursors import PushHealth, push_health
 from ledger.sources import readers
 from ledger.sources.records import MISSHAPEN, Unreadable
 from ledger.store import Log
+from ledger.store.tokens import Token, devices
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ class Status:
     hooks: list[HookHealth]
     hook_failures: list[Failure]
     watch: WatchHealth
+    pushes: list[PushHealth]
+    """The servers that this ledger is pushed to."""
+    devices: list[Token]
+    """Those that write to this ledger through a server."""
     last_checkpoint: Signed | None
     erasure_unfinished: bool
 
@@ -84,6 +90,8 @@ def status(log: Log) -> Status:
         hooks=[hook_health(log.home, reader.runtime, reader.hooks) for reader in readers() if reader.hooks],
         hook_failures=failures(log.home),
         watch=watch_health(log.home),
+        pushes=push_health(log),
+        devices=devices(log.home, log.url),
         last_checkpoint=last_signed(log.home),
         erasure_unfinished=(log.home / UNFINISHED).exists(),
     )

@@ -76,7 +76,11 @@ def _holding(*rights: Right) -> Callable[..., Awaitable[Caller]]:
     async def caller(
         service: TheService, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
     ) -> Caller:
-        return await run_in_threadpool(identify, service.tokens, given.credentials if given else None, rights)
+        secret = given.credentials if given else None
+        known = await run_in_threadpool(identify, service.tokens, secret, rights)
+        if known.token and known.token.right == "write":
+            service.contacts.note(known.token.name)
+        return known
 
     return caller
 

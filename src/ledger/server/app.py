@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from ledger.errors import LedgerError
 from ledger.events.kinds import AnyEvent
-from ledger.server import api, pages, receiver
+from ledger.server import api, pages, pushes, receiver, recorder
 from ledger.server.access import Names
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import Service
@@ -38,6 +38,8 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
     app.state.service = service
     app.include_router(receiver.router)
     app.include_router(api.router)
+    app.include_router(recorder.router)
+    app.include_router(pushes.router)
     app.include_router(pages.router)
 
     @app.get("/openapi.json", include_in_schema=False)

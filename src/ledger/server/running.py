@@ -22,6 +22,7 @@ from ledger.store import Log
 _BACKLOG = 1024
 _SHORTEST_REST = 0.1
 _CHORE_SECONDS = 60
+_CONTACT_SECONDS = 10
 _FAREWELL_SECONDS = 30
 
 
@@ -53,7 +54,11 @@ def serve(home: Path, url: str | None, options: Options, announce: Callable[[str
             server_header=False,
             timeout_graceful_shutdown=_FAREWELL_SECONDS,
         )
-        with _listen(options.host, options.port) as listener, _chores(Log(home, url), options):
+        with (
+            _listen(options.host, options.port) as listener,
+            _chores(Log(home, url), options),
+            _repeated(service.contacts.save, _CONTACT_SECONDS),
+        ):
             host = f"[{options.host}]" if ":" in options.host else options.host
             announce(f"http://{host}:{listener.getsockname()[1]}", guarded)
             uvicorn.Server(config).run([listener])

@@ -7,6 +7,7 @@ from fastapi import Depends, Request
 
 from ledger.analysis.engine import Engine
 from ledger.server.bodies import Bodies
+from ledger.server.contacts import Contacts
 from ledger.server.lanes import Lane
 from ledger.server.sessions import Sessions
 from ledger.store import Log
@@ -21,6 +22,7 @@ class Service:
         self.home = home
         self.bodies = Bodies(max_body)
         self.tokens = Tokens(home, url)
+        self.contacts = Contacts(Tokens(home, url))
         self.sessions = Sessions()
         self.engine = Engine()
         # Creating is an empty write, which returns once other processes have let go of the log.
@@ -31,7 +33,7 @@ class Service:
         """For work on the whole log."""
 
     def close(self) -> None:
-        for part in (self.writing, self.tracing, self.surveying, self.engine, self.tokens):
+        for part in (self.writing, self.tracing, self.surveying, self.engine, self.tokens, self.contacts):
             part.close()
 
 

@@ -5,21 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy.dialects.sqlite import insert
-
 from ledger.configuration.settings import Settings
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence, EvidenceKept
 from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.screening import Screen
-from ledger.store import cursors, erasing, tables
+from ledger.store import cursors, erasing
 from ledger.store.appending import Appended, Appender, Unchanged, draft
 from ledger.store.opening import open_database
-from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot, evidence_digest
-from ledger.store.transaction import Transaction
-
-_ADD_EVIDENCE = sql(insert(tables.Evidence).on_conflict_do_nothing())
+from ledger.store.transaction import ADD_EVIDENCE, Transaction
 
 
 class Log:
@@ -52,7 +47,7 @@ class Log:
 
         With `compare_known`, such an event must equal the stored one.
         """
-        drafts = draft(events, self._screen())
+        drafts = draft(events, self.screen())
         with self._database.writing() as connection:
             appender = Appender(connection, writer)
             if only_if:
@@ -62,7 +57,7 @@ class Log:
     def append_computed(self, compute: Callable[[Snapshot], Event], *, writer: str) -> Appended:
         """Append what is computed from the log, with nothing in between. Other writers wait meanwhile."""
         with self._database.writing() as connection:
-            drafts = draft([compute(Snapshot(connection))], self._screen())
+            drafts = draft([compute(Snapshot(connection))], self.screen())
             return Appender(connection, writer).add_all(drafts, compare_known=False)[0]
 
     def keep_evidence(self, content: bytes, *, task: str, writer: str) -> Evidence:
@@ -70,7 +65,7 @@ class Log:
 
         The digest is that of the redacted content. Where only structure is recorded, nothing is stored.
         """
-        screen = self._screen()
+        screen = self.screen()
         if len(content) <= MAX_EVIDENCE_BYTES:  # Markers can make it longer, so the check comes after.
             content = screen.redactor.data(content)
         if len(content) > MAX_EVIDENCE_BYTES:
@@ -80,13 +75,13 @@ class Log:
             return kept
         drafts, data = draft([EvidenceKept(task=task, evidence=kept)], screen), zlib.compress(content, 3)
         with self._database.writing() as connection:
-            connection.execute(_ADD_EVIDENCE, (kept.digest, data))
+            connection.execute(ADD_EVIDENCE, (kept.digest, data))
             Appender(connection, writer).add_all(drafts, compare_known=False)
         return kept
 
     def erase(self, erasure: erasing.Erasure) -> list[Appended]:
         """Empty payloads and record that, in one transaction. The text stays in the files until `scrub`."""
-        drafts = draft(erasure.events, self._screen())
+        drafts = draft(erasure.events, self.screen())
         with self._database.writing() as connection:
             erasing.apply(connection, erasure)
             return Appender(connection, "recorder").add_all(drafts, compare_known=False)
@@ -122,12 +117,13 @@ class Log:
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         """On disk when the block ends. Other writers wait meanwhile."""
-        screen = self._screen()
+        screen = self.screen()
         with self._database.writing() as connection:
             yield Transaction(connection, screen)
 
     def close(self) -> None:
         self._database.close()
 
-    def _screen(self) -> Screen:
+    def screen(self) -> Screen:
+        """What may be written, by the settings as they stand now."""
         return Settings.load(self.home).redaction.screen

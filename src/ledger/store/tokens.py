@@ -3,12 +3,14 @@
 import hashlib
 import re
 import secrets
+from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy import Select, bindparam, insert, update
+from sqlalchemy import Select, bindparam, func, insert, literal_column, update
 from sqlmodel import col
 
 from ledger.errors import InvalidSettings, NotFound
@@ -29,7 +31,8 @@ _NAMED = sql(_ALL.where(col(_T.name) == bindparam("name")))
 _ADD = sql(insert(_T))
 _THE_TOKEN = update(_T).where(col(_T.name) == bindparam("token"))
 _REVOKE = sql(_THE_TOKEN.where(col(_T.revoked).is_(None)).values(revoked=bindparam("now")))
-_NOTE_CONTACT = sql(_THE_TOKEN.values(last_contact=bindparam("now")))
+_IS_LATER = func.coalesce(_T.last_contact, literal_column("''")) < bindparam("then")
+_NOTE_CONTACT = sql(_THE_TOKEN.where(_IS_LATER).values(last_contact=bindparam("time")))
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,11 @@ class Tokens:
         with self._database.writing() as connection:
             connection.execute(_REVOKE, (_now(), name))
 
-    def note_contact(self, name: str) -> None:
+    def note_contacts(self, times: Mapping[str, datetime]) -> None:
+        """By name. A later contact, which another server noted, stays."""
         with self._database.writing() as connection:
-            connection.execute(_NOTE_CONTACT, (_now(), name))
+            for name, time in times.items():
+                connection.execute(_NOTE_CONTACT, (spell_time(time), name, spell_time(time)))
 
     def all(self) -> list[Token]:
         with self._database.reading() as connection:
@@ -77,6 +82,14 @@ class Tokens:
 
     def close(self) -> None:
         self._database.close()
+
+
+def devices(home: Path, url: str | None) -> list[Token]:
+    """The tokens that may write, or once might. The one that has been silent longest comes first."""
+    with closing(Tokens(home, url)) as tokens:
+        writing = [token for token in tokens.all() if token.right == "write"]
+    never = datetime.min.replace(tzinfo=UTC)
+    return sorted(writing, key=lambda token: (bool(token.revoked), token.last_contact or never))
 
 
 def _token(name: str, right: Right, created: str, *times: str | None) -> Token:

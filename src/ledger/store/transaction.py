@@ -1,11 +1,18 @@
 """Several appends and look-ups that are stored together or not at all."""
 
+import zlib
 from collections.abc import Sequence
+
+from sqlalchemy.dialects.sqlite import insert
 
 from ledger.events.screening import Screen
 from ledger.store.appending import Appended, Appender, Draft, Rejected
 from ledger.store.connections import Connection
-from ledger.store.snapshot import Snapshot
+from ledger.store.schema import sql
+from ledger.store.snapshot import Snapshot, evidence_digest
+from ledger.store.tables import Evidence
+
+ADD_EVIDENCE = sql(insert(Evidence).on_conflict_do_nothing())
 
 
 class Transaction(Snapshot):
@@ -23,3 +30,7 @@ class Transaction(Snapshot):
             raise
         self._execute("RELEASE SAVEPOINT batch")
         return outcomes
+
+    def add_evidence(self, screened: bytes) -> None:
+        """Only beside a new `evidence.kept` entry that names it."""
+        self._execute(ADD_EVIDENCE, (evidence_digest(screened), zlib.compress(screened, 3)))

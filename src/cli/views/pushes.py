@@ -1,0 +1,58 @@
+"""What a push did."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from ledger.recording.pushes.sending import Pushed
+
+from ..terminal import Page, complain
+
+_TROUBLES_SHOWN = 10
+
+
+def entries(number: int) -> str:
+    return f"{number:,} {'entry' if number == 1 else 'entries'}"
+
+
+def show_pushed(pushed: Pushed) -> None:
+    with Page() as page:
+        page.line(f"Pushed to {pushed.url}", f" as {pushed.device}." if pushed.device else ".")
+        stayed = ", ".join(f"{number:,} {kind}" for kind, number in pushed.stayed.items())
+        page.row("Added", entries(pushed.added), label_width=16)
+        if pushed.known:
+            page.row("Already there", entries(pushed.known), label_width=16)
+        if stayed:
+            page.row("Stays here", stayed, label_width=16)
+        for label, troubles in (("Conflicting", pushed.conflicting), ("Refused", pushed.refused)):
+            if troubles:
+                page.row(label, entries(len(troubles)), label_width=16, style="bold red")
+        if pushed.refused:
+            page.line("Once the cause is put right, `ledger push --again` sends what was refused.")
+
+
+def show_troubles(pushed: Pushed) -> None:
+    if pushed.started_over:
+        complain("Warning", f"{pushed.started_over}, so everything was sent again.")
+    if pushed.stayed["content.erased"]:
+        complain("Warning", "an erasure does not travel. What was pushed before it is still on the server.")
+    for label, troubles in (("Conflict", pushed.conflicting), ("Refused", pushed.refused)):
+        for trouble in troubles[:_TROUBLES_SHOWN]:
+            complain(label, f"entry #{trouble.position}: {trouble.cause}")
+        if more := troubles[_TROUBLES_SHOWN:]:
+            complain(label, f"{len(more):,} more")
+
+
+def show_pushes(rounds: Iterable[Pushed | Exception]) -> None:
+    """A line for each push that brought something. A failure is told once, until a push succeeds."""
+    reported: set[type[Exception]] = set()
+    for outcome in rounds:
+        if isinstance(outcome, Exception):
+            if type(outcome) not in reported:
+                complain("Not pushed", f"{str(outcome).rstrip('.')}. Importing goes on; trying again.")
+            reported.add(type(outcome))
+            continue
+        show_troubles(outcome)
+        if outcome.added or reported:
+            with Page() as page:
+                page.line(f"{datetime.now():%Y-%m-%d %H:%M:%S}  Pushed {entries(outcome.added)}")
+        reported.clear()

@@ -1,0 +1,1 @@
+"""Copies a device's ledger into a team's, through `ledger serve`."""

@@ -1,0 +1,187 @@
+"""Sends the log in order, a batch at a time. The cursor moves only over what the server made durable."""
+
+import base64
+import json
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger.errors import InvalidEvent, LedgerError, StorageError
+from ledger.recording.client import Client
+from ledger.recording.pushes import cursors
+from ledger.recording.pushes.cursors import Cursor, Trouble
+from ledger.recording.pushes.wire import MOST_ENTRIES, STAYING, Batch, Mark, Receipt
+from ledger.store import Log, Record, Snapshot, Stale, Unreachable
+from ledger.store.erasing import kept_digest
+from ledger.store.files import locked
+
+_BATCH_BYTES = 2 * 1024 * 1024
+_MOST_REWINDS = 3
+_CONTACT_SECONDS = 60
+
+
+@dataclass
+class Pushed:
+    url: str
+    device: str | None = None
+    """The token's name."""
+    added: int = 0
+    known: int = 0
+    stayed: Counter[str] = field(default_factory=Counter)
+    """Entries of the kinds that never travel."""
+    conflicting: list[Trouble] = field(default_factory=list)
+    refused: list[Trouble] = field(default_factory=list)
+    started_over: str | None = None
+    """Why everything was sent again."""
+
+
+class _Packed(NamedTuple):
+    position: int
+    id: str
+    task: str
+    parcel: bytes
+
+    def unsent(self, cause: str) -> "_Packed":
+        return self._replace(parcel=_spelled({"id": self.id, "task": self.task, "unsent": cause[:1000]}))
+
+
+def push(log: Log, client: Client, *, again: bool = False) -> Pushed:
+    """Send what the log has now. Pushes to one server take turns."""
+    path = cursors.cursor_file(log.home, client.url)
+    for folder in (log.home, path.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with locked(path.with_suffix(".lock")):
+        cursor = cursors.load(path)
+        if again or not cursor:  # Saved at once, so that `status` shows a server that was never reached.
+            cursors.save(path, cursor := cursor.rewound() if cursor else Cursor(url=client.url))
+        return _Push(log, client, path, cursor).run()
+
+
+def keep_pushing(
+    log: Log, client: Client, interval: float, stopping: threading.Event
+) -> Iterator[Pushed | LedgerError | OSError]:
+    """Push whenever the log has grown, and now and then if it has not. After a failure, wait ever longer."""
+    rest, pushed_size, due = 0.0, -1, 0.0
+    while not stopping.wait(rest):
+        try:
+            with log.snapshot() as snapshot:
+                size = snapshot.frontier().size
+            if size != pushed_size or time.monotonic() >= due:
+                yield push(log, client)
+                pushed_size, due = size, time.monotonic() + _CONTACT_SECONDS
+            rest = min(interval, _CONTACT_SECONDS)
+        except (LedgerError, OSError) as error:
+            yield error
+            rest = min(max(2 * rest, interval), _CONTACT_SECONDS)
+
+
+class _Push:
+    def __init__(self, log: Log, client: Client, path: Path, cursor: Cursor) -> None:
+        self._log, self._client, self._path, self._cursor = log, client, path, cursor
+        self._pushed = Pushed(client.url)
+        self._max_body = _BATCH_BYTES
+
+    def run(self) -> Pushed:
+        with self._log.snapshot() as snapshot:
+            end, is_ours = snapshot.frontier().size, self._cursor.here.is_in(snapshot)
+        if not is_ours:
+            self._start_over("this ledger was restored or replaced")
+        for _ in range(_MOST_REWINDS):
+            try:
+                self._send([], self._cursor.here)  # A contact, which also learns the server's limit.
+                while self._cursor.here.size < end:
+                    self._send_next(end)
+            except Stale:
+                self._start_over("the server's ledger was restored or replaced")
+            else:
+                return self._pushed
+        raise StorageError(f"the servers behind {self._client.url} do not share one log")
+
+    def _start_over(self, why: str) -> None:
+        self._cursor = self._cursor.rewound()
+        self._pushed = Pushed(self._client.url, started_over=why)
+        cursors.save(self._path, self._cursor)
+
+    def _send_next(self, end: int) -> None:
+        start, batch, size, stayed = self._cursor.here.size, [], 0, Counter[str]()
+        with self._log.snapshot() as snapshot:
+            for record in snapshot.records(start, min(end, start + MOST_ENTRIES)):
+                if record.entry["kind"] in STAYING:
+                    stayed[record.entry["kind"]] += 1
+                else:
+                    batch.append(_pack(snapshot, record))
+                    size += len(batch[-1].parcel)
+                if size >= min(_BATCH_BYTES, self._max_body // 2):
+                    break
+            reached = Mark.at(snapshot, record.position + 1)
+        self._send_in_parts(batch, reached)
+        self._pushed.stayed += stayed
+
+    def _send_in_parts(self, batch: list[_Packed], reached: Mark) -> None:
+        """A request that is refused whole is halved, until the one entry at fault is found."""
+        try:
+            self._send(batch, reached)
+        except InvalidEvent as error:
+            if len(batch) <= 1:
+                self._send([each.unsent(str(error)) for each in batch], reached)
+                return
+            half = len(batch) // 2
+            with self._log.snapshot() as snapshot:
+                middle = Mark.at(snapshot, batch[half].position)
+            self._send_in_parts(batch[:half], middle)
+            self._send_in_parts(batch[half:], reached)
+
+    def _send(self, batch: list[_Packed], reached: Mark) -> None:
+        cursor, pushed = self._cursor, self._pushed
+        receipt = self._exchange(batch)
+        for sent, outcome in zip(batch, receipt.outcomes, strict=True):
+            trouble = Trouble(position=sent.position, cause=outcome.cause or "")
+            match outcome.fate:
+                case "added":
+                    pushed.added += 1
+                case "known":
+                    pushed.known += 1
+                case "conflicting":
+                    pushed.conflicting.append(trouble)
+                case "refused":
+                    pushed.refused.append(trouble)
+                    cursor.refused.append(trouble)
+        pushed.device, self._max_body = receipt.device, receipt.max_body
+        cursor.here, cursor.there, cursor.redacted = reached, receipt.mark, receipt.redacted
+        cursor.last_contact = datetime.now(UTC)
+        cursors.save(self._path, cursor)
+
+    def _exchange(self, batch: list[_Packed]) -> Receipt:
+        head = Batch(after=self._cursor.there, redacted=self._cursor.redacted, parcels=[])
+        opening = head.model_dump_json().removesuffix("]}").encode()
+        body = opening + b",".join(each.parcel for each in batch) + b"]}"
+        # A server may hang up on a body that it refuses, which would look like being offline.
+        if batch and len(body) > self._max_body:
+            raise InvalidEvent(f"it is larger than the server's limit of {self._max_body >> 20} MiB")
+        answer = self._client.request("POST", "/pushes", body)
+        try:
+            receipt = Receipt.model_validate_json(answer)
+        except ValueError:
+            receipt = None
+        if receipt is None or len(receipt.outcomes) != len(batch):
+            raise Unreachable(f"{self._client.url} did not answer as `ledger serve` does")
+        return receipt
+
+
+def _pack(log: Snapshot, record: Record) -> _Packed:
+    entry = record.entry
+    content = None if record.content_state == "erased" else record.content
+    parcel = {"id": entry["id"], "task": entry["task"], "entry": entry, "content": content}
+    if digest := kept_digest(record):
+        parcel["evidence"] = base64.b64encode(log.evidence(digest) or b"").decode()
+    return _Packed(record.position, entry["id"], entry["task"], _spelled(parcel))
+
+
+def _spelled(value: object) -> bytes:
+    """A lone surrogate, which UTF-8 cannot carry, becomes JSON's own escape."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")

@@ -1,0 +1,50 @@
+"""Takes what `ledger push` sends. Only that command speaks this route, so it is not in the API's schema."""
+
+from http import HTTPStatus
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ValidationError
+
+from ledger.errors import InvalidEvent
+from ledger.events.lines import explain, parse_json
+from ledger.recording.pushes.receiving import receive
+from ledger.recording.pushes.wire import Batch, Receipt
+from ledger.server.access import Writer
+from ledger.server.density import check_density
+from ledger.server.refusals import Refusal
+from ledger.server.service import TheService
+from ledger.store import Log, Stale
+
+router = APIRouter(prefix="/api/v1", include_in_schema=False)
+
+
+@router.post("/pushes")
+async def pushes(request: Request, service: TheService, caller: Writer) -> Response:
+    async with service.bodies.held(request) as body:
+
+        def store(log: Log) -> Receipt:
+            check_density(body, service.bodies.limit)
+            try:
+                outcomes, redacted, mark = receive(log, _batch(body), caller.writer)
+            except Stale as error:
+                raise Refusal(HTTPStatus.PRECONDITION_FAILED, str(error)) from None
+            service.contacts.save()
+            return Receipt(
+                device=caller.token.name if caller.token else None,
+                mark=mark,
+                max_body=service.bodies.limit,
+                redacted=redacted,
+                outcomes=outcomes,
+            )
+
+        receipt = await service.writing.run(store)
+    return Response(receipt.model_dump_json(), media_type="application/json")
+
+
+def _batch(body: bytes) -> Batch:
+    try:
+        return Batch.model_validate(parse_json(body.decode()))
+    except UnicodeDecodeError:
+        raise InvalidEvent("the body is not UTF-8") from None
+    except ValidationError as error:
+        raise InvalidEvent(explain(error)) from None

@@ -6,16 +6,13 @@ from urllib.parse import urlsplit
 import requests
 
 from ledger.errors import InvalidEvent, InvalidSettings, NotFound, StorageError
+from ledger.recording.whereabouts import is_server
 from ledger.store import Stale, Unreachable
 from ledger.store.forking import SharedConnection
 
 _SECONDS = (5, 120)  # To connect, and to be answered.
 _PASSING = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS}
 _BAD_CONTENT = {HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE}
-
-
-def is_server(url: str | None) -> bool:
-    return (url or "").lower().startswith(("http://", "https://"))
 
 
 class Client(SharedConnection[requests.Session]):

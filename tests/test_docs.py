@@ -1,3 +1,4 @@
+import asyncio
 import io
 import re
 import subprocess
@@ -28,6 +29,14 @@ def test_the_python_examples_run(page, late, ledger, monkeypatch):
     exec("\n".join(blocks(page, "python")), {})
     assert any(task.results for task in ledger.tasks())
     assert len(ledger.tasks(late=True)) == late
+
+
+def test_the_service_example_runs(ledger, monkeypatch):
+    monkeypatch.setenv("LEDGER_HOME", str(ledger.home))
+    exec(blocks("docs/services.md", "python")[0], service := {})
+    with service["ledger"]:
+        asyncio.run(service["handle"]("Where is my invoice?"))
+    assert [task.status for task in ledger.tasks()] == ["completed"] * 2
 
 
 def test_the_json_lines_example_gives_a_late_result(ledger):

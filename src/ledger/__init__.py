@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from ledger.recording.calls import ToolCall
     from ledger.recording.judging import Result
     from ledger.recording.ledger import Ledger
-    from ledger.recording.task import Task, tool
+    from ledger.recording.shared_tools import tool
+    from ledger.recording.task import Task
 
 __all__ = [
     "READ_ONLY",
@@ -66,7 +67,14 @@ __all__ = [
 ]
 
 # Cheapest first. Loading on demand spares `ledger --help` the databases.
-_HOMES = ("errors", "events", "analysis.model", "recording.task", "recording.ledger")
+_HOMES = (
+    "errors",
+    "events",
+    "analysis.model",
+    "recording.task",
+    "recording.shared_tools",
+    "recording.ledger",
+)
 
 if not TYPE_CHECKING:
 

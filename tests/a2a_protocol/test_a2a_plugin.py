@@ -15,7 +15,8 @@ from a2a.utils.errors import A2AError
 from ledger import READ_ONLY, READ_WRITE, AuthorityWidened, LateResult, Ledger, NotFound, ResultRefused
 from ledger.a2a import LedgerPlugin
 from ledger.analysis.warehouse import Warehouse
-from ledger.recording.recorder import Recorder
+from ledger.store import Log
+from ledger.store.files import locked
 from support.a2a_live import connected, request, send
 
 NOW = {"return_immediately": True}
@@ -257,15 +258,28 @@ def test_no_write_happens_on_the_event_loop(plugin, wire, monkeypatch):
         async with connected(wire, client=plugin, server=plugin) as (client, _):
             await send(client, "Go.")
 
-    def write(recorder, *events):
+    def append(*arguments, **options):
         threads.add(threading.current_thread())
-        real(recorder, *events)
+        return real(*arguments, **options)
 
-    threads, real = set(), Recorder.write
-    monkeypatch.setattr(Recorder, "write", write)
+    threads, real = set(), Log.append
+    monkeypatch.setattr(Log, "append", append)
     asyncio.run(run())
     assert threads
     assert threading.current_thread() not in threads
+
+
+def test_in_the_background_no_call_waits_for_the_log(ledger, home, wire):
+    async def run():
+        async with connected(wire, client=LedgerPlugin(queued)) as pair, queued.task("lead", "Go."):
+            await play(*pair)
+
+    ledger._log.create()
+    with Ledger.open(home, background=True) as queued:
+        with locked(home / "lock"):
+            asyncio.run(run())
+        assert queued.flush(60)
+    assert (len(story(ledger)), ledger.import_logs(wire).added) == (6, 0)
 
 
 def test_without_the_extra_the_reader_works_and_the_plugin_says_what_is_missing():

@@ -10,9 +10,9 @@ from ledger.events import Verdict
 from ledger.store import Log, Record, Unchanged
 
 # Only these can change a standing. Tool calls cannot, so a busy task never forces a retry.
-_DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted")
+_DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted", "events.dropped")
 _JUDGE = """
-    SELECT results.verdict, coalesce(verdicts.task, recipient) AS judge
+    SELECT results.verdict, verdicts.position AS judged_at, coalesce(verdicts.task, recipient) AS judge
     FROM results LEFT JOIN verdicts USING (result) WHERE result = $result
 """
 
@@ -37,7 +37,10 @@ class Standing:
     result: str
     links: list[CurrentLink]
     """From the result's own task to the top."""
+    complete: bool | None
     verdict: Verdict | None
+    lacks_revisions: bool
+    """Whether a recorder has dropped instructions in the chain, with no verdict since."""
     judge: str
     """The task whose verdict stands, else the one that saw it, else the parent or a top task itself."""
     holds_while: Unchanged
@@ -68,4 +71,17 @@ def standing(log: Log, engine: Engine, result: Record) -> Standing:
             raise NotFound(f"result {wanted['result']} was retracted")
         (row,) = views.rows(_JUDGE, wanted)
     judge = row["judge"] or links[:2][-1].task
-    return Standing(wanted["result"], links, row["verdict"], judge, Unchanged(last_numbers, _DECISIVE_KINDS))
+    losses = [record.position for record in records if _drops_revisions(record)]
+    return Standing(
+        result=wanted["result"],
+        links=links,
+        complete=result.entry.get("complete"),
+        verdict=row["verdict"],
+        lacks_revisions=any(position > (row["judged_at"] or -1) for position in losses),
+        judge=judge,
+        holds_while=Unchanged(last_numbers, _DECISIVE_KINDS),
+    )
+
+
+def _drops_revisions(record: Record) -> bool:
+    return record.entry["kind"] == "events.dropped" and bool(record.entry.get("revisions"))

@@ -350,6 +350,8 @@ class EventsDropped(Event):
 
     kind: Annotated[Literal["events.dropped"], Structure] = "events.dropped"
     count: Annotated[Count, Structure]
+    revisions: OptionalCount = None
+    """How many of them were later instructions. A result below this task then needs a verdict."""
     reason: str | None = None
 
 

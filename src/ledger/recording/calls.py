@@ -11,7 +11,8 @@ from typing import Any, Literal, ParamSpec, Self, TypeVar, cast
 
 from ledger.errors import InvalidEvent
 from ledger.events import Effect, Evidence, Outcome, ToolCalled, ToolReturned
-from ledger.recording.recorder import Recorder, checked
+from ledger.recording.desk import Desk
+from ledger.recording.recorder import Recorder, as_bytes, checked, cited
 from ledger.recording.values import as_json
 
 P = ParamSpec("P")
@@ -30,7 +31,7 @@ class CallSpec:
 
 
 class ToolCall:
-    """One call. It is on disk before the block runs, and its outcome when the block ends."""
+    """One call. It is recorded before the block runs, and its outcome when the block ends."""
 
     output: Any
     """Set this to what the tool returned. Text or bytes longer than 64 KiB go to the evidence store."""
@@ -54,16 +55,14 @@ class ToolCall:
 
     def cite(self, locator: str | None = None) -> Evidence:
         """Keep the output in the evidence store, and refer to a passage of it."""
-        if not isinstance(self.output, str | bytes):
-            raise InvalidEvent("only text or bytes can be cited; set `output` first")
         return self._recorder.keep(self._task, self.output, name=self._spec.tool, locator=locator)
 
     def __enter__(self) -> Self:
         spec = self._spec
-        if spec.tool is None:
-            raise InvalidEvent("tool: is missing; only a decorator can take it from the function")
-        targets = [spec.targets] if isinstance(spec.targets, str | os.PathLike) else spec.targets
-        with checked():
+        with self._recorder.recording(self._task):
+            if spec.tool is None:
+                raise InvalidEvent("tool: is missing; only a decorator can take it from the function")
+            targets = [spec.targets] if isinstance(spec.targets, str | os.PathLike) else spec.targets
             called = ToolCalled(
                 task=self._task,
                 revision=self._revision(),
@@ -73,15 +72,14 @@ class ToolCall:
                 arguments=as_json(spec.arguments),
                 targets=None if targets is None else tuple(map(str, targets)),
             )
-        self._recorder.write(called)
-        self._id = called.id
+            self._recorder.write(called)
+            self._id = called.id
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
-        error = describe(raised) if raised and not self._denied else self.error
-        with checked():
+        with self._recorder.recording(self._task):
             returned = functools.partial(
                 ToolReturned,
                 task=self._task,
@@ -91,13 +89,15 @@ class ToolCall:
             )
             try:
                 with checked():
-                    self._recorder.write(returned(error=error, **self._output_fields()))
+                    self._record(returned, describe(raised) if raised and not self._denied else self.error)
             except InvalidEvent as refusal:
                 # The call did end, so say that much before refusing its output.
                 self._recorder.write(returned(error=f"The output was not recorded: {refusal}"))
                 raise
 
     async def __aenter__(self) -> Self:
+        if not self._recorder.waits:
+            return self.__enter__()
         entering = asyncio.ensure_future(asyncio.to_thread(self.__enter__))
         try:
             return await asyncio.shield(entering)
@@ -109,7 +109,7 @@ class ToolCall:
     async def __aexit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        await asyncio.shield(asyncio.to_thread(self.__exit__, kind, raised, traceback))
+        await self._recorder.off_the_loop(lambda: self.__exit__(kind, raised, traceback))
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         """As a decorator: record each call of the function, with its arguments and what it returns."""
@@ -124,34 +124,46 @@ class ToolCall:
             return "interrupted"
         return "error" if raised or self.error is not None else "ok"
 
-    def _output_fields(self) -> dict[str, Any]:
-        if isinstance(self.output, str | bytes) and len(self.output) > LONG_OUTPUT:
-            return {"output_evidence": self.cite()}
-        return {"output": as_json(self.output)}
+    def _record(self, returned: Callable[..., ToolReturned], error: str | None) -> None:
+        output = self.output
+        if not (isinstance(output, str | bytes) and len(output) > LONG_OUTPUT):
+            self._recorder.write(returned(error=error, output=as_json(output)))
+            return
+        bare = returned(error=error)
+
+        def with_evidence(desk: Desk) -> None:
+            kept = cited(desk.keep(self._task, as_bytes(output)), self._spec.tool, None)
+            desk.append([bare.model_copy(update={"output_evidence": kept})])
+
+        self._recorder.work(self._task, with_evidence, size=len(output))
 
 
 def recording(
-    function: Callable[P, R], spec: CallSpec, open_call: Callable[[CallSpec], ToolCall]
+    function: Callable[P, R], spec: CallSpec, open_call: Callable[[CallSpec], ToolCall | None]
 ) -> Callable[P, R]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError("a generator returns before it has run; record it with `with task.tool(...)` inside")
     signature = inspect.signature(function)
     name = spec.tool or getattr(function, "__name__", None)
 
-    def call_for(*args: P.args, **kwargs: P.kwargs) -> ToolCall:
+    def call_for(*args: P.args, **kwargs: P.kwargs) -> ToolCall | None:
         arguments = signature.bind(*args, **kwargs).arguments
         arguments.pop("self", None)
         return open_call(CallSpec(name, arguments, spec.effect, spec.targets, spec.connector))
 
     @functools.wraps(function)
     def recorded(*args: P.args, **kwargs: P.kwargs) -> R:
-        with call_for(*args, **kwargs) as call:
+        if not (call := call_for(*args, **kwargs)):
+            return function(*args, **kwargs)
+        with call:
             call.output = output = function(*args, **kwargs)
         return output
 
     @functools.wraps(function)
     async def recorded_async(*args: P.args, **kwargs: P.kwargs) -> Any:
-        async with call_for(*args, **kwargs) as call:
+        if not (call := call_for(*args, **kwargs)):
+            return await cast(Any, function)(*args, **kwargs)
+        async with call:
             call.output = await cast(Any, function)(*args, **kwargs)
         return call.output
 

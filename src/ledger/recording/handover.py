@@ -28,15 +28,12 @@ def token_for(task: str, revision: str, trace: TraceContext | None) -> str:
     return f"ledger1:{task}:{revision}" + (f":{trace.traceparent}" if trace else "")
 
 
-def read_token(log: Snapshot, token: str) -> tuple[Record, TraceContext | None]:
-    """The revision that the task was handed over under, and the trace that it was part of."""
+def read_token(token: str) -> tuple[str, str, TraceContext | None]:
+    """The task, the revision that it was handed over under, and the trace that it was part of."""
     match = _TOKEN.fullmatch(token.strip())
     if not match:
         raise NotFound(f"{token!r:.80} is not a string from Task.handover()")
-    revision = log.with_id(match[2])
-    if not revision or (revision.entry["task"], revision.entry["kind"]) != (match[1], "task.revised"):
-        raise NotFound(f"task {match[1]} is not in this ledger; both sides must open the same one")
-    return revision, TraceContext.parse(match[3]) if match[3] else None
+    return match[1], match[2], TraceContext.parse(match[3]) if match[3] else None
 
 
 def ceiling_of(log: Snapshot, task: str) -> Authority | None:

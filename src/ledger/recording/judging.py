@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from ledger.analysis.names import find_result
-from ledger.analysis.standing import CurrentLink, Standing, standing
+from ledger.analysis.standing import CurrentLink, Standing
 from ledger.errors import LateResult, ResultRefused
 from ledger.events import Envelope, Event, ResultDelivered
-from ledger.recording.recorder import Recorder, checked
-from ledger.store import Record, Stale
+from ledger.recording.desk import Desk
+from ledger.recording.recorder import checked
+from ledger.store import Stale
 
 _QUOTED_CHARACTERS = 200
 
@@ -24,30 +25,30 @@ class Result:
     complete: bool
 
 
-def find(recorder: Recorder, result: Result | str | int) -> Record:
-    name = result.id if isinstance(result, Result) else f"#{result}" if isinstance(result, int) else result
-    with recorder.log.snapshot() as snapshot:
-        return find_result(snapshot, name)
+def name_of(result: Result | str | int) -> str:
+    return result.id if isinstance(result, Result) else f"#{result}" if isinstance(result, int) else result
 
 
-def decide(recorder: Recorder, result: Record, decision: Callable[[Standing], Sequence[Event]]) -> Standing:
+def decide(
+    desk: Desk, result: Result | str | int, decision: Callable[[Standing], Sequence[Event]]
+) -> Standing:
     """Append what `decision` makes of the result's standing, provided that no revision came in between."""
     while True:
-        now = standing(recorder.log, recorder.engine, result)
+        now = desk.standing(name_of(result))
         with checked():
             events = decision(now)
         try:
-            recorder.write(*events, only_if=now.holds_while)
+            desk.append(events, now.holds_while)
         except Stale:
             continue
         return now
 
 
-def delivery(now: Standing, recipient: str) -> list[Event]:
+def delivery(now: Standing, recipient: str, time: datetime) -> list[Event]:
     """The event that says the recipient has seen the result, unless the log says so already."""
     if any(link.task == recipient and link.delivered for link in now.links):
         return []
-    return [ResultDelivered(**now.judged_by(recipient))]
+    return [ResultDelivered(**now.judged_by(recipient), time=time)]
 
 
 def require_above(now: Standing, task: str) -> None:
@@ -57,15 +58,20 @@ def require_above(now: Standing, task: str) -> None:
         )
 
 
-def objection(result: Record, now: Standing, *, as_partial: bool) -> ResultRefused | None:
+def objection(now: Standing, *, as_partial: bool) -> ResultRefused | None:
     """Why the result cannot be accepted now, if there is a reason."""
     if changed := [link for link in now.links if link.unreconciled]:
         return LateResult(_explain_late(now.links[0], changed))
+    if now.lacks_revisions:
+        return ResultRefused(
+            "instructions in this result's chain were dropped, so it may be late."
+            " Give it a verdict with reconcile() before you accept it."
+        )
     if now.verdict not in (None, "applicable"):
         return ResultRefused(
             f"the verdict on this result is {now.verdict!r}; only an applicable one can be accepted"
         )
-    if result.entry.get("complete") is False and not as_partial:
+    if now.complete is False and not as_partial:
         return ResultRefused("this result is partial; to keep it as such, accept it with as_partial=True")
     return None
 

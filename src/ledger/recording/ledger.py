@@ -1,9 +1,10 @@
 """The ledger: record into it, import into it, and ask it."""
 
 import os
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from ledger.analysis.auditing import run_rules
 from ledger.analysis.duck import Connection
@@ -24,44 +25,106 @@ from ledger.events import (
     TaskRevised,
     TaskStarted,
     Verdict,
-    new_task_id,
 )
 from ledger.events.lines import read_events
 from ledger.recording import judging, tracing
 from ledger.recording.appending import append_placed
-from ledger.recording.handover import Grant, ceiling_of, events_of, read_token
+from ledger.recording.background.recorders import Background, Off
+from ledger.recording.desk import LocalDesk, Origin
+from ledger.recording.handle_state import HandleState, resumed
+from ledger.recording.handover import Grant
 from ledger.recording.imports.importing import Options, Progress, import_logs
 from ledger.recording.imports.summary import ImportSummary
 from ledger.recording.judging import Result
-from ledger.recording.recorder import Recorder, checked
+from ledger.recording.recorder import Recorder
 from ledger.recording.task import Task
-from ledger.recording.whereabouts import host, ledger_home, ledger_url, login, working_directory
+from ledger.recording.whereabouts import (
+    host,
+    is_disabled,
+    is_server,
+    ledger_home,
+    ledger_url,
+    login,
+    working_directory,
+)
 from ledger.store import Appended, Log
+
+if TYPE_CHECKING:
+    from ledger.recording.remote import RemoteDesk
 
 
 class Ledger:
     """Get one from `Ledger.open`. Threads may share it, and any number of processes may open the same."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
-        self._engine = Engine()
-        self._recorder = Recorder(log, self._engine)
+    def __init__(
+        self, home: Path, url: str | None, token: str | None, *, queue_size: int | None, enabled: bool
+    ) -> None:
+        self._home, self._url, self._engine = home, url, Engine()
+        self._opened: Log | None = None
+        self._remote = _remote_desk(url, token) if url and enabled and is_server(url) else None
+        self._own_desk = LocalDesk(self._open_log, self._engine)
+        desk = self._remote or self._own_desk
+        self._recorder: Recorder
+        if not enabled:
+            self._recorder = Off(desk)
+        elif queue_size is not None:
+            self._recorder = Background(desk, home, queue_size)
+        else:
+            self._recorder = Recorder(desk)
+            if not self._remote:
+                self._open_log()  # Refuse a newer format or a foreign file at once.
 
     @classmethod
-    def open(cls, home: str | os.PathLike[str] | None = None, *, url: str | None = None) -> Self:
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        url: str | None = None,
+        token: str | None = None,
+        background: bool = False,
+        queue_size: int = 10_000,
+        enabled: bool = True,
+    ) -> Self:
         """Open the ledger in `home`, else in LEDGER_HOME, else in the user's data folder.
 
-        With `url`, else LEDGER_URL, its log is in PostgreSQL. An empty `url` means the folder's own.
+        `url`, else LEDGER_URL, is that of PostgreSQL or of `ledger serve`. An empty one means the folder's
+        own log. A server's `token` is by default LEDGER_TOKEN.
+
+        A call that records returns once its events are durable. With `background`, it queues them, and
+        neither waits nor raises. Without `enabled`, or with LEDGER_DISABLED, nothing is recorded.
         """
-        return cls(Log(ledger_home(home), ledger_url(url)))
+        return cls(
+            ledger_home(home),
+            ledger_url(url),
+            token or os.environ.get("LEDGER_TOKEN"),
+            queue_size=queue_size if background else None,
+            enabled=enabled and not is_disabled(),
+        )
 
     @property
     def home(self) -> Path:
-        return self._log.home
+        return self._home
+
+    def flush(self, timeout: float = 5) -> bool:
+        """Wait until all that was recorded is durable, or on record as dropped. False if time ran out."""
+        return self._recorder.flush(timeout)
 
     def close(self) -> None:
-        self._engine.close()
-        self._log.close()
+        """In the background, this waits 5 seconds at most. It is also done when the process ends."""
+        if self._recorder.close():
+            for part in (self._engine, self._opened, self._remote):
+                if part:
+                    part.close()
+
+    @property
+    def _log(self) -> Log:
+        """With all that was recorded so far."""
+        self._recorder.caught_up()
+        return self._open_log()
+
+    def _open_log(self) -> Log:
+        self._opened = self._opened or Log(self._home, self._url)
+        return self._opened
 
     def __enter__(self) -> Self:
         return self
@@ -90,35 +153,36 @@ class Ledger:
         `delegable` is what it may hand on, by default its `authority`. `label` names the first revision.
         `project` is the folder that relative paths start from, by default the working directory.
         """
-        context = tracing.active()
-        with checked():
+        setting: dict[str, Any] = {
+            "runtime": runtime,
+            "conversation": conversation,
+            "project": working_directory() if project is None else project,
+            "branch": branch,
+            "commit": commit,
+            "person": person,
+            "host": host(),
+        }
+        state = HandleState.new(
+            Origin(agent, None, setting, None), tracing.active(), instructions, label=label
+        )
+        with self._recorder.recording(state.task, 2):
             started = TaskStarted(
-                task=new_task_id(),
+                task=state.task,
                 agent=agent,
                 authority=authority,
                 delegable=delegable,
                 model=model,
-                runtime=runtime,
-                conversation=conversation,
-                project=working_directory() if project is None else project,
-                branch=branch,
-                commit=commit,
-                person=person,
-                host=host(),
-                **tracing.as_recorded(context),
+                **setting | tracing.as_recorded(state.trace),
             )
-            first = TaskRevised(task=started.task, instructions=instructions, label=label, author="human")
-        self._recorder.write(started, first)
-        ceiling = Grant(started.authority, started.delegable).ceiling(None)
-        return Task(self._recorder, dict(started), dict(first), ceiling, context)
+            self._recorder.write(started, TaskRevised(task=state.task, author="human", **vars(state.seen)))
+            state.origin = replace(
+                state.origin, ceiling=Grant(started.authority, started.delegable).ceiling(None)
+            )
+        return Task(self._recorder, state)
 
     def resume(self, handover: str) -> Task:
         """Continue a task from the string that `Task.handover` gave, under the revision it had then."""
-        with self._log.snapshot() as log:
-            revision, context = read_token(log, handover)
-            task = revision.entry["task"]
-            started = events_of(log, task, "task.started")[0]
-            return Task(self._recorder, started.fields, revision.fields, ceiling_of(log, task), context)
+        return Task(self._recorder, resumed(self._recorder, handover))
 
     def append(self, lines: IO[bytes]) -> list[Appended]:
         """Store events given as JSON Lines: all of them, or none. An error names line, field and cause."""
@@ -188,8 +252,7 @@ class Ledger:
 
         Name the result by its id, by its position, or by its task if that answered once.
         """
-        record = judging.find(self._recorder, result)
-        person = person or login()
+        log, person = self._log, person or login()
 
         def judgement(now: Standing) -> list[Event]:
             against = now.judged_by(now.judge)
@@ -197,9 +260,12 @@ class Ledger:
                 ResultReconciled(**against, verdict=verdict, author="human", person=person, reason=reason)
             ]
 
-        judging.decide(self._recorder, record, judgement)
-        return next(
-            answer
-            for answer in self.trace(record.entry["task"]).results
-            if answer.position == record.position
-        )
+        decided = judging.decide(self._own_desk, result, judgement)
+        answers = trace(log, self._engine, decided.links[0].task).results
+        return next(answer for answer in answers if answer.result == decided.result)
+
+
+def _remote_desk(url: str, token: str | None) -> "RemoteDesk":
+    from ledger.recording.remote import RemoteDesk  # Only this needs an HTTP library.
+
+    return RemoteDesk(url, token)

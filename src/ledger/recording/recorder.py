@@ -1,29 +1,76 @@
-"""What all of a ledger's task handles write through."""
+"""What all of a ledger's task handles write through. This one is durable: it waits, and it raises."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from pydantic import ValidationError
 
-from ledger.analysis.engine import Engine
-from ledger.errors import InvalidEvent
+from ledger.errors import InvalidEvent, LedgerError
 from ledger.events import Event, Evidence
 from ledger.events.lines import explain
-from ledger.store import Log, Unchanged
+from ledger.recording.desk import Desk
+
+Job = Callable[[Desk], object]
 
 
 class Recorder:
-    def __init__(self, log: Log, engine: Engine) -> None:
-        self.log = log
-        self.engine = engine
+    is_on = True
+    waits = True
+    """Whether a call that records may wait for the log."""
 
-    def write(self, *events: Event, only_if: Unchanged | None = None) -> None:
-        self.log.append(events, writer="recorder", only_if=only_if)
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
 
-    def keep(self, task: str, content: str | bytes, *, name: str | None, locator: str | None) -> Evidence:
-        data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
-        kept = self.log.keep_evidence(data, task=task, writer="recorder")
-        return Evidence(digest=kept.digest, size=kept.size, name=name, locator=locator)
+    def recording(self, task: str, events: int = 1, *, revises: bool = False) -> AbstractContextManager[None]:
+        """Goes around all that makes these events. Other recorders count them as dropped if it fails."""
+        return checked()
+
+    def write(self, *events: Event) -> None:
+        self._desk.append(events)
+
+    def work(self, task: str, job: Job, *, size: int = 0, revises: bool = False) -> None:
+        """Record something that needs the log's answer first, in its turn."""
+        job(self._desk)
+
+    def keep(self, task: str, content: object, *, name: str | None, locator: str | None) -> Evidence:
+        with checked():
+            return cited(self._desk.keep(task, as_bytes(content)), name, locator)
+
+    def object_to(self, breach: LedgerError) -> None:
+        raise breach
+
+    def caught_up(self) -> Desk:
+        """For a question, whose answer must include all that was recorded before it."""
+        return self._desk
+
+    def consult(self, question: Job) -> None:
+        """For what a handle would like to know, but can do without."""
+        question(self._desk)
+
+    async def off_the_loop(self, record: Callable[[], object]) -> None:
+        """A cancellation does not stop it."""
+        if self.waits:
+            await asyncio.shield(asyncio.to_thread(record))
+        else:
+            record()
+
+    def flush(self, seconds: float) -> bool:
+        return True
+
+    def close(self) -> bool:
+        """False if a thread may still be using the desk."""
+        return True
+
+
+def as_bytes(content: object) -> bytes:
+    if not isinstance(content, str | bytes):
+        raise InvalidEvent("only text or bytes can be cited; for a call, set `output` first")
+    return content.encode(errors="surrogatepass") if isinstance(content, str) else content
+
+
+def cited(kept: Evidence, name: str | None, locator: str | None) -> Evidence:
+    return Evidence(digest=kept.digest, size=kept.size, name=name, locator=locator)
 
 
 @contextmanager

@@ -4,11 +4,14 @@ import asyncio
 import os
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
 from types import TracebackType
 from typing import Any, Literal, ParamSpec, Self, TypeVar, overload
 
 from ledger.analysis.standing import Standing
-from ledger.errors import AuthorityWidened, InvalidEvent, NotFound
+from ledger.errors import AuthorityWidened, InvalidEvent
 from ledger.events import (
     Authority,
     Context,
@@ -30,14 +33,15 @@ from ledger.events import (
     TaskStarted,
     UsageRecorded,
     Verdict,
-    new_task_id,
+    new_event_id,
 )
 from ledger.recording import judging, tracing
-from ledger.recording.calls import CallSpec, ToolCall, describe, recording
-from ledger.recording.handover import Grant, events_of, token_for
+from ledger.recording.calls import CallSpec, ToolCall, describe
+from ledger.recording.desk import Desk, Origin, Told
+from ledger.recording.handle_state import HandleState
+from ledger.recording.handover import Grant, token_for
 from ledger.recording.judging import Result
-from ledger.recording.recorder import Recorder, checked
-from ledger.store import Record
+from ledger.recording.recorder import Recorder
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -46,25 +50,16 @@ _entered: ContextVar[tuple["Task", ...]] = ContextVar("ledger_tasks", default=()
 
 
 class Task:
-    """Comes from `Ledger.task`, `Task.spawn` or `Ledger.resume`. Each method returns once it is on disk.
+    """Comes from `Ledger.task`, `Task.spawn` or `Ledger.resume`.
 
     A handle acts under the revision that it last saw. One that is added through another handle reaches
     it by `refresh`, `receive` or `accept`.
     """
 
-    def __init__(
-        self,
-        recorder: Recorder,
-        started: dict[str, Any],
-        revision: dict[str, Any],
-        ceiling: Authority | None,
-        trace: tracing.TraceContext | None,
-        parent: "Task | None" = None,
-    ) -> None:
-        self.id: str = started["task"]
-        self.agent: str = started["agent"]
-        self._recorder, self._started, self._seen = recorder, started, revision
-        self._ceiling, self._trace, self._parent = ceiling, trace, parent
+    def __init__(self, recorder: Recorder, state: HandleState) -> None:
+        self.id: str = state.task
+        self.agent: str = state.origin.agent or "unknown"
+        self._recorder, self._state = recorder, state
 
     def __repr__(self) -> str:
         return f"<Task {self.agent!r} {self.id}>"
@@ -72,46 +67,40 @@ class Task:
     @property
     def instructions(self) -> str | None:
         """The newest instructions that this handle has seen. None if they were erased."""
-        return self._seen.get("instructions")
+        return self._state.seen.instructions
 
     @property
     def revision(self) -> int:
         """Their number, counted from 1."""
-        return [record.entry["id"] for record in self._revisions(self.id)].index(self._seen["id"]) + 1
+        return self._current().revision
 
     @property
     def parent_revision(self) -> int | None:
         """The parent's revision that they were given under: what an envelope reports. None for a top task."""
-        own = self._revisions(self.id)[: self.revision]
-        sent_under = [given for record in own if (given := record.entry.get("parent_revision"))]
-        if not sent_under:
-            return None
-        parents = [record.entry["id"] for record in self._revisions(self._started["parent"])]
-        return parents.index(sent_under[-1]) + 1
+        return self._current().parent_revision
 
     def revise(
         self, instructions: str, *, label: str | None = None, author: Literal["human", "agent"] | None = None
     ) -> None:
         """Record new instructions: by default the human's for a top task, and the parent's for a child."""
-        parent = self._started.get("parent")
-        author = author or ("agent" if parent else "human")
-        sent_under = None
-        if parent and author == "agent":
-            sent_under = self._parent._seen["id"] if self._parent else self._revisions(parent)[-1].entry["id"]
-        with checked():
-            revised = TaskRevised(
-                task=self.id,
-                instructions=instructions,
-                label=label,
-                author=author,
-                parent_revision=sent_under,
-            )
-        self._recorder.write(revised)
-        self._seen = dict(revised)
+        state, told = self._state, Told(new_event_id(self.id), instructions, label)
+        author = author or state.usual_author
+        parent = state.origin.parent if author == "agent" else None
+        if parent and state.parent:
+            told.parent_revision = state.parent.seen.id
+        with self._recorder.recording(self.id, revises=True):
+            revised = TaskRevised(task=self.id, author=author, **vars(told))
+            if parent and not state.parent:
+                self._recorder.work(self.id, partial(_send_under_newest, parent, revised, told), revises=True)
+            else:
+                self._recorder.write(revised)
+        state.revisions.append(told)
+        state.seen = told
 
     def refresh(self) -> str | None:
         """Take up the task's newest instructions, whoever recorded them, and return them."""
-        self._seen = self._revisions(self.id)[-1].fields
+        if self._recorder.is_on:
+            self._state.take_up(self._recorder.caught_up())
         return self.instructions
 
     def spawn(
@@ -136,13 +125,15 @@ class Task:
         Raises AuthorityWidened if the child would get more than this task may hand on. With
         `allow_widening`, such a spawn is recorded as it is.
         """
-        child, trace = new_task_id(), tracing.active() or self._trace
-        with checked():
+        state, trace = self._state, tracing.active() or self._state.trace
+        origin = Origin(agent, self.id, state.origin.setting, state.origin.ceiling)
+        child = HandleState.new(origin, trace, instructions, parent=state)
+        with self._recorder.recording(self.id, 3):
             spawned = TaskSpawned(
                 task=self.id,
-                child=child,
+                child=child.task,
                 agent=agent,
-                parent_revision=self._seen["id"],
+                parent_revision=state.seen.id,
                 context=Context(choice=context) if isinstance(context, str) else context,
                 authority=authority,
                 delegable=delegable,
@@ -152,22 +143,21 @@ class Task:
                 restatement=restatement,
                 review=review,
             )
-            setting: dict[str, Any] = {name: self._started.get(name) for name in _INHERITED_SETTING}
-            setting |= tracing.as_recorded(trace)
-            started = TaskStarted(task=child, parent=self.id, agent=agent, model=model, **setting)
-            brief = TaskRevised(
-                task=child, instructions=instructions, author="agent", parent_revision=self._seen["id"]
-            )
-            described = [TaskDescribed(task=child, definition=definition)] if definition else []
-        grant = Grant(spawned.authority, spawned.delegable)
-        if not allow_widening:
-            self._refuse_widening(agent, grant)
-        self._recorder.write(spawned, started, brief, *described)
-        return Task(self._recorder, dict(started), dict(brief), grant.ceiling(self._ceiling), trace, self)
+            setting = origin.setting | tracing.as_recorded(trace)
+            started = TaskStarted(task=child.task, parent=self.id, agent=agent, model=model, **setting)
+            brief = TaskRevised(task=child.task, author="agent", **vars(child.seen))
+            described = [TaskDescribed(task=child.task, definition=definition)] if definition else []
+            grant = Grant(spawned.authority, spawned.delegable)
+            if not allow_widening:
+                self._refuse_widening(agent, grant)
+            self._recorder.write(spawned, started, brief, *described)
+            child.origin = replace(origin, ceiling=grant.ceiling(origin.ceiling))
+        return Task(self._recorder, child)
 
     def handover(self) -> str:
         """A string from which `Ledger.resume` continues this task in another thread or process."""
-        return token_for(self.id, self._seen["id"], tracing.active() or self._trace)
+        self._state.is_shared = True
+        return token_for(self.id, self._state.seen.id, tracing.active() or self._state.trace)
 
     @overload
     def tool(self, name: Callable[P, R], /) -> Callable[P, R]: ...
@@ -201,47 +191,51 @@ class Task:
         self, content: str | bytes, *, name: str | None = None, locator: str | None = None
     ) -> Evidence:
         """Keep long output in the evidence store, to cite it in an envelope."""
-        with checked():
-            return self._recorder.keep(self.id, content, name=name, locator=locator)
+        return self._recorder.keep(self.id, content, name=name, locator=locator)
 
     def usage(self, *, input_tokens: int, output_tokens: int, model: str | None = None) -> None:
         """Record the tokens of one model call."""
-        with checked():
-            used = UsageRecorded(
-                task=self.id, input_tokens=input_tokens, output_tokens=output_tokens, model=model
+        with self._recorder.recording(self.id):
+            self._recorder.write(
+                UsageRecorded(
+                    task=self.id, input_tokens=input_tokens, output_tokens=output_tokens, model=model
+                )
             )
-        self._recorder.write(used)
 
     def finish(self, answer: str | Envelope, *, complete: bool = True, revision: int | None = None) -> Result:
         """Return a result and end the task. A later revision reopens it.
 
         Give `revision` if the work was done under an earlier one than this handle has seen.
         """
-        if answer is None:
-            raise InvalidEvent("answer: is missing; to end without one, call end()")
-        envelope = answer if isinstance(answer, Envelope) else None
-        with checked():
+        text, envelope = (answer.assessment, answer) if isinstance(answer, Envelope) else (answer, None)
+        result = Result(new_event_id(self.id), self.id, text, envelope, complete)
+        with self._recorder.recording(self.id, 2):
+            if answer is None:
+                raise InvalidEvent("answer: is missing; to end without one, call end()")
             returned = ResultReturned(
                 task=self.id,
-                text=None if isinstance(answer, Envelope) else answer,
+                id=result.id,
+                text=None if envelope else text,
                 envelope=envelope,
                 complete=complete,
-                revision=self._seen["id"] if revision is None else self._revision_numbered(revision),
+                revision=self._state.seen.id if revision is None else self._current().numbered(revision),
             )
-        self._recorder.write(returned, TaskEnded(task=self.id, status="completed"))
-        text = answer.assessment if isinstance(answer, Envelope) else answer
-        return Result(returned.id, self.id, text, envelope, complete)
+            self._recorder.write(returned, TaskEnded(task=self.id, status="completed"))
+            self._state.ended_under = self._state.seen.id
+        return result
 
     def end(self, status: Status, reason: str | None = None) -> None:
         """End the task without a result."""
-        with checked():
+        with self._recorder.recording(self.id):
             self._recorder.write(TaskEnded(task=self.id, status=status, reason=reason))
+            self._state.ended_under = self._state.seen.id
 
     def receive(self, result: Result | str) -> None:
         """Record that this task has seen a result. `accept` and `reconcile` imply it."""
-        record = judging.find(self._recorder, result)
-        judging.decide(self._recorder, record, lambda now: judging.delivery(now, self.id))
-        self.refresh()
+        delivery = partial(judging.delivery, recipient=self.id, time=datetime.now(UTC))
+        self._recorder.work(self.id, lambda desk: judging.decide(desk, result, delivery))
+        if self._recorder.waits:
+            self.refresh()
 
     def accept(
         self,
@@ -257,20 +251,36 @@ class Task:
         ResultRefused if its verdict is not "applicable" or it is partial.
         The check is atomic with the append.
         """
-        record = judging.find(self._recorder, result)
-        checks = _checks(checked, artifact_revision)
+        if not self._recorder.is_on:
+            return
+        desk, checks = self._recorder.caught_up(), _checks(checked, artifact_revision)
 
         def acceptance(now: Standing) -> list[Event]:
             judging.require_above(now, self.id)
-            events = judging.delivery(now, self.id)
-            if not judging.objection(record, now, as_partial=as_partial):
+            events = judging.delivery(now, self.id, datetime.now(UTC))
+            if not judging.objection(now, as_partial=as_partial):
                 events.append(ResultAccepted(**now.judged_by(self.id), as_partial=as_partial, **checks))
             return events
 
-        decided = judging.decide(self._recorder, record, acceptance)
-        self._take_up(decided.newest_revisions()[self.id])
-        if refusal := judging.objection(record, decided, as_partial=as_partial):
+        seen = self._state.seen
+        decided = judging.decide(desk, result, acceptance)
+        if (newest := decided.newest_revisions().get(self.id, seen.id)) != seen.id:
+            self._state.take_up(desk, newest)
+        if refusal := judging.objection(decided, as_partial=as_partial):
             raise refusal
+
+    async def accept_async(
+        self,
+        result: Result | str,
+        *,
+        checked: Iterable[Evidence] | None = None,
+        artifact_revision: str | None = None,
+        as_partial: bool = False,
+    ) -> None:
+        """`accept`, while the event loop goes on."""
+        await asyncio.to_thread(
+            self.accept, result, checked=checked, artifact_revision=artifact_revision, as_partial=as_partial
+        )
 
     def reconcile(
         self,
@@ -282,27 +292,31 @@ class Task:
         artifact_revision: str | None = None,
     ) -> None:
         """Give a verdict against the revision that this handle has seen. It covers no later one."""
-        record = judging.find(self._recorder, result)
-        checks = _checks(checked, artifact_revision)
+        seen, time = self._state.seen.id, datetime.now(UTC)
+        with self._recorder.recording(self.id):
+            said: dict[str, Any] = {
+                "verdict": verdict,
+                "reason": reason,
+                **_checks(checked, artifact_revision),
+            }
 
-        def judgement(now: Standing) -> list[Event]:
-            judging.require_above(now, self.id)
-            against = now.judged_by(self.id) | {"revision": self._seen["id"]}
-            reconciled = ResultReconciled(**against, verdict=verdict, author="agent", reason=reason, **checks)
-            return [*judging.delivery(now, self.id), reconciled]
+            def judgement(now: Standing) -> list[Event]:
+                judging.require_above(now, self.id)
+                against: dict[str, Any] = now.judged_by(self.id) | {"revision": seen} | said
+                reconciled = ResultReconciled(**against, time=time, author="agent")
+                return [*judging.delivery(now, self.id, time), reconciled]
 
-        judging.decide(self._recorder, record, judgement)
+            self._recorder.work(self.id, lambda desk: judging.decide(desk, result, judgement))
 
     def __enter__(self) -> Self:
         _entered.set((*_entered.get(), self))
-        tracing.enter(self._trace)
+        tracing.enter(self._state.trace)
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
-        _entered.set(_entered.get()[:-1])
-        tracing.leave()
+        _leave()
         self._end_if_running(raised)
 
     async def __aenter__(self) -> Self:
@@ -311,64 +325,59 @@ class Task:
     async def __aexit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
-        _entered.set(_entered.get()[:-1])
-        tracing.leave()
-        await asyncio.shield(asyncio.to_thread(self._end_if_running, raised))
+        _leave()
+        await self._recorder.off_the_loop(lambda: self._end_if_running(raised))
 
     def _end_if_running(self, raised: BaseException | None) -> None:
-        with self._recorder.log.snapshot() as log:
-            if events_of(log, self.id, "task.revised", "task.ended")[-1].entry["kind"] == "task.ended":
-                return
-        if raised is None:
-            self.end("completed")
-        else:
-            self.end("failed" if isinstance(raised, Exception) else "interrupted", describe(raised))
+        status: Status = (
+            "failed" if isinstance(raised, Exception) else "interrupted" if raised else "completed"
+        )
+        with self._recorder.recording(self.id):
+            ended = TaskEnded(task=self.id, status=status, reason=describe(raised) if raised else None)
+            if self._recorder.waits or self._state.is_shared:
+                self._recorder.work(self.id, partial(_end_unless_ended, ended))
+            elif self._state.ended_under != self._state.seen.id:
+                self._recorder.write(ended)
+            self._state.ended_under = self._state.seen.id
 
     def _call(self, spec: CallSpec) -> ToolCall:
-        return ToolCall(self._recorder, self.id, lambda: self._seen["id"], spec)
+        return ToolCall(self._recorder, self.id, lambda: self._state.seen.id, spec)
 
     def _refuse_widening(self, agent: str, grant: Grant) -> None:
-        ceiling = self._ceiling or Authority()
+        ceiling = self._state.origin.ceiling or Authority()
         if extra := [item for stated in grant if stated for item in stated.beyond(ceiling)]:
-            raise AuthorityWidened(
+            breach = AuthorityWidened(
                 f"{agent} would get more than {self.agent} may hand on: {', '.join(dict.fromkeys(extra))}."
                 " Narrow it, or pass allow_widening=True to record it as it is."
             )
+            self._recorder.object_to(breach)
 
-    def _revisions(self, task: str) -> list[Record]:
-        with self._recorder.log.snapshot() as log:
-            return events_of(log, task, "task.revised")
+    def _current(self) -> HandleState:
+        """With the revisions that came through other handles, where a call may wait for them."""
+        if self._recorder.waits:
+            self._state.read_revisions(self._recorder.caught_up())
+        return self._state
 
-    def _revision_numbered(self, number: int) -> str:
-        revisions = self._revisions(self.id)
-        if not 1 <= number <= len(revisions):
-            raise InvalidEvent(f"revision: this task has revisions 1 to {len(revisions)}, not {number}")
-        return str(revisions[number - 1].entry["id"])
 
-    def _take_up(self, revision: str) -> None:
-        self._seen = next(
-            record.fields for record in self._revisions(self.id) if record.entry["id"] == revision
-        )
+def innermost() -> Task | None:
+    """The task of the nearest `with task:` block around the caller."""
+    return next(reversed(_entered.get()), None)
+
+
+def _leave() -> None:
+    _entered.set(_entered.get()[:-1])
+    tracing.leave()
+
+
+def _send_under_newest(parent: str, revised: TaskRevised, told: Told, desk: Desk) -> None:
+    told.parent_revision = desk.progress(parent).revisions[-1].id
+    desk.append([revised.model_copy(update={"parent_revision": told.parent_revision})])
+
+
+def _end_unless_ended(ended: TaskEnded, desk: Desk) -> None:
+    if desk.progress(ended.task).is_running:
+        desk.append([ended])
 
 
 def _checks(evidence: Iterable[Evidence] | None, artifact_revision: str | None) -> dict[str, Any]:
     return {"checked": None if evidence is None else tuple(evidence), "artifact_revision": artifact_revision}
-
-
-# A child runs where its parent does, for the same person.
-_INHERITED_SETTING = ("runtime", "conversation", "project", "branch", "commit", "person", "host")
-
-
-def tool(
-    name: str | None = None, *, effect: Effect = "unknown", connector: bool | None = None
-) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Decorate a tool that many tasks share. Each call is recorded in the innermost `with task:` block."""
-
-    def open_call(spec: CallSpec) -> ToolCall:
-        if not _entered.get():
-            raise NotFound(f"{spec.tool} was called outside any `with task:` block, so it cannot be recorded")
-        return _entered.get()[-1]._call(spec)
-
-    if callable(name):
-        raise TypeError("write @tool(), with parentheses")
-    return lambda function: recording(function, CallSpec(name, None, effect, None, connector), open_call)

@@ -14,8 +14,16 @@ def ledger_home(given: str | os.PathLike[str] | None) -> Path:
 
 
 def ledger_url(given: str | None = None) -> str | None:
-    """Of PostgreSQL. None means the SQLite file in the ledger's folder, which an empty one asks for."""
+    """None means the SQLite file in the ledger's folder, which an empty one asks for."""
     return (os.environ.get("LEDGER_URL", "") if given is None else given).strip() or None
+
+
+def is_server(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
+def is_disabled() -> bool:
+    return os.environ.get("LEDGER_DISABLED", "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
 def login() -> str | None:

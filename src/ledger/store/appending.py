@@ -1,7 +1,7 @@
 """One append: numbers the events, seals them as entries and grows the tree, inside one transaction."""
 
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -46,7 +46,7 @@ class Unchanged:
     """A condition: none of these tasks has gained an event of these kinds after its given number."""
 
     last_numbers: Mapping[str, int]
-    kinds: Collection[str]
+    kinds: Sequence[str]
 
 
 class Stale(Exception):

@@ -18,6 +18,8 @@ def open_database(home: Path, url: str | None) -> Database[Any]:
 def open_postgres(url: str) -> "Postgres":
     """No message repeats the URL, which may hold a password."""
     scheme, _, rest = url.strip().partition("://")
+    if scheme in ("http", "https"):
+        raise InvalidSettings("the ledger's URL is a server's, and only recording works through one")
     if scheme not in ("postgresql", "postgres", "postgresql+psycopg"):
         raise InvalidSettings("the ledger's URL should begin with postgresql://; unset LEDGER_URL for SQLite")
     try:

@@ -13,7 +13,7 @@ from a2a.types import AgentCard, TaskArtifactUpdateEvent
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message as Payload
 
-from ledger.errors import InvalidEvent
+from ledger.errors import InvalidEvent, InvalidSettings
 from ledger.events import Event, Outcome
 from ledger.recording.a2a import terms
 from ledger.recording.a2a.results import Reply, latest_result
@@ -21,6 +21,7 @@ from ledger.recording.a2a.scribe import Scribe
 from ledger.recording.calls import describe
 from ledger.recording.judging import Result
 from ledger.recording.ledger import Ledger
+from ledger.recording.task import innermost
 from ledger.sources.a2a.callers import InferredCaller
 from ledger.sources.a2a.extension import URI
 from ledger.sources.a2a.moments import Clock, Moment
@@ -46,8 +47,11 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
     name = "ledger"
 
     def __init__(self, ledger: Ledger) -> None:
-        self._recorder = ledger._recorder
-        scribe = Scribe(self._recorder)
+        if ledger._remote:
+            raise InvalidSettings(
+                "the A2A plugin reads the log, so it needs a folder or PostgreSQL, not a server"
+            )
+        self._ledger, scribe = ledger, Scribe(ledger._recorder, ledger._open_log)
         self._as_client, self._as_server = _Witness(scribe), _Witness(scribe)
 
     def result(self, reply: Reply, card: AgentCard | None = None) -> Result:
@@ -55,13 +59,13 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
 
         `card` is needed only if two servers have used the same id.
         """
-        with self._recorder.log.snapshot() as log:
+        with self._ledger._log.snapshot() as log:
             return latest_result(log, reply, card)
 
     async def before_client_request(self, request: plugins.ClientRequest) -> None:
         if not (method := _METHODS.get(request.method)):
             return
-        headers, task = dict(request.context.service_parameters or {}), terms.calling_task()
+        headers, task = dict(request.context.service_parameters or {}), innermost()
         if method == "SendMessage":
             message = request.payload.message  # The client has made this copy for the call.
             if task:
@@ -124,7 +128,7 @@ class _Call:
         self._exchange: Exchange | None = None
 
     async def ask(self, method: Method, payload: Payload, headers: Mapping[str, str]) -> None:
-        at = self._witness.now()
+        at, payload, headers = self._witness.now(), deepcopy(payload), dict(headers)
 
         def step() -> Iterator[Event]:
             self._exchange = Exchange(self._server, read_request(method, MessageToDict(payload), headers), at)

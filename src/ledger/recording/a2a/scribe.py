@@ -10,28 +10,36 @@ from typing import Any
 from ledger.events import Event, EventsDropped
 from ledger.recording.calls import describe
 from ledger.recording.recorder import Recorder
-from ledger.store import Rejected
+from ledger.store import Log, Rejected
 
 _logger = logging.getLogger("ledger.a2a")
 
 
 class Scribe:
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+    def __init__(self, recorder: Recorder, log: Callable[[], Log]) -> None:
+        self._recorder, self._log = recorder, log
         # One thread keeps the order, and is the only one that touches the state of the traffic.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="ledger-a2a")
         self._dropped: Counter[str] = Counter()
         self._cause = ""
 
     def recorded(self, event: str) -> Mapping[str, Any] | None:
-        with self._recorder.log.snapshot() as log:
+        with self._log().snapshot() as log:
             record = log.with_id(event)
         return record.entry if record else None
 
     async def take(self, step: Callable[[], Iterable[Event]], *, concerning: str) -> None:
-        """Return once the step's events are written. A loss that names no task counts for `concerning`."""
-        loop = asyncio.get_running_loop()
-        await asyncio.shield(loop.run_in_executor(self._thread, self._take, step, concerning))
+        """Return once the step's events are written or queued. A loss without a task is `concerning`'s."""
+        if self._recorder.waits:
+            loop = asyncio.get_running_loop()
+            await asyncio.shield(loop.run_in_executor(self._thread, self._take, step, concerning))
+        else:
+            self._recorder.work(concerning, lambda _: self._take_if_reachable(step, concerning))
+
+    def _take_if_reachable(self, step: Callable[[], Iterable[Event]], concerning: str) -> None:
+        """A step can be taken only once. So while the log is away, this raises before it, and is retried."""
+        self.recorded(concerning)
+        self._take(step, concerning)
 
     def _take(self, step: Callable[[], Iterable[Event]], concerning: str) -> None:
         events: list[Event] = []
@@ -55,7 +63,7 @@ class Scribe:
             if not events:
                 return
             try:
-                self._recorder.write(*events)
+                self._log().append(events, writer="recorder")
                 return
             except Rejected as rejection:
                 refused = events.pop(rejection.index)
@@ -72,7 +80,7 @@ class Scribe:
             return
         losses = (EventsDropped(task=task, count=n, reason=self._cause) for task, n in self._dropped.items())
         try:
-            self._recorder.write(*losses)
+            self._log().append(list(losses), writer="recorder")
         except Exception as error:
             _logger.error("the loss of A2A events cannot be recorded yet: %s", describe(error))
         else:

@@ -10,7 +10,7 @@ from google.protobuf.struct_pb2 import Struct
 from ledger.events import Authority, Context
 from ledger.recording.handover import Grant, token_for
 from ledger.recording.recorder import checked
-from ledger.recording.task import Task, _entered
+from ledger.recording.task import Task, innermost
 from ledger.sources.a2a.extension import URI, Delegation, read_terms
 
 ContextChoice = Literal["fresh", "inherited"] | Context
@@ -32,7 +32,7 @@ def declare(
     hand on raises AuthorityWidened, unless `allow_widening` is set.
     """
     terms = _terms(revision=revision, context=context, authority=authority)
-    if (task := calling_task()) and not allow_widening:
+    if (task := innermost()) and not allow_widening:
         task._refuse_widening("the remote agent", Grant(terms.authority, None))
     attach(message, terms)
     return message
@@ -51,17 +51,10 @@ def report(
     request.call_context.state[_REPORT] = _terms(context=context, authority=authority)
 
 
-def calling_task() -> Task | None:
-    entered = _entered.get()
-    return entered[-1] if entered else None
-
-
 def on_behalf_of(task: Task) -> Delegation:
     """May read the log, so not for the event loop."""
-    seen = task._seen
-    return Delegation(
-        revision=seen.get("label") or str(task.revision), parent=token_for(task.id, seen["id"], None)
-    )
+    seen = task._state.seen
+    return Delegation(revision=seen.label or str(task.revision), parent=token_for(task.id, seen.id, None))
 
 
 def attach(message: Message, terms: Delegation, *, overrule: bool = True) -> None:

@@ -1,0 +1,1 @@
+"""Recording that neither raises nor waits."""

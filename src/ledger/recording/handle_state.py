@@ -1,0 +1,99 @@
+"""What a task's handle knows without asking the log."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from ledger.errors import InvalidEvent, NotFound
+from ledger.events import new_event_id, new_task_id
+from ledger.recording.desk import Desk, Origin, Told
+from ledger.recording.handover import read_token
+from ledger.recording.recorder import Recorder
+from ledger.recording.tracing import TraceContext
+
+
+@dataclass
+class HandleState:
+    task: str
+    origin: Origin
+    trace: TraceContext | None
+    seen: Told
+    """The revision that the handle acts under."""
+    parent: "HandleState | None" = None
+    """That of the handle which spawned it."""
+    revisions: list[Told] = field(default_factory=list)
+    parents_revisions: list[Told] = field(default_factory=list)
+    ended_under: str | None = None
+    is_shared: bool = False
+    """Whether there may be another handle on the task."""
+
+    @classmethod
+    def new(
+        cls,
+        origin: Origin,
+        trace: TraceContext | None,
+        instructions: str,
+        *,
+        label: str | None = None,
+        parent: "HandleState | None" = None,
+    ) -> Self:
+        task = new_task_id()
+        first = Told(new_event_id(task), instructions, label, parent.seen.id if parent else None)
+        return cls(task, origin, trace, first, parent, [first], parent.revisions if parent else [])
+
+    @classmethod
+    def handed_over(cls, task: str, revision: str, trace: TraceContext | None) -> Self:
+        """Its ids are enough to go on recording."""
+        seen = Told(revision)
+        return cls(task, Origin(None, None, {}, None), trace, seen, revisions=[seen], is_shared=True)
+
+    @property
+    def usual_author(self) -> Literal["human", "agent"] | None:
+        return "agent" if self.origin.parent else "human" if self.origin.agent else None
+
+    @property
+    def revision(self) -> int:
+        return self._number(self.seen.id)
+
+    @property
+    def parent_revision(self) -> int | None:
+        sent_under = [
+            told.parent_revision for told in self.revisions[: self.revision] if told.parent_revision
+        ]
+        numbers = {told.id: number for number, told in enumerate(self.parents_revisions, 1)}
+        return numbers.get(sent_under[-1]) if sent_under else None
+
+    def numbered(self, number: int) -> str:
+        if not 1 <= number <= len(self.revisions):
+            raise InvalidEvent(f"revision: this task has revisions 1 to {len(self.revisions)}, not {number}")
+        return self.revisions[number - 1].id
+
+    def read_from_log(self, desk: Desk) -> None:
+        if self.seen.id not in (told.id for told in desk.progress(self.task).revisions):
+            raise NotFound(f"task {self.task} is not in this ledger; both sides must open the same one")
+        self.origin = desk.origin(self.task)
+        self.take_up(desk, self.seen.id)
+
+    def read_revisions(self, desk: Desk) -> None:
+        """In place, since the handles of children share the list."""
+        for task, known in [(self.task, self.revisions), (self.origin.parent, self.parents_revisions)]:
+            if task:
+                stored = desk.progress(task).revisions
+                ids = {told.id for told in stored}
+                known[:] = stored + [told for told in known if told.id not in ids]  # These are still queued.
+
+    def take_up(self, desk: Desk, revision: str | None = None) -> None:
+        """Act under this revision from now on, by default the newest."""
+        self.read_revisions(desk)
+        self.seen = self.revisions[self._number(revision) - 1 if revision else -1]
+
+    def _number(self, revision: str) -> int:
+        return [told.id for told in self.revisions].index(revision) + 1
+
+
+def resumed(recorder: Recorder, handover: str) -> HandleState:
+    """In the background, a task that cannot be read is resumed from its ids alone."""
+    state = HandleState.new(Origin(None, None, {}, None), None, "")
+    with recorder.recording(state.task):
+        state = HandleState.handed_over(*read_token(handover))
+    recorder.consult(state.read_from_log)
+    return state

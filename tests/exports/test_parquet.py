@@ -34,8 +34,8 @@ def demo_export(demo, tmp_path_factory):
     return folder
 
 
-def export(ledger, folder, *, content=False, **scope):
-    return write_parquet(ledger._log, Scope(**scope), Policy(), folder, content=content)
+def export(ledger, folder, *, content=False, gigabytes=1, **scope):
+    return write_parquet(ledger._log, Scope(**scope), Policy(), folder, content=content, gigabytes=gigabytes)
 
 
 def read(folder, view, columns):
@@ -222,6 +222,13 @@ def test_an_interrupted_export_does_not_pass_for_a_whole_one(out, monkeypatch, m
     (out / ".ledger-draft" / "results").mkdir(parents=True)  # As a killed one leaves it.
     publish(out, "next")
     assert [path.read_text() for path in out.rglob("*.parquet")] == ["next"] * len(VIEWS)
+
+
+def test_an_export_that_runs_out_of_memory_says_so_and_leaves_the_old_one(demo, demo_export):
+    before = files_in(demo_export)
+    with pytest.raises(StorageError, match="raise --memory"):
+        export(demo, demo_export, gigabytes=0.005)
+    assert files_in(demo_export) == before
 
 
 def test_one_export_at_a_time_writes_in_a_folder(demo, out):

@@ -159,6 +159,9 @@ def parquet(
     project: Project = None,
     person: Person = None,
     policy: PolicyFile = None,
+    memory: Annotated[
+        int, typer.Option(metavar="GB", min=1, max=65536, help="Beyond this, temporary files are used.")
+    ] = 2,
     home: Home = None,
 ) -> None:
     """Write the views as Parquet, partitioned by day, for Spark and the like."""
@@ -171,7 +174,8 @@ def parquet(
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the draft is removed.
     with session.log(home) as log:
-        written = write_parquet(log, scope, Policy.load(log.home, policy), output, content=content)
+        rules = Policy.load(log.home, policy)
+        written = write_parquet(log, scope, rules, output, content=content, gigabytes=memory)
     rows = ", ".join(f"{view} {count:,}" for view, count in written.rows.items())
     _tell(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
 

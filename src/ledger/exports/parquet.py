@@ -1,5 +1,7 @@
 """The documented views as Parquet, a folder for each view and in it one for each day."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,8 +16,6 @@ from ledger.errors import StorageError
 from ledger.exports.parquet_folder import EMPTY_LEDGER, UNKNOWN_DAY, VIEWS, Folder, claimed
 from ledger.store import Log
 
-MEMORY_LIMIT = "1GB"
-_THREADS = 2  # Each holds rows of its own that cannot spill, so the limit would not do for a large machine.
 _FORMAT = "FORMAT parquet, COMPRESSION zstd"
 
 
@@ -30,7 +30,9 @@ class Manifest:
     rows: dict[str, int]
 
 
-def write_parquet(log: Log, scope: Scope, policy: Policy, destination: Path, *, content: bool) -> Manifest:
+def write_parquet(
+    log: Log, scope: Scope, policy: Policy, destination: Path, *, content: bool, gigabytes: float
+) -> Manifest:
     """Replace this ledger's earlier export in the folder, if there is one."""
     if destination.resolve().is_relative_to(log.home.resolve()):
         raise StorageError(f"cannot export to {destination}: it is in the ledger's own folder")
@@ -38,34 +40,38 @@ def write_parquet(log: Log, scope: Scope, policy: Policy, destination: Path, *, 
         # What spills has content, asked for or not, so it stays out of the destination.
         with claimed(destination) as folder, TemporaryDirectory(prefix="ledger-spill-") as spill:
             folder.check_replaceable(_identity(log))  # Before the work, which may be long.
-            with _SpillingWarehouse(log, scope, policy, output=folder.draft, spill=spill) as warehouse:
+            settings = {
+                "allowed_directories": [str(folder.draft)],
+                "temp_directory": spill,
+                "memory_limit": f"{gigabytes}GB",
+                # Each thread holds rows that cannot spill, so many would use up the limit.
+                "threads": max(1, min(int(gigabytes), os.cpu_count() or 1)),
+            }
+            with _WritingWarehouse(log, scope, policy, settings) as warehouse:
                 manifest = _write_views(warehouse, folder, content=content)
             folder.publish(manifest.ledger, asdict(manifest))
     except OSError as error:
         raise StorageError(f"cannot export to {destination}: {error.strerror or error}") from None
-    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+    except duckdb.OutOfMemoryException as error:
+        cause = str(error).splitlines()[0]
+        raise StorageError(f"the export needs more than {gigabytes:g} GB; raise --memory ({cause})") from None
+    except duckdb.IOException as error:
         raise StorageError(f"cannot export to {destination}: {str(error).splitlines()[0]}") from None
     return manifest
 
 
-class _SpillingWarehouse(Warehouse):
-    """May write in the folder `output`, and keeps in `spill` what exceeds its memory.
+class _WritingWarehouse(Warehouse):
+    """Takes settings before it shuts itself off from files.
 
     Rules compare tasks of different families, so the log cannot be taken a few families at a time.
     """
 
-    def __init__(self, log: Log, scope: Scope, policy: Policy, *, output: Path, spill: str) -> None:
-        self._output, self._spill = output, spill
+    def __init__(self, log: Log, scope: Scope, policy: Policy, settings: Mapping[str, object]) -> None:
+        self._settings = settings
         super().__init__(log, scope, policy)
 
     def _load_events(self) -> None:
-        settings = {
-            "allowed_directories": [str(self._output)],
-            "temp_directory": self._spill,
-            "memory_limit": MEMORY_LIMIT,
-            "threads": _THREADS,
-        }
-        for name, value in settings.items():
+        for name, value in self._settings.items():
             self.connection.execute(f"SET {name} = ?", [value])
         super()._load_events()
 

@@ -158,6 +158,7 @@ def test_entries_that_cannot_be_stored_hold_up_no_others(server, team, new_devic
     trace = team.trace(task)
     assert [each.instructions for each in trace.revisions] == ["Before.", "After."]
     assert any("dropped" in warning and "3" in warning for warning in trace.warnings)
+    assert any("Instructions were among them" in warning for warning in trace.warnings)
     assert second.push(server).refused == []
     assert "3 entries refused" in second.cli("status").stdout
 

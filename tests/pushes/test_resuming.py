@@ -1,5 +1,6 @@
 """The cursor, being offline, and who has been in contact."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -8,6 +9,9 @@ from uuid import uuid4
 import pytest
 
 from ledger import Ledger
+from ledger.analysis.warehouse import Warehouse
+from ledger.exports.rendering import as_html, as_json, as_markdown
+from ledger.exports.report import gather
 from support.command import EXECUTABLE, Command
 from support.events import append, told
 from support.pushes import network_to, traces
@@ -113,17 +117,18 @@ def test_watch_imports_while_offline_says_so_once_and_catches_up(network, team, 
     assert team.trace(session.session).revisions[0].instructions == "Use EUR."
 
 
-def test_a_push_with_nothing_new_is_a_contact_and_silence_shows_as_never(server, team_cli, new_device):
+def test_a_push_with_nothing_new_is_a_contact_and_silence_shows_as_never(server, team, team_cli, new_device):
     idle, silent = new_device(), new_device()
     assert idle.push(server).added == 0
     first = contact(team_cli, idle)
     idle.push(server)
     assert first < contact(team_cli, idle)
-    shown = [team_cli("report", "--format", form).stdout for form in ("markdown", "html")]
-    for text in (team_cli("status").stdout, *shown):
+    with Warehouse(team._log) as warehouse:
+        report = gather(warehouse)
+    for text in (team_cli("status").stdout, as_markdown(report), as_html(report)):
         words = re.sub(r"<[^>]*>|[`|]", " ", text)
         assert re.search(rf"{idle.name}\s+\d{{4}}-", words) and re.search(rf"{silent.name}\s+never", words)
-    reported = {each["name"]: each["last_contact"] for each in team_cli.json("report")["devices"]}
+    reported = {each["name"]: each["last_contact"] for each in json.loads(as_json(report))["devices"]}
     assert reported[idle.name] and reported[silent.name] is None
 
 

@@ -18,6 +18,11 @@ from support.sessions import all_sessions
 MANUAL = Path(__file__).parents[2] / "docs/postgresql.md"
 
 
+def ids(ledger):
+    """Each ledger records its own erasures."""
+    return {each.entry["id"] for each in records(ledger._log) if each.entry["kind"] != "content.erased"}
+
+
 def test_three_ledgers_push_with_interruptions_through_two_servers_into_one_postgresql(
     postgres, new_device, tmp_path, monkeypatch
 ):
@@ -48,6 +53,7 @@ def test_three_ledgers_push_with_interruptions_through_two_servers_into_one_post
                     except Unreachable:
                         continue
                     return interruptions, pushed.refused, pushed.conflicting, pushed.started_over
+            raise AssertionError("it never got through")
 
         with serving(hosts[0]) as one, serving(hosts[1]) as two, ThreadPoolExecutor() as threads:
             assert list(threads.map(push_until_done, devices)) == [(3, [], [], None)] * 3
@@ -57,7 +63,8 @@ def test_three_ledgers_push_with_interruptions_through_two_servers_into_one_post
         local = {task: trace for device in devices for task, trace in traces(device.ledger).items()}
         assert len(local) == 6 and traces(team) == local
         (cited,) = team.trace(tester.id).results[0].envelope.evidence
-        assert hosts[0]("evidence", cited.digest).stdout == service.cli("evidence", cited.digest).stdout
+        with team._log.snapshot() as snapshot:
+            assert b"FAILED" in snapshot.evidence(cited.digest)
         assert {record.entry["writer"] for record in records(team._log)} == {
             *(
                 f"{way}@{coder.name}"
@@ -67,5 +74,6 @@ def test_three_ledgers_push_with_interruptions_through_two_servers_into_one_post
             f"push@{service.name}",
             f"recorder@{discreet.name}",
         }
-        assert hosts[1].json("verify")["size"] == sum(len(records(each.ledger._log)) for each in devices)
-        assert all(each["last_contact"] for each in hosts[0].json("status")["devices"])
+        assert ids(team) == set().union(*(ids(device.ledger) for device in devices))
+        assert hosts[1].json("verify")["size"] == len(records(team._log))
+        assert all(each["last_contact"] for each in hosts[0].json("token", "list"))

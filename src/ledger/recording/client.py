@@ -45,6 +45,8 @@ class Client(SharedConnection[requests.Session]):
             if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
                 return InvalidEvent(f"a proxy before {self.url} refuses a request this large")
             return Unreachable(f"{self.url} answered with status {status}, and not as `ledger serve` does")
+        if status == HTTPStatus.UNAUTHORIZED and not self._token:
+            return StorageError(f"{self.url} needs a token; put it in LEDGER_TOKEN")
         if status == HTTPStatus.PRECONDITION_FAILED:
             return Stale(cause)
         if status in _BAD_CONTENT:

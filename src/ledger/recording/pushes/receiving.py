@@ -10,13 +10,12 @@ from ledger.events import ContentErased, Event, EventsDropped, SourceChanged, ev
 from ledger.events.division import Fields, unite
 from ledger.events.fields import ID_PATTERN
 from ledger.recording.pushes.unpacking import ADDED_BY_LEDGER, Arrival, unpack
-from ledger.recording.pushes.wire import Batch, Mark, Outcome, Parcel
+from ledger.recording.pushes.wire import LONGEST_CAUSE, Batch, Mark, Outcome, Parcel
 from ledger.store import Log, Record, Rejected, Stale
 from ledger.store.appending import draft
 from ledger.store.transaction import Transaction
 
 _OWN_WAY_IN = "push"
-_LONGEST_CAUSE = 1000
 # Two devices that import one log differ in these. So does one that records only structure.
 _CIRCUMSTANCES = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state"}
 
@@ -86,12 +85,17 @@ class _Intake:
     def _refuse(self, index: int, error: InvalidEvent) -> None:
         """The gap shows in the task's trace, unless the log has the entry from elsewhere."""
         parcel = self._parcels[index]
-        cause = str(error).encode(errors="backslashreplace").decode()[:_LONGEST_CAUSE]
+        cause = str(error).encode(errors="backslashreplace").decode()[:LONGEST_CAUSE]
         self._outcomes[index] = Outcome(fate="refused", cause=cause)
         if parcel.id not in self._known:
             note = event_id(parcel.task, "events.dropped", parcel.id)
             reason = f"The push of {parcel.id} was refused: {cause}"
-            self._note(EventsDropped(task=parcel.task, id=note, time=None, count=1, reason=reason))
+            revisions = 1 if parcel.entry.get("kind") == "task.revised" else None
+            self._note(
+                EventsDropped(
+                    task=parcel.task, id=note, time=None, count=1, revisions=revisions, reason=reason
+                )
+            )
 
     def _compare(self, index: int, arrival: Arrival, known: Record) -> None:
         """The first version stands, and the other is kept beside it. After an erasure, nothing is taken."""

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger.errors import InvalidEvent, LedgerError, StorageError
+from ledger.events.division import Fields
 from ledger.recording.client import Client
 from ledger.recording.pushes import cursors
 from ledger.recording.pushes.cursors import Cursor, Trouble
-from ledger.recording.pushes.wire import MOST_ENTRIES, STAYING, Batch, Mark, Receipt
+from ledger.recording.pushes.wire import LONGEST_CAUSE, MOST_ENTRIES, STAYING, Batch, Mark, Receipt
 from ledger.store import Log, Record, Snapshot, Stale, Unreachable
 from ledger.store.erasing import kept_digest
 from ledger.store.files import locked
@@ -42,12 +43,12 @@ class Pushed:
 
 class _Packed(NamedTuple):
     position: int
-    id: str
-    task: str
+    entry: Fields
     parcel: bytes
 
     def unsent(self, cause: str) -> "_Packed":
-        return self._replace(parcel=_spelled({"id": self.id, "task": self.task, "unsent": cause[:1000]}))
+        stub = {"id": self.entry["id"], "task": self.entry["task"], "entry": {"kind": self.entry["kind"]}}
+        return self._replace(parcel=_spelled(stub | {"unsent": cause[:LONGEST_CAUSE]}))
 
 
 def push(log: Log, client: Client, *, again: bool = False) -> Pushed:
@@ -179,7 +180,7 @@ def _pack(log: Snapshot, record: Record) -> _Packed:
     parcel = {"id": entry["id"], "task": entry["task"], "entry": entry, "content": content}
     if digest := kept_digest(record):
         parcel["evidence"] = base64.b64encode(log.evidence(digest) or b"").decode()
-    return _Packed(record.position, entry["id"], entry["task"], _spelled(parcel))
+    return _Packed(record.position, entry, _spelled(parcel))
 
 
 def _spelled(value: object) -> bytes:

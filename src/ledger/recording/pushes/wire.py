@@ -12,6 +12,7 @@ STAYING = ("content.erased", "hold.placed", "hold.released", "finding.acknowledg
 """Each ledger is administered on its own, so these kinds never travel."""
 
 MOST_ENTRIES = 500
+LONGEST_CAUSE = 1000
 
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 
@@ -40,8 +41,8 @@ class Parcel(Model):
     """None if it was erased."""
     evidence: str | None = None
     """What an `evidence.kept` keeps, in base64."""
-    unsent: str | None = Field(default=None, max_length=1000)
-    """Why nothing but the ids could be sent."""
+    unsent: str | None = Field(default=None, max_length=LONGEST_CAUSE)
+    """Why nothing but the ids and the kind could be sent."""
 
 
 class Batch(Model):

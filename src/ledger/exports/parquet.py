@@ -57,9 +57,9 @@ def write_parquet(
         raise StorageError(f"the export needs more than {gigabytes:g} GB; raise --memory ({cause})") from None
     except duckdb.IOException as error:
         raise StorageError(f"cannot export to {destination}: {str(error).splitlines()[0]}") from None
-    except RuntimeError as error:  # DuckDB wraps an interrupt that comes during a query.
-        if isinstance(error.__cause__, KeyboardInterrupt):
-            raise error.__cause__ from None
+    except RuntimeError as error:  # What DuckDB makes of an interrupt during a query.
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
         raise
     return manifest
 

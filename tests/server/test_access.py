@@ -54,6 +54,9 @@ def test_tokens_keep_writing_and_reading_apart(cli, ledger, tokens):
     with serving(cli, "--allow-host", "ledger.example") as server:
         assert statuses(None) == statuses("ldg_guessed") == ({401}, {401})
         assert statuses(writer) == ({200}, {403})
+        release = {"kind": "hold.released", "task": "job", "reason": "Mine."}
+        for path, body in [("events", [release]), ("recorder/events", {"events": [release]})]:
+            assert "cannot send hold.released" in server.post(f"/api/v1/{path}", json=body, token=writer).text
         assert statuses(reader) == ({403}, {200})
         assert server.get(READS[0], token=reader, headers={"Host": "Ledger.example"}).status_code == 200
         cli("token", "revoke", "ci")

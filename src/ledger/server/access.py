@@ -1,7 +1,7 @@
 """Who may ask: by which name and from which page they came, and which token they hold."""
 
 import ipaddress
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Annotated
@@ -11,6 +11,8 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from ledger.events import Event
+from ledger.recording.pushes.wire import STAYING
 from ledger.server.refusals import Refusal
 from ledger.server.service import TheService
 from ledger.store.tokens import Right, Token, Tokens
@@ -58,6 +60,14 @@ class Caller:
 
     def writer(self, way_in: str) -> str:
         return f"{way_in}@{self.token.name}" if self.token else way_in
+
+    def check_may_send(self, events: Iterable[Event]) -> None:
+        """Else any device could lift a legal hold, or silence the findings about itself."""
+        kinds = {event.kind for event in events}.intersection(STAYING)
+        if self.token and kinds:
+            raise Refusal(
+                HTTPStatus.FORBIDDEN, f"a token that may write cannot send {', '.join(sorted(kinds))}"
+            )
 
 
 def identify(tokens: Tokens, secret: str | None, rights: Collection[Right]) -> Caller:

@@ -78,6 +78,7 @@ async def append(request: Request, service: TheService, caller: Writer) -> Respo
         def store(log: Log) -> list[Stored]:
             check_density(body, service.bodies.limit)
             placed = list(read_batch(body))
+            caller.check_may_send(event for _, event in placed)
             appended = append_placed(log, placed, writer=caller.writer("append"))
             return [Stored(event.id, *outcome) for (_, event), outcome in zip(placed, appended, strict=True)]
 

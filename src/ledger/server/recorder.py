@@ -42,8 +42,9 @@ async def events(request: Request, service: TheService, caller: Writer) -> Respo
                 raise InvalidEvent("events: should be a list")
             with checked():
                 only_if = _CONDITION.validate_python(batch.get("only_if"))
+            caller.check_may_send(sent := list(map(parse_event, batch["events"])))
             try:
-                _desk(log, service, caller).append(list(map(parse_event, batch["events"])), only_if)
+                _desk(log, service, caller).append(sent, only_if)
             except Stale:
                 raise Refusal(HTTPStatus.PRECONDITION_FAILED, "a task has changed meanwhile") from None
 

@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint check-install check-spark live-hooks
+.PHONY: demo test bench lint check-install check-spark live-hooks
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+bench: $(INSTALLED)
+	@PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -21,7 +21,9 @@ def find_programs():
 
 
 class Postgres:
-    def __init__(self, programs):
+    def __init__(self, programs, *, fsync=False):
+        """Without fsync it still survives its own crash, and restarts at once."""
+        self._fsync = "on" if fsync else "off"
         self._programs, self._numbers, self._process = programs, count(), None
         self.folder = Path(tempfile.mkdtemp(prefix="ledger-pg-"))
         self._as_owner = {"cwd": self.folder, "env": {"LANG": "C.UTF-8"}}
@@ -42,7 +44,7 @@ class Postgres:
 
     def start(self):
         command = [self._programs / "postgres", "-D", "data", "-k", self.folder, "-c", "listen_addresses="]
-        command.append("-F")  # Without fsync it still survives its own crash, and restarts at once.
+        command += ["-c", f"fsync={self._fsync}"]
         with (self.folder / "log").open("a") as log:
             self._process = subprocess.Popen(command, stdout=log, stderr=log, **self._as_owner)
         eventually(self._answers)

@@ -6,7 +6,7 @@ WITH reported AS (
     JOIN tasks USING (task)
     JOIN revisions
         ON revisions.task = tasks.parent AND envelope.revision IN (revisions.label, revisions.revision::VARCHAR)
-    WHERE result = $result
+    WHERE result = $result::VARCHAR
     ORDER BY revisions.label = envelope.revision DESC NULLS LAST, revisions.revision DESC
     LIMIT 1
 ),
@@ -14,7 +14,7 @@ chain AS (
     -- Where the log and the envelope disagree, the older counts.
     SELECT chains.* REPLACE (least(chains.revision, reported.revision) AS revision)
     FROM chains LEFT JOIN reported USING (task)
-    WHERE result = $result
+    WHERE result = $result::VARCHAR
 )
 SELECT
     chain.task, tasks.agent, chain.revision, asked.instructions,

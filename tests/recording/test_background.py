@@ -74,7 +74,7 @@ def test_while_the_log_is_held_calls_return_and_detail_is_dropped_first(queued, 
         assert (lead.revision, queued.flush(0.05)) == (2, False)
     assert queued.flush(60)
     assert tally(home) == (2 + 16 + 1, 100 - 16)
-    assert "Events dropped by the recorder: 84." in queued.trace(lead).warnings
+    assert "Events dropped on their way here: 84." in queued.trace(lead).warnings
 
 
 def test_the_queue_is_bounded_in_bytes_too(queued, home, monkeypatch):

@@ -15,7 +15,7 @@ from pathlib import Path
 import duckdb
 
 from ledger.analysis.duck import Connection, query
-from ledger.analysis.feeding import Feed
+from ledger.analysis.feeding import insert_events
 from ledger.store import Log, Snapshot
 from ledger.store.files import sync_folder
 
@@ -102,7 +102,7 @@ class _Segments:
             self._connection.execute(f"INSERT INTO events {rows}", [pattern_for(segment)])
         if cached < end:
             with self._log.snapshot() as snapshot:
-                Feed(self._connection).add(snapshot.records(cached, end))
+                insert_events(self._connection, snapshot.records(cached, end))
             segment = self._write(start, end)
         if segment:
             self._current.add(segment.name)

@@ -56,6 +56,10 @@ def connect(**config: Any) -> Connection:
     return connection
 
 
+def columns_of_events(connection: Connection) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in connection.execute("DESCRIBE events").fetchall()}
+
+
 def execute(
     connection: Connection, statement: str, parameters: Mapping[str, object] | None = None
 ) -> Connection:
@@ -68,6 +72,10 @@ def rows(connection: Connection, statement: str, parameters: Mapping[str, object
     cursor = execute(connection, statement, parameters)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, map(_with_zone, row), strict=True)) for row in cursor.fetchall()]
+
+
+def with_zones(row: Row) -> Row:
+    return {name: _with_zone(value) for name, value in row.items()}
 
 
 def escaped(text: str) -> str:

@@ -1,12 +1,12 @@
-"""Copies records into DuckDB's `events` table."""
+"""Turns records into rows of DuckDB's `events`."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import orjson
 
-from ledger.analysis.duck import Connection, escaped
+from ledger.analysis.duck import Connection, columns_of_events, escaped
 from ledger.events.lines import KINDS
 from ledger.store import Record
 
@@ -16,17 +16,19 @@ _CHARACTERS_PER_STATEMENT = 8 * 1024 * 1024
 class Feed:
     """Text with a lone surrogate goes in escaped. `restore` undoes that."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._columns = {name: kind for name, kind, *_ in connection.execute("DESCRIBE events").fetchall()}
+    def __init__(self, columns: Mapping[str, str]) -> None:
+        self._columns = columns
         self._originals: dict[str, str] = {}
 
-    def add(self, records: Iterable[Record], *, with_calls_content: bool = True) -> None:
+    def lines(self, records: Iterable[Record], *, with_calls_content: bool = True) -> Iterator[str]:
+        return (self._as_line(record, with_calls_content) for record in records)
+
+    def rows_from(self, parameter: str) -> str:
         """One parameter of JSON Lines is a hundred times as fast as a parameter for each value."""
-        rows = f"SELECT unnest(from_json(line, '{json.dumps(self._columns)}'))"
-        statement = f"INSERT INTO events {rows} FROM unnest(string_split(?, chr(10))) AS given(line)"
-        for batch in _batches(self._as_line(record, with_calls_content) for record in records):
-            self._connection.execute(statement, ["\n".join(batch)])
+        lines = f"SELECT unnest(string_split({parameter}::VARCHAR, chr(10))) AS line"
+        return (
+            f"SELECT unnest(from_json(line, '{json.dumps(self._columns)}')) FROM ({lines}) WHERE line != ''"
+        )
 
     def restore(self, value: Any) -> Any:
         return _map_text(value, lambda text: self._originals.get(text, text)) if self._originals else value
@@ -55,6 +57,12 @@ class Feed:
     def _remember(self, text: str) -> str:
         self._originals[escaped(text)] = text
         return escaped(text)
+
+
+def insert_events(connection: Connection, records: Iterable[Record]) -> None:
+    feed = Feed(columns_of_events(connection))
+    for batch in _batches(feed.lines(records)):
+        connection.execute(f"INSERT INTO events {feed.rows_from('?')}", ["\n".join(batch)])
 
 
 def _as_json_text(value: Any) -> str:

@@ -18,7 +18,7 @@ def gaps_in(entries: list[Fields]) -> Iterator[str]:
         yield f"Skipped {kinds[kind]} of the unknown kind {kind}. A later version may read it."
     yield from _unread(entries)
     if dropped := sum(entry["count"] for entry in entries if entry["kind"] == "events.dropped"):
-        yield f"Events dropped by the recorder: {dropped}."
+        yield f"Events dropped on their way here: {dropped}."
     if any(entry["kind"] == "events.dropped" and entry.get("revisions") for entry in entries):
         yield "Instructions were among them, so a result may be late without showing it."
     if kinds["source.changed"]:

@@ -13,7 +13,7 @@ from ledger.store import Log, Record, Unchanged
 _DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted", "events.dropped")
 _JUDGE = """
     SELECT results.verdict, verdicts.position AS judged_at, coalesce(verdicts.task, recipient) AS judge
-    FROM results LEFT JOIN verdicts USING (result) WHERE result = $result
+    FROM results LEFT JOIN verdicts USING (result) WHERE result = $result::VARCHAR
 """
 
 
@@ -65,11 +65,10 @@ def standing(log: Log, engine: Engine, result: Record) -> Standing:
         chain = [result.entry["task"], *snapshot.ancestors(result.entry["task"])]
         records = snapshot.outline(chain)
         last_numbers = {task: snapshot.last_number(task) for task in chain}
-    with engine.over(records) as views:
-        links = [CurrentLink(**row) for row in views.rows(query("standing"), wanted)]
-        if not links:
-            raise NotFound(f"result {wanted['result']} was retracted")
-        (row,) = views.rows(_JUDGE, wanted)
+    chain_rows, judged = engine.ask((query("standing"), _JUDGE), records, wanted)
+    if not chain_rows:
+        raise NotFound(f"result {wanted['result']} was retracted")
+    links, (row,) = [CurrentLink(**each) for each in chain_rows], judged
     judge = row["judge"] or links[:2][-1].task
     losses = [record.position for record in records if _drops_revisions(record)]
     return Standing(

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from ledger.analysis.duck import Row
-from ledger.analysis.engine import Engine, Views
+from ledger.analysis.engine import Engine
 from ledger.analysis.entry import restored_output
 from ledger.analysis.gaps import gaps_in, unresolved
 from ledger.analysis.model import (
@@ -33,6 +34,10 @@ from ledger.store.entries import Records
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 
+_WHOLE = ("tasks", "spawns", "revisions", "tool_calls", "results", "chains", "verdicts")
+_VIEWS = {view: f"FROM {view}" for view in _WHOLE} | {
+    "timeline": "SELECT task, position, step, time FROM timeline"
+}
 _UNKNOWN_AUTHORITY = Authority(basis="unknown")
 _UNKNOWN_CONTEXT = Context(choice="unknown", basis="unknown")
 
@@ -44,8 +49,8 @@ def trace(log: Log, engine: Engine, name: str) -> Trace:
 
 def trace_in(records: Records, engine: Engine, name: str, policy: Policy) -> Trace:
     family = _Family(records, find_task(records, name))
-    with engine.over(family.records.values()) as views:
-        return _Assembly(views, family, policy).tree()
+    views = dict(zip(_VIEWS, engine.ask(tuple(_VIEWS.values()), family.records.values()), strict=True))
+    return _Assembly(views, family, policy).tree()
 
 
 class _Family:
@@ -75,19 +80,19 @@ class _Family:
 
 
 class _Assembly:
-    def __init__(self, views: Views, family: _Family, policy: Policy) -> None:
+    def __init__(self, views: dict[str, list[Row]], family: _Family, policy: Policy) -> None:
         self._family = family
-        self._tasks = {row["task"]: row for row in views.rows("FROM tasks")}
-        self._spawns = {row["child"]: row for row in views.rows("FROM spawns")}
-        self._verdicts = {row["result"]: row for row in views.rows("FROM verdicts")}
-        self._calls = _grouped(views.rows("FROM tool_calls ORDER BY step"), "task")
-        self._results = _grouped(views.rows("FROM results ORDER BY step"), "task")
-        self._chains = _grouped(views.rows("FROM chains ORDER BY depth"), "result")
+        self._tasks = {row["task"]: row for row in views["tasks"]}
+        self._spawns = {row["child"]: row for row in views["spawns"]}
+        self._verdicts = {row["result"]: row for row in views["verdicts"]}
+        self._calls = _grouped(sorted(views["tool_calls"], key=itemgetter("step")), "task")
+        self._results = _grouped(sorted(views["results"], key=itemgetter("step")), "task")
+        self._chains = _grouped(sorted(views["chains"], key=itemgetter("depth")), "result")
         self._revisions = {
             task: tuple(_revision(row, policy) for row in rows)
-            for task, rows in _grouped(views.rows("FROM revisions ORDER BY revision"), "task").items()
+            for task, rows in _grouped(sorted(views["revisions"], key=itemgetter("revision")), "task").items()
         }
-        self._moments = self._order(views.rows("SELECT task, position, step, time FROM timeline"))
+        self._moments = self._order(views["timeline"])
 
     def _order(self, timeline: list[Row]) -> defaultdict[str, list[Row]]:
         """Each task's moments. A spawn takes the step and the time of the call that made it."""

@@ -73,11 +73,10 @@ class Selection:
     def _part(self, engine: Engine, tasks: list[str]) -> Part:
         given = f"WITH scope AS ({query('scope')}), exported AS ({query('export/tasks')})"
         parameters = asdict(self.scope) | {"below_agent": False}
-        with engine.over(self._structure(tasks)) as views:
-            exported, events, results = (
-                views.rows(f"{given} FROM ({query(f'export/{name}')})", parameters)
-                for name in ("tasks", "events", "results")
-            )
+        questions = tuple(
+            f"{given} FROM ({query(f'export/{name}')})" for name in ("tasks", "events", "results")
+        )
+        exported, events, results = engine.ask(questions, self._structure(tasks), parameters)
         return Part({row["task"]: row for row in exported}, events, {row["result"]: row for row in results})
 
     def _structure(self, tasks: list[str]) -> Iterator[Record]:

@@ -8,7 +8,7 @@ import duckdb
 
 from ledger.analysis import duck
 from ledger.analysis.cache import extent_of, pattern_for
-from ledger.analysis.feeding import Feed
+from ledger.analysis.feeding import insert_events
 from ledger.errors import LedgerError
 from ledger.integrity.damage import Damage
 from ledger.store.inspection import Inspection
@@ -44,7 +44,7 @@ def cache(segments: Sequence[Path], log: Inspection) -> str:
 def _compare(segment: Path, log: Inspection, extent: range) -> None:
     source = {"segment": pattern_for(segment)}
     with closing(duck.connect()) as connection:
-        Feed(connection).add(log.records(extent.start, extent.stop))
+        insert_events(connection, log.records(extent.start, extent.stop))
         try:
             columns = connection.execute(f"DESCRIBE FROM {_SEGMENT}", source).fetchall()
             comparable = columns == connection.execute("DESCRIBE FROM events").fetchall()

@@ -1,6 +1,6 @@
 """How a result stands against the instructions that are in force right now."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from ledger.analysis.duck import query
@@ -11,10 +11,6 @@ from ledger.store import Log, Record, Unchanged
 
 # Only these can change a standing. Tool calls cannot, so a busy task never forces a retry.
 _DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted", "events.dropped")
-_JUDGE = """
-    SELECT results.verdict, verdicts.position AS judged_at, coalesce(verdicts.task, recipient) AS judge
-    FROM results LEFT JOIN verdicts USING (result) WHERE result = $result::VARCHAR
-"""
 
 
 @dataclass(frozen=True)
@@ -65,10 +61,10 @@ def standing(log: Log, engine: Engine, result: Record) -> Standing:
         chain = [result.entry["task"], *snapshot.ancestors(result.entry["task"])]
         records = snapshot.outline(chain)
         last_numbers = {task: snapshot.last_number(task) for task in chain}
-    chain_rows, judged = engine.ask((query("standing"), _JUDGE), records, wanted)
-    if not chain_rows:
+    (rows,) = engine.ask((query("standing"),), records, wanted)
+    if not rows:
         raise NotFound(f"result {wanted['result']} was retracted")
-    links, (row,) = [CurrentLink(**each) for each in chain_rows], judged
+    links, row = [CurrentLink(*(row[field.name] for field in fields(CurrentLink))) for row in rows], rows[0]
     judge = row["judge"] or links[:2][-1].task
     losses = [record.position for record in records if _drops_revisions(record)]
     return Standing(
@@ -76,7 +72,7 @@ def standing(log: Log, engine: Engine, result: Record) -> Standing:
         links=links,
         complete=result.entry.get("complete"),
         verdict=row["verdict"],
-        lacks_revisions=any(position > (row["judged_at"] or -1) for position in losses),
+        lacks_revisions=any(position > (row["verdict_position"] or -1) for position in losses),
         judge=judge,
         holds_while=Unchanged(last_numbers, _DECISIVE_KINDS),
     )

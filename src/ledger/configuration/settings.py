@@ -84,8 +84,13 @@ class Settings(Model):
     @classmethod
     def load(cls, home: Path) -> "Settings":
         """As the file stands now. It is parsed only when its text has changed, so every write can ask."""
-        path = home / "settings.toml"
-        return _parse(path, read_text(path) if os.path.lexists(path) else "")
+        path = _file_in(home)
+        return _parse(path, read_text(path) if os.access(path, os.F_OK, follow_symlinks=False) else "")
+
+
+@lru_cache(8)
+def _file_in(home: Path) -> Path:
+    return home / "settings.toml"
 
 
 @lru_cache(8)

@@ -8,6 +8,8 @@ from ledger.events.fields import Mixed, Model, Structure
 
 Fields = dict[str, Any]
 
+_PLAIN = (str, int, dict, list)  # Asking Pydantic whether these are models would cost more than the rest.
+
 
 def divide(model: Model) -> tuple[Fields, Fields]:
     """Return structure and content as JSON values. A field that is None is in neither."""
@@ -23,7 +25,7 @@ def divide(model: Model) -> tuple[Fields, Fields]:
             if inner:
                 content[name] = inner
         else:
-            (structure if mark else content)[name] = _as_json(value)
+            (structure if mark else content)[name] = value if type(value) is str else _as_json(value)
     return structure, content
 
 
@@ -45,7 +47,7 @@ def spell_time(moment: datetime) -> str:
 
 
 def _as_json(value: Any) -> Any:
-    if isinstance(value, str):
+    if isinstance(value, _PLAIN):
         return value
     if isinstance(value, tuple):
         return [_as_json(item) for item in value]

@@ -26,7 +26,7 @@ class Mixed:
 
 def check_json(value: Any) -> Any:
     """Accept exactly what JSON can carry and give back unchanged."""
-    level, depth = [value], 0
+    level, depth = _members(value), 1
     while level:
         if depth > MAX_NESTING:
             raise ValueError(f"is nested more than {MAX_NESTING} levels deep")

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-import secrets
+import os
 
 _LENGTH = 32
 _PREFIX = 8
+_SPELLING = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def new_task_id() -> str:
-    return secrets.token_hex(_LENGTH // 2)
+    return os.urandom(_LENGTH // 2).hex()
 
 
 def new_event_id(task: str) -> str:
-    return task[:_PREFIX] + secrets.token_hex((_LENGTH - _PREFIX) // 2)
+    return task[:_PREFIX] + os.urandom((_LENGTH - _PREFIX) // 2).hex()
 
 
 def task_id(runtime: str, *scope: str) -> str:
@@ -28,5 +29,5 @@ def event_id(task: str, kind: str, *record: str | int) -> str:
 
 def digest(value: object) -> str:
     """Hash a JSON value to 128 bits. Stored ids rest on this exact spelling, so it never changes."""
-    spelled = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    spelled = _SPELLING.encode(value)
     return hashlib.sha256(spelled.encode()).hexdigest()[:_LENGTH]

@@ -40,7 +40,9 @@ class Screen:
             if isinstance(event, TaskRevised):
                 structure["instructions_state"] = "not_captured"
             content = _essentials(content)
-        return self._structure(structure), self._content(content)
+        return self._structure(structure), {
+            name: self._content(value, name) for name, value in content.items()
+        }
 
     def _structure(self, fields: Fields) -> Fields:
         for name, value in fields.items():
@@ -56,14 +58,14 @@ class Screen:
             return name if len(name) <= MAX_NAME_LENGTH else marker("name")
         return rekeyed(value, self._names) if isinstance(value, dict) else list(map(self._names, value))
 
-    def _content(self, value: Any, field: str = "") -> Any:
+    def _content(self, value: Any, field: str) -> Any:
         """Unlike the keys in a tool's arguments, the names of fields are ours, and stay."""
         if field in _ANY_JSON:
             return self.redactor.json(value)
         if isinstance(value, dict):
             return {name: self._content(member, name) for name, member in value.items()}
         if isinstance(value, list):
-            return [self._content(member) for member in value]
+            return [self._content(member, "") for member in value]
         return self.redactor.text(value) if isinstance(value, str) and field not in _HASHES else value
 
 

@@ -130,7 +130,8 @@ class Appender:
     def _add(self, new: Draft) -> int:
         event, position = new.event, self._tree.size
         number = self._next_number(event.task)
-        lineage.index(self._connection, event, self._so_far, first_of_task=number == 1)
+        if number == 1 or event.kind in lineage.LINKING_KINDS:
+            lineage.index(self._connection, event, self._so_far, first_of_task=number == 1)
 
         entry = {**new.structure, **self._stamp, "number": number}
         for kind in _PSEUDONYMOUS:

@@ -14,6 +14,8 @@ from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
 from ledger.store.tables import Task
 
+LINKING_KINDS = ("task.started", "task.spawned")
+
 _ADD = sql(insert(Task).values(id=bindparam("task")).on_conflict_do_nothing())
 _THE_TASK = update(Task).where(col(Task.id) == bindparam("task"))
 _SET_PARENT = sql(_THE_TASK.values(parent=bindparam("parent")))

@@ -2,7 +2,7 @@
 
 import hmac
 import json
-import secrets
+import os
 import zlib
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ def seal(content: Fields) -> Sealed:
         raise InvalidEvent(
             f"the content is larger than the limit of {MAX_EVENT_BYTES >> 20} MiB for one event"
         )
-    salt = secrets.token_bytes(_SALT_BYTES)
+    salt = os.urandom(_SALT_BYTES)
     compressed = len(plain) >= _COMPRESS_FROM
     return Sealed(commit(salt, plain), salt, compressed, zlib.compress(plain, 3) if compressed else plain)
 

@@ -28,7 +28,7 @@ class Sqlite(Database[SqliteConnection]):
         super().__init__()
         self.home = home
         self.path = home / FILE_NAME
-        self.name = str(self.path)
+        self.name, self._lock_file = str(self.path), home / "lock"
 
     def scrub(self) -> bool:
         with self._turn, self._explained("clean"), self._write_lock():
@@ -74,6 +74,7 @@ class Sqlite(Database[SqliteConnection]):
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the drive's cache.
             connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA cache_size = -16000")  # In KiB. A batch that spills is written twice.
             on_failure.pop_all()
             return connection
 
@@ -106,7 +107,7 @@ class Sqlite(Database[SqliteConnection]):
 
         Before SQLite 3.51.3, a checkpoint beside another connection's write can lose that commit.
         """
-        return locked(self.home / "lock")
+        return locked(self._lock_file)
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:

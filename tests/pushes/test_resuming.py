@@ -10,8 +10,8 @@ import pytest
 
 from ledger import Ledger
 from ledger.analysis.warehouse import Warehouse
-from ledger.exports.rendering import as_html, as_json, as_markdown
-from ledger.exports.report import gather
+from ledger.exports.report.gathering import gather
+from ledger.exports.report.rendering import as_html, as_json, as_markdown
 from support.command import EXECUTABLE, Command
 from support.events import append, told
 from support.pushes import network_to, traces

@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from ledger.analysis.policy import Policy
 from ledger.analysis.warehouse import Scope, Warehouse
-from ledger.exports.rendering import as_html, as_markdown
-from ledger.exports.report import gather
+from ledger.exports.report.gathering import gather
+from ledger.exports.report.rendering import as_html, as_markdown
 from ledger_cli.session import log
 from support.events import answered, append, at, delegation, event, saw, told
 

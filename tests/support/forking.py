@@ -14,7 +14,12 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_PRELOADED = ("ledger_cli.app", "ledger_cli.terminal", "ledger.recording.ledger", "ledger.exports.rendering")
+_PRELOADED = (
+    "ledger_cli.app",
+    "ledger_cli.terminal",
+    "ledger.recording.ledger",
+    "ledger.exports.report.rendering",
+)
 _STREAMS = ("stdin", "stdout", "stderr")
 _SECONDS = 120
 

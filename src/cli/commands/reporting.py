@@ -62,8 +62,8 @@ def report(
     home: Home = None,
 ) -> None:
     """Write up an audit to hand on: summary, findings, coverage and evidence for frameworks."""
-    from ledger.exports import rendering
-    from ledger.exports.report import gather
+    from ledger.exports.report import rendering
+    from ledger.exports.report.gathering import gather
 
     chosen = _choose_format(asked_format, output, as_json=as_json)
     scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}

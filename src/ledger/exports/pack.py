@@ -8,8 +8,8 @@ from ledger.analysis.policy import Policy
 from ledger.analysis.rules import rules_of
 from ledger.analysis.warehouse import Warehouse
 from ledger.errors import NotFound, TamperError
-from ledger.exports.rendering import as_html
-from ledger.exports.report import gather
+from ledger.exports.report.gathering import gather
+from ledger.exports.report.rendering import as_html
 from ledger.integrity.bundles.comparing import signed_roots
 from ledger.integrity.bundles.layout import POLICY, REPORT
 from ledger.integrity.bundles.making import Order

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 from ledger.analysis.model import Answer, Trace
 from ledger.exports import phrases
-from ledger.exports.rendering import hash_of, html_templates, stylesheet
 from ledger.exports.task_view.authority import table_of
 from ledger.exports.task_view.lanes import Lane, lanes_of, sheets_of, with_ancestors
 from ledger.exports.task_view.picture import Picture
 from ledger.exports.task_view.standing import Standing, causes, standing_of
+from ledger.exports.templating import hash_of, html_templates, stylesheet
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 
 from ledger.analysis.policy import Policy
 from ledger.analysis.warehouse import Warehouse
-from ledger.exports.rendering import as_html
-from ledger.exports.report import gather
+from ledger.exports.report.gathering import gather
+from ledger.exports.report.rendering import as_html
 from ledger.integrity.bundles.making import make_bundle, order_task
 from ledger.server.api import TheScope
 from ledger.server.pages.shell import attachment

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from ledger.exports import phrases
-from ledger.exports.rendering import hash_of, html_templates, stylesheet
+from ledger.exports.templating import hash_of, html_templates, stylesheet
 from ledger.server.pages.visits import Visit
 from ledger.server.refusals import Refusal
 

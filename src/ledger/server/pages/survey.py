@@ -10,9 +10,9 @@ from ledger.analysis.model import TaskSummary
 from ledger.analysis.policy import Policy
 from ledger.analysis.rules import Rule, rules_of
 from ledger.analysis.warehouse import Warehouse
-from ledger.exports.figures import Interval
-from ledger.exports.summary import Summary, summarise
-from ledger.exports.tallies import Tally, tally
+from ledger.exports.report.figures import Interval
+from ledger.exports.report.summary import Summary, summarise
+from ledger.exports.report.tallies import Tally, tally
 from ledger.store import Log
 
 

@@ -1,39 +1,21 @@
-"""A report as HTML, Markdown or JSON. Whatever a template prints is escaped, unless it is `Markup`."""
+"""Sets up Jinja. Whatever a template prints is escaped, unless it is `Markup`."""
 
-import json
 from base64 import b64encode
 from collections.abc import Callable
-from dataclasses import asdict
-from datetime import UTC
 from hashlib import sha256
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ledger.events.division import spell_time
 from ledger.exports import text
-from ledger.exports.report import Report
 
 
-def as_html(report: Report, *, full: bool = False) -> str:
-    templates = html_templates()
-    templates.globals["full"] = full
-    styles = stylesheet(templates, "base.css", "report.css")
-    return templates.get_template("report.html.jinja").render(
-        vars(report), styles=styles, styles_hash=hash_of(styles)
-    )
-
-
-def as_markdown(report: Report, *, full: bool = False) -> str:
+def markdown_templates() -> Environment:
+    """The filters `code` and `cell` are for recorded text, the second inside a table."""
     templates = _templates(text.markdown_words)
-    templates.globals["full"] = full
     templates.filters["code"] = lambda words: Markup(text.markdown_code(words))
     templates.filters["cell"] = lambda words: Markup(text.markdown_code(words, in_table=True))
-    return templates.get_template("report.md.jinja").render(vars(report))
-
-
-def as_json(report: Report) -> str:
-    return json.dumps(asdict(report), indent=2, default=lambda time: spell_time(time.astimezone(UTC))) + "\n"
+    return templates
 
 
 def html_templates(*packages: str) -> Environment:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from ledger.exports.figures import Figure
-from ledger.exports.tallies import Tally
+from ledger.exports.report.figures import Figure
+from ledger.exports.report.tallies import Tally
 
 _VERIFICATION = {
     "publisher": "Checked against the publisher's own text.",
@@ -38,7 +38,7 @@ class Framework:
 
 
 def framework(name: str, figures: Mapping[str, Figure], tallies: Mapping[str, Tally]) -> Framework:
-    stated = tomllib.loads(files("ledger.exports").joinpath(f"frameworks/{name}.toml").read_text("utf-8"))
+    stated = tomllib.loads(files(__package__).joinpath(f"frameworks/{name}.toml").read_text("utf-8"))
     clauses = [_with_evidence(clause, figures, tallies) for clause in stated.pop("clauses")]
     return Framework(framework=name, clauses=clauses, **stated)
 

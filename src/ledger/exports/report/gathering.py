@@ -7,11 +7,18 @@ from importlib.metadata import version
 
 from ledger.analysis.auditing import audit
 from ledger.analysis.warehouse import Scope, Warehouse
-from ledger.exports.clauses import Framework, framework
-from ledger.exports.figures import Figure, Interval, Source, measure
-from ledger.exports.grouping import Acknowledgement, Chapter, acknowledgements, chapters
-from ledger.exports.summary import FRAMEWORK_CAVEAT, LIMITS, ROOT_CAVEAT, Summary, policy_changes, summarise
-from ledger.exports.tallies import Tally, tally
+from ledger.exports.report.clauses import Framework, framework
+from ledger.exports.report.figures import Figure, Interval, Source, measure
+from ledger.exports.report.grouping import Acknowledgement, Chapter, acknowledgements, chapters
+from ledger.exports.report.summary import (
+    FRAMEWORK_CAVEAT,
+    LIMITS,
+    ROOT_CAVEAT,
+    Summary,
+    policy_changes,
+    summarise,
+)
+from ledger.exports.report.tallies import Tally, tally
 from ledger.store.tokens import Token, devices
 
 

@@ -1,0 +1,1 @@
+"""The report: an audit written up for someone else."""

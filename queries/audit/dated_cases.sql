@@ -2,27 +2,29 @@
 -- completes it. The rest, such as the limit that a call broke, only explain it. Its time is the latest of those in the
 -- period, or else the latest of all. Where the source has no times, its task's stand in.
 WITH cited AS (
-    SELECT rowid AS row, task, entries[1] AS subject, unnest(entries) AS position FROM cases
+    SELECT rowid AS row, entries[1] AS subject, unnest(entries) AS position FROM cases
 ),
-moments AS (
-    SELECT
-        row, cited.task, entry.time, entry.recorded,
-        (entry.kind = first.kind AND entry.task = first.task)
-            OR entry.time = max(entry.time) OVER (PARTITION BY row) AS offending
-    FROM cited
-    JOIN events AS entry USING (position)
-    LEFT JOIN events AS first ON first.position = subject
+moments AS MATERIALIZED (
+    -- Numbers stand in for kind and task, since this has a row for much of the log.
+    SELECT row, position = subject AS is_subject, time, recorded, hash(kind, task) AS sort
+    FROM events JOIN cited USING (position)
 ),
-latest AS (
-    SELECT
-        row,
-        coalesce(max(time) FILTER (offending AND in_period(time, since, until)), max(time)) AS time,
-        max(recorded) AS recorded
+extents AS (
+    SELECT row, max(time) AS last, max(recorded) AS recorded, any_value(sort) FILTER (is_subject) AS sort
     FROM moments
-    LEFT JOIN scope USING (task)
+    GROUP BY row
+),
+within_period AS (
+    SELECT row, max(time) AS time
+    FROM moments
+    JOIN extents USING (row)
+    -- The period is the same for all tasks.
+    JOIN (SELECT DISTINCT since, until FROM scope) ON in_period(time, since, until)
+    WHERE (moments.sort = extents.sort OR time = last) AND coalesce(since, until) IS NOT NULL
     GROUP BY row
 )
-SELECT cases.*, coalesce(latest.time, tasks.updated_at, latest.recorded) AS time
+SELECT cases.*, coalesce(within_period.time, extents.last, tasks.updated_at, extents.recorded) AS time
 FROM cases
-LEFT JOIN latest ON latest.row = cases.rowid
+LEFT JOIN extents ON extents.row = cases.rowid
+LEFT JOIN within_period ON within_period.row = cases.rowid
 LEFT JOIN tasks USING (task)

@@ -1,5 +1,6 @@
 """The views over the whole log, in a DuckDB that can read the cache and touch no other file."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from ledger.store import Log
 
 # These have a row for nearly every entry, so they stay views over the segments. The rest become tables.
 _LARGE_VIEWS = {"timeline", "tool_calls"}
+_MOST_THREADS = 4  # Each takes memory of its own.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,12 +43,17 @@ class Scope:
 class Warehouse:
     """The log as it stood when this was made. Its table `scope` lists the tasks that were asked about."""
 
-    def __init__(self, log: Log, scope: Scope | None = None, policy: Policy | None = None) -> None:
+    def __init__(
+        self, log: Log, scope: Scope | None = None, policy: Policy | None = None, **settings: object
+    ) -> None:
+        """`settings` are DuckDB's."""
         self.log, self.scope, self.policy = log, scope or Scope(), policy or Policy()
         if self.scope.task is not None:
             with log.snapshot() as snapshot:
                 self.scope = replace(self.scope, task=find_task(snapshot, self.scope.task))
-        self.connection = duck.connect()
+        self.connection = duck.connect(threads=min(_MOST_THREADS, os.cpu_count() or 1))
+        for name, value in settings.items():
+            self.connection.execute(f"SET {name} = ?", [value])
         with _cache_errors():
             self._load_events()
             self._load_policy()

@@ -34,6 +34,7 @@ class Redactor:
         clues = [(clue.encode(), rank) for rank, shape in enumerate(self._shapes) for clue in shape.clues]
         self._clues = BytesAhoCorasick([clue for clue, _ in clues], implementation=Implementation.DFA)
         self._rank_of_clue = [rank for _, rank in clues]
+        self._shape_of_clue = [self._shapes[rank] for _, rank in clues]
         self._redact_short = lru_cache(4096)(self._redact)  # Keys and names recur in every event.
 
     def text(self, text: str) -> str:
@@ -75,7 +76,10 @@ class Redactor:
     def _find(self, text: str) -> list[_Found]:
         lowered = text.encode("ascii", "replace").lower()  # One byte for each character, so places agree.
         hits = self._clues.find_matches_as_indexes(lowered, overlapping=True)
-        if not hits and not self._always:
+        # Most clues, such as the word "token", lead nowhere.
+        if not self._always and not any(
+            self._shape_of_clue[clue].may_begin(text, at) for clue, at, _ in hits
+        ):
             return []
         clues_at: dict[int, list[int]] = {rank: [] for rank in self._always}
         for clue, start, _ in hits:

@@ -26,6 +26,9 @@ class Shape:
         """Compiled at first use, since a hook needs few of them and the agent waits."""
         return re.compile(self.pattern)
 
+    def may_begin(self, text: str, at: int) -> bool:
+        return self.anywhere or self._expression.match(text, at) is not None
+
     def spans(self, text: str, clues_at: Iterable[int]) -> Iterator[tuple[int, int]]:
         group = self._expression.groupindex.get("secret", 0)
         for match in self._expression.finditer(text) if self.anywhere else self._matches(text, clues_at):

@@ -1,7 +1,6 @@
 """The documented views as Parquet, a folder for each view and in it one for each day."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,7 +46,8 @@ def write_parquet(
                 # Each thread holds rows that cannot spill, so many would use up the limit.
                 "threads": max(1, min(int(gigabytes), os.cpu_count() or 1)),
             }
-            with _WritingWarehouse(log, scope, policy, settings) as warehouse:
+            # Rules compare tasks of different families, so the log cannot be taken in parts.
+            with Warehouse(log, scope, policy, **settings) as warehouse:
                 manifest = _write_views(warehouse, folder, content=content)
             folder.publish(manifest.ledger, asdict(manifest))
     except OSError as error:
@@ -62,22 +62,6 @@ def write_parquet(
             raise KeyboardInterrupt from None
         raise
     return manifest
-
-
-class _WritingWarehouse(Warehouse):
-    """Takes settings before it shuts itself off from files.
-
-    Rules compare tasks of different families, so the log cannot be taken a few families at a time.
-    """
-
-    def __init__(self, log: Log, scope: Scope, policy: Policy, settings: Mapping[str, object]) -> None:
-        self._settings = settings
-        super().__init__(log, scope, policy)
-
-    def _load_events(self) -> None:
-        for name, value in self._settings.items():
-            self.connection.execute(f"SET {name} = ?", [value])
-        super()._load_events()
 
 
 def _identity(log: Log) -> str:

@@ -31,7 +31,8 @@ class CaptureReader(Reader):
         if path.suffix.lower() not in (".jsonl", ".ndjson"):
             return False
         with path.open("rb") as file:
-            if b'"exchange"' not in file.read(_SNIFFED_BYTES):
+            lines = filter(bytes.strip, iter(lambda: file.readline(_SNIFFED_BYTES), b""))
+            if not any(b'"exchange"' in line for line in islice(lines, _SNIFFED_LINES)):
                 return False
         first = (item[1] for item in islice(read_lines(path), _SNIFFED_LINES) if isinstance(item, tuple))
         return any("exchange" in record and record.get("type") in _STEPS for record in first)

@@ -171,6 +171,14 @@ def test_the_manuals_roles_can_do_their_work_and_no_more(ledger, url, elsewhere)
     assert not writer.json("verify")["erasure_unfinished"]
 
 
+def test_a_schema_that_a_role_may_not_use_is_not_taken_for_an_empty_ledger(url, elsewhere):
+    execute(url, "CREATE SCHEMA audit; CREATE ROLE outsider LOGIN")
+    url += "&options=-csearch_path%3Daudit"
+    elsewhere("owner", url)("token", "create", "mine", "read")
+    outsider = elsewhere("outsider", url.replace("postgres@", "outsider@"))
+    assert "no schema that this role may use" in outsider("tasks", status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("given", "cause"),
     [

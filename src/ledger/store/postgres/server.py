@@ -23,13 +23,16 @@ _BEGIN_CHANGE = """
 """
 _CREATION_LOCK = int.from_bytes(b"ledger")
 _EXISTS = """
-    SELECT count(*) FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    SELECT count(*) > 0, current_schema() IS NOT NULL
+    FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
     WHERE relname = 'head' AND nspname = ANY (current_schemas(false))
 """
 _OWNS = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'payload'::regclass"
 
 
 class Postgres(Database[PostgresConnection]):
+    is_on_a_server = True
+
     def __init__(self, url: str) -> None:
         super().__init__()
         try:
@@ -46,7 +49,9 @@ class Postgres(Database[PostgresConnection]):
     def exists(self) -> bool:
         with self._turn, self._explained("read"):
             if not self._was_found:
-                self._was_found = bool(self._live(_EXISTS).fetchone()[0])
+                self._was_found, has_schema = self._live(_EXISTS).fetchone()
+                if not has_schema:  # Else a ledger that the role may not use would look empty.
+                    raise Unreachable(f"in {self.name}, the search_path has no schema that this role may use")
             return self._was_found
 
     def check_may_scrub(self) -> None:

@@ -1,19 +1,25 @@
 import asyncio
 import logging
 import multiprocessing
+import os
+import signal
 import subprocess
 import sys
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import reduce, wraps
 from pathlib import Path
 
 import pytest
 
 from ledger import READ_ONLY, READ_WRITE, Envelope, LateResult, Ledger, ResultRefused, StorageError, tool
 from ledger.integrity.verification import verify
-from ledger.recording.background import backlog, recorders
-from ledger.store import Log
+from ledger.recording.background import backlog, courier, recorders
+from ledger.recording.desk import LocalDesk
+from ledger.store import Log, Unreachable
 from ledger.store.files import locked
 from support.logs import records
+from support.postgres import execute
 from support.waiting import eventually
 
 EXAMPLE = Path(__file__).parents[2] / "examples/asyncio_service.py"
@@ -29,6 +35,18 @@ def stalled(ledger):
     """Another writer holds the log."""
     assert ledger.flush(60)
     return locked(ledger.home / "lock")
+
+
+@contextmanager
+def frozen(url):
+    """The database neither answers the recorder nor hangs up."""
+    ours = "application_name = 'ledger' AND datname = current_database()"
+    ((backend,),) = execute(url, f"SELECT pid FROM pg_stat_activity WHERE {ours}")
+    os.kill(backend, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(backend, signal.SIGCONT)
 
 
 def tally(home, url=None):
@@ -99,6 +117,78 @@ def test_a_dropped_revision_does_not_let_a_late_result_pass(queued):
     lead.accept(result)
 
 
+def test_a_verdict_does_not_cover_a_revision_that_was_dropped_after_it(queued):
+    lead = queued.task("lead", "Commas.")
+    result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
+    with stalled(queued):
+        lead.receive(result)
+        lead.end("bored")  # This begins a count, ahead of the verdict.
+        lead.reconcile(result, "applicable", reason="It holds.")
+        for _ in range(18):
+            lead.end("completed")
+        lead.revise("Tabs.")
+    with pytest.raises(ResultRefused, match="were dropped"):
+        lead.accept(result)
+
+
+def test_accept_knows_of_a_revision_that_an_earlier_recorder_gave_up(queued, home, monkeypatch):
+    monkeypatch.setattr(courier, "CLOSING_SECONDS", 0)
+    lead = queued.task("lead", "Commas.")
+    result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
+    queued.flush(60)
+    with Ledger.open(home, url="mysql://", background=True) as astray:
+        astray.resume(lead.handover()).revise("Tabs.")
+    with pytest.raises(ResultRefused, match="were dropped"):
+        lead.accept(result)
+
+
+def test_a_commit_whose_answer_was_lost_is_not_made_twice(queued, home, monkeypatch):
+    append, answered = LocalDesk.append, iter([False, True] * 10)
+
+    def unanswered_at_first(*arguments):
+        append(*arguments)
+        if not next(answered):
+            raise Unreachable("the connection was lost")
+
+    monkeypatch.setattr(LocalDesk, "append", unanswered_at_first)
+    lead = queued.task("lead", "Commas.")
+    result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
+    lead.reconcile(result, "applicable", reason="It holds.")
+    lead.end("bored")
+    assert (queued.flush(60), tally(home)) == (True, (2 + 3 + 2 + 2, 1))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_frozen_database_holds_up_neither_resume_nor_a_fork_nor_close(postgres, home, monkeypatch):
+    monkeypatch.setattr(recorders, "_CONSULTING_SECONDS", 0.05)
+    url = postgres.new_database()
+    ledger = Ledger.open(home, url=url, background=True)
+    lead = ledger.task("lead", "Work.")
+    ledger.flush(60)
+    with frozen(url):
+        assert ledger.resume(lead.handover()).instructions is None
+        child = multiprocessing.get_context("fork").Process(target=lambda: lead.revise("From the child."))
+        child.start()
+        child.join(60)
+        ledger.close()
+    assert (child.exitcode, tally(home, url)) == (0, (3, 0))
+    eventually(ledger._recorder.close)
+    ledger.close()
+
+
+def test_threads_may_share_a_handle(home):
+    def work(number):
+        lead.revise(f"Version {number}.")
+        lead.refresh()
+        return lead.revision
+
+    with Ledger.open(home, background=True) as ledger, ThreadPoolExecutor(4) as threads:
+        lead = ledger.task("lead", "Work.")
+        list(threads.map(work, range(60)))
+        lead.refresh()
+        assert (lead.revision, tally(home)) == (61, (62, 0))
+
+
 def test_accept_can_be_awaited_and_sees_what_is_still_queued(queued):
     async def work():
         async with queued.task("lead", "Commas.") as lead:
@@ -149,6 +239,42 @@ def test_the_applications_own_error_passes_through(queued):
     assert (traced.status, traced.tool_calls[0].outcome) == ("failed", "error")
 
 
+class Unprintable(Exception):
+    def __str__(self):
+        raise ZeroDivisionError
+
+    def __bool__(self):
+        return False
+
+
+def test_an_error_that_cannot_be_printed_still_fails_its_call_and_its_task(queued):
+    with pytest.raises(Unprintable), queued.task("lead", "Work.") as lead, lead.tool("look"):
+        raise Unprintable
+    traced = queued.trace(lead)
+    assert (traced.status, traced.tool_calls[0].outcome) == ("failed", "error")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [{Unprintable(): 1}, [0] * 200_000, reduce(lambda half, _: [half, half], range(60), [])],
+    ids=["unprintable", "long", "endless"],
+)
+def test_an_output_that_cannot_be_copied_leaves_the_call_its_end(queued, home, output):
+    with queued.task("lead", "Work.").tool("look") as call:
+        call.output = output
+    assert (queued.flush(60), tally(home)) == (True, (4, 0))
+    assert "The output was not recorded" in str(queued.entry(3))
+
+
+def test_a_decorated_tool_runs_whatever_its_signature_says(queued):
+    def look(session, path):
+        return session + path
+
+    lead, in_session = queued.task("lead", "Work."), wraps(look)(lambda path: look("s:", path))
+    assert (lead.tool(in_session)("a"), lead.tool(max)(1, 2)) == ("s:a", 2)
+    assert [call.arguments["args"] for call in queued.trace(lead).tool_calls] == [["a"], [1, 2]]
+
+
 def test_a_widening_spawn_is_recorded_for_the_audit(queued, cli):
     lead = queued.task("lead", "Read.", authority=READ_ONLY)
     lead.spawn("child", "Write.", context="fresh", authority=READ_WRITE)
@@ -157,7 +283,7 @@ def test_a_widening_spawn_is_recorded_for_the_audit(queued, cli):
 
 
 def test_what_is_given_up_at_the_end_is_counted_by_the_next_recorder(home, monkeypatch, caplog):
-    monkeypatch.setattr(backlog, "CLOSING_SECONDS", 0.05)
+    monkeypatch.setattr(courier, "CLOSING_SECONDS", 0.05)
     with Ledger.open(home, url="mysql://", background=True) as astray:
         astray.task("lead", "A private matter.")
     assert (logging.ERROR, "gave up on 2") in [(r.levelno, r.message[:12]) for r in caplog.records]
@@ -182,6 +308,15 @@ def test_the_queue_is_stored_when_the_program_ends(cli, home):
     program = "from ledger import Ledger; Ledger.open(background=True).task('lead', 'Work.')"
     subprocess.run([sys.executable, "-c", program], env=cli.environment, check=True)
     assert tally(home) == (2, 0)
+
+
+def test_what_the_last_exit_handler_records_is_stored(cli, home):
+    program = (
+        "import atexit; atexit.register(lambda: lead.end('interrupted'));"
+        "from ledger import Ledger; lead = Ledger.open(background=True).task('lead', 'Work.')"
+    )
+    subprocess.run([sys.executable, "-c", program], env=cli.environment, check=True)
+    assert tally(home) == (3, 0)
 
 
 @pytest.mark.parametrize("by_variable", [True, False])

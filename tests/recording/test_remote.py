@@ -106,8 +106,9 @@ def test_refusals_name_their_cause(team, service, home):
             ledger.tasks()
     with Ledger.open(home, url=f"{team.url}/else") as ledger, pytest.raises(StorageError, match="Not Found"):
         ledger.task("lead", "Work.")
-    with pytest.raises(InvalidSettings, match="no user or query"):
-        Ledger.open(home, url="https://user:hunter2@localhost")
+    for url in ("https://user:hunter2@localhost", "https://:hunter2@localhost"):
+        with pytest.raises(InvalidSettings, match="no user or query"):
+            Ledger.open(home, url=url)
 
 
 def test_events_wait_for_a_server_that_starts_later(cli, ledger, tmp_path):

@@ -13,7 +13,7 @@ from ledger.errors import InvalidEvent
 from ledger.events import Effect, Evidence, Outcome, ToolCalled, ToolReturned
 from ledger.recording.desk import Desk
 from ledger.recording.recorder import Recorder, as_bytes, checked, cited
-from ledger.recording.values import as_json
+from ledger.recording.values import as_json, size_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -69,7 +69,7 @@ class ToolCall:
                 tool=spec.tool,
                 effect=spec.effect,
                 connector=spec.connector,
-                arguments=as_json(spec.arguments),
+                arguments=as_json(spec.arguments, self._recorder.most_parts),
                 targets=None if targets is None else tuple(map(str, targets)),
             )
             self._recorder.write(called)
@@ -89,11 +89,11 @@ class ToolCall:
             )
             try:
                 with checked():
-                    self._record(returned, describe(raised) if raised and not self._denied else self.error)
+                    self._record(returned, self.error if raised is None or self._denied else describe(raised))
             except InvalidEvent as refusal:
                 # The call did end, so say that much before refusing its output.
                 self._recorder.write(returned(error=f"The output was not recorded: {refusal}"))
-                raise
+                self._recorder.object_to(refusal)
 
     async def __aenter__(self) -> Self:
         if not self._recorder.waits:
@@ -120,14 +120,14 @@ class ToolCall:
     def _outcome(self, raised: BaseException | None) -> Outcome:
         if self._denied:
             return "denied"
-        if raised and not isinstance(raised, Exception):
+        if raised is not None and not isinstance(raised, Exception):
             return "interrupted"
-        return "error" if raised or self.error is not None else "ok"
+        return "ok" if raised is None and self.error is None else "error"
 
     def _record(self, returned: Callable[..., ToolReturned], error: str | None) -> None:
         output = self.output
         if not (isinstance(output, str | bytes) and len(output) > LONG_OUTPUT):
-            self._recorder.write(returned(error=error, output=as_json(output)))
+            self._recorder.write(returned(error=error, output=as_json(output, self._recorder.most_parts)))
             return
         bare = returned(error=error)
 
@@ -135,7 +135,7 @@ class ToolCall:
             kept = cited(desk.keep(self._task, as_bytes(output)), self._spec.tool, None)
             desk.append([bare.model_copy(update={"output_evidence": kept})])
 
-        self._recorder.work(self._task, with_evidence, size=len(output))
+        self._recorder.work(self._task, with_evidence, size=size_of(output), is_detail=True)
 
 
 def recording(
@@ -143,13 +143,11 @@ def recording(
 ) -> Callable[P, R]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError("a generator returns before it has run; record it with `with task.tool(...)` inside")
-    signature = inspect.signature(function)
+    named = _naming(function)
     name = spec.tool or getattr(function, "__name__", None)
 
     def call_for(*args: P.args, **kwargs: P.kwargs) -> ToolCall | None:
-        arguments = signature.bind(*args, **kwargs).arguments
-        arguments.pop("self", None)
-        return open_call(CallSpec(name, arguments, spec.effect, spec.targets, spec.connector))
+        return open_call(CallSpec(name, named(args, kwargs), spec.effect, spec.targets, spec.connector))
 
     @functools.wraps(function)
     def recorded(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -171,5 +169,26 @@ def recording(
     return cast(Callable[P, R], recorded_async) if is_async else recorded
 
 
+def _naming(function: Callable[..., object]) -> Callable[[tuple[object, ...], dict[str, object]], object]:
+    """A built-in may have no signature, and that of a wrapper need not be the one it is called with."""
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        signature = inspect.Signature()
+
+    def named(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+        try:
+            arguments = signature.bind(*args, **kwargs).arguments
+        except TypeError:
+            return {"args": args, "kwargs": kwargs}
+        arguments.pop("self", None)
+        return arguments
+
+    return named
+
+
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    try:
+        return f"{type(error).__name__}: {error}".removesuffix(": ")
+    except Exception:  # Its __str__ is broken.
+        return type(error).__name__

@@ -16,6 +16,8 @@ _BAD_CONTENT = {HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE}
 
 
 class Client(SharedConnection[requests.Session]):
+    is_on_a_server = True
+
     def __init__(self, url: str, token: str | None) -> None:
         super().__init__()
         self.url, self._token = _checked(url), (token or "").strip()
@@ -70,9 +72,7 @@ class Client(SharedConnection[requests.Session]):
 def _checked(url: str) -> str:
     try:
         parts = urlsplit(url.strip())
-        is_plain = (
-            parts.hostname and parts.port != 0 and not (parts.username or parts.query or parts.fragment)
-        )
+        is_plain = parts.hostname and parts.port != 0 and not ("@" in url or parts.query or parts.fragment)
     except ValueError:
         is_plain = False
     if not (is_plain and is_server(url.strip())):

@@ -1,5 +1,7 @@
 """What a task's handle knows without asking the log."""
 
+import os
+import threading
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -9,6 +11,12 @@ from ledger.recording.desk import Desk, Origin, Told
 from ledger.recording.handover import read_token
 from ledger.recording.recorder import Recorder
 from ledger.recording.tracing import TraceContext
+
+# Threads may share a handle, and handles share lists of revisions. It is never held while the log is asked.
+_revising = threading.RLock()
+os.register_at_fork(
+    before=_revising.acquire, after_in_parent=_revising.release, after_in_child=_revising.release
+)
 
 
 @dataclass
@@ -67,11 +75,19 @@ class HandleState:
             raise InvalidEvent(f"revision: this task has revisions 1 to {len(self.revisions)}, not {number}")
         return self.revisions[number - 1].id
 
-    def read_from_log(self, desk: Desk) -> None:
+    def as_stored(self, desk: Desk) -> Self:
+        """A new state, so that an answer which comes too late changes nothing."""
         if self.seen.id not in (told.id for told in desk.progress(self.task).revisions):
             raise NotFound(f"task {self.task} is not in this ledger; both sides must open the same one")
-        self.origin = desk.origin(self.task)
-        self.take_up(desk, self.seen.id)
+        stored = type(self)(self.task, desk.origin(self.task), self.trace, self.seen, is_shared=True)
+        stored.take_up(desk, self.seen.id)
+        return stored
+
+    def act_under(self, new: Told) -> None:
+        with _revising:
+            if new.id not in (told.id for told in self.revisions):  # Another thread may have read it.
+                self.revisions.append(new)
+            self.seen = new
 
     def read_revisions(self, desk: Desk) -> None:
         """In place, since the handles of children share the list."""
@@ -79,15 +95,19 @@ class HandleState:
             if task:
                 stored = desk.progress(task).revisions
                 ids = {told.id for told in stored}
-                known[:] = stored + [told for told in known if told.id not in ids]  # These are still queued.
+                with _revising:
+                    still_queued = [told for told in known if told.id not in ids]
+                    known[:] = stored + still_queued
 
     def take_up(self, desk: Desk, revision: str | None = None) -> None:
         """Act under this revision from now on, by default the newest."""
         self.read_revisions(desk)
-        self.seen = self.revisions[self._number(revision) - 1 if revision else -1]
+        with _revising:
+            self.seen = self.revisions[self._number(revision) - 1 if revision else -1]
 
     def _number(self, revision: str) -> int:
-        return [told.id for told in self.revisions].index(revision) + 1
+        with _revising:
+            return [told.id for told in self.revisions].index(revision) + 1
 
 
 def resumed(recorder: Recorder, handover: str) -> HandleState:
@@ -95,5 +115,5 @@ def resumed(recorder: Recorder, handover: str) -> HandleState:
     state = HandleState.new(Origin(None, None, {}, None), None, "")
     with recorder.recording(state.task):
         state = HandleState.handed_over(*read_token(handover))
-    recorder.consult(state.read_from_log)
+        return recorder.consult(state.as_stored) or state
     return state

@@ -1,8 +1,10 @@
 """The ledger: record into it, import into it, and ask it."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
@@ -16,7 +18,7 @@ from ledger.analysis.policy import Policy
 from ledger.analysis.standing import Standing
 from ledger.analysis.trace import trace
 from ledger.analysis.warehouse import Scope, Warehouse
-from ledger.errors import NotFound
+from ledger.errors import InvalidSettings, NotFound
 from ledger.events import (
     Authority,
     Event,
@@ -68,6 +70,9 @@ class Ledger:
         if not enabled:
             self._recorder = Off(desk)
         elif queue_size is not None:
+            if url and not self._remote:
+                with suppress(ImportError):  # Now, since a fork during the thread's import hangs the child.
+                    import_module("ledger.store.postgres")
             self._recorder = Background(desk, home, queue_size)
         else:
             self._recorder = Recorder(desk)
@@ -93,6 +98,8 @@ class Ledger:
         A call that records returns once its events are durable. With `background`, it queues them, and
         neither waits nor raises. Without `enabled`, or with LEDGER_DISABLED, nothing is recorded.
         """
+        if not isinstance(queue_size, int) or queue_size < 1:
+            raise InvalidSettings("queue_size should be a whole number of at least 1")
         return cls(
             ledger_home(home),
             ledger_url(url),

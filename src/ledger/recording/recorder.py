@@ -1,8 +1,10 @@
 """What all of a ledger's task handles write through. This one is durable: it waits, and it raises."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -11,6 +13,7 @@ from ledger.events import Event, Evidence
 from ledger.events.lines import explain
 from ledger.recording.desk import Desk
 
+T = TypeVar("T")
 Job = Callable[[Desk], object]
 
 
@@ -18,6 +21,8 @@ class Recorder:
     is_on = True
     waits = True
     """Whether a call that records may wait for the log."""
+    most_parts = math.inf
+    """How many values a tool's arguments or output may consist of."""
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
@@ -29,8 +34,10 @@ class Recorder:
     def write(self, *events: Event) -> None:
         self._desk.append(events)
 
-    def work(self, task: str, job: Job, *, size: int = 0, revises: bool = False) -> None:
-        """Record something that needs the log's answer first, in its turn."""
+    def work(
+        self, task: str, job: Job, *, size: int = 0, is_detail: bool = False, revises: bool = False
+    ) -> None:
+        """Record something that needs the log's answer first, in its turn. `size` is what the job holds."""
         job(self._desk)
 
     def keep(self, task: str, content: object, *, name: str | None, locator: str | None) -> Evidence:
@@ -44,9 +51,9 @@ class Recorder:
         """For a question, whose answer must include all that was recorded before it."""
         return self._desk
 
-    def consult(self, question: Job) -> None:
+    def consult(self, question: Callable[[Desk], T]) -> T | None:
         """For what a handle would like to know, but can do without."""
-        question(self._desk)
+        return question(self._desk)
 
     async def off_the_loop(self, record: Callable[[], object]) -> None:
         """A cancellation does not stop it."""

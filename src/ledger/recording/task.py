@@ -42,6 +42,7 @@ from ledger.recording.handle_state import HandleState
 from ledger.recording.handover import Grant, token_for
 from ledger.recording.judging import Result
 from ledger.recording.recorder import Recorder
+from ledger.recording.values import size_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -58,7 +59,7 @@ class Task:
 
     def __init__(self, recorder: Recorder, state: HandleState) -> None:
         self.id: str = state.task
-        self.agent: str = state.origin.agent or "unknown"
+        self.agent: str = agent if isinstance(agent := state.origin.agent, str) else "unknown"
         self._recorder, self._state = recorder, state
 
     def __repr__(self) -> str:
@@ -84,18 +85,18 @@ class Task:
     ) -> None:
         """Record new instructions: by default the human's for a top task, and the parent's for a child."""
         state, told = self._state, Told(new_event_id(self.id), instructions, label)
-        author = author or state.usual_author
-        parent = state.origin.parent if author == "agent" else None
-        if parent and state.parent:
-            told.parent_revision = state.parent.seen.id
         with self._recorder.recording(self.id, revises=True):
+            author = author or state.usual_author
+            parent = state.origin.parent if author == "agent" else None
+            if parent and state.parent:
+                told.parent_revision = state.parent.seen.id
             revised = TaskRevised(task=self.id, author=author, **vars(told))
             if parent and not state.parent:
-                self._recorder.work(self.id, partial(_send_under_newest, parent, revised, told), revises=True)
+                send = partial(_send_under_newest, parent, revised, told)
+                self._recorder.work(self.id, send, size=size_of(revised), revises=True)
             else:
                 self._recorder.write(revised)
-        state.revisions.append(told)
-        state.seen = told
+        state.act_under(told)
 
     def refresh(self) -> str | None:
         """Take up the task's newest instructions, whoever recorded them, and return them."""
@@ -128,7 +129,7 @@ class Task:
         state, trace = self._state, tracing.active() or self._state.trace
         origin = Origin(agent, self.id, state.origin.setting, state.origin.ceiling)
         child = HandleState.new(origin, trace, instructions, parent=state)
-        with self._recorder.recording(self.id, 3):
+        with self._recorder.recording(self.id, 3 if definition is None else 4):
             spawned = TaskSpawned(
                 task=self.id,
                 child=child.task,
@@ -233,7 +234,8 @@ class Task:
     def receive(self, result: Result | str) -> None:
         """Record that this task has seen a result. `accept` and `reconcile` imply it."""
         delivery = partial(judging.delivery, recipient=self.id, time=datetime.now(UTC))
-        self._recorder.work(self.id, lambda desk: judging.decide(desk, result, delivery))
+        name = judging.name_of(result)
+        self._recorder.work(self.id, lambda desk: judging.decide(desk, name, delivery))
         if self._recorder.waits:
             self.refresh()
 
@@ -295,6 +297,7 @@ class Task:
         seen, time = self._state.seen.id, datetime.now(UTC)
         with self._recorder.recording(self.id):
             said: dict[str, Any] = {
+                "id": new_event_id(self.id),  # A retry must not give a second verdict.
                 "verdict": verdict,
                 "reason": reason,
                 **_checks(checked, artifact_revision),
@@ -306,7 +309,10 @@ class Task:
                 reconciled = ResultReconciled(**against, time=time, author="agent")
                 return [*judging.delivery(now, self.id, time), reconciled]
 
-            self._recorder.work(self.id, lambda desk: judging.decide(desk, result, judgement))
+            name = judging.name_of(result)
+            self._recorder.work(
+                self.id, lambda desk: judging.decide(desk, name, judgement), size=size_of(said)
+            )
 
     def __enter__(self) -> Self:
         _entered.set((*_entered.get(), self))
@@ -329,11 +335,12 @@ class Task:
         await self._recorder.off_the_loop(lambda: self._end_if_running(raised))
 
     def _end_if_running(self, raised: BaseException | None) -> None:
-        status: Status = (
-            "failed" if isinstance(raised, Exception) else "interrupted" if raised else "completed"
-        )
+        status: Status = "failed" if isinstance(raised, Exception) else "interrupted"
         with self._recorder.recording(self.id):
-            ended = TaskEnded(task=self.id, status=status, reason=describe(raised) if raised else None)
+            if raised is None:
+                ended = TaskEnded(task=self.id, status="completed")
+            else:
+                ended = TaskEnded(task=self.id, status=status, reason=describe(raised))
             if self._recorder.waits or self._state.is_shared:
                 self._recorder.work(self.id, partial(_end_unless_ended, ended))
             elif self._state.ended_under != self._state.seen.id:

@@ -3,32 +3,63 @@
 import base64
 import dataclasses
 import math
+import sys
 from collections.abc import Mapping
 from datetime import date, time
 from enum import Enum
+from itertools import count
 from os import PathLike
 from typing import Any
 
 from pydantic import BaseModel
 
 from ledger.errors import InvalidEvent
+from ledger.events.fields import Model
 from ledger.events.limits import MAX_NESTING
 
+_SEQUENCES = (list, tuple, set, frozenset)
 
-def as_json(value: object, containers: tuple[int, ...] = ()) -> Any:
-    """`containers` identifies the values that this one lies in."""
-    if len(containers) > MAX_NESTING:
-        raise InvalidEvent(f"a value is nested more than {MAX_NESTING} levels deep")
-    if id(value) in containers:
-        return f"<the enclosing {type(value).__name__}>"
-    containers, value = (*containers, id(value)), _unwrapped(value)
-    if isinstance(value, Mapping):
-        if len(set(map(str, value))) == len(value):
-            return {str(key): as_json(member, containers) for key, member in value.items()}
-        value = list(value.items())  # As text, the keys 1 and "1" would overwrite each other.
-    if isinstance(value, list | tuple | set | frozenset):
-        return [as_json(member, containers) for member in value]
-    return _scalar(value)
+
+def as_json(value: object, most_parts: float = math.inf) -> Any:
+    """A copy, which no later change reaches. Containers are read at one go, since they may be changing."""
+    parts = count(1)
+
+    def copied(value: object, containers: tuple[int, ...]) -> Any:
+        members = len(value) if isinstance(value, (Mapping, *_SEQUENCES)) else 0
+        if next(parts) + members > most_parts:
+            raise InvalidEvent(f"a value has more than {most_parts:,} parts")
+        if len(containers) > MAX_NESTING:
+            raise InvalidEvent(f"a value is nested more than {MAX_NESTING} levels deep")
+        if id(value) in containers:
+            return f"<the enclosing {type(value).__name__}>"
+        containers, value = (*containers, id(value)), _unwrapped(value)
+        if isinstance(value, Mapping):
+            value = list(dict(value).items())
+            named = {str(key): member for key, member in value}
+            if len(named) == len(value):  # Else, as text, the keys 1 and "1" would overwrite each other.
+                return {name: copied(member, containers) for name, member in named.items()}
+        if isinstance(value, _SEQUENCES):
+            return [copied(member, containers) for member in tuple(value)]
+        return _scalar(value)
+
+    try:
+        return copied(value, ())
+    except InvalidEvent:
+        raise
+    except Exception as error:
+        raise InvalidEvent(f"reading a value raised {type(error).__name__}") from error
+
+
+def size_of(value: object) -> int:
+    """Roughly the memory that events or JSON values take, in bytes."""
+    match value:
+        case Model():
+            return 64 * len(vars(value)) + sum(map(size_of, filter(None, vars(value).values())))
+        case dict():
+            return sys.getsizeof(value) + sum(map(size_of, (*value, *value.values())))
+        case list() | tuple():
+            return sys.getsizeof(value) + sum(map(size_of, value))
+    return sys.getsizeof(value)
 
 
 def _unwrapped(value: object) -> object:

@@ -22,6 +22,9 @@ C = TypeVar("C", bound=_Closable)
 class SharedConnection(ABC, Generic[C]):
     """One connection, which threads take in turn. It closes before a fork, and reopens on next use."""
 
+    is_on_a_server = False
+    """A server may never answer. So a fork does not wait for its connection, and the child abandons that."""
+
     def __init__(self) -> None:
         self._turn = threading.RLock()
         self._open: C | None = None
@@ -47,18 +50,29 @@ class SharedConnection(ABC, Generic[C]):
 _registry: weakref.WeakSet[SharedConnection] = weakref.WeakSet()  # type: ignore[type-arg]
 _registry_lock = threading.Lock()
 _turns_held = ExitStack()
+_busy: list[SharedConnection] = []  # type: ignore[type-arg]
 
 
 def _before_fork() -> None:
     _registry_lock.acquire()
     for shared in _registry:
-        _turns_held.enter_context(shared._turn)
-        shared.close()
+        if shared._turn.acquire(blocking=not shared.is_on_a_server):
+            _turns_held.callback(shared._turn.release)
+            shared.close()
+        else:
+            _busy.append(shared)
 
 
 def _after_fork() -> None:
+    _busy.clear()
     _turns_held.close()
     _registry_lock.release()
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
+def _in_child() -> None:
+    for shared in _busy:
+        shared._turn, shared._open = threading.RLock(), None
+    _after_fork()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)

@@ -134,7 +134,7 @@ class _Call:
             self._exchange = Exchange(self._server, read_request(method, MessageToDict(payload), headers), at)
             return self._traffic.ask(self._exchange)
 
-        await self._take(step)
+        await self._take(step, payload)
 
     async def hear(
         self, response: plugins.ClientResponse | plugins.ServerResponse, *, cancellation: Outcome | None
@@ -153,15 +153,16 @@ class _Call:
             elif error and cancellation and not exchange.answered:
                 yield from self._traffic.fail(exchange, describe(error), at, cancellation)
 
-        await self._take(step)
+        await self._take(step, payload)
 
     async def observe(self, live: Payload, *, created: bool) -> None:
         """Only a task's first write is sure to come with the context of the request that caused it."""
         at, task = self._witness.now(), deepcopy(live)
         unasked = Exchange(self._server, read_request("GetTask", {}, {}), at)
         exchange = (created and self._exchange) or unasked
-        await self._take(lambda: self._traffic.reply(exchange, MessageToDict(task), at))
+        await self._take(lambda: self._traffic.reply(exchange, MessageToDict(task), at), task)
 
-    async def _take(self, step: Callable[[], Iterator[Event]]) -> None:
+    async def _take(self, step: Callable[[], Iterator[Event]], held: Payload | None) -> None:
         task = self._exchange and self._exchange.task
-        await self._witness.scribe.take(step, concerning=task.id if task else self._caller)
+        size = held.ByteSize() if isinstance(held, Payload) else 0
+        await self._witness.scribe.take(step, concerning=task.id if task else self._caller, size=size)

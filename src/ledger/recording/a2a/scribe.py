@@ -28,13 +28,13 @@ class Scribe:
             record = log.with_id(event)
         return record.entry if record else None
 
-    async def take(self, step: Callable[[], Iterable[Event]], *, concerning: str) -> None:
+    async def take(self, step: Callable[[], Iterable[Event]], *, concerning: str, size: int) -> None:
         """Return once the step's events are written or queued. A loss without a task is `concerning`'s."""
         if self._recorder.waits:
             loop = asyncio.get_running_loop()
             await asyncio.shield(loop.run_in_executor(self._thread, self._take, step, concerning))
         else:
-            self._recorder.work(concerning, lambda _: self._take_if_reachable(step, concerning))
+            self._recorder.work(concerning, lambda _: self._take_if_reachable(step, concerning), size=size)
 
     def _take_if_reachable(self, step: Callable[[], Iterable[Event]], concerning: str) -> None:
         """A step can be taken only once. So while the log is away, this raises before it, and is retried."""

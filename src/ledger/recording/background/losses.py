@@ -4,17 +4,23 @@ import json
 import logging
 from collections import Counter
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
-from ledger.errors import LedgerError
+from ledger.errors import InvalidEvent, InvalidSettings, LedgerError, StorageError
 from ledger.events import Event, EventsDropped, new_task_id
 from ledger.events.division import as_fields
 from ledger.events.lines import read_batch
+from ledger.recording.desk import Desk
 from ledger.store.files import replacing
 
 logger = logging.getLogger("ledger")
 
+OUTAGES = (StorageError, InvalidSettings)
+"""These say nothing against an event, so it is tried again."""
+
 _MOST_TASKS = 10_000
+_LONGEST_CAUSE = 300
 _NOTES = "dropped"
 
 
@@ -33,7 +39,9 @@ class Losses:
         self._revisions[task] += revises
         self._causes.setdefault(task, cause)
 
-    def as_events(self) -> list[Event]:
+    @cached_property
+    def events(self) -> list[EventsDropped]:
+        """Made once, after the last `add`, so that a retry repeats their ids."""
         return [
             EventsDropped(
                 task=task, count=count, revisions=self._revisions[task] or None, reason=self._causes[task]
@@ -42,26 +50,45 @@ class Losses:
         ]
 
 
-def leave_note(home: Path, losses: list[Event]) -> None:
-    """For the next recorder that starts with this folder. It holds no content."""
-    counts = [as_fields(event) | {"reason": "its process could not reach the log"} for event in losses]
+def cause_of(error: Exception) -> str:
+    """Only our own messages are sure to repeat no content."""
+    return str(error)[:_LONGEST_CAUSE] if isinstance(error, LedgerError) else type(error).__name__
+
+
+def leave_note(home: Path, counts: list[EventsDropped]) -> None:
+    """For the next recorder with this folder. Some may be in the log already, and then add nothing."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         (home / _NOTES).mkdir(mode=0o700, exist_ok=True)
-        with replacing(home / _NOTES / f"{losses[0].id}.json") as file:
-            file.write(json.dumps(counts).encode())
+        with replacing(home / _NOTES / f"{counts[0].id}.json") as file:
+            file.write(json.dumps(list(map(as_fields, counts))).encode())
     except (OSError, LedgerError) as error:
         logger.error("the count of dropped events cannot be kept in %s: %s", home, error)
 
 
-def left_notes(home: Path) -> dict[Path, list[Event]]:
-    notes = {}
+def store_notes(home: Path, desk: Desk) -> None:
+    """Raises only if the log cannot be written."""
+    notes = []
     with suppress(OSError):
-        for path in (home / _NOTES).glob("*.json"):
-            try:
-                notes[path] = [event for _, event in read_batch(path.read_bytes())]
-            except FileNotFoundError:  # Another recorder was quicker.
-                continue
-            except (OSError, LedgerError) as error:
-                logger.error("the count of dropped events in %s cannot be read: %s", path, error)
-    return notes
+        notes = list((home / _NOTES).glob("*.json"))
+    for note in notes:
+        try:
+            _append_in_parts(desk, [event for _, event in read_batch(note.read_bytes())])
+            note.unlink()
+        except FileNotFoundError:  # Another recorder was quicker.
+            continue
+        except OUTAGES:
+            raise
+        except (OSError, LedgerError) as error:
+            logger.error("the count of dropped events in %s stays there: %s", note, error)
+
+
+def _append_in_parts(desk: Desk, counts: list[Event]) -> None:
+    """A server may find them too many for one request."""
+    try:
+        desk.append(counts)
+    except InvalidEvent:
+        if not (half := len(counts) // 2):
+            raise
+        _append_in_parts(desk, counts[:half])
+        _append_in_parts(desk, counts[half:])

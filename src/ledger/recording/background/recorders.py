@@ -1,23 +1,30 @@
 """The recorder that writes from a thread, and the one that is switched off."""
 
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 from weakref import WeakSet
 
 from ledger.configuration.settings import Settings
 from ledger.errors import LedgerError, NotFound
-from ledger.events import Event, Evidence, TaskRevised
-from ledger.recording.background.backlog import Backlog, Parcel
-from ledger.recording.background.losses import logger
+from ledger.events import Event, Evidence
+from ledger.recording.background.courier import Courier
+from ledger.recording.background.losses import cause_of, logger, store_notes
+from ledger.recording.background.parcels import Parcel
 from ledger.recording.desk import Desk
 from ledger.recording.recorder import Job, Recorder, as_bytes, checked, cited
 from ledger.store import Unreachable
 from ledger.store.snapshot import evidence_digest
 
+T = TypeVar("T")
+
 _QUESTION_SECONDS = 10
-_CONSULTING_SECONDS = (0.02, 0.05, 0.1, 0.25, 0.5)
+_CONSULTING_SECONDS = 1.0
+_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4)
 
 lenient: WeakSet["Off"] = WeakSet()
 """Those that are open. A tool that is called outside any task has no recorder of its own to ask."""
@@ -25,6 +32,7 @@ lenient: WeakSet["Off"] = WeakSet()
 
 class Off(Recorder):
     is_on = waits = False
+    most_parts = 0
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -44,7 +52,9 @@ class Off(Recorder):
     def write(self, *events: Event) -> None:
         pass
 
-    def work(self, task: str, job: Job, *, size: int = 0, revises: bool = False) -> None:
+    def work(
+        self, task: str, job: Job, *, size: int = 0, is_detail: bool = False, revises: bool = False
+    ) -> None:
         pass
 
     def keep(self, task: str, content: object, *, name: str | None, locator: str | None) -> Evidence:
@@ -52,14 +62,14 @@ class Off(Recorder):
         with self.recording(task):
             data = as_bytes(content)
             kept = cited(_named_by_digest(self._as_stored(data)), name, locator)
-            self.work(task, lambda desk: _keep(desk, task, data, kept), size=len(data))
+            self.work(task, lambda desk: _keep(desk, task, data, kept), size=len(data), is_detail=True)
         return kept
 
     def object_to(self, breach: LedgerError) -> None:
         pass
 
-    def consult(self, question: Job) -> None:
-        pass
+    def consult(self, question: Callable[[Desk], T]) -> T | None:
+        return None
 
     def close(self) -> bool:
         lenient.discard(self)
@@ -71,51 +81,69 @@ class Off(Recorder):
 
 class Background(Off):
     is_on = True
+    most_parts = 100_000  # They are copied in the caller's thread.
 
     def __init__(self, desk: Desk, home: Path, queue_size: int) -> None:
         super().__init__(desk)
-        self._home, self._backlog = home, Backlog(desk, home, queue_size)
+        self._home, self._courier = home, Courier(desk, home, queue_size)
+        self._overdue: threading.Thread | None = None
 
     def lose(self, task: str | None, events: int, cause: Exception, *, revises: bool = False) -> None:
-        self._backlog.lose(task, events, cause, revises=revises)
+        self._courier.drop(Parcel(task, (), events, revises=revises), cause)
 
     def write(self, *events: Event) -> None:
-        self._backlog.put(Parcel.of(events, revises=isinstance(events[0], TaskRevised)))
+        self._courier.put(Parcel.of(events))
 
-    def work(self, task: str, job: Job, *, size: int = 0, revises: bool = False) -> None:
-        self._backlog.put(Parcel(task, job=job, size=size, is_detail=size > 0, revises=revises))
+    def work(
+        self, task: str, job: Job, *, size: int = 0, is_detail: bool = False, revises: bool = False
+    ) -> None:
+        self._courier.put(Parcel(task, job, size=size, is_detail=is_detail, revises=revises))
 
     def object_to(self, breach: LedgerError) -> None:
         logger.warning("recorded as it is: %s", breach)
 
     def caught_up(self) -> Desk:
         if not self.flush(_QUESTION_SECONDS):
-            cause = self._backlog.trouble or "the queue is long"
+            cause = self._courier.trouble or "the queue is long"
             raise Unreachable(f"earlier events are not stored after {_QUESTION_SECONDS} seconds: {cause}")
+        store_notes(self._home, self._desk)  # They may count a revision, which `accept` has to know.
         return self._desk
 
-    def consult(self, question: Job) -> None:
-        """Another process may still have the answer in its own queue."""
-        problem: object = self._backlog.trouble
-        for seconds in () if problem else _CONSULTING_SECONDS:
+    def consult(self, question: Callable[[Desk], T]) -> T | None:
+        """Asks from another thread, since a frozen log neither answers nor fails."""
+        problem = self._courier.trouble or "it does not answer"
+        if not (self._courier.trouble or self._is_overdue()):
+            answer: Future[T] = Future()
+            asking = threading.Thread(target=self._ask, args=(question, answer), daemon=True)
             try:
-                self.flush(seconds)
-                question(self._desk)
-                return
-            except NotFound as error:
-                problem = error
-                time.sleep(seconds)
-            except LedgerError as error:
-                problem = error
-                break
+                asking.start()
+                return answer.result(_CONSULTING_SECONDS)
+            except TimeoutError:
+                self._overdue = asking
+            except Exception as error:
+                problem = cause_of(error)
         logger.warning("going on without the log's answer: %s", problem)
+        return None
 
     def flush(self, seconds: float) -> bool:
-        return self._backlog.flush(seconds)
+        return self._courier.flush(seconds)
 
     def close(self) -> bool:
         super().close()
-        return self._backlog.close()
+        return self._courier.close() and not self._is_overdue()
+
+    def _is_overdue(self) -> bool:
+        return self._overdue is not None and self._overdue.is_alive()
+
+    def _ask(self, question: Callable[[Desk], T], answer: Future[T]) -> None:
+        try:
+            for pause in _PAUSES:  # The answer may still be in this process's queue, or in another's.
+                with suppress(NotFound):
+                    return answer.set_result(question(self._desk))
+                time.sleep(pause)
+            answer.set_result(question(self._desk))
+        except Exception as error:
+            answer.set_exception(error)
 
     def _as_stored(self, content: bytes) -> bytes:
         return Settings.load(self._home).redaction.screen.redactor.data(content)

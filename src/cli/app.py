@@ -18,19 +18,20 @@ from .commands import (
     demo,
     erasing,
     exporting,
-    following,
+    hooks,
+    importing,
     pushing,
     reading,
     reporting,
     serving,
     signing,
+    tokens,
+    tracing,
     verifying,
     writing,
 )
+from .exits import BAD_INPUT, FOUND_SOMETHING
 from .options import Home
-
-FOUND_SOMETHING = 1
-BAD_INPUT = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -43,16 +44,16 @@ def _panel(title: str, *commands: Callable[..., None] | typer.Typer) -> None:
             app.command(command.__name__.removesuffix("_"), rich_help_panel=title)(command)
 
 
-_panel("Find out what happened", following.import_, reading.tasks, reading.trace, demo.demo)
+_panel("Find out what happened", importing.import_, reading.tasks, tracing.trace, demo.demo)
 _panel("Look closer and judge", reading.show, reading.evidence, writing.reconcile)
 _panel("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
 _panel("Ask", asking.why, asking.search, asking.query)
-_panel("Keep it up to date", following.watch, following.status, following.hooks)
-_panel("Serve", serving.serve, serving.token, pushing.push)
+_panel("Keep it up to date", importing.watch, importing.status, hooks.hooks)
+_panel("Serve", serving.serve, tokens.token, pushing.push)
 _panel("Hand on", exporting.export)
 _panel("Prove", signing.checkpoint, signing.key, verifying.verify, bundling.bundle)
 _panel("Keep and erase", erasing.erase, erasing.hold, backups.backup, backups.restore)
-_panel("Record from any language", writing.append, reading.schema)
+_panel("Record from any language", writing.append, writing.schema)
 
 
 def _print_version(wanted: bool) -> None:

@@ -58,11 +58,10 @@ Since = Annotated[datetime | None, typer.Option(parser=start_of, metavar="WHEN",
 Until = Annotated[
     datetime | None, typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A date includes its day.")
 ]
-Runtime = Annotated[str | None, typer.Option(metavar="NAME", help="Only this runtime, such as codex.")]
-Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Only agents of this name or role.")]
-Project = Annotated[str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")]
-Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")]
 TaskScope = Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only this task and those below it.")]
+TaskOption = Annotated[
+    str | None, typer.Option("--task", metavar="TASK", help="Only this task and those below it.")
+]
 PolicyFile = Annotated[
     Path | None,
     typer.Option("--policy", metavar="FILE", help="By default policy.toml in the ledger's folder."),
@@ -74,3 +73,16 @@ CheckpointFolder = Annotated[
     Path | None, typer.Option("--checkpoints", metavar="DIR", help="Write signed checkpoints here regularly.")
 ]
 CheckpointEvery = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="Between checkpoints.")]
+Checkpoints = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--checkpoint", metavar="FILE", help="A checkpoint that you kept, or a folder of them. Repeatable."
+    ),
+]
+Key = Annotated[
+    str | None, typer.Option(metavar="VKEY", help="The verifier key to trust, as `ledger key` printed it.")
+]
+TokenFile = Annotated[
+    Path | None,
+    typer.Option("--token-file", metavar="FILE", help="Holds this device's token. By default, LEDGER_TOKEN."),
+]

@@ -1,5 +1,6 @@
-"""Opens what a command works on."""
+"""Opens what a command works on. Each function loads only the libraries that it needs."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -7,14 +8,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ledger.analysis.warehouse import Warehouse
+    from ledger.exports.selection import Selection
+    from ledger.integrity.bundles.bundle import Bundle
+    from ledger.proofs.notes import Verifier
+    from ledger.recording.client import Client
     from ledger.store import Log
+    from ledger.store.tokens import Tokens
+
+
+def folder_and_url(home: Path | None) -> tuple[Path, str | None]:
+    from ledger.recording.whereabouts import ledger_home, ledger_url
+
+    return ledger_home(home), ledger_url()
 
 
 def log(home: Path | None) -> "closing[Log]":
-    from ledger.recording.whereabouts import ledger_home, ledger_url
     from ledger.store import Log
 
-    return closing(Log(ledger_home(home), ledger_url()))
+    return closing(Log(*folder_and_url(home)))
+
+
+def tokens(home: Path | None) -> "closing[Tokens]":
+    from ledger.store.tokens import Tokens
+
+    return closing(Tokens(*folder_and_url(home)))
 
 
 @contextmanager
@@ -24,3 +41,32 @@ def warehouse(home: Path | None, policy: Path | None = None, **scope: Any) -> It
 
     with log(home) as opened, Warehouse(opened, Scope(**scope), Policy.load(opened.home, policy)) as data:
         yield data
+
+
+@contextmanager
+def selection(home: Path | None, **scope: Any) -> Iterator["Selection"]:
+    from ledger.analysis.warehouse import Scope
+    from ledger.exports.selection import Selection
+
+    with log(home) as opened:
+        yield Selection(opened, Scope(**scope))
+
+
+def trusted_key(key: str | None) -> "Verifier | None":
+    from ledger.proofs.notes import Verifier
+
+    return None if key is None else Verifier.parse(key)
+
+
+def bundle(path: Path, key: str | None) -> "Bundle":
+    from ledger.integrity.bundles.verifying import open_bundle
+
+    return open_bundle(path, trusted_key(key))
+
+
+def client(url: str, token_file: Path | None) -> "closing[Client]":
+    """No option takes the token itself, since other users can see a command's arguments."""
+    from ledger.configuration.files import read_text
+    from ledger.recording.client import Client
+
+    return closing(Client(url, read_text(token_file) if token_file else os.environ.get("LEDGER_TOKEN")))

@@ -10,9 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from ledger.exports.text import counted as counted
-from ledger.exports.text import short_id as short_id
-from ledger.exports.text import visible as visible
+from ledger.exports.text import visible
 
 _PIPED_WIDTH = 80
 _WIDEST = 110

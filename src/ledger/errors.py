@@ -1,5 +1,8 @@
 """Every error that the library raises on purpose. Each message names its cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class LedgerError(Exception):
     """The base of all of the library's errors."""
@@ -47,3 +50,12 @@ class ResultRefused(LedgerError):
 
 class LateResult(ResultRefused):
     """The instructions changed after the result was asked for, and no verdict covers the change."""
+
+
+@contextmanager
+def translating_os_errors(kind: type[LedgerError], attempt: str) -> Iterator[None]:
+    """Raise `kind` with the attempt and the system's reason: "cannot read x: Permission denied"."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{attempt}: {error.strerror or error}") from None

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..exits import FOUND_SOMETHING
 from ..options import Json
-
-FOUND_SOMETHING = 1
 
 agents = typer.Typer(name="agents", no_args_is_help=True, help="Check agents' definitions before they run.")
 

@@ -7,14 +7,11 @@ from typing import Annotated
 
 import typer
 
-from ..options import Agent, Full, Home, Json, Person, PolicyFile, Project, Runtime, Since, Until
-from ..session import warehouse
+from .. import session
+from ..filters import Filters, with_filters
+from ..options import Full, Home, Json, PolicyFile, TaskOption
 
 _HITS_SHOWN = 30
-
-OnlyTask = Annotated[
-    str | None, typer.Option("--task", metavar="TASK", help="Only this task and those below it.")
-]
 
 
 def why(
@@ -34,7 +31,7 @@ def why(
     path, line = (Path(with_line[1]), int(with_line[2])) if with_line else (Path(place), None)
     if not path.name:
         raise typer.BadParameter("name a file")
-    with warehouse(home, policy) as data:
+    with session.warehouse(home, policy) as data:
         found = why(data, path, line)
     if as_json:
         print_json(found)
@@ -42,15 +39,12 @@ def why(
         show_why(found, full=full)
 
 
+@with_filters
 def search(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="Taken literally, in any case.")],
-    task: OnlyTask = None,
-    since: Since = None,
-    until: Until = None,
-    runtime: Runtime = None,
-    agent: Agent = None,
-    project: Project = None,
-    person: Person = None,
+    task: TaskOption = None,
+    *,
+    filters: Filters,
     full: Full = False,
     as_json: Json = False,
     home: Home = None,
@@ -61,8 +55,7 @@ def search(
     from ..json_output import print_json
     from ..views.search import show_search
 
-    scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
-    with warehouse(home, policy=None, task=task, since=since, until=until, **scope) as data:
+    with session.warehouse(home, task=task, **filters) as data:
         found = search(data, text, limit=None if full or as_json else _HITS_SHOWN)
     if as_json:
         print_json(found)
@@ -70,6 +63,7 @@ def search(
         show_search(found)
 
 
+@with_filters
 def query(
     question: Annotated[
         str | None,
@@ -79,13 +73,9 @@ def query(
     param: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="The value of $KEY in the query.")
     ] = None,
-    task: OnlyTask = None,
-    since: Since = None,
-    until: Until = None,
-    runtime: Runtime = None,
-    agent: Agent = None,
-    project: Project = None,
-    person: Person = None,
+    task: TaskOption = None,
+    *,
+    filters: Filters,
     policy: PolicyFile = None,
     full: Full = False,
     as_json: Json = False,
@@ -108,8 +98,7 @@ def query(
         return
     sql, defaults = _sql_and_defaults(question, file)
     parameters = defaults | dict(map(_key_and_value, param or ()))
-    scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
-    with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+    with session.warehouse(home, policy, task=task, **filters) as data:
         selection = select(data, sql, parameters, as_json=as_json)
         if as_json:
             print_json_rows(selection)

@@ -4,24 +4,18 @@ from typing import Annotated
 
 import typer
 
+from .. import session
+from ..exits import FOUND_SOMETHING
+from ..filters import AuditFilters, FindingFilters, with_filters
 from ..options import (
-    Agent,
     By,
     DryRun,
     Full,
     Home,
     Json,
-    Person,
     PolicyFile,
-    Project,
-    Runtime,
-    Since,
     TaskScope,
-    Until,
 )
-from ..session import warehouse
-
-FOUND_SOMETHING = 1
 
 _THRESHOLDS = ("info", "low", "medium", "high", "never")
 
@@ -32,14 +26,11 @@ def _threshold(text: str) -> str:
     return text.lower()
 
 
+@with_filters
 def audit(
     task: TaskScope = None,
-    since: Since = None,
-    until: Until = None,
-    runtime: Runtime = None,
-    agent: Agent = None,
-    project: Project = None,
-    person: Person = None,
+    *,
+    filters: AuditFilters,
     policy: PolicyFile = None,
     fail_on: Annotated[
         str,
@@ -60,8 +51,7 @@ def audit(
     from ..json_output import print_json
     from ..views.audit import show_audit, warn_of_empty_scope, warn_of_unknown_kinds
 
-    scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
-    with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+    with session.warehouse(home, policy, task=task, **filters) as data:
         if not data.log.exists:
             raise NotFound(
                 f"nothing to audit: there is no ledger in {data.log.name}."
@@ -79,6 +69,7 @@ def audit(
         raise typer.Exit(FOUND_SOMETHING)
 
 
+@with_filters
 def acknowledge(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why they need no action.")],
     findings: Annotated[
@@ -93,11 +84,8 @@ def acknowledge(
     everything: Annotated[
         bool, typer.Option("--all", help="All open findings that the filters leave.")
     ] = False,
-    since: Since = None,
-    until: Until = None,
-    runtime: Runtime = None,
-    agent: Agent = None,
-    project: Project = None,
+    *,
+    filters: FindingFilters,
     by: By = None,
     policy: PolicyFile = None,
     dry_run: DryRun = False,
@@ -114,8 +102,7 @@ def acknowledge(
 
     if not (findings or rule or task or everything):
         raise typer.BadParameter("name findings, or give --rule, --task or --all")
-    scope = {"runtime": runtime, "agent": agent, "project": project}
-    with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+    with session.warehouse(home, policy, task=task, **filters) as data:
         chosen = acknowledging.choose(audit(data), findings or (), rule or ())
         if not dry_run:
             acknowledging.acknowledge(data.log, chosen, reason=reason, person=by or login())

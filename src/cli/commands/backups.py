@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..options import Home
-from .verifying import Checkpoints, Key
+from .. import session
+from ..options import Checkpoints, Home, Key
 
 
 def backup(
@@ -16,14 +16,14 @@ def backup(
 ) -> None:
     """Copy the ledger into one new file, also while it is written to. The private key stays behind."""
     from ledger.integrity import backups
-    from ledger.recording.whereabouts import ledger_home, ledger_url
 
     from ..views.verification import show_backup
 
     path = file or output
     if not path or (file and output):
         raise typer.BadParameter("name one file to make, as in `ledger backup ledger.backup`")
-    show_backup(backups.back_up(ledger_home(home), path, url=ledger_url()), path)
+    folder, url = session.folder_and_url(home)
+    show_backup(backups.back_up(folder, path, url=url), path)
 
 
 def restore(
@@ -34,10 +34,8 @@ def restore(
 ) -> None:
     """Verify a backup, and make a ledger of it in an empty folder, or in the database of LEDGER_URL."""
     from ledger.integrity import backups
-    from ledger.proofs.notes import Verifier
-    from ledger.recording.whereabouts import ledger_home, ledger_url
 
     from ..views.verification import show_restore
 
-    trusted = None if key is None else Verifier.parse(key)
-    show_restore(backups.restore(file, ledger_home(home), checkpoints or [], trusted, url=ledger_url()))
+    folder, url = session.folder_and_url(home)
+    show_restore(backups.restore(file, folder, checkpoints or [], session.trusted_key(key), url=url))

@@ -1,18 +1,12 @@
-"""Commands that make a bundle, and that read one without a ledger."""
+"""The command that makes a bundle. `verify` and `trace` read one."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ledger.errors import InvalidProof
-
 from .. import session
 from ..options import Home, Json, PolicyFile, Since, TaskScope, Until
-
-if TYPE_CHECKING:
-    from ledger.analysis.model import Trace
-    from ledger.integrity.bundles.bundle import Bundle
 
 
 def bundle(
@@ -57,38 +51,3 @@ def bundle(
         print_json(summary(made, output))
     else:
         show_made(made, output)
-
-
-def verify_file(path: Path, key: str | None, checkpoints: list[Path], *, as_json: bool) -> None:
-    from ledger.integrity.bundles.comparing import compare
-
-    from ..json_output import print_json
-    from ..views.bundle import show_verified, summary, warn
-
-    opened = _open(path, key)
-    comparisons = [compare(opened, kept) for kept in checkpoints]
-    if as_json:
-        print_json({"verified": True, **summary(opened, path), "compared": comparisons})
-        warn(opened)
-    else:
-        show_verified(opened, path, comparisons)
-    if unlinked := [each.file for each in comparisons if each.agreed is None]:
-        raise InvalidProof(f"{path} cannot be compared with {unlinked[0]}: no proof in either links the two")
-
-
-def trace_file(path: Path, key: str | None, task: str) -> "Trace":
-    from ledger.integrity.bundles.tracing import trace_bundle
-
-    from ..views.bundle import introduce_trace
-
-    opened = _open(path, key)
-    traced = trace_bundle(opened, task)
-    introduce_trace(opened)
-    return traced
-
-
-def _open(path: Path, key: str | None) -> "Bundle":
-    from ledger.integrity.bundles.verifying import open_bundle
-    from ledger.proofs.notes import Verifier
-
-    return open_bundle(path, None if key is None else Verifier.parse(key))

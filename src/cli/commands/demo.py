@@ -10,9 +10,10 @@ import typer
 def demo() -> None:
     """Watch two late answers get caught, in a ledger of the demo's own."""
     from ledger import Ledger
+    from ledger.exports.text import short_id
 
     from ..demo_story import play
-    from ..terminal import Page, short_id
+    from ..terminal import Page
     from ..views.trace import show_trace
 
     def say(who: str, what: str) -> None:

@@ -6,20 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .. import session
+from ..exits import FOUND_SOMETHING
 from ..options import By, Full, Home, Json, start_of
 
 if TYPE_CHECKING:
     from ledger.integrity.erasure import Select
 
-SOME_IS_HELD = 1
-
+Family = Annotated[str | None, typer.Argument(metavar="[TASK]", help="This task and those below it.")]
 Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. It stays in the log.")]
 
 
 def erase(
-    task: Annotated[
-        str | None, typer.Argument(metavar="[TASK]", help="This task and those below it.")
-    ] = None,
+    task: Family = None,
     before: Annotated[
         datetime | None,
         typer.Option(
@@ -74,7 +72,7 @@ def erase(
     else:
         show_receipt(receipt, full=full)
     if yes and receipt.held:
-        raise typer.Exit(SOME_IS_HELD)
+        raise typer.Exit(FOUND_SOMETHING)
 
 
 def _selection(
@@ -91,9 +89,7 @@ def _selection(
 
 
 def hold(
-    task: Annotated[
-        str | None, typer.Argument(metavar="[TASK]", help="This task and those below it.")
-    ] = None,
+    task: Family = None,
     reason: Reason = None,
     release: Annotated[bool, typer.Option("--release", help="End the task's hold.")] = False,
     by: By = None,

@@ -1,6 +1,5 @@
 """The command that writes up an audit for someone else."""
 
-import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -8,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from ledger.errors import StorageError
-
-from ..options import Agent, Home, Json, Person, PolicyFile, Project, Runtime, Since, TaskScope, Until
-from ..session import warehouse
+from .. import session
+from ..filters import AuditFilters, with_filters
+from ..options import Home, Json, PolicyFile, TaskScope
+from ..saving import save_document
 
 
 class Format(StrEnum):
@@ -36,6 +35,7 @@ _ENDINGS = {
 }
 
 
+@with_filters
 def report(
     task: TaskScope = None,
     output: Annotated[
@@ -46,12 +46,8 @@ def report(
         list[Framework] | None,
         typer.Option("--framework", case_sensitive=False, help="Add evidence for its clauses. Repeatable."),
     ] = None,
-    since: Since = None,
-    until: Until = None,
-    runtime: Runtime = None,
-    agent: Agent = None,
-    project: Project = None,
-    person: Person = None,
+    *,
+    filters: AuditFilters,
     policy: PolicyFile = None,
     asked_format: Annotated[
         Format | None,
@@ -66,8 +62,7 @@ def report(
     from ledger.exports.report.gathering import gather
 
     chosen = _choose_format(asked_format, output, as_json=as_json)
-    scope = {"runtime": runtime, "agent": agent, "project": project, "person": person}
-    with warehouse(home, policy, task=task, since=since, until=until, **scope) as data:
+    with session.warehouse(home, policy, task=task, **filters) as data:
         gathered = gather(data, frameworks or ())
     if chosen is Format.JSON:
         document = rendering.as_json(gathered)
@@ -77,7 +72,7 @@ def report(
     if output is None:
         sys.stdout.buffer.write(document.encode())
     else:
-        save(document, output, ledger_home=data.log.home)
+        save_document(document, output, ledger_home=data.log.home)
         typer.echo(f"Wrote the report. {gathered.summary.headline}", err=True)
 
 
@@ -92,17 +87,3 @@ def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) 
     if to_terminal and Format.HTML in named:
         raise typer.BadParameter("HTML is not for a terminal; give -o report.html")
     return next(iter(named), Format.MARKDOWN if to_terminal else Format.HTML)
-
-
-def save(document: str, path: Path, *, ledger_home: Path) -> None:
-    """For its owner only, like the log that it quotes, also where it replaces a file."""
-    target = Path(os.path.realpath(path))
-    if target.is_relative_to(ledger_home.resolve()) and target.suffix.lower() not in _ENDINGS:
-        raise StorageError(f"cannot write {path}: it could replace one of the ledger's own files")
-    try:
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            if path.is_file():  # A device or a pipe keeps its mode.
-                path.chmod(0o600)
-            file.write(document.encode())
-    except OSError as error:
-        raise StorageError(f"cannot write {path}: {error.strerror}") from None

@@ -1,29 +1,13 @@
-"""The server, and the tokens that open it."""
+"""The command that runs the server."""
 
-import signal
-from contextlib import closing, suppress
-from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from contextlib import suppress
+from typing import Annotated
 
 import typer
 
-from ..options import CheckpointEvery, CheckpointFolder, Home, Json
-
-if TYPE_CHECKING:
-    from ledger.store.tokens import Tokens
-
-token = typer.Typer(name="token", no_args_is_help=True, help="Make, list and revoke the server's tokens.")
-
-Name = Annotated[
-    str, typer.Argument(metavar="NAME", help="The service, device or role. Entries keep it for ever.")
-]
-
-
-class Right(StrEnum):
-    WRITE = "write"
-    READ = "read"
-    REVIEW = "review"
+from .. import session
+from ..exits import treat_sigterm_as_interrupt
+from ..options import CheckpointEvery, CheckpointFolder, Home
 
 
 def serve(
@@ -43,10 +27,9 @@ def serve(
     home: Home = None,
 ) -> None:
     """Show the ledger in a browser, receive OpenTelemetry spans, and serve the JSON API."""
-    from ledger.recording.whereabouts import ledger_home, ledger_url
     from ledger.server.running import Options, serve
 
-    from ..views.serving import show_log, show_started
+    from ..views.serving import show_logged_trouble, show_started
 
     options = Options(
         host=host,
@@ -56,43 +39,7 @@ def serve(
         checkpoints=checkpoints,
         checkpoint_every=checkpoint_every,
     )
-    show_log()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    show_logged_trouble()
+    treat_sigterm_as_interrupt()
     with suppress(KeyboardInterrupt):
-        serve(ledger_home(home), ledger_url(), options, show_started)
-
-
-@token.command()
-def create(
-    name: Name,
-    right: Annotated[Right, typer.Argument(help="To review is to read, and to judge in the browser.")],
-    home: Home = None,
-) -> None:
-    """Print a new token, this once. From the first one on, every request needs a token."""
-    with _tokens(home) as tokens:
-        typer.echo(tokens.create(name, right.value))
-
-
-@token.command("list")
-def list_(as_json: Json = False, home: Home = None) -> None:
-    """List the tokens, without their secrets."""
-    from ..json_output import print_json
-    from ..views.serving import show_tokens
-
-    with _tokens(home) as tokens:
-        (print_json if as_json else show_tokens)(tokens.all())
-
-
-@token.command()
-def revoke(name: Name, home: Home = None) -> None:
-    """Refuse a token from now on, on all servers."""
-    with _tokens(home) as tokens:
-        tokens.revoke(name)
-    typer.echo(f"Revoked {name}.")
-
-
-def _tokens(home: Path | None) -> "closing[Tokens]":
-    from ledger.recording.whereabouts import ledger_home, ledger_url
-    from ledger.store.tokens import Tokens
-
-    return closing(Tokens(ledger_home(home), ledger_url()))
+        serve(*session.folder_and_url(home), options, show_started)

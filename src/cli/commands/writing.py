@@ -1,4 +1,4 @@
-"""Commands that add to the log."""
+"""Commands that add to the log, and the schema of what they take."""
 
 from typing import Annotated
 
@@ -17,9 +17,9 @@ def append(
 ) -> None:
     """Append events from JSON Lines: all of them, or none."""
     from ledger import InvalidEvent, Ledger
+    from ledger.exports.text import counted
 
     from ..json_output import print_json
-    from ..terminal import counted
 
     with Ledger.open(home) as ledger:
         try:
@@ -32,6 +32,15 @@ def append(
         print_json({"added": added, "known": known, "positions": [outcome.position for outcome in outcomes]})
     else:
         typer.echo(f"Appended {counted(added, 'event')}" + f"; {known:,} already known" * bool(known) + ".")
+
+
+def schema(as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
+    """Print the JSON Schema of the events that `append` reads."""
+    from ledger.events.lines import json_schema
+
+    from ..json_output import print_json
+
+    print_json(json_schema())
 
 
 def _verdict(text: str) -> str:

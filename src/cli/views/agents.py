@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from ledger.exports.text import counted
 from ledger.sources.checks import CheckedAgent
 
-from ..terminal import Page, counted
+from ..terminal import Page
 from . import words
 
 _STYLES = {"high": "bold red", "medium": "yellow", "low": "dim"}

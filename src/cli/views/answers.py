@@ -64,7 +64,7 @@ def show_answer(page: Page, answer: Answer) -> None:
         newer = f" (in force: {link.in_force or 'unknown'})" if link.late is not False else ""
         text = words.instructions(page, link.instructions, link.instructions_state)
         page.row(
-            label, f"{phrases.name(link)}, {words.revision(link.revision)}{newer}: {text}", link.position
+            label, f"{phrases.name(link)}, {phrases.revision(link.revision)}{newer}: {text}", link.position
         )
         label = "  under"
     page.row(

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from ledger.analysis.auditing import Audit, Finding
+from ledger.exports.text import counted, short_id
 
-from ..terminal import Page, complain, counted, local_time, one_line, short_id
+from ..terminal import Page, complain, local_time, one_line
 from . import words
 
 _STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan", "info": "dim"}

@@ -6,12 +6,13 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
+from ledger.exports.text import counted, short_id
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.comparing import Comparison
 from ledger.integrity.bundles.layout import REPORT
 from ledger.proofs.notes import to_base64
 
-from ..terminal import Page, complain, counted, local_time, short_id
+from ..terminal import Page, complain, local_time
 from . import words
 
 _UNVERIFIED = (

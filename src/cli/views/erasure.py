@@ -1,9 +1,10 @@
 """An erasure's preview or receipt, and the holds that limit it."""
 
+from ledger.exports.text import counted, short_id
 from ledger.integrity.erasure import Copy, Receipt
 from ledger.integrity.holds import Hold
 
-from ..terminal import Page, counted, short_id
+from ..terminal import Page
 from . import words
 
 _SHOWN = 6

@@ -6,12 +6,13 @@ from datetime import datetime
 
 from rich import progress as bars
 
+from ledger.exports.text import counted
 from ledger.recording.imports.finding import usual_places
 from ledger.recording.imports.importing import Progress
 from ledger.recording.imports.summary import ImportSummary
 from ledger.sources import readers
 
-from ..terminal import Page, complain, console, counted
+from ..terminal import Page, complain, console
 
 
 @contextmanager

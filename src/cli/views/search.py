@@ -1,8 +1,9 @@
 """Where a phrase was found."""
 
 from ledger.analysis.search import Search
+from ledger.exports.text import counted, short_id
 
-from ..terminal import Page, counted, local_time, one_line, short_id
+from ..terminal import Page, local_time, one_line
 
 
 def show_search(found: Search) -> None:

@@ -2,12 +2,13 @@
 
 from rich.filesize import decimal
 
+from ledger.exports.text import counted
 from ledger.recording.hooks.health import HookHealth
 from ledger.recording.pushes.cursors import PushHealth
 from ledger.recording.status import Coverage, LocalLogs, Status
 from ledger.store.tokens import Token
 
-from ..terminal import Page, counted, local_time
+from ..terminal import Page, local_time
 from .pushes import entries
 
 _FAILURES_SHOWN = 5

@@ -5,8 +5,9 @@ from itertools import islice
 from rich.cells import cell_len
 
 from ledger.analysis.selecting import Column, Selection
+from ledger.exports.text import counted
 
-from ..terminal import Page, clipped, counted, one_line
+from ..terminal import Page, clipped, one_line
 
 _ROWS_SHOWN = 200
 _NARROWEST_CUT = 12

@@ -5,9 +5,10 @@ from collections import defaultdict
 from rich.cells import cell_len, set_cell_size
 
 from ledger.analysis.model import TaskSummary
+from ledger.exports.phrases import UNREADABLE
+from ledger.exports.text import counted, short_id
 
-from ..terminal import Page, clipped, counted, local_time, one_line, short_id
-from .words import UNREADABLE
+from ..terminal import Page, clipped, local_time, one_line
 
 _NEWEST_SHOWN = 100
 _AGENT_WIDTH = 18

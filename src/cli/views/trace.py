@@ -2,14 +2,15 @@
 
 from ledger.analysis.model import Call, Spawn, Trace
 from ledger.exports import phrases
+from ledger.exports.text import counted, short_id
 
-from ..terminal import Page, clipped, counted, local_time, short_id
+from ..terminal import Page, clipped, local_time
 from . import words
 from .answers import explain_late, show_answer
 
 _DEEPEST_INDENT = 10
 _LATE_SHOWN = 6
-_NOT_CAPTURED = words.UNREADABLE["not_captured"]
+_NOT_CAPTURED = phrases.UNREADABLE["not_captured"]
 
 
 def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:
@@ -115,7 +116,7 @@ def _instructions(page: Page, task: Trace) -> None:
     for each in words.some(page, task.revisions, 12, "revisions"):
         notes = [f"labelled {each.label}"] * bool(each.label)
         if task.parent:
-            notes.append(f"sent under {words.revision(each.parent_revision)} of the parent")
+            notes.append(f"sent under {phrases.revision(each.parent_revision)} of the parent")
         text = words.instructions(page, each.instructions, each.instructions_state)
         page.row(
             str(each.number), text + f" ({'; '.join(notes)})" * bool(notes), each.position, label_width=4

@@ -5,8 +5,10 @@ from difflib import unified_diff
 
 from ledger.analysis.edits import Change
 from ledger.analysis.why import Line, Touch, Why
+from ledger.exports import phrases
+from ledger.exports.text import counted, short_id
 
-from ..terminal import Page, counted, local_time, one_line, short_id
+from ..terminal import Page, local_time, one_line
 from . import words
 
 _CALLS_SHOWN = 10
@@ -103,7 +105,7 @@ def _chain(page: Page, touch: Touch) -> None:
     for number, said in enumerate(
         words.some(page, touch.chain, _INSTRUCTIONS_SHOWN, "instructions", indent=14)
     ):
-        who = f"{said.agent or 'task'} {short_id(said.task)}, {words.revision(said.revision)}"
+        who = f"{said.agent or 'task'} {short_id(said.task)}, {phrases.revision(said.revision)}"
         text = words.instructions(page, said.instructions, said.instructions_state)
         _fact(page, " " if number else "Under", f"{who}: {text}", said.position)
 

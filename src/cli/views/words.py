@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from ledger.events import Authority, Context
-from ledger.exports.phrases import UNREADABLE as UNREADABLE
-from ledger.exports.phrases import YES_NO as YES_NO
-from ledger.exports.phrases import revision as revision
+from ledger.exports.phrases import UNREADABLE, YES_NO
 
 from ..terminal import Page
 

@@ -1,14 +1,16 @@
 """Commands that bring runtimes' logs into the ledger, and say how well that works."""
 
-import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .. import session
-from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, Since
-from . import pushing
+from ..exits import if_interrupted, treat_sigterm_as_interrupt
+from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, Since, TokenFile
 
 Paths = Annotated[
     list[Path] | None,
@@ -16,16 +18,8 @@ Paths = Annotated[
         metavar="[PATH]...", help="Folders to search. By default, where each runtime keeps its logs."
     ),
 ]
-Runtimes = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[RUNTIME]...", help="claude-code, codex or vibe. By default, all."),
-]
 
-INTERRUPTED = 130
-
-hooks = typer.Typer(
-    name="hooks", no_args_is_help=True, help="Import after each turn, and warn the parent of a late answer."
-)
+_FAREWELL_SECONDS = 2
 
 
 def import_(
@@ -45,14 +39,14 @@ def import_(
     from ..terminal import complain
     from ..views.imports import progress_bar, show_summary, troubles
 
-    try:
-        with Ledger.open(home) as ledger, progress_bar() as progress:
-            summary = ledger.import_logs(
-                *paths or (), since=since, dry_run=dry_run, settle=settle, progress=progress
-            )
-    except KeyboardInterrupt:
-        complain("Interrupted", "what was imported is kept. Run it again for the rest.")
-        raise typer.Exit(INTERRUPTED) from None
+    with (
+        if_interrupted("what was imported is kept. Run it again for the rest."),
+        Ledger.open(home) as ledger,
+        progress_bar() as progress,
+    ):
+        summary = ledger.import_logs(
+            *paths or (), since=since, dry_run=dry_run, settle=settle, progress=progress
+        )
     for trouble in troubles(summary):
         complain(*trouble)
     if as_json:
@@ -73,26 +67,45 @@ def watch(
     push: Annotated[
         str | None, typer.Option("--push", metavar="URL", help="Also keep pushing to a team's server.")
     ] = None,
-    token_file: pushing.TokenFile = None,
+    token_file: TokenFile = None,
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""
-    from contextlib import nullcontext, suppress
-
     from ledger.recording.imports.watching import watch, with_checkpoints
 
     from ..views.imports import show_rounds
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    pushes = nullcontext() if push is None else pushing.in_background(push, token_file, interval, home)
+    treat_sigterm_as_interrupt()
+    pushes = nullcontext() if push is None else _pushing(push, token_file, interval, home)
     with suppress(KeyboardInterrupt), session.log(home) as log, pushes:
         rounds = watch(log, paths or (), interval)
         show_rounds(with_checkpoints(rounds, log, checkpoints, checkpoint_every) if checkpoints else rounds)
 
 
+@contextmanager
+def _pushing(url: str, token_file: Path | None, interval: float, home: Path | None) -> Iterator[None]:
+    """In a thread, so that a server that hangs holds up no import."""
+    from ledger.recording.pushes.sending import keep_pushing
+
+    from ..views.pushes import show_pushes
+
+    server, opened, stopping = session.client(url, token_file), session.log(home), threading.Event()
+
+    def keep_up() -> None:
+        with server as client, opened as log:
+            show_pushes(keep_pushing(log, client, interval, stopping))
+
+    thread = threading.Thread(target=keep_up, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(_FAREWELL_SECONDS)
+
+
 def status(as_json: Json = False, home: Home = None) -> None:
     """Show what the ledger covers, what waits to be imported, and whether hooks and watch work."""
-
     from ledger.recording.status import status
 
     from ..json_output import print_json
@@ -100,28 +113,3 @@ def status(as_json: Json = False, home: Home = None) -> None:
 
     with session.log(home) as log:
         (print_json if as_json else show_status)(status(log))
-
-
-@hooks.command()
-def install(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = None) -> None:
-    """Add the ledger's hooks to the runtimes' settings, after a backup."""
-    _edit_settings(runtimes, home, install=True, dry_run=dry_run)
-
-
-@hooks.command()
-def uninstall(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = None) -> None:
-    """Take the ledger's hooks out again. Other settings stay."""
-    _edit_settings(runtimes, home, install=False, dry_run=dry_run)
-
-
-def _edit_settings(runtimes: list[str] | None, home: Path | None, *, install: bool, dry_run: bool) -> None:
-    from ledger.recording.hooks.installing import plan
-    from ledger.recording.whereabouts import ledger_home
-
-    from ..views.hooks import show_applied, show_planned
-
-    for edit in plan(ledger_home(home), runtimes or (), install=install):
-        if dry_run:
-            show_planned(edit)
-        else:
-            show_applied(edit, edit.apply(), install=install)

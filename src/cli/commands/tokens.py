@@ -1,0 +1,50 @@
+"""Commands for the tokens that open the server."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from .. import session
+from ..options import Home, Json
+
+token = typer.Typer(name="token", no_args_is_help=True, help="Make, list and revoke the server's tokens.")
+
+Name = Annotated[
+    str, typer.Argument(metavar="NAME", help="The service, device or role. Entries keep it for ever.")
+]
+
+
+class Right(StrEnum):
+    WRITE = "write"
+    READ = "read"
+    REVIEW = "review"
+
+
+@token.command()
+def create(
+    name: Name,
+    right: Annotated[Right, typer.Argument(help="To review is to read, and to judge in the browser.")],
+    home: Home = None,
+) -> None:
+    """Print a new token, this once. From the first one on, every request needs a token."""
+    with session.tokens(home) as tokens:
+        typer.echo(tokens.create(name, right.value))
+
+
+@token.command("list")
+def list_(as_json: Json = False, home: Home = None) -> None:
+    """List the tokens, without their secrets."""
+    from ..json_output import print_json
+    from ..views.tokens import show_tokens
+
+    with session.tokens(home) as tokens:
+        (print_json if as_json else show_tokens)(tokens.all())
+
+
+@token.command()
+def revoke(name: Name, home: Home = None) -> None:
+    """Refuse a token from now on, on all servers."""
+    with session.tokens(home) as tokens:
+        tokens.revoke(name)
+    typer.echo(f"Revoked {name}.")

@@ -1,0 +1,26 @@
+"""How a command ends, other than by being done."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+FOUND_SOMETHING = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def treat_sigterm_as_interrupt() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@contextmanager
+def if_interrupted(reassurance: str) -> Iterator[None]:
+    from .terminal import complain
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        complain("Interrupted", reassurance)
+        raise typer.Exit(INTERRUPTED) from None

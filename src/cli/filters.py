@@ -1,0 +1,68 @@
+"""The options that narrow a question to some tasks. Their names are those of `Scope`."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, TypedDict
+
+import typer
+
+from .options import Since, Until
+
+_Runtime = Annotated[str | None, typer.Option(metavar="NAME", help="Only this runtime, such as codex.")]
+_Project = Annotated[str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")]
+_Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")]
+_Agent = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Only agents of this name or role, not the tasks below them."),
+]
+_AgentAndBelow = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Only agents of this name or role, and the tasks below them."),
+]
+
+
+class Filters(TypedDict):
+    since: Since
+    until: Until
+    runtime: _Runtime
+    agent: _Agent
+    project: _Project
+    person: _Person
+
+
+class FindingFilters(TypedDict):
+    """A late answer is found on the child that gave it, so here an agent stands for its children too."""
+
+    since: Since
+    until: Until
+    runtime: _Runtime
+    agent: _AgentAndBelow
+    project: _Project
+
+
+class AuditFilters(FindingFilters):
+    person: _Person
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options, so this spreads the parameter `filters` into one for each key."""
+    signature = inspect.signature(command)
+    options = signature.parameters["filters"].annotation.__annotations__
+    parameters: list[inspect.Parameter] = []
+    for each in signature.parameters.values():
+        if each.name == "filters":
+            parameters += (
+                each.replace(name=name, annotation=options[name], default=None) for name in options
+            )
+        else:
+            parameters.append(each)
+
+    @wraps(command)
+    def gathering(**arguments: Any) -> None:
+        filters = {name: arguments.pop(name, None) for name in options}
+        command(filters=filters, **arguments)
+
+    gathering.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    gathering.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gathering

@@ -1,0 +1,17 @@
+"""The server's tokens."""
+
+from ledger.store.tokens import Token
+
+from ..terminal import Page, local_time
+
+
+def show_tokens(tokens: list[Token]) -> None:
+    with Page() as page:
+        if not tokens:
+            page.line("There are no tokens. `ledger token create NAME write` makes one.")
+        width = max((len(token.name) for token in tokens), default=0) + 2
+        for token in tokens:
+            times = {"made": token.created, "last contact": token.last_contact, "revoked": token.revoked}
+            history = ", ".join(f"{what} {local_time(when)}" for what, when in times.items() if when)
+            history += ", no contact yet" * (token.right == "write" and not token.last_contact)
+            page.row(token.name, f"{token.right:8}{history}", indent=0, label_width=width, label_style="bold")

@@ -18,6 +18,7 @@ from ledger.analysis.warehouse import Warehouse
 from ledger.store import Log
 from ledger.store.files import locked
 from support.a2a_live import connected, request, send
+from support.logs import records
 
 NOW = {"return_immediately": True}
 
@@ -280,6 +281,17 @@ def test_in_the_background_no_call_waits_for_the_log(ledger, home, wire):
             asyncio.run(run())
         assert queued.flush(60)
     assert (len(story(ledger)), ledger.import_logs(wire).added) == (6, 0)
+
+
+def test_a_message_that_a_full_queue_drops_counts_as_instructions(ledger, home, wire):
+    async def run():
+        async with connected(wire, client=LedgerPlugin(queued)) as (client, _), queued.task("lead", "Go."):
+            await send(client, "Tabs.")
+
+    ledger._log.create()
+    with Ledger.open(home, background=True, queue_size=2) as queued, locked(home / "lock"):
+        asyncio.run(run())
+    assert sum(record.entry.get("revisions", 0) for record in records(ledger._log)) == 1
 
 
 def test_without_the_extra_the_reader_works_and_the_plugin_says_what_is_missing():

@@ -1,7 +1,7 @@
 """The a2a-sdk plugin. It hands each hook's objects, as JSON, to the code that reads captures."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import UTC, datetime
 
@@ -17,7 +17,7 @@ from ledger.errors import InvalidEvent, InvalidSettings
 from ledger.events import Event, Outcome
 from ledger.recording.a2a import terms
 from ledger.recording.a2a.results import Reply, latest_result
-from ledger.recording.a2a.scribe import Scribe
+from ledger.recording.a2a.scribe import Scribe, Step
 from ledger.recording.calls import describe
 from ledger.recording.judging import Result
 from ledger.recording.ledger import Ledger
@@ -134,7 +134,7 @@ class _Call:
             self._exchange = Exchange(self._server, read_request(method, MessageToDict(payload), headers), at)
             return self._traffic.ask(self._exchange)
 
-        await self._take(step, payload)
+        await self._take(step, payload, revises=method == "SendMessage")
 
     async def hear(
         self, response: plugins.ClientResponse | plugins.ServerResponse, *, cancellation: Outcome | None
@@ -162,7 +162,9 @@ class _Call:
         exchange = (created and self._exchange) or unasked
         await self._take(lambda: self._traffic.reply(exchange, MessageToDict(task), at), task)
 
-    async def _take(self, step: Callable[[], Iterator[Event]], held: Payload | None) -> None:
+    async def _take(self, step: Step, held: Payload | None, *, revises: bool = False) -> None:
         task = self._exchange and self._exchange.task
         size = held.ByteSize() if isinstance(held, Payload) else 0
-        await self._witness.scribe.take(step, concerning=task.id if task else self._caller, size=size)
+        await self._witness.scribe.take(
+            step, concerning=task.id if task else self._caller, size=size, revises=revises
+        )

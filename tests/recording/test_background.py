@@ -221,6 +221,7 @@ def test_bad_arguments_are_counted_and_never_raised(queued, home, caplog):
         lambda: lead.usage(input_tokens=-1, output_tokens=0): 1,
         lambda: lead.evidence({}): 1,
         lambda: lead.receive("no such result"): 1,
+        lambda: lead.receive(10**5000): 1,
         lambda: lead.reconcile(None, "fine", reason=""): 1,
         lambda: lead.tool("count", 10**5000).__enter__(): 1,
         tool()(lambda: "outside any task"): 2,
@@ -228,6 +229,7 @@ def test_bad_arguments_are_counted_and_never_raised(queued, home, caplog):
     for mistake in mistakes:
         mistake()
         lead.usage(input_tokens=1, output_tokens=1)
+        queued.flush(60)
     assert (queued.flush(60), tally(home)) == (True, (2 + len(mistakes), sum(mistakes.values())))
     assert "dropping events" in caplog.text
 

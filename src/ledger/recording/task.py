@@ -234,8 +234,9 @@ class Task:
     def receive(self, result: Result | str) -> None:
         """Record that this task has seen a result. `accept` and `reconcile` imply it."""
         delivery = partial(judging.delivery, recipient=self.id, time=datetime.now(UTC))
-        name = judging.name_of(result)
-        self._recorder.work(self.id, lambda desk: judging.decide(desk, name, delivery))
+        with self._recorder.recording(self.id):
+            name = judging.name_of(result)
+            self._recorder.work(self.id, lambda desk: judging.decide(desk, name, delivery))
         if self._recorder.waits:
             self.refresh()
 

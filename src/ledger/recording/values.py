@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping
 from datetime import date, time
 from enum import Enum
-from itertools import count
 from os import PathLike
 from typing import Any
 
@@ -17,37 +16,43 @@ from ledger.errors import InvalidEvent
 from ledger.events.fields import Model
 from ledger.events.limits import MAX_NESTING
 
-_SEQUENCES = (list, tuple, set, frozenset)
+_PLAIN = {str, int, bool, type(None)}
 
 
 def as_json(value: object, most_parts: float = math.inf) -> Any:
-    """A copy, which no later change reaches. Containers are read at one go, since they may be changing."""
-    parts = count(1)
-
-    def copied(value: object, containers: tuple[int, ...]) -> Any:
-        members = len(value) if isinstance(value, (Mapping, *_SEQUENCES)) else 0
-        if next(parts) + members > most_parts:
-            raise InvalidEvent(f"a value has more than {most_parts:,} parts")
-        if len(containers) > MAX_NESTING:
-            raise InvalidEvent(f"a value is nested more than {MAX_NESTING} levels deep")
-        if id(value) in containers:
-            return f"<the enclosing {type(value).__name__}>"
-        containers, value = (*containers, id(value)), _unwrapped(value)
-        if isinstance(value, Mapping):
-            value = list(dict(value).items())
-            named = {str(key): member for key, member in value}
-            if len(named) == len(value):  # Else, as text, the keys 1 and "1" would overwrite each other.
-                return {name: copied(member, containers) for name, member in named.items()}
-        if isinstance(value, _SEQUENCES):
-            return [copied(member, containers) for member in tuple(value)]
-        return _scalar(value)
-
+    """A copy, which no later change reaches."""
     try:
-        return copied(value, ())
+        return _Copier(most_parts).copy(value, ())
     except InvalidEvent:
         raise
     except Exception as error:
         raise InvalidEvent(f"reading a value raised {type(error).__name__}") from error
+
+
+class _Copier:
+    def __init__(self, most_parts: float) -> None:
+        self._most_parts, self._parts = most_parts, 0
+
+    def copy(self, value: object, containers: tuple[int, ...]) -> Any:
+        """`containers` identifies the values that this one lies in. Threads may be changing them."""
+        if len(containers) > MAX_NESTING:
+            raise InvalidEvent(f"a value is nested more than {MAX_NESTING} levels deep")
+        if type(value) in _PLAIN:
+            return value
+        if id(value) in containers:
+            return f"<the enclosing {type(value).__name__}>"
+        containers, value = (*containers, id(value)), _unwrapped(value)
+        if not isinstance(value, Mapping | list | tuple | set | frozenset):
+            return _scalar(value)
+        self._parts += len(value)
+        if self._parts > self._most_parts:
+            raise InvalidEvent(f"a value has more than {self._most_parts:,} parts")
+        if isinstance(value, Mapping):
+            value = list(dict(value).items())
+            named = {str(key): member for key, member in value}
+            if len(named) == len(value):  # Else, as text, the keys 1 and "1" would overwrite each other.
+                return {name: self.copy(member, containers) for name, member in named.items()}
+        return [self.copy(member, containers) for member in tuple(value)]
 
 
 def size_of(value: object) -> int:

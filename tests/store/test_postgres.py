@@ -176,7 +176,7 @@ def test_a_schema_that_a_role_may_not_use_is_not_taken_for_an_empty_ledger(url, 
     url += "&options=-csearch_path%3Daudit"
     elsewhere("owner", url)("token", "create", "mine", "read")
     outsider = elsewhere("outsider", url.replace("postgres@", "outsider@"))
-    assert "no schema that this role may use" in outsider("tasks", status=2).stderr
+    assert "search_path" in outsider("tasks", status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The `ledger` command. Each subcommand imports what it needs when it runs, which keeps `--help` quick."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -32,11 +34,12 @@ from .commands import (
 )
 from .exits import BAD_INPUT, FOUND_SOMETHING
 from .options import Home
+from .overview import Overview
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=Overview, add_completion=False, pretty_exceptions_enable=False)
 
 
-def _panel(title: str, *commands: Callable[..., None] | typer.Typer) -> None:
+def _group(title: str, *commands: Callable[..., None] | typer.Typer) -> None:
     for command in commands:
         if isinstance(command, typer.Typer):
             app.add_typer(command, rich_help_panel=title)
@@ -44,16 +47,16 @@ def _panel(title: str, *commands: Callable[..., None] | typer.Typer) -> None:
             app.command(command.__name__.removesuffix("_"), rich_help_panel=title)(command)
 
 
-_panel("Find out what happened", importing.import_, reading.tasks, tracing.trace, demo.demo)
-_panel("Look closer and judge", reading.show, reading.evidence, writing.reconcile)
-_panel("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
-_panel("Ask", asking.why, asking.search, asking.query)
-_panel("Keep it up to date", importing.watch, importing.status, hooks.hooks)
-_panel("Serve", serving.serve, tokens.token, pushing.push)
-_panel("Hand on", exporting.export)
-_panel("Prove", signing.checkpoint, signing.key, verifying.verify, bundling.bundle)
-_panel("Keep and erase", erasing.erase, erasing.hold, backups.backup, backups.restore)
-_panel("Record from any language", writing.append, writing.schema)
+_group("Find out what happened", importing.import_, reading.tasks, tracing.trace, demo.demo)
+_group("Look closer and judge", reading.show, reading.evidence, writing.reconcile)
+_group("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
+_group("Ask", asking.why, asking.search, asking.query)
+_group("Keep it up to date", importing.watch, importing.status, hooks.hooks)
+_group("Serve", serving.serve, tokens.token, pushing.push)
+_group("Hand on", exporting.export)
+_group("Prove", signing.checkpoint, signing.key, verifying.verify, bundling.bundle)
+_group("Keep and erase", erasing.erase, erasing.hold, backups.backup, backups.restore)
+_group("Record from any language", writing.append, writing.schema)
 
 
 def _print_version(wanted: bool) -> None:
@@ -76,7 +79,14 @@ def ledger(
         os.environ["LEDGER_HOME"] = str(home)
 
 
+def _collect_garbage_rarely() -> None:
+    """Loading the libraries makes many objects and no garbage. At the exit, the system frees them all."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _collect_garbage_rarely()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
+from ledger.events.descriptions import describe_fields
 from ledger.events.limits import MAX_ENTRY_INTEGER, MAX_INTEGER_DIGITS, MAX_NAME_LENGTH, MAX_NESTING
 
 ID_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.:/@#=+-]*$"
@@ -13,7 +14,9 @@ _LARGEST_INTEGER = 10**MAX_INTEGER_DIGITS
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, json_schema_extra=describe_fields
+    )
 
 
 class Structure:

@@ -2,10 +2,11 @@
 WITH statements AS (
     SELECT
         coalesce(child, task) AS subject,
-        * EXCLUDE (step),
+        events.*,
         -- A child's own record comes after what its parent said of it.
         if(kind = 'task.spawned', 0, step) AS step
-    FROM timeline
+    -- Not from `timeline`, whose every reader would then carry these wide columns.
+    FROM events JOIN places USING (position)
     WHERE kind IN ('task.started', 'task.spawned', 'task.described')
 ),
 ranked AS (
@@ -19,7 +20,7 @@ ranked AS (
     FROM statements
 ),
 facts AS (
-    -- arg_max passes over statements that leave the fact out.
+    -- arg_max passes over statements that leave the fact out. A FILTER would copy all of these columns each time.
     SELECT
         subject AS task,
         arg_max(if(kind = 'task.spawned', task, parent), general) AS parent,
@@ -34,18 +35,18 @@ facts AS (
             path: arg_max(definition.path, general)
         } AS definition,
         coalesce(
-            arg_max(after_the_fact, general) FILTER (definition.description IS NOT NULL)
-            OR arg_max(after_the_fact, general) FILTER (definition.instructions IS NOT NULL),
+            arg_max(after_the_fact, if(definition.description IS NULL, NULL, general))
+            OR arg_max(after_the_fact, if(definition.instructions IS NULL, NULL, general)),
             false
         ) AS definition_after_the_fact,
         arg_max(context, of_context) AS context,
         arg_max(authority, of_declared) AS declared,
         arg_max(effective, of_effective) AS effective,
         arg_max(delegable, of_delegable) AS delegable,
-        arg_max(position, of_context) FILTER (context IS NOT NULL) AS context_position,
-        arg_max(position, of_declared) FILTER (authority IS NOT NULL) AS declared_position,
-        arg_max(position, of_effective) FILTER (effective IS NOT NULL) AS effective_position,
-        arg_max(position, of_delegable) FILTER (delegable IS NOT NULL) AS delegable_position
+        arg_max(position, if(context IS NULL, NULL, of_context)) AS context_position,
+        arg_max(position, if(authority IS NULL, NULL, of_declared)) AS declared_position,
+        arg_max(position, if(effective IS NULL, NULL, of_effective)) AS effective_position,
+        arg_max(position, if(delegable IS NULL, NULL, of_delegable)) AS delegable_position
     FROM ranked
     GROUP BY subject
 ),

@@ -1,5 +1,6 @@
 """Starts the server, if it is safe to, and runs it until it is told to stop."""
 
+import gc
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -61,7 +62,14 @@ def serve(home: Path, url: str | None, options: Options, announce: Callable[[str
         ):
             host = f"[{options.host}]" if ":" in options.host else options.host
             announce(f"http://{host}:{listener.getsockname()[1]}", guarded)
+            _collect_garbage_rarely()
             uvicorn.Server(config).run([listener])
+
+
+def _collect_garbage_rarely() -> None:
+    """Else the collector walks all loaded modules again and again, which costs a sixth of receiving spans."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def _listen(host: str, port: int) -> socket.socket:

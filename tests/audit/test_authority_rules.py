@@ -5,6 +5,7 @@ from itertools import count
 
 from ledger import READ_ONLY, READ_WRITE, Authority
 from ledger.analysis import duck
+from ledger.events.ceilings import beyond
 from ledger.events.lines import read_events
 from support.audits import audit_of
 from support.events import append, as_lines, at, event, told
@@ -89,7 +90,7 @@ def test_widening_agrees_with_the_recorder(ledger):
         lead = ledger.task("lead", "Work.", authority=ceiling)
         for grant in grants:
             task = lead.spawn("helper", "Help.", context="fresh", authority=grant, allow_widening=True)
-            wider += [task.id] if grant.beyond(ceiling) else []
+            wider += [task.id] if beyond(grant, ceiling) else []
     assert wider
     assert outcome(ledger, "authority-widened") == (sorted(wider), 0)
 

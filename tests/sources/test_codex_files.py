@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from ledger.events import Event, TaskDescribed, TaskRevised, TaskStarted
+from ledger.events.ceilings import beyond
 from ledger.sources.codex import READER
 from ledger.sources.codex.roles import find_role_file
 from ledger.sources.reader import Caveat, Problem, Unrecognised
@@ -105,7 +106,7 @@ def test_a_read_only_role_is_declared_but_the_turn_says_what_held(main, ledger):
     ledger.import_logs(main.home)
     task = ledger.trace(child.id)
     assert (task.definition.instructions, task.authority.declared_after_the_fact) == ("Only read.", True)
-    assert task.authority.effective.beyond(task.authority.declared) == ["effect write", "writing /shop"]
+    assert beyond(task.authority.effective, task.authority.declared) == ["effect write", "writing /shop"]
 
 
 def test_effective_authority_is_described_whenever_it_changes(main):

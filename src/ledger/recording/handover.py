@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ledger.errors import NotFound
 from ledger.events import Authority
+from ledger.events.ceilings import within
 from ledger.recording.tracing import TRACEPARENT, TraceContext
 from ledger.store import Record, Snapshot
 
@@ -20,7 +21,7 @@ class Grant(NamedTuple):
     def ceiling(self, above: Authority | None) -> Authority | None:
         """What the task may hand on: by default what it may use, and never more for being left unsaid."""
         stated = self.delegable or self.authority
-        return stated.within(above) if stated else above
+        return within(stated, above) if stated else above
 
 
 def token_for(task: str, revision: str, trace: TraceContext | None) -> str:

@@ -35,6 +35,7 @@ from ledger.events import (
     Verdict,
     new_event_id,
 )
+from ledger.events.ceilings import beyond
 from ledger.recording import judging, tracing
 from ledger.recording.calls import CallSpec, ToolCall, describe
 from ledger.recording.desk import Desk, Origin, Told
@@ -353,7 +354,7 @@ class Task:
 
     def _refuse_widening(self, agent: str, grant: Grant) -> None:
         ceiling = self._state.origin.ceiling or Authority()
-        if extra := [item for stated in grant if stated for item in stated.beyond(ceiling)]:
+        if extra := [item for stated in grant if stated for item in beyond(stated, ceiling)]:
             breach = AuthorityWidened(
                 f"{agent} would get more than {self.agent} may hand on: {', '.join(dict.fromkeys(extra))}."
                 " Narrow it, or pass allow_widening=True to record it as it is."

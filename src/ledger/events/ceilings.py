@@ -1,0 +1,99 @@
+"""Holds a boundary against the ceiling of what a parent may hand on."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from ledger.events.authority import Authority, Permission
+
+_STRICTEST_FIRST: tuple[Permission, ...] = ("never", "ask", "always")
+
+
+def within(boundary: Authority, ceiling: Authority | None) -> Authority:
+    """The boundary, with the ceiling's limits wherever it states none of its own."""
+    if ceiling is None:
+        return boundary
+    inherited = {name: limit for name, limit in ceiling if getattr(boundary, name) is None}
+    if boundary.denied_tools is not None and ceiling.denied_tools:
+        inherited["denied_tools"] = (*ceiling.denied_tools, *boundary.denied_tools)
+    if boundary.permissions is not None and ceiling.permissions:
+        inherited["permissions"] = ceiling.permissions | boundary.permissions
+    return boundary.model_copy(update=inherited)
+
+
+def beyond(boundary: Authority, ceiling: Authority) -> list[str]:
+    """Name each thing that the boundary grants and the ceiling withholds."""
+    return [
+        *_extra_tools(boundary, ceiling),
+        *_extra_permissions(boundary, ceiling),
+        *_extra_actions(boundary, ceiling),
+        *_extra_paths(boundary, ceiling),
+    ]
+
+
+def _extra_tools(boundary: Authority, ceiling: Authority) -> Iterator[str]:
+    for tool in boundary.tools or ():
+        unlisted = ceiling.tools is not None and not _matches(tool, ceiling.tools)
+        banned = (
+            denied for denied in ceiling.denied_tools or () if not _matches(denied, boundary.denied_tools)
+        )
+        if (unlisted or any(_overlap(tool, denied) for denied in banned)) and not _matches(
+            tool, boundary.denied_tools
+        ):
+            yield f"tool {tool}"
+
+
+def _extra_permissions(boundary: Authority, ceiling: Authority) -> Iterator[str]:
+    """An entry for a tool's own name overrules a pattern, on either side."""
+    ours, theirs = boundary.permissions or {}, ceiling.permissions or {}
+    for tool, permission in ours.items():
+        touched = [tool] if tool in theirs and "*" not in tool else theirs
+        limits = (
+            theirs[name]
+            for name in touched
+            if _overlap(tool, name) and (name == tool or "*" in name or name not in ours)
+        )
+        if any(_STRICTEST_FIRST.index(permission) > _STRICTEST_FIRST.index(limit) for limit in limits):
+            yield f"permission {permission} for {tool}"
+
+
+def _extra_actions(boundary: Authority, ceiling: Authority) -> Iterator[str]:
+    if ceiling.effects is not None:
+        yield from (f"effect {effect}" for effect in boundary.effects or () if effect not in ceiling.effects)
+    if boundary.connectors and ceiling.connectors is False:
+        yield "connectors"
+
+
+def _extra_paths(boundary: Authority, ceiling: Authority) -> Iterator[str]:
+    for action, paths, roots in (
+        ("reading", boundary.read_paths, ceiling.read_paths),
+        ("writing", boundary.write_paths, ceiling.write_paths),
+    ):
+        if roots is not None:
+            yield from (f"{action} {path}" for path in paths or () if not _below(path, roots))
+
+
+def _matches(tool: str, patterns: tuple[str, ...] | None) -> bool:
+    """For a `tool` that is itself a pattern: whether one of the others covers all that it does."""
+    return any(fnmatchcase(tool, re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns or ())
+
+
+def _overlap(first: str, second: str) -> bool:
+    """Whether some tool's name matches both."""
+    if "*" not in first or "*" not in second:
+        return _matches(first, (second,)) or _matches(second, (first,))
+    ones, others = first.split("*"), second.split("*")
+    begin_alike = ones[0].startswith(others[0]) or others[0].startswith(ones[0])
+    return begin_alike and (ones[-1].endswith(others[-1]) or others[-1].endswith(ones[-1]))
+
+
+def _below(path: str, roots: tuple[str, ...]) -> bool:
+    inner = PurePosixPath(posixpath.normpath(path))
+    for root in (PurePosixPath(posixpath.normpath(root)) for root in roots):
+        rest = inner.parts[len(root.parts) :]
+        leaves = ".." in rest or (not root.parts and str(inner).startswith(("/", "~")))
+        if str(root) == "/" or (inner.parts[: len(root.parts)] == root.parts and not leaves):
+            return True
+    return False

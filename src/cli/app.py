@@ -1,7 +1,5 @@
 """The `ledger` command. Each subcommand imports what it needs when it runs, which keeps `--help` quick."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Callable
@@ -35,6 +33,7 @@ from .commands import (
 from .exits import BAD_INPUT, FOUND_SOMETHING
 from .options import Home
 from .overview import Overview
+from .startup import prepare_to_run
 
 app = typer.Typer(cls=Overview, add_completion=False, pretty_exceptions_enable=False)
 
@@ -79,14 +78,8 @@ def ledger(
         os.environ["LEDGER_HOME"] = str(home)
 
 
-def _collect_garbage_rarely() -> None:
-    """Loading the libraries makes many objects and no garbage. At the exit, the system frees them all."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
 def main() -> None:
-    _collect_garbage_rarely()
+    prepare_to_run(app, sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

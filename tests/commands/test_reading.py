@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -217,3 +218,15 @@ def test_home_can_be_given_before_or_after_the_command(cli, late_child, home, tm
 def test_help_loads_no_database():
     program = "import sys, ledger_cli.app; print({'duckdb', 'sqlmodel', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_the_overview_begins_with_import_tasks_and_trace(cli):
+    overview = cli("--help").stdout
+    assert re.findall(r"^  ([a-z]+)  ", overview, re.MULTILINE)[:3] == ["import", "tasks", "trace"]
+    assert cli(status=2).stdout == overview
+
+
+def test_trace_loads_neither_the_recorder_nor_the_readers(cli, late_child):
+    loaded = cli("trace", late_child, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "ledger.analysis.trace" in loaded
+    assert re.findall(r"ledger\.(?:sources|recording\.ledger|integrity)|jinja2|requests", loaded) == []

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ledger.events import Authority, Context
+from ledger.events.descriptions import describe_fields
 from ledger.events.lines import explain
 
 URI = "urn:delegation-ledger:a2a:delegation:v1"
@@ -33,7 +34,7 @@ def _as_context(value: object) -> object:
 class Delegation(BaseModel):
     """The terms of a delegation. None means that nothing was declared."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, json_schema_extra=describe_fields)
 
     revision: Annotated[str | None, BeforeValidator(_as_label)] = None
     """The caller's name for the instructions that it works under."""

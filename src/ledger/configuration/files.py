@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from ledger.errors import InvalidSettings
+from ledger.errors import InvalidSettings, translating_os_errors
 from ledger.events.fields import Model
 from ledger.events.lines import explain
 
@@ -27,11 +27,10 @@ def parse_toml(shape: type[M], path: Path, text: str) -> M:
 
 
 def read_text(path: Path) -> str:
-    try:
+    with translating_os_errors(InvalidSettings, f"cannot read {path}"):
         data = path.read_bytes()
-        encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    try:
         return data.decode(encoding).replace("\r\n", "\n")
-    except OSError as error:
-        raise InvalidSettings(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise InvalidSettings(f"{path}: byte {error.start + 1} is not UTF-8") from None

@@ -8,6 +8,9 @@ from ledger.events.fields import Mixed, Model, Structure
 
 Fields = dict[str, Any]
 
+ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "withheld", "person_id", "host_id"}
+"""The fields of an entry that are not its event's."""
+
 _PLAIN = (str, int, dict, list)  # Asking Pydantic whether these are models would cost more than the rest.
 
 

@@ -76,5 +76,6 @@ Order = Annotated[_Steps, BeforeValidator(_as_sequence, json_schema_input_type=C
 Basis = Literal["declared", "observed", "inferred", "unknown"]
 Effect = Literal["read", "write", "execute", "network", "ask_user", "delegate", "unknown"]
 Outcome = Literal["ok", "error", "denied", "interrupted"]
+Decider = Literal["human", "policy", "hook"]
 Status = Literal["completed", "failed", "interrupted"]
 Verdict = Literal["applicable", "needs_revision", "superseded"]

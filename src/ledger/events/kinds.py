@@ -9,6 +9,7 @@ from ledger.events.authority import Authority
 from ledger.events.fields import (
     Basis,
     Count,
+    Decider,
     Effect,
     Id,
     Json,
@@ -190,7 +191,7 @@ class ToolReturned(Event):
     call: Reference
     outcome: Annotated[Outcome | None, Structure]
     """Null if the source gives the output but does not say how the call went."""
-    decided_by: Annotated[Literal["human", "policy", "hook"] | None, Structure] = None
+    decided_by: Annotated[Decider | None, Structure] = None
     """Who approved or denied the call."""
     output: Json = None
     output_evidence: Evidence | None = None

@@ -4,10 +4,8 @@ import importlib
 import importlib.util
 import os
 import pkgutil
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
@@ -19,21 +17,6 @@ from ledger.sources.records import Record, Unreadable, read_toml
 Severity = Literal["high", "medium", "low"]
 
 _NOT_SEARCHED = (".git", "node_modules", "site-packages")
-
-# The words are a claim only where they are said of the agent, not of its work: "Fixes read-only mounts".
-_READ_ONLY = r"(?<!not[-_ ])(?<!non[-_ ])(?<!not\sa\s)(?<!n't\s)(?<![a-z])read[-_ ]?only(?![a-z])"
-_CLAIMS = {
-    "name": re.compile(rf"^{_READ_ONLY}|{_READ_ONLY}([-_ ](sub)?agent)?$", re.IGNORECASE),
-    "description": re.compile(
-        rf"""(^|[.;:(\[\u2013\u2014]|\s-\s) \s* (an?\s+|strictly\s+)? {_READ_ONLY}
-        | (,|\band) \s* {_READ_ONLY} \s* ($|[.,;:)])
-        | \b(it|you|agent|subagent|and) \s+ (is|are|stays?) \s+ (strictly\s+)? {_READ_ONLY}
-            \s* ($|[.,;:)]|and\b)
-        | {_READ_ONLY} \s+ (\w+\s+)? ((sub)?agent|assistant|reviewer|explorer|auditor|researcher)\b
-        | \b(in|with|has) \s+ {_READ_ONLY} \s+ (mode|access|tools)\b""",
-        re.IGNORECASE | re.VERBOSE,
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -141,33 +124,3 @@ def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> Chec
 
 def _recognisers(settings: Record, checkers: Sequence[Checker]) -> list[Checker]:
     return [checker for checker in checkers if settings.keys() & checker.telltale_keys]
-
-
-def meant(word: str, known: Iterable[str], mistaken: Mapping[str, str]) -> str | None:
-    """The known word that was probably intended: by a common confusion, else by its spelling."""
-    spellings = {each.lower(): each for each in known}
-    close = get_close_matches(word.lower(), spellings, n=1, cutoff=0.8)
-    return mistaken.get(word) or (spellings[close[0]] if close else None)
-
-
-def ignored_key(key: str, intended: str | None) -> Finding:
-    if intended:
-        return Finding("ignored-key", "medium", f"`{key}` is ignored.", f"Write `{intended}`.")
-    return Finding("unknown-key", "low", f"`{key}` is not a known setting.", "Remove it.")
-
-
-def missing_description(description: object) -> Iterator[Finding]:
-    if not (isinstance(description, str) and description.strip()):
-        message = "It has no description, by which a parent could choose it."
-        yield Finding("missing-description", "high", message, "Add a `description` of when to use it.")
-
-
-def read_only_claim(name: object, description: object) -> str | None:
-    """Instructions are left out: there, the words are as often about something else."""
-    texts = {"name": name, "description": description}
-    said_in = (key for key, text in texts.items() if isinstance(text, str) and _CLAIMS[key].search(text))
-    return next((f"Its {key} says read-only" for key in said_in), None)
-
-
-def not_enforced(claim: str, why: str, remedy: str) -> Finding:
-    return Finding("restriction-not-enforced", "high", f"{claim}, but {why}.", remedy)

@@ -3,14 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 
-from ledger.events import Event
+from ledger.events import Event, Source
 
 if TYPE_CHECKING:
     from ledger.sources.hooks import Hooks
     from ledger.sources.otlp.span import Span
+
+
+class Header(TypedDict):
+    """What every event that is read from a log begins with."""
+
+    task: str
+    id: str
+    time: datetime | None
+    order: tuple[int, ...]
+    source: Source
 
 
 @dataclass(frozen=True)

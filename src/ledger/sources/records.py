@@ -28,26 +28,29 @@ class Unreadable(Exception):
         self.problem = Problem(path, line, cause)
 
 
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(path, None, describe(error)) from None
+
+
 def read_json(path: Path) -> Any:
     try:
-        return parse_json(path.read_bytes())
-    except OSError as error:
-        raise Unreadable(path, None, error.strerror or str(error)) from None
+        return parse_json(read_bytes(path))
     except (ValueError, RecursionError) as error:
         raise Unreadable(path, getattr(error, "lineno", 1), describe(error)) from None
 
 
 def read_toml(path: Path) -> Record:
     try:
-        return tomllib.loads(path.read_bytes().decode("utf-8-sig"))
-    except OSError as error:
-        raise Unreadable(path, None, error.strerror or str(error)) from None
+        return tomllib.loads(read_bytes(path).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise Unreadable(path, error.object.count(b"\n", 0, error.start) + 1, describe(error)) from None
     except (ValueError, RecursionError) as error:
         # Before Python 3.14 the line is only in the message, which has none for the end of the file.
         named = re.search(r"at line (\d+)", str(error))
-        line = int(named[1]) if named else len(path.read_bytes().splitlines())
+        line = int(named[1]) if named else len(read_bytes(path).splitlines())
         raise Unreadable(path, line, f"not TOML: {error}") from None
 
 
@@ -90,6 +93,8 @@ def guarded(path: Path, line: int | None, interpret: Callable[..., Reading], *ar
 
 def describe(error: Exception) -> str:
     match error:
+        case OSError():
+            return error.strerror or str(error)
         case json.JSONDecodeError():
             return f"not JSON: {error.msg} (column {error.colno})"
         case UnicodeDecodeError():

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ledger.errors import InvalidSettings, NotFound
+from ledger.errors import InvalidSettings, NotFound, translating_os_errors
 from ledger.sources import readers
 from ledger.sources.hooks import Hook, Hooks
 from ledger.sources.records import MISSHAPEN, describe
@@ -31,7 +31,7 @@ class Edit:
         """Replace the file in one step, and return the backup of what it held."""
         if self.after is None:
             return None
-        try:
+        with translating_os_errors(InvalidSettings, f"cannot write {self.path}"):
             target = self.path.resolve()  # A link into somebody's dotfiles stays a link.
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             backup = None
@@ -42,8 +42,6 @@ class Edit:
             if self.before is not None:
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
-        except OSError as error:
-            raise InvalidSettings(f"cannot write {self.path}: {error.strerror}") from None
         return backup
 
 

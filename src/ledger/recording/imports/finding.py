@@ -10,6 +10,7 @@ from ledger.errors import NotFound
 from ledger.events.ids import digest
 from ledger.sources import readers
 from ledger.sources.reader import Problem, Reader
+from ledger.sources.records import describe
 
 _NEVER_LOGS = {".git", "node_modules", "__pycache__"}
 
@@ -90,7 +91,7 @@ def _is_log(reader: Reader, file: Path, problems: list[Problem]) -> bool:
 
 
 def problem_with(path: Path, error: OSError) -> Problem:
-    return Problem(Path(error.filename or path), None, error.strerror or str(error))
+    return Problem(Path(error.filename or path), None, describe(error))
 
 
 def _files_below(path: Path, problems: list[Problem]) -> Iterator[Path]:

@@ -7,9 +7,9 @@ from itertools import groupby
 
 from ledger.errors import InvalidEvent
 from ledger.events import ContentErased, Event, EventsDropped, SourceChanged, event_id
-from ledger.events.division import Fields, unite
+from ledger.events.division import ADDED_BY_LEDGER, Fields, unite
 from ledger.events.fields import ID_PATTERN
-from ledger.recording.pushes.unpacking import ADDED_BY_LEDGER, Arrival, unpack
+from ledger.recording.pushes.unpacking import Arrival, unpack
 from ledger.recording.pushes.wire import LONGEST_CAUSE, Batch, Mark, Outcome, Parcel
 from ledger.store import Log, Record, Rejected, Stale
 from ledger.store.appending import draft

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence
-from ledger.events.division import Fields, unite
+from ledger.events.division import ADDED_BY_LEDGER, Fields, unite
 from ledger.events.fields import Model
 from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.lines import KINDS, explain
@@ -18,8 +18,6 @@ from ledger.recording.pushes.wire import STAYING, Parcel
 from ledger.store.appending import Draft, draft
 from ledger.store.payloads import Sealed, seal
 from ledger.store.snapshot import evidence_digest
-
-ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "withheld", "person_id", "host_id"}
 
 _WAY_IN = re.compile(r"recorder|append|browser|otlp|(import|hook):[\w.-]{1,64}", re.ASCII)
 # Left out, these would take a default, where the source did not say.

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from ledger.events import Event, SourceChanged, event_id
-from ledger.events.division import Fields, as_fields
+from ledger.events.division import ADDED_BY_LEDGER, Fields, as_fields
 from ledger.sources.otlp import own
 from ledger.sources.otlp.step import Outline
 from ledger.store import Record
 from ledger.store.transaction import Transaction
 
-_ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "withheld", "person_id", "host_id"}
 # Where only structure is recorded, this depends on the setting and not on the span.
-_IGNORED = _ADDED_BY_LEDGER | {"instructions_state"}
+_IGNORED = ADDED_BY_LEDGER | {"instructions_state"}
 _SHAPE = ("parent", "role", "start", "end", "failed", "heading", "states_brief", "states_answer")
 
 

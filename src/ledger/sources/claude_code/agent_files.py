@@ -44,7 +44,7 @@ def read_agent_file(path: Path) -> tuple[Definition, Authority]:
             label=as_name(settings.get("permissionMode")),
         )
     except OSError as error:
-        raise Unreadable(path, None, error.strerror or str(error)) from None
+        raise Unreadable(path, None, describe(error)) from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise Unreadable(path, mark.line + 2 if mark else None, "its front matter is not YAML") from None

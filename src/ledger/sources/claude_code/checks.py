@@ -4,17 +4,10 @@ import re
 from pathlib import Path
 
 from ledger.events import Authority
-from ledger.sources.checks import (
-    CheckedAgent,
-    Checker,
-    ignored_key,
-    meant,
-    missing_description,
-    not_enforced,
-    read_only_claim,
-)
+from ledger.sources.checks import CheckedAgent, Checker
 from ledger.sources.claude_code.agent_files import read_agent_file
 from ledger.sources.claude_code.task import RUNTIME
+from ledger.sources.flaws import ignored_key, meant, missing_description, not_enforced, read_only_claim
 
 # Each release adds keys, so only near misses of these are reported.
 _KEYS = ("name", "description", "tools", "disallowedTools", "model", "permissionMode")

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TypedDict
 
 from ledger.events import Source, ids
+from ledger.sources.reader import Header
 
 RUNTIME = "claude-code"
 
@@ -23,14 +23,6 @@ class Place:
     path: Path
     line: int = 0
     time: datetime | None = None
-
-
-class Header(TypedDict):
-    task: str
-    id: str
-    time: datetime | None
-    order: tuple[int, ...]
-    source: Source
 
 
 class Task:

@@ -1,13 +1,10 @@
 """Claude Code's tools: what they do, and how a call ended."""
 
-from typing import Literal
-
 from ledger.events import Effect, Outcome, ToolCalled, ToolReturned
+from ledger.events.fields import Decider
 from ledger.sources.claude_code.messages import INTERRUPTED, text_of
 from ledger.sources.claude_code.task import Place, Task
 from ledger.sources.records import Record, as_name, lookup
-
-Decider = Literal["human", "policy", "hook"]
 
 SPAWNING = ("Agent", "Task")
 MESSAGING = "SendMessage"

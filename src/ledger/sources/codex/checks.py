@@ -2,16 +2,9 @@
 
 from pathlib import Path
 
-from ledger.sources.checks import (
-    CheckedAgent,
-    Checker,
-    ignored_key,
-    meant,
-    missing_description,
-    not_enforced,
-    read_only_claim,
-)
+from ledger.sources.checks import CheckedAgent, Checker
 from ledger.sources.codex.thread import RUNTIME
+from ledger.sources.flaws import ignored_key, meant, missing_description, not_enforced, read_only_claim
 from ledger.sources.records import read_toml
 
 # A role may hold any of Codex's many settings, so only near misses of these are reported.

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Self, TypedDict
+from typing import Self
 
 from ledger.events import Source, ids
+from ledger.sources.reader import Header
 from ledger.sources.records import Record, as_name, lookup
 
 RUNTIME = "codex"
@@ -49,14 +50,6 @@ class Thread:
             subagent=bool(origin),
             spawned=bool(spawn),
         )
-
-
-class Header(TypedDict):
-    task: str
-    id: str
-    time: datetime | None
-    order: tuple[int, ...]
-    source: Source
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from ledger.events import Effect, Outcome
+from ledger.events.fields import Decider
 from ledger.sources.codex.messages import decoded, text_of
 from ledger.sources.records import Record, lookup
 
@@ -30,7 +31,7 @@ EFFECTS = {tool: effect for effect, tools in _TOOLS.items() for tool in tools}
 
 class Ending(NamedTuple):
     outcome: Outcome
-    decided_by: Literal["human", "policy", "hook"] | None = None
+    decided_by: Decider | None = None
 
 
 _BY_STATUS = {"completed": Ending("ok"), "failed": Ending("error"), "declined": Ending("denied")}

@@ -13,7 +13,6 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 @dataclass(frozen=True)
 class SpanEvent:
     name: str
-    time_ns: int = 0
     attributes: Attributes = field(default_factory=dict)
 
 
@@ -42,8 +41,6 @@ class Span:
     events: tuple[SpanEvent, ...] = ()
     links: tuple[Link, ...] = ()
     dropped_attributes: int = 0
-    dropped_events: int = 0
-    dropped_links: int = 0
     parent_is_remote: bool = False
     """The sender says that the parent span belongs to another process."""
 

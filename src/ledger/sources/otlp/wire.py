@@ -111,13 +111,11 @@ def _span(span: trace_pb2.Span, resource: Attributes, scope: str) -> Span:
         attributes=_attributes(span.attributes),
         resource=resource,
         scope=scope,
-        events=tuple(SpanEvent(e.name, e.time_unix_nano, _attributes(e.attributes)) for e in span.events),
+        events=tuple(SpanEvent(e.name, _attributes(e.attributes)) for e in span.events),
         links=tuple(
             Link(to.trace_id.hex(), to.span_id.hex(), _attributes(to.attributes)) for to in span.links
         ),
         dropped_attributes=span.dropped_attributes_count,
-        dropped_events=span.dropped_events_count,
-        dropped_links=span.dropped_links_count,
         parent_is_remote=bool(span.flags & trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK),
     )
 

@@ -7,16 +7,8 @@ from typing import get_args
 
 from ledger.events import Authority
 from ledger.events.authority import Permission
-from ledger.sources.checks import (
-    CheckedAgent,
-    Checker,
-    Finding,
-    ignored_key,
-    meant,
-    missing_description,
-    not_enforced,
-    read_only_claim,
-)
+from ledger.sources.checks import CheckedAgent, Checker, Finding
+from ledger.sources.flaws import ignored_key, meant, missing_description, not_enforced, read_only_claim
 from ledger.sources.records import Record, lookup, read_toml
 from ledger.sources.vibe.authority import matching, tool_patterns
 from ledger.sources.vibe.task import RUNTIME

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Self, TypedDict
+from typing import Self
 
 from ledger.events import Context, Source, ids
+from ledger.sources.reader import Header
 
 RUNTIME = "vibe"
 
@@ -30,14 +31,6 @@ class Place:
 
     def at(self, time: datetime | None) -> Self:
         return replace(self, time=time)
-
-
-class Header(TypedDict):
-    task: str
-    id: str
-    time: datetime | None
-    order: tuple[int, ...]
-    source: Source
 
 
 class Task:

@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 from ledger.events import Outcome
+from ledger.events.fields import Decider
 from ledger.sources.vibe.legacy.transcript import Line
-
-Decider = Literal["human", "policy", "hook"]
 
 CANCELLED = "<user_cancellation>"
 _WORDINGS: tuple[tuple[str, Outcome, Decider | None], ...] = (

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from ledger.sources.reader import Caveat, Problem
-from ledger.sources.records import Record, Unreadable, as_time, lookup, read_json, read_lines
+from ledger.sources.records import Record, Unreadable, as_time, describe, lookup, read_json, read_lines
 from ledger.sources.vibe.task import Place, Task
 
 MESSAGES = "messages.jsonl"
@@ -41,7 +41,7 @@ class Transcript:
         try:
             found = list(read_lines(path))
         except OSError as error:
-            raise Unreadable(path, None, error.strerror or str(error)) from None
+            raise Unreadable(path, None, describe(error)) from None
         meta = read_json(folder / META)
         if not isinstance(meta, dict) or not isinstance(meta.get("session_id"), str):
             raise Unreadable(folder / META, 1, "names no session_id")

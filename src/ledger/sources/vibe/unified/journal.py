@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ledger.sources.reader import Problem, Unrecognised
-from ledger.sources.records import Record, lookup, read_lines
+from ledger.sources.records import Record, describe, lookup, read_lines
 from ledger.sources.vibe.unified.context import Message, ModelContext
 from ledger.sources.vibe.unified.session import Session
 
@@ -28,7 +28,7 @@ def replay(session: Session, path: Path) -> None:
             else:
                 session.remarks.append(found)
     except OSError as error:
-        session.remarks.append(Problem(path, None, error.strerror or str(error)))
+        session.remarks.append(Problem(path, None, describe(error)))
 
 
 class _Journal:

@@ -4,20 +4,21 @@ A segment's name holds its range, the number of erasures before it, and a hash o
 its last entry. So one that is damaged, outdated or from another log is never used.
 """
 
-import fcntl
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import duckdb
 
 from ledger.analysis.duck import Connection, query
 from ledger.analysis.feeding import insert_events
+from ledger.errors import StorageError
 from ledger.store import Log, Snapshot
-from ledger.store.files import sync_folder
+from ledger.store.files import holding, sync_folder
 
 SEGMENT_ENTRIES = 8192
 _NAME = re.compile(r"(?P<start>\d{12})-(?P<end>\d{12})-(?P<erasures>\d+)-\w{32}\.parquet")
@@ -49,10 +50,13 @@ def emptied(home: Path) -> Iterator[None]:
     """Delete the cache, and let nobody build it until the block ends."""
     folder = home / "cache"
     with _locked(folder):
-        for path in folder.glob("*"):
-            path.unlink(missing_ok=True)
-        if folder.is_dir():
-            sync_folder(folder)
+        try:
+            if folder.is_dir():
+                for path in folder.iterdir():  # A glob would take a folder that it cannot read for empty.
+                    _remove(path)
+                sync_folder(folder)
+        except OSError as error:
+            raise StorageError(f"cannot delete the cache in {folder}: {error.strerror}") from error
         yield
 
 
@@ -111,7 +115,7 @@ class _Segments:
     def remove_others(self) -> None:
         for name in self._present - self._current:
             with suppress(OSError):
-                (self._folder / name).unlink()
+                _remove(self._folder / name)
 
     def _longest(self, start: int, end: int) -> tuple[Path | None, int]:
         beginning_here = (name for name in self._present if name.startswith(f"{start:012}-"))
@@ -142,22 +146,22 @@ def pattern_for(path: Path) -> str:
     return "".join(f"[{character}]" if character in "*?[" else character for character in str(path))
 
 
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
 def _size(log: Log) -> int:
     with log.snapshot() as snapshot:
         return snapshot.frontier().size
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> AbstractContextManager[None]:
     """One reader at a time refreshes the cache. Writers of the log never wait for this."""
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
+        return holding(os.open(folder, os.O_RDONLY))
     except OSError:
-        yield
-        return
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+        return nullcontext()

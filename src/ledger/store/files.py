@@ -35,10 +35,16 @@ def sync_folder(folder: Path) -> None:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Block rather than poll, so that nobody starves."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    with holding(os.open(path, os.O_RDWR | os.O_CREAT, 0o600)):
+        yield
+
+
+@contextmanager
+def holding(descriptor: int) -> Iterator[None]:
+    """Lock it, and close it afterwards. Block rather than poll, so that nobody starves."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # Closing would leave the lock to a child forked meanwhile.
         os.close(descriptor)

@@ -1,5 +1,6 @@
 """The SQLite file: who may read it, which format it has, and how threads and processes share it."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ FILE_NAME = "ledger.db"
 _BUSY_SECONDS = 60
 # Writers wait while an erasure waits for readers. So it tries briefly first, and then for ever longer.
 _READER_MILLISECONDS = (200, 400, 800, 1600, 3200, 4600, 4600, 4600)
+_CANNOT_CREATE = {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY}
+_CANNOT_GROW = {sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE}
 
 
 class SqliteConnection(sqlite3.Connection):
@@ -116,8 +119,16 @@ class Sqlite(Database[SqliteConnection]):
         except (FileExistsError, NotADirectoryError) as error:
             raise StorageError(f"cannot {action} the ledger: {self.home} is not a folder") from error
         except (sqlite3.Error, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StorageError(f"cannot {action} the ledger in {self.home}: {cause}") from error
+            raise StorageError(f"cannot {action} the ledger in {self.home}: {self._cause(error)}") from error
+
+    def _cause(self, error: sqlite3.Error | OSError) -> str:
+        """SQLite's own words name neither a read-only folder nor every full disk."""
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code & 0xFF in _CANNOT_CREATE and not os.access(self.home, os.W_OK):
+            return "the folder is read-only, and SQLite needs to write there even to read"
+        if code in _CANNOT_GROW:
+            return f"{error}; the disk may be full, or a quota or a limit on file size reached"
+        return str(getattr(error, "strerror", None) or error)
 
 
 def connect(path: Path | str) -> SqliteConnection:

@@ -1,5 +1,6 @@
 """Erases content, and leaves structure, lateness and every proof as they were."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,7 +15,10 @@ from ledger.store.erasing import Erasure, kept_digest, pseudonyms_of
 from ledger.store.files import locked, replacing
 
 UNFINISHED = "erasing"
-"""This file is in the ledger's folder from before an erasure until its text has left every file."""
+"""This file is in the ledger's folder from before an erasure until its text has left every file.
+
+It says how to tell whether that erasure was recorded.
+"""
 
 _OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
 _OUT_OF_REACH_IN_POSTGRES = ("PostgreSQL's write-ahead log", "other hosts' caches until they next read")
@@ -83,12 +87,17 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
 
 
 def finish(log: Log) -> bool:
-    """Complete an erasure that was cut short. False if there was none."""
+    """Complete an erasure that was cut short. False if there was none. Raises if it was never recorded."""
     if not (log.home / UNFINISHED).exists():
         return False
     log.check_may_erase()
     with locked(log.home / "erasing.lock"):
-        _clean_files(log)
+        was_recorded = _was_recorded(log)
+        _clean_files(log)  # In any case, since an earlier erasure may be unfinished too.
+    if not was_recorded:
+        raise StorageError(
+            "the last erasure was cut short before it was recorded, and erased nothing. Run it again."
+        )
     return True
 
 
@@ -101,22 +110,47 @@ def _plan(log: Log, select: Select, with_copies: bool) -> "_Plan":
 
 def _apply(log: Log, erasure: Erasure) -> list[int]:
     log.check_may_erase()
-    with replacing(log.home / UNFINISHED):
-        pass
+    _mark_unfinished(log, erasure)
     # The cache goes first and nobody rebuilds it meanwhile, so no crash can leave it with erased text.
     with cache.emptied(log.home):
         return [appended.position for appended in log.erase(erasure)]
 
 
+def _mark_unfinished(log: Log, erasure: Erasure) -> None:
+    """Another host's erasure raises the count too, and one that takes only waiting spans has no event."""
+    with log.snapshot() as snapshot:
+        signs = {"erasures": snapshot.erasures() + 1, "events": [event.id for event in erasure.events[:1]]}
+    with replacing(log.home / UNFINISHED) as marker:
+        marker.write(json.dumps(signs).encode())
+
+
+def _was_recorded(log: Log) -> bool:
+    try:
+        signs = json.loads((log.home / UNFINISHED).read_bytes())
+    except FileNotFoundError:  # It was still running, and has ended.
+        return True
+    except ValueError:  # A marker that does not say must not pass for a yes.
+        return False
+    with log.snapshot() as snapshot:
+        return snapshot.erasures() >= signs["erasures"] and all(map(snapshot.with_id, signs["events"]))
+
+
 def _clean_files(log: Log) -> None:
     marker = log.home / UNFINISHED
-    if marker.exists() and not log.scrub():
+    if marker.exists() and (obstacle := _scrub(log)):
         raise StorageError(
-            "the erasure is recorded and no command shows the text, but it is still in the database's files,"
-            " because another program is in the middle of reading them."
-            " When that has ended, run `ledger erase --finish`."
+            f"what was erased shows in no command, but may still be in the database's files: {obstacle}."
+            " When that is over, run `ledger erase --finish`."
         )
     marker.unlink(missing_ok=True)
+
+
+def _scrub(log: Log) -> str | None:
+    """Returns what stood in the way."""
+    try:
+        return None if log.scrub() else "another program is in the middle of reading them"
+    except StorageError as error:
+        return str(error)
 
 
 class _Plan:

@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test bench lint check-install check-spark live-hooks
+.PHONY: demo test faults bench lint check-install check-spark live-hooks
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+faults: $(INSTALLED)
+	FAULTS_IN_FULL=1 FAULTS_SEED=$(SEED) $(BIN)/pytest --verbose tests/faults
 
 bench: $(INSTALLED)
 	@PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)

@@ -1,0 +1,52 @@
+"""Batches of events that follow from their names, and the work that faults interrupt."""
+
+import os
+import time
+from itertools import count
+from random import Random
+
+from ledger import Ledger, StorageError
+from ledger.analysis import cache, duck
+from ledger.recording.whereabouts import ledger_home, ledger_url
+from ledger.store import Log
+from support.events import append, told
+
+
+def batch(name):
+    """The name is that of its task."""
+    random = Random(name)
+    return [
+        told(name, random.randbytes(random.choice((20, 200, 2000))).hex(), id=f"{name}.{number}")
+        for number in range(random.choice((1, 5, 40)))
+    ]
+
+
+def write(ledger, name):
+    """Each line of standard output is a batch that the ledger has acknowledged."""
+    append(ledger, *batch(name))
+    os.write(1, f"{name}\n".encode())
+
+
+def write_batches(writer, batches):
+    with Ledger.open() as ledger:
+        for number in range(batches):
+            write(ledger, f"batch-{writer}-{number}")
+
+
+def write_for_ever(writer, ledger=None):
+    """After an error it sends the same batch again, as a service would."""
+    ledger = ledger or Ledger.open()
+    for number in count():
+        while True:
+            try:
+                write(ledger, f"batch-{writer}-{number}")
+                break
+            except StorageError as error:
+                os.write(2, f"{error}\n".encode())
+            finally:
+                time.sleep(0.02)
+
+
+def build_cache():
+    """On its own, since a command spends most of its time on the question that follows."""
+    cache.load(Log(ledger_home(None), ledger_url()), duck.connect())

@@ -4,13 +4,17 @@ import os
 import re
 import sys
 import textwrap
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
 from ledger.exports.text import visible
+
+T = TypeVar("T")
 
 _PIPED_WIDTH = 80
 _WIDEST = 110
@@ -85,6 +89,15 @@ class Page:
 
     def quote(self, text: str) -> str:
         return f'"{self.brief(text)}"'
+
+    def some(self, items: Sequence[T], most: int, noun: str, *, indent: int = 2) -> Iterator[T]:
+        """The first and the last few, with a row between them that says how many are left out."""
+        if self.full or len(items) <= most + 1:
+            yield from items
+            return
+        yield from items[: most // 2]
+        self.row("", f"… {len(items) - most:,} more {noun}; --full shows them", indent=indent, style="dim")
+        yield from items[most // 2 - most :]
 
     def blank(self) -> None:
         if self._pending and self._pending[-1]:

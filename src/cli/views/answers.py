@@ -25,7 +25,7 @@ def explain_late(page: Page, answer: Answer, *, can_judge: bool) -> None:
         label_style=style,
     )
     causes = [link for link in reversed(answer.chain) if link.late is answer.late]
-    for link in words.some(page, causes, 4, "tasks in the chain", indent=_MARGIN):
+    for link in page.some(causes, 4, "tasks in the chain", indent=_MARGIN):
         page.row("", phrases.why_late(answer, link), answer.delivered_position, indent=_MARGIN)
         if link.revision:
             _revisions_between(page, link)
@@ -49,7 +49,7 @@ def _revisions_between(page: Page, link: Link) -> None:
     page.row("", "Asked under", indent=_MARGIN, style="dim")
     numbered(link.revision, link)
     page.row("", phrases.who_said(link), indent=_MARGIN, style="dim")
-    for each in words.some(page, link.since, 8, "revisions", indent=_MARGIN + 2):
+    for each in page.some(link.since, 8, "revisions", indent=_MARGIN + 2):
         numbered(each.number, each)
 
 
@@ -60,7 +60,7 @@ def show_answer(page: Page, answer: Answer) -> None:
         page.row(label, page.brief(text))
     page.row("State", phrases.state(answer), answer.delivered_position)
     label = "Chain"
-    for link in words.some(page, answer.chain, 10, "tasks", indent=14):
+    for link in page.some(answer.chain, 10, "tasks", indent=14):
         newer = f" (in force: {link.in_force or 'unknown'})" if link.late is not False else ""
         text = words.instructions(page, link.instructions, link.instructions_state)
         page.row(

@@ -6,7 +6,6 @@ from ledger.analysis.auditing import Audit, Finding
 from ledger.exports.text import counted, short_id
 
 from ..terminal import Page, complain, local_time, one_line
-from . import words
 
 _STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan", "info": "dim"}
 _MARGIN = 8
@@ -36,7 +35,7 @@ def show_audit(audit: Audit, *, full: bool) -> None:
 
 def _group(page: Page, group: list[Finding]) -> None:
     page.blank()
-    for finding in words.some(page, group, 6, "findings with this cause", indent=_MARGIN):
+    for finding in page.some(group, 6, "findings with this cause", indent=_MARGIN):
         label = finding.severity.upper() if finding is group[0] else f"+{finding.severity}"
         who = f"{finding.agent or 'task'} {short_id(finding.task)}"
         title = f"{finding.rule}: {who}, {local_time(finding.time)}"

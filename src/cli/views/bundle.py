@@ -13,7 +13,6 @@ from ledger.integrity.bundles.layout import REPORT
 from ledger.proofs.notes import to_base64
 
 from ..terminal import Page, complain, local_time
-from . import words
 
 _UNVERIFIED = (
     "The signer is UNVERIFIED: anybody could have made this file. Get the verifier key from the ledger's"
@@ -91,7 +90,7 @@ def _contents(page: Page, bundle: Bundle) -> None:
             "Extends", f"the log at size {seal.previous_size:,}" if seal.previous_size else "no earlier pack"
         )
     page.row("Tasks", f"{whole:,} whole, and {counted(len(seal.last_numbers) - whole, 'ancestor')}")
-    for task in words.some(page, seal.subjects, 6, "tasks", indent=14):
+    for task in page.some(seal.subjects, 6, "tasks", indent=14):
         page.row("", short_id(task), indent=14)
     payloads = ", ".join(f"{count:,} {state}" for state, count in _payloads(bundle).items())
     page.row("Entries", f"{len(bundle.records):,}; payloads: {payloads}")

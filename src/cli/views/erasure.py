@@ -55,18 +55,18 @@ def _erased(page: Page, receipt: Receipt) -> None:
 def _out_of_reach(page: Page, receipt: Receipt) -> None:
     page.heading("Out of reach")
     page.row("", f"Copies in {', '.join(receipt.out_of_reach[:-1])} and {receipt.out_of_reach[-1]}.")
-    for position in words.some(page, receipt.bundles, _SHOWN, "bundles"):
+    for position in page.some(receipt.bundles, _SHOWN, "bundles"):
         page.row("", "A bundle was made of these tasks.", position)
     if receipt.source_files:
         page.row(
             "", "The content was imported from these files. Importing them again does not bring it back."
         )
-    for path in words.some(page, receipt.source_files, _SHOWN, "files", indent=4):
+    for path in page.some(receipt.source_files, _SHOWN, "files", indent=4):
         page.line(f"    {path}")
 
 
 def _places(page: Page, places: list[Copy]) -> None:
-    for place in words.some(page, places, _SHOWN, "entries"):
+    for place in page.some(places, _SHOWN, "entries"):
         page.row("", f"{place.kind} in task {short_id(place.task)}", place.position)
 
 
@@ -77,6 +77,6 @@ def show_holds(holds: list[Hold]) -> None:
 
 
 def _holds(page: Page, holds: list[Hold]) -> None:
-    for hold in words.some(page, holds, _SHOWN, "holds"):
+    for hold in page.some(holds, _SHOWN, "holds"):
         reason = words.instructions(page, hold.reason, "erased")
         page.row("", f"Task {short_id(hold.task)}, by {hold.person or 'somebody'}: {reason}", hold.position)

@@ -23,7 +23,7 @@ def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:
         _boundary(page, task)
         _instructions(page, task)
         _calls(page, task)
-        for answer in words.some(page, task.results, 6, "results"):
+        for answer in page.some(task.results, 6, "results"):
             show_answer(page, answer)
         _children(page, task)
 
@@ -113,7 +113,7 @@ def _boundary(page: Page, task: Trace) -> None:
 
 def _instructions(page: Page, task: Trace) -> None:
     page.heading("Instructions" if task.revisions else "No instructions are recorded")
-    for each in words.some(page, task.revisions, 12, "revisions"):
+    for each in page.some(task.revisions, 12, "revisions"):
         notes = [f"labelled {each.label}"] * bool(each.label)
         if task.parent:
             notes.append(f"sent under {phrases.revision(each.parent_revision)} of the parent")
@@ -125,7 +125,7 @@ def _instructions(page: Page, task: Trace) -> None:
 
 def _calls(page: Page, task: Trace) -> None:
     page.heading(f"Tool calls: {len(task.tool_calls) or 'none recorded'}")
-    for call in words.some(page, task.tool_calls, 20, "calls"):
+    for call in page.some(task.tool_calls, 20, "calls"):
         outcome = phrases.outcome(call)
         style = {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")
         decided = f", denied by {call.decided_by}" if call.decided_by and call.outcome == "denied" else ""
@@ -152,7 +152,7 @@ def _children(page: Page, task: Trace) -> None:
     below = task.walk()[1:]
     if below:
         page.heading(f"Delegated to {counted(len(below), 'task')}")
-    for depth, child in words.some(page, below, 30, "tasks"):
+    for depth, child in page.some(below, 30, "tasks"):
         late = sum(answer.late is True for answer in child.results)
         facts = [f"{child.context.choice} context", child.status, counted(len(child.tool_calls), "call")]
         facts.append(counted(len(child.results), "result") + f" ({late} late)" * bool(late))

@@ -45,9 +45,9 @@ def show_why(found: Why, *, full: bool) -> None:
 def _files(page: Page, found: Why) -> None:
     if not found.files:
         page.row("File", f"No call has {found.path} as its target.", indent=0)
-    for file in words.some(page, found.files, _FILES_SHOWN, "files"):
+    for file in page.some(found.files, _FILES_SHOWN, "files"):
         page.row("File", file if found.exact else f"{file} (matched by the end of its path)", indent=0)
-    for file in words.some(page, found.other_files, _FILES_SHOWN, "files"):
+    for file in page.some(found.other_files, _FILES_SHOWN, "files"):
         page.row("Left out", f"{file} (only ends alike)", indent=0)
 
 
@@ -65,7 +65,7 @@ def _line(page: Page, line: Line) -> Iterator[str]:
 def _section(page: Page, title: str, touches: list[Touch], found: Why) -> None:
     if touches:
         page.heading(title)
-    for touch in words.some(page, touches, _CALLS_SHOWN, "calls"):
+    for touch in page.some(touches, _CALLS_SHOWN, "calls"):
         outcome = _OUTCOMES.get(touch.outcome, touch.outcome)
         who = f"{touch.agent or 'task'} {short_id(touch.task)}"
         page.row(
@@ -89,9 +89,7 @@ def _what(page: Page, touch: Touch) -> None:
     if touch.line_match:
         _fact(page, "Line", _LINE_MATCHES[touch.line_match])
     lines = [line for change in touch.changes or () for line in _diff(change)]
-    shown = words.some(
-        page, lines or [f"see `ledger show {touch.position}`"], _EDIT_LINES_SHOWN, "lines", indent=14
-    )
+    shown = page.some(lines or [f"see `ledger show {touch.position}`"], _EDIT_LINES_SHOWN, "lines", indent=14)
     for number, line in enumerate(shown):
         _fact(page, " " if number else "Edit", page.brief(line))
 
@@ -102,9 +100,7 @@ def _diff(change: Change) -> list[str]:
 
 
 def _chain(page: Page, touch: Touch) -> None:
-    for number, said in enumerate(
-        words.some(page, touch.chain, _INSTRUCTIONS_SHOWN, "instructions", indent=14)
-    ):
+    for number, said in enumerate(page.some(touch.chain, _INSTRUCTIONS_SHOWN, "instructions", indent=14)):
         who = f"{said.agent or 'task'} {short_id(said.task)}, {phrases.revision(said.revision)}"
         text = words.instructions(page, said.instructions, said.instructions_state)
         _fact(page, " " if number else "Under", f"{who}: {text}", said.position)

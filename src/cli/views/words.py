@@ -1,14 +1,11 @@
 """The facts of a trace in plain words. "Unknown" always reads differently from "none"."""
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator
 
 from ledger.events import Authority, Context
 from ledger.exports.phrases import UNREADABLE, YES_NO
 
 from ..terminal import Page
-
-T = TypeVar("T")
 
 
 def instructions(page: Page, text: str | None, state: str | None) -> str:
@@ -47,13 +44,3 @@ def authority(boundary: Authority) -> str:
     if boundary.label:
         parts.append(f'labelled "{boundary.label}", which enforces nothing')
     return "; ".join(parts)
-
-
-def some(page: Page, items: Sequence[T], most: int, noun: str, *, indent: int = 2) -> Iterator[T]:
-    """The first and the last few, with a row between them that says how many are left out."""
-    if page.full or len(items) <= most + 1:
-        yield from items
-        return
-    yield from items[: most // 2]
-    page.row("", f"… {len(items) - most:,} more {noun}; --full shows them", indent=indent, style="dim")
-    yield from items[most // 2 - most :]

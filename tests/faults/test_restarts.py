@@ -63,7 +63,8 @@ class Writer:
 
     @property
     def errors(self):
-        return self.process.stderr.splitlines()
+        """The driver may log a warning of its own among them."""
+        return [line for line in self.process.stderr.splitlines() if line.startswith("Error: ")]
 
 
 @contextmanager

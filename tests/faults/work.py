@@ -42,7 +42,7 @@ def write_for_ever(writer, ledger=None):
                 write(ledger, f"batch-{writer}-{number}")
                 break
             except StorageError as error:
-                os.write(2, f"{error}\n".encode())
+                os.write(2, f"Error: {error}\n".encode())
             finally:
                 time.sleep(0.02)
 

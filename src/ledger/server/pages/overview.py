@@ -24,6 +24,7 @@ async def overview(visit: Reader, service: TheService, filters: Annotated[Filter
         surveyed = survey(log)
         with log.snapshot() as snapshot:
             waiting_spans = sum(trace.spans for trace in waiting_traces(snapshot))
+            size = snapshot.frontier().size
         if not surveyed.size:
             return page(visit, "empty.html.jinja", styles=["lists.css"], waiting_spans=waiting_spans)
         return page(
@@ -31,6 +32,7 @@ async def overview(visit: Reader, service: TheService, filters: Annotated[Filter
             "overview.html.jinja",
             styles=["lists.css", "overview.css"],
             survey=surveyed,
+            size=size,
             severities=Counter(finding.severity for finding in surveyed.audit.findings),
             verification=last_verification(service),
             waiting_spans=waiting_spans,

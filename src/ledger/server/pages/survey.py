@@ -1,8 +1,9 @@
-"""What the overview and the queue know of the whole log. It is worked out once for each state of the log."""
+"""What the overview and the queue know of the whole log."""
 
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from ledger.analysis.auditing import Audit, audit
 from ledger.analysis.duck import query
@@ -13,7 +14,13 @@ from ledger.analysis.warehouse import Warehouse
 from ledger.exports.report.figures import Interval
 from ledger.exports.report.summary import Summary, summarise
 from ledger.exports.report.tallies import Tally, tally
-from ledger.store import Log
+from ledger.recording.pushes.wire import Mark
+from ledger.store import Log, Snapshot
+
+_LARGE_LOG = 50_000
+_LIFETIMES = 10
+# A reviewer must see their own decision, and no survey may outlive the text that it quotes.
+_SHOWN_AT_ONCE = ("result.reconciled", "finding.acknowledged", "content.erased")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,34 +50,52 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class _Grounds:
-    """All that a survey depends on. An erasure appends, so no survey outlives the text that it quotes."""
-
-    size: int
-    root: bytes
-    rules: tuple[Rule, ...]
+class _Made:
+    survey: Survey
+    end: Mark
+    grounds: tuple[Policy, list[Rule]]
     """A rule's file can change while the policy that names it does not."""
-    policy: Policy = field(hash=False)
+    serves_until: float
+
+    def is_good_for(self, log: Snapshot) -> bool:
+        """On a large log that grows all the time, each visit would otherwise wait for an audit."""
+        if not self.end.is_in(log):
+            return False
+        if log.frontier().size == self.end.size:
+            return True
+        is_recent = time.monotonic() < self.serves_until
+        return is_recent and not any(
+            record.entry["kind"] in _SHOWN_AT_ONCE for record in log.records(self.end.size)
+        )
+
+
+_latest: WeakKeyDictionary[Log, _Made] = WeakKeyDictionary()
 
 
 def survey(log: Log) -> Survey:
     policy = Policy.load(log.home)
+    grounds = policy, rules_of(policy)
     with log.snapshot() as snapshot:
-        tree = snapshot.frontier()
-    return _survey(log, _Grounds(tree.size, tree.root(), tuple(rules_of(policy)), policy))
+        if (made := _latest.get(log)) and made.grounds == grounds and made.is_good_for(snapshot):
+            return made.survey
+        end = Mark.at(snapshot, snapshot.frontier().size)
+    began = time.monotonic()
+    surveyed = _survey(log, policy, end.size)
+    took = time.monotonic() - began
+    _latest[log] = _Made(surveyed, end, grounds, began + _LIFETIMES * took if end.size >= _LARGE_LOG else 0)
+    return surveyed
 
 
-@lru_cache(maxsize=1)
-def _survey(log: Log, grounds: _Grounds) -> Survey:
+def _survey(log: Log, policy: Policy, size: int) -> Survey:
     made_at = datetime.now(UTC)
-    with Warehouse(log, policy=grounds.policy) as warehouse:
+    with Warehouse(log, policy=policy) as warehouse:
         found = audit(warehouse)
         warehouse.connection.execute(query("report/scope"))
         return Survey(
             made_at=made_at,
-            size=grounds.size,
+            size=size,
             audit=found,
-            summary=summarise(found, grounds.policy),
+            summary=summarise(found, policy),
             rules=tally(found),
             waiting=[WaitingResult(**row) for row in warehouse.rows(query("pages/waiting"))],
             activity=[Interval(**row) for row in warehouse.rows(query("report/activity"))],

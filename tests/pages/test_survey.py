@@ -1,0 +1,14 @@
+from ledger.server.pages import survey as surveys
+
+
+def test_on_a_large_log_an_audit_serves_on_until_somebody_decides(ledger, monkeypatch):
+    monkeypatch.setattr(surveys, "_LARGE_LOG", 3)
+    monkeypatch.setattr(surveys, "_LIFETIMES", 1000)
+    lead = ledger.task("lead", "Commas.")
+    result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
+    lead.revise("Tabs.")
+    first = surveys.survey(ledger._log)
+    ledger.task("other", "Work.")
+    assert (surveys.survey(ledger._log) is first, len(first.waiting)) == (True, 1)
+    ledger.reconcile(result, "superseded", reason="Tabs.")
+    assert surveys.survey(ledger._log).waiting == []

@@ -1,5 +1,6 @@
 """Runs work in a process that is forked with the libraries loaded, so that a fault meets the work itself."""
 
+import inspect
 import multiprocessing
 import os
 import sys
@@ -79,8 +80,13 @@ def _become(environment, folder, fault, begin, work, arguments):
     for descriptor, name in ((1, "stdout"), (2, "stderr")):
         os.dup2(os.open(folder / name, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
     with fault():
-        begin.send(None)
-        work(*arguments)
+        if inspect.isgeneratorfunction(work):  # It gets ready first, and yields when it is.
+            next(steps := work(*arguments))
+            begin.send(None)
+            next(steps, None)
+        else:
+            begin.send(None)
+            work(*arguments)
 
 
 def command(*arguments):

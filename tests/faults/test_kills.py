@@ -4,9 +4,9 @@ import signal
 
 import pytest
 
-from faults.processes import Process, command
-from faults.sites import ERASE
-from faults.work import build_cache, write_batches
+from faults.processes import Process
+from faults.sites import PRIVATE
+from faults.work import build_cache, erase, import_logs, write_batches
 
 pytestmark = pytest.mark.both_databases
 
@@ -47,7 +47,7 @@ def test_a_killed_writer_leaves_what_was_acknowledged_and_no_half_batch(kills, n
 
 def test_a_killed_import_is_completed_by_the_next(kills, new_site, logs, tally):
     whole = new_site().import_all(logs)
-    for site, _ in kills(lambda: new_site().fill(), command, "import", logs):
+    for site, _ in kills(lambda: new_site().fill(), import_logs, logs):
         site.check()
         stored = len(site.imported())
         tally["all stored" if stored == len(whole) else "part stored" if stored else "none stored"] += 1
@@ -71,6 +71,6 @@ def test_a_killed_erasure_is_all_or_nothing_and_can_be_completed(kills, new_site
         assert {path.parent.name == "cache" for path in site.files_with_private_text()} == {True, False}
         return site
 
-    for site, _ in kills(with_cache, command, *ERASE):
+    for site, _ in kills(with_cache, erase, PRIVATE):
         tally[site.complete_erasure()] += 1
         site.check()

@@ -7,6 +7,8 @@ from random import Random
 
 from ledger import Ledger, StorageError
 from ledger.analysis import cache, duck
+from ledger.integrity import erasure
+from ledger.integrity.selecting import ByText
 from ledger.recording.whereabouts import ledger_home, ledger_url
 from ledger.store import Log
 from support.events import append, told
@@ -47,6 +49,19 @@ def write_for_ever(writer, ledger=None):
                 time.sleep(0.02)
 
 
+def import_logs(logs):
+    with Ledger.open() as ledger:
+        yield
+        ledger.import_logs(logs)
+
+
 def build_cache():
-    """On its own, since a command spends most of its time on the question that follows."""
-    cache.load(Log(ledger_home(None), ledger_url()), duck.connect())
+    log, connection = Log(ledger_home(None), ledger_url()), duck.connect()
+    yield
+    cache.load(log, connection)
+
+
+def erase(text):
+    log = Log(ledger_home(None), ledger_url())
+    yield
+    erasure.erase(log, lambda now: ByText(now, text), with_copies=False, reason="On request.", person=None)

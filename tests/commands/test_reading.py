@@ -103,7 +103,7 @@ def test_the_json_has_the_contracted_shape(cli, late_child):
 
 
 def test_a_verdict_from_the_command_line_shows_in_the_trace(cli, late_child):
-    cli("reconcile", "#8", "needs-revision", "--reason", "The separator changed.", "--person", "auditor")
+    cli("reconcile", "#8", "needs-revision", "--reason", "The separator changed.", "--by", "auditor")
     printed = " ".join(cli("trace", late_child).stdout.split())
     assert "Verdict: needs revision, by auditor against revision 2" in printed
     assert "ledger reconcile" not in printed

@@ -7,7 +7,6 @@ from ledger import Ledger, NotFound
 from ledger.analysis import cache, duck
 from ledger.errors import InvalidProof, NewerFormat
 from ledger.events import ContentErased, EventRetracted, TaskRevised
-from ledger.integrity import cache_check
 from ledger.integrity.signing import keep_checkpoint, sign_checkpoint, verifier_key
 from ledger.integrity.verification import verify
 from support.events import append, event, told
@@ -125,8 +124,7 @@ def test_a_child_that_moved_after_a_retraction_is_no_damage(ledger, home):
 
 
 def test_a_busy_log_raises_no_false_alarm(home, tmp_path, monkeypatch):
-    for module in (cache, cache_check):
-        monkeypatch.setattr(module, "SEGMENT_ENTRIES", 64)
+    monkeypatch.setattr(cache, "SEGMENT_ENTRIES", 64)
     numbers, erased = count(), []
 
     def write():

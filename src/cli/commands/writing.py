@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Home, Json
+from ..options import By, Home, Json
 
 
 def append(
@@ -59,9 +59,7 @@ def reconcile(
         typer.Argument(metavar="VERDICT", parser=_verdict, help="applicable, needs-revision or superseded."),
     ],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")],
-    person: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who says so. By default, your login name.")
-    ] = None,
+    by: By = None,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
@@ -72,5 +70,5 @@ def reconcile(
     from ..views.answers import show_reconciled
 
     with Ledger.open(home) as ledger:
-        answer = ledger.reconcile(result, verdict, reason=reason, person=person)  # type: ignore[arg-type]
+        answer = ledger.reconcile(result, verdict, reason=reason, person=by)  # type: ignore[arg-type]
     (print_json if as_json else show_reconciled)(answer)

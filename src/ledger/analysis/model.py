@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from ledger.events import (
     Authority,
@@ -220,10 +221,10 @@ class Trace(_Identity):
     revisions: tuple[Revision, ...]
     revisions_above: dict[str, tuple[Revision, ...]]
     """Those of each task above. Only the task that was asked for has them."""
-    ancestors: tuple[Ancestor, ...]
-    """From the parent to the top. Only the task that was asked for has them."""
-    moments: tuple[Moment, ...]
-    """In the task's own order, which neither positions nor times need follow."""
+    _ancestors: SkipJsonSchema[tuple[Ancestor, ...]] = field(compare=False, repr=False)
+    """For the task view, from the parent to the top. A bundle knows less of them than its ledger."""
+    _moments: SkipJsonSchema[tuple[Moment, ...]] = field(repr=False)
+    """For the task view, in the task's own order, which neither positions nor times need follow."""
     tool_calls: tuple[Call, ...]
     results: tuple[Answer, ...]
     warnings: tuple[str, ...]

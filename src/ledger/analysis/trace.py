@@ -38,6 +38,7 @@ _WHOLE = ("tasks", "spawns", "revisions", "tool_calls", "results", "chains", "ve
 _VIEWS = {view: f"FROM {view}" for view in _WHOLE} | {
     "timeline": "SELECT task, position, step, time FROM timeline"
 }
+_BOUNDARIES = ("declared", "effective", "delegable")
 _UNKNOWN_AUTHORITY = Authority(basis="unknown")
 _UNKNOWN_CONTEXT = Context(choice="unknown", basis="unknown")
 
@@ -125,7 +126,7 @@ class _Assembly:
             built,
             warnings=(*built.warnings, *inherited),
             revisions_above={task: self._revisions.get(task, ()) for task in above},
-            ancestors=tuple(map(self._ancestor, above)),
+            _ancestors=tuple(map(self._ancestor, above)),
         )
 
     def _row(self, task: str) -> Row:
@@ -133,7 +134,10 @@ class _Assembly:
         return self._tasks.get(task) or defaultdict(lambda: None, task=task, status="unknown")
 
     def _ancestor(self, task: str) -> Ancestor:
-        row = self._row(task)
+        row = self._row(task).copy()
+        for name in _BOUNDARIES:  # Without its paths, which a bundle leaves behind, it would look wider.
+            if (position := row[f"{name}_position"]) is not None and self._family.records[position].withheld:
+                row[name] = None
         return _build(
             Ancestor,
             row,
@@ -163,8 +167,8 @@ class _Assembly:
             results=tuple(map(self._answer, self._results[task])),
             warnings=tuple(self._warnings(row)),
             revisions_above={},
-            ancestors=(),
-            moments=self._moments_of(task),
+            _ancestors=(),
+            _moments=self._moments_of(task),
             children=tuple(children),
         )
 
@@ -177,10 +181,7 @@ class _Assembly:
         return _build(
             Boundaries,
             row,
-            **{
-                name: _model(Authority, row[name]) or _UNKNOWN_AUTHORITY
-                for name in ("declared", "effective", "delegable")
-            },
+            **{name: _model(Authority, row[name]) or _UNKNOWN_AUTHORITY for name in _BOUNDARIES},
             declared_after_the_fact=self._at(row["declared_position"]).get("after_the_fact", False),
         )
 

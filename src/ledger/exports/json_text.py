@@ -25,7 +25,8 @@ def trace_pieces(trace: Trace, *, indented: bool) -> Iterator[str]:
             while len(closings) > depth:
                 yield closings.pop()
             yield "," * has_sibling_before + margin
-        opening, _, _ = dumps(vars(task) | {"children": []}, indented=indented).rpartition("]")
+        public = {name: value for name, value in vars(task).items() if not name.startswith("_")}
+        opening, _, _ = dumps(public | {"children": []}, indented=indented).rpartition("]")
         yield opening.replace("\n", margin)
         closings.append(f"{margin}  " * bool(task.children) + "]" + margin + "}")
     yield from reversed(closings)

@@ -1,11 +1,9 @@
 """The JSON API. Its answers have the shapes that the commands print with --json."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import AfterValidator, AwareDatetime
 
 from ledger.analysis import auditing
 from ledger.analysis.listing import list_tasks
@@ -13,6 +11,7 @@ from ledger.analysis.model import TaskSummary, Trace
 from ledger.analysis.policy import Policy
 from ledger.analysis.trace import trace
 from ledger.analysis.warehouse import Scope, Warehouse
+from ledger.events.fields import Time
 from ledger.events.lines import read_batch
 from ledger.exports.json_text import dumps, trace_pieces
 from ledger.integrity.signing import sign_checkpoint, verifier_key
@@ -85,20 +84,10 @@ async def append(request: Request, service: TheService, caller: Writer) -> Respo
         return as_json(await service.writing.run(store))
 
 
-def _in_utc(moment: datetime) -> datetime:
-    try:
-        return moment.astimezone(UTC)
-    except OverflowError:
-        raise ValueError("in UTC, it lies outside the years 1 to 9999") from None
-
-
-_Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
-
-
 async def _scope(
     task: Annotated[str | None, Query(description="Only this task and those below it.")] = None,
-    since: _Moment | None = None,
-    until: _Moment | None = None,
+    since: Time | None = None,
+    until: Time | None = None,
     runtime: str | None = None,
     agent: str | None = None,
     project: Annotated[str | None, Query(description="Only projects whose path has this text.")] = None,

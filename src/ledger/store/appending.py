@@ -11,7 +11,7 @@ from sqlmodel import select
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event
-from ledger.events.division import Fields, spell_time
+from ledger.events.division import ADDED_BY_LEDGER, Fields, spell_time
 from ledger.events.screening import Screen
 from ledger.proofs.merkle import hash_leaf
 from ledger.store import lineage
@@ -32,7 +32,6 @@ _PSEUDONYM = sql(
 )
 
 _PSEUDONYMOUS = ("person", "host")
-_ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "person_id", "host_id"}
 
 
 class Appended(NamedTuple):
@@ -164,7 +163,7 @@ class Appender:
 def _check_same(repeated: Draft, known: Record) -> None:
     """A retry is harmless. Another event under the same id would be lost, so it is refused."""
     # A time that was left out defaults to now, and so differs on a retry.
-    ignored = _ADDED_BY_LEDGER if "time" in repeated.event.model_fields_set else _ADDED_BY_LEDGER | {"time"}
+    ignored = ADDED_BY_LEDGER if "time" in repeated.event.model_fields_set else ADDED_BY_LEDGER | {"time"}
     pairs = [(repeated.structure, known.entry)]
     if known.content_state != "erased":
         pairs.append((repeated.content, known.content))

@@ -76,7 +76,7 @@ def _stated(title: str, boundary: Authority, position: int | None, note: str = "
 
 def _used(task: Trace) -> Column:
     """A source may not show every call, so no call on record is not yet "none"."""
-    if task.position is None and not task.moments:
+    if task.position is None and not task._moments:
         return Column("Used", "it has no record of its own", None, dict.fromkeys(ROWS, "unknown"))
     ran = [call for call in task.tool_calls if call.outcome != "denied"]
 

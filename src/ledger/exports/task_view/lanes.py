@@ -52,7 +52,7 @@ def lanes_of(trace: Trace) -> dict[str, Lane]:
     def timed(moments: tuple[Moment, ...]) -> tuple[Mark, ...]:
         return tuple(replace(marks[at.position], time=at.time) for at in moments if at.position in marks)
 
-    above = trace.ancestors[::-1]
+    above = trace._ancestors[::-1]
     lanes = [
         Lane(
             task=each.task,
@@ -73,7 +73,7 @@ def lanes_of(trace: Trace) -> dict[str, Lane]:
             depth=len(above) + depth,
             revisions=each.revisions,
             trace=each,
-            marks=timed(each.moments),
+            marks=timed(each._moments),
         )
         for depth, each in trace.walk()
     )
@@ -87,7 +87,7 @@ def _marks(trace: Trace) -> Iterator[Mark]:
     members = [member for _, member in trace.walk()]
     for task, revisions in (trace.revisions_above | {each.task: each.revisions for each in members}).items():
         yield from (replace(mark("revision", task, each.position), revision=each) for each in revisions)
-    for child, parent in zip(trace.ancestors, trace.ancestors[1:], strict=False):
+    for child, parent in zip(trace._ancestors, trace._ancestors[1:], strict=False):
         if child.spawn_position is not None:
             yield replace(mark("spawn", parent.task, child.spawn_position), about=child.task)
     for each in members:

@@ -33,7 +33,7 @@ def view_of(trace: Trace) -> dict[str, object]:
     sheets = [Sheet(each, Picture(with_ancestors(each, lanes)), _results(each)) for each in sheets_of(lanes)]
     traced = [lane for sheet in sheets for lane in sheet.lanes]
     members = [member for _, member in trace.walk()]
-    boundaries = {each.task: each.authority for each in trace.ancestors}
+    boundaries = {each.task: each.authority for each in trace._ancestors}
     boundaries |= {each.task: each.authority for each in members}
     return {
         "trace": trace,

@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from faults.disks import may_mount, size_limit, small_disk
 from faults.processes import SEGMENT_ENTRIES
 from faults.sites import Site
 from ledger.analysis import cache
@@ -11,6 +12,7 @@ from support.claude_code import Agent
 
 SEED = os.environ.get("FAULTS_SEED") or "1"
 IN_FULL = bool(os.environ.get("FAULTS_IN_FULL"))
+FULL_DISKS = [small_disk, size_limit] if may_mount() else [size_limit]
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +29,11 @@ def random(request):
 def times():
     """How often to repeat a fault: `make faults` takes the second number."""
     return lambda quick, in_full: in_full if IN_FULL else quick
+
+
+@pytest.fixture(params=FULL_DISKS if IN_FULL else FULL_DISKS[:1])
+def disk(request):
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -142,7 +142,7 @@ class Site:
         if self.url:
             execute(self.url, "CHECKPOINT")
             ((oid,),) = execute(self.url, "SELECT oid FROM pg_database WHERE datname = current_database()")
-            files += (self.postgres.folder / f"data/base/{oid}").iterdir()
+            files += self.postgres.folder.glob(f"data/base/{oid}/[0-9]*")  # Other files come and go.
         return [path for path in files if _may_hold_private_text(path)]
 
 

@@ -3,14 +3,11 @@ from functools import partial
 
 import pytest
 
-from faults.disks import may_mount, modes, read_only, size_limit, small_disk
+from faults.disks import modes, read_only
 from faults.sites import ERASE, PRIVATE_ENTRIES
 
 KIB = 1024
 COUNT = ("query", "SELECT count(*) FROM events", "--json")
-
-# Where nothing may be mounted, the limit on size stands in alone.
-on_full_disks = pytest.mark.parametrize("disk", [size_limit, *[small_disk] * may_mount()])
 
 
 def assert_refused(done, cause):
@@ -18,7 +15,6 @@ def assert_refused(done, cause):
     assert re.match(f"Error: .*{cause}", done.complaint), done.complaint
 
 
-@on_full_disks
 def test_appends_that_fill_the_disk_are_refused_whole(site, disk, random, times, tally):
     for attempt in range(times(1, 10)):
         names = [f"batch-{attempt}-{number}" for number in range(40)]
@@ -30,7 +26,6 @@ def test_appends_that_fill_the_disk_are_refused_whole(site, disk, random, times,
     site.check()
 
 
-@on_full_disks
 def test_an_import_that_fills_the_disk_is_completed_later(new_site, logs, disk, random, times, tally):
     whole = new_site().import_all(logs)
     for _ in range(times(1, 10)):
@@ -44,7 +39,6 @@ def test_an_import_that_fills_the_disk_is_completed_later(new_site, logs, disk, 
         site.check()
 
 
-@on_full_disks
 def test_an_erasure_that_fills_the_disk_says_how_far_it_came(new_site, disk, random, times, tally):
     for room in [36 * KIB, 256 * KIB, *(random.randrange(256 * KIB) for _ in range(times(0, 8)))]:
         site = new_site().fill()
@@ -56,7 +50,6 @@ def test_an_erasure_that_fills_the_disk_says_how_far_it_came(new_site, disk, ran
     assert tally.keys() >= {"begun, not recorded", "recorded, files not clean"}
 
 
-@on_full_disks
 @pytest.mark.both_databases
 def test_a_question_is_answered_without_room_for_the_cache(site, disk):
     answer = site.succeed(*COUNT, fault=partial(disk, site.home, 0 if site.url else 36 * KIB))

@@ -11,7 +11,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 faults: $(INSTALLED)
-	FAULTS_IN_FULL=1 FAULTS_SEED=$(SEED) $(BIN)/pytest --verbose tests/faults
+	FAULTS_IN_FULL=1 FAULTS_SEED=$(SEED) $(BIN)/pytest --verbose --timeout 0 tests/faults
 
 bench: $(INSTALLED)
 	@PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)

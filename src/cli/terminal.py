@@ -47,11 +47,11 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def complain(label: str, message: str) -> None:
-    """Tell the user on stderr. Errors and warnings are wrapped; other notes are one line each."""
+    """Tell the user on stderr. Only a terminal gets long messages wrapped, so that a log can be searched."""
     stderr = console(stderr=True)
     text = f"{label}: {visible(message)}"
-    if label in ("Error", "Warning"):
-        width = min(stderr.width, _WIDEST) if sys.stderr.isatty() else _PIPED_WIDTH
+    if label in ("Error", "Warning") and sys.stderr.isatty():
+        width = min(stderr.width, _WIDEST)
         text = "\n".join(_filled(line, width) for line in text.split("\n"))
     styled = Text(text)
     styled.stylize("bold red" if label == "Error" else "yellow", 0, len(label) + 1)

@@ -55,13 +55,12 @@ def test_an_audit_is_a_gate_until_its_findings_are_acknowledged(cli, ledger):
 def test_a_missing_ledger_fails_the_gate(cli):
     message = cli("audit", status=2).stderr
     assert "there is no ledger in" in message
-    assert all(len(line) <= 80 or " " not in line for line in message.splitlines())
 
 
 def test_a_reversed_period_fails_the_gate(cli):
     message = cli("audit", "--since", "2026-02-01", "--until", "2026-01-01", status=2).stderr
     assert "the period is empty" in message
-    assert max(map(len, message.splitlines())) <= 80
+    assert len(message.splitlines()) == 1
 
 
 def test_a_filter_that_matches_nothing_is_answered_with_the_known_values(cli, ledger):

@@ -15,7 +15,7 @@ from support.sessions import claude_session, codex_session, vibe_session
 from support.vibe import write_agent
 from support.waiting import eventually
 
-HOOKS = {reader.runtime: reader.hooks.wanted for reader in readers()}
+HOOKS = {reader.runtime: reader.hooks.wanted for reader in readers() if reader.hooks}
 
 
 @pytest.fixture

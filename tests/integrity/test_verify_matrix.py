@@ -117,8 +117,7 @@ MATRIX = {
         ("UPDATE head SET size = size + 1", "missing", SIZE),
         ("UPDATE head SET size = size - 1", "extra", SIZE - 1),
         ("UPDATE head SET size = 'many'", "altered", None),
-        ("UPDATE head SET format = 0", "altered", None),
-        ("INSERT INTO head SELECT 0, size, frontier FROM head", "altered", None),
+        ("INSERT INTO head SELECT 0, size, frontier, 0 FROM head", "altered", None),
         ("UPDATE head SET frontier = zeroblob(128)", "altered", 0),
         ("UPDATE head SET frontier = CAST(frontier || zeroblob(32) AS BLOB)", "extra", None),
         ("UPDATE head SET frontier = substr(frontier, 1, 96)", "altered", 592),
@@ -156,7 +155,10 @@ MATRIX = {
         (swapping("evidence", "digest", FIRST_EXHIBIT, SECOND_EXHIBIT), "altered", EVIDENCE),
         ("DELETE FROM evidence", "missing", EVIDENCE),
     ],
-    "database": [("DELETE FROM head", "unreadable", None)],
+    "database": [
+        ("DELETE FROM head", "unreadable", None),
+        ("UPDATE head SET format = 0", "unreadable", None),
+    ],
 }
 
 

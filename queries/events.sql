@@ -51,6 +51,6 @@ CREATE TABLE events (
     ),
     verdict VARCHAR, as_partial BOOLEAN, checked citation[], artifact_revision VARCHAR,
 
-    -- finding.acknowledged, source.changed, events.dropped
-    finding VARCHAR, rule VARCHAR, change VARCHAR, count BIGINT
+    -- finding.acknowledged, source.changed, events.dropped. The last is the field `revisions`.
+    finding VARCHAR, rule VARCHAR, change VARCHAR, count BIGINT, dropped_revisions BIGINT
 );

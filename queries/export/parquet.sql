@@ -20,7 +20,7 @@ SELECT
     boundary(declared) AS declared, boundary(effective) AS effective, boundary(delegable) AS delegable,
     context_position, declared_position, effective_position, delegable_position, position,
     instant(started_at) AS started_at, instant(updated_at) AS updated_at, instant(recorded_at) AS recorded_at,
-    newest_revision, status, end_position,
+    newest_revision, lacks_revisions, status, end_position,
     whole AS in_scope, tasks.started_at::DATE AS day
 FROM tasks
 JOIN exported USING (task);

@@ -40,6 +40,7 @@ proven AS (
     SELECT
         links.*,
         tasks.newest_revision AS newest,
+        tasks.lacks_revisions,
         arrivals.delivered,
         arrivals.time,
         coalesce(observed.revision, greatest(

@@ -27,7 +27,11 @@ SELECT
     in_force_from,
     in_force_to,
     link.newest,
-    CASE WHEN in_force_from > link.revision THEN true WHEN in_force_to <= link.revision THEN false END AS late,
+    CASE
+        WHEN in_force_from > link.revision THEN true
+        -- Instructions that a recorder dropped may have come in between.
+        WHEN in_force_to <= link.revision AND NOT lacks_revisions THEN false
+    END AS late,
     CASE
         WHEN late IS NULL THEN 'unknown'
         WHEN at_least > link.revision OR at_most <= link.revision THEN 'observed'

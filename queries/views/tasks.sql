@@ -59,6 +59,7 @@ own AS (
         min(recorded) AS recorded_at,
         bool_or(kind = 'task.started' AND basis = 'inferred') AS is_inferred,
         max(in_force_here) AS newest_revision,
+        bool_or(dropped_revisions > 0) AS lacks_revisions,
         -- Instructions after an end reopen the task.
         arg_max({status: status, position: position}, step) FILTER (kind IN ('task.revised', 'task.ended')) AS latest
     FROM timeline
@@ -75,6 +76,7 @@ SELECT
     coalesce(own.updated_at, spawns.time) AS updated_at,
     own.recorded_at,
     coalesce(own.newest_revision, 0) AS newest_revision,
+    coalesce(own.lacks_revisions, false) AS lacks_revisions,
     CASE
         WHEN latest.status IS NOT NULL THEN latest.status
         WHEN is_inferred OR latest IS NULL AND own.position IS NULL THEN 'unknown'

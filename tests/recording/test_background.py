@@ -113,6 +113,7 @@ def test_a_dropped_revision_does_not_let_a_late_result_pass(queued):
         lead.revise("Tabs.")
     with pytest.raises(ResultRefused, match="were dropped, so it may be late"):
         lead.accept(result)
+    assert queued.trace(result.task).results[0].late is None
     lead.reconcile(result, "applicable", reason="Read again.")
     lead.accept(result)
 

@@ -42,6 +42,8 @@ class Feed:
         else:
             fields = record.fields if with_calls_content or not kind.startswith("tool.") else record.entry
             row = {name: value for name, value in fields.items() if name in self._columns}
+        if kind == "events.dropped":  # Under its own name, it would hide the view.
+            row["dropped_revisions"] = record.entry.get("revisions")
         if "arguments" in row:
             row["arguments"] = _as_json_text(row["arguments"])
         row |= {"position": record.position, "erased": record.content_state == "erased"}

@@ -20,7 +20,7 @@ def gaps_in(entries: list[Fields]) -> Iterator[str]:
     if dropped := sum(entry["count"] for entry in entries if entry["kind"] == "events.dropped"):
         yield f"Events dropped on their way here: {dropped}."
     if any(entry["kind"] == "events.dropped" and entry.get("revisions") for entry in entries):
-        yield "Instructions were among them, so a result may be late without showing it."
+        yield "Instructions were among them, so it can be unknown whether a result is late."
     if kinds["source.changed"]:
         yield f"Records that changed in the source after their import: {kinds['source.changed']}."
     retracted = {entry["event"] for entry in entries if entry["kind"] == "event.retracted"}

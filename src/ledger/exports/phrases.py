@@ -33,6 +33,8 @@ def why_late(answer: Answer, link: Link) -> str:
         f"This answer of {name(answer.chain[0])} {'is' if answer.late else 'may be'} late:"
         f" it was asked under {revision(link.revision)} of {whose} instructions"
     )
+    if link.late is None and link.revision and link.in_force == link.revision:
+        return f"{asked}, and later ones were dropped before they were recorded."
     if answer.delivered is False:
         return f"{asked} and has not been delivered. In force now is {revision(link.in_force)}."
     if answer.delivered is None:

@@ -15,6 +15,7 @@ _USUAL = {
     name: usual for name, usual in vars(Outline("", None, "other", 0, 0)).items() if name not in _COLUMNS
 }
 _NAMES = ("name", "service", "conversation", "handed_from", "handoffs", "entered")
+_spelled = json.JSONEncoder(separators=(",", ":")).encode
 _NAMED_FACTS = ("tool", "model", "agent", "offered", "handoffs", "a2a_task")
 
 
@@ -69,7 +70,3 @@ def from_waiting(row: Waiting, screen: Screen) -> Step:
         content = {name: value for name, value in content.items() if value != ""}
     outline.emptied |= row.content is None
     return Step(outline, json.loads(row.facts), content)
-
-
-def _spelled(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))

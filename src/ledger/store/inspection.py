@@ -82,6 +82,7 @@ class Inspection(Snapshot):
     def __init__(self, connection: SqliteConnection, altered_at_origin: Sequence[str] = ()) -> None:
         super().__init__(connection)
         connection.text_factory = lambda text: text.decode(errors="backslashreplace")
+        connection.execute("PRAGMA temp_store = FILE")  # The checks sort the whole log.
         # SQLite's own JSON functions can cut a text at its first NUL.
         connection.create_function("source_id_in", 1, lambda entry: orjson.loads(entry).get("source_id"))
         self._altered_at_origin = altered_at_origin

@@ -36,7 +36,7 @@ class Sqlite(Database[SqliteConnection]):
     def scrub(self) -> bool:
         with self._turn, self._explained("clean"), self._write_lock():
             # Unlike `secure_delete` alone, this also reaches the copies that page splits left behind.
-            self._connection().execute("VACUUM")
+            self._connection().executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
         return any(map(self._empty_wal, _READER_MILLISECONDS))
 
     def _empty_wal(self, milliseconds: int) -> bool:
@@ -77,6 +77,7 @@ class Sqlite(Database[SqliteConnection]):
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the drive's cache.
             connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA temp_store = MEMORY")  # Else a savepoint copies pages to a file.
             connection.execute("PRAGMA cache_size = -16000")  # In KiB. A batch that spills is written twice.
             on_failure.pop_all()
             return connection

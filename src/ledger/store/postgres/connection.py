@@ -1,5 +1,6 @@
 """Makes a psycopg connection take the store's statements and values."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count
@@ -18,6 +19,9 @@ _DEFAULTS: dict[str, Any] = {
     "tcp_user_timeout": "30000",
 }
 _ROWS_PER_FETCH = 500
+
+# Without any handler, Python would print the driver's warning about a lost connection beside our error.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class PostgresConnection:

@@ -25,7 +25,8 @@ class Postgres:
         """Without fsync it still survives its own crash, and restarts at once."""
         self._fsync = "on" if fsync else "off"
         self._programs, self._numbers, self._process = programs, count(), None
-        self.folder = Path(tempfile.mkdtemp(prefix="ledger-pg-"))
+        # Not TMPDIR, which may be closed to the server's user, or too long for a socket.
+        self.folder = Path(tempfile.mkdtemp(prefix="ledger-pg-", dir="/tmp"))
         self._as_owner = {"cwd": self.folder, "env": {"LANG": "C.UTF-8"}}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             nobody = pwd.getpwnam("nobody")

@@ -52,7 +52,6 @@ def connect(**config: Any) -> Connection:
     connection.execute("SET enable_progress_bar = false")
     connection.execute(query("events"))
     connection.execute(query("macros"))
-    connection.execute(query("paths"))
     return connection
 
 

@@ -27,7 +27,7 @@ def show_receipt(receipt: Receipt, *, full: bool) -> None:
         if (receipt.erased or receipt.spans) and not receipt.done:
             page.blank()
             page.row(
-                "", "This is a preview. To erase for good, add --reason and --yes.", indent=0, style="bold"
+                "", "This is a preview. Erasing for good takes --reason and --yes.", indent=0, style="bold"
             )
 
 

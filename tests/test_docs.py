@@ -3,7 +3,6 @@ import io
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import typer
@@ -14,13 +13,7 @@ from ledger.events import Event
 from ledger.events.fields import Mixed, Structure
 from ledger.events.lines import KINDS
 from ledger_cli.app import app
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+from support.manual import PAGES, ROOT, blocks
 
 
 @pytest.mark.parametrize(("page", "late"), [("README.md", 1), ("docs/recorder.md", 0)])
@@ -56,6 +49,16 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
     links = re.findall(r"\]\(([\w./-]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
     assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_sections_lead_to_one(page):
+    def sections(name):
+        titles = re.findall(r"^#+ (.*)", (page.parent / (name or page.name)).read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    links = re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text())
+    assert [(name, section) for name, section in links if section not in sections(name)] == []
 
 
 def test_the_example_reader_is_all_that_a_new_runtime_needs(ledger, tmp_path, private_home, monkeypatch):

@@ -32,7 +32,7 @@ def run(scratch: Path) -> Iterator[str]:
         postgres.start()
         recorded = _figures(service)
         with Ledger.open(scratch, url=url) as ledger:
-            stored, dropped = ledger.connect().sql(_TALLY).fetchone()
+            ((stored, dropped),) = ledger.connect().sql(_TALLY).fetchall()
     for work, name in [
         ("A call to the background recorder, p99", "call"),
         ("The event loop's lag, p99", "lag"),

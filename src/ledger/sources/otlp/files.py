@@ -35,9 +35,11 @@ class SpanFileReader(Reader):
             return suffix == ".pb"
         try:
             with _opened(path) as file:
-                return bool(_JSON_REQUEST.search(file.read(_SNIFFED_BYTES)))
+                head = file.read(_SNIFFED_BYTES)
         except _BAD_GZIP:
             return False
+        # Every JSON file comes by here, and the pattern alone is slow to say no.
+        return b'"resource' in head and bool(_JSON_REQUEST.search(head))
 
     def project(self, log: Path) -> str | None:
         return None

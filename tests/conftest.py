@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,11 @@ from support.command import Command
 from support.postgres import Postgres, find_programs
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+
+def pytest_sessionstart():
+    # A shell starts a background job with SIGINT ignored, which every command under test would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, unverified_text
 from ledger.proofs.proving import check_consistency, prove_consistency, root_of
 from ledger.store import Log, Snapshot
-from ledger.store.files import locked, replacing
+from ledger.store.files import explained, locked, replacing
 
 KEY = "signing.key"
 EARLIER_KEYS = "earlier-keys"
@@ -47,7 +47,7 @@ def verifier_key(log: Log) -> Verifier:
 
 def known_keys(home: Path) -> list[Verifier]:
     """The ledger's own verifier key, if it has one yet, and the earlier ones."""
-    with _explained(home):
+    with explained(home):
         own = [_read_signer(home).verifier] if (home / KEY).exists() else []
         earlier = (
             (home / EARLIER_KEYS).read_text("utf-8", "replace").split()
@@ -90,7 +90,7 @@ def keep_checkpoint(log: Log, folder: Path) -> Path | None:
     """Write a checkpoint into the folder, unless it has that one already. None is ever overwritten."""
     checkpoint, note = sign_checkpoint(log)
     path = folder / f"{checkpoint.origin.rpartition('/')[2]}-{checkpoint.size:012}.checkpoint"
-    with _explained(folder):
+    with explained(folder):
         if path.exists():
             return None
         folder.mkdir(parents=True, exist_ok=True)
@@ -133,7 +133,7 @@ def _signing(log: Log) -> Iterator[Signer]:
     """One process at a time holds the key, which is made at first use."""
     if not log.exists:
         log.create()
-    with _explained(log.home), locked(log.home / "signing.lock"):
+    with explained(log.home), locked(log.home / "signing.lock"):
         if not (log.home / KEY).exists():
             if (log.home / LAST_CHECKPOINT).exists():
                 raise StorageError(
@@ -151,11 +151,3 @@ def _read_signer(home: Path) -> Signer:
         return Signer.parse((home / KEY).read_text("utf-8", "replace"))
     except InvalidProof as error:
         raise StorageError(f"{home / KEY} is damaged: {error}") from None
-
-
-@contextmanager
-def _explained(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StorageError(f"cannot use {error.filename or folder}: {error.strerror}") from None

@@ -8,6 +8,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from ledger.errors import StorageError
+
+
+@contextmanager
+def explained(place: Path) -> Iterator[None]:
+    """The system's error becomes ours, which names the file, or else this place."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"cannot use {error.filename or place}: {error.strerror or error}") from None
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:

@@ -4,7 +4,6 @@ import runpy
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 from a2a import plugins
@@ -19,6 +18,7 @@ from ledger.store import Log
 from ledger.store.files import locked
 from support.a2a_live import connected, request, send
 from support.logs import records
+from support.manual import ROOT
 
 NOW = {"return_immediately": True}
 
@@ -307,7 +307,7 @@ def test_the_example_finds_its_late_result(ledger, monkeypatch, capsys, request)
     before = plugins.get_global()
     request.addfinalizer(lambda: plugins.set_global(before))
     monkeypatch.setenv("LEDGER_HOME", str(ledger.home))
-    runpy.run_path(Path(__file__).parents[2] / "examples/a2a_agents.py", run_name="__main__")
+    runpy.run_path(ROOT / "examples/a2a_agents.py", run_name="__main__")
     assert "under revision 1, with fresh context" in capsys.readouterr().out
     assert rows(ledger, "SELECT text, late, verdict FROM results") == [
         ("Commas are handled.", True, "superseded")

@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -8,6 +7,7 @@ from typer.testing import CliRunner
 from ledger import NotFound
 from ledger.sources.checks import check_agents
 from ledger_cli.commands.agents import agents
+from support.manual import ROOT
 
 CLEAN = 'agent_type = "subagent"\ndescription = "Reads."\nenabled_tools = ["read_file"]\n'
 ANYONES = 'description = "Reads."\n'
@@ -42,7 +42,7 @@ def test_text_from_a_file_stays_text_within_80_columns(write, tmp_path, monkeypa
 
 
 def test_the_manual_shows_real_output(write, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/agents.md").read_text()
+    manual = (ROOT / "docs/agents.md").read_text()
     definition, output = re.findall(r"^```(?:toml|text)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
     monkeypatch.chdir(tmp_path)
     write(".vibe/agents/reviewer.toml", definition)

@@ -1,11 +1,11 @@
 import re
 import shlex
-from pathlib import Path
 
 from ledger.analysis.named_queries import named_queries
 from support.events import answered, append, delegation, told
+from support.manual import ROOT
 
-MANUAL = (Path(__file__).parents[2] / "docs/queries.md").read_text()
+MANUAL = (ROOT / "docs/queries.md").read_text()
 
 
 def blocks(language):

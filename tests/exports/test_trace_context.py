@@ -4,10 +4,11 @@ import asyncio
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.trace import get_current_span
+
+from support.manual import ROOT
 
 tracer = TracerProvider().get_tracer("application")
 
@@ -53,7 +54,7 @@ def test_a_handed_over_task_continues_the_trace_only_inside_its_block(ledger):
 
 
 def test_the_example_catches_a_late_result_without_loading_opentelemetry(cli, ledger):
-    example = Path(__file__).parents[2] / "examples/recorder.py"
+    example = ROOT / "examples/recorder.py"
     program = (
         f"import runpy, sys; runpy.run_path({str(example)!r}); assert 'opentelemetry' not in sys.modules"
     )

@@ -2,7 +2,6 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from ledger import Ledger
 from ledger.store import Unreachable
@@ -10,12 +9,13 @@ from ledger_cli.demo_story import play
 from support.command import Command
 from support.events import append, told
 from support.logs import records
+from support.manual import ROOT
 from support.postgres import execute
 from support.pushes import network_to, traces
 from support.server import serving
 from support.sessions import all_sessions
 
-MANUAL = Path(__file__).parents[2] / "docs/postgresql.md"
+MANUAL = ROOT / "docs/postgresql.md"
 
 
 def ids(ledger):

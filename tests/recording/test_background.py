@@ -8,7 +8,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import reduce, wraps
-from pathlib import Path
 
 import pytest
 
@@ -19,10 +18,11 @@ from ledger.recording.desk import LocalDesk
 from ledger.store import Log, Unreachable
 from ledger.store.files import locked
 from support.logs import records
+from support.manual import ROOT
 from support.postgres import execute
 from support.waiting import eventually
 
-EXAMPLE = Path(__file__).parents[2] / "examples/asyncio_service.py"
+EXAMPLE = ROOT / "examples/asyncio_service.py"
 
 
 @pytest.fixture

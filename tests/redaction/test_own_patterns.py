@@ -1,11 +1,11 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from ledger.errors import InvalidSettings
+from support.manual import ROOT
 
-PAGE = (Path(__file__).parents[2] / "docs/redaction.md").read_text()
+PAGE = (ROOT / "docs/redaction.md").read_text()
 EXAMPLE = re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1]
 
 

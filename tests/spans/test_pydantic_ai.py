@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
@@ -14,6 +13,7 @@ from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from ledger.sources.otlp.wire import decode
+from support.manual import ROOT
 from support.server import serving
 from support.spans import by_agent, send
 
@@ -91,7 +91,7 @@ def test_a_failed_child_and_its_retry_are_two_tasks(instrument):
 
 
 def test_the_example_gives_a_late_result(cli, ledger):
-    example = Path(__file__).parents[2] / "examples/pydantic_ai_agents.py"
+    example = ROOT / "examples/pydantic_ai_agents.py"
     with serving(cli) as server:
         environment = cli.environment | {"OTEL_EXPORTER_OTLP_ENDPOINT": server.url}
         subprocess.run([sys.executable, example], env=environment, check=True, timeout=120)

@@ -1,7 +1,6 @@
 """What only a log in PostgreSQL has to get right."""
 
 import re
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -10,9 +9,10 @@ from ledger import Ledger, StorageError
 from ledger.integrity.verification import verify
 from support.command import Command
 from support.logs import records, revised
+from support.manual import ROOT
 from support.postgres import execute
 
-MANUAL = Path(__file__).parents[2] / "docs/postgresql.md"
+MANUAL = ROOT / "docs/postgresql.md"
 PRIVATE = "The patient is Zebulon."
 
 

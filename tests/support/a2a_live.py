@@ -4,7 +4,6 @@ import asyncio
 import re
 import socket
 from contextlib import asynccontextmanager
-from pathlib import Path
 from uuid import uuid4
 
 import uvicorn
@@ -19,8 +18,9 @@ from starlette.applications import Starlette
 
 from ledger import Authority
 from ledger.a2a import declare, declared, report
+from support.manual import ROOT
 
-MANUAL = Path(__file__).parents[2] / "docs/a2a.md"
+MANUAL = ROOT / "docs/a2a.md"
 
 
 def documented(language):

@@ -29,6 +29,25 @@ def fork_while_writing_and_die():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def fork_inside_a_transaction_and_die():
+    """The child writes, which it can only once the server has seen the parent go."""
+    ledger, is_inside = Ledger.open(), threading.Event()
+    write(ledger, "batch-parent")
+
+    def stay_inside():
+        with ledger._log.transaction():
+            is_inside.set()
+            signal.pause()
+
+    threading.Thread(target=stay_inside).start()
+    is_inside.wait()
+    if not os.fork():
+        signal.alarm(60)
+        write(ledger, "batch-child")
+        os._exit(0)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
 @contextmanager
 def idle_child():
     if not (child := os.fork()):

@@ -2,8 +2,15 @@ import signal
 
 import pytest
 
-from faults.forks import BATCHES, CHILDREN, fork_under_locks, fork_while_writing_and_die
+from faults.forks import (
+    BATCHES,
+    CHILDREN,
+    fork_inside_a_transaction_and_die,
+    fork_under_locks,
+    fork_while_writing_and_die,
+)
 from faults.processes import Process
+from faults.sites import Site
 from support.waiting import eventually
 
 
@@ -19,6 +26,12 @@ def test_writers_that_were_forked_amid_writes_outlive_their_parent(new_site, tim
         site.acknowledged.update(parent.stdout.split())
         assert len(site.check()) <= 1
         tally["batches acknowledged"] += len(site.acknowledged)
+
+
+def test_a_forked_child_does_not_keep_its_dead_parents_transaction_open(tmp_path, database, postgres):
+    parent = Process(Site(tmp_path, database, postgres), fork_inside_a_transaction_and_die).wait()
+    eventually(lambda: parent.stderr or "batch-child" in parent.stdout)
+    assert not parent.stderr
 
 
 def test_a_forked_child_does_not_keep_the_locks_that_its_parent_gave_up(site):

@@ -46,6 +46,10 @@ class SharedConnection(ABC, Generic[C]):
                 self._open.close()
                 self._open = None
 
+    def _abandon(self) -> None:
+        """In a forked child, of a connection that one of the parent's threads is using."""
+        self._turn, self._open = threading.RLock(), None
+
 
 _registry: weakref.WeakSet[SharedConnection] = weakref.WeakSet()  # type: ignore[type-arg]
 _registry_lock = threading.Lock()
@@ -71,7 +75,7 @@ def _after_fork() -> None:
 
 def _in_child() -> None:
     for shared in _busy:
-        shared._turn, shared._open = threading.RLock(), None
+        shared._abandon()
     _after_fork()
 
 

@@ -1,9 +1,12 @@
 """Makes a psycopg connection take the store's statements and values."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -48,6 +51,11 @@ class PostgresConnection:
 
     def close(self) -> None:
         self._driver.close()
+
+    def drop_socket(self) -> None:
+        """Unlike `close`, it tells the server nothing. The descriptor stays taken, for the driver."""
+        with suppress(psycopg.OperationalError), Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), self._driver.fileno(), inheritable=False)
 
 
 @cache

@@ -122,6 +122,12 @@ class Postgres(Database[PostgresConnection]):
     def _connect(self) -> PostgresConnection:
         return PostgresConnection(self._settings)
 
+    def _abandon(self) -> None:
+        # While a child holds the socket, a dead parent's transaction lives on and keeps every writer waiting.
+        if self._open is not None:
+            self._open.drop_socket()
+        super()._abandon()
+
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
         try:

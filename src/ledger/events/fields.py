@@ -73,6 +73,7 @@ Json = Annotated[Any, AfterValidator(check_json)]
 _Steps = Annotated[tuple[Count, ...], Field(min_length=1, max_length=8)]
 Order = Annotated[_Steps, BeforeValidator(_as_sequence, json_schema_input_type=Count | _Steps)]
 
+Author = Literal["human", "agent", "schedule"]
 Basis = Literal["declared", "observed", "inferred", "unknown"]
 Effect = Literal["read", "write", "execute", "network", "ask_user", "delegate", "unknown"]
 Outcome = Literal["ok", "error", "denied", "interrupted"]

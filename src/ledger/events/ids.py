@@ -27,6 +27,11 @@ def event_id(task: str, kind: str, *record: str | int) -> str:
     return task[:_PREFIX] + digest([task, kind, *record])[_PREFIX:]
 
 
+def retraction_id(task: str, event: str) -> str:
+    """The id with which an import retracts an event, so that it does so only once."""
+    return event_id(task, "event.retracted", event)
+
+
 def digest(value: object) -> str:
     """Hash a JSON value to 128 bits. Stored ids rest on this exact spelling, so it never changes."""
     spelled = _SPELLING.encode(value)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from ledger.events.authority import Authority
 from ledger.events.fields import (
+    Author,
     Basis,
     Count,
     Decider,
@@ -55,7 +56,7 @@ class TaskStarted(Event):
 
     kind: Annotated[Literal["task.started"], Structure] = "task.started"
     basis: Annotated[Basis | None, Structure] = None
-    """With "inferred", the task stands in for a caller that the source does not show."""
+    """With "inferred", the task has no record of its own: it is known only from another's."""
     agent: OptionalName = None
     role: OptionalName = None
     """The name of the definition that the agent was made from."""
@@ -116,6 +117,8 @@ class TaskDescribed(Event):
     basis: Annotated[Basis, Structure] = "declared"
     after_the_fact: Annotated[bool, Structure] = False
     """Read from a file that may have changed since the task ran."""
+    title: str | None = None
+    """What the runtime or its user calls the session."""
     model: OptionalName = None
     definition: Definition | None = None
     context: Annotated[Context | None, Mixed] = None
@@ -134,7 +137,9 @@ class TaskRevised(Event):
     instructions: str | None = None
     instructions_state: Annotated[Literal["readable", "opaque", "not_captured"], Structure] = "readable"
     """With "opaque", `instructions` may hold the runtime's ciphertext."""
-    author: Annotated[Literal["human", "agent"] | None, Structure] = None
+    author: Annotated[Author | None, Structure] = None
+    sender: OptionalReference = None
+    """The task that sent them, if it is not the parent. The parent's last word then still stands."""
     parent_revision: OptionalReference = None
     """The parent's `task.revised` that these were sent under. By default, the one in force at `call`;
     for a child's first instructions, the spawn's."""
@@ -343,6 +348,8 @@ class SourceDamaged(Event):
     """A record in this task's log could not be read, so something may be missing."""
 
     kind: Annotated[Literal["source.damaged"], Structure] = "source.damaged"
+    affects_lateness: OptionalFlag = None
+    """Whether it could have been an instruction, a spawn or a delivery. Without `order`, anywhere in the task."""
     reason: str | None = None
 
 

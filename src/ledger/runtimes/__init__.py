@@ -1,6 +1,7 @@
 """Facts about each runtime, kept as data: one TOML file for each, named like the runtime."""
 
 import tomllib
+from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from importlib.resources import files
 
@@ -26,6 +27,12 @@ class Runtime(Model):
     def effects(self) -> dict[str, Effect]:
         """The effect of each built-in tool."""
         return {tool: effect for effect, tools in self.tools.items() for tool in tools}
+
+    def is_connector(self, tool: str) -> bool | None:
+        """Whether a tool comes from an MCP server, a connector or a plugin. None if its name does not say."""
+        if any(fnmatchcase(tool, mark) for mark in self.connector_marks):
+            return True
+        return False if self.marks_all_connectors or tool in self.effects else None
 
 
 @cache

@@ -39,6 +39,7 @@ class Caveat:
 
     path: Path
     message: str
+    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,25 @@ class Unrecognised:
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """A file, or a part of one, that was understood and is left out on purpose. These are counted by reason."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """Where a reading stopped. It comes last."""
+
+    state: Any
+    """What `Reader.resume` needs to go on from there."""
+    undecided_since: datetime | None
+    """The time of the oldest record that gives an event only once the log is idle."""
+    whole: bool
+    """False if records were left out that an earlier import may have recorded."""
+
+
+@dataclass(frozen=True)
 class SpanBatch:
     """Spans, which become events only when their ancestors have arrived."""
 
@@ -56,8 +76,23 @@ class SpanBatch:
     line: int | None
 
 
-Reading = Iterator[Event | SpanBatch | Problem | Caveat | Unrecognised]
 Recorded = Callable[[str], Mapping[str, Any] | None]
+Remark = Problem | Caveat | Unrecognised | Skipped
+Reading = Iterator[Event | SpanBatch | Remark | Bookmark]
+
+
+@dataclass(frozen=True)
+class ImportContext:
+    """What a reader may know of the import that it serves."""
+
+    recorded: Recorded = lambda event: None
+    """The ledger's entry with this id."""
+    events_of: Callable[[str], Sequence[Mapping[str, Any]]] = lambda task: ()
+    """The fields of the events that imports recorded for this task, and that still stand."""
+    admits: Callable[[str], bool] = lambda project: True
+    """Whether the settings allow recording what happens in this folder."""
+    idle_before: datetime | None = None
+    """A log whose last word is older than this is taken to have ended."""
 
 
 class Reader(ABC):
@@ -73,8 +108,7 @@ class Reader(ABC):
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         self.agent_files = agent_files
         """Every file below the imported folders for which `is_agent_file` holds."""
-        self.recorded: Recorded = lambda event: None
-        """The ledger's entry with this id, for a log that names tasks which were recorded otherwise."""
+        self.context = ImportContext()
 
     @staticmethod
     @abstractmethod
@@ -84,16 +118,24 @@ class Reader(ABC):
     @staticmethod
     @abstractmethod
     def is_log(path: Path) -> bool:
-        """Whether this file is the one that stands for a whole log. Asked of every file, so be quick."""
+        """Whether this file is a log, or a part of one. Asked of every file, so be quick."""
 
     @staticmethod
     def is_agent_file(path: Path) -> bool:
         """Whether this file may define an agent, to judge by its path."""
         return False
 
+    def logs_among(self, files: Sequence[Path]) -> list[Path]:
+        """One file for each log that these belong to. A session and its children may be one log."""
+        return list(files)
+
     def files(self, log: Path) -> list[Path]:
         """Every file whose change means that the log must be read again."""
         return [log]
+
+    def also_depends_on(self, log: Path) -> object:
+        """A JSON value that the reading takes from a file which many logs share."""
+        return None
 
     @abstractmethod
     def project(self, log: Path) -> str | None:
@@ -102,3 +144,7 @@ class Reader(ABC):
     @abstractmethod
     def read(self, log: Path) -> Reading:
         """Yield all that the log settles so far. Reading it again as it grows only ever adds events."""
+
+    def resume(self, log: Path, bookmark: Bookmark) -> Reading | None:
+        """Yield what is new since the bookmark. None if the log has changed otherwise than by growing."""
+        return None

@@ -1,4 +1,4 @@
-"""Reads JSON and JSON Lines as runtimes write them: while they write, and not always well."""
+"""Reads JSON and TOML as runtimes write them, and says what is wrong with a record."""
 
 import json
 import re
@@ -6,15 +6,16 @@ import tomllib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from ledger.events.limits import MAX_EVENT_BYTES, MAX_NAME_LENGTH, MAX_NESTING
+from ledger.events.limits import MAX_NAME_LENGTH, MAX_NESTING
 from ledger.events.lines import explain
-from ledger.sources.reader import Caveat, Problem, Reading
+from ledger.sources.reader import Problem
 
 Record = dict[str, Any]
+T = TypeVar("T")
 
 # What code raises on meeting a record of another shape than it expects.
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
@@ -54,34 +55,14 @@ def read_toml(path: Path) -> Record:
         raise Unreadable(path, line, f"not TOML: {error}") from None
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, Record] | Problem | Caveat]:
-    """Yield each record with its line number. Lines end at LF only: U+2028 is written unescaped."""
-    with path.open("rb") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_EVENT_BYTES + 1), b""), 1):
-            if len(line) > MAX_EVENT_BYTES:
-                while line and not line.endswith(b"\n"):
-                    line = file.readline(MAX_EVENT_BYTES)
-                yield Problem(path, number, f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
-            elif line.removeprefix(b"\xef\xbb\xbf").strip():
-                yield _parse_line(path, number, line)
-
-
-def _parse_line(path: Path, number: int, line: bytes) -> tuple[int, Record] | Problem | Caveat:
-    try:
-        record = parse_json(line)
-    except (ValueError, RecursionError) as error:
-        if not line.endswith(b"\n"):
-            return Caveat(path, f"line {number} is still being written; the next import reads it")
-        return Problem(path, number, describe(error))
-    return (number, record) if isinstance(record, dict) else Problem(path, number, "not a JSON object")
-
-
 def parse_json(data: bytes | str) -> Any:
     """The standard parser keeps lone surrogates and big integers. NaN is no JSON, so it stays text."""
     return json.loads(data.decode("utf-8-sig") if isinstance(data, bytes) else data, parse_constant=str)
 
 
-def guarded(path: Path, line: int | None, interpret: Callable[..., Reading], *arguments: Any) -> Reading:
+def guarded(
+    path: Path, line: int | None, interpret: Callable[..., Iterator[T]], *arguments: Any
+) -> Iterator[T | Problem]:
     """Interpret one record. If it is misshapen, say so and let the reader go on to the next."""
     try:
         yield from interpret(*arguments)
@@ -120,6 +101,10 @@ def as_name(text: object) -> str | None:
     if not isinstance(text, str) or not text:
         return None
     return text.encode(errors="backslashreplace").decode()[:MAX_NAME_LENGTH]
+
+
+def as_text(value: object) -> str | None:
+    return value if value and isinstance(value, str) else None
 
 
 def as_time(value: object) -> datetime | None:

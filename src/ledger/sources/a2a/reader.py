@@ -13,7 +13,8 @@ from ledger.sources.a2a.routes import Directory, Route, route
 from ledger.sources.a2a.traffic import Exchange, Traffic
 from ledger.sources.a2a.wire import read_request
 from ledger.sources.reader import Caveat, Reader, Reading, Recorded, Unrecognised
-from ledger.sources.records import Record, as_time, guarded, lookup, read_lines
+from ledger.sources.json_lines import read_lines
+from ledger.sources.records import Record, as_time, guarded, lookup
 
 _STEPS = ("request", "response", "stream-start", "event", "stream-end")
 _SNIFFED_BYTES, _SNIFFED_LINES = 1 << 16, 5
@@ -41,7 +42,7 @@ class CaptureReader(Reader):
         return None
 
     def read(self, log: Path) -> Reading:
-        capture = _Capture(log, self.recorded)
+        capture = _Capture(log, self.context.recorded)
         for item in read_lines(log):
             if isinstance(item, tuple):
                 yield from guarded(log, item[0], capture.step, *item)

@@ -2,16 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ledger.events import Authority, Definition, TaskDescribed
-from ledger.sources.claude_code.task import Place, Task
-from ledger.sources.reader import Caveat, Reading
-from ledger.sources.records import MISSHAPEN, Unreadable, as_name, describe, guarded
+from ledger.events import Authority, Definition
+from ledger.sources.records import MISSHAPEN, Unreadable, as_name, describe
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?", re.S)
 _NAME = re.compile(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*$""", re.M)
@@ -63,14 +61,14 @@ def find_agent_file(name: str, project: str | None, config: Path | None) -> Path
     folders = [Path(project, ".claude")] if project and Path(project).is_absolute() else []
     for folder in [*folders, config] if config else folders:
         try:
-            if found := _named(name, sorted((folder / "agents").rglob("*.md"))):
+            if found := files_naming(name, sorted((folder / "agents").rglob("*.md"))):
                 return found[0]
         except (OSError, ValueError):  # The project comes from a log, which may be another machine's.
             continue
     return None
 
 
-def _named(name: str, paths: Iterable[Path]) -> list[Path]:
+def files_naming(name: str, paths: Iterable[Path]) -> list[Path]:
     return [path for path in paths if path.is_file() and _declared_name(path) == name]
 
 
@@ -79,29 +77,3 @@ def _declared_name(path: Path) -> str | None:
     parts = _FRONT_MATTER.fullmatch(path.read_text("utf-8-sig", errors="replace"))
     named = _NAME.search(parts[1]) if parts else None
     return named[1] if named else None
-
-
-class AgentFiles:
-    """The agent files within reach of one import."""
-
-    def __init__(self, imported: Sequence[Path]) -> None:
-        self._imported = imported
-
-    def describe(self, child: Task, role: str, project: str | None, config: Path | None) -> Reading:
-        usual = find_agent_file(role, project, config)
-        if candidates := [usual] if usual else _named(role, self._imported):
-            yield from guarded(candidates[0], None, _describe, child, *candidates)
-
-
-def _describe(child: Task, path: Path, *rivals: Path) -> Reading:
-    if rival := next((rival for rival in rivals if rival.read_bytes() != path.read_bytes()), None):
-        yield Caveat(path, f"differs from {rival}, which defines the same agent; neither was used")
-        return
-    definition, authority = read_agent_file(path)
-    # One id and no fingerprint: the file may be edited at any time, and the first reading stands.
-    yield TaskDescribed(
-        **child.header("task.described", "agent file", Place(path)),
-        after_the_fact=True,
-        definition=definition,
-        authority=authority,
-    )

@@ -1,14 +1,13 @@
 """Follows the tools that an agent is declared to have, and those that its model is offered."""
 
-from ledger.events import Authority, TaskDescribed
-from ledger.sources.claude_code.task import Place, Task
-from ledger.sources.reader import Reading
+from ledger.events import Authority
+from ledger.sources.claude_code.replies import settled
 from ledger.sources.records import Record, as_name, lookup
+from ledger.sources.transcript.items import Described, Items, Place
 
 
 class ToolGrants:
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self) -> None:
         self._limits: Record | None = None
         self._shapes: dict[str, set[str]] = {}
         self._deferred: set[str] = set()
@@ -24,21 +23,18 @@ class ToolGrants:
             self._deferred -= set(delta.get("removedNames", ()))
             self._deferred |= {*delta.get("addedNames", ()), *delta.get("readdedNames", ())}
 
-    def declared(self, place: Place, record: Record) -> Reading:
+    def declared(self, place: Place, record: Record) -> Items:
         limits = record.get("toolLimits")
         if limits and limits != self._limits:
             self._limits = limits
-            yield TaskDescribed(
-                **self._task.header("task.described", f"limits {record['uuid']}", place, limits),
-                authority=Authority(tools=limits.get("tools"), denied_tools=limits.get("disallowedTools")),
+            authority = Authority(tools=limits.get("tools"), denied_tools=limits.get("disallowedTools"))
+            yield Described(
+                f"limits {record['uuid']}", place, settled(place, limits), facts={"authority": authority}
             )
 
-    def effective(self, place: Place, request: Record) -> Reading:
+    def effective(self, place: Place, request: Record) -> Items:
         loaded = self._shapes.get(request.get("shapeHash", ""))
         if loaded and (offered := tuple(sorted(loaded | self._deferred))) != self.offered:
             self.offered = offered
-            yield TaskDescribed(
-                **self._task.header("task.described", f"offer {request['id']}", place, offered),
-                basis="observed",
-                effective=Authority(tools=offered, basis="observed"),
-            )
+            facts = {"basis": "observed", "effective": Authority(tools=offered, basis="observed")}
+            yield Described(f"offer {request['id']}", place, settled(place, offered), facts=facts)

@@ -1,47 +1,102 @@
-"""Finds where a session's own history begins. `--fork-session` starts a file with a copy of another's."""
+"""Finds where a session's own history begins. A fork starts its file with a copy of another's."""
 
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from ledger.sources.claude_code.layout import records
-from ledger.sources.claude_code.messages import Instruction, Report, read_message
+from ledger.events import ids
+from ledger.sources.claude_code import layout
+from ledger.sources.claude_code.messages import Interruption, read_messages, text_of
+from ledger.sources.json_lines import records
+from ledger.sources.reader import Recorded
 from ledger.sources.records import MISSHAPEN, Record, lookup
+
+_PLAN = "Implement the following plan:"
+_NEVER = "9"  # Sorts after every time in ISO 8601.
 
 
 @dataclass(frozen=True)
 class Beginning:
     line: int | None = 1
     """None while the file holds nothing that is known to be its own."""
-    copied_from: str | None = None
-    has_copy: bool = False
+    continues: str | None = None
+    """The session that it was forked from, or whose plan it carries out."""
+    lacks_original: bool = False
+    """Whether it holds a copy of a session that is not beside it."""
 
 
-def find_beginning(log: Path, session: str) -> Beginning:
+class Copies:
+    def __init__(self, recorded: Recorded) -> None:
+        self._recorded = recorded
+        self._by_first_message = cache(_by_first_message)
+
+    def beginning(self, log: Path, session: str) -> Beginning:
+        marked = _after_marks(log, session)
+        return self._after_shared_records(log) if marked == Beginning() else marked
+
+    def _after_shared_records(self, log: Path) -> Beginning:
+        """Some versions mark nothing. Then two sessions begin with the very same record."""
+        first = _first_message(log)
+        twins = self._by_first_message(log.parent).get(first or "", [])
+        if len(twins) < 2 or log not in twins or not first:
+            return Beginning()
+        times = {twin: _times_by_record(twin) for twin in twins}
+
+        def claim(twin: Path) -> tuple[bool, str, str]:
+            """The original is the one that the ledger has, or else the one that went on first."""
+            others = [times[other] for other in twins if other != twin]
+            own = (time for record, time in times[twin].items() if not any(record in each for each in others))
+            recorded = self._recorded(ids.event_id(layout.task_of(twin.stem), "task.revised", first))
+            return not recorded, min(own, default=_NEVER), twin.name
+
+        ranked = sorted(twins, key=claim)
+        if not (earlier := ranked[: ranked.index(log)]):
+            return Beginning()
+        messages = ((line, record.get("uuid")) for line, record in records(log) if "message" in record)
+        own = (line for line, record in messages if not any(record in times[twin] for twin in earlier))
+        return Beginning(next(own, None), earlier[0].stem)
+
+
+def _after_marks(log: Path, session: str) -> Beginning:
     """Not every copied record is marked, so the copy runs to the first prompt after the last mark."""
     prompt: int | None = None
     original: str | None = None
     has_copy = False
     for line, record in records(log):
-        kind = record.get("type")
-        if (named := _original(record, session)) or _is_relabelled_prompt(record):
+        kind, named = record.get("type"), _original(record, session)
+        if named and not has_copy and _is_plan(record):
+            return Beginning(continues=named)
+        if named or _is_relabelled_prompt(record):
             prompt, original, has_copy = None, named or original, True
         elif kind == "user" and prompt is None and _opens_turn(record):
             prompt = line
         # Requests are never copied. Replies are, and in 2.0 without a mark.
         elif kind == "api-request" or (kind == "assistant" and (prompt or not has_copy)):
-            return (
-                Beginning(prompt or line, original, True)
-                if original or (has_copy and prompt)
-                else Beginning()
-            )
-    return Beginning(prompt, original, has_copy) if has_copy or not prompt else Beginning()
+            if not (original or (has_copy and prompt)):
+                return Beginning()
+            prompt = prompt or line
+            break
+    if not has_copy:
+        return Beginning()
+    return Beginning(prompt, original, not (original and Path(log.parent, f"{original}.jsonl").is_file()))
 
 
 def _original(record: Record, session: str) -> str | None:
+    """A hook's progress can carry the id of the session before a `/clear`, and is no copy."""
     named = (
         record.get("requestSessionId") or lookup(record, "forkedFrom", "sessionId") or record.get("sessionId")
     )
-    return named if "uuid" in record and isinstance(named, str) and named != session else None
+    is_foreign = isinstance(named, str) and named != session
+    return named if is_foreign and "uuid" in record and record.get("type") != "progress" else None
+
+
+def _is_plan(record: Record) -> bool:
+    """A session that carries out a plan begins with a prompt under the planning session's id."""
+    with suppress(*MISSHAPEN):
+        return "planContent" in record or text_of(record["message"]["content"]).startswith(_PLAN)
+    return False
 
 
 def _is_relabelled_prompt(record: Record) -> bool:
@@ -51,7 +106,25 @@ def _is_relabelled_prompt(record: Record) -> bool:
 
 
 def _opens_turn(record: Record) -> bool:
-    try:
-        return isinstance(read_message(record, in_child=False), Instruction | Report)
-    except MISSHAPEN:
-        return False
+    with suppress(*MISSHAPEN):
+        messages = read_messages(record, record["message"]["content"], in_child=False)
+        return any(not isinstance(each, Interruption) for each in messages)
+    return False
+
+
+def _first_message(log: Path) -> str | None:
+    first = next((record.get("uuid") for _, record in records(log) if "message" in record), None)
+    return first if isinstance(first, str) else None
+
+
+def _by_first_message(folder: Path) -> dict[str, list[Path]]:
+    sessions = defaultdict(list)
+    for log in filter(Path.is_file, folder.glob("????????-????-????-????-????????????.jsonl")):
+        with suppress(OSError):
+            sessions[_first_message(log) or ""].append(log)
+    return sessions
+
+
+def _times_by_record(log: Path) -> dict[str, str]:
+    messages = (record for _, record in records(log) if "message" in record)
+    return {str(record.get("uuid")): str(record.get("timestamp", _NEVER)) for record in messages}

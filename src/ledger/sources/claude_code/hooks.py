@@ -7,7 +7,7 @@ from pathlib import Path
 from ledger.events import Authority, Definition, ids
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.agent_files import find_agent_file, read_agent_file
-from ledger.sources.claude_code.task import RUNTIME
+from ledger.sources.claude_code.layout import RUNTIME
 from ledger.sources.hooks import Arrival, Hook, JsonHooks
 from ledger.sources.records import Record
 

@@ -1,83 +1,164 @@
-"""Where Claude Code keeps a session's files, and what their first records say."""
+"""Finds the files of a session. They move, split and go missing, so they are joined by its id."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from ledger.sources.records import Record, read_lines
+from ledger.events import ids
+from ledger.sources.json_lines import SUFFIXES, read_lines, records
+from ledger.sources.records import Record
+
+RUNTIME = "claude-code"
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_CHILD_FILES = "agent-*.jsonl"
 _RECORDS_TO_RECOGNISE = 8
+# A session's file can open with any number of these, and they do not name it.
+_PREFACE = ("summary", "file-history-snapshot")
 
 
-def records(path: Path) -> Iterator[tuple[int, Record]]:
-    """For a look ahead. Damage is passed over here, and reported when the file is read in full."""
-    return (item for item in read_lines(path) if isinstance(item, tuple))
+def task_of(session: str, agent: str | None = None) -> str:
+    return ids.task_id(RUNTIME, session, agent) if agent else ids.task_id(RUNTIME, session)
 
 
 def first_stated(path: Path, field: str) -> str | None:
     return next((record[field] for _, record in records(path) if isinstance(record.get(field), str)), None)
 
 
-def is_session(path: Path) -> bool:
-    if path.suffix != ".jsonl" or path.match(_CHILD_FILES):
+def is_transcript(path: Path) -> bool:
+    if not path.name.endswith(SUFFIXES):
         return False
-    if config_folder(path) and _UUID.fullmatch(path.stem):
+    if _session_folder(path) if is_child(path) else config_folder(path) and _UUID.fullmatch(_stem(path)):
         return True
-    head = (item[1] for item in islice(read_lines(path), _RECORDS_TO_RECOGNISE) if isinstance(item, tuple))
-    return any(
-        "sessionId" in record and ("isSidechain" in record or record.get("type") == "queue-operation")
-        for record in head
-    )
+    sound = (item[1] if isinstance(item, tuple) else {} for item in read_lines(path))
+    head = list(islice((each for each in sound if each.get("type") not in _PREFACE), _RECORDS_TO_RECOGNISE))
+    return any(map(_is_claudes, head)) if head else bool(_UUID.fullmatch(_stem(path)))
 
 
-def is_stray_child(path: Path) -> bool:
-    """Whether this is a child's transcript whose session's is gone."""
-    if path.parent.name != "subagents" or not path.match(_CHILD_FILES):
-        return False
-    return not Path(f"{path.parents[1]}.jsonl").exists()
+def _is_claudes(record: Record) -> bool:
+    return "sessionId" in record and ("isSidechain" in record or record.get("type") == "queue-operation")
 
 
-def session_id(log: Path) -> str:
-    """The name comes first, because records that were copied from another session may keep its id."""
-    return log.stem if _UUID.fullmatch(log.stem) else first_stated(log, "sessionId") or log.stem
+def is_child(path: Path) -> bool:
+    return path.name.startswith("agent-")
 
 
 def agent_id(transcript: Path) -> str:
-    return transcript.stem.removeprefix("agent-")
+    return _stem(transcript).removeprefix("agent-")
 
 
 def meta_file(transcript: Path) -> Path:
-    return transcript.with_suffix(".meta.json")
+    return transcript.with_name(f"{_stem(transcript)}.meta.json")
 
 
-def config_folder(log: Path) -> Path | None:
-    projects = log.parent.parent
+def workflow_run(transcript: Path) -> str | None:
+    return transcript.parent.name if transcript.match("subagents/workflows/*/*") else None
+
+
+def lies_beside_its_session(child: Path) -> bool:
+    """As in Claude Code 2.0. Later versions keep children in a folder below the session's name."""
+    return _session_folder(child) is None
+
+
+def config_folder(transcript: Path) -> Path | None:
+    projects = _project_folder(transcript).parent
     return projects.parent if projects.name == "projects" else None
 
 
-class Children:
-    """Finds each session's children: below its folder or, in 2.0, beside it among those of all others."""
+def _stem(path: Path) -> str:
+    return path.name.partition(".jsonl")[0]
+
+
+def _session_folder(child: Path) -> Path | None:
+    return next((above.parent for above in child.parents[:4] if above.name == "subagents"), None)
+
+
+def _project_folder(transcript: Path) -> Path:
+    return ((is_child(transcript) and _session_folder(transcript)) or transcript).parent
+
+
+def _root(transcript: Path) -> Path:
+    return _project_folder(transcript).parent
+
+
+def _session_id(transcript: Path) -> str:
+    """A name comes first, because records that were copied from another session may keep its id."""
+    name = folder.name if is_child(transcript) and (folder := _session_folder(transcript)) else _stem(transcript)
+    return name if _UUID.fullmatch(name) else first_stated(transcript, "sessionId") or name
+
+
+@dataclass(frozen=True)
+class SessionFiles:
+    id: str
+    own: list[Path]
+    """Usually one. None if it was deleted, and more if it was moved while it ran."""
+    children: list[Path]
+
+    @property
+    def first(self) -> Path:
+        return (self.own or self.children)[0]
+
+
+class Sessions:
+    """The sessions within reach of one import: those that it found, and their neighbours."""
 
     def __init__(self) -> None:
-        self._listings: dict[Path, tuple[int, list[Path]]] = {}
-        self._sessions: dict[Path, str | None] = {}
+        self._found: dict[str, list[Path]] = defaultdict(list)
+        self._session_id = cache(_session_id)
+        self._by_name = cache(_by_name)
+        self._beside = cache(self._children_beside)
 
-    def of(self, log: Path) -> list[Path]:
-        session = session_id(log)
-        below = filter(Path.is_file, (log.with_suffix("") / "subagents").rglob(_CHILD_FILES))
-        beside = (path for path in self._listing(log.parent) if self._session_of(path) == session)
-        return sorted([*below, *beside])
+    def firsts(self, transcripts: Sequence[Path]) -> list[Path]:
+        """One file for each session that these belong to."""
+        for path in transcripts:
+            self._found[self._session_id(path)].append(path)
+        first_of: dict[Path, Path] = {}
+        for path in transcripts:
+            if path not in first_of:
+                session = self.of(path)
+                first_of |= dict.fromkeys([path, *session.own, *session.children], session.first)
+        return list(dict.fromkeys(first_of.values()))
 
-    def _listing(self, folder: Path) -> list[Path]:
-        changed = folder.stat().st_mtime_ns
-        if folder not in self._listings or self._listings[folder][0] != changed:
-            self._listings[folder] = changed, list(filter(Path.is_file, folder.glob(_CHILD_FILES)))
-        return self._listings[folder][1]
+    def of(self, transcript: Path) -> SessionFiles:
+        """Below another root, a session with the same id is a copy, and is read apart."""
+        session = self._session_id(transcript)
+        found = {transcript, *self._found[session]}
+        homes = sorted({_root(path) for path in found if not is_child(path)})
+        files = self._near(transcript, session)
+        if homes and all(map(is_child, files)) and _root(transcript) not in homes:
+            return self.of(min(path for path in found if not is_child(path)))
+        files |= {path for path in found if _root(path) == _root(transcript) or _root(path) not in homes}
+        own, children = (sorted(path for path in files if is_child(path) is each) for each in (False, True))
+        return SessionFiles(session, own, children)
 
-    def _session_of(self, transcript: Path) -> str | None:
-        if not self._sessions.get(transcript):
-            self._sessions[transcript] = first_stated(transcript, "sessionId")
-        return self._sessions[transcript]
+    def _near(self, transcript: Path, session: str) -> set[Path]:
+        folder = _project_folder(transcript)
+        named = self._by_name(folder.parent, True) if config_folder(transcript) else self._by_name(folder, False)
+        places = {*named.get(session, ()), transcript, transcript.with_name(_stem(transcript))}
+        files = {path for path in places if path.name.endswith(SUFFIXES) and path.is_file()}
+        files |= {path for each in places for path in (each / "subagents").rglob("agent-*.jsonl*")}
+        files |= set(self._beside(folder).get(session, ()))
+        return {path for path in files if path.name.endswith(SUFFIXES) and path.is_file()}
+
+    def _children_beside(self, folder: Path) -> dict[str, list[Path]]:
+        children = defaultdict(list)
+        for path in filter(Path.is_file, folder.glob("agent-*.jsonl")):
+            with suppress(OSError):
+                children[self._session_id(path)].append(path)
+        return children
+
+
+def _by_name(folder: Path, one_level_down: bool) -> dict[str, list[Path]]:
+    """The files and folders that are named like a session."""
+    named = defaultdict(list)
+    for each in folder.iterdir() if one_level_down else [folder]:
+        with suppress(OSError):
+            for name in os.listdir(each):  # noqa: PTH208 (A home can hold many thousands.)
+                if (session := _UUID.match(name)) and name[session.end() :] in ("", *SUFFIXES):
+                    named[session[0]].append(each / name)
+    return named

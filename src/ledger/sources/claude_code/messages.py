@@ -1,38 +1,69 @@
-"""Tells apart what Claude Code puts in the user's mouth, and takes its wrapping off."""
+"""Tells who spoke in what Claude Code puts in the user's mouth, and takes its wrapping off."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from textwrap import dedent
+from typing import Any
 from xml.sax.saxutils import unescape
 
-from ledger.sources.reader import Unrecognised
-from ledger.sources.records import Record, as_name, lookup
+from ledger.events import Status
+from ledger.events.fields import Author
+from ledger.sources.records import Record, as_text, lookup
 
 INTERRUPTED = "[Request interrupted by user"
+MAIL = re.compile(r"(?:[^\n<]*:\s*)?<(teammate|agent|cross-session)-message\b")
 
-_NOTIFICATION = "<task-notification>"
+_MAILS = re.compile(r"<(teammate|agent|cross-session)-message\b([^>]*)>\n?(.*?)\n?</\1-message>", re.S)
+_MAIL_SENDER = re.compile(r'\b(?:teammate_id|from)="([^"]*)"')
+_NOTICE = re.compile(r"(?:\[SYSTEM NOTIFICATION[^<]*)?<(?:task|agent)-notification>\s*<")
+_NOTICES = re.compile(r"<(task|agent)-notification>(.*?)</\1-notification>", re.S)
+_NOTICE_STATUS: dict[str | None, Status] = {
+    "completed": "completed",
+    "failed": "failed",
+    "killed": "interrupted",
+    "stopped": "interrupted",
+}
 # Before `promptSource`, only its opening shows that a text is not the human's.
-_LOCAL_OUTPUT = ("<command-name>", "<local-command-", "<bash-", "<user-memory-input>", "<system-reminder>")
+_RUNTIMES_OWN = (
+    *("<command-name>", "<local-command-", "<bash-std", "<user-memory-input>", "Stop hook feedback:"),
+    *("This session is being continued from a previous conversation", "Unknown skill:", "Unknown slash command:"),
+)
+_NOTE = r"<(ide_\w+|system-reminder)>(?:(?!</\1>).)*</\1>"
+_NOTES = re.compile(rf"(?:\A|(?<=\n)|(?<=>))[ \t]*{_NOTE}\s*", re.S)
 _FORK_BRIEF = re.compile(r"<fork-boilerplate>.*?</fork-boilerplate>\s*Your directive: (.*)", re.S)
+_WORKFLOW = "[Workflow harness"
 _FOLLOW_UP = re.compile(
     r"The coordinator sent a message[^\n]*:\n(.*)\n\nAddress this before completing your current task\.", re.S
 )
-_HAND_BACK = re.compile(r"^\[Subagent hand-back\].*\n((?:(?:  .*)?\n)*)", re.M)
-_AGENT_ID = re.compile(r"^agentId: ([\w-]+)", re.M)
+_AGENTS = ("peer", "observer", "observer-activity")
 
 
 @dataclass(frozen=True)
 class Instruction:
-    text: str
-    author: Literal["human", "agent"]
+    text: str | None
+    author: Author | None
+    logged: str
+    """The text with its wrapping, on which the fingerprint rests."""
 
 
 @dataclass(frozen=True)
-class Report:
-    """A child's answer as its recipient was given it."""
+class Mail:
+    """Another agent's words. From a child they are its report, and from anybody else an instruction."""
 
-    agent: str
+    sender: str | None
     text: str
+    logged: str
+    is_hand_back: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Word that a background task has ended. Commands send these too."""
+
+    task: str
+    status: Status
+    answer: str | None
 
 
 @dataclass(frozen=True)
@@ -40,7 +71,7 @@ class Interruption:
     reason: str
 
 
-Message = Instruction | Report | Interruption | Unrecognised | None
+Message = Instruction | Mail | Notice | Interruption
 
 
 def blocks(content: Any) -> list[Record]:
@@ -51,83 +82,105 @@ def text_of(content: Any) -> str:
     return "\n".join(block["text"] for block in blocks(content) if block["type"] == "text")
 
 
-def read_message(record: Record, *, in_child: bool) -> Message:
-    """What a `user` record or an attachment says. None for reminders, summaries and tool results."""
-    if record["type"] == "user":
-        return _classify(record, record["message"]["content"], in_child)
-    attachment = record["attachment"]
-    if attachment["type"] == "queued_command":
-        return _classify(attachment, attachment["prompt"], in_child)
-    return None
-
-
-def _classify(sent: Record, content: Any, in_child: bool) -> Message:
-    text = text_of(content)
-    if in_child and (brief := _FORK_BRIEF.match(text)):
-        return Instruction(brief[1], "agent")
-    if sent.get("isCompactSummary") or any(block["type"] == "tool_result" for block in blocks(content)):
-        return None
-    match _sender(sent, text):
-        case "task-notification":
-            return _notified(text)
-        case "coordinator":
-            return Instruction(follow_up[1] if (follow_up := _FOLLOW_UP.fullmatch(text)) else text, "agent")
-        case "human":
-            return Instruction(_as_typed(text), "human")
-        case "prompt" if in_child:
-            return Instruction(text, "agent")
-        case "prompt":
-            return Instruction(_as_typed(text), "human")
-        case "interruption":
-            return Interruption(text)
-        case "runtime":
-            return None
-        case other:
-            return Unrecognised(f"message from {other}")
-
-
-def _sender(sent: Record, text: str) -> str:
-    """A "prompt" is from whoever instructs this agent: the human in a session, the parent in a child."""
-    if origin := lookup(sent, "origin", "kind"):
-        return str(origin)
-    if sent.get("isMeta"):
-        return "runtime"
-    if source := sent.get("promptSource") or sent.get("commandMode"):
-        return "prompt" if source in ("typed", "sdk") else str(source)
-    if text.startswith(_NOTIFICATION):
-        return "task-notification"
-    if text.startswith(INTERRUPTED):
-        return "interruption"
-    return "runtime" if text.startswith(_LOCAL_OUTPUT) and "brief" not in sent else "prompt"
-
-
-def _as_typed(text: str) -> str:
-    """A command that expands to a prompt is logged as markup."""
-    if text.startswith("<command-message>") and (name := _element("command-name", text)):
-        return f"{name} {_element('command-args', text) or ''}".strip()
-    return text
-
-
-def _notified(text: str) -> Report | None:
-    """Background commands notify too, and so do children that were stopped. Neither is an answer."""
-    agent, answer = _element("task-id", text), _element("result", text)
-    if agent and answer and _element("status", text) == "completed":
-        return Report(agent, unescape(answer, {"&quot;": '"', "&apos;": "'"}))
-    return None
-
-
-def _element(name: str, text: str) -> str | None:
+def element(name: str, text: str) -> str | None:
     found = re.search(f"<{name}>(.*?)</{name}>", text, re.S)
     return found[1] if found else None
 
 
-def read_receipt(content: Any, details: object) -> tuple[str | None, str | None]:
-    """The agent that a spawn's result names, and its answer unless it runs on in the background.
+def without_notes(text: str) -> str:
+    """An editor's notes and Claude Code's reminders come before and after the human's words."""
+    return bare.strip() if (bare := _NOTES.sub("", text)) != text else text
 
-    Inside children the result has no details, and only its text says.
-    """
-    if agent := as_name(lookup(details, "agentId")):
-        return agent, text_of(lookup(details, "content") or ()) or None
+
+def read_messages(sent: Record, content: Any, *, in_child: bool) -> Iterator[Message]:
+    """What a `user` record or a queued command says. Reminders, summaries and tool results say nothing."""
     text = text_of(content)
-    named, hand_back = _AGENT_ID.findall(text), _HAND_BACK.search(text)
-    return named[-1] if named else None, hand_back[1] if hand_back else None
+    if in_child and (brief := _FORK_BRIEF.match(text)):
+        yield Instruction(brief[1], "agent", brief[1])
+    elif not any(block["type"] == "tool_result" for block in blocks(content)):
+        has_more = any(block["type"] != "text" for block in blocks(content))
+        yield from _said_by(_sender(sent, text), sent, text, in_child=in_child, has_more=has_more)
+
+
+def _sender(sent: Record, text: str) -> str:
+    """A "prompt" is from whoever instructs this agent: the human in a session, the parent in a child."""
+    if sent.get("isCompactSummary") or "forwardedIntent" in sent:
+        return "runtime"
+    if sent.get("turnOrigin") == "scheduled" or lookup(sent, "origin", "subkind") == "scheduled-trigger":
+        return "schedule"
+    if origin := lookup(sent, "origin", "kind"):
+        return "runtime" if origin == "auto-continuation" else str(origin)
+    source = sent.get("promptSource") or sent.get("commandMode")
+    if source in ("typed", "sdk") and not sent.get("isMeta"):
+        return "prompt"
+    if MAIL.match(text):
+        return "peer"
+    if _NOTICE.match(text):
+        return "task-notification"
+    if sent.get("isMeta") or (text.startswith(_RUNTIMES_OWN) and not (source or "brief" in sent)):
+        return "runtime"
+    return "interruption" if text.startswith(INTERRUPTED) else str(source or "prompt")
+
+
+def _said_by(sender: str, sent: Record, text: str, *, in_child: bool, has_more: bool) -> Iterator[Message]:
+    match sender:
+        case "prompt" if in_child:
+            yield from _from_the_parent(sent, text)
+        case "human" | "prompt" | "bash":
+            logged = _as_typed(text)
+            words = _as_shell_command(without_notes(logged), sender)
+            if words or has_more:
+                yield Instruction(words or None, "human", logged)
+        case "coordinator":
+            words = follow_up[1] if (follow_up := _FOLLOW_UP.fullmatch(text)) else text
+            yield Instruction(words, "agent", words)
+        case "task-notification":
+            yield from _notices(text)
+        case "interruption":
+            yield Interruption(text)
+        case agent if agent in _AGENTS:
+            yield from _mails(sent, text)
+        case other if other != "runtime":
+            yield Instruction(text or None, "schedule" if other == "schedule" else None, text)
+
+
+def _from_the_parent(sent: Record, text: str) -> Iterator[Instruction]:
+    """A workflow frames its brief, and before that quotes the human's request, which is no instruction."""
+    if text.startswith(_WORKFLOW):
+        if "brief" in sent:
+            yield Instruction(dedent(text.partition("\n")[2]), "agent", text)
+    elif without_notes(text):
+        yield Instruction(text, "agent", text)
+
+
+def _as_typed(text: str) -> str:
+    """A command that expands to a prompt is logged as markup."""
+    if text.startswith("<command-message>") and (name := element("command-name", text)):
+        return f"{name} {element('command-args', text) or ''}".strip()
+    return text
+
+
+def _as_shell_command(text: str, sender: str) -> str:
+    if text.startswith("<bash-input>"):
+        return f"! {element('bash-input', text)}"
+    return f"! {text}" if sender == "bash" else text
+
+
+def _notices(text: str) -> Iterator[Notice]:
+    for kind, body in _NOTICES.findall(text):
+        task, status = element(f"{kind}-id", body), _NOTICE_STATUS.get(element("status", body))
+        # Older versions do not escape the answer, so it runs to the last closing tag.
+        answer = body.partition("<result>")[2].rpartition("</result>")[0] if status == "completed" else ""
+        if task and status:
+            yield Notice(task, status, unescape(answer, {"&quot;": '"', "&apos;": "'"}) or None)
+
+
+def _mails(sent: Record, text: str) -> Iterator[Mail]:
+    origin = sent.get("origin") or {}
+    child, is_hand_back = as_text(origin.get("senderTaskId")), bool(origin.get("handback"))
+    if body := as_text(origin.get("body")):
+        yield Mail(child, body, text, is_hand_back)
+        return
+    for kind, attributes, words in _MAILS.findall(text) or [("", "", text)]:
+        named = _MAIL_SENDER.search(attributes) if kind != "cross-session" else None
+        yield Mail(child or (named[1] if named else None), words, text, is_hand_back or kind == "agent")

@@ -1,24 +1,38 @@
-"""Recognises Claude Code's logs. A session's file stands for it and for all its children."""
+"""Recognises Claude Code's logs. One file stands for a session and for all its children."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from ledger.sources.claude_code import layout
-from ledger.sources.claude_code.agent_files import AgentFiles
+from ledger.runtimes import runtimes
+from ledger.sources.claude_code import identity, layout
+from ledger.sources.claude_code.agent_files import files_naming, find_agent_file, read_agent_file
+from ledger.sources.claude_code.copies import Copies
 from ledger.sources.claude_code.hooks import ClaudeCodeHooks
-from ledger.sources.claude_code.session import Session
-from ledger.sources.claude_code.task import RUNTIME
-from ledger.sources.reader import Problem, Reader, Reading
+from ledger.sources.claude_code.parser import ClaudeCodeParser
+from ledger.sources.claude_code.transcripts import Transcript, transcripts_of
+from ledger.sources.reader import Caveat, Problem, Reading, Remark, Skipped
+from ledger.sources.transcript.definitions import definition_among, imported_namesakes
+from ledger.sources.transcript.following import TranscriptReader
+from ledger.sources.transcript.items import Described, Place
+from ledger.sources.transcript.track import Format
+
+# One record can give several events. This is their order among themselves.
+_KINDS_IN_ORDER = (
+    *("task.started", "task.revised", "task.described", "task.rewound", "result.delivered"),
+    *("tool.called", "task.spawned", "tool.returned", "usage.recorded", "result.returned", "task.ended"),
+)
 
 
-class ClaudeCodeReader(Reader):
-    runtime = RUNTIME
-    append_only = True
+class ClaudeCodeReader(TranscriptReader[Transcript]):
+    runtime = layout.RUNTIME
+    edition = 2
+    format = Format(runtimes()[runtime], {kind: step for step, kind in enumerate(_KINDS_IN_ORDER)})
     hooks = ClaudeCodeHooks()
 
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         super().__init__(agent_files)
-        self._children = layout.Children()
+        self._sessions = layout.Sessions()
 
     @staticmethod
     def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
@@ -26,22 +40,50 @@ class ClaudeCodeReader(Reader):
 
     @staticmethod
     def is_log(path: Path) -> bool:
-        return layout.is_session(path) or layout.is_stray_child(path)
+        return layout.is_transcript(path)
 
     @staticmethod
     def is_agent_file(path: Path) -> bool:
         return path.suffix == ".md" and path.parent.name == "agents"
 
+    def logs_among(self, files: Sequence[Path]) -> list[Path]:
+        return self._sessions.firsts(files)
+
     def files(self, log: Path) -> list[Path]:
-        transcripts = self._children.of(log)
-        return [log, *transcripts, *filter(Path.exists, map(layout.meta_file, transcripts))]
+        session = self._sessions.of(log)
+        return [*session.own, *session.children, *filter(Path.exists, map(layout.meta_file, session.children))]
 
     def project(self, log: Path) -> str | None:
         return layout.first_stated(log, "cwd")
 
+    def transcripts(self, log: Path) -> list[Transcript]:
+        return transcripts_of(self._sessions.of(log), self._copies)
+
+    def parser(self, transcript: Transcript, shared: dict[str, str]) -> ClaudeCodeParser:
+        return ClaudeCodeParser(transcript, shared, self._define)
+
     def read(self, log: Path) -> Reading:
-        log = log.absolute()
-        if layout.is_stray_child(log):
-            yield Problem(log, None, "the log of its session is missing")
-        else:
-            yield from Session(log, AgentFiles(self.agent_files)).read(self._children.of(log))
+        version = layout.first_stated(log, "version")
+        if version and identity.is_too_old(version):
+            yield Problem(log, None, f"Claude Code {version} is too old: logs are read from 2.0 on")
+            return
+        if not version and len(self.files(log)) == 1:
+            yield Skipped("logs without a conversation")
+        yield from super().read(log)
+
+    def remarks(self, transcript: Transcript) -> Iterator[Remark]:
+        if transcript.meta_problem:
+            yield transcript.meta_problem
+        if transcript.beginning.lacks_original:
+            message = "its copied history is left to the original session, which is not beside it"
+            yield Caveat(transcript.parts[0], message)
+
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies(self.context.recorded)
+
+    def _define(self, child: Transcript, project: str | None, role: str) -> Iterator[Described | Remark]:
+        log = child.parts[0]
+        own = find_agent_file(role, project, layout.config_folder(log))
+        paths = [own] if own else imported_namesakes(files_naming(role, self.agent_files), log, project, ".claude")
+        return definition_among(paths, read_agent_file, "agent file", Place)

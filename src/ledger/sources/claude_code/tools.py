@@ -1,60 +1,41 @@
-"""Claude Code's tools: what they do, and how a call ended."""
+"""How a call to one of Claude Code's tools ended, and what the human said with that."""
 
-from ledger.events import Effect, Outcome, ToolCalled, ToolReturned
+import re
+from collections.abc import Iterator
+
+from ledger.events import Outcome
 from ledger.events.fields import Decider
 from ledger.sources.claude_code.messages import INTERRUPTED, text_of
-from ledger.sources.claude_code.task import Place, Task
-from ledger.sources.records import Record, as_name, lookup
+from ledger.sources.claude_code.replies import settled
+from ledger.sources.records import Record, as_text, lookup
+from ledger.sources.transcript.items import Place, Returned, questions_and_answers
 
-SPAWNING = ("Agent", "Task")
-MESSAGING = "SendMessage"
-
-_TOOLS_BY_EFFECT: dict[Effect, tuple[str, ...]] = {
-    "read": (
-        *("Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "BashOutput", "TaskOutput"),
-        *("ListMcpResourcesTool", "ReadMcpResourceTool"),
-        # These touch nothing outside the session.
-        *("TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "ToolSearch", "Skill"),
-        *("ListAgents", "CronList", "EnterPlanMode", "ReportFindings"),
-    ),
-    "write": ("Write", "Edit", "MultiEdit", "NotebookEdit", "EnterWorktree", "ExitWorktree"),
-    "execute": ("Bash", "PowerShell", "Monitor", "KillShell", "TaskStop"),
-    "network": ("WebFetch", "WebSearch"),
-    "ask_user": ("AskUserQuestion", "ExitPlanMode"),
-    "delegate": (*SPAWNING, MESSAGING, "Workflow"),
-}
-_EFFECTS = {tool: effect for effect, tools in _TOOLS_BY_EFFECT.items() for tool in tools}
-_TARGET_ARGUMENTS = ("file_path", "notebook_path", "path", "url")
 _DECIDERS: dict[str, Decider] = {"config": "policy", "hook": "hook", "user": "human"}
 # Before the fields that say so, only its wording told a refusal from a failure.
-_REFUSALS: dict[str, Decider] = {
+_REFUSALS: dict[str, Decider | None] = {
     "<tool_use_error>Error: No such tool available": "policy",
     "Claude requested permissions to": "policy",
-    "The user doesn't want to proceed": "human",
+    "The user doesn't want to": "human",
+    "Permission for this tool use was denied": None,
+    "Permission to use ": None,
 }
+_REASON = re.compile(r"(?:the user said|The user provided the following reason for the rejection):\s*(.+)", re.S)
+# Claude Code's own words, where the human only chose to talk about a question first.
+_NO_REASON = "The user wants to clarify these questions."
+_ANSWERED = re.compile(r'^\s*- "(.*)"\n\s*Answer: (.*)$', re.M)
+_ANSWERS = re.compile(r'"((?:[^"]|"(?!=))*)"="(.*?)"(?=, "|\. |\.?$| user notes:| selected )', re.S)
 
 
-def called(task: Task, place: Place, block: Record) -> ToolCalled:
-    tool, arguments = as_name(block["name"]) or "unknown", block.get("input")
-    targets = (lookup(arguments, key) for key in _TARGET_ARGUMENTS)
-    return ToolCalled(
-        **task.header("tool.called", block["id"], place, block["name"], arguments),
-        tool=tool,
-        effect=_EFFECTS.get(tool, "unknown"),
-        connector=tool.startswith("mcp__") or tool.endswith(("McpResourceTool", "McpResourcesTool")),
-        arguments=arguments,
-        targets=tuple(target for target in targets if isinstance(target, str)) or None,
-    )
-
-
-def returned(task: Task, place: Place, block: Record, record: Record) -> ToolReturned:
-    call, content, failed = block["tool_use_id"], block.get("content"), bool(block.get("is_error"))
+def returned(call: str, place: Place, block: Record, record: Record) -> Returned:
+    content, failed = block.get("content"), bool(block.get("is_error"))
     error = text_of(content or ()) if failed else None
     outcome, decided_by = _outcome(record, error)
     marks = [record.get(field) for field in ("permissionDecision", "toolDenialKind", "toolCallEnded")]
-    return ToolReturned(
-        **task.header("tool.returned", call, place, content, failed, marks),
-        call=task.event("tool.called", call),
+    return Returned(
+        call,
+        place,
+        settled(place, content, failed, marks),
+        call=call,
         outcome=outcome,
         decided_by=decided_by,
         output=None if failed else content,
@@ -76,5 +57,26 @@ def _outcome(record: Record, error: str | None) -> tuple[Outcome, Decider | None
         return "denied", "human"
     if record.get("toolDenialKind") or lookup(record, "permissionDecision", "decision") == "reject":
         return "denied", decider
-    refuser = next((who for opening, who in _REFUSALS.items() if error.startswith(opening)), None)
-    return ("denied", refuser) if refuser else ("error", decider)
+    refusal = next((opening for opening in _REFUSALS if error.startswith(opening)), None)
+    return ("denied", _REFUSALS[refusal]) if refusal else ("error", decider)
+
+
+def humans_words(tool: str | None, result: Returned, record: Record) -> str | None:
+    """The reason that the human gave for a refusal, or their answers to the agent's questions."""
+    if result.outcome == "denied":
+        stated = _REASON.search(result.error or "")
+        reason = as_text(record.get("userFeedback")) or (stated[1].strip() if stated else None)
+        if reason and reason.startswith(_NO_REASON):
+            return questions_and_answers(_ANSWERED.findall(reason)) or None
+        return reason
+    if tool == "AskUserQuestion" and result.outcome == "ok":
+        return questions_and_answers(_answers(result, record.get("toolUseResult"))) or None
+    return None
+
+
+def _answers(result: Returned, details: object) -> Iterator[tuple[str, str]]:
+    """In a child, only the text says."""
+    answers = lookup(details, "answers") or dict(_ANSWERS.findall(text_of(result.output or ())))
+    for question, answer in answers.items():
+        notes = as_text(lookup(details, "annotations", question, "notes"))
+        yield question, f"{answer} ({notes})" if notes else answer

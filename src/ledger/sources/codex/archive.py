@@ -1,20 +1,21 @@
-"""Finds a thread's relatives among the rollouts of one Codex home, whichever day's folder they are in."""
+"""Finds the rollouts of a session: a top thread and all below it, whatever their names and folders."""
 
 import re
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from ledger.sources.codex.correspondence import Correspondence
-from ledger.sources.codex.rollout import read_thread
-from ledger.sources.codex.thread import Thread
+from ledger.sources.codex.thread import Thread, read_thread
+from ledger.sources.json_lines import SUFFIXES, records
+from ledger.sources.records import Unreadable
 
 FOLDERS = ("sessions", "archived_sessions")
-ROLLOUT_NAME = re.compile(
-    r"rollout-.*?(?P<thread>\w{8}(-\w{4}){3}-\w{12})(?P<reverted>_[\w-]+)?\.jsonl(\.zst|\.gz)?"
-)
+ROLLOUT_NAME = re.compile(r"rollout-.*?\w{8}(-\w{4}){3}-\w{12}(?P<reverted>_[\w-]+)?\.jsonl(\.zst|\.gz)?")
 
-_REMEMBERED_RELATIVES = 256
+Rollouts = list[tuple[Thread, Path]]
+"""Those of one thread, oldest first."""
 
 
 def root_of(rollout: Path) -> Path:
@@ -26,41 +27,88 @@ def root_of(rollout: Path) -> Path:
     return rollout.parents[3 if dated else 0]
 
 
+def is_rollout(path: Path) -> bool:
+    if ROLLOUT_NAME.fullmatch(path.name):
+        return True
+    return path.name.endswith(SUFFIXES) and _thread_in(path) is not None
+
+
+def _thread_in(path: Path) -> Thread | None:
+    """Damage is reported when the rollout is read for its own sake."""
+    with suppress(Unreadable, OSError):
+        return read_thread(path)
+    return None
+
+
 class Archive:
-    """Lists the folders once, and reads other rollouts only when asked."""
+    """The rollouts within reach of one import: those that it found, and the others of their Codex homes."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        # With the sizes in its key, a summary is not used once a rollout has grown.
-        self._summarise = lru_cache(_REMEMBERED_RELATIVES)(lambda sizes: Correspondence(dict(sizes)))
+    def __init__(self) -> None:
+        self._thread_in = cache(_thread_in)
+        self.titles = cache(_titles)
+        self._listed: set[Path] = set()
+        self._rollouts: dict[str, dict[Path, Thread]] = defaultdict(dict)
+        self._children: dict[str | None, dict[str, None]] = defaultdict(dict)
 
-    def relatives(self, thread: Thread) -> list[Path]:
-        """The rollouts of its parent and its children."""
-        threads = [thread.parent, *(child.id for child in self.children(thread))]
-        return [path for relative in threads if relative for path in self._rollouts.get(relative, ())]
+    def firsts(self, rollouts: Sequence[Path]) -> list[Path]:
+        """One file for each session that these belong to."""
+        self._add(rollouts)
+        tops = (self._top(path) for path in rollouts)
+        return list(dict.fromkeys(top[0][1] if top else path for top, path in zip(tops, rollouts, strict=True)))
 
-    def children(self, thread: Thread) -> list[Thread]:
-        return self._children.get(thread.id, [])
+    def session(self, rollout: Path) -> list[Rollouts]:
+        """Its threads, each before its children. Empty if the file names none."""
+        threads = [top] if (top := self._top(rollout)) else []
+        seen = {each[0][0].id for each in threads}
+        for (thread, _), *_ in threads:
+            children = [child for child in self._children[thread.id] if child not in seen]
+            seen.update(children)
+            threads += filter(None, (self._of(child, root_of(rollout), below=True) for child in children))
+        return threads
 
-    def correspondence(self, thread: str) -> Correspondence | None:
-        sizes = tuple((path, path.stat().st_size) for path in self._rollouts.get(thread, ()) if path.exists())
-        return self._summarise(sizes) if sizes else None
+    def _top(self, rollout: Path) -> Rollouts:
+        root, thread = root_of(rollout), self._thread_in(rollout)
+        self._list(root)
+        self._add([rollout])
+        climbed: dict[str, Rollouts] = {}
+        name = thread.id if thread else None
+        while name and name not in climbed and (rollouts := self._of(name, root)):
+            climbed[name], name = rollouts, rollouts[0][0].parent
+        return [*climbed.values()][-1] if climbed else []
 
-    @cached_property
-    def _rollouts(self) -> dict[str, list[Path]]:
-        folders = [self.root, *(self.root / name for name in FOLDERS)]
-        patterns = ("rollout-*.jsonl", "[0-9]*/[0-9]*/[0-9]*/rollout-*.jsonl")
-        paths = (path for folder in folders for pattern in patterns for path in folder.glob(pattern))
-        rollouts = defaultdict(list)
-        for path in sorted(paths, key=lambda path: path.name):
-            if (named := ROLLOUT_NAME.fullmatch(path.name)) and path.is_file():
-                rollouts[named["thread"]].append(path)
-        return rollouts
+    def _of(self, thread: str, root: Path, *, below: bool = False) -> Rollouts:
+        """Under another root, a thread with the same id is a copy. Of two files of one rollout, one is read."""
+        known = self._rollouts.get(thread, {})
+        paths = [path for path in known if root_of(path) == root] or [
+            path for path in known if not (below and self._has_parent_beside(path))
+        ]
+        preferred = sorted(paths, key=lambda path: (path.suffix == ".jsonl", path.stat().st_size, path))
+        return [pair for _, pair in sorted({known[path].began: (known[path], path) for path in preferred}.items())]
 
-    @cached_property
-    def _children(self) -> dict[str | None, list[Thread]]:
-        children = defaultdict(list)
-        for paths in self._rollouts.values():
-            if thread := read_thread(paths[0]):
-                children[thread.parent].append(thread)
-        return children
+    def _has_parent_beside(self, path: Path) -> bool:
+        thread = self._thread_in(path)
+        return any(root_of(each) == root_of(path) for each in self._rollouts.get(thread and thread.parent or "", ()))
+
+    def _list(self, root: Path) -> None:
+        if root not in self._listed:
+            self._listed.add(root)
+            patterns = ("rollout-*", "[0-9]*/[0-9]*/[0-9]*/*.jsonl*")
+            folders = [root, *(root / name for name in FOLDERS)]
+            self._add(sorted(path for folder in folders for each in patterns for path in folder.glob(each)))
+
+    def _add(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if path.name.endswith(SUFFIXES) and path.is_file() and (thread := self._thread_in(path)):
+                self._rollouts[thread.id][path] = thread
+                self._children[thread.parent][thread.id] = None
+
+
+def _titles(codex_home: Path) -> dict[str, tuple[str, str]]:
+    """Each thread's newest name, with the time at which it was given. No rollout has it."""
+    index = codex_home / "session_index.jsonl"
+    named = (record for _, record in records(index)) if index.is_file() else ()
+    return {
+        str(each.get("id")): (each["thread_name"], str(each.get("updated_at")))
+        for each in named
+        if isinstance(each.get("thread_name"), str)
+    }

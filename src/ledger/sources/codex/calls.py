@@ -1,16 +1,15 @@
 """Pairs tool calls with their ends, and finds the script that an inner call came from."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from ledger.events import ToolCalled, ToolReturned
 from ledger.sources.codex import tools
 from ledger.sources.codex.messages import decoded
-from ledger.sources.codex.thread import Line
-from ledger.sources.reader import Reading
-from ledger.sources.records import Record, as_name, as_time
+from ledger.sources.codex.rollout import Line
+from ledger.sources.records import Record, as_time
+from ledger.sources.transcript.items import Called, CallIds, Items, Returned
 
 ITEM_TOOLS = {
     "CommandExecution": "exec_command",
@@ -29,8 +28,7 @@ _RUN_BY_PROVIDER = {"web_search", "image_generation"}
 
 @dataclass
 class OpenCall:
-    tool: str
-    arguments: Any
+    call: Called
     ending: tools.Ending | None = None
     """As its item gave it, which mostly comes before the output."""
     answered: bool = False
@@ -38,7 +36,7 @@ class OpenCall:
 
 @dataclass
 class _Script:
-    event: str
+    record: str
     revision: str | None
     began: datetime | None
     ended: datetime | None = None
@@ -52,89 +50,95 @@ class Calls:
         self.folder = folder
         self.open: dict[str, OpenCall] = {}
         self._cells: dict[str | None, str] = {}
-        self._made: set[str] = set()
+        self._ids = CallIds()
+        self._records: dict[str, str] = {}
         self._scripts: dict[str, dict[str, _Script]] = defaultdict(dict)
 
-    def called(self, line: Line, revision: str | None) -> Reading:
+    def called(self, line: Line, revision: str | None) -> Items:
         request = line.payload
-        call = request.get("call_id") or request.get("id") or f"{line.turn}/{len(self._made)}"
+        call = request.get("call_id") or request.get("id") or f"{line.turn}/{len(self._ids)}"
         tool = request.get("name") or request["type"].removesuffix("_call")
-        if tools.is_connector(namespace := request.get("namespace") or ""):
-            tool = f"{namespace.removesuffix('__')}__{tool}"
+        tool = tools.full_name(tool, request.get("namespace") or "")
         given = next((request[key] for key in ("arguments", "input", "action") if key in request), None)
-        self._made.add(call)
-        self.open[call] = OpenCall(tool, decoded(given))
+        record = self._records[call] = self._ids.next(call)
+        self.open[call] = OpenCall(self._call(line, record, tool, decoded(given), revision))
         if tool == tools.SCRIPT:
-            self._scripts[line.turn][call] = _Script(line.event("tool.called", call), revision, line.time)
-        yield self._call(line, call, tool, self.open[call].arguments, revision)
+            self._scripts[line.turn][call] = _Script(record, revision, line.place.time)
+        yield self.open[call].call
         if tool in _RUN_BY_PROVIDER and "call_id" not in request:
             yield from self._return(line, call, tools.ending_in_item(request), request.get("result"))
 
-    def answered(self, line: Line) -> Reading:
+    def answered(self, line: Line) -> Items:
         call, output = line.payload["call_id"], line.payload.get("output", line.payload.get("tools"))
-        made = self.open.get(call, OpenCall("", None))
-        stated = tools.ending_in_item(line.payload) or tools.ending_in_output(made.tool, output)
+        made = self.open.get(call) or OpenCall(Called(call, line.place, tool="", arguments=None))
+        tool = made.call.tool
+        stated = tools.ending_in_item(line.payload) or tools.ending_in_output(tool, output)
         # The item knows better whether the call worked, but only the output says who stopped it.
         stopped = stated and stated.outcome in ("denied", "interrupted")
         made.answered = True
         yield from self._return(line, call, stated if stopped else made.ending or stated, output)
-        if cell := tools.running_cell(made.tool, output):
+        if cell := tools.running_cell(tool, output):
             self._cells[cell] = call
-        elif made.tool == tools.SCRIPT:
+        elif tool == tools.SCRIPT:
             self._end_script(line, call)
-        elif script := self._cells.pop(tools.ended_cell(made.tool, made.arguments, output), None):
+        elif script := self._cells.pop(tools.ended_cell(tool, made.call.arguments, output), None):
             self._end_script(line, script)
             yield from self._return(line, script, stated, output)
 
-    def item(self, line: Line) -> Reading:
+    def item(self, line: Line) -> Items:
         """The end of a call that the model made, or the only record of one that a script made."""
-        item = line.payload.get("item", line.payload)
+        item = line.item
         call, ending = item.get("id") or item["call_id"], tools.ending_in_item(item)
         if made := self.open.get(call):
             made.ending = ending
             if made.answered:  # The command outlived its call.
                 yield from self._return(line, call, ending, item.get("aggregated_output"))
-        elif call not in self._made and "item" in line.payload and not _repeats_a_search(item):
+        elif call not in self._ids and "item" in line.payload and not _repeats_a_search(item):
             yield from self._inner(line, item)
 
     def _end_script(self, line: Line, call: str) -> None:
         if script := self._scripts[line.turn].get(call):
-            script.ended = line.time
+            script.ended = line.place.time
 
-    def _inner(self, line: Line, item: Record) -> Reading:
+    def _inner(self, line: Line, item: Record) -> Items:
         tool = ITEM_TOOLS[item["type"]] or item.get("tool") or item["kind"]
         if "server" in item:
             tool = f"mcp__{item['server']}__{tool}"
-        began = as_time(line.payload.get("started_at_ms")) or line.time
+        began = as_time(line.payload.get("started_at_ms")) or line.place.time
         scripts = self._scripts[line.payload["turn_id"]].values()
         running = [script for script in scripts if script.ran_at(began)]
         # A command can end turns later, under instructions that had nothing to do with it.
         revision = running[0].revision if running else None
         arguments = {key: item[key] for key in item if key in _ITEM_INPUTS}
         called = self._call(line, item["id"], tool, arguments, revision)
-        within = running[0].event if len(running) == 1 else None
-        yield called.model_copy(update={"time": began, "within": within})
+        within = running[0].record if len(running) == 1 else None
+        yield replace(called, place=line.place.at(began), within=within)
         output = {key: item[key] for key in item if key not in {*_ITEM_INPUTS, "type", "id"}}
         yield from self._return(line, item["id"], tools.ending_in_item(item), output)
 
-    def _call(self, line: Line, call: str, tool: str, arguments: Any, revision: str | None) -> ToolCalled:
-        return ToolCalled(
-            **line.header("tool.called", call, tool, arguments),
-            tool=as_name(tool) or "unknown",
-            effect=tools.EFFECTS.get(tool, "unknown"),
-            connector=tools.is_connector(tool) or (False if tool in tools.EFFECTS else None),
-            revision=revision,
+    def _call(self, line: Line, record: str, tool: str, arguments: Any, revision: str | None) -> Called:
+        return Called(
+            record,
+            line.place,
+            [tool, arguments],
+            layout=line.layout,
+            tool=tool,
             arguments=arguments,
             targets=tools.targets_of(tool, arguments, self.folder),
+            under=revision,
         )
 
-    def _return(self, line: Line, call: str, ending: tools.Ending | None, output: Any) -> Reading:
+    def _return(self, line: Line, call: str, ending: tools.Ending | None, output: Any) -> Items:
         """An output that names no outcome may be followed by the real end, which has an id of its own."""
+        record = self._records.get(call, call)
         if ending:
             self.open.pop(call, None)
-        yield ToolReturned(
-            **line.header("tool.returned", call if ending else f"{call} so far", output, step=2),
-            call=line.event("tool.called", call),
+        yield Returned(
+            record if ending else f"{record} so far",
+            line.step(2),
+            [output],
+            layout=line.layout,
+            call=record,
             outcome=ending.outcome if ending else None,
             decided_by=ending.decided_by if ending else None,
             output=output,

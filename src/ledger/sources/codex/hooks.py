@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ledger.events import Authority, Definition
-from ledger.sources.codex.archive import Archive, root_of
+from ledger.sources.codex.archive import root_of
 from ledger.sources.codex.roles import find_role_file, read_role_file
-from ledger.sources.codex.rollout import read_thread
 from ledger.sources.codex.thread import task_of
 from ledger.sources.hooks import Arrival, Hook, JsonHooks
 from ledger.sources.records import Record
@@ -27,12 +26,7 @@ class CodexHooks(JsonHooks):
         return Path(environment.get("CODEX_HOME") or home / ".codex", "hooks.json")
 
     def logs(self, payload: Record) -> list[Path]:
-        logs = [Path(payload["transcript_path"])]
-        archive = Archive(root_of(logs[0]))
-        for log in logs:
-            if thread := read_thread(log):
-                logs += [relative for relative in archive.relatives(thread) if relative not in logs]
-        return logs
+        return [Path(payload["transcript_path"])]
 
     def definition(self, payload: Record) -> tuple[Definition, Authority] | None:
         codex_home = root_of(Path(payload["transcript_path"]))

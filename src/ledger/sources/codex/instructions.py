@@ -1,79 +1,115 @@
-"""What a thread was told: by the human, or by an agent through a call in the parent's rollout."""
+"""What a thread was told: by the human, in whichever record Codex keeps that, or by another agent."""
 
-from ledger.events import TaskRevised
-from ledger.sources.codex.archive import Archive
-from ledger.sources.codex.correspondence import digest_of
+import re
+from dataclasses import replace
+from typing import Any
+
+from ledger.events.fields import Author
 from ledger.sources.codex.messages import Mail, text_of
-from ledger.sources.codex.thread import Line, Thread
-from ledger.sources.reader import Caveat, Reading
+from ledger.sources.codex.rollout import Line
+from ledger.sources.codex.thread import Thread
+from ledger.sources.records import lookup
+from ledger.sources.transcript.items import Instructed, Items, questions_and_answers
+
+_PREAMBLE = re.compile(
+    r"\s*# (?:Context from my IDE setup|Files mentioned by the user|In app browser)\b"
+    r".*?^## My request(?: for Codex)?:\s*",
+    re.S | re.M,
+)
+_SHELL_COMMAND = re.compile(r"<user_shell_command>\s*<command>\n?(.*?)\n?</command>", re.S)
+_GOAL_CLEARED = re.compile(r'<codex_internal_context source="user_goal">\s*(User cleared the goal\.)')
 
 
 class Instructions:
-    def __init__(self, thread: Thread, archive: Archive) -> None:
+    def __init__(self, thread: Thread) -> None:
         self._thread = thread
-        self._archive = archive
-        self._matched: set[str] = set()
         self._count_in_turn = 0
         self._turn_may_be_parents = True
+        self._shell_commands = 0
+        """How many were logged as items, and are yet to be repeated as messages."""
+        self._goal: str | None = None
+        self._new_goal: Line | None = None
         self.newest: str | None = None
 
-    def begin_turn(self, line: Line) -> None:
+    def begin_turn(self, line: Line) -> Items:
         self._count_in_turn = 0
         attribution = line.payload.get("turn_attribution")
         self._turn_may_be_parents = not attribution or bool(attribution.get("parent_turn_id"))
+        return self.take_up_goal(line)
 
-    def user_message(self, line: Line) -> Reading:
+    def user_message(self, line: Line) -> Items:
         """Codex's own notes have the user's role too, but only real input is logged as an event."""
         self._count_in_turn += 1
-        if item := line.payload.get("item"):
-            record, words, text = item["id"], item["content"], text_of(item["content"])
-        else:  # The older layout gives messages no id.
-            record, words, text = f"{line.turn}/{self._count_in_turn}", line.payload, line.payload["message"]
-        revised = TaskRevised(**line.header("task.revised", record, words), instructions=text)
+        # The older layout gives messages no id, and a migration makes one up.
+        record, item = f"{line.turn}/{self._count_in_turn}", line.payload.get("item")
+        words, text = (item["content"], text_of(item["content"])) if item else (line.payload, line.item["message"])
+        record = item["id"] if item and not line.layout else record
         # In v2 agents write to each other by mail, so what is left is the human's.
         if not self._thread.subagent or self._thread.address:
-            self.newest = revised.id
-            yield revised.model_copy(update={"author": "human"})
+            preamble = _PREAMBLE.match(text)
+            yield self._said(record, line, [words], text[preamble.end() :] if preamble else text)
+        elif self.newest and self._thread.spawned:
+            said = self._said(record, line, [words], text, author=None)
+            yield replace(said, via="message" if self._turn_may_be_parents else "unknown")
         else:
-            yield from self._from_above(line, revised, expected=self._turn_may_be_parents)
+            yield self._said(record, line, [words], text, author="agent")
 
-    def mail(self, line: Line, mail: Mail) -> Reading:
-        address = self._thread.address
+    def mail(self, line: Line, mail: Mail) -> Items:
+        address, is_brief = self._thread.address, self.newest is None
         # A report from below instructs nobody. It stays on record as its sender's tool call.
-        if not address or (mail.type == "MESSAGE" and mail.author.startswith(f"{address}/")):
-            return
-        revised = TaskRevised(
-            **line.header("task.revised", line.payload["id"], mail.author, line.payload["content"]),
-            instructions=mail.text,
-            instructions_state="opaque" if mail.opaque else "readable",
-            author="agent",
-        )
-        if mail.author == address.rpartition("/")[0]:
-            yield from self._from_above(line, revised, expected=True)
-        else:
-            self.newest = revised.id
-            yield revised
+        if address and not (mail.type == "MESSAGE" and mail.author.startswith(f"{address}/")):
+            record, settled = line.payload.get("id") or line.moment, [mail.author, line.payload["content"]]
+            said = replace(self._said(record, line, settled, mail.text, author="agent"), opaque=mail.opaque)
+            sender = None if mail.author == address.rpartition("/")[0] else mail.author
+            # The brief came by the spawn, which names its own call.
+            yield said if is_brief else replace(said, via="message", sender=sender)
 
-    def _from_above(self, line: Line, revised: TaskRevised, *, expected: bool) -> Reading:
-        """Tie a follow-up to the parent's call. If one is `expected`, wait for the parent to log it."""
-        is_brief, self.newest = self.newest is None, revised.id
-        # The brief came by the spawn, which names its own call, so it never has to wait.
-        if is_brief or not self._thread.spawned:
-            yield revised.model_copy(update={"author": "agent"})
-        elif not (parent := self._archive.correspondence(self._thread.parent or "")):
-            yield revised
-        else:
-            digest = digest_of(revised.instructions or "")
-            unmatched = (sent for sent in parent.sent.values() if sent.event not in self._matched)
-            ours = (sent for sent in unmatched if sent.recipient in (self._thread.id, None))
-            call = next((sent for sent in ours if sent.may_be(digest, line.time)), None)
-            behind = parent.last_time and line.time and parent.last_time <= line.time
-            if call and call.recipient:
-                self._matched.add(call.event)
-                yield revised.model_copy(update={"author": "agent", "call": call.event})
-            elif call or (expected and behind):
-                yield Caveat(
-                    line.path, f"line {line.number} waits for the parent to log the call that sent it"
-                )
-            else:
-                yield revised
+    def review(self, line: Line) -> Items:
+        request = f"/review {line.item.get('user_facing_hint') or ''}".strip()
+        yield self._said(line.item.get("id") or line.moment, line, [request], request)
+
+    def shell_command(self, line: Line) -> Items:
+        command = line.item["command"]
+        self._shell_commands += 1
+        typed = command if isinstance(command, str) else command[-1]  # Codex runs it as `SHELL -lc TYPED`.
+        yield self._said(line.item.get("id") or line.item["call_id"], line, [command], f"! {typed}")
+
+    def note_from_codex(self, line: Line) -> Items:
+        """Some of what the human does is only in a message that Codex writes for the model."""
+        text = text_of(line.payload["content"])
+        yield from self.take_up_goal(line)
+        if (command := _SHELL_COMMAND.match(text)) and not self._shell_commands:
+            yield self._said(f"shell {line.moment}", line, [command[1]], f"! {command[1]}")
+        elif command:
+            self._shell_commands -= 1
+        elif cleared := _GOAL_CLEARED.match(text):
+            self._goal = None
+            yield self._said(f"goal {line.moment}", line, [text], cleared[1])
+
+    def answers(self, line: Line, call: str, arguments: Any, output: Any) -> Items:
+        asked = {each.get("id"): each.get("question") for each in lookup(arguments, "questions") or ()}
+        given = {name: ", ".join(each["answers"]) for name, each in (lookup(output, "answers") or {}).items()}
+        if text := questions_and_answers((asked.get(name, name), each) for name, each in given.items() if each):
+            yield self._said(f"answers {call}", line, [text], text)
+
+    def goal(self, line: Line, *, in_turn: bool, last_call: str) -> Items:
+        """Its progress is logged the same way, and so is a goal that the model set itself."""
+        goal = line.payload["goal"]
+        objective, known = goal["objective"], self._goal
+        self._goal = None if goal.get("status") == "complete" else objective
+        if self._goal and objective != known and "create_goal" not in last_call:
+            self._new_goal = line
+            yield from () if in_turn else self.take_up_goal(line)
+
+    def take_up_goal(self, line: Line) -> Items:
+        """A goal that is set in mid-turn is logged at once, while the model still replies under the old one."""
+        if logged := self._new_goal:
+            self._new_goal, objective = None, logged.payload["goal"]["objective"]
+            said = self._said(f"goal {logged.moment}", logged, [objective], objective)
+            yield replace(said, place=replace(logged.place, order=line.place.order, step=0))
+
+    def _said(
+        self, record: str, line: Line, settled: list[Any], text: str, author: Author | None = "human"
+    ) -> Instructed:
+        self.newest = record
+        return Instructed(record, line.place, settled, layout=line.layout, text=text, author=author)

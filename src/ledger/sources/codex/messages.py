@@ -26,8 +26,11 @@ class Mail:
             raise ValueError("an agent's message without a type or payload")
         # The part is called encrypted whatever it holds: other providers leave plain text in it.
         sealed = "".join(part.get("encrypted_content", "") for part in message["content"])
-        opaque = bool(_CIPHERTEXT.fullmatch(sealed))
-        return cls(envelope[1], message["author"], envelope[2] + sealed, opaque)
+        return cls(envelope[1], message["author"], envelope[2] + sealed, is_ciphertext(sealed))
+
+
+def is_ciphertext(text: str) -> bool:
+    return bool(_CIPHERTEXT.fullmatch(text))
 
 
 def text_of(content: str | list[Record] | None) -> str:

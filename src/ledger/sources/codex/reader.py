@@ -1,31 +1,33 @@
-"""Recognises rollouts, says whose each one is, and reads it."""
+"""Recognises Codex's rollouts. One file stands for a top thread and for all below it."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ledger.events import Source, TaskDescribed, TaskRewound, TaskStarted
-from ledger.sources.codex.archive import FOLDERS, ROLLOUT_NAME, Archive, root_of
+from ledger.runtimes import runtimes
+from ledger.sources.codex.archive import FOLDERS, Archive, is_rollout, root_of
 from ledger.sources.codex.hooks import CodexHooks
+from ledger.sources.codex.parser import CodexParser, Transcript
 from ledger.sources.codex.roles import files_naming, find_role_file, read_role_file
-from ledger.sources.codex.rollout import own_lines, read_thread
-from ledger.sources.codex.spawns import child_context
-from ledger.sources.codex.thread import RUNTIME, Line, Thread, task_of
-from ledger.sources.codex.transcript import Transcript
-from ledger.sources.reader import Caveat, Reader, Reading
-from ledger.sources.records import as_name, guarded, lookup
+from ledger.sources.codex.rollout import is_migrated
+from ledger.sources.codex.thread import RUNTIME, Thread, read_thread
+from ledger.sources.reader import Reading, Remark, Skipped
+from ledger.sources.records import guarded
+from ledger.sources.transcript.definitions import definition_among, imported_namesakes
+from ledger.sources.transcript.following import TranscriptReader
+from ledger.sources.transcript.items import Described, Place
+from ledger.sources.transcript.track import Format
 
-_OLDEST_TRIED, _NEWEST_TRIED = (0, 130), (0, 177)
 
-
-class CodexReader(Reader):
+class CodexReader(TranscriptReader[Transcript]):
     runtime = RUNTIME
-    append_only = True
+    edition = 2
+    format = Format(runtimes()[runtime], {"result.delivered": 0, "task.ended": 2}, usual_step=1)
     hooks = CodexHooks()
 
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         super().__init__(agent_files)
-        self._archive = cache(Archive)
+        self._archive = Archive()
 
     @staticmethod
     def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
@@ -33,80 +35,45 @@ class CodexReader(Reader):
 
     @staticmethod
     def is_log(path: Path) -> bool:
-        return bool(ROLLOUT_NAME.fullmatch(path.name))
+        return is_rollout(path)
 
     @staticmethod
     def is_agent_file(path: Path) -> bool:
         return path.suffix == ".toml" and path.parent.name == "agents"
 
+    def logs_among(self, files: Sequence[Path]) -> list[Path]:
+        return self._archive.firsts(files)
+
     def files(self, log: Path) -> list[Path]:
-        thread = read_thread(log)
-        return [log, *(self._archive(root_of(log.absolute())).relatives(thread) if thread else ())]
+        return [path for rollouts in self._archive.session(log.absolute()) for _, path in rollouts] or [log]
+
+    def also_depends_on(self, log: Path) -> object:
+        threads = (rollouts[0][0] for rollouts in self._archive.session(log.absolute()))
+        return [self._archive.titles(root_of(log)).get(thread.id) for thread in threads]
 
     def project(self, log: Path) -> str | None:
         thread = read_thread(log)
         return thread.project if thread else None
 
+    def transcripts(self, log: Path) -> list[Transcript]:
+        found = []
+        for rollouts in self._archive.session(log):
+            thread, parts = rollouts[0][0], tuple(path for _, path in rollouts)
+            title = self._archive.titles(root_of(log)).get(thread.id)
+            found.append(Transcript(thread, parts, frozenset(filter(is_migrated, parts)), title))
+        return found
+
+    def parser(self, transcript: Transcript, shared: dict[str, str]) -> CodexParser:
+        return CodexParser(transcript, self._define)
+
     def read(self, log: Path) -> Reading:
-        return guarded(log, None, self._read, log.absolute())
+        return guarded(log, None, self._read_named, log)
 
-    def _read(self, log: Path) -> Reading:
-        archive, transcript = self._archive(root_of(log)), None
-        for line in own_lines(log):
-            if not isinstance(line, Line):
-                yield line
-            elif transcript:
-                yield from guarded(log, line.number, transcript.read, line)
-            else:
-                thread = Thread.of(line.payload)
-                transcript = Transcript(thread, archive)
-                yield from guarded(log, line.number, _begin, line, thread)
-                yield from guarded(log, line.number, self._describe_role, line, thread, archive.root)
+    def _read_named(self, log: Path) -> Reading:
+        yield from super().read(log) if read_thread(log) else [Skipped("logs without a conversation")]
 
-    def _describe_role(self, first: Line, thread: Thread, codex_home: Path) -> Reading:
-        if not thread.role:
-            return
-        own = find_role_file(thread.role, thread.project, codex_home)
-        paths = [own] if own else list(files_naming(thread.role, self.agent_files))
-        if len({path.read_bytes() for path in paths if path.is_file()}) > 1:
-            yield Caveat(paths[0], f"differs from another file for the role {thread.role}; none was used")
-        elif paths:
-            definition, authority = read_role_file(paths[0])
-            # One id and no fingerprint: the file may be edited at any time, and the first reading stands.
-            header = first.header("task.described", "role file", step=3)
-            header["source"] = Source(path=str(paths[0]))
-            yield TaskDescribed(**header, after_the_fact=True, definition=definition, authority=authority)
-
-
-def _begin(first: Line, thread: Thread) -> Reading:
-    meta = first.payload
-    version = as_name(meta.get("cli_version"))
-    if not _was_tried(version or ""):
-        yield Caveat(first.path, f"written by Codex {version or 'of unknown version'}, which was not tried")
-    yield TaskStarted(
-        **first.header("task.started", thread.id, thread.parent, thread.role, thread.project),
-        agent=thread.agent,
-        role=thread.role,
-        runtime=RUNTIME,
-        runtime_version=version,
-        parent=task_of(thread.parent) if thread.parent else None,
-        forked_from=task_of(thread.forked_from) if thread.forked_from and not thread.parent else None,
-        source_id=thread.id,
-        conversation=as_name(meta.get("session_id") or (None if thread.subagent else thread.id)),
-        project=thread.project,
-        branch=lookup(meta, "git", "branch"),
-        commit=lookup(meta, "git", "commit_hash"),
-    )
-    if (named := ROLLOUT_NAME.fullmatch(first.path.name)) and named["reverted"]:
-        yield TaskRewound(
-            **first.header("task.rewound", named["reverted"]), cause="rewind", records_lost=False
-        )
-    if thread.spawned:
-        context = child_context(copied=bool(thread.forked_from), basis="observed")
-        header = first.header("task.described", "context", thread.forked_from, step=2)
-        yield TaskDescribed(**header, basis="observed", context=context)
-
-
-def _was_tried(version: str) -> bool:
-    release = tuple(int(part) for part in version.split(".")[:2] if part.isdecimal())
-    return _OLDEST_TRIED <= release <= _NEWEST_TRIED
+    def _define(self, thread: Thread, first: Place, role: str) -> Iterator[Described | Remark]:
+        own = find_role_file(role, thread.project, root_of(first.path))
+        imported = files_naming(role, self.agent_files)
+        paths = [own] if own else imported_namesakes(imported, first.path, thread.project, ".codex")
+        return definition_among(paths, read_role_file, "role file", lambda path: replace(first, path=path, line=None))

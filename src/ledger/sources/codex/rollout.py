@@ -1,75 +1,70 @@
-"""Streams one rollout file, leaving out the history that a fork copied into it."""
+"""The lines of a rollout: where each stands, and whether it is the thread's own or a copy of its parent's."""
 
-from collections.abc import Iterator
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from uuid import UUID
 
-from ledger.sources.codex.thread import Line, Thread, task_of
-from ledger.sources.reader import Caveat, Problem
-from ledger.sources.records import MISSHAPEN, Record, Unreadable, as_time, describe, lookup, read_lines
+from ledger.sources.codex.thread import Thread
+from ledger.sources.json_lines import records
+from ledger.sources.records import Record, as_time, lookup
+from ledger.sources.transcript.items import Place
+
+MIGRATED = "migrated"
 
 
-def read_thread(path: Path) -> Thread | None:
-    """Whose rollout this is, from its first line alone. None if that cannot be read, or not yet."""
-    try:
-        first = next(own_lines(path), None)
-        return Thread.of(first.payload) if isinstance(first, Line) else None
-    except (Unreadable, OSError, *MISSHAPEN):
-        return None
+@dataclass(frozen=True)
+class Line:
+    place: Place
+    type: str
+    """The record's type, followed by those of its payload and item: `event_msg/item_completed/Plan`."""
+    payload: Record
+    turn: str
+    """The turn that began last."""
+    layout: str | None
+
+    @property
+    def moment(self) -> str:
+        """Stands in for the id of a record that has none."""
+        return f"{self.turn}/{self.place.time}"
+
+    @property
+    def item(self) -> Record:
+        """What newer versions log as an item, older ones log as the event itself."""
+        item: Record = self.payload.get("item", self.payload)
+        return item
+
+    def step(self, step: int) -> Place:
+        return replace(self.place, step=step)
 
 
-def own_lines(path: Path) -> Iterator[Line | Problem | Caveat]:
-    """Yield the first `session_meta`, then all that the thread itself did."""
-    if path.suffix != ".jsonl":
-        raise Unreadable(path, None, "a compressed rollout; unpack a copy and import that")
-    rollout = None
-    for entry in read_lines(path):
-        if rollout is None and not isinstance(entry, Caveat):
-            rollout = _Rollout(path, *_first(path, entry))
-            yield rollout.first
-        elif rollout and isinstance(entry, tuple):
-            yield from rollout.own(*entry)
-        elif not isinstance(entry, tuple):
-            yield entry
+def is_migrated(path: Path) -> bool:
+    """`codex migrate-rollouts` rewrites old files in place, and numbers the items that it makes up."""
+    for line, record in records(path):
+        if line == 1 and lookup(record, "payload", "history_mode") != "paginated":
+            return False
+        if item := lookup(record, "payload", "item", "id"):
+            return bool(re.fullmatch(r"item-\d+", str(item)))
+    return False
 
 
-def _first(path: Path, entry: tuple[int, Record] | Problem) -> tuple[int, Record]:
-    # No later `session_meta` can stand in for it: that would be the copy of an ancestor's.
-    match entry:
-        case number, {"type": "session_meta", "payload": {"id": str()}} as record:
-            return number, record
-    cause = entry.cause if isinstance(entry, Problem) else "not a session_meta"
-    raise Unreadable(path, 1, f"{cause}; without it, the thread's own records cannot be told from copies")
+class Rollout:
+    """One file of a thread."""
 
-
-class _Rollout:
-    def __init__(self, path: Path, number: int, record: Record) -> None:
-        self._path = path
-        self._meta = meta = record["payload"]
-        self._task = task_of(meta["id"])
-        # A revert carries the thread on in a new file, whose ordinals repeat those that it dropped.
-        began = as_time(record.get("timestamp"))
-        self._began = round(began.timestamp() * 1000) if began else 0
-        self._in_copy = bool(meta.get("forked_from_id")) and not meta.get("history_base")
+    def __init__(self, path: Path, thread: Thread, first: Record, *, migrated: bool) -> None:
+        meta = first["payload"]
+        self.path, self._thread = path, thread
+        self._layout = MIGRATED if migrated else None
+        # A migration drops lines, so what is read after it must come after all that was read before.
+        self._began = thread.began + migrated
+        # It also moves the boundary to the end of the file.
+        self._boundary = None if migrated else meta.get("subagent_history_start_ordinal")
+        self._has_copy = bool(thread.forked_from) and not meta.get("history_base")
+        self._may_be_in_copy = self._has_copy or thread.spawned
         self._turn = ""
-        self.first = self._line(number, record)
+        self._last = Place(path, order=(self._began, 0))
 
-    def own(self, number: int, record: Record) -> Iterator[Line | Problem]:
-        try:
-            self._in_copy = self._in_copy and self._is_copied(record)
-            if not self._in_copy:
-                yield self._line(number, record)
-        except MISSHAPEN as error:
-            yield Problem(self._path, number, describe(error))
-
-    def _is_copied(self, record: Record) -> bool:
-        if (boundary := self._meta.get("subagent_history_start_ordinal")) is not None:
-            return bool(record["ordinal"] < boundary)
-        # Older forks mark no boundary, but ids tell when they were made, even if the original is gone.
-        turn = lookup(record, "payload", "turn_id")
-        return turn is None or _made_at(turn) < _made_at(self._meta["id"])
-
-    def _line(self, number: int, record: Record) -> Line:
+    def line(self, number: int, record: Record) -> Line:
         payload, types = record.get("payload") or {}, [record["type"]]
         if types[-1] in ("event_msg", "response_item"):
             types.append(payload["type"])
@@ -77,13 +72,37 @@ class _Rollout:
             types.append(payload["item"]["type"])
         if types[-1] == "task_started":
             self._turn = payload["turn_id"]
-        time, order = as_time(record.get("timestamp")), (self._began, record.get("ordinal", number))
-        return Line(self._task, self._path, number, time, order, "/".join(types), payload, self._turn)
+        order = (self._began, record.get("ordinal", number))
+        self._last = Place(self.path, number, as_time(record.get("timestamp")), order)
+        return Line(self._last, "/".join(types), payload, self._turn, self._layout)
+
+    def place_of_damage(self, number: int) -> Place:
+        return replace(self._last, line=number).then(9)
+
+    def is_copied(self, record: Record) -> bool:
+        self._may_be_in_copy = self._may_be_in_copy and self._continues_copy(record)
+        return self._may_be_in_copy
+
+    def _continues_copy(self, record: Record) -> bool:
+        """Older forks mark no boundary, but ids tell when they were made, even if the original is gone."""
+        if self._boundary is not None:
+            return bool(record["ordinal"] < self._boundary)
+        self._has_copy |= record["type"] == "session_meta"
+        if (turn := lookup(record, "payload", "turn_id")) is None:
+            return self._has_copy
+        made, began = _made_at(turn), _made_at(self._thread.id)
+        if made is None or began is None:
+            if self._has_copy:
+                raise ValueError("its turn id does not tell whether the turn was copied")
+            return False
+        self._has_copy |= made < began
+        return made < began
 
 
-def _made_at(identifier: str) -> int:
+def _made_at(identifier: str) -> int | None:
     """The milliseconds that a version 7 UUID begins with (RFC 9562, section 5.7)."""
-    parsed = UUID(identifier)
-    if parsed.version != 7:
-        raise ValueError("its turn id does not tell whether the turn was copied")
-    return parsed.int >> 80
+    try:
+        parsed = UUID(identifier)
+    except ValueError:
+        return None
+    return parsed.int >> 80 if parsed.version == 7 else None

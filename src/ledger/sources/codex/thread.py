@@ -1,13 +1,13 @@
-"""Who a thread is, as its rollout's first record says, and what each of its events needs."""
+"""Who a thread is, as its rollout's first record says."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from ledger.events import Source, ids
-from ledger.sources.reader import Header
-from ledger.sources.records import Record, as_name, lookup
+from ledger.events import ids
+from ledger.sources.json_lines import read_lines
+from ledger.sources.reader import Caveat, Problem
+from ledger.sources.records import MISSHAPEN, Record, Unreadable, as_name, as_time, describe, lookup
 
 RUNTIME = "codex"
 
@@ -29,12 +29,12 @@ class Thread:
     subagent: bool
     spawned: bool
     """Whether an agent made it. Codex also makes subagents of its own, such as reviewers."""
-
-    def goes_by(self, name: str) -> bool:
-        return name in (self.id, self.address) or (self.address or "").endswith(f"/{name}")
+    began: int
+    """When this rollout of it began, in Unix milliseconds. A revert carries a thread on in a new one."""
 
     @classmethod
-    def of(cls, meta: Record) -> Self:
+    def of(cls, first: Record) -> Self:
+        meta, began = first["payload"], as_time(first.get("timestamp"))
         origin = lookup(meta, "source", "subagent")
         spawn = lookup(origin, "thread_spawn") or {}
         address, role = spawn.get("agent_path"), spawn.get("agent_role")
@@ -49,39 +49,21 @@ class Thread:
             project=meta.get("cwd"),
             subagent=bool(origin),
             spawned=bool(spawn),
+            began=round(began.timestamp() * 1000) if began else 0,
         )
 
 
-@dataclass(frozen=True)
-class Line:
-    """A record of a thread, and where it stands: on disk, in time, and in the task's order."""
-
-    task: str
-    path: Path
-    number: int
-    time: datetime | None
-    order: tuple[int, ...]
-    type: str
-    """The record's type, followed by those of its payload and item: `event_msg/item_completed/Plan`."""
-    payload: Record
-    turn: str
-    """The turn that began last."""
-
-    @property
-    def moment(self) -> str:
-        """Stands in for the id of a record that has none."""
-        return f"{self.turn}/{self.time}"
-
-    def event(self, kind: str, record: str) -> str:
-        return ids.event_id(self.task, kind, record)
-
-    def header(self, kind: str, record: str, *settled: object, step: int = 1) -> Header:
-        """The fields that all events share. `settled` is what the source may never change again."""
-        fingerprint = ids.digest(settled) if settled else None
-        return Header(
-            task=self.task,
-            id=self.event(kind, record),
-            time=self.time,
-            order=(*self.order, step),
-            source=Source(path=str(self.path), line=self.number, fingerprint=fingerprint),
-        )
+def read_thread(path: Path) -> Thread | None:
+    """Whose rollout this is. None while its first line is not written. Raises `Unreadable` if that is damaged."""
+    match next(read_lines(path), None):
+        case None | Caveat():
+            return None
+        case _, {"type": "session_meta", "payload": {"id": str()}} as first:
+            try:
+                return Thread.of(first)
+            except MISSHAPEN as error:
+                cause = describe(error)
+        case other:
+            cause = other.cause if isinstance(other, Problem) else "not a session_meta"
+    # No later `session_meta` can stand in for it: that would be the copy of an ancestor's.
+    raise Unreadable(path, 1, f"{cause}; without it, the thread's own records cannot be told from copies")

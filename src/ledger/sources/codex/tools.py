@@ -1,32 +1,20 @@
 """What Codex's tools do, and how their outputs say that a call ended."""
 
+import ntpath
 import posixpath
 import re
 from typing import Any, NamedTuple
 
-from ledger.events import Effect, Outcome
+from ledger.events import Outcome
 from ledger.events.fields import Decider
+from ledger.runtimes import runtimes
 from ledger.sources.codex.messages import decoded, text_of
+from ledger.sources.codex.thread import RUNTIME
 from ledger.sources.records import Record, lookup
 
 SCRIPT = "exec"
-_DELEGATING = ("spawn_agent", "send_message", "followup_task", "send_input")
-_STEERING = ("interrupt_agent", "close_agent", "resume_agent")
-AGENT_TOOLS = {*_DELEGATING, *_STEERING, "wait_agent", "list_agents"}
-
-_TOOLS: dict[Effect, tuple[str, ...]] = {
-    "read": (
-        *(SCRIPT, "wait", "sleep", "wait_agent", "list_agents", "list_agent_models", "tool_search"),
-        *("update_plan", "get_goal", "create_goal", "update_goal", "send_message_to_user_async"),
-        *("clock.sleep", "view_image", "read_file", "list_dir", "grep_files"),
-    ),
-    "write": ("apply_patch",),
-    "execute": ("exec_command", "write_stdin", "shell", "shell_command", "local_shell", "js_repl"),
-    "network": ("web_search", "image_generation"),
-    "ask_user": ("request_user_input", "request_user_input_async", "request_permissions"),
-    "delegate": (*_DELEGATING, *_STEERING),
-}
-EFFECTS = {tool: effect for effect, tools in _TOOLS.items() for tool in tools}
+_RUNTIME = runtimes()[RUNTIME]
+_AGENT_TOOLS = {*_RUNTIME.tools["delegate"], "wait_agent", "list_agents"}
 
 
 class Ending(NamedTuple):
@@ -37,22 +25,32 @@ class Ending(NamedTuple):
 _BY_STATUS = {"completed": Ending("ok"), "failed": Ending("error"), "declined": Ending("denied")}
 # Outputs have no error flag. Only their beginning is Codex's own: a command can print anything.
 _PREAMBLE = re.compile(r"(Chunk ID: .*\n)?(Wall time: .*\n)?")
+_REJECTED = r'\w+ failed[^\n]*?: CreateProcess \{ message: "Rejected\(\\*"'
 _BY_BEGINNING = {
     r"(Tool call|Command) blocked by PreToolUse hook": Ending("denied", "hook"),
     r"(exec command |patch )?rejected by user|user rejected MCP tool call": Ending("denied", "human"),
-    r"approval policy is |patch rejected: ": Ending("denied", "policy"),
+    rf"{_REJECTED}rejected by user": Ending("denied", "human"),
+    rf"approval policy is |patch rejected: |This action was rejected|{_REJECTED}(?!Failed to)\w": Ending(
+        "denied", "policy"
+    ),
     r"aborted( by user|$)|Script terminated": Ending("interrupted"),
     r"(Process exited with code|Exit code:) 0\n|(Script|Sleep) completed|Plan updated": Ending("ok"),
     r"(Process exited with code|Exit code:) -?\d|Script failed": Ending("error"),
     r"unsupported (custom tool )?call|failed to parse ": Ending("error"),
     r"(apply_patch verification|exec_command|write_stdin) failed": Ending("error"),
 }
+_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _STILL_RUNNING = re.compile(r"Script running with cell ID (\S+)")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
-def is_connector(tool: str) -> bool:
-    return tool.startswith("mcp__") or "_mcp_resource" in tool
+def full_name(tool: str, namespace: str) -> str:
+    return f"{namespace.removesuffix('__')}__{tool}" if _RUNTIME.is_connector(namespace) else tool
+
+
+def is_agent_tool(tool: str, arguments: Any) -> bool:
+    """`wait` is the older name of `wait_agent`, and now waits for a script."""
+    return tool in _AGENT_TOOLS or (tool == "wait" and lookup(arguments, "ids") is not None)
 
 
 def targets_of(tool: str, arguments: Any, folder: str | None) -> tuple[str, ...] | None:
@@ -67,7 +65,12 @@ def targets_of(tool: str, arguments: Any, folder: str | None) -> tuple[str, ...]
             return (url,)
         case _:
             return None
-    return tuple(posixpath.normpath(posixpath.join(folder or "", path.strip())) for path in paths)
+    return tuple(_absolute(path.strip(), folder or "") for path in paths)
+
+
+def _absolute(path: str, folder: str) -> str:
+    system = ntpath if _WINDOWS.match(path) or _WINDOWS.match(folder) else posixpath
+    return str(system.normpath(system.join(folder, path)))
 
 
 def running_cell(tool: str, output: Any) -> str | None:
@@ -102,10 +105,10 @@ def ending_in_output(tool: str, output: Any) -> Ending | None:
     if ending := _ending_in_text(text):
         return ending
     result = decoded(text)
-    if tool in EFFECTS and (isinstance(result, dict) or not text):
+    if tool in _RUNTIME.effects and (isinstance(result, dict) or not text):
         return Ending("error" if lookup(result, "metadata", "exit_code") else "ok")
     # The agent tools answer in JSON, and complain in prose.
-    return Ending("error") if tool in AGENT_TOOLS else None
+    return Ending("error") if tool in _AGENT_TOOLS else None
 
 
 def _ending_in_text(text: str) -> Ending | None:

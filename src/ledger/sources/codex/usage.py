@@ -1,9 +1,13 @@
 """Tokens, once for each reply of the model."""
 
-from ledger.events import UsageRecorded, ids
-from ledger.sources.codex.thread import Line
-from ledger.sources.reader import Reading
+from dataclasses import replace
+
+from ledger.events import ids
+from ledger.sources.codex.rollout import Line
 from ledger.sources.records import Record, as_name, lookup
+from ledger.sources.transcript.items import Items, TokensUsed
+
+_ADDED_BY_A_MIGRATION = ("cache_write_input_tokens", 0)
 
 
 class Usage:
@@ -13,23 +17,25 @@ class Usage:
         self._itemised = False
         self._total: Record | None = None
 
-    def reply(self, line: Line) -> Reading:
+    def reply(self, line: Line) -> Items:
         self._itemised = True
         record = line.payload.get("response_id") or ids.digest(line.payload["thread_token_usage"])
-        yield self._recorded(line, record, line.payload["usage"])
+        yield self._used(line, record, line.payload["usage"])
 
-    def running_total(self, line: Line) -> Reading:
+    def running_total(self, line: Line) -> Items:
         """All that older versions have. They repeat it, and a fork starts from the original's."""
         before = self._total
         self._total = lookup(line.payload, "info", "total_token_usage") or before
-        if self._total != before and self.model_has_replied and not self._itemised:
-            yield self._recorded(line, ids.digest(self._total), line.payload["info"]["last_token_usage"])
+        if self._total and self._total != before and self.model_has_replied and not self._itemised:
+            used = self._used(line, ids.digest(self._total), line.payload["info"]["last_token_usage"])
+            as_first_written = dict(each for each in self._total.items() if each != _ADDED_BY_A_MIGRATION)
+            yield replace(used, record=ids.digest(as_first_written), formerly=used.record) if line.layout else used
 
-    def _recorded(self, line: Line, record: str, tokens: Record) -> UsageRecorded:
-        return UsageRecorded(
-            **line.header("usage.recorded", record, tokens),
-            model=as_name(line.payload.get("model")) or self.model,
-            input_tokens=tokens.get("input_tokens"),
-            output_tokens=tokens.get("output_tokens"),
-            cached_tokens=tokens.get("cached_input_tokens"),
-        )
+    def _used(self, line: Line, record: str, tokens: Record) -> TokensUsed:
+        facts = {
+            "model": as_name(line.payload.get("model")) or self.model,
+            "input_tokens": tokens.get("input_tokens"),
+            "output_tokens": tokens.get("output_tokens"),
+            "cached_tokens": tokens.get("cached_input_tokens"),
+        }
+        return TokensUsed(record, line.place, [tokens], layout=line.layout, facts=facts)

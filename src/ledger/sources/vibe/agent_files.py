@@ -1,16 +1,14 @@
 """Reads agent TOML files, and finds the one that a child was made from."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
-from ledger.events import Authority, Definition, TaskDescribed
-from ledger.sources.reader import Caveat, Reading
+from ledger.events import Definition
+from ledger.sources.reader import Remark
 from ledger.sources.records import MISSHAPEN, Unreadable, describe, read_toml
+from ledger.sources.transcript.definitions import Agent, definition_among, imported_namesakes
+from ledger.sources.transcript.items import Described, Place
 from ledger.sources.vibe.authority import declared_authority
-from ledger.sources.vibe.task import Place, Task
-
-Agent = tuple[Definition, Authority]
 
 
 def read_agent_file(path: Path) -> Agent | None:
@@ -30,30 +28,14 @@ def read_agent_file(path: Path) -> Agent | None:
         raise Unreadable(path, None, describe(error)) from None
 
 
-class AgentFiles:
-    """The agent files within reach of one import."""
-
-    def __init__(self, imported: Sequence[Path]) -> None:
-        self._imported = [path.absolute() for path in imported]
-
-    def describe(
-        self, child: Task, role: str, *, session: Path, project: str | None, ran_with: str | None = None
-    ) -> Reading:
-        """Describe a child by the file of its role, unless there is doubt that it is the right one."""
-        for paths in self._candidates(role, session, project):
-            if agents := {path: agent for path in paths if (agent := read_agent_file(path))}:
-                yield _choose(child, agents, ran_with)
-                return
-
-    def _candidates(self, role: str, session: Path, project: str | None) -> Iterator[list[Path]]:
-        """Groups of equally likely files: Vibe's own places in its order, then the nearest first."""
-        yield from ([path] for path in own_agent_files(role, session, project))
-
-        def distance(path: Path) -> int:
-            return sum(not path.is_relative_to(above) for above in session.parents)
-
-        namesakes = sorted((path for path in self._imported if path.stem == role), key=distance)
-        yield from (list(paths) for _, paths in groupby(namesakes, key=distance))
+def define(
+    imported: Sequence[Path], role: str, *, session: Path, project: str | None, ran_with: str | None = None
+) -> Iterator[Described | Remark]:
+    """Describe a child by the file of its role, unless there is doubt that it is the right one."""
+    paths = [path for path in own_agent_files(role, session, project) if read_agent_file(path)]
+    namesakes = (path for path in imported if path.stem == role and read_agent_file(path))
+    paths = paths or imported_namesakes(namesakes, session, project, ".vibe")
+    return definition_among(paths, read_agent_file, "agent file", lambda path: Place(path).then(1), ran_with)
 
 
 def own_agent_files(role: str, session: Path, project: str | None) -> Iterator[Path]:
@@ -70,19 +52,3 @@ def _holds(folder: Path, name: str) -> bool:
         return "/" not in name and (folder / name).is_file()
     except OSError:
         return False
-
-
-def _choose(child: Task, agents: dict[Path, Agent], ran_with: str | None) -> TaskDescribed | Caveat:
-    (path, (definition, authority)), *rivals = agents.items()
-    for rival, (its_definition, its_authority) in rivals:
-        if (its_definition.model_copy(update={"path": definition.path}), its_authority) != agents[path]:
-            return Caveat(path, f"differs from {rival}, which is as near to the session; neither was used")
-    if definition.instructions and ran_with and definition.instructions.strip() != ran_with.strip():
-        return Caveat(path, f"task {child.id[:8]} ran with other instructions, so this file was not used")
-    # One id and no fingerprint: the file may be edited at any time, and the first reading stands.
-    return TaskDescribed(
-        **child.header("task.described", "agent file", Place(path).then(1)),
-        after_the_fact=True,
-        definition=definition,
-        authority=authority,
-    )

@@ -8,7 +8,7 @@ from typing import get_args
 from ledger.events import Authority, Basis
 from ledger.events.authority import Permission
 from ledger.sources.records import Record, as_name
-from ledger.sources.vibe.tools import EFFECTS, is_connector, model_name
+from ledger.sources.vibe.tools import FACTS, model_name
 
 # Vibe lets the name of any shell decide about background processes too.
 _SHELLS = ("bash", "powershell", "git_bash")
@@ -45,7 +45,7 @@ def ceiling_authority(ceiling: Record, basis: Basis) -> Authority:
         tools=tuple(sorted(granted + provided)),
         permissions=permissions,
         # Connectors are only a digest in the ceiling, so their absence here proves nothing.
-        connectors=any(map(is_connector, provided)) or None,
+        connectors=any(map(FACTS.is_connector, provided)) or None,
         read_paths=ceiling.get("read_roots"),
         write_paths=ceiling.get("write_roots"),
         basis=basis,
@@ -84,5 +84,5 @@ def _tools(patterns: list[str]) -> tuple[str, ...]:
 def _spell_out(pattern: str) -> list[str]:
     """An authority knows only `*`. Any richer pattern becomes the built-in tools that it matches."""
     if pattern.startswith("re:") or "?" in pattern or "[" in pattern:
-        return matching(pattern, EFFECTS)
+        return matching(pattern, FACTS.effects)
     return [pattern.lower()] if pattern else []

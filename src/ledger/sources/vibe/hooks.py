@@ -9,7 +9,7 @@ from ledger.events import Authority, Definition
 from ledger.sources.hooks import Arrival, Hook, Hooks
 from ledger.sources.records import Record, lookup
 from ledger.sources.vibe.agent_files import own_agent_files, read_agent_file
-from ledger.sources.vibe.task import Task
+from ledger.sources.vibe.task import task_of
 from ledger.sources.vibe.unified.store import load_session
 
 
@@ -54,11 +54,11 @@ class VibeHooks(Hooks):
 
     def child(self, payload: Record) -> str | None:
         session = _children(Path(payload["transcript_path"])).get(payload["tool_input"]["name"])
-        return Task(session).id if session else None
+        return task_of(session) if session else None
 
     def arrival(self, payload: Record) -> Arrival | None:
         is_top = not payload.get("parent_session_id")
-        return Arrival(Task(payload["session_id"]).id) if is_top else None
+        return Arrival(task_of(payload["session_id"])) if is_top else None
 
     def reply(self, payload: Record, note: str) -> Record:
         return {"hook_specific_output": {"additional_context": note}}

@@ -3,24 +3,27 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ledger.sources.reader import Reader, Reading
+from ledger.sources.reader import Bookmark, Reader, Reading
 from ledger.sources.records import guarded
-from ledger.sources.vibe.agent_files import AgentFiles
+from ledger.sources.transcript.assembler import Assembler
+from ledger.sources.transcript.patience import Patience
+from ledger.sources.transcript.track import Format
 from ledger.sources.vibe.hooks import VibeHooks
 from ledger.sources.vibe.legacy import LegacyLogs
 from ledger.sources.vibe.task import RUNTIME
+from ledger.sources.vibe.tools import FACTS
 from ledger.sources.vibe.unified import UnifiedStore
 
 
 class VibeReader(Reader):
     runtime = RUNTIME
+    edition = 2
     hooks = VibeHooks()
 
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         super().__init__(agent_files)
-        definitions = AgentFiles(agent_files)
-        self._unified = UnifiedStore(definitions)
-        self._legacy = LegacyLogs(definitions)
+        self._unified = UnifiedStore(agent_files)
+        self._legacy = LegacyLogs(agent_files)
 
     @staticmethod
     def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
@@ -42,7 +45,14 @@ class VibeReader(Reader):
 
     def read(self, log: Path) -> Reading:
         # A session's relatives are found through the folders above it, which a relative path may not name.
-        return guarded(log, None, self._layout(log).read, log.absolute())
+        return guarded(log, None, self._read, log.absolute())
+
+    def _read(self, log: Path) -> Reading:
+        assembler, patience = Assembler(Format(FACTS, steps={}), self.context), Patience(self.context.idle_before)
+        yield from assembler.add(*self._layout(log).read(log))
+        yield from assembler.join(patience)
+        # Vibe rewrites its files, so there is no place to go on from.
+        yield Bookmark(None, patience.waiting_since, whole=True)
 
     def _layout(self, log: Path) -> UnifiedStore | LegacyLogs:
         return self._unified if log.name == "CURRENT" else self._legacy

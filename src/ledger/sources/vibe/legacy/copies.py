@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ledger.sources.records import Unreadable, read_lines
+from ledger.sources.json_lines import read_lines
+from ledger.sources.records import Unreadable
 from ledger.sources.vibe.legacy.transcript import MESSAGES, Transcript
 
 

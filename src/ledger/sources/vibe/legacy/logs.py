@@ -1,34 +1,37 @@
-"""Turns one 2.x session into events: who it is, then what was said."""
+"""Turns one 2.x session into items: who it is, then what was said."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ledger.events import (
-    Authority,
-    Definition,
-    ResultReturned,
-    TaskDescribed,
-    TaskEnded,
-    TaskRewound,
-    TaskStarted,
-    UsageRecorded,
+from ledger.events import Authority, Definition
+from ledger.sources.reader import Caveat, Problem
+from ledger.sources.records import Unreadable, as_name, as_text, as_time, guarded, lookup
+from ledger.sources.transcript.items import (
+    Answered,
+    Described,
+    Items,
+    NotUnderstood,
+    Place,
+    Rewound,
+    Started,
+    TokensUsed,
+    TurnEnded,
 )
-from ledger.sources.reader import Caveat, Reading
-from ledger.sources.records import Unreadable, as_name, as_time, guarded, lookup
-from ledger.sources.vibe.agent_files import AgentFiles
+from ledger.sources.vibe.agent_files import define
 from ledger.sources.vibe.authority import declared_authority
 from ledger.sources.vibe.legacy.conversation import Conversation
 from ledger.sources.vibe.legacy.copies import Copies
 from ledger.sources.vibe.legacy.delegation import AFTER_ALL_MESSAGES, BRIEF, END
 from ledger.sources.vibe.legacy.transcript import MESSAGES, META, Line, Transcript
-from ledger.sources.vibe.task import FRESH, RUNTIME, Place, Task
+from ledger.sources.vibe.task import FRESH, RUNTIME, task_of
 
 _SESSION_FOLDER = re.compile(r".+_\d{8}_\d{6}_[0-9a-f]{8}")
 
 
 class LegacyLogs:
-    def __init__(self, agent_files: AgentFiles) -> None:
+    def __init__(self, agent_files: Sequence[Path]) -> None:
         self._agent_files = agent_files
         self._copies = Copies()
         self._load_parent = lru_cache(maxsize=1)(Transcript.load)
@@ -56,13 +59,20 @@ class LegacyLogs:
     def project(log: Path) -> str | None:
         return Transcript.load(log.parent).project
 
-    def read(self, log: Path) -> Reading:
+    def read(self, log: Path) -> tuple[str, Items]:
+        """The session's task, and its items."""
         session = Transcript.load(log.parent)
-        yield from session.remarks
+        return session.task, self._items(session)
+
+    def _items(self, session: Transcript) -> Items:
+        for remark in session.remarks:
+            yield remark
+            if isinstance(remark, Problem):
+                yield NotUnderstood("", Place(remark.path, remark.line), reason=remark.cause, anywhere=True)
         is_child = session.folder.parent.name == "agents"
         yield from self._read_child(session) if is_child else self._read_top(session)
 
-    def _read_top(self, session: Transcript) -> Reading:
+    def _read_top(self, session: Transcript) -> Items:
         originals = self._copies.originals(session)
         stated = session.meta.get("parent_session_id")
         origin = stated or (originals[-1].id if originals else None)
@@ -74,9 +84,11 @@ class LegacyLogs:
         copied = {line.id for original in originals for line in original.lines}
         yield from Conversation(session, self._agent_files, copied=copied).read()
         for child in session.rewound_children:
-            yield TaskRewound(**session.task.header("task.rewound", child, _in_meta(session).then(1)))
+            yield Rewound(child, _in_meta(session).then(1))
+        if title := as_text(session.meta.get("title")):
+            yield Described("title", _in_meta(session).then(6), facts={"title": title})
 
-    def _read_child(self, child: Transcript) -> Reading:
+    def _read_child(self, child: Transcript) -> Items:
         try:
             parent = self._load_parent(child.folder.parents[1])
         except Unreadable:
@@ -93,24 +105,18 @@ class LegacyLogs:
             if parent is None or child.id in parent.rewound_children:
                 yield from _unreported_answer(child, last)
 
-    def _describe(self, child: Transcript, role: str | None) -> Reading:
-        task, place = child.task, _in_meta(child)
-        yield TaskDescribed(
-            **task.header("task.described", "context", place.then(2)), basis="inferred", context=FRESH
-        )
+    def _describe(self, child: Transcript, role: str | None) -> Items:
+        place = _in_meta(child)
+        yield Described("context", place.then(2), facts={"basis": "inferred", "context": FRESH})
         if overrides := lookup(child.meta, "agent_profile", "overrides"):
-            header = task.header("task.described", "profile", place.then(3))
-            yield TaskDescribed(**header, authority=declared_authority(overrides))
+            yield Described("profile", place.then(3), facts={"authority": declared_authority(overrides)})
         # The prompt is null until the child's first model call has returned.
         if prompt := lookup(child.meta, "system_prompt", "content"):
-            yield TaskDescribed(
-                **task.header("task.described", "instructions", place.then(4)),
-                basis="observed",
-                definition=Definition(instructions=prompt),
-                effective=Authority(tools=tuple(child.tools), basis="observed"),
-            )
+            effective = Authority(tools=tuple(child.tools), basis="observed")
+            facts = {"basis": "observed", "definition": Definition(instructions=prompt), "effective": effective}
+            yield Described("instructions", place.then(4), facts=facts)
         if role:
-            yield from self._agent_files.describe(task, role, session=child.folder, project=child.project)
+            yield from define(self._agent_files, role, session=child.folder, project=child.project)
 
 
 def _started(
@@ -120,25 +126,19 @@ def _started(
     role: str | None = None,
     parent: str | None = None,
     forked_from: str | None = None,
-) -> TaskStarted:
-    meta = session.meta
-    return TaskStarted(
-        **session.task.header(
-            "task.started", session.id, _in_meta(session).at(as_time(meta.get("start_time")))
-        ),
-        runtime=RUNTIME,
-        source_id=as_name(session.id),
-        conversation=as_name(session.id),
-        agent=agent,
-        role=role,
-        model=_model(session),
-        parent=Task(parent).id if parent else None,
-        forked_from=Task(forked_from).id if forked_from else None,
-        project=session.project,
-        branch=meta.get("git_branch"),
-        commit=meta.get("git_commit"),
-        person=as_name(meta.get("username")),
-    )
+) -> Started:
+    facts = {
+        "runtime": RUNTIME,
+        "source_id": as_name(session.id),
+        "conversation": as_name(session.id),
+        "agent": agent,
+        "role": role,
+        "model": _model(session),
+        "forked_from": task_of(forked_from) if forked_from else None,
+        **session.surroundings,
+    }
+    place = _in_meta(session).at(as_time(session.meta.get("start_time")))
+    return Started(session.id, place, facts=facts, parent=task_of(parent) if parent else None)
 
 
 def _model(session: Transcript) -> str | None:
@@ -155,29 +155,23 @@ def _is_answer(line: Line) -> bool:
     return bool(record.get("role") == "assistant" and record.get("content") and not record.get("tool_calls"))
 
 
-def _usage(child: Transcript) -> Reading:
+def _usage(child: Transcript) -> Items:
     """The statistics are running totals. Only a child's ever become final."""
     if (stats := child.meta.get("stats")) and len(child.lines) == child.meta.get("total_messages"):
-        place = Place(child.folder / META, order=AFTER_ALL_MESSAGES)
-        yield UsageRecorded(
-            **child.task.header("usage.recorded", END, place),
-            model=_model(child),
-            input_tokens=stats.get("session_prompt_tokens"),
-            output_tokens=stats.get("session_completion_tokens"),
-            cached_tokens=stats.get("session_cached_tokens"),
-        )
+        facts = {
+            "model": _model(child),
+            "input_tokens": stats.get("session_prompt_tokens"),
+            "output_tokens": stats.get("session_completion_tokens"),
+            "cached_tokens": stats.get("session_cached_tokens"),
+        }
+        yield TokensUsed(END, Place(child.folder / META, order=AFTER_ALL_MESSAGES), facts=facts)
 
 
-def _unreported_answer(child: Transcript, last: Line) -> Reading:
+def _unreported_answer(child: Transcript, last: Line) -> Items:
     """With the parent's record gone, the child's last words are all that is left of its report."""
     place = Place(last.place.path, last.place.line, order=AFTER_ALL_MESSAGES)
-    yield ResultReturned(
-        **child.task.header("result.returned", END, place.then(1)),
-        text=last.text,
-        revision=child.task.revision(BRIEF),
-        delivery_tracked=False,
-    )
-    yield TaskEnded(**child.task.header("task.ended", END, place.then(2)), status="completed")
+    yield Answered(END, place.then(1), text=last.text, under=BRIEF, delivery_tracked=False)
+    yield TurnEnded(END, place.then(2), status="completed")
 
 
 def _in_meta(session: Transcript) -> Place:

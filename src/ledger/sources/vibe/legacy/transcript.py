@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Self
 
 from ledger.sources.reader import Caveat, Problem
-from ledger.sources.records import Record, Unreadable, as_time, describe, lookup, read_json, read_lines
-from ledger.sources.vibe.task import Place, Task
+from ledger.sources.json_lines import read_lines
+from ledger.sources.records import Record, Unreadable, as_name, as_time, describe, lookup, read_json
+from ledger.sources.transcript.items import Place
+from ledger.sources.vibe.task import task_of
 
 MESSAGES = "messages.jsonl"
 META = "meta.json"
@@ -56,13 +58,23 @@ class Transcript:
         return cls(folder, meta["session_id"], meta, lines, remarks)
 
     @cached_property
-    def task(self) -> Task:
-        return Task(self.id)
+    def task(self) -> str:
+        return task_of(self.id)
 
     @property
     def project(self) -> str | None:
         project: str | None = lookup(self.meta, "environment", "working_directory")
         return project
+
+    @property
+    def surroundings(self) -> Record:
+        """Where and for whom it ran, as fields of `task.started`."""
+        return {
+            "project": self.project,
+            "branch": self.meta.get("git_branch"),
+            "commit": self.meta.get("git_commit"),
+            "person": as_name(self.meta.get("username")),
+        }
 
     @property
     def tools(self) -> list[str]:

@@ -7,17 +7,20 @@ reached by then: a user's message that it repeats, or the effect of one of its c
 from collections import deque
 from dataclasses import dataclass
 
-from ledger.events import Outcome, ResultDelivered, ToolCalled, ToolReturned
-from ledger.sources.reader import Caveat, Reading, Unrecognised
+from ledger.events import Outcome, Status
+from ledger.sources.reader import Caveat
 from ledger.sources.records import guarded
-from ledger.sources.vibe.task import Place, Task
-from ledger.sources.vibe.tools import PROGRAM, describe_call
+from ledger.sources.transcript.items import Called, Forgotten, Items, ModelCalled, Place, Reported, Returned
+from ledger.sources.transcript.unknown import unknown_record
+from ledger.sources.vibe.task import task_of
+from ledger.sources.vibe.tools import PROGRAM, model_name
 from ledger.sources.vibe.unified.context import Call, Message, ModelContext
 from ledger.sources.vibe.unified.effect_ids import direct_effect, inner_effect, inner_effects
 from ledger.sources.vibe.unified.history import START, Entry, Key, Phase
-from ledger.sources.vibe.unified.notifications import Notification, notifications_in
+from ledger.sources.vibe.unified.notifications import notifications_in
 from ledger.sources.vibe.unified.session import Session
 
+_STATUS: dict[str, Status] = {"completed": "completed", "interrupted": "interrupted"}
 _INTERRUPTED = '{"result":{"type":"error","error":{"name":"Interrupted"'
 
 
@@ -27,7 +30,7 @@ class Origin:
 
     call: Call
     within: str | None = None
-    """The `tool.called` of the program, if `call` is one."""
+    """The record of the program, if `call` is one."""
 
 
 class Dialogue:
@@ -36,14 +39,14 @@ class Dialogue:
         self.origins: dict[str, Origin] = {}
         """By effect. Complete once `read` has been exhausted."""
 
-    def read(self) -> Reading:
+    def read(self) -> Items:
         for context in self._session.contexts:
             yield from _Walk(self._session, context, self.origins).read()
 
 
 class _Walk:
     def __init__(self, session: Session, context: ModelContext, origins: dict[str, Origin]) -> None:
-        self._task = session.task
+        self._folder = session.folder
         self._entries = session.history.entries
         self._messages = context.messages
         self._origins = origins
@@ -56,16 +59,23 @@ class _Walk:
         self._first = self._after_summary() if compaction else 0
         self._in_copy = not compaction and any(entry.is_copy for entry in self._entries.values())
 
-        self._undelivered: list[tuple[Notification, Message]] = []
+        self._notices = 0
+        """How many wait for the next model call."""
         self._without_effect: dict[str, tuple[Call, Place]] = {}
 
-    def read(self) -> Reading:
+    def read(self) -> Items:
         for position, message in enumerate(self._messages[self._first :], self._first):
             if message:
                 yield from guarded(message.path, message.line, self._read_message, position, message)
             else:
                 # The lost messages may hold the model call that delivered, or newer instructions.
-                self._revision, self._undelivered = None, []
+                self._revision = None
+                yield self._forget()
+        yield self._forget()
+
+    def _forget(self) -> Forgotten:
+        self._notices = 0
+        return Forgotten("", Place(self._folder))
 
     def _after_summary(self) -> int:
         """Up to its summary, a compacted context only quotes old instructions."""
@@ -74,21 +84,22 @@ class _Walk:
         )
         return next(summaries, 0)
 
-    def _read_message(self, position: int, message: Message) -> Reading:
+    def _read_message(self, position: int, message: Message) -> Items:
         if message.role == "user" and (instruction := self._instruction_in(message)):
             self._revision, self._in_copy = instruction.id, False
             self._reached = max(self._reached, instruction.key)
         elif self._in_copy:
             return
         elif message.role == "user":
-            self._undelivered += [(each, message) for each in notifications_in(message.parts)]
+            yield from self._notified(position, message)
         elif message.role == "assistant":
-            yield from self._deliver(position)
+            yield from self._model_called(position, message)
             yield from self._read_calls(position, message)
         elif message.role == "tool":
             yield from self._read_result(position, message)
         else:
-            yield Unrecognised(f"context message from {message.role}")
+            place = _place(message, self._reached, position)
+            yield from unknown_record(f"context message from {message.role}", {"text": message.text}, place)
 
     def _instruction_in(self, message: Message) -> Entry | None:
         """Messages from a parent or from `vibe -p` carry no id, but come in the history's order."""
@@ -100,19 +111,26 @@ class _Walk:
             self._unseen.popleft()
         return entry
 
-    def _deliver(self, position: int) -> Reading:
-        """A reply proves a model call with everything before it, even a message sent after the notice."""
-        notices, self._undelivered = self._undelivered, []
-        for index, (notice, message) in enumerate(notices):
-            if notice.status == "completed" and notice.answer and self._revision:
-                place = _place(message, self._reached, position).then(0, index)
-                yield ResultDelivered(
-                    **self._task.header("result.delivered", notice.turn, place, notice.answer),
-                    result=Task(notice.child).event("result.returned", notice.turn),
-                    revision=self._task.revision(self._revision),
-                )
+    def _notified(self, position: int, message: Message) -> Items:
+        for notice in notifications_in(message.parts):
+            self._notices += 1
+            yield Reported(
+                notice.turn,
+                _place(message, self._reached, position),
+                [notice.answer],
+                child=task_of(notice.child),
+                text=notice.answer if notice.status == "completed" else None,
+                status=_STATUS.get(notice.status, "failed"),
+                answer=notice.turn,
+                rank=(0, self._notices - 1),
+            )
 
-    def _read_calls(self, position: int, reply: Message) -> Reading:
+    def _model_called(self, position: int, reply: Message) -> Items:
+        """A reply proves a model call with everything before it, even a message sent after the notice."""
+        self._notices, place = 0, _place(reply, self._reached, position)
+        yield ModelCalled("", place, under=self._revision) if self._revision else self._forget()
+
+    def _read_calls(self, position: int, reply: Message) -> Items:
         effects = [self._claim_effects(call, position) for call in reply.calls]
         claimed = [effect for each in effects for effect in each]
         # A compaction keeps the last reply, whose effects then lie before it.
@@ -128,7 +146,7 @@ class _Walk:
     def _claim_effects(self, call: Call, position: int) -> list[Entry]:
         if call.name == PROGRAM:
             found = list(inner_effects(call, self._context_length(call, position), self._entries))
-            origin = Origin(call, within=self._task.event("tool.called", direct_effect(call)))
+            origin = Origin(call, within=direct_effect(call))
         else:
             found = [effect for effect in (direct_effect(call),) if effect in self._entries]
             origin = Origin(call)
@@ -146,7 +164,7 @@ class _Walk:
             (each for each in plausible if inner_effect(program, each, 0, 0) in self._entries), length
         )
 
-    def _read_result(self, position: int, result: Message) -> Reading:
+    def _read_result(self, position: int, result: Message) -> Items:
         if result.answers not in self._without_effect:
             return
         call, called_at = self._without_effect.pop(result.answers)
@@ -158,20 +176,24 @@ class _Walk:
             yield from self._called(call, called_at)
         outcome = _outcome(result)
         record = direct_effect(call)
-        yield ToolReturned(
-            # A compaction may abridge the text, so only the outcome is settled.
-            **self._task.header("tool.returned", record, _place(result, self._reached, position), outcome),
-            call=self._task.event("tool.called", record),
+        yield Returned(
+            record,
+            _place(result, self._reached, position),
+            [outcome],  # A compaction may abridge the text, so only the outcome is settled.
+            call=record,
             outcome=outcome,
             output=None if result.failed else result.text,
             error=result.text if result.failed else None,
         )
 
-    def _called(self, call: Call, place: Place) -> Reading:
-        yield ToolCalled(
-            **self._task.header("tool.called", direct_effect(call), place, call.name, call.arguments),
-            **describe_call(call.name, call.arguments),
-            revision=self._task.revision(self._revision),
+    def _called(self, call: Call, place: Place) -> Items:
+        yield Called(
+            direct_effect(call),
+            place,
+            [call.name, call.arguments],
+            tool=model_name(call.name),
+            arguments=call.arguments,
+            under=self._revision,
         )
 
 

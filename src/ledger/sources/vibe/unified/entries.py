@@ -1,25 +1,29 @@
-"""Turns history entries into events: instructions, tool calls, spawns, and lost history."""
+"""Turns history entries into items: instructions, tool calls, spawns, and lost history."""
 
 from typing import Any, Literal
 
-from ledger.events import (
-    Outcome,
-    TaskDescribed,
-    TaskRevised,
-    TaskRewound,
-    TaskSpawned,
-    ToolCalled,
-    ToolReturned,
+from ledger.events import Outcome
+from ledger.sources.reader import Caveat, Unrecognised
+from ledger.sources.records import Record, as_name, as_text, as_time, guarded, lookup
+from ledger.sources.transcript.items import (
+    Called,
+    Delegated,
+    Described,
+    Instructed,
+    Items,
+    Returned,
+    Rewound,
+    Sent,
 )
-from ledger.sources.reader import Caveat, Reading, Unrecognised
-from ledger.sources.records import Record, as_name, as_time, guarded, lookup
-from ledger.sources.vibe.task import Task
-from ledger.sources.vibe.tools import UNNAMED, describe_call
+from ledger.sources.transcript.unknown import unknown_record
+from ledger.sources.vibe.task import task_of
+from ledger.sources.vibe.tools import QUESTION, UNNAMED, answers_as_text, model_name
 from ledger.sources.vibe.unified.dialogue import Origin
 from ledger.sources.vibe.unified.history import Entry
 from ledger.sources.vibe.unified.lineage import Lineage, context_of_children
 from ledger.sources.vibe.unified.session import Session
 
+_HUMANS_SHELL = "shell"
 _RUNNING = ("pending", "blocked", "running")
 _OUTCOMES: dict[str, Outcome] = {
     "completed": "ok",
@@ -36,51 +40,66 @@ _DECIDERS: dict[str, Literal["human", "policy"]] = {
 }
 
 
-def read_entries(session: Session, origins: dict[str, Origin], lineage: Lineage | None) -> Reading:
+def read_entries(session: Session, origins: dict[str, Origin], lineage: Lineage | None) -> Items:
     for entry in session.history.entries.values():
         if not entry.is_copy:
             yield from guarded(entry.path, entry.line, _read, session, entry, origins.get(entry.id), lineage)
 
 
-def _read(session: Session, entry: Entry, origin: Origin | None, lineage: Lineage | None) -> Reading:
+def _read(session: Session, entry: Entry, origin: Origin | None, lineage: Lineage | None) -> Items:
     match entry.type:
         case "message" if entry.is_instruction:
-            yield from _revised(session.task, entry, lineage)
+            yield from _revised(entry, lineage)
         case "message" if entry.record["role"] != "assistant":
-            yield Unrecognised(f"{entry.record['role']} message from {entry.record.get('source')}")
+            speaker = f"{entry.record['role']} message from {entry.record.get('source')}"
+            yield from unknown_record(speaker, entry.record, entry.place)
+        case "effect" if entry.record["detail"]["toolName"] == _HUMANS_SHELL and not origin:
+            command = entry.record["detail"]["input"]["command"]
+            yield Instructed(entry.id, entry.place, [command], text=f"! {command}", author="human")
         case "effect":
-            yield _called(session.task, entry, origin)
-            yield from _spawned(session, entry)
-            yield from _returned(session.task, entry)
+            yield _called(entry, origin)
+            yield from _delegated(session, entry)
+            yield from _returned(entry)
         case "checkpoint":
-            yield from _checkpoint(session.task, entry)
+            yield from _checkpoint(entry)
         case "message" | "reasoning" | "notice":
             pass  # Of what the agent says, only a turn's answer is an event. Notices are hook progress.
         case other:
-            yield Unrecognised(f"history entry {other}")
+            yield from unknown_record(f"history entry {other}", entry.record, entry.place)
 
 
-def _revised(task: Task, entry: Entry, lineage: Lineage | None) -> Reading:
-    call, parent_revision = lineage.sender_of(entry) if lineage else (None, None)
-    yield TaskRevised(
-        **task.header("task.revised", entry.id, entry.place, entry.text),
-        instructions=entry.text or None,
-        instructions_state="readable" if entry.text else "not_captured",
-        author="agent" if lineage else "human",
+def _revised(entry: Entry, lineage: Lineage | None) -> Items:
+    call, sent_under = lineage.sender_of(entry) if lineage else (None, None)
+    yield Instructed(
+        entry.id,
+        entry.place,
+        [entry.text],
+        text=entry.text or None,
+        author="agent" if lineage else "schedule" if _is_scheduled(entry.record) else "human",
         call=call,
-        parent_revision=parent_revision,
+        sent_under=sent_under,
     )
     attachments = (part["type"] for part in entry.record["content"] if part["type"] != "text")
     yield from (Unrecognised(f"attachment {attachment}") for attachment in attachments)
 
 
-def _called(task: Task, effect: Entry, origin: Origin | None) -> ToolCalled:
+def _is_scheduled(message: Record) -> bool:
+    """The model wrote such a prompt. Only what the interface is to show marks it."""
+    parts = (lookup(part, "_meta", "vibe.userDisplayContent") for part in message["content"])
+    shown = (lookup(each, "content") or () for each in (message.get("userDisplayContent"), *parts))
+    return any(lookup(block, "type") == "vibe.scheduled_loop" for blocks in shown for block in blocks)
+
+
+def _called(effect: Entry, origin: Origin | None) -> Called:
     detail = effect.record["detail"]
-    settled = detail["toolName"], detail.get("input"), detail.get("agentName")
-    return ToolCalled(
-        **task.header("tool.called", effect.id, effect.place, *settled),
-        **describe_call(*_as_called(detail, origin)),
-        revision=task.revision(effect.record.get("inputEntryId")),
+    tool, arguments = _as_called(detail, origin)
+    return Called(
+        effect.id,
+        effect.place,
+        [detail["toolName"], detail.get("input"), detail.get("agentName")],
+        tool=model_name(tool),
+        arguments=arguments,
+        under=effect.record.get("inputEntryId"),
         within=origin.within if origin else None,
     )
 
@@ -98,23 +117,34 @@ def _as_called(detail: Record, origin: Origin | None) -> tuple[str, Any]:
     return detail["toolName"], detail.get("input")
 
 
-def _spawned(session: Session, effect: Entry) -> Reading:
-    task, detail = session.task, effect.record["detail"]
+def _delegated(session: Session, effect: Entry) -> Items:
+    detail, status = effect.record["detail"], lookup(effect.record, "state", "status")
     if detail.get("kind") == "subagent" and (child := detail.get("childSessionId")):
-        yield TaskSpawned(
-            **task.header("task.spawned", effect.id, effect.place.then(1), child),
-            child=Task(child).id,
-            agent=as_name(detail.get("agentName")),
-            call=task.event("tool.called", effect.id),
-            parent_revision=task.revision(effect.record.get("inputEntryId")),
+        name, role = as_name(detail.get("agentName")), as_name(lookup(detail, "input", "agent"))
+        is_there = (session.folder.parent / child).is_dir()
+        yield Delegated(
+            effect.id,
+            effect.place.then(1),
+            [child],
+            call=effect.id,
+            child=task_of(child),
+            source_id=as_name(child),
+            aliases=(name,) if name else (),
+            role=None if role == "generic" else role,
+            brief=as_text(lookup(detail, "input", "task")),
             context=context_of_children(session),
-            background=True,
+            facts={"agent": name, "background": True},
+            under=effect.record.get("inputEntryId"),
+            log="apart" if is_there else "beside",
         )
-        if not (session.folder.parent / child).is_dir():
-            yield Caveat(effect.path, f"the session {child} is missing, and with it that child's work")
+        if not is_there:
+            yield Caveat(effect.path, f"the session {child} is missing, and with it that child's calls")
+    elif detail["toolName"] == "agents.send_message" and status == "completed":
+        to = str(lookup(detail, "input", "agent_path")).rpartition("/")[2]
+        yield Sent(effect.id, effect.place, to=to, text=as_text(lookup(detail, "input", "message")) or "")
 
 
-def _returned(task: Task, effect: Entry) -> Reading:
+def _returned(effect: Entry) -> Items:
     state = effect.record["state"]
     status = state["status"]
     if status not in _OUTCOMES:
@@ -126,14 +156,19 @@ def _returned(task: Task, effect: Entry) -> Reading:
     outcome = "denied" if lookup(state, "error", "code") == "tool_denied" else _OUTCOMES[status]
     approver = state.get("approvalSource")
     place = effect.place.then(2).at(as_time(effect.record.get("updatedAt")))
-    yield ToolReturned(
-        **task.header("tool.returned", effect.id, place, outcome, approver, output, error),
-        call=task.event("tool.called", effect.id),
+    yield Returned(
+        effect.id,
+        place,
+        [outcome, approver, output, error],
+        call=effect.id,
         outcome=outcome,
         decided_by="hook" if status == "skipped" else _DECIDERS.get(approver),
         output=output,
         error=error,
     )
+    is_question = model_name(effect.record["detail"]["toolName"]) == QUESTION
+    if is_question and (said := answers_as_text(lookup(output, "answers") or ())):
+        yield Instructed(f"answers {effect.id}", place.then(1), [said], text=said, author="human")
 
 
 def _output(state: Record) -> Any:
@@ -144,18 +179,17 @@ def _output(state: Record) -> Any:
     return structured if structured is not None else output.get("content") or None
 
 
-def _checkpoint(task: Task, entry: Entry) -> Reading:
+def _checkpoint(entry: Entry) -> Items:
     match entry.record["kind"]:
         case "compaction" if entry.is_compaction:
             # An answer that came while the summary was being written may be lost too.
             place = entry.place.at(as_time(entry.record.get("updatedAt")))
-            yield TaskRewound(**task.header("task.rewound", entry.id, place), cause="compaction")
+            yield Rewound(entry.id, place, cause="compaction")
         case "rewind":
-            yield TaskRewound(**task.header("task.rewound", entry.id, entry.place), cause="rewind")
+            yield Rewound(entry.id, entry.place)
         case "model_change":
             model = entry.record["details"]["model"]
-            header = task.header("task.described", entry.id, entry.place, model)
-            yield TaskDescribed(**header, basis="observed", model=as_name(model))
+            yield Described(entry.id, entry.place, [model], facts={"basis": "observed", "model": as_name(model)})
         case "compaction":
             pass
         case other:

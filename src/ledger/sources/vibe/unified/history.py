@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ledger.events.limits import MAX_ENTRY_INTEGER
 from ledger.sources.records import Record, as_time
-from ledger.sources.vibe.task import Place
+from ledger.sources.transcript.items import Place
 
 Key = tuple[int, int]
 """The latest `createdAt` so far, and a count among entries that share it."""

@@ -2,18 +2,21 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
+from pathlib import Path
 
-from ledger.events import Definition, TaskDescribed, TaskStarted, ids
-from ledger.sources.reader import Caveat, Reading
-from ledger.sources.records import Record, Unreadable, as_name, as_time, guarded, lookup, read_json
-from ledger.sources.vibe.agent_files import AgentFiles
+from ledger.events import Definition, ids
+from ledger.sources.reader import Caveat
+from ledger.sources.records import Record, Unreadable, as_name, as_text, as_time, guarded, lookup, read_json
+from ledger.sources.transcript.items import Described, Items, Place, Started
+from ledger.sources.vibe.agent_files import define
 from ledger.sources.vibe.authority import ceiling_authority
-from ledger.sources.vibe.task import RUNTIME, Place, Task
+from ledger.sources.vibe.task import RUNTIME, task_of
 from ledger.sources.vibe.unified.lineage import Lineage, context_of_children
 from ledger.sources.vibe.unified.session import Session
 
 
-def describe_session(session: Session, lineage: Lineage | None, agent_files: AgentFiles) -> Reading:
+def describe_session(session: Session, lineage: Lineage | None, agent_files: Sequence[Path]) -> Items:
     place = Place(session.folder / "CURRENT")
     # Children have no meta.json, and work in their parent's project as its user.
     owner = lineage.parent if lineage and lineage.parent else session
@@ -30,24 +33,26 @@ def describe_session(session: Session, lineage: Lineage | None, agent_files: Age
         yield from guarded(place.path, None, _describe_child, session, lineage, agent_files, place)
 
 
-def _started(session: Session, lineage: Lineage | None, meta: object, place: Place) -> Reading:
-    relative = Task(session.parent_id).id if session.parent_id else None
+def _started(session: Session, lineage: Lineage | None, meta: object, place: Place) -> Items:
+    relative = task_of(session.parent_id) if session.parent_id else None
     created = as_time(lookup(session.envelope, "session", "createdAt"))
-    yield TaskStarted(
-        **session.task.header("task.started", session.id, place.at(created)),
-        runtime=RUNTIME,
-        source_id=as_name(session.id),
-        conversation=as_name(session.id),
-        agent=as_name(lineage.name) if lineage else "main",
-        role=as_name(lineage.role) if lineage else None,
-        model=None if lineage else as_name(lookup(meta, "config", "model_name")),
-        parent=relative if lineage else None,
-        forked_from=None if lineage else relative,
-        project=session.project,
-        branch=lookup(meta, "git_branch"),
-        commit=lookup(meta, "git_commit"),
-        person=as_name(lookup(meta, "username")),
-    )
+    facts = {
+        "runtime": RUNTIME,
+        "source_id": as_name(session.id),
+        "conversation": as_name(session.id),
+        "agent": as_name(lineage.name) if lineage else "main",
+        "role": as_name(lineage.role) if lineage else None,
+        "model": None if lineage else as_name(lookup(meta, "config", "model_name")),
+        "forked_from": None if lineage else relative,
+        "project": session.project,
+        "branch": lookup(meta, "git_branch"),
+        "commit": lookup(meta, "git_commit"),
+        "person": as_name(lookup(meta, "username")),
+    }
+    yield Started(session.id, place.at(created), facts=facts, parent=relative if lineage else None)
+    if not lineage and (title := as_text(lookup(meta, "title") or lookup(session.envelope, "session", "title"))):
+        is_given = lookup(meta, "title_source") == "manual"
+        yield Described("own title" if is_given else "title", place.then(7 if is_given else 6), facts={"title": title})
     if lineage and not lineage.parent:
         yield Caveat(place.path, "the parent's session is not readable beside this child's")
     copied = any(entry.is_copy for entry in session.history.entries.values())
@@ -55,34 +60,29 @@ def _started(session: Session, lineage: Lineage | None, meta: object, place: Pla
         yield Caveat(place.path, "begins with a copy of a session that is not beside it; import that one too")
 
 
-def _delegable(session: Session, place: Place) -> Reading:
+def _delegable(session: Session, place: Place) -> Items:
     """The ceiling follows the session's mode, so each that an import finds is an event, newest last."""
     if ceiling := _ceiling(session):
         authority = ceiling_authority(ceiling, "observed")
         record = f"ceiling {ids.digest(authority.model_dump())}"
         found_at = lookup(session.envelope, "session", "updatedAt") or 0
-        header = session.task.header("task.described", record, place.then(2, found_at))
-        yield TaskDescribed(**header, basis="observed", delegable=authority)
+        yield Described(record, place.then(2, found_at), facts={"basis": "observed", "delegable": authority})
 
 
-def _describe_child(child: Session, lineage: Lineage, agent_files: AgentFiles, place: Place) -> Reading:
-    task, parent = child.task, lineage.parent
-    if parent:
+def _describe_child(child: Session, lineage: Lineage, agent_files: Sequence[Path], place: Place) -> Items:
+    if parent := lineage.parent:
         # The spawn says this too, unless a rewind removed it.
-        header = task.header("task.described", "context", place.then(3))
-        yield TaskDescribed(**header, basis="inferred", context=context_of_children(parent))
+        yield Described("context", place.then(3), facts={"basis": "inferred", "context": context_of_children(parent)})
     if parent and lineage.is_generic and (ceiling := _ceiling(parent)) and _was_spawned_under(ceiling, child):
-        header = task.header("task.described", "effective", place.then(4))
-        yield TaskDescribed(**header, basis="inferred", effective=ceiling_authority(ceiling, "inferred"))
+        effective = ceiling_authority(ceiling, "inferred")
+        yield Described("effective", place.then(4), facts={"basis": "inferred", "effective": effective})
     if (ran_with := child.runtime.get("core_system_instructions")) is None:
         return
     # No fingerprint: a resume builds the instructions anew.
-    header = task.header("task.described", "instructions", place.then(5))
-    yield TaskDescribed(**header, basis="observed", definition=Definition(instructions=ran_with))
+    definition = Definition(instructions=ran_with)
+    yield Described("instructions", place.then(5), facts={"basis": "observed", "definition": definition})
     if lineage.role:
-        yield from agent_files.describe(
-            task, lineage.role, session=child.folder, project=child.project, ran_with=ran_with
-        )
+        yield from define(agent_files, lineage.role, session=child.folder, project=child.project, ran_with=ran_with)
 
 
 def _ceiling(session: Session) -> Record | None:

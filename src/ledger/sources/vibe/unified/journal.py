@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ledger.sources.reader import Problem, Unrecognised
-from ledger.sources.records import Record, describe, lookup, read_lines
+from ledger.sources.json_lines import read_lines
+from ledger.sources.records import Record, describe, lookup
 from ledger.sources.vibe.unified.context import Message, ModelContext
 from ledger.sources.vibe.unified.session import Session
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from ledger.events import Context
 from ledger.sources.records import Record, lookup
-from ledger.sources.vibe.task import FRESH, Task
+from ledger.sources.vibe.task import FRESH
 from ledger.sources.vibe.unified.history import Entry
 from ledger.sources.vibe.unified.notifications import Notification
 from ledger.sources.vibe.unified.session import Session
@@ -21,7 +21,6 @@ class Lineage:
         self._child = child
         self.parent = parent
         """None if the parent's folder is missing or unreadable."""
-        self.parent_task = Task(child.parent_id) if child.parent_id else None
         self._effects = parent.history.entries if parent else {}
         spawn_key = lookup(child.runtime, "session_metadata", "subagent_spawn_key")
         action = spawn_key or self._registration.get("spawn_action_id")
@@ -53,13 +52,13 @@ class Lineage:
         return next((notice.status for notice in notices if notice and notice.turn == turn), None)
 
     def sender_of(self, instruction: Entry) -> tuple[str | None, str | None]:
-        """The parent's `tool.called` that carried an instruction, and the revision it was made under."""
+        """The parent's effect that carried an instruction, and the instruction that it was made under."""
         effect = self._spawn if self._is_brief(instruction) else self._follow_ups.get(instruction.id)
-        if not (effect and self.parent_task):
+        if not effect:
             return None, None
         # A rewind removes the effect, but an earlier import may have recorded it.
         sent_under = self._effects[effect].record.get("inputEntryId") if effect in self._effects else None
-        return self.parent_task.event("tool.called", effect), self.parent_task.revision(sent_under)
+        return effect, sent_under
 
     def _is_brief(self, instruction: Entry) -> bool:
         turn, source = instruction.record.get("turnId"), instruction.record["source"]

@@ -8,7 +8,7 @@ from typing import Any
 
 from ledger.sources.reader import Caveat, Problem, Unrecognised
 from ledger.sources.records import MISSHAPEN, Record, Unreadable, describe, lookup
-from ledger.sources.vibe.task import Task
+from ledger.sources.vibe.task import task_of
 from ledger.sources.vibe.unified.context import ModelContext
 from ledger.sources.vibe.unified.history import History
 
@@ -30,8 +30,8 @@ class Session:
     remarks: list[Problem | Caveat | Unrecognised] = field(default_factory=list)
 
     @cached_property
-    def task(self) -> Task:
-        return Task(self.id)
+    def task(self) -> str:
+        return task_of(self.id)
 
     @property
     def parent_id(self) -> str | None:

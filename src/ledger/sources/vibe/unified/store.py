@@ -1,11 +1,12 @@
-"""Turns one session of the store into events."""
+"""Turns one session of the store into items."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ledger.sources.reader import Reading
+from ledger.sources.reader import Problem
 from ledger.sources.records import MISSHAPEN, Unreadable, guarded
-from ledger.sources.vibe.agent_files import AgentFiles
+from ledger.sources.transcript.items import Items, NotUnderstood, Place
 from ledger.sources.vibe.unified.dialogue import Dialogue
 from ledger.sources.vibe.unified.entries import read_entries
 from ledger.sources.vibe.unified.identity import describe_session
@@ -17,7 +18,7 @@ from ledger.sources.vibe.unified.turns import close_turns
 
 
 class UnifiedStore:
-    def __init__(self, agent_files: AgentFiles) -> None:
+    def __init__(self, agent_files: Sequence[Path]) -> None:
         self._agent_files = agent_files
         # Each child needs its parent. The journals' sizes are in the key because the parent may be running.
         self._load_parent = lru_cache(maxsize=16)(lambda folder, journal_sizes: load_session(folder))
@@ -44,9 +45,16 @@ class UnifiedStore:
     def project(log: Path) -> str | None:
         return load_snapshot(log.parent)[0].project
 
-    def read(self, log: Path) -> Reading:
+    def read(self, log: Path) -> tuple[str, Items]:
+        """The session's task, and its items."""
         session = load_session(log.parent)
-        yield from session.remarks
+        return session.task, self._items(log, session)
+
+    def _items(self, log: Path, session: Session) -> Items:
+        for remark in session.remarks:
+            yield remark
+            if isinstance(remark, Problem) and remark.line:
+                yield NotUnderstood("", Place(remark.path, remark.line), reason=remark.cause, anywhere=True)
         # The parent is loaded second, so that it holds every call that the child has heard of.
         lineage = Lineage(session, self._parent_of(session)) if session.is_child else None
         dialogue = Dialogue(session)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from ledger.events import ResultReturned, Status, TaskEnded, UsageRecorded
-from ledger.sources.reader import Reading, Unrecognised
+from ledger.events import Status
+from ledger.sources.reader import Unrecognised
 from ledger.sources.records import Record, as_time, guarded, lookup
-from ledger.sources.vibe.task import Place
+from ledger.sources.transcript.items import Answered, Items, Place, TokensUsed, TurnEnded
 from ledger.sources.vibe.unified.history import Entry, Phase
 from ledger.sources.vibe.unified.lineage import Lineage
 from ledger.sources.vibe.unified.session import Session
@@ -20,7 +20,7 @@ class _Ending:
     cut_short: bool = False
 
 
-def close_turns(session: Session, lineage: Lineage | None) -> Reading:
+def close_turns(session: Session, lineage: Lineage | None) -> Items:
     last_entries = {
         turn: entry
         for entry in session.history.entries.values()
@@ -40,7 +40,7 @@ class _Turns:
         self._said_alone = {text for text, with_calls in replies if not with_calls}
         self._said_with_calls = {text for text, with_calls in replies if with_calls}
 
-    def close(self, turn: str, last: Entry) -> Reading:
+    def close(self, turn: str, last: Entry) -> Items:
         latest = self._session.envelope.get("latestTurn") or {}
         if latest.get("id") != turn:
             ending = self._past_ending(turn, last)
@@ -51,7 +51,7 @@ class _Turns:
             if latest["status"] != "in_progress":
                 yield Unrecognised(f"turn status {latest['status']}")
         if ending:
-            yield from self._events(turn, last, ending)
+            yield from self._items(turn, last, ending)
 
     def _past_ending(self, turn: str, last: Entry) -> _Ending | None:
         """A turn that ends in none of these ways failed or was interrupted, and nothing says which."""
@@ -70,36 +70,36 @@ class _Turns:
             return False
         return last.text in self._said_alone or not (self._damaged or last.text in self._said_with_calls)
 
-    def _events(self, turn: str, last: Entry, ending: _Ending) -> Reading:
-        task = self._session.task
+    def _items(self, turn: str, last: Entry, ending: _Ending) -> Items:
         place = Place(
             last.path, last.line, as_time(ending.time), (*last.key, Phase.END_OF_TURN, last.created)
         )
         yield from self._usage(turn, place.then(0))
         if ending.status == "completed" and self._is_answer(last):
-            yield ResultReturned(
-                **task.header("result.returned", turn, place.then(1).at(last.place.time), last.text),
+            yield Answered(
+                turn,
+                place.then(1).at(last.place.time),
+                [last.text],
                 text=last.text,
                 complete=not ending.cut_short,
-                revision=task.revision(last.record.get("inputEntryId")),
+                under=last.record.get("inputEntryId"),
                 delivery_tracked=self._lineage.tracks_delivery if self._lineage else True,
             )
-        header = task.header("task.ended", turn, place.then(2))
-        yield TaskEnded(**header, status=ending.status, reason=ending.reason)
+        yield TurnEnded(turn, place.then(2), status=ending.status, reason=ending.reason)
 
-    def _usage(self, turn: str, place: Place) -> Reading:
+    def _usage(self, turn: str, place: Place) -> Items:
         """Vibe keeps one running total, which belongs to the latest turn."""
         envelope = self._session.envelope
         if lookup(envelope, "latestTurn", "id") == turn and (
             total := lookup(envelope, "session", "tokenUsage")
         ):
-            yield UsageRecorded(
-                **self._session.task.header("usage.recorded", turn, place),
-                cumulative=True,
-                input_tokens=total.get("inputTokens"),
-                output_tokens=total.get("outputTokens"),
-                cached_tokens=total.get("cachedInputTokens"),
-            )
+            facts = {
+                "cumulative": True,
+                "input_tokens": total.get("inputTokens"),
+                "output_tokens": total.get("outputTokens"),
+                "cached_tokens": total.get("cachedInputTokens"),
+            }
+            yield TokensUsed(turn, place, facts=facts)
 
 
 def _stated_ending(turn: Record) -> _Ending:

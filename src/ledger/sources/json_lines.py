@@ -1,0 +1,112 @@
+"""Reads JSON Lines while a runtime writes them, and goes on later from where it stopped."""
+
+import gzip
+import hashlib
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import zstandard
+
+from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.sources.reader import Caveat, Problem
+from ledger.sources.records import Record, describe, parse_json
+
+SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
+
+Lines = Iterator[tuple[int, Record] | Problem | Caveat]
+
+_DECODER = json.JSONDecoder(parse_constant=str)
+_BLOCK = 1 << 20
+
+
+class LineFile:
+    """A file of JSON Lines, and how far it has been read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._offset = 0
+        self._line = 0
+        self._digest = hashlib.sha256()
+        self._can_go_on = path.suffix == ".jsonl"
+
+    def read(self) -> Lines:
+        """Yield each new record with its line number. Lines end at LF only: U+2028 is written unescaped."""
+        try:
+            with _open(self.path) as file:
+                if self._offset:
+                    file.seek(self._offset)
+                while line := file.readline(MAX_EVENT_BYTES + 1):
+                    yield from self._read_line(line, file)
+        except (zstandard.ZstdError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+            yield Problem(self.path, self._line + 1, f"cannot be decompressed: {error}")
+
+    def has_only_grown(self) -> bool:
+        """Whether all that was read is still there, byte for byte."""
+        if not self._can_go_on:
+            return False
+        digest, left = hashlib.sha256(), self._offset
+        with self.path.open("rb") as file:
+            while left and (block := file.read(min(left, _BLOCK))):
+                digest.update(block)
+                left -= len(block)
+        return digest.digest() == self._digest.digest()
+
+    def has_grown(self) -> bool:
+        return self.path.stat().st_size > self._offset
+
+    def _read_line(self, line: bytes, file: io.BufferedIOBase) -> Lines:
+        number = self._line + 1
+        if len(line) > MAX_EVENT_BYTES:
+            self._line, self._can_go_on = number, False
+            while line and not line.endswith(b"\n"):
+                line = file.readline(MAX_EVENT_BYTES)
+            yield Problem(self.path, number, f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+            return
+        found = list(_records_in(self.path, number, line))
+        if not line.endswith(b"\n"):
+            if not found or isinstance(found[-1], Problem):
+                file.read()  # The rest of the line may have arrived by now, and is no line of its own.
+                yield Caveat(self.path, "a line is still being written; the next import reads it", number)
+                return
+            self._can_go_on = False
+        self._line, self._offset = number, self._offset + len(line)
+        self._digest.update(line)
+        yield from found
+
+
+def read_lines(path: Path) -> Lines:
+    return LineFile(path).read()
+
+
+def records(path: Path) -> Iterator[tuple[int, Record]]:
+    """The sound records of a file, for a look ahead. Damage is reported when the file is read in full."""
+    return (item for item in read_lines(path) if isinstance(item, tuple))
+
+
+def _open(path: Path) -> io.BufferedIOBase:
+    if path.suffix == ".zst":
+        return io.BufferedReader(zstandard.open(path))  # type: ignore[type-var]
+    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
+
+
+def _records_in(path: Path, number: int, line: bytes) -> Lines:
+    try:
+        for value in _values_in(line):
+            yield (number, value) if isinstance(value, dict) else Problem(path, number, "not a JSON object")
+    except (ValueError, RecursionError) as error:
+        yield Problem(path, number, describe(error))
+
+
+def _values_in(line: bytes) -> Iterator[object]:
+    """Usually one. Two processes that write to one log can leave several on a line."""
+    try:
+        yield parse_json(line)
+    except json.JSONDecodeError:
+        rest = line.decode("utf-8-sig").strip()
+        while rest:
+            value, end = _DECODER.raw_decode(rest)
+            yield value
+            rest = rest[end:].lstrip()

@@ -1,0 +1,53 @@
+"""Chooses the file that an agent was made from. Where there is doubt, it is none."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ledger.events import Authority, Definition
+from ledger.sources.reader import Caveat, Remark
+from ledger.sources.transcript.items import Described, Place
+
+Agent = tuple[Definition, Authority]
+
+
+def imported_namesakes(paths: Iterable[Path], log: Path, project: str | None, folder: str) -> list[Path]:
+    """Of the imported files for a role, the nearest to a log that came with it from another machine.
+
+    One in another project's `folder`, such as `.claude`, only has the same name. The runtime's own has been
+    searched already.
+    """
+
+    def distance(path: Path) -> int:
+        return sum(not path.is_relative_to(above) for above in log.parents)
+
+    def is_foreign(path: Path) -> bool:
+        owner = next((above for above in path.parents if above.name == folder), None)
+        return owner is not None and (log.is_relative_to(owner) or owner.parent.name != Path(project or "").name)
+
+    candidates = [path for path in map(Path.absolute, paths) if not is_foreign(path)]
+    nearest = min(map(distance, candidates), default=0)
+    return [path for path in candidates if distance(path) == nearest]
+
+
+def definition_among(
+    paths: Sequence[Path],
+    read: Callable[[Path], Agent | None],
+    record: str,
+    place: Callable[[Path], Place],
+    ran_with: str | None = None,
+) -> Iterator[Described | Remark]:
+    """Describe an agent by these files if they agree, with each other and with the instructions it `ran_with`."""
+    agents = {path: agent for path in paths if (agent := read(path))}
+    if not agents:
+        return
+    (path, (definition, authority)), *rivals = agents.items()
+    for rival, (its_definition, its_authority) in rivals:
+        if (its_definition.model_copy(update={"path": definition.path}), its_authority) != agents[path]:
+            yield Caveat(path, f"differs from {rival}, which defines the same agent; neither was used")
+            return
+    if definition.instructions and ran_with and definition.instructions.strip() != ran_with.strip():
+        yield Caveat(path, "an agent of this name ran with other instructions, so this file was not used")
+        return
+    # One id and no fingerprint: the file may be edited at any time, and the first reading stands.
+    facts = {"after_the_fact": True, "definition": definition, "authority": authority}
+    yield Described(record, place(path), facts=facts)

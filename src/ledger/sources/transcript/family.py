@@ -1,0 +1,110 @@
+"""Who is whose child in a session, and who is meant by a name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from ledger.sources.transcript.items import Delegated, Started
+from ledger.sources.transcript.track import Track
+
+
+@dataclass
+class Link:
+    """A request for a child, with the child if it is known."""
+
+    parent: Track
+    request: Delegated
+    child: str | None
+    is_certain: bool = True
+    """False while only the brief's wording joins the two, and the call's result may yet name the child."""
+
+
+class Family:
+    """The links between the tracks, as far as their transcripts have been read."""
+
+    def __init__(self, tracks: Mapping[str, Track]) -> None:
+        self.tracks = dict(tracks)
+        """The assembler adds those that stand in for a missing transcript."""
+        self.links = [
+            Link(track, request, request.child)
+            for track in tracks.values()
+            for request in track.delegations.values()
+        ]
+        self.link_of: dict[str, Link] = {link.child: link for link in reversed(self.links) if link.child}
+        for join in (_by_call, _by_alias, _by_brief, _by_answer):
+            self._join_the_rest(join)
+        for link in self.links:
+            if not link.child and (task := link.request.otherwise):
+                link.child = task
+                self.link_of.setdefault(task, link)
+        self._named: dict[str, list[Link]] = defaultdict(list)
+        for link in self.links:
+            for alias in link.request.aliases if link.child else ():
+                self._named[alias].append(link)
+        self._aliases = {alias: task for task, start in self._starts() for alias in start.aliases}
+
+    def resolve(self, name: str, speaker: Track, time: datetime | None) -> str:
+        """The task that an agent means by a name: its own child before another's, and the latest so far."""
+        links = self._named.get(name, [])
+        links = [link for link in links if link.parent is speaker] or links
+        so_far = [link for link in links if not is_after(link.request.place.time, time)] or links
+        return (so_far[-1].child if so_far else None) or self._aliases.get(name, name)
+
+    def parent_of(self, child: Track) -> str | None:
+        link = self.link_of.get(child.task)
+        return link.parent.task if link else child.start and child.start.parent
+
+    def _starts(self) -> Iterator[tuple[str, Started]]:
+        return ((task, track.start) for task, track in self.tracks.items() if track.start)
+
+    def _join_the_rest(self, join: Callable[[Track, Started, list[Link]], Link | None]) -> None:
+        free = [link for link in self.links if not link.child]
+        for task, start in self._starts():
+            if free and start.parent and task not in self.link_of:
+                candidates = [link for link in free if link.parent.task != task]
+                if link := join(self.tracks[task], start, candidates):
+                    link.child, self.link_of[task] = task, link
+                    free = [each for each in free if each is not link]
+
+
+def _by_call(child: Track, start: Started, links: list[Link]) -> Link | None:
+    return next((link for link in links if start.call and link.request.call == start.call), None)
+
+
+def _by_alias(child: Track, start: Started, links: list[Link]) -> Link | None:
+    """Only where the parent's log knows the child by nothing else."""
+    named = (link for link in links if link.request.otherwise)
+    return next((link for link in named if not set(link.request.aliases).isdisjoint(start.aliases)), None)
+
+
+def _by_brief(child: Track, start: Started, links: list[Link]) -> Link | None:
+    """An interrupted call's result names no child, and a running one has no result yet."""
+    if start.call or not (child.brief and child.brief.text):
+        return None
+    brief = squeeze(child.brief.text)
+    asked = [
+        link
+        for link in links
+        if squeeze(link.request.brief or "") == brief and not is_after(link.request.place.time, start.place.time)
+    ]
+    if not asked or (len(asked) > 1 and any(link.request.pending for link in asked)):
+        return None
+    asked[-1].is_certain = not asked[-1].request.pending
+    return asked[-1]
+
+
+def _by_answer(child: Track, start: Started, links: list[Link]) -> Link | None:
+    answers = {squeeze(answer.text) for answer in child.answers}
+    given = (link for link in links if link.request.answer and not start.call)
+    return next((link for link in given if squeeze(link.request.answer or "") in answers), None)
+
+
+def squeeze(text: str) -> str:
+    """Text without the differences in white space that passing it on makes."""
+    return " ".join(text.split())
+
+
+def is_after(one: datetime | None, other: datetime | None) -> bool:
+    """False if either is unknown."""
+    return bool(one and other and one > other)

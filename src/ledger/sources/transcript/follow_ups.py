@@ -1,0 +1,57 @@
+"""Matches the words that an agent received with the call that sent them. No id links the two."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from ledger.sources.reader import Caveat, Reading
+from ledger.sources.transcript.family import Family, is_after, squeeze
+from ledger.sources.transcript.items import Instructed, Sent
+from ledger.sources.transcript.patience import Patience
+from ledger.sources.transcript.track import Track
+
+Mail = list[tuple[Track, Sent]]
+EVERYBODY = "*"
+
+
+def mail_by_recipient(family: Family) -> dict[str | None, Mail]:
+    """All that was sent and not refused, in order. Under None is what still waits for the runtime's answer."""
+    mail: dict[str | None, Mail] = defaultdict(list)
+    for sender in family.tracks.values():
+        for sent in sender.sent.values():
+            if not sent.failed:
+                mail[sent.to and family.resolve(sent.to, sender, sent.place.time)].append((sender, sent))
+    return mail
+
+
+def follow_ups(track: Track, family: Family, mail: dict[str | None, Mail], patience: Patience) -> Reading:
+    unmatched, parent = [*mail[track.task], *mail[EVERYBODY]], family.parent_of(track)
+    for received in track.follow_ups:
+        sender = received.sender and family.resolve(received.sender, track, received.place.time)
+        if sender and sender != parent:
+            yield track.revised(received, sender=sender if sender in family.tracks else None)
+        elif found := _first_with(received, unmatched):
+            unmatched.remove(found)
+            by, sent = found
+            received = replace(received, author="agent")
+            other = None if by.task == parent else by.task
+            yield track.revised(received, call=by.event("tool.called", sent.record), sender=other)
+        elif _may_be_logged_yet(received, family.tracks.get(parent or ""), mail) and not patience.has_run_out(
+            received.place
+        ):
+            yield Caveat(received.place.path, "a message waits for the call that sent it", received.place.line)
+        else:
+            yield track.revised(received)
+
+
+def _first_with(received: Instructed, mail: Mail) -> tuple[Track, Sent] | None:
+    text = squeeze(received.text or "")
+    same = (each for each in mail if squeeze(each[1].text) == text)
+    return next((each for each in same if not is_after(each[1].place.time, received.place.time)), None)
+
+
+def _may_be_logged_yet(received: Instructed, parent: Track | None, mail: dict[str | None, Mail]) -> bool:
+    """Files are flushed apart. Once the parent's is past this moment, a call that it lacks will not come."""
+    if not (parent and parent.latest and received.place.time):
+        return False
+    is_behind = received.via == "message" and parent.latest <= received.place.time
+    return is_behind or _first_with(received, mail[None]) is not None

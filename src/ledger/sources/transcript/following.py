@@ -1,0 +1,119 @@
+"""Reads a session whose transcripts are files of JSON Lines, and goes on with it when they have grown."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Generic, Protocol, TypeVar
+
+from ledger.sources.json_lines import LineFile
+from ledger.sources.reader import Bookmark, Problem, Reader, Reading, Remark
+from ledger.sources.records import Record, guarded
+from ledger.sources.transcript.assembler import Assembler
+from ledger.sources.transcript.items import Items, NotUnderstood, Place
+from ledger.sources.transcript.patience import Patience
+from ledger.sources.transcript.track import Format
+
+
+class Parser(Protocol):
+    """Turns the records of one agent's files into items."""
+
+    def parse(self, path: Path, line: int, record: Record) -> Items: ...
+
+    def place_of_damage(self, path: Path, line: int) -> Place | None:
+        """Where an unreadable line stands in the task's order. None if it is none of the task's own."""
+
+
+class Transcript(Protocol):
+    """One agent's files, with all that their reading depends on. While that stays equal, a reading can go on."""
+
+    @property
+    def task(self) -> str: ...
+
+    @property
+    def parts(self) -> tuple[Path, ...]: ...
+
+
+T = TypeVar("T", bound=Transcript)
+
+
+@dataclass
+class _Followed:
+    transcript: Transcript
+    parser: Parser
+    files: list[LineFile]
+
+
+@dataclass
+class _Session:
+    """A reading so far."""
+
+    assembler: Assembler
+    transcripts: dict[str, _Followed] = field(default_factory=dict)
+    shared: dict[str, str] = field(default_factory=dict)
+
+    def can_go_on(self, transcripts: Sequence[Transcript]) -> bool:
+        now = {transcript.task: transcript for transcript in transcripts}
+        return all(
+            now.get(task) == followed.transcript
+            and all(file.has_only_grown() for file in followed.files)
+            and not any(file.has_grown() for file in followed.files[:-1])
+            for task, followed in self.transcripts.items()
+        )
+
+
+class TranscriptReader(Reader, Generic[T]):
+    """A reader for a runtime that appends to one file, or several, for each agent of a session."""
+
+    format: ClassVar[Format]
+    append_only = True
+
+    @abstractmethod
+    def transcripts(self, log: Path) -> Sequence[T]:
+        """Those of the session that this file belongs to, each parent's before its children's."""
+
+    @abstractmethod
+    def parser(self, transcript: T, shared: dict[str, str]) -> Parser:
+        """The parsers of a session may note in `shared` whose records they met, to know a replay."""
+
+    def remarks(self, transcript: T) -> Iterator[Remark]:
+        """What is to be said of a transcript before any of its records."""
+        return iter(())
+
+    def read(self, log: Path) -> Reading:
+        session = _Session(Assembler(self.format, self.context))
+        yield from self._read(self.transcripts(log.absolute()), session)
+
+    def resume(self, log: Path, bookmark: Bookmark) -> Reading | None:
+        session, transcripts = bookmark.state, self.transcripts(log)
+        return self._read(transcripts, session) if session.can_go_on(transcripts) else None
+
+    def _read(self, transcripts: Sequence[T], session: _Session) -> Reading:
+        for transcript in transcripts:
+            if transcript.task not in session.transcripts:
+                yield from self.remarks(transcript)
+                parser, files = self.parser(transcript, session.shared), list(map(LineFile, transcript.parts))
+                session.transcripts[transcript.task] = _Followed(transcript, parser, files)
+            followed = session.transcripts[transcript.task]
+            for file in followed.files:
+                yield from session.assembler.add(transcript.task, _items(followed.parser, file))
+        patience = Patience(self.context.idle_before)
+        yield from session.assembler.join(patience)
+        yield Bookmark(session, patience.waiting_since, whole=not session.assembler.has_left_out)
+
+
+def _items(parser: Parser, file: LineFile) -> Items:
+    for found in file.read():
+        if isinstance(found, tuple):
+            yield from _with_gaps(parser, file, guarded(file.path, found[0], parser.parse, file.path, *found))
+        else:
+            yield from _with_gaps(parser, file, iter([found]))
+
+
+def _with_gaps(parser: Parser, file: LineFile, items: Items) -> Items:
+    """A line that cannot be read could have been anything."""
+    for item in items:
+        yield item
+        line = item.line if isinstance(item, Problem) and item.path == file.path else None
+        if isinstance(item, Problem) and line and (place := parser.place_of_damage(file.path, line)):
+            yield NotUnderstood("", place, reason=item.cause)

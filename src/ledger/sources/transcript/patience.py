@@ -1,0 +1,22 @@
+"""Decides when silence counts: a record that has not come by then is taken to be missing."""
+
+from datetime import UTC, datetime
+
+from ledger.sources.transcript.items import Place
+
+_NEVER = datetime(9000, 1, 1, tzinfo=UTC)
+
+
+class Patience:
+    def __init__(self, idle_before: datetime | None) -> None:
+        self._idle_before = idle_before
+        self.waiting_since: datetime | None = None
+        """The oldest moment that was asked about and is still too recent."""
+
+    def has_run_out(self, place: Place) -> bool:
+        """A record without a time is waited for until the user says to settle."""
+        time = place.time or _NEVER
+        if self._idle_before and time < self._idle_before:
+            return True
+        self.waiting_since = min(time, self.waiting_since or time)
+        return False

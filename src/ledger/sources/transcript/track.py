@@ -1,0 +1,323 @@
+"""Turns one agent's items into events. What needs another agent's side is kept for the assembler."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from ledger.events import (
+    EventRetracted,
+    ResultReturned,
+    Source,
+    SourceDamaged,
+    TaskDescribed,
+    TaskEnded,
+    TaskRevised,
+    TaskRewound,
+    ToolCalled,
+    ToolReturned,
+    UsageRecorded,
+    ids,
+)
+from ledger.runtimes import Runtime
+from ledger.sources.reader import Header, ImportContext, Reading
+from ledger.sources.records import as_name, guarded, lookup
+from ledger.sources.transcript.items import (
+    Answered,
+    Called,
+    Delegated,
+    Described,
+    Forgotten,
+    Instructed,
+    Item,
+    ModelCalled,
+    NotUnderstood,
+    Place,
+    Reported,
+    Returned,
+    Rewound,
+    Sent,
+    Started,
+    TokensUsed,
+    TurnEnded,
+)
+
+_STAND_IN = "relayed "
+"""Begins the records of a track that stands in for a missing transcript, which keeps their ids apart."""
+
+
+@dataclass(frozen=True)
+class Format:
+    """What the assembler must know of a runtime's logs."""
+
+    runtime: Runtime
+    steps: Mapping[str, int]
+    """The order of the events that one record gives, by kind."""
+    usual_step: int | None = None
+    """That of every other kind. None if places say it all."""
+
+
+@dataclass
+class Answer:
+    """An answer that a report may bring."""
+
+    result: str
+    text: str
+    begun: datetime | None
+    """When the reply began. Unlike the end of its turn, that surely precedes the report."""
+    item: Answered | None = None
+    """None for one that only the ledger still has."""
+    recorded: bool = False
+
+
+@dataclass
+class Report:
+    item: Reported
+    seen: Place | None = None
+    """The first model call that included it."""
+    under: str | None = None
+
+
+class Track:
+    """One agent's side of a session."""
+
+    def __init__(self, task: str, format: Format, context: ImportContext, *, stands_in: bool = False) -> None:
+        self.task, self.format, self.context = task, format, context
+        self.stands_in = stands_in
+        self._prefix = _STAND_IN if stands_in else ""
+        self.start: Started | None = None
+        self.brief: Instructed | None = None
+        self.follow_ups: list[Instructed] = []
+        """Those whose call is still to be found."""
+        self.delegations: dict[str, Delegated] = {}
+        self.sent: dict[str, Sent] = {}
+        self.answers: list[Answer] = []
+        self.reports: list[Report] = []
+        self.last: Place | None = None
+        self.latest: datetime | None = None
+        """The newest time in the transcript."""
+        self.at_work = False
+        self._unseen: list[Report] = []
+        self._replied_at: datetime | None = None
+        self._open_answer: Answer | None = None
+        self._open_usage: dict[str, TokensUsed] = {}
+
+    def event(self, kind: str, record: str) -> str:
+        return ids.event_id(self.task, kind, self._prefix + record)
+
+    def header(self, kind: str, item: Item) -> Header:
+        """The fields that all events share."""
+        place, fingerprint = item.place, None if item.settled is None else ids.digest(item.settled)
+        step = self.format.steps.get(kind, self.format.usual_step) if place.step is None else place.step
+        if fingerprint and item.layout:
+            fingerprint = f"{item.layout}:{fingerprint}"
+        return Header(
+            task=self.task,
+            id=self.event(kind, item.record),
+            time=place.time,
+            order=place.order if step is None else (*place.order, step),
+            source=Source(path=str(place.path), line=place.line, fingerprint=fingerprint),
+        )
+
+    def add(self, item: Item) -> Reading:
+        if not self.last or item.place.order > self.last.order:
+            self.last = item.place
+        if (time := item.place.time) and not (self.latest and self.latest > time):
+            self.latest = time
+        if isinstance(item, Called | Returned | Answered | TurnEnded):
+            yield from self._drop_open_answer(item)
+        if not self._set_aside(item):
+            yield from self._events(item)
+
+    def _set_aside(self, item: Item) -> bool:
+        """Keep an item that gives no event until it is joined with another track's."""
+        match item:
+            case Started():
+                self.start = item
+            case Instructed(via="spawn"):
+                self.brief = item
+            case Instructed(via="message" | "unknown"):
+                self.follow_ups.append(item)
+            case Delegated():
+                self.delegations[item.call or item.record or str(item.source_id)] = item
+            case Sent():
+                self.sent[item.record] = item
+            case Reported():
+                self.reports.append(report := Report(item, item.place if item.arrives == "at once" else None))
+                if item.arrives == "with the next model call":
+                    self._unseen.append(report)
+            case _:
+                return False
+        self.at_work |= isinstance(item, Instructed)
+        return True
+
+    def _events(self, item: Item) -> Reading:
+        match item:
+            case Instructed():
+                self.at_work = True
+                yield self.revised(item)
+            case ModelCalled():
+                self._model_called(item)
+            case Called():
+                yield self._called(item)
+            case Returned():
+                yield ToolReturned(
+                    **self.header("tool.returned", item),
+                    call=self.event("tool.called", item.call),
+                    outcome=item.outcome,
+                    decided_by=item.decided_by,
+                    output=item.output,
+                    error=item.error,
+                )
+            case Answered():
+                yield from self._answered(item)
+            case TurnEnded():
+                yield self._ended(item)
+            case TokensUsed():
+                yield from self._tokens_used(item)
+            case _:
+                yield from self._about_the_task(item)
+
+    def _about_the_task(self, item: Item) -> Reading:
+        match item:
+            case Described():
+                yield TaskDescribed(**self.header("task.described", item), **item.facts)
+            case Rewound():
+                if item.cause == "rewind":
+                    self._unseen.clear()
+                header = self.header("task.rewound", item)
+                yield TaskRewound(**header, cause=item.cause, records_lost=item.records_lost)
+            case Forgotten():
+                self._unseen.clear()
+            case NotUnderstood():
+                yield self.gap(item)
+
+    def revised(self, item: Instructed, *, call: str | None = None, sender: str | None = None) -> TaskRevised:
+        parent = self.start and self.start.parent
+        if parent and item.call:
+            call = ids.event_id(parent, "tool.called", item.call)
+        sent_under = parent and item.sent_under and ids.event_id(parent, "task.revised", item.sent_under)
+        return TaskRevised(
+            **self.header("task.revised", item),
+            instructions=item.text,
+            instructions_state="not_captured" if item.text is None else "opaque" if item.opaque else "readable",
+            author=item.author,
+            sender=sender,
+            call=call,
+            parent_revision=sent_under,
+        )
+
+    def revision(self, record: str | None) -> str | None:
+        return self.event("task.revised", record) if record else None
+
+    def gap(self, item: NotUnderstood) -> SourceDamaged:
+        """A record that was not understood has no id of its own, so its place must do."""
+        place, order = item.place, None if item.anywhere else (*item.place.order, 0)
+        return SourceDamaged(
+            task=self.task,
+            id=self.gap_id(place),
+            time=place.time,
+            order=order,
+            source=Source(path=str(place.path), line=place.line),
+            affects_lateness=True,
+            reason=item.reason,
+        )
+
+    def gap_id(self, place: Place) -> str:
+        return ids.event_id(self.task, "source.damaged", place.path.name, place.line or 0)
+
+    def withdraw(self, event: str, reason: str) -> Reading:
+        """Retract what an earlier import recorded on less evidence, if it did."""
+        if self.context.recorded(event):
+            yield EventRetracted(task=self.task, id=self.retraction(event), event=event, reason=reason)
+
+    def retraction(self, event: str) -> str:
+        return ids.retraction_id(self.task, event)
+
+    def _model_called(self, item: ModelCalled) -> None:
+        self._replied_at, self.at_work = item.place.time, True
+        for report in self._unseen:
+            report.seen, report.under = item.place, item.under
+        self._unseen.clear()
+
+    def _called(self, item: Called) -> ToolCalled:
+        runtime, tool = self.format.runtime, as_name(item.tool) or "unknown"
+        named = (lookup(item.arguments, key) for key in runtime.target_arguments)
+        targets = tuple(each for each in named if isinstance(each, str)) or None
+        return ToolCalled(
+            **self.header("tool.called", item),
+            tool=tool,
+            effect=runtime.effects.get(tool, "unknown"),
+            connector=runtime.is_connector(tool),
+            revision=self.revision(item.under),
+            within=self.event("tool.called", item.within) if item.within else None,
+            arguments=item.arguments,
+            targets=targets if item.targets is None else item.targets,
+        )
+
+    def _answered(self, item: Answered) -> Reading:
+        answer = Answer(self.event("result.returned", item.record), item.text, self._replied_at, item)
+        self.answers.append(answer)
+        if item.holds == "now":
+            yield from self.confirm(answer)
+        elif item.holds == "if last":
+            self._open_answer = answer
+
+    def confirm(self, answer: Answer) -> Reading:
+        """Record an answer. If it is the last reply, its turn is over."""
+        if (item := answer.item) and not answer.recorded:
+            answer.recorded = True
+            yield ResultReturned(
+                **self.header("result.returned", item),
+                text=item.text,
+                complete=item.complete,
+                revision=self.revision(item.under),
+                delivery_tracked=item.delivery_tracked,
+            )
+            if answer is self._open_answer:
+                yield from self._close_usage()
+                yield self._ended(TurnEnded(item.record, item.place, status="completed"))
+
+    def _ended(self, item: TurnEnded) -> TaskEnded:
+        self.at_work = False
+        return TaskEnded(**self.header("task.ended", item), status=item.status, reason=item.reason)
+
+    def _drop_open_answer(self, successor: Item) -> Reading:
+        """The agent went on, so what an idle log ended in was no answer after all."""
+        answer = self._open_answer
+        if not (answer and answer.item) or (isinstance(successor, Returned) and successor.outcome == "ok"):
+            return
+        self._open_answer, record = None, answer.item.record
+        self.answers.pop()
+        if not (isinstance(successor, Answered) and successor.record == record):
+            for kind in ("result.returned", "task.ended"):
+                yield from self.withdraw(self.event(kind, record), "The reply went on after all.")
+
+    def _tokens_used(self, item: TokensUsed) -> Reading:
+        if item.formerly and self.context.recorded(self.event("usage.recorded", item.formerly)):
+            item = replace(item, record=item.formerly)
+        self._open_usage[item.record] = item
+        if item.final:
+            yield from self._usage(self._open_usage.pop(item.record))
+
+    def _close_usage(self) -> Reading:
+        while self._open_usage:
+            item = self._open_usage.pop(next(iter(self._open_usage)))
+            yield from guarded(item.place.path, item.place.line, self._usage, item)
+
+    def _usage(self, item: TokensUsed) -> Reading:
+        yield UsageRecorded(**self.header("usage.recorded", item), **item.facts)
+
+    @property
+    def open_since(self) -> Place | None:
+        """The place of a last reply that nothing has closed."""
+        if (answer := self._open_answer) and answer.item and not answer.recorded:
+            return answer.item.place
+        return next((item.place for item in self._open_usage.values()), None)
+
+    def settle(self) -> Reading:
+        """Record the last reply of an idle log."""
+        # The count may yet be repeated with other values, which would be no edit.
+        self._open_usage = {key: replace(item, settled=None) for key, item in self._open_usage.items()}
+        yield from self._close_usage()
+        if self._open_answer:
+            yield from self.confirm(self._open_answer)

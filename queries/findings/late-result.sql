@@ -1,7 +1,7 @@
 -- severity: high
 -- meaning: An answer was produced under instructions that had changed by the time it arrived, and nobody has
---   given a verdict on it. A mere "ok" is no change; an encrypted or uncaptured message counts as one;
---   an erased one is not checkable.
+--   given a verdict on it. A mere "ok" or "done yet?" is no change; an encrypted or uncaptured message
+--   counts as one; an erased one is not checkable.
 -- advice: Read what was said in between with `ledger trace`, then give a verdict with `ledger reconcile`.
 WITH open_changes AS (
     SELECT

@@ -130,6 +130,17 @@ def test_a_policy_sets_severities_and_what_counts_as_a_mere_ok(ledger):
     assert "late-result" in audit_of(ledger, "no-result").switched_off
 
 
+@pytest.mark.parametrize(
+    ("said", "alarms"),
+    [("Is it done yet?", 0), ("好的, 谢谢", 0), ("ok but use CHF", 1), ("done? then push", 1)],
+)
+def test_chatter_leaves_an_answer_late_and_raises_no_alarm(ledger, said, alarms):
+    append(ledger, told("top"), *delegation("top", "child"), told("top", said), answered("child"), saw("top"))
+    (answer,) = ledger.trace("child").results
+    assert (answer.late, answer.needs_verdict) == (True, bool(alarms))
+    assert len(audit_of(ledger, "late-result").findings) == alarms
+
+
 def test_a_users_rule_counts_what_it_cannot_check_and_shares_a_cause(ledger):
     append(ledger, *late("top"))
     sql = (

@@ -5,7 +5,8 @@ from random import Random
 import pytest
 
 from ledger import NotFound, StorageError
-from ledger.errors import TamperError
+from ledger.analysis import policy
+from ledger.errors import InvalidProof, TamperError
 from ledger.integrity import erasure, signing
 from ledger.integrity.bundles import making
 from ledger.integrity.bundles.comparing import compare
@@ -33,6 +34,38 @@ def test_a_bundle_gives_the_trace_that_the_ledger_gave_before_it_was_sealed(ledg
     before = ledger.trace(finder)
     assert traced_in_bundle(ledger, finder, file) == before == ledger.trace(finder)
     assert (before.results[0].late, before.tool_calls[0].output) == (True, LONG_OUTPUT)
+
+
+@pytest.mark.parametrize("as_pack", [False, True])
+@pytest.mark.parametrize(
+    ("settings", "substantive"), [("", [False, True]), ('continuations = ["tabs"]', [True, False])]
+)
+def test_a_bundle_holds_its_phrases_so_other_defaults_do_not_change_its_trace(
+    ledger, file, monkeypatch, as_pack, settings, substantive
+):
+    append(ledger, told("top"), told("top", "Fertig?"), told("top", "Tabs."))
+    (ledger.home / "policy.toml").write_text(settings)
+    pack_of(ledger, file) if as_pack else bundle_of(ledger, "top", file)
+    other = policy.default_chatter().model_dump() | {"confirmations": ["tabs"], "marked_questions": ["x"]}
+    monkeypatch.setattr(policy, "default_chatter", lambda: policy.Chatter(**other))
+    traced = trace_bundle(open_bundle(file, signing.verifier_key(ledger._log)), "top")
+    assert [revision.substantive for revision in traced.revisions[1:]] == substantive
+
+
+def test_a_reader_that_knows_only_continuations_still_finds_a_list(ledger, file):
+    bundle_of(ledger, late_review(ledger), file)
+    first = policy.Policy(continuations=json.loads(unzipped(file)["policy.json"])["continuations"])
+    assert [first.is_substantive(said) for said in ("OK, go ahead 👍", "Use CHF")] == [False, True]
+
+
+@pytest.mark.parametrize("phrase", ["(open", "((a|b)|c)", "a|b", ""])
+def test_a_malformed_phrase_in_a_bundle_is_refused(ledger, file, phrase):
+    finder, phrases = late_review(ledger), policy.Policy().dump_phrases()
+    phrases["chatter"]["questions"] = [phrase]
+    order = making.Order(subjects=[finder], attachments={"policy.json": json.dumps(phrases).encode()})
+    making.make_bundle(ledger._log, order, file)
+    with pytest.raises(InvalidProof, match="questions"):
+        trace_bundle(open_bundle(file, signing.verifier_key(ledger._log)), finder)
 
 
 def test_what_else_an_ancestor_did_travels_without_payloads(ledger, file):

@@ -97,6 +97,11 @@ def test_a_softened_policy_is_disclosed(late_answer, make_report, view):
     assert "rule late-result: severity info" in text
 
 
+def test_a_policys_own_continuations_are_disclosed_even_if_there_are_none(late_answer, make_report, view):
+    assert "messages that change nothing" not in view(make_report()).text
+    assert "messages that change nothing: []" in view(make_report(policy={"continuations": []})).text
+
+
 def test_an_acknowledged_finding_says_who_and_why(late_answer, ledger, make_report, view):
     late = make_report().chapters[0].causes[0].findings[0]
     closing = {"finding": late.finding, "rule": late.rule, "reason": "A drill.", "person": "auditor"}

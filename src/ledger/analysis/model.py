@@ -34,7 +34,7 @@ class Revision:
     instructions: str | None
     instructions_state: InstructionsState
     substantive: bool
-    """False for a mere "ok" or "continue"."""
+    """False for a mere "ok", "thanks" or "is it done yet?"."""
     parent_revision: int | None
     author: str | None
     label: str | None

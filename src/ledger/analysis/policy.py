@@ -2,22 +2,19 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
+from ledger.analysis.chatter import Chatter, default_chatter
 from ledger.configuration.files import read_toml
 from ledger.events.fields import Count, Model
 
 Severity = Literal["info", "low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
-_CONTINUATIONS = (
-    *("ok", "okay", "k", "yes", "y", "yep", "yeah", "sure", "please", "thanks", "thank you", "lgtm"),
-    *("continue", "go", "go on", "go ahead", "carry on", "keep going", "proceed", "do it"),
-    *("good", "great", "fine", "sounds good", "looks good", "👍"),
-)
 # Not the question mark: "ok?" asks something.
 _FILLER = r"[ \t\r\n.,;:!…]"
 
@@ -50,7 +47,8 @@ class RuleSettings(Model):
 
 
 class Policy(Model):
-    continuations: tuple[str, ...] = _CONTINUATIONS
+    continuations: tuple[str, ...] | None = None
+    """The messages that change nothing. They replace the built-in chatter."""
     limits: Limits = Limits()
     rules: dict[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], RuleSettings] = Field(default_factory=dict)
 
@@ -60,11 +58,45 @@ class Policy(Model):
         return read_toml(cls, file or usual) if file or os.path.lexists(usual) else cls()
 
     @property
-    def continuation_pattern(self) -> str:
-        """Matches a lower-case message that changes nothing. Python and DuckDB read it alike."""
+    def chatter(self) -> Chatter:
+        """The phrases that apply if there are no `continuations`."""
+        return default_chatter()
+
+    @property
+    def continuation_pattern(self) -> str | None:
+        """Matches a lower-case message made of `continuations`. Python and DuckDB read it alike."""
+        if self.continuations is None:
+            return None
         phrases = "|".join(re.escape(phrase.lower().strip()) for phrase in self.continuations)
         return f"{_FILLER}*(?:{phrases})(?:{_FILLER}+(?:{phrases})){{0,4}}{_FILLER}*"
 
     def is_substantive(self, instructions: str | None) -> bool:
         """Whether a message may change the work. One that cannot be read may."""
-        return instructions is None or not re.fullmatch(self.continuation_pattern, instructions.lower())
+        if instructions is None:
+            return True
+        if pattern := self.continuation_pattern:
+            return not re.fullmatch(pattern, instructions.lower())
+        return not self.chatter.matches(instructions)
+
+    def dump_phrases(self) -> dict[str, Any]:
+        """The phrases in force, as a bundle holds them. A later version may have other defaults."""
+        if self.continuations is not None:
+            return {"continuations": self.continuations}
+        # Version 0.1 reads only `continuations`, and takes each literally.
+        literal = [phrase for phrase in self.chatter.confirmations if not {"(", "["} & set(phrase)]
+        return {"continuations": [*literal, *self.chatter.emoji], "chatter": self.chatter.model_dump()}
+
+    @staticmethod
+    def from_phrases(dumped: Mapping[str, Any]) -> "Policy":
+        """The policy that judges messages as the one did that gave `dump_phrases`."""
+        if "chatter" in dumped:
+            return _BundledPolicy(bundled_chatter=dumped["chatter"])
+        return Policy(continuations=dumped["continuations"])
+
+
+class _BundledPolicy(Policy):
+    bundled_chatter: Chatter
+
+    @property
+    def chatter(self) -> Chatter:
+        return self.bundled_chatter

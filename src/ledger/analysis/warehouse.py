@@ -10,7 +10,7 @@ from typing import Self
 
 import duckdb
 
-from ledger.analysis import cache, duck
+from ledger.analysis import cache, chatter, duck
 from ledger.analysis.names import find_task
 from ledger.analysis.policy import Policy
 from ledger.errors import InvalidQuery, StorageError
@@ -115,7 +115,14 @@ class Warehouse:
         self.connection.execute("SET TimeZone = 'UTC'")
 
     def _load_policy(self) -> None:
-        self.connection.execute("SET VARIABLE continuation = ?", [self.policy.continuation_pattern])
+        variables = {
+            "continuation": self.policy.continuation_pattern or self.policy.chatter.pattern,
+            "own_continuations": self.policy.continuations is not None,
+            "chatter_max_characters": chatter.MAX_CHARACTERS,
+            "chatter_ignored": chatter.IGNORED,
+        }
+        for name, value in variables.items():
+            self.connection.execute(f"SET VARIABLE {name} = ?", [value])
         duck.execute(self.connection, duck.query("policy"), dict(self.policy.limits))
 
 

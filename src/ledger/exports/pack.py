@@ -37,7 +37,8 @@ def order_pack(warehouse: Warehouse, *, payloads: bool = True, previous: Path | 
 
 def _as_applied(policy: Policy) -> bytes:
     """With the defaults filled in, and each rule's SQL in place of a path to it."""
-    applied = policy.model_dump(mode="json") | {"rules": [asdict(rule) for rule in rules_of(policy)]}
+    rules = [asdict(rule) for rule in rules_of(policy)]
+    applied = policy.model_dump(mode="json") | policy.dump_phrases() | {"rules": rules}
     return json.dumps(applied, indent=2).encode() + b"\n"
 
 

@@ -45,7 +45,7 @@ def policy_changes(policy: Policy) -> list[str]:
     """Each departure from the defaults that can change what is found, or how grave it looks."""
     changed = policy.limits.model_dump(exclude_defaults=True)
     changes = [f"limit {name}: {json.dumps(value)}" for name, value in changed.items()]
-    if policy.continuations != Policy().continuations:
+    if policy.continuations is not None:
         changes.append(f"messages that change nothing: {json.dumps(policy.continuations)}")
     for name, rule in policy.rules.items():
         if not rule.enabled:

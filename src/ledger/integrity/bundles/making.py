@@ -1,5 +1,6 @@
 """Seals tasks in the log, and writes their bundle."""
 
+import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,7 +51,7 @@ class Order:
 
 def order_task(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> Order:
     """Of the policy, it attaches only what a trace depends on."""
-    phrases = policy.model_dump_json(include={"continuations"}).encode()
+    phrases = json.dumps(policy.dump_phrases(), ensure_ascii=False, separators=(",", ":")).encode()
     with log.snapshot() as snapshot:
         return Order(subjects=[find_task(snapshot, name)], payloads=payloads, attachments={POLICY: phrases})
 

@@ -58,4 +58,4 @@ def _policy(bundle: Bundle) -> Policy:
     """Its phrases become a regular expression, which an unknown signer could make run for ever."""
     if not bundle.signer_verified or POLICY not in bundle.members:
         return Policy()
-    return Policy(continuations=json_object(bundle.members[POLICY])["continuations"])
+    return Policy.from_phrases(json_object(bundle.members[POLICY]))

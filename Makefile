@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test faults bench lint check-install check-spark live-hooks
+.PHONY: demo test faults bench lint check-install check-spark live-hooks census
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
@@ -30,6 +30,10 @@ check-spark: $(INSTALLED)
 
 live-hooks: $(INSTALLED)
 	scripts/live-hooks/run
+
+census: $(INSTALLED)
+	$(if $(LOGS),,$(error Name a folder of Claude Code logs: make census LOGS=folder))
+	@$(BIN)/python scripts/census "$(LOGS)" $(if $(DETAILS),--details)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Needs Python 3.11 or later: make PYTHON=python3.12")'

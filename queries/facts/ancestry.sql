@@ -4,7 +4,7 @@ WITH RECURSIVE statements AS (
         coalesce(child, task) AS task,
         bool_or(can_state_all(writer) AND kind != 'task.described') AS recorded,
         bool_or(erased) AS erased,
-        -- Vibe does not date its ceilings, so with several it is unknown which a child was spawned under.
+        -- A runtime may not date its ceilings, so with several it is unknown which a child was spawned under.
         if(count(delegable) > 0, count(DISTINCT delegable), count(DISTINCT authority)) > 1 AS changed
     FROM timeline
     WHERE kind IN ('task.started', 'task.spawned', 'task.described')

@@ -1,31 +1,29 @@
 -- Each call against each boundary that held at the time. `outside` is null where the log cannot tell.
-WITH governed AS (
+WITH other_names AS (
+    -- The further names under which an authority can grant each tool that was called.
+    SELECT runtime, tool, list(regexp_replace(tool, tool_pattern, alias)) AS aliases
+    FROM (SELECT DISTINCT runtime, tool FROM bounded_calls JOIN tasks USING (task))
+    JOIN tool_aliases USING (runtime)
+    WHERE regexp_matches(tool, tool_pattern)
+    GROUP BY runtime, tool
+),
+governed AS (
     SELECT
         calls.*,
-        -- Claude Code also grants a tool by its MCP server's name, and `Agent` by its former one.
-        CASE
-            WHEN runtime IS DISTINCT FROM 'claude-code' THEN tool
-            WHEN tool = 'Agent' THEN 'Task'
-            ELSE regexp_replace(tool, '^(mcp__.+?)__.*', '\1')
-        END AS other_name,
+        list_prepend(calls.tool, aliases) AS names,
         unnest(['declared', 'effective']) AS nature,
         unnest([calls.declared_position, calls.effective_position]) AS boundary
     FROM bounded_calls AS calls
     JOIN tasks USING (task)
-    WHERE CASE runtime
-        -- No limit governs a runtime's plumbing, its hosted tools, or a wrapper, whose inner calls are checked.
-        WHEN 'vibe' THEN tool NOT IN ('run_typescript', 'wait', 'search_tool_functions')
-        WHEN 'codex' THEN tool NOT IN ('exec', 'wait', 'web_search', 'image_generation')
-        WHEN 'claude-code' THEN tool NOT IN ('ToolSearch', 'SubagentHandback')
-        ELSE true
-    END
+    LEFT JOIN other_names USING (runtime, tool)
+    ANTI JOIN (FROM runtime_tools WHERE unrestricted) AS free ON free.runtime = tasks.runtime AND free.tool = calls.tool
 ),
 compared AS (
     SELECT
         governed.*, writer,
         list_filter(map_keys(permissions), lambda name: permissions[name] = 'never') AS never,
         (
-            NOT (covers(tools, tool) OR covers(tools, other_name))
+            NOT list_bool_or(list_transform(names, lambda name: covers(tools, name)))
             OR covers(denied_tools, tool)
             OR coalesce(permissions[tool] = 'never', covers(never, tool))
         ) IS TRUE AS by_tool,

@@ -1,6 +1,8 @@
 -- The command line of each call that executes, where its arguments have one in a known place.
 WITH stated AS (
-    SELECT position, try(coalesce(arguments -> '$.command', arguments -> '$.cmd', arguments::JSON)) AS given
+    SELECT
+        position,
+        try(coalesce(list_any_value(json_extract(arguments, command_arguments())), arguments::JSON)) AS given
     FROM timeline
     WHERE kind = 'tool.called' AND effect = 'execute'
 )

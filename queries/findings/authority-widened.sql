@@ -7,13 +7,15 @@
 WITH grants AS (
     -- What the child may use, and what it may hand on in turn.
     SELECT
-        spawns.child, spawns.position, can_state_all(spawns.writer) AS recorded, tasks.runtime = 'vibe' AS clamped,
+        spawns.child, spawns.position, can_state_all(spawns.writer) AS recorded,
+        tasks.runtime, runtimes.clamps_children AS clamped,
         unnest([if(clamped, coalesce(tasks.declared, tasks.effective), tasks.declared), tasks.delegable]) AS given,
         above.ceiling, above.ceiling_position, parent.project,
         above.ceiling_incomplete OR own.erased OR spawns.erased AS incomplete
     FROM spawns
     JOIN tasks ON tasks.task = spawns.child
     JOIN tasks AS parent ON parent.task = spawns.parent
+    LEFT JOIN runtimes ON runtimes.runtime = tasks.runtime
     LEFT JOIN ancestry AS own ON own.task = spawns.child
     LEFT JOIN ancestry AS above ON above.task = spawns.parent
 ),
@@ -21,8 +23,8 @@ WITH grants AS (
 tools AS (
     SELECT child, 'the tool ' || tool AS excess
     FROM (SELECT *, unnest(given.tools) AS tool FROM grants)
+    ANTI JOIN (FROM runtime_tools WHERE retired) USING (runtime, tool)
     WHERE covers(given.denied_tools, tool) IS NOT TRUE
-        AND (clamped AND tool = 'grep') IS NOT TRUE  -- Agent files still list it, but Vibe 3 has no such tool.
         AND (
             NOT covers(ceiling.tools, tool)
             OR len(list_filter(
@@ -79,7 +81,7 @@ excesses AS (
 SELECT
     child AS task,
     CASE
-        -- Vibe's ceiling is read at the import, and may have been wider at the spawn.
+        -- A clamping runtime's ceiling is read at the import, and may have been wider at the spawn.
         WHEN items IS NOT NULL THEN if(clamped, NULL, true)
         WHEN child IN (FROM incomparable) THEN NULL
         WHEN ceiling IS NOT NULL AND NOT incomplete AND (recorded OR clamped) THEN false

@@ -6,13 +6,14 @@ WITH delegations AS (
     SELECT
         child.parent, coalesce(spawns.position, child.position) AS position, child.agent,
         len(ancestry.ancestors) AS level,
-        coalesce(limits.depth, if(child.runtime = 'vibe', 1, NULL)) AS deepest,
+        coalesce(limits.depth, runtimes.depth) AS deepest,
         -- A task whose start is missing may have ancestors of its own.
         CASE WHEN level > deepest THEN true WHEN deepest IS NULL OR top.position IS NOT NULL THEN false END AS too_deep,
         calls.position AS call_position, calls.tool,
         breaches.position IS NOT NULL AND breaches.outside AS barred
     FROM tasks AS child
     CROSS JOIN limits
+    LEFT JOIN runtimes USING (runtime)
     LEFT JOIN ancestry USING (task)
     LEFT JOIN tasks AS top ON top.task = ancestry.top
     LEFT JOIN spawns ON spawns.child = child.task

@@ -7,12 +7,12 @@ WITH children AS (
     SELECT
         child.parent, child.task, coalesce(spawns.position, child.position) AS position,
         row_number() OVER (PARTITION BY child.parent ORDER BY spawns.step, child.position, child.task) AS ordinal,
-        if(parent.runtime = 'vibe', 32, NULL) AS by_default,
-        coalesce(limits.subagents, by_default) AS most,
-        coalesce(limits.concurrent_subagents, by_default) AS most_at_once
+        coalesce(limits.subagents, runtimes.subagents) AS most,
+        coalesce(limits.concurrent_subagents, runtimes.concurrent_subagents) AS most_at_once
     FROM tasks AS child
     JOIN tasks AS parent ON parent.task = child.parent
     LEFT JOIN spawns ON spawns.child = child.task
+    LEFT JOIN runtimes ON runtimes.runtime = parent.runtime
     CROSS JOIN limits
     WHERE coalesce(most, most_at_once) IS NOT NULL
 ),

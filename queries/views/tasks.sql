@@ -80,7 +80,7 @@ SELECT
     CASE
         WHEN latest.status IS NOT NULL THEN latest.status
         WHEN is_inferred OR latest IS NULL AND own.position IS NULL THEN 'unknown'
-        WHEN runtime = 'a2a-sdk' THEN 'unknown'  -- Its spans do not show the end of a streamed task.
+        WHEN list_contains(runtimes_without_ends(), runtime) THEN 'unknown'
         ELSE 'running'
     END AS status,
     if(latest.status IS NULL, NULL, latest.position) AS end_position

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from ledger.analysis import runtime_facts
 from ledger.analysis.duck import queries_in, query
 from ledger.analysis.policy import SEVERITIES, Severity
 from ledger.analysis.rules import Rule, rules_of
@@ -107,6 +108,8 @@ def run_rules(warehouse: Warehouse) -> None:
     rules = rules_of(warehouse.policy)
     warehouse.connection.execute(query("authority"))
     warehouse.connection.execute(query("audit/tables"))
+    warehouse.connection.execute(query("runtimes"))
+    runtime_facts.fill_tables(warehouse.connection)
     _check_evidence(warehouse)
     for name in queries_in("facts"):  # What several rules share. Each may rest on those before it by name.
         warehouse.define(name, f"facts/{name}")

@@ -8,6 +8,8 @@ from typing import Any
 
 import duckdb
 
+from ledger.analysis import runtime_facts
+
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
 
@@ -52,6 +54,7 @@ def connect(**config: Any) -> Connection:
     connection.execute("SET enable_progress_bar = false")
     connection.execute(query("events"))
     connection.execute(query("macros"))
+    runtime_facts.define_macros(connection)
     return connection
 
 

@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache
+from typing import Any, Literal, get_args
+
+from ledger.runtimes import EditFormat, EditKind, runtimes
 
 LineMatch = Literal["added", "part", "whole_file", "unreadable"]
 
@@ -22,20 +25,41 @@ class Change:
 
 
 def changes_of(tool: str, arguments: Any, target: str) -> list[Change] | None:
-    """None if the arguments are missing, or have a shape that is not known."""
-    match arguments:
-        case {"old_string": str(before), "new_string": str(after)}:
+    """The changes that a call made to its target. None if its arguments are missing, or in no known format.
+
+    Every runtime's formats are tried, since programs that record their own calls borrow them.
+    """
+    for candidate in _formats():
+        if candidate.tool in (None, tool):
+            changes = _read(candidate, tool, arguments, target)
+            if changes is not None:
+                return changes or None
+    return None
+
+
+@cache
+def _formats() -> list[EditFormat]:
+    """All formats in the order of `EditKind`, which has the more specific first."""
+    formats = dict.fromkeys(each for runtime in runtimes().values() for each in runtime.edit_formats)
+    return sorted(formats, key=lambda each: get_args(EditKind).index(each.kind))
+
+
+def _read(edit_format: EditFormat, tool: str, arguments: Any, target: str) -> list[Change] | None:
+    """The changes in arguments of this format. None if they have another."""
+    named = arguments if isinstance(arguments, dict) else {}
+    content = named.get(edit_format.argument) if edit_format.argument else arguments
+    match edit_format.kind, content:
+        case "replacement", str(after) if isinstance(before := named.get(edit_format.old_argument), str):
             return [Change(before, after, whole_lines=False)]
-        case {"edits": list(edits)}:
-            return [change for edit in edits for change in changes_of(tool, edit, target) or ()] or None
-        case {"content": str(blocks)} if tool == "search_replace":
-            pairs = _SEARCH_REPLACE.findall(blocks)
-            return [Change(before, after, whole_lines=False) for before, after in pairs] or None
-        case {"content": str(text)} | {"new_source": str(text)}:
+        case "edit_list", list(edits):
+            return [change for edit in edits for change in changes_of(tool, edit, target) or ()]
+        case "search_replace", str(blocks):
+            return [Change(old, new, whole_lines=False) for old, new in _SEARCH_REPLACE.findall(blocks)]
+        case "whole_file", str(text):
             return [Change(None, text)]
-        case {"changes": dict(files)}:
+        case "file_changes", dict(files):
             return _of_file({path: _reported(change) for path, change in files.items()}, target)
-        case str(patch) | {"input": str(patch)}:
+        case "patch", str(patch):
             return _of_file(_patched(patch), target)
     return None
 
@@ -79,11 +103,11 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n")]
 
 
-def _of_file(by_path: dict[str, Change | None], target: str) -> list[Change] | None:
+def _of_file(by_path: dict[str, Change | None], target: str) -> list[Change]:
     """A patch may name its files relative to a folder. Then the longest name that fits is the target's."""
     fitting = [path for path in by_path if f"/{target}".endswith("/" + re.sub(r"^(\.*/)+", "", path))]
     change = by_path[max(fitting, key=len)] if fitting else None
-    return [change] if change else None
+    return [change] if change else []
 
 
 def _patched(patch: str) -> dict[str, Change | None]:

@@ -3,10 +3,43 @@
 import tomllib
 from functools import cache, cached_property
 from importlib.resources import files
+from typing import Literal
 
 from pydantic import Field
 
 from ledger.events.fields import Effect, Model
+
+
+class Alias(Model):
+    """Another name under which an authority can grant a tool."""
+
+    tool: str
+    """A regular expression for the tool's whole name."""
+    alias: str
+    r"""The other name. `\1` stands for the expression's first group."""
+
+
+class Limits(Model):
+    """The runtime's own limits on delegation, which hold where the policy sets none."""
+
+    depth: int | None = None
+    subagents: int | None = None
+    concurrent_subagents: int | None = None
+
+
+EditKind = Literal["replacement", "edit_list", "search_replace", "whole_file", "file_changes", "patch"]
+
+
+class EditFormat(Model):
+    """How the arguments of a write say what it changed."""
+
+    kind: EditKind
+    argument: str | None = None
+    """The argument with the new content. None if the call's arguments are that content themselves."""
+    old_argument: str | None = None
+    """For a replacement, the argument with the text that is replaced."""
+    tool: str | None = None
+    """The only tool that uses it, where the arguments alone could be taken for another format."""
 
 
 class Runtime(Model):
@@ -21,6 +54,19 @@ class Runtime(Model):
     """Patterns, with `*`, for the names of tools from MCP servers, connectors and plugins."""
     marks_all_connectors: bool = False
     """Whether a tool without such a mark is certainly none of those."""
+    command_arguments: tuple[str, ...] = ()
+    """The arguments that hold the command line of a call that executes."""
+    unrestricted_tools: tuple[str, ...] = ()
+    """Tools that no authority governs: plumbing, hosted tools, and wrappers whose inner calls are checked."""
+    retired_tools: tuple[str, ...] = ()
+    """Tools that agent files still list, but that a child no longer gets."""
+    aliases: tuple[Alias, ...] = ()
+    edit_formats: tuple[EditFormat, ...] = ()
+    limits: Limits = Limits()
+    clamps_children: bool = False
+    """Whether it cuts a child's authority down to the parent's ceiling, whatever the agent's file asks."""
+    records_ends: bool = True
+    """Whether a task without a recorded end can be taken to be running."""
 
     @cached_property
     def effects(self) -> dict[str, Effect]:

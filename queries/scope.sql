@@ -20,5 +20,9 @@ FROM tasks
 WHERE ($task IS NULL OR task IN (FROM family))
     AND ($runtime IS NULL OR lower(runtime) = lower($runtime))
     AND ($agent IS NULL OR task IN (FROM of_agent))
-    AND ($project IS NULL OR contains(lower(project), lower($project)))
+    AND (
+        $project IS NULL
+        OR contains(lower(project), lower($project))
+        OR is_windows(project) AND contains(lower(with_slashes(project)), lower(with_slashes($project)))
+    )
     AND ($person IS NULL OR lower(person) = lower($person))

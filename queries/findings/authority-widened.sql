@@ -53,8 +53,8 @@ actions AS (
     UNION ALL
     SELECT child, 'connectors' FROM grants WHERE given.connectors AND NOT ceiling.connectors
 ),
-paths AS (
-    SELECT child, format('{} access to {}', access, quoted(path)) AS excess
+given_paths AS MATERIALIZED (
+    SELECT child, access, path, normal_path(path, project) AS place, normal_paths(roots, project) AS folders
     FROM (
         SELECT child, project, incomplete, 'read' AS access, unnest(given.read_paths) AS path,
             ceiling.read_paths AS roots
@@ -62,9 +62,13 @@ paths AS (
         UNION ALL
         SELECT child, project, incomplete, 'write', unnest(given.write_paths), ceiling.write_paths FROM grants
     )
-    -- A grant of `~` or `/etc` under a ceiling of `src` is wider, wherever the task happens to run.
     WHERE roots IS NOT NULL AND NOT incomplete
-        AND is_below_any(normal_path(path, project), normal_paths(roots, project)) IS NOT TRUE
+),
+paths AS (
+    SELECT child, format('{} access to {}', access, quoted(path)) AS excess
+    FROM given_paths
+    -- A grant of `~` or `/etc` under a ceiling of `src` is wider, wherever the task happens to run.
+    WHERE is_below_any(place, folders) IS NOT TRUE
 ),
 -- The log does not say which effects a tool has.
 incomparable AS (

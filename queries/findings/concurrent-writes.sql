@@ -4,9 +4,9 @@
 -- advice: Check that the file has both changes. Give each child its own files, or its own worktree.
 WITH writes AS (
     SELECT
-        calls.task, calls.position, calls.time, took_effect, unnest(coalesce(paths, [NULL])) AS path,
+        calls.task, calls.position, calls.time, took_effect, path, path_key(path) AS file,
         agent, host, context.files_shared, top, ancestors, waiting, began, last_seen, ended
-    FROM bounded_calls AS calls
+    FROM (SELECT *, unnest(coalesce(paths, [NULL])) AS path FROM bounded_calls) AS calls
     JOIN tasks USING (task)
     LEFT JOIN ancestry USING (task)
     ASOF LEFT JOIN stints ON stints.task = calls.task AND stints.from_step <= calls.step
@@ -18,9 +18,9 @@ neighbours AS (
         *,
         lag(writes) OVER in_turn AS previous,
         lag(if(took_effect, writes, NULL) IGNORE NULLS) OVER in_turn AS previous_certain,
-        count(host) OVER (PARTITION BY path) NOT IN (0, count(*) OVER (PARTITION BY path)) AS some_hosts_unknown
+        count(host) OVER (PARTITION BY file) NOT IN (0, count(*) OVER (PARTITION BY file)) AS some_hosts_unknown
     FROM writes
-    WINDOW in_turn AS (PARTITION BY path, host ORDER BY time, position)
+    WINDOW in_turn AS (PARTITION BY file, host ORDER BY time, position)
 ),
 successions AS (
     -- A write that failed must not hide the two around it from each other.
@@ -52,7 +52,7 @@ by_file AS (
     -- Two tasks that take turns at a file, however often, make one case.
     FROM judged
     QUALIFY row_number() OVER (
-        PARTITION BY path, violated, list_sort([task, if(violated, earlier.task, NULL)]) ORDER BY time, position
+        PARTITION BY file, violated, list_sort([task, if(violated, earlier.task, NULL)]) ORDER BY time, position
     ) = 1
 )
 SELECT

@@ -1,16 +1,21 @@
 -- The calls that wrote one of $files, may have, or tried to, newest first.
 WITH aimed AS (
-    SELECT call.position, target, normal_path(target, project) AS file
+    SELECT call.position, target, file
     FROM (SELECT position, task, unnest(targets) AS target FROM tool_calls) AS call
     JOIN tasks USING (task)
-    WHERE list_contains($files::VARCHAR[], file)
+    JOIN (SELECT unnest($files::VARCHAR[]) AS file) ON path_key(file) = path_key(normal_path(target, project))
     QUALIFY row_number() OVER (PARTITION BY call.position, file ORDER BY target) = 1
 ),
 naming AS (
     -- A command can change its folder, so the file's own name is all there is to go by.
     SELECT position, arg_min(text, place) AS mention
     FROM argument_texts($name)
-    WHERE regexp_matches(text, '(^|[^\pL\pN_.-])' || regexp_escape($name) || '\.?($|[^\pL\pN_.-])')
+    JOIN tool_calls USING (position)
+    JOIN tasks USING (task)
+    WHERE regexp_matches(
+        text,
+        if(is_windows(project), '(?i)', '') || '(^|[^\pL\pN_.-])' || regexp_escape($name) || '\.?($|[^\pL\pN_.-])'
+    )
     GROUP BY position
 )
 SELECT

@@ -105,3 +105,18 @@ def test_the_end_of_a_path_counts_only_if_the_file_here_is_unknown(ledger, proje
     append(ledger, *call("here"))
     found = why(run, "a.py")
     assert (tools(found)[0], found["other_files"]) == (["here"], ["/srv/app/a.py"])
+
+
+@pytest.mark.parametrize("place", ["lib/cart.py", r"lib\Cart.py", r"c:\work\shop\lib\cart.py"])
+def test_all_spellings_of_a_windows_path_are_one_file(ledger, project, run, place):
+    append(
+        ledger,
+        event("task.started", "desk", project=r"C:\work\shop"),
+        *call("first", task="desk", targets=[r"lib\cart.py"]),
+        *call("second", task="desk", targets=["c:/Work/shop/lib/Cart.py"]),
+        *call("other", task="desk", targets=[r"mylib\cart.py"]),
+        *call("shell", task="desk", effect="execute", targets=None, command=r"del lib\CART.PY"),
+    )
+    found = why(run, place)
+    assert tools(found) == [["second", "first"], ["shell"], []]
+    assert (found["files"], found["exact"]) == (["C:/work/shop/lib/cart.py"], place.startswith("c:"))

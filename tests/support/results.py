@@ -18,7 +18,7 @@ def delivered(child, *between, **answer):
 
 
 def called(task, effect="write", outcome="ok", target="a.py", **fields):
-    call = f"{task}-{effect}-{target}"
+    call = f"{task}-{effect}-{target}".replace("\\", "/")
     return [
         event("tool.called", task, id=call, tool=effect, effect=effect, targets=[target], **fields),
         event("tool.returned", task, call=call, outcome=outcome),

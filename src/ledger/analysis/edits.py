@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, get_args
 
+from ledger.paths import is_windows, windows_key
 from ledger.runtimes import EditFormat, EditKind, runtimes
 
 LineMatch = Literal["added", "part", "whole_file", "unreadable"]
@@ -105,6 +106,8 @@ def _lines(text: str) -> list[str]:
 
 def _of_file(by_path: dict[str, Change | None], target: str) -> list[Change]:
     """A patch may name its files relative to a folder. Then the longest name that fits is the target's."""
+    if is_windows(target):
+        by_path, target = {windows_key(path): each for path, each in by_path.items()}, windows_key(target)
     fitting = [path for path in by_path if f"/{target}".endswith("/" + re.sub(r"^(\.*/)+", "", path))]
     change = by_path[max(fitting, key=len)] if fitting else None
     return [change] if change else []

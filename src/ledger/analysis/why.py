@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from ledger.analysis.duck import Row, escaped, query
@@ -80,7 +80,7 @@ def why(warehouse: Warehouse, path: Path, line_number: int | None = None) -> Why
     exact, alike = _recorded_files(warehouse, path)
 
     warehouse.connection.execute(query("argument_texts"))
-    calls = warehouse.rows(query("why/calls"), {"files": exact or alike, "name": path.name})
+    calls = warehouse.rows(query("why/calls"), {"files": exact or alike, "name": _name_of(path)})
     chains = _chains(warehouse, [call["position"] for call in calls])
     touches = [_touch(call, chains[call["position"]]) for call in calls]
     if text:
@@ -98,6 +98,11 @@ def why(warehouse: Warehouse, path: Path, line_number: int | None = None) -> Why
         other_writes=sum(touch.wrote == "other_lines" for touch in touches),
         unplaced_writes=warehouse.rows(query("why/unplaced"))[0]["writes"],
     )
+
+
+def _name_of(path: Path) -> str:
+    """The file's own name. A backslash separates folders, unless a file here has it in its name."""
+    return path.name if os.path.lexists(path) else PureWindowsPath(path).name or path.name
 
 
 def _read_line(path: Path, number: int) -> Line:

@@ -1,0 +1,21 @@
+"""Compares paths from logs, which may have been written on Windows. queries/paths.sql does so in SQL."""
+
+import posixpath
+import re
+
+_WINDOWS = re.compile(r"[A-Za-z]:([/\\]|$)|\\\\")
+_VOLUME = re.compile(r"([a-z]:|//[^/]+/[^/]+)(/.*)?", re.DOTALL)
+
+
+def is_windows(path: str) -> bool:
+    r"""Whether the path begins with a drive, as `C:\work`, or with a server, as `\\files\work`."""
+    return bool(_WINDOWS.match(path))
+
+
+def windows_key(path: str) -> str:
+    """What is equal for all spellings of a Windows path: it is resolved, in lower case, with forward slashes."""
+    slashed = path.replace("\\", "/").lower()
+    slashed = re.sub(r"^//[?.]/(unc/)?", lambda prefix: "//" if prefix[1] else "", slashed)
+    if parts := _VOLUME.fullmatch(slashed):
+        return parts[1] + posixpath.normpath("/" + (parts[2] or "").lstrip("/")).rstrip("/")
+    return posixpath.normpath(slashed)

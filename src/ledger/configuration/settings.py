@@ -4,7 +4,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
-from pathlib import Path, PurePath
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool
@@ -13,12 +13,15 @@ from ledger.configuration.files import parse_toml, read_text
 from ledger.events.fields import Model
 from ledger.events.redaction import Redactor
 from ledger.events.screening import Screen
+from ledger.paths import is_windows, windows_key
 
 
 def _as_pattern(folder: str) -> str:
     expanded = os.path.expanduser(folder.strip())  # noqa: PTH111 (Path would raise on an unknown user.)
+    if is_windows(expanded):
+        return expanded
     if not expanded.startswith(("/", "*")):
-        raise ValueError(f"{folder!r} should begin with /, ~ or *")
+        raise ValueError(f"{folder!r} should begin with /, ~ or *, or with a Windows drive or share")
     return os.path.normpath(expanded)
 
 
@@ -37,10 +40,18 @@ class Projects(Model):
 
 
 def _covers(patterns: tuple[str, ...], project: str) -> bool:
-    """Runtimes log the real path, while people write the one that they type."""
-    folders = [str(folder) for folder in (PurePath(project), *PurePath(project).parents)]
-    spellings = {spelled for pattern in patterns for spelled in (pattern, os.path.realpath(pattern))}
-    return any(
+    """Whether a pattern names the project or a folder above it."""
+    if is_windows(project):
+        path, spellings = PurePosixPath(windows_key(project)), set(map(windows_key, patterns))
+    else:
+        # Runtimes log the real path, while people write the one that they type.
+        local = [pattern for pattern in patterns if not is_windows(pattern)]
+        real = (os.path.realpath(pattern) for pattern in local if pattern.startswith("/"))
+        path, spellings = PurePosixPath(project), {*local, *real}
+    # Whoever writes `shop/*` means the work in `shop`, and most sessions start in that folder itself.
+    spellings |= {re.sub(r"(/\*\*)*/\*+$", "", pattern) or "/" for pattern in spellings}
+    folders = [str(folder) for folder in (path, *path.parents)]
+    return "/" in spellings or any(
         folder == pattern or fnmatchcase(folder, pattern) for folder in folders for pattern in spellings
     )
 

@@ -1,6 +1,7 @@
 -- What the calls at $positions were made under: the revision of their own task, the parent's revision that
 -- this one was sent under, and so on to the top. Where one is a mere "ok", those before it follow, back to
--- the last substantive one. A null revision is unknown.
+-- the last substantive one, which may be in the session that this one continues.
+-- A null revision is unknown.
 WITH RECURSIVE climb AS (
     SELECT position AS call, 0 AS depth, task, revision
     FROM tool_calls
@@ -16,17 +17,42 @@ WITH RECURSIVE climb AS (
     WHERE tasks.parent IS NOT NULL
 ),
 stretches AS (
+    -- `start` is the last substantive revision so far. It is null if there is none.
     SELECT
-        task,
-        revision,
-        coalesce(max(revision) FILTER (substantive(instructions)) OVER (PARTITION BY task ORDER BY revision), 1) AS start
+        task, revision,
+        max(revision) FILTER (substantive(instructions)) OVER (PARTITION BY task ORDER BY revision) AS start
     FROM revisions
-    WHERE task IN (SELECT task FROM climb)
+    WHERE task IN (SELECT task FROM climb UNION SELECT forked_from FROM tasks)
+),
+forks AS (
+    -- The original's revision when the fork began. One without a time counts if the original had stopped by then.
+    SELECT
+        fork.task, original.task AS original,
+        arg_max_null(if(coalesce(said.time, original.updated_at) <= fork.started_at, said.revision, NULL), said.revision)
+            FILTER ((said.time > fork.started_at) IS NOT TRUE) AS revision
+    FROM tasks AS fork
+    JOIN tasks AS original ON original.task = fork.forked_from
+    LEFT JOIN revisions AS said ON said.task = original.task
+    GROUP BY fork.task, original.task
+),
+continued AS (
+    SELECT call, depth, [task] AS sessions, task, revision FROM climb
+    UNION ALL
+    SELECT call, depth, sessions || [forks.original], forks.original, forks.revision
+    FROM continued
+    JOIN forks USING (task)
+    LEFT JOIN stretches AS own ON own.task = continued.task AND own.revision = continued.revision
+    WHERE own.start IS NULL
+        -- An unknown revision may be a substantive one, unless the session has none.
+        AND (own.revision IS NOT NULL OR continued.task NOT IN (SELECT task FROM stretches WHERE start IS NOT NULL))
+        AND NOT list_contains(sessions, forks.original)
 )
 SELECT
-    climb.call, climb.task, tasks.agent, said.revision, said.position, said.instructions, said.instructions_state
-FROM climb
+    continued.call, continued.task, tasks.agent,
+    said.revision, said.position, said.instructions, said.instructions_state
+FROM continued
 JOIN tasks USING (task)
 LEFT JOIN stretches USING (task, revision)
-LEFT JOIN revisions AS said ON said.task = climb.task AND said.revision BETWEEN stretches.start AND climb.revision
-ORDER BY depth, said.revision DESC
+LEFT JOIN revisions AS said
+    ON said.task = continued.task AND said.revision BETWEEN coalesce(stretches.start, 1) AND continued.revision
+ORDER BY depth, len(sessions), said.revision DESC

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.events import append, delegation, event, told
+from support.events import append, at, delegation, event, told
 
 
 @pytest.fixture
@@ -120,3 +120,50 @@ def test_all_spellings_of_a_windows_path_are_one_file(ledger, project, run, plac
     found = why(run, place)
     assert tools(found) == [["second", "first"], ["shell"], []]
     assert (found["files"], found["exact"]) == (["C:/work/shop/lib/cart.py"], place.startswith("c:"))
+
+
+def session(task, second, *words, continues=None):
+    started = event("task.started", task, forked_from=continues, time=at(second))
+    return [started, *(told(task, each, time=at(second + 1)) for each in words)]
+
+
+def instructions(run):
+    return [each["instructions"] for each in why(run, "a.py")["writes"][0]["chain"]]
+
+
+@pytest.mark.parametrize(
+    ("said", "chain"),
+    [
+        (["continue"], ["continue", "go on", "Plant pears."]),
+        ([], [None, "go on", "Plant pears."]),
+        (["Plant figs.", "ok"], ["ok", "Plant figs."]),
+    ],
+)
+def test_a_mere_continue_leads_into_the_session_that_it_continues(ledger, run, said, chain):
+    append(
+        ledger,
+        *session("first", 0, "Look around.", "Plant pears."),
+        *session("second", 10, "go on", continues="first"),
+        *session("third", 20, *said, continues="second"),
+        told("first", "Said after the fork.", time=at(30)),
+        *call("write", task="third"),
+    )
+    assert instructions(run) == chain
+
+
+def test_the_originals_revision_is_unknown_if_it_may_have_come_after_the_fork(ledger, run):
+    append(
+        ledger,
+        *session("first", 0, "Plant pears."),
+        told("first", "Plant figs.", time=None),
+        event("task.ended", "first", status="completed", time=at(30)),
+        *session("second", 10, "continue", continues="first"),
+        *call("write", task="second"),
+    )
+    assert instructions(run) == ["continue", None]
+
+
+def test_sessions_that_claim_to_continue_each_other_are_followed_once(ledger, run):
+    append(ledger, *session("one", 0, "ok", continues="two"), *session("two", 10, "ok", continues="one"))
+    append(ledger, *call("write", task="two"))
+    assert instructions(run) == ["ok", "ok"]

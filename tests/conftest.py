@@ -16,6 +16,15 @@ def pytest_sessionstart():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_settings(tmp_path_factory):
+    """Fixtures that several tests share are made before `private_home`, and must find no settings either."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("LEDGER_SYSTEM_CONFIG", "VIBE_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("settings")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
     """No test may find the ledger, the logs or the settings of whoever runs it."""
@@ -24,6 +33,7 @@ def private_home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("LEDGER_SYSTEM_CONFIG", str(home / "etc"))
     return home
 
 

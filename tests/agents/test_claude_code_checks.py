@@ -28,3 +28,12 @@ def test_a_mistake_is_found_and_its_near_miss_is_not(check, code, wrong, right):
 
 def test_denied_tools_are_taken_from_the_granted(check):
     assert check("x.md", agent("tools: Read, Bash\ndisallowedTools: Bash")).authority.tools == ("Read",)
+
+
+@pytest.mark.parametrize(
+    ("description", "line_end", "codes"),
+    [("Use when: asked", "\r\n", ["may-be-skipped"]), ('"Use when: asked"', "\r\n", []), ("a: b", "\n", [])],
+)
+def test_a_colon_matters_only_unquoted_and_with_windows_line_ends(check, description, line_end, codes):
+    text = agent(f"description: {description}").replace("\n", line_end)
+    assert [finding.code for finding in check("x.md", text).findings] == codes

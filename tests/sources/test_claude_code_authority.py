@@ -15,7 +15,7 @@ def main(tmp_path):
     return session
 
 
-def define(folder, settings="tools: Read"):
+def define(folder, settings="description: Reads.\ntools: Read"):
     path = folder / "agents" / "any-name.md"
     path.parent.mkdir(parents=True)
     path.write_text(f"---\nname: reader\n{settings}\n---\nNever write.\n")

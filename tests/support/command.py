@@ -16,6 +16,7 @@ class Command:
         self.environment = {
             "HOME": str(user_home),
             "LEDGER_HOME": str(ledger_home),
+            "LEDGER_SYSTEM_CONFIG": str(Path(user_home, "etc")),
             "PATH": os.defpath,
             "LANG": "C.UTF-8",
         } | ({"LEDGER_URL": url} if url else {})

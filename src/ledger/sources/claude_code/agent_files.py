@@ -1,20 +1,26 @@
 """Reads agents' Markdown files, and finds the one that a child was made from."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ledger.events import Authority, Definition, TaskDescribed
+from ledger.sources.claude_code.plugins import plugin_agents
+from ledger.sources.claude_code.settings import managed_folder, user_folder
 from ledger.sources.claude_code.task import Place, Task
+from ledger.sources.folders import folders_up_to, local_folder, main_checkout, repository_root
 from ledger.sources.reader import Caveat, Reading
 from ledger.sources.records import MISSHAPEN, Unreadable, as_name, describe, guarded
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?", re.S)
 _NAME = re.compile(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*$""", re.M)
+_DESCRIPTION = re.compile(r"^description:", re.M)
 # Claude Code accepts a colon in an unquoted description, and YAML does not.
 _BARE_DESCRIPTION = re.compile(r"""^description: +([^\s"'|>].*: .*)$""", re.M)
 _TOOL = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
@@ -59,15 +65,69 @@ def _tools(listed: Any) -> tuple[str, ...] | None:
 
 
 def find_agent_file(name: str, project: str | None, config: Path | None) -> Path | None:
-    """The project's file for this agent, else the user's. The name inside counts, not the file's."""
-    folders = [Path(project, ".claude")] if project and Path(project).is_absolute() else []
-    for folder in [*folders, config] if config else folders:
-        try:
-            if found := _named(name, sorted((folder / "agents").rglob("*.md"))):
-                return found[0]
-        except (OSError, ValueError):  # The project comes from a log, which may be another machine's.
-            continue
-    return None
+    """The file that Claude Code takes for this agent. None if there is none, or doubt about which it is.
+
+    The name inside a file counts, not the file's own. An agent from `--agents` leaves no trace on disk.
+    """
+    folder = local_folder(project)
+    try:
+        scopes = (_named(name, sorted(each.rglob("*.md"))) for each in _agent_folders(folder, config))
+        found = filter(None, chain(scopes, _in_plugins(name, folder, config)))
+        if not (files := next(found, [])):
+            return None
+        if not _surely_loads(files[0]):
+            files += next(found, [])
+        # Within one scope, Claude Code keeps whichever file the file system lists first.
+        return files[0] if len(set(map(Path.read_bytes, files))) == 1 else None
+    except (OSError, Unreadable, *MISSHAPEN):  # What cannot be read may hide the right file.
+        return None
+
+
+def has_colon_and_crlf(path: Path) -> bool:
+    """Whether the file has CRLF line ends and an unquoted `: ` in its description. Some versions skip those."""
+    text = path.read_bytes().decode("utf-8-sig", errors="replace")
+    parts = _FRONT_MATTER.fullmatch(text.replace("\r\n", "\n"))
+    bare = _BARE_DESCRIPTION.search(parts[1]) if parts else None
+    return bare is not None and f"{bare[0]}\r\n" in text
+
+
+def _surely_loads(path: Path) -> bool:
+    return bool(_DESCRIPTION.search(_front_matter(path))) and not has_colon_and_crlf(path)
+
+
+def _agent_folders(project: Path | None, config: Path | None) -> Iterator[Path]:
+    """The folders with agent files, by priority."""
+    # This machine's administrator has no say in a log that was copied here.
+    if config and config.resolve() == user_folder(Path.home(), os.environ).resolve():
+        yield managed_folder(os.environ) / ".claude" / "agents"
+    if project:
+        yield from (folder / ".claude" / "agents" for folder in _project_folders(project))
+    if config:
+        yield config / "agents"
+
+
+def _project_folders(project: Path) -> list[Path]:
+    """From the working directory up to the repository's root or, outside one, to just below the home."""
+    root = repository_root(project)
+    if (
+        not root and not project.is_dir()
+    ):  # It may be another machine's, unrelated to what lies above it here.
+        return []
+    folders = list(takewhile(lambda folder: folder != Path.home(), folders_up_to(project, root)))
+    if root and not (root / ".claude" / "agents").is_dir() and (main := main_checkout(root)):
+        folders.append(main)
+    return folders
+
+
+def _in_plugins(name: str, project: Path | None, config: Path | None) -> Iterator[list[Path]]:
+    """The files for a name such as `plugin:name` or `plugin:subfolder:name`."""
+    plugin, *rest = name.split(":")
+    if rest and config:
+        yield [
+            path
+            for path, subfolders in plugin_agents(plugin, project, config)
+            if [*subfolders, _declared_name(path) or path.stem] == rest
+        ]
 
 
 def _named(name: str, paths: Iterable[Path]) -> list[Path]:
@@ -75,10 +135,14 @@ def _named(name: str, paths: Iterable[Path]) -> list[Path]:
 
 
 def _declared_name(path: Path) -> str | None:
-    """Read without YAML, so that one damaged file does not hide the others."""
-    parts = _FRONT_MATTER.fullmatch(path.read_text("utf-8-sig", errors="replace"))
-    named = _NAME.search(parts[1]) if parts else None
+    named = _NAME.search(_front_matter(path))
     return named[1] if named else None
+
+
+def _front_matter(path: Path) -> str:
+    """The front matter as text. It is not parsed, so that one damaged file does not hide the others."""
+    parts = _FRONT_MATTER.fullmatch(path.read_text("utf-8-sig", errors="replace"))
+    return parts[1] if parts else ""
 
 
 class AgentFiles:

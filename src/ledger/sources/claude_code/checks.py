@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from ledger.events import Authority
-from ledger.sources.checks import CheckedAgent, Checker
-from ledger.sources.claude_code.agent_files import read_agent_file
+from ledger.sources.checks import CheckedAgent, Checker, Finding
+from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file
 from ledger.sources.claude_code.task import RUNTIME
 from ledger.sources.flaws import ignored_key, meant, missing_description, not_enforced, read_only_claim
 
@@ -21,6 +21,9 @@ def check(path: Path) -> CheckedAgent:
     front_matter = path.read_text("utf-8-sig").partition("\n---")[0]
     settings = dict(re.findall(r"^([\w-]+) *:(.*)", front_matter, re.MULTILINE))
     findings = [*missing_description(definition.description)]
+    if has_colon_and_crlf(path):
+        message = "Some versions skip a file with CRLF line ends and an unquoted `: ` in its description."
+        findings.append(Finding("may-be-skipped", "medium", message, "Put the description in quotes."))
     for key in settings:
         if key not in _KEYS and (intended := meant(key, _KEYS, _MISTAKEN_KEYS)):
             findings.append(ignored_key(key, intended))

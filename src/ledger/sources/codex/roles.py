@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ledger.events import Authority, Definition
 from ledger.sources.codex.authority import declared_authority
+from ledger.sources.folders import folders_up_to, local_folder, repository_root
 from ledger.sources.records import MISSHAPEN, Unreadable, describe, lookup, read_toml
 
 _CODEX_KEYS = {"developer_instructions", "sandbox_mode"}
@@ -26,9 +27,11 @@ def read_role_file(path: Path) -> tuple[Definition, Authority]:
 
 
 def find_role_file(role: str, project: str | None, codex_home: Path) -> Path | None:
-    """The project comes before the home, and in each the configuration before the `agents` folder."""
-    folders = [Path(project, ".codex")] if project and Path(project).is_absolute() else []
-    for folder in [*folders, codex_home]:
+    """The file that Codex takes for a role.
+
+    The project's folders come before the home, and in each the configuration before the `agents` folder.
+    """
+    for folder in [*_project_folders(project), codex_home]:
         if not os.access(folder, os.X_OK):  # The log may come from another machine or another user.
             continue
         config = folder / "config.toml"
@@ -37,6 +40,13 @@ def find_role_file(role: str, project: str | None, codex_home: Path) -> Path | N
         if path := next(files_naming(role, sorted(folder.glob("agents/**/*.toml"))), None):
             return path
     return None
+
+
+def _project_folders(project: str | None) -> list[Path]:
+    """Each `.codex` from the working directory up to the repository's root. The one in the home is the user's."""
+    folder = local_folder(project)
+    above = folders_up_to(folder, repository_root(folder) or folder) if folder else []
+    return [each / ".codex" for each in above if each != Path.home()]
 
 
 def files_naming(role: str, paths: Iterable[Path]) -> Iterator[Path]:

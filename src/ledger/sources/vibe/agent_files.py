@@ -1,13 +1,16 @@
 """Reads agent TOML files, and finds the one that a child was made from."""
 
+import os
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from ledger.events import Authority, Definition, TaskDescribed
+from ledger.sources.folders import local_folder
 from ledger.sources.reader import Caveat, Reading
 from ledger.sources.records import MISSHAPEN, Unreadable, describe, read_toml
 from ledger.sources.vibe.authority import declared_authority
+from ledger.sources.vibe.settings import agent_paths, log_folders, user_folder
 from ledger.sources.vibe.task import Place, Task
 
 Agent = tuple[Definition, Authority]
@@ -57,11 +60,36 @@ class AgentFiles:
 
 
 def own_agent_files(role: str, session: Path, project: str | None) -> Iterator[Path]:
-    """The files for a role in the places where Vibe looks, in its order."""
-    folders = [Path(project, ".vibe", "agents")] if project and Path(project).is_absolute() else []
-    folders += [above.parents[1] / "agents" for above in session.parents if above.match("logs/session")]
+    """The file that Vibe takes for a role, if there is one. It hides its namesakes in later folders."""
     name = f"{role}.toml"
-    return (folder / name for folder in folders if _holds(folder, name))
+    try:
+        folders = _agent_folders(_vibe_home(session), local_folder(project))
+    except Unreadable:  # Damaged settings may name the folder with the right file.
+        return iter(())
+    files = [folder / name for folder in folders if _holds(folder, name)]
+    # Each file for a built-in agent replaces the one before it.
+    return iter(files[-1:] if role == "explore" else files[:1])
+
+
+def _vibe_home(session: Path) -> Path | None:
+    """The folder with the settings under which a session was logged."""
+    for above in session.parents:
+        if above.match("logs/session"):
+            return above.parents[1]
+    own = log_folders(Path.home(), os.environ)
+    is_own = any(session.resolve().is_relative_to(folder.resolve()) for folder in own)
+    return user_folder(Path.home(), os.environ) if is_own else None
+
+
+def _agent_folders(vibe_home: Path | None, project: Path | None) -> list[Path]:
+    """In Vibe's order: the user's and the project's `agent_paths`, the project's folder, the user's."""
+    configured = agent_paths(vibe_home) if vibe_home else []
+    if project and os.access(project, os.X_OK):
+        above = takewhile(lambda folder: folder != Path.home(), (project, *project.parents))
+        nearest = next((each / ".vibe" for each in above if _holds(each / ".vibe", "config.toml")), None)
+        configured += agent_paths(nearest) if nearest else []
+    folders = [project / path for path in (*configured, ".vibe/agents")] if project else configured
+    return [*filter(Path.is_absolute, folders), *([vibe_home / "agents"] if vibe_home else [])]
 
 
 def _holds(folder: Path, name: str) -> bool:

@@ -8,6 +8,7 @@ from ledger.sources.records import guarded
 from ledger.sources.vibe.agent_files import AgentFiles
 from ledger.sources.vibe.hooks import VibeHooks
 from ledger.sources.vibe.legacy import LegacyLogs
+from ledger.sources.vibe.settings import log_folders
 from ledger.sources.vibe.task import RUNTIME
 from ledger.sources.vibe.unified import UnifiedStore
 
@@ -24,7 +25,7 @@ class VibeReader(Reader):
 
     @staticmethod
     def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
-        return [Path(environment.get("VIBE_HOME") or home / ".vibe", "logs", "session")]
+        return log_folders(home, environment)
 
     @staticmethod
     def is_log(path: Path) -> bool:

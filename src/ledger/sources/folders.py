@@ -1,0 +1,36 @@
+"""The folders in which runtimes look for settings and agent files."""
+
+import os
+from collections.abc import Mapping
+from itertools import takewhile
+from pathlib import Path
+
+
+def system_folder(environment: Mapping[str, str]) -> Path:
+    """The folder below which an administrator keeps each runtime's managed settings."""
+    return Path(environment.get("LEDGER_SYSTEM_CONFIG") or "/etc")
+
+
+def local_folder(project: str | None) -> Path | None:
+    """A logged project as a folder. None if it is relative, or another system's kind of path."""
+    return Path(project) if project and Path(project).is_absolute() and "\0" not in project else None
+
+
+def repository_root(folder: Path) -> Path | None:
+    """The nearest folder at or above this one that is a Git repository or a worktree."""
+    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+
+
+def folders_up_to(folder: Path, top: Path | None) -> list[Path]:
+    """The folder and those above it, nearest first, up to and including `top`."""
+    return list(takewhile(lambda each: not top or each.is_relative_to(top), (folder, *folder.parents)))
+
+
+def main_checkout(worktree: Path) -> Path | None:
+    """The repository that a linked worktree belongs to."""
+    try:
+        link = (worktree / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
+    except (OSError, ValueError):
+        return None
+    data = Path(os.path.normpath(worktree / link))
+    return data.parents[2] if data.match(".git/worktrees/*") else None

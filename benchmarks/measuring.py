@@ -19,7 +19,7 @@ class Usage:
 
 
 def clean_environment(scratch: Path) -> dict[str, str]:
-    return {"HOME": str(scratch), "PATH": os.defpath, "LANG": "C.UTF-8"}
+    return {"HOME": str(scratch), "LEDGER_SYSTEM_CONFIG": str(scratch), "PATH": os.defpath, "LANG": "C.UTF-8"}
 
 
 def measured(scratch: Path, *command: object, fine: tuple[int, ...] = (0,)) -> Usage:

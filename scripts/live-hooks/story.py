@@ -68,6 +68,7 @@ class Session:
 def ledger(home: Path, ledger_home: Path, *words: str) -> str:
     command = [Path(sys.executable).with_name("ledger"), "--home", ledger_home, *words]
     environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+    environment["LEDGER_SYSTEM_CONFIG"] = str(home / "etc")
     return subprocess.run(
         command, env=environment, cwd=home, stdout=subprocess.PIPE, text=True, check=True
     ).stdout

@@ -13,7 +13,7 @@ def is_windows(path: str) -> bool:
 
 
 def windows_key(path: str) -> str:
-    """What is equal for all spellings of a Windows path: it is resolved, in lower case, with forward slashes."""
+    """What is equal for all spellings of a Windows path: resolved, in lower case, with forward slashes."""
     slashed = path.replace("\\", "/").lower()
     slashed = re.sub(r"^//[?.]/(unc/)?", lambda prefix: "//" if prefix[1] else "", slashed)
     if parts := _VOLUME.fullmatch(slashed):

@@ -75,6 +75,35 @@ def test_the_end_of_a_turn_imports_each_runtime_without_making_it_wait(fire, led
     assert failures(home) == []
 
 
+@pytest.mark.parametrize(
+    ("runtime", "event"),
+    [("claude-code", "Interrupt"), ("claude-code", "StopFailure"), ("codex", "Interrupt")],
+)
+def test_a_turn_that_was_cut_short_is_imported(fire, ledger, private_home, runtime, event):
+    claude, codex = of_claude(claude_session(private_home)), of_codex(codex_session(private_home))
+    fire(runtime, event, codex if runtime == "codex" else claude)
+    eventually(lambda: [task.runtime for task in ledger.tasks()] == [runtime])
+
+
+def test_a_session_is_found_by_its_id_if_the_path_is_wrong(fire, ledger, private_home, home):
+    session, thread = claude_session(private_home), codex_session(private_home)
+    child = session.spawn("Draft it.")
+    session.prompt("Use CHF.")
+    child.answer("119 EUR")
+    wrong = str(private_home / ".claude/projects/shop-worktree" / session.path.name)
+    payload = of_claude(session, transcript_path=wrong, prompt=notification(child.agent))
+    assert (
+        "is late"
+        in fire("claude-code", "UserPromptSubmit", payload)["hookSpecificOutput"]["additionalContext"]
+    )
+
+    (private_home / ".codex/archived_sessions").mkdir()
+    thread.path.rename(private_home / ".codex/archived_sessions" / thread.path.name)
+    fire("codex", "Stop", of_codex(thread))
+    eventually(lambda: "codex" in {task.runtime for task in ledger.tasks()})
+    assert failures(home) == []
+
+
 def test_claude_codes_late_answer_arrives_with_a_note(fire, private_home):
     session = claude_session(private_home)
     session.prompt("Go ahead!")

@@ -12,22 +12,27 @@ def show_planned(edit: Edit) -> None:
     with Page() as page:
         if edit.after is None:
             page.line(f"{edit.runtime}: nothing to change in {edit.path}")
-            return
-        page.line((f"{edit.runtime}: would change {edit.path}", "bold"))
-        _, _, *lines = unified_diff(
-            (edit.before or "").splitlines(), edit.after.splitlines(), n=1, lineterm=""
-        )
-        for line in lines:
-            page.line((line, {"+": "green", "-": "red"}.get(line[0], "dim")))
+        else:
+            page.line((f"{edit.runtime}: would change {edit.path}", "bold"))
+            _, _, *lines = unified_diff(
+                (edit.before or "").splitlines(), edit.after.splitlines(), n=1, lineterm=""
+            )
+            for line in lines:
+                page.line((line, {"+": "green", "-": "red"}.get(line[0], "dim")))
+        _obstacles(page, edit)
 
 
 def show_applied(edit: Edit, backup: Path | None, *, install: bool) -> None:
     with Page() as page:
         if edit.after is None:
             page.line(f"{edit.runtime}: {'already' if install else 'not'} installed in {edit.path}")
-            return
-        page.line(f"{edit.runtime}: {'installed in' if install else 'removed from'} {edit.path}")
+        else:
+            page.line(f"{edit.runtime}: {'installed in' if install else 'removed from'} {edit.path}")
         if backup:
             page.line(f"  Backup: {backup}")
-        if edit.advice:
-            page.line(f"  {edit.advice}")
+        _obstacles(page, edit)
+
+
+def _obstacles(page: Page, edit: Edit) -> None:
+    for obstacle in edit.obstacles:
+        page.line((f"  Switched off: {obstacle}.", "yellow"))

@@ -39,9 +39,7 @@ def show_status(status: Status) -> None:
 
         page.heading("Hooks")
         for hook in status.hooks:
-            page.row(
-                hook.runtime, _hook(hook), label_width=_LABEL_WIDTH, style="red" * (hook.state == "broken")
-            )
+            _hook_rows(page, hook)
         if status.hook_failures:
             page.heading(f"Hook failures: {len(status.hook_failures):,}, the latest last")
         for failure in status.hook_failures[-_FAILURES_SHOWN:]:
@@ -139,6 +137,15 @@ def _local_logs(logs: LocalLogs) -> str:
     }
     notes = [f"{number:,} {what}" for what, number in counts.items() if number]
     return f"{counted(logs.logs, 'log')}: {'; '.join(notes) or 'all imported'}"
+
+
+def _hook_rows(page: Page, hook: HookHealth) -> None:
+    page.row(hook.runtime, _hook(hook), label_width=_LABEL_WIDTH, style="red" * (hook.state == "broken"))
+    notes = [f"switched off: {obstacle}" for obstacle in hook.obstacles]
+    if hook.outdated:
+        notes.append("run `ledger hooks install` again to bring them up to date")
+    for note in notes:
+        page.row(" ", note, label_width=_LABEL_WIDTH, style="yellow")
 
 
 def _hook(hook: HookHealth) -> str:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from ledger.events import Authority, Definition
 from ledger.sources.records import Record
@@ -26,6 +26,18 @@ class Hook:
     matcher: str | None = None
     cue: str | None = None
     """Text in a payload that shows that an answer is coming, even if none was remembered."""
+    optional: bool = False
+    """Whether an installation works without it, as one made by an earlier version does."""
+
+
+class Installed(NamedTuple):
+    """A hook as the runtime's settings have it."""
+
+    event: str
+    command: str
+
+
+Picker = Callable[[Installed], bool]
 
 
 @dataclass(frozen=True)
@@ -41,23 +53,29 @@ class Arrival:
 
 class Hooks(ABC):
     wanted: ClassVar[tuple[Hook, ...]]
-    advice: ClassVar[str | None] = None
-    """What the user has to do before installed hooks run."""
 
     @abstractmethod
     def settings_file(self, home: Path, environment: Mapping[str, str]) -> Path: ...
 
-    @abstractmethod
-    def commands(self, settings: str) -> list[str]:
-        """The commands of all hooks in the settings' text."""
+    def supported(self, home: Path, environment: Mapping[str, str]) -> tuple[Hook, ...]:
+        """The wanted hooks that the user's version of the runtime can take."""
+        return self.wanted
+
+    def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
+        """Why the runtime will not run our hooks in the settings' text, as far as its files tell."""
+        return []
 
     @abstractmethod
-    def merged(self, settings: str, remove: Callable[[str], bool], add: Mapping[Hook, str]) -> str:
-        """The settings without the hooks whose commands `remove` picks, and with these."""
+    def installed(self, settings: str) -> list[Installed]:
+        """All hooks in the settings' text."""
+
+    @abstractmethod
+    def merged(self, settings: str, remove: Picker, add: Mapping[Hook, str]) -> str:
+        """The settings without the hooks that `remove` picks, and with these."""
 
     @abstractmethod
     def logs(self, payload: Record) -> list[Path]:
-        """The logs of the payload's session and of its children."""
+        """The logs from which the payload's whole session can be read. Empty if none is written yet."""
 
     @abstractmethod
     def definition(self, payload: Record) -> tuple[Definition, Authority] | None:
@@ -78,15 +96,19 @@ class Hooks(ABC):
 class JsonHooks(Hooks):
     """The settings and replies that Claude Code defined, and Codex shares."""
 
-    def commands(self, settings: str) -> list[str]:
-        groups = (group for groups in _parse(settings).get("hooks", {}).values() for group in groups)
-        return [hook.get("command", "") for group in groups for hook in group.get("hooks", ())]
+    def installed(self, settings: str) -> list[Installed]:
+        return [
+            Installed(event, hook.get("command", ""))
+            for event, groups in _parse(settings).get("hooks", {}).items()
+            for group in groups
+            for hook in group.get("hooks", ())
+        ]
 
-    def merged(self, settings: str, remove: Callable[[str], bool], add: Mapping[Hook, str]) -> str:
+    def merged(self, settings: str, remove: Picker, add: Mapping[Hook, str]) -> str:
         document = _parse(settings)
         events = document.setdefault("hooks", {})
         for event, groups in list(events.items()):
-            events[event] = [kept for group in groups if (kept := _without(group, remove)) is not None]
+            events[event] = [kept for group in groups if (kept := _without(event, group, remove)) is not None]
             if groups and not events[event]:
                 del events[event]
         for hook, command in add.items():
@@ -109,10 +131,10 @@ def _parse(settings: str) -> Record:
     return document
 
 
-def _without(group: Record, remove: Callable[[str], bool]) -> Record | None:
+def _without(event: str, group: Record, remove: Picker) -> Record | None:
     """None if nothing but removed hooks was in the group."""
     hooks = group.get("hooks", [])
-    kept = [hook for hook in hooks if not remove(hook.get("command", ""))]
+    kept = [hook for hook in hooks if not remove(Installed(event, hook.get("command", "")))]
     if len(kept) == len(hooks):
         return group
     return group | {"hooks": kept} if kept else None

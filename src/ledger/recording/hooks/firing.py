@@ -25,6 +25,8 @@ class Firing:
         if hooks is None:
             raise LedgerError(f"there are no hooks for {runtime!r}")
         self.home, self.runtime, self.payload, self.hooks = home, runtime, payload, hooks
+        if not Path(payload["transcript_path"]).exists() and (found := self.logs()):
+            self.payload = payload | {"transcript_path": str(found[0])}
         self.settings = Settings.load(home)
         self._time = datetime.now(UTC)
         self._captured: tuple[Definition, Authority] | None = None
@@ -58,8 +60,7 @@ class Firing:
             )
 
     def logs(self) -> list[Path]:
-        written = Path(self.payload["transcript_path"]).exists()
-        return [path for path in self.hooks.logs(self.payload) if path.exists()] if written else []
+        return [path for path in self.hooks.logs(self.payload) if path.exists()]
 
     def _described(self) -> TaskDescribed | None:
         if not self._captured or not (child := self.hooks.child(self.payload)):

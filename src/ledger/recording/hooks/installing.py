@@ -7,11 +7,12 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 
 from ledger.errors import InvalidSettings, NotFound, translating_os_errors
 from ledger.sources import readers
-from ledger.sources.hooks import Hook, Hooks
+from ledger.sources.hooks import Hook, Hooks, Installed
 from ledger.sources.records import MISSHAPEN, describe
 
 _ENTRY = "ledger_cli.hook"
@@ -25,7 +26,8 @@ class Edit:
     """None if there is no such file yet."""
     after: str | None
     """None if there is nothing to change."""
-    advice: str | None
+    obstacles: list[str]
+    """Why the runtime will not run the hooks, even after the edit."""
 
     def apply(self) -> Path | None:
         """Replace the file in one step, and return the backup of what it held."""
@@ -53,23 +55,35 @@ def plan(home: Path, runtimes: Sequence[str], *, install: bool) -> list[Edit]:
         if runtime not in known:
             raise NotFound(f"there are no hooks for {runtime!r}; choose from {', '.join(known)}")
         hooks = known[runtime]
-        wanted = {hook: command(home, runtime, hook) for hook in hooks.wanted} if install else {}
+        supported = hooks.supported(Path.home(), os.environ) if install else ()
         path, before, installed = read_settings(hooks)
-        after = (
-            None
-            if sorted(installed) == sorted(wanted.values())
-            else hooks.merged(before or "", _is_ours, wanted)
-        )
-        edits.append(Edit(runtime, path, before, after, hooks.advice if install else None))
+        wanted = {hook: Installed(hook.event, command(home, runtime, hook)) for hook in supported}
+        after = _merged(hooks, before or "", installed, wanted)
+        edits.append(Edit(runtime, path, before, after, obstacles(hooks, after or before) if install else []))
     return edits
 
 
-def read_settings(hooks: Hooks) -> tuple[Path, str | None, list[str]]:
-    """The runtime's settings file, its text, and the ledger's commands in it."""
+def _merged(hooks: Hooks, text: str, installed: list[Installed], wanted: dict[Hook, Installed]) -> str | None:
+    """The settings with exactly the wanted hooks of ours. None if they are so already."""
+    if sorted(installed) == sorted(wanted.values()):
+        return None
+    # Those that are right stay in place: Codex ties the user's trust to a hook's position in the file.
+    kept = {each for each in wanted.values() if installed.count(each) == 1}
+    added = {hook: each.command for hook, each in wanted.items() if each not in kept}
+    return hooks.merged(text, lambda each: _is_ours(each) and each not in kept, added)
+
+
+def obstacles(hooks: Hooks, settings: str | None) -> list[str]:
+    """Why the runtime will not run the ledger's hooks in this text of its settings."""
+    return hooks.obstacles(Path.home(), os.environ, settings, _is_ours) if settings else []
+
+
+def read_settings(hooks: Hooks) -> tuple[Path, str | None, list[Installed]]:
+    """The runtime's settings file, its text, and the ledger's hooks in it."""
     path = hooks.settings_file(Path.home(), os.environ).expanduser()
     try:
         text = path.read_bytes().decode("utf-8-sig")
-        return path, text, list(filter(_is_ours, hooks.commands(text)))
+        return path, text, list(filter(_is_ours, hooks.installed(text)))
     except FileNotFoundError:
         return path, None, []
     except OSError as error:
@@ -85,8 +99,14 @@ def command(home: Path, runtime: str, hook: Hook) -> str:
     return f"{shlex.join(words)} || true"
 
 
-def _is_ours(command: str) -> bool:
-    return f" -m {_ENTRY} " in command
+def arguments_of(line: str) -> list[str]:
+    """What one of the ledger's command lines gives the hook: home, runtime, action and perhaps a cue."""
+    words = shlex.split(line)
+    return list(takewhile(lambda word: word != "||", words[words.index(_ENTRY) + 1 :]))
+
+
+def _is_ours(hook: Installed) -> bool:
+    return f" -m {_ENTRY} " in hook.command
 
 
 def _new_file(folder: Path, prefix: str, content: bytes) -> Path:

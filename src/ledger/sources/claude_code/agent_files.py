@@ -84,7 +84,7 @@ def find_agent_file(name: str, project: str | None, config: Path | None) -> Path
 
 
 def has_colon_and_crlf(path: Path) -> bool:
-    """Whether the file has CRLF line ends and an unquoted `: ` in its description. Some versions skip those."""
+    """Whether it has CRLF line ends and an unquoted `: ` in its description, which some versions skip."""
     text = path.read_bytes().decode("utf-8-sig", errors="replace")
     parts = _FRONT_MATTER.fullmatch(text.replace("\r\n", "\n"))
     bare = _BARE_DESCRIPTION.search(parts[1]) if parts else None

@@ -1,5 +1,6 @@
 """Claude Code's hooks. A background answer passes through UserPromptSubmit, as if the human had typed it."""
 
+import glob
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 from ledger.events import Authority, Definition, ids
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.agent_files import find_agent_file, read_agent_file
+from ledger.sources.claude_code.settings import hook_switches, last_version, user_folder
 from ledger.sources.claude_code.task import RUNTIME
-from ledger.sources.hooks import Arrival, Hook, JsonHooks
+from ledger.sources.hooks import Arrival, Hook, JsonHooks, Picker
 from ledger.sources.records import Record
 
 _SENDER = re.compile(r"<task-notification>\s*<task-id>([^<]+)</task-id>")
+# Before this version, one unknown event makes Claude Code skip the whole file, permission rules included.
+_IGNORES_UNKNOWN_EVENTS = (2, 1, 101)
 
 
 class ClaudeCodeHooks(JsonHooks):
@@ -21,13 +25,28 @@ class ClaudeCodeHooks(JsonHooks):
         Hook("SubagentStop", "import"),
         Hook("Stop", "import"),
         Hook("SessionEnd", "import"),
+        Hook("Interrupt", "import", optional=True),
+        Hook("StopFailure", "import", optional=True),
     )
 
     def settings_file(self, home: Path, environment: Mapping[str, str]) -> Path:
-        return Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude", "settings.json")
+        return user_folder(home, environment) / "settings.json"
+
+    def supported(self, home: Path, environment: Mapping[str, str]) -> tuple[Hook, ...]:
+        version = last_version(user_folder(home, environment))
+        is_old = version is not None and version < _IGNORES_UNKNOWN_EVENTS
+        return tuple(hook for hook in self.wanted if not (is_old and hook.optional))
+
+    def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
+        switches = hook_switches(self.settings_file(home, environment), environment)
+        return [f"`{key}` is set in {path}" for key, path in switches.items()]
 
     def logs(self, payload: Record) -> list[Path]:
-        return [Path(payload["transcript_path"])]
+        named = Path(payload["transcript_path"])
+        if named.exists():
+            return [named]
+        # In a worktree, the path can name a project folder that the session never wrote to.
+        return sorted(named.parent.parent.glob(f"*/{glob.escape(payload['session_id'])}.jsonl"))[:1]
 
     def definition(self, payload: Record) -> tuple[Definition, Authority] | None:
         config = layout.config_folder(Path(payload["transcript_path"]))

@@ -1,10 +1,17 @@
-"""Where Claude Code keeps the user's and the administrator's settings."""
+"""Claude Code as it is set up on this machine: its folders, its version, and the settings that stop hooks."""
 
+import json
+import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ledger.sources.folders import system_folder
+from ledger.sources.records import MISSHAPEN, Record, Unreadable, read_json
+
+_TAIL_BYTES = 1 << 20
+_LOGS_TRIED = 5
 
 
 def user_folder(home: Path, environment: Mapping[str, str]) -> Path:
@@ -17,7 +24,37 @@ def managed_folder(environment: Mapping[str, str]) -> Path:
     return system_folder(environment) / "claude-code"
 
 
-def managed_settings(environment: Mapping[str, str]) -> list[Path]:
-    """The administrator's files. A later one overrides those before it."""
+def hook_switches(user_settings: Path, environment: Mapping[str, str]) -> dict[str, Path]:
+    """The settings that keep the user's hooks from running, each with the file that sets it."""
     folder = managed_folder(environment)
-    return [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/[!.]*.json"))]
+    managed = [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/[!.]*.json"))]
+    switches = {}
+    # The last file that sets a key decides. Only an administrator can set the second.
+    for key, paths in {
+        "disableAllHooks": [user_settings, *managed],
+        "allowManagedHooksOnly": managed,
+    }.items():
+        values = [(path, value) for path in paths if (value := _settings(path).get(key)) is not None]
+        if values and values[-1][1] is True:
+            switches[key] = values[-1][0]
+    return switches
+
+
+def last_version(config: Path) -> tuple[int, ...] | None:
+    """The version that wrote the newest record in the user's logs. None if there is no log."""
+    with suppress(OSError):
+        for log in sorted(config.glob("projects/*/*.jsonl"), key=os.path.getmtime, reverse=True)[
+            :_LOGS_TRIED
+        ]:
+            with log.open("rb") as file:
+                file.seek(max(0, log.stat().st_size - _TAIL_BYTES))
+                for line in reversed(file.readlines()):
+                    with suppress(*MISSHAPEN):
+                        return tuple(map(int, json.loads(line)["version"].partition("-")[0].split(".")))
+    return None
+
+
+def _settings(path: Path) -> Record:
+    with suppress(Unreadable, *MISSHAPEN):
+        return dict(read_json(path))
+    return {}

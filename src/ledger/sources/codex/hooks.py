@@ -1,14 +1,16 @@
 """Codex's hooks. None fires for an answer, which reaches the parent after its next tool call or prompt."""
 
+import glob
 from collections.abc import Mapping
 from pathlib import Path
 
 from ledger.events import Authority, Definition
-from ledger.sources.codex.archive import Archive, root_of
+from ledger.sources.codex.archive import root_of
+from ledger.sources.codex.hook_settings import lacking_trust, switches
 from ledger.sources.codex.roles import find_role_file, read_role_file
-from ledger.sources.codex.rollout import read_thread
 from ledger.sources.codex.thread import task_of
-from ledger.sources.hooks import Arrival, Hook, JsonHooks
+from ledger.sources.folders import system_folder
+from ledger.sources.hooks import Arrival, Hook, JsonHooks, Picker
 from ledger.sources.records import Record
 
 
@@ -20,19 +22,25 @@ class CodexHooks(JsonHooks):
         Hook("SubagentStop", "answered"),
         Hook("Stop", "import"),
         Hook("SessionEnd", "import"),
+        Hook("Interrupt", "import", optional=True),
     )
-    advice = "Codex runs a hook only once you trust it: start Codex and type /hooks."
 
     def settings_file(self, home: Path, environment: Mapping[str, str]) -> Path:
         return Path(environment.get("CODEX_HOME") or home / ".codex", "hooks.json")
 
+    def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
+        path = self.settings_file(home, environment).expanduser()
+        return switches(path.parent, system_folder(environment) / "codex") + lacking_trust(
+            path, settings, ours
+        )
+
     def logs(self, payload: Record) -> list[Path]:
-        logs = [Path(payload["transcript_path"])]
-        archive = Archive(root_of(logs[0]))
-        for log in logs:
-            if thread := read_thread(log):
-                logs += [relative for relative in archive.relatives(thread) if relative not in logs]
-        return logs
+        named = Path(payload["transcript_path"])
+        if named.exists():
+            return [named]
+        # It may have been archived or compressed.
+        rollouts = f"*sessions/**/rollout-*{glob.escape(payload['session_id'])}*.jsonl*"
+        return sorted(root_of(named).glob(rollouts))[:1]
 
     def definition(self, payload: Record) -> tuple[Definition, Authority] | None:
         codex_home = root_of(Path(payload["transcript_path"]))

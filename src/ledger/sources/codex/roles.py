@@ -43,7 +43,7 @@ def find_role_file(role: str, project: str | None, codex_home: Path) -> Path | N
 
 
 def _project_folders(project: str | None) -> list[Path]:
-    """Each `.codex` from the working directory up to the repository's root. The one in the home is the user's."""
+    """Each `.codex` from the working directory up to the repository's root, but for the user's own."""
     folder = local_folder(project)
     above = folders_up_to(folder, repository_root(folder) or folder) if folder else []
     return [each / ".codex" for each in above if each != Path.home()]

@@ -88,7 +88,7 @@ def _agent_folders(vibe_home: Path | None, project: Path | None) -> list[Path]:
         above = takewhile(lambda folder: folder != Path.home(), (project, *project.parents))
         nearest = next((each / ".vibe" for each in above if _holds(each / ".vibe", "config.toml")), None)
         configured += agent_paths(nearest) if nearest else []
-    folders = [project / path for path in (*configured, ".vibe/agents")] if project else configured
+    folders = [project / path for path in (*configured, Path(".vibe/agents"))] if project else configured
     return [*filter(Path.is_absolute, folders), *([vibe_home / "agents"] if vibe_home else [])]
 
 

@@ -1,14 +1,15 @@
 """Vibe's hooks. Only `post_tool` can speak to the model, by adding to a tool's output."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import tomlkit
 
 from ledger.events import Authority, Definition
-from ledger.sources.hooks import Arrival, Hook, Hooks
+from ledger.sources.hooks import Arrival, Hook, Hooks, Installed, Picker
 from ledger.sources.records import Record, lookup
 from ledger.sources.vibe.agent_files import own_agent_files, read_agent_file
+from ledger.sources.vibe.settings import user_folder
 from ledger.sources.vibe.task import Task
 from ledger.sources.vibe.unified.store import load_session
 
@@ -21,17 +22,17 @@ class VibeHooks(Hooks):
     )
 
     def settings_file(self, home: Path, environment: Mapping[str, str]) -> Path:
-        return Path(environment.get("VIBE_HOME") or home / ".vibe", "hooks.toml")
+        return user_folder(home, environment) / "hooks.toml"
 
-    def commands(self, settings: str) -> list[str]:
-        return [hook.get("command", "") for hook in tomlkit.parse(settings).unwrap().get("hooks", ())]
+    def installed(self, settings: str) -> list[Installed]:
+        return list(map(_as_installed, tomlkit.parse(settings).unwrap().get("hooks", ())))
 
-    def merged(self, settings: str, remove: Callable[[str], bool], add: Mapping[Hook, str]) -> str:
+    def merged(self, settings: str, remove: Picker, add: Mapping[Hook, str]) -> str:
         # Unlike tomllib, this keeps the user's comments. It would append to an unfinished last line.
         document = tomlkit.parse(settings if settings.endswith("\n") or not settings else f"{settings}\n")
         hooks = document.setdefault("hooks", tomlkit.aot())
         for index in reversed(range(len(hooks))):
-            if remove(hooks[index].get("command", "")):
+            if remove(_as_installed(hooks[index])):
                 del hooks[index]
         for hook, command in add.items():
             matcher = {"match": hook.matcher} if hook.matcher else {}
@@ -40,6 +41,8 @@ class VibeHooks(Hooks):
 
     def logs(self, payload: Record) -> list[Path]:
         session = Path(payload["transcript_path"])
+        if not session.exists():
+            return []
         if not session.is_dir():  # In 2.x it is the messages file, with the children's below it.
             return [session.parent]
         relatives = [*_children(session).values(), payload.get("parent_session_id")]
@@ -62,6 +65,10 @@ class VibeHooks(Hooks):
 
     def reply(self, payload: Record, note: str) -> Record:
         return {"hook_specific_output": {"additional_context": note}}
+
+
+def _as_installed(hook: Record) -> Installed:
+    return Installed(hook.get("type", ""), hook.get("command", ""))
 
 
 def _children(folder: Path) -> dict[str, str]:

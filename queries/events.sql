@@ -16,12 +16,12 @@ CREATE TABLE events (
 
     -- References to other events and tasks.
     parent VARCHAR, child VARCHAR, revision VARCHAR, parent_revision VARCHAR, call VARCHAR, within VARCHAR,
-    result VARCHAR, event VARCHAR, in_force MAP(VARCHAR, VARCHAR),
+    result VARCHAR, event VARCHAR, sender VARCHAR, in_force MAP(VARCHAR, VARCHAR),
 
     -- task.started, task.spawned, task.described
     agent VARCHAR, role VARCHAR, runtime VARCHAR, model VARCHAR, source_id VARCHAR, conversation VARCHAR,
     forked_from VARCHAR, project VARCHAR, branch VARCHAR, "commit" VARCHAR, person VARCHAR, host VARCHAR,
-    trace_id VARCHAR, span_id VARCHAR,
+    trace_id VARCHAR, span_id VARCHAR, title VARCHAR,
     via VARCHAR, background BOOLEAN, review BOOLEAN, basis VARCHAR, after_the_fact BOOLEAN,
     authority authority, effective authority, delegable authority,
     context STRUCT(
@@ -51,6 +51,6 @@ CREATE TABLE events (
     ),
     verdict VARCHAR, as_partial BOOLEAN, checked citation[], artifact_revision VARCHAR,
 
-    -- finding.acknowledged, source.changed, events.dropped. The last is the field `revisions`.
-    finding VARCHAR, rule VARCHAR, change VARCHAR, count BIGINT, dropped_revisions BIGINT
+    -- finding.acknowledged, source.changed, source.damaged, events.dropped. The last is the field `revisions`.
+    finding VARCHAR, rule VARCHAR, change VARCHAR, affects_lateness BOOLEAN, count BIGINT, dropped_revisions BIGINT
 );

@@ -9,7 +9,8 @@ WITH answers AS (
     GROUP BY task
 )
 SELECT
-    tasks.task, parent, agent, role, runtime, source_id, status, project, person, started_at,
+    tasks.task, parent, agent, role, runtime, source_id, status, project, person, started_at, title,
+    (SELECT purpose FROM spawns WHERE child = tasks.task) AS purpose,
     brief.instructions, brief.instructions_state,
     coalesce(results, 0) AS results,
     coalesce(late_results, 0) AS late_results,

@@ -2,3 +2,4 @@
 SELECT DISTINCT task
 FROM timeline
 WHERE kind IN ('events.dropped', 'source.damaged') OR kind = 'task.rewound' AND records_lost
+    OR kind = 'task.started' AND basis = 'inferred' AND parent IS NOT NULL

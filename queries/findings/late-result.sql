@@ -14,7 +14,7 @@ WITH open_changes AS (
     GROUP BY result
 ),
 unknown_origins AS (
-    SELECT DISTINCT result FROM chains WHERE revision IS NULL
+    SELECT DISTINCT result FROM chains WHERE revision IS NULL OR late IS NULL AND in_force_to <= revision
 )
 SELECT
     results.task,

@@ -13,9 +13,12 @@ nearest AS (
     QUALIFY row_number() OVER (PARTITION BY links.result ORDER BY links.depth) = 1
 ),
 history_lost AS (
-    SELECT task, max(coalesce(time, 'infinity')) AS last_at
+    SELECT
+        task,
+        max(coalesce(time, 'infinity')) FILTER (records_lost) AS last_at,
+        max(if(is_placed, step, 'infinity'::DOUBLE)) FILTER (affects_lateness) AS last_unread
     FROM timeline
-    WHERE kind = 'task.rewound' AND records_lost
+    WHERE kind = 'task.rewound' AND records_lost OR affects_lateness
     GROUP BY task
 )
 SELECT
@@ -28,6 +31,7 @@ SELECT
         -- Silence means "not delivered" only if the parent's record would have shown a delivery.
         WHEN NOT answer.delivery_tracked OR parent.recorded_at IS NULL THEN NULL
         WHEN history_lost.last_at >= coalesce(answer.time, '-infinity') THEN NULL
+        WHEN history_lost.last_unread > coalesce(spawns.step, 0) THEN NULL
         ELSE false
     END AS delivered,
     nearest.recipient,
@@ -44,5 +48,6 @@ FROM timeline AS answer
 JOIN tasks USING (task)
 LEFT JOIN tasks AS parent ON parent.task = tasks.parent
 LEFT JOIN history_lost ON history_lost.task = tasks.parent
+LEFT JOIN spawns ON spawns.child = answer.task
 LEFT JOIN nearest ON nearest.result = answer.id
 WHERE answer.kind = 'result.returned'

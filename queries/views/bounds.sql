@@ -43,6 +43,7 @@ proven AS (
         tasks.lacks_revisions,
         arrivals.delivered,
         arrivals.time,
+        if(arrivals.task = links.task, arrivals.step, NULL) AS arrival_step,
         coalesce(observed.revision, greatest(
             links.revision, upward.at_least, downward.at_least, if(links.depth = 0, in_force_at_return, NULL)
         ), least(1, newest)) AS lower,

@@ -20,6 +20,25 @@ narrowed AS (
         coalesce(least(last_before, last_possible), at_least) AS in_force_from,
         coalesce(greatest(last_before, last_possible), at_most) AS in_force_to
     FROM bounds LEFT JOIN by_clock USING (result, depth)
+),
+obscured AS (
+    -- A record that was not understood may be an instruction between the asking and the arrival.
+    SELECT DISTINCT link.result, link.depth
+    FROM narrowed AS link
+    JOIN timeline AS unread ON unread.task = link.task AND unread.affects_lateness
+    JOIN timeline AS answer ON answer.id = link.result
+    LEFT JOIN links AS below ON below.result = link.result AND below.depth = link.depth - 1
+    LEFT JOIN revisions AS sent ON sent.task = below.task AND sent.revision = below.revision
+    WHERE CASE
+        WHEN link.delivered AND link.depth = 0 AND link.arrival_step IS NOT NULL THEN false  -- It arrived at once.
+        WHEN NOT unread.is_placed THEN true
+        WHEN coalesce(
+            unread.step < if(link.depth = 0, answer.step, sent.parent_step),
+            coalesce(unread.in_force_here, 0) < link.revision
+        ) THEN false
+        WHEN link.delivered THEN coalesce(unread.step < link.arrival_step, unread.time <= link.time, true)
+        ELSE true
+    END
 )
 SELECT
     link.result, link.depth, link.task, link.revision,
@@ -30,7 +49,7 @@ SELECT
     CASE
         WHEN in_force_from > link.revision THEN true
         -- Instructions that a recorder dropped may have come in between.
-        WHEN in_force_to <= link.revision AND NOT lacks_revisions THEN false
+        WHEN in_force_to <= link.revision AND NOT lacks_revisions AND obscured.result IS NULL THEN false
     END AS late,
     CASE
         WHEN late IS NULL THEN 'unknown'
@@ -40,5 +59,6 @@ SELECT
     -- The revision of this task that the verdict names.
     if(verdicts.task = link.task, verdicts.revision, named.revision) AS judged
 FROM narrowed AS link
+LEFT JOIN obscured USING (result, depth)
 LEFT JOIN verdicts USING (result)
 LEFT JOIN revisions AS named ON named.id = verdicts.in_force[link.task] AND named.task = link.task

@@ -2,7 +2,7 @@
 -- order, unless the source gave no `order` at all.
 WITH placed AS (
     SELECT
-        position, task, id, kind, revision,
+        position, task, id, kind, revision, "order" IS NOT NULL AS is_placed,
         row_number() OVER own_order AS step,
         nullif(count(*) FILTER (kind = 'task.revised') OVER own_order, 0) AS in_force_here
     FROM events
@@ -15,7 +15,7 @@ WITH placed AS (
     )
 )
 SELECT
-    placed.position, placed.step, placed.in_force_here,
+    placed.position, placed.step, placed.is_placed, placed.in_force_here,
     -- The number of the revision that the agent acted under. If the event names one that has not
     -- arrived, it is unknown.
     if(placed.revision IS NULL, placed.in_force_here, named.in_force_here) AS revision

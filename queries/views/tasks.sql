@@ -26,7 +26,7 @@ facts AS (
         arg_max(if(kind = 'task.spawned', task, parent), general) AS parent,
         arg_max(COLUMNS([
             'agent', 'role', 'runtime', 'model', 'source_id', 'conversation', 'forked_from',
-            'project', 'branch', 'commit', 'person', 'host'
+            'project', 'branch', 'commit', 'person', 'host', 'title'
         ]), general),
         {
             description: arg_max(definition.description, general),
@@ -64,6 +64,7 @@ own AS (
         arg_max({status: status, position: position}, step) FILTER (kind IN ('task.revised', 'task.ended')) AS latest
     FROM timeline
     GROUP BY task
+    HAVING bool_or(kind != 'event.retracted')
 ),
 mentioned AS (
     SELECT task FROM own UNION SELECT task FROM facts UNION SELECT parent FROM facts WHERE parent IS NOT NULL
@@ -80,7 +81,7 @@ SELECT
     CASE
         WHEN latest.status IS NOT NULL THEN latest.status
         WHEN is_inferred OR latest IS NULL AND own.position IS NULL THEN 'unknown'
-        WHEN runtime = 'a2a-sdk' THEN 'unknown'  -- Its spans do not show the end of a streamed task.
+        WHEN list_contains(runtimes_without_ends(), runtime) THEN 'unknown'
         ELSE 'running'
     END AS status,
     if(latest.status IS NULL, NULL, latest.position) AS end_position

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.events import append, delegation, event, told
+from support.events import append, at, delegation, event, told
 
 
 @pytest.fixture
@@ -105,3 +105,65 @@ def test_the_end_of_a_path_counts_only_if_the_file_here_is_unknown(ledger, proje
     append(ledger, *call("here"))
     found = why(run, "a.py")
     assert (tools(found)[0], found["other_files"]) == (["here"], ["/srv/app/a.py"])
+
+
+@pytest.mark.parametrize("place", ["lib/cart.py", r"lib\Cart.py", r"c:\work\shop\lib\cart.py"])
+def test_all_spellings_of_a_windows_path_are_one_file(ledger, project, run, place):
+    append(
+        ledger,
+        event("task.started", "desk", project=r"C:\work\shop"),
+        *call("first", task="desk", targets=[r"lib\cart.py"]),
+        *call("second", task="desk", targets=["c:/Work/shop/lib/Cart.py"]),
+        *call("other", task="desk", targets=[r"mylib\cart.py"]),
+        *call("shell", task="desk", effect="execute", targets=None, command=r"del lib\CART.PY"),
+    )
+    found = why(run, place)
+    assert tools(found) == [["second", "first"], ["shell"], []]
+    assert (found["files"], found["exact"]) == (["C:/work/shop/lib/cart.py"], place.startswith("c:"))
+
+
+def session(task, second, *words, continues=None):
+    started = event("task.started", task, forked_from=continues, time=at(second))
+    return [started, *(told(task, each, time=at(second + 1)) for each in words)]
+
+
+def instructions(run):
+    return [each["instructions"] for each in why(run, "a.py")["writes"][0]["chain"]]
+
+
+@pytest.mark.parametrize(
+    ("said", "chain"),
+    [
+        (["continue"], ["continue", "go on", "Plant pears."]),
+        ([], [None, "go on", "Plant pears."]),
+        (["Plant figs.", "ok"], ["ok", "Plant figs."]),
+    ],
+)
+def test_a_mere_continue_leads_into_the_session_that_it_continues(ledger, run, said, chain):
+    append(
+        ledger,
+        *session("first", 0, "Look around.", "Plant pears."),
+        *session("second", 10, "go on", continues="first"),
+        *session("third", 20, *said, continues="second"),
+        told("first", "Said after the fork.", time=at(30)),
+        *call("write", task="third"),
+    )
+    assert instructions(run) == chain
+
+
+def test_the_originals_revision_is_unknown_if_it_may_have_come_after_the_fork(ledger, run):
+    append(
+        ledger,
+        *session("first", 0, "Plant pears."),
+        told("first", "Plant figs.", time=None),
+        event("task.ended", "first", status="completed", time=at(30)),
+        *session("second", 10, "continue", continues="first"),
+        *call("write", task="second"),
+    )
+    assert instructions(run) == ["continue", None]
+
+
+def test_sessions_that_claim_to_continue_each_other_are_followed_once(ledger, run):
+    append(ledger, *session("one", 0, "ok", continues="two"), *session("two", 10, "ok", continues="one"))
+    append(ledger, *call("write", task="two"))
+    assert instructions(run) == ["ok", "ok"]

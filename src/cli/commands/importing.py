@@ -27,7 +27,7 @@ def import_(
     since: Since = None,
     dry_run: DryRun = False,
     settle: Annotated[
-        bool, typer.Option("--settle", help="Record spans whose ancestors are missing, as incomplete.")
+        bool, typer.Option("--settle", help="Wait no longer for missing spans, or for the rest of a log.")
     ] = False,
     as_json: Json = False,
     home: Home = None,

@@ -1,8 +1,11 @@
 """An import: its progress, its troubles and its sum."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 
 from rich import progress as bars
 
@@ -13,6 +16,8 @@ from ledger.recording.imports.summary import ImportSummary
 from ledger.sources import readers
 
 from ..terminal import Page, complain, console
+
+_PARTICULARS = re.compile(r"\S*[\d/]\S*")  # Ids, versions, columns and paths.
 
 
 @contextmanager
@@ -30,11 +35,17 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def troubles(summary: ImportSummary) -> Iterator[tuple[str, str]]:
-    for problem in summary.problems:
-        line = f":{problem.line}" if problem.line else ""
-        yield "Not read", f"{problem.path}{line}: {problem.cause}"
-    for caveat in summary.caveats:
-        yield "Warning", f"{caveat.path}: {caveat.message}"
+    """One line for each cause, with its first example. `--json` has them all."""
+    yield from _grouped("Not read", [(each.path, each.line, each.cause) for each in summary.problems])
+    yield from _grouped("Warning", [(each.path, each.line, each.message) for each in summary.caveats])
+
+
+def _grouped(label: str, found: list[tuple[Path, int | None, str]]) -> Iterator[tuple[str, str]]:
+    groups = defaultdict(list)
+    for path, line, cause in found:
+        groups[_PARTICULARS.sub("", cause)].append(f"{path}{f':{line}' if line else ''}: {cause}")
+    for first, *others in groups.values():
+        yield label, first + f" (and {len(others):,} more like it)" * bool(others)
 
 
 def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
@@ -44,6 +55,8 @@ def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
             for reader in readers() if in_usual_places else ():
                 for place in usual_places(reader)[:1]:
                     page.line(f"  {reader.runtime:<13}{place}")
+            if summary.unknown_files:
+                page.line(f"Not read: {_unknown_files(summary)}")
             return
         found = ", ".join(counted(number, f"{name} log") for name, number in summary.logs.items())
         page.line(f"Found {found or 'no logs'}.")
@@ -52,7 +65,11 @@ def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
             "Already known": counted(summary.known, "event"),
             "Not understood": _not_understood(summary),
             "Changed": _changed(summary),
+            "Retracted": f"{counted(summary.retracted, 'event')}, which the logs now show to be wrong"
+            * bool(summary.retracted),
             "Skipped": _skipped(summary),
+            "Left out": "; ".join(f"{why}: {number:,}" for why, number in summary.skipped.most_common()),
+            "Not read": _unknown_files(summary),
             "No event": f"{counted(summary.silent_spans, 'span')}: no agent, tool or model call"
             * bool(summary.silent_spans),
             "Waiting": f"{counted(summary.waiting_spans, 'span')}, for an ancestor; --settle ends the wait"
@@ -77,6 +94,7 @@ def show_rounds(rounds: Iterable[ImportSummary | Exception]) -> None:
         else:
             found = [
                 *troubles(outcome),
+                *(("Not read", f"{file}: of no known format") for file in outcome.unknown_files[:1]),
                 *(("Not understood", f"the type {name}") for name in outcome.unrecognised),
             ]
             if outcome.added or outcome.changed:
@@ -107,6 +125,11 @@ def _skipped(summary: ImportSummary) -> str:
         "from before --since": summary.older,
     }
     return ", ".join(f"{counted(number, 'log')} {why}" for why, number in counts.items() if number)
+
+
+def _unknown_files(summary: ImportSummary) -> str:
+    files = summary.unknown_files
+    return f"{counted(len(files), 'file')} of no known format, such as {files[0]}" if files else ""
 
 
 def _not_understood(summary: ImportSummary) -> str:

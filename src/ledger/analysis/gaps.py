@@ -16,14 +16,14 @@ def gaps_in(entries: list[Fields]) -> Iterator[str]:
     kinds = Counter(entry["kind"] for entry in entries)
     for kind in sorted(kinds.keys() - KINDS.keys()):
         yield f"Skipped {kinds[kind]} of the unknown kind {kind}. A later version may read it."
-    yield from _unread(entries)
+    retracted = {entry["event"] for entry in entries if entry["kind"] == "event.retracted"}
+    yield from _unread([entry for entry in entries if entry["id"] not in retracted])
     if dropped := sum(entry["count"] for entry in entries if entry["kind"] == "events.dropped"):
         yield f"Events dropped on their way here: {dropped}."
     if any(entry["kind"] == "events.dropped" and entry.get("revisions") for entry in entries):
         yield "Instructions were among them, so it can be unknown whether a result is late."
     if kinds["source.changed"]:
         yield f"Records that changed in the source after their import: {kinds['source.changed']}."
-    retracted = {entry["event"] for entry in entries if entry["kind"] == "event.retracted"}
     if left_out := sum(entry["id"] in retracted for entry in entries):
         yield f"Events that were retracted, and are left out: {left_out}."
     if rewinds := [
@@ -40,6 +40,9 @@ def _unread(entries: list[Fields]) -> Iterator[str]:
         yield f"Records that could not be read: {records}. They may hide instructions."
     if spans:
         yield f"Spans that were missing or faulty: {spans}. They may hide instructions or a parent."
+    starts = (entry for entry in entries if entry["kind"] == "task.started" and "parent" in entry)
+    if any(entry.get("basis") == "inferred" for entry in starts):
+        yield "Its own log is missing. This is what its parent's log says of it, which may not be all."
     if any(entry.get("runtime") == "a2a-sdk" for entry in entries):
         yield "a2a-sdk's spans hold no instructions and no answers, so whether a result was late is unknown."
 

@@ -183,12 +183,16 @@ class _Identity:
     project: str | None
     person: str | None
     started_at: datetime | None
+    title: str | None
+    """What the runtime or its user calls the session."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskSummary(_Identity):
     """One line of `ledger tasks`."""
 
+    purpose: str | None
+    """How its parent described the work."""
     instructions: str | None
     """The first."""
     instructions_state: InstructionsState | None

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ledger.events.authority import Authority, Permission
+from ledger.paths import is_windows, windows_key
 
 _STRICTEST_FIRST: tuple[Permission, ...] = ("never", "ask", "always")
 
@@ -90,10 +91,14 @@ def _overlap(first: str, second: str) -> bool:
 
 
 def _below(path: str, roots: tuple[str, ...]) -> bool:
-    inner = PurePosixPath(posixpath.normpath(path))
-    for root in (PurePosixPath(posixpath.normpath(root)) for root in roots):
+    inner = _resolved(path)
+    for root in map(_resolved, roots):
         rest = inner.parts[len(root.parts) :]
         leaves = ".." in rest or (not root.parts and str(inner).startswith(("/", "~")))
         if str(root) == "/" or (inner.parts[: len(root.parts)] == root.parts and not leaves):
             return True
     return False
+
+
+def _resolved(path: str) -> PurePosixPath:
+    return PurePosixPath(f"/{windows_key(path)}" if is_windows(path) else posixpath.normpath(path))

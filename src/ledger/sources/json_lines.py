@@ -88,7 +88,7 @@ def records(path: Path) -> Iterator[tuple[int, Record]]:
 
 def _open(path: Path) -> io.BufferedIOBase:
     if path.suffix == ".zst":
-        return io.BufferedReader(zstandard.open(path))  # type: ignore[type-var]
+        return io.BufferedReader(zstandard.open(path))
     return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
 
 

@@ -125,6 +125,11 @@ class Reader(ABC):
         """Whether this file may define an agent, to judge by its path."""
         return False
 
+    @staticmethod
+    def is_side_file(path: Path) -> bool:
+        """Whether this is one of the runtime's other files, which only looks like a log."""
+        return False
+
     def logs_among(self, files: Sequence[Path]) -> list[Path]:
         """One file for each log that these belong to. A session and its children may be one log."""
         return list(files)

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import bindparam, delete, insert
 from sqlmodel import col, select
@@ -24,11 +25,16 @@ class Cursor:
     events: int
     troubles: int
     """Records that were damaged or of an unknown type."""
+    undecided_since: datetime | None = None
+    """The time of the oldest record that gives an event only once the log is idle."""
 
 
 def cursor(connection: Connection, log: str) -> Cursor | None:
     row = connection.execute(_STAMP, (log,)).fetchone()
-    return Cursor(*row) if row else None
+    if not row:
+        return None
+    stamp, _, undecided = row[0].partition(" ")
+    return Cursor(stamp, row[1], row[2], datetime.fromisoformat(undecided) if undecided else None)
 
 
 def event_ids(connection: Connection, log: str) -> set[str]:
@@ -39,4 +45,5 @@ def event_ids(connection: Connection, log: str) -> set[str]:
 def save(connection: Connection, log: str, cursor: Cursor, ids: set[str]) -> None:
     packed = zlib.compress(" ".join(sorted(ids)).encode())
     connection.execute(_FORGET, (log,))
-    connection.execute(_REMEMBER, (log, cursor.stamp, cursor.events, cursor.troubles, packed))
+    stamp = f"{cursor.stamp} {cursor.undecided_since.isoformat()}" if cursor.undecided_since else cursor.stamp
+    connection.execute(_REMEMBER, (log, stamp, cursor.events, cursor.troubles, packed))

@@ -13,7 +13,11 @@ def note_on(answer: Answer, recipient: Trace, said: str | None, policy: Policy) 
     """None unless the human has said something that may change the work. `said` is not in the log yet."""
     own, top = answer.chain[0], answer.chain[-1]
     judged = answer.reconciliation and not answer.reconciliation.outdated
-    since = [] if judged else [revision.instructions for revision in top.since if revision.author != "agent"]
+    since = (
+        []
+        if judged
+        else [revision.instructions for revision in top.since if revision.author in ("human", None)]
+    )
     since = [text for text in [*since, *filter(None, [said])] if policy.is_substantive(text)]
     if top.revision is None or not since:
         return None

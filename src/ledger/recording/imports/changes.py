@@ -4,15 +4,21 @@ from collections.abc import Iterable, Iterator
 
 from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
 from ledger.events.division import as_fields
+from ledger.events.ids import retraction_id
+from ledger.events.screening import Screen
 from ledger.sources.reader import Problem
 from ledger.store import Record, Snapshot
 
+_WORDS = ("text", "arguments", "output")
 
-def edit(event: Event, known: Record) -> SourceChanged | None:
+
+def edit(event: Event, known: Record, screen: Screen) -> SourceChanged | None:
     """An erased event has lost its fingerprint, so its text never comes back this way."""
     before = known.content.get("source", {}).get("fingerprint")
     now = event.source and event.source.fingerprint
     if not before or not now or before == now:
+        return None
+    if layout_of(before) != layout_of(now) and _says_the_same(event, known, screen):
         return None
     # With the erasable salt in it, this id does not let anyone test a guess at the text.
     change = event_id(event.task, "source.changed", event.id, (known.salt or b"").hex(), now)
@@ -21,10 +27,22 @@ def edit(event: Event, known: Record) -> SourceChanged | None:
     )
 
 
+def layout_of(fingerprint: str) -> str:
+    """The name of the runtime's rewriting that a record has been through. Empty if there was none."""
+    return fingerprint.rpartition(":")[0]
+
+
+def _says_the_same(event: Event, known: Record, screen: Screen) -> bool:
+    """A rewriting spells a record anew, so only its words can be compared. They may have had a preamble."""
+    _, content = screen.divide(event)
+    instructions = known.content.get("instructions", "").endswith(content.get("instructions", ""))
+    return instructions and all(known.content.get(name) == content.get(name) for name in _WORDS)
+
+
 def removals(log: Snapshot, vanished: Iterable[str]) -> Iterator[SourceChanged]:
     for known in sorted(filter(None, map(log.with_id, vanished)), key=lambda record: record.position):
-        if source := known.content.get("source"):
-            task, event = known.entry["task"], known.entry["id"]
+        task, event = known.entry["task"], known.entry["id"]
+        if (source := known.content.get("source")) and not log.with_id(retraction_id(task, event)):
             yield SourceChanged(
                 task=task,
                 id=event_id(task, "source.changed", event, "removed"),

@@ -1,6 +1,7 @@
 """Finds the logs below some paths, and the reader for each."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from ledger.sources.reader import Problem, Reader
 from ledger.sources.records import describe
 
 _NEVER_LOGS = {".git", "node_modules", "__pycache__"}
+_LIKE_A_LOG = re.compile(r"(.*\.(jsonl|ndjson)|(session|rollout)[-_].*\.json)(\.\w+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,18 @@ class FoundLog:
             name: (state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states.items()
         }
         written = max((state.st_mtime for state in states.values()), default=0)
-        return digest([self.reader.edition, len(self.reader.agent_files), marks]), written
+        reader = self.reader
+        return digest(
+            [reader.edition, len(reader.agent_files), marks, reader.also_depends_on(self.path)]
+        ), written
 
 
 @dataclass
 class Found:
     logs: list[FoundLog] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    unknown: list[Path] = field(default_factory=list)
+    """Files that look like logs, and that no reader knows."""
 
 
 def usual_places(reader: type[Reader]) -> list[Path]:
@@ -57,20 +64,23 @@ def find_logs(paths: Sequence[Path]) -> Found:
     places = {each: list(map(Path.resolve, filter(os.path.isdir, usual_places(each)))) for each in formats}
     searched = paths or [place for each in formats for place in places[each]]
     files = dict.fromkeys(file for path in searched for file in _files_below(path, found.problems))
+    claimed = set()
     for each in formats:
         reader = each([file for file in files if each.is_agent_file(file)] if paths else ())
-        for file in files:
-            if _is_log(reader, file, found.problems):
-                found.logs.append(FoundLog(reader, file, any(map(file.is_relative_to, places[each]))))
-    _check_named_files(paths, found)
+        parts = [file for file in files if _is_log(reader, file, found.problems)]
+        claimed.update(parts)
+        for log in reader.logs_among(parts):
+            found.logs.append(FoundLog(reader, log, any(map(log.is_relative_to, places[each]))))
+    others = (file for file in files if file not in claimed and _LIKE_A_LOG.fullmatch(file.name))
+    found.unknown = [file for file in others if not any(each.is_side_file(file) for each in formats)]
+    _check_named_files(paths, claimed, found)
     return found
 
 
-def _check_named_files(paths: Sequence[Path], found: Found) -> None:
+def _check_named_files(paths: Sequence[Path], claimed: set[Path], found: Found) -> None:
     """Other files in a folder are skipped, but one that was named was meant to be read."""
-    logs = {log.path for log in found.logs}
     for path in paths:
-        if path.is_dir() or path.resolve() in logs or any(each.is_agent_file(path) for each in readers()):
+        if path.is_dir() or path.resolve() in claimed or any(each.is_agent_file(path) for each in readers()):
             continue
         if any(path.resolve() in log.reader.files(log.path) for log in found.logs):
             continue

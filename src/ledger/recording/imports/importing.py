@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ledger.configuration.settings import Projects, Settings
 from ledger.events import Event
+from ledger.recording.imports.bookmarks import Bookmarks
 from ledger.recording.imports.finding import FoundLog, find_logs, problem_with
 from ledger.recording.imports.intake import Intake
 from ledger.recording.imports.spans import SpanIntake
 from ledger.recording.imports.summary import ImportSummary
 from ledger.sources.reader import Problem, Reader, SpanBatch
 from ledger.sources.records import MISSHAPEN, Unreadable, describe, guarded
-from ledger.store import Log
+from ledger.store import Cursor, Log
 
 Progress = Callable[[int, int], None]
+
+IDLE_AFTER = timedelta(hours=1)
+"""A log that has been silent for this long is taken to have ended."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,9 @@ class Options:
     repeat_troubles: bool = True
     """Read an unchanged log again if parts of it were not understood, so that this is reported again."""
     settle: bool = False
-    """Wait no longer for the ancestors of spans."""
+    """Wait no longer for the ancestors of spans, or for the rest of a log."""
+    bookmarks: Bookmarks | None = None
+    """Where earlier imports of this process stopped reading, so that this one can go on from there."""
 
 
 def import_logs(
@@ -33,9 +39,11 @@ def import_logs(
 ) -> ImportSummary:
     projects = Settings.load(log.home).projects
     found = find_logs(paths)
-    summary = ImportSummary(dry_run=options.dry_run, problems=found.problems)
+    summary = ImportSummary(dry_run=options.dry_run, problems=found.problems, unknown_files=found.unknown)
+    idle_before = datetime.max.replace(tzinfo=UTC) if options.settle else datetime.now(UTC) - IDLE_AFTER
     with SpanIntake(log, summary) as spans:
-        selection, intake = _Selection(log, options, projects, summary), Intake(log, summary, spans)
+        selection = _Selection(log, options, projects, summary, idle_before)
+        intake = Intake(log, summary, spans, projects, idle_before, options.bookmarks)
         for done, source in enumerate(found.logs):
             if progress:
                 progress(done, len(found.logs))
@@ -57,7 +65,10 @@ def import_logs(
 
 
 class _Selection:
-    def __init__(self, log: Log, options: Options, projects: Projects, summary: ImportSummary) -> None:
+    def __init__(
+        self, log: Log, options: Options, projects: Projects, summary: ImportSummary, idle_before: datetime
+    ) -> None:
+        self._idle_before = idle_before
         self._log, self._options, self._projects, self._summary = log, options, projects, summary
         self._scouts: dict[str, Reader] = {}
 
@@ -66,7 +77,7 @@ class _Selection:
         stamp, written = source.stamp()
         with self._log.snapshot() as snapshot:
             cursor = snapshot.cursor(source.key)
-        if cursor and cursor.stamp == stamp and not (cursor.troubles and self._options.repeat_troubles):
+        if cursor and cursor.stamp == stamp and not self._has_more_to_say(cursor):
             self._summary.unchanged += 1
             self._summary.known += cursor.events
         elif not is_admitted(source, self._projects):
@@ -78,6 +89,10 @@ class _Selection:
         else:
             return stamp
         return None
+
+    def _has_more_to_say(self, cursor: Cursor) -> bool:
+        has_fallen_idle = cursor.undecided_since and cursor.undecided_since < self._idle_before
+        return bool(has_fallen_idle or (cursor.troubles and self._options.repeat_troubles))
 
     def _ends_before(self, source: FoundLog, since: datetime) -> bool:
         """A copy of an old log has a new file time, so the records decide."""

@@ -2,18 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from ledger.events import Event, SourceChanged, SourceDamaged, TaskStarted
+from ledger.configuration.settings import Projects
+from ledger.events import Event, EventRetracted, SourceChanged, SourceDamaged, TaskStarted
+from ledger.events.division import Fields
 from ledger.events.ids import digest
 from ledger.recording.imports import changes
+from ledger.recording.imports.bookmarks import Bookmarks
 from ledger.recording.imports.finding import FoundLog, problem_with
 from ledger.recording.imports.spans import SpanIntake
 from ledger.recording.imports.summary import ImportSummary
 from ledger.recording.whereabouts import host, login
-from ledger.sources.reader import Caveat, Problem, SpanBatch, Unrecognised
+from ledger.sources.reader import (
+    Bookmark,
+    Caveat,
+    ImportContext,
+    Problem,
+    Reading,
+    Skipped,
+    SpanBatch,
+    Unrecognised,
+)
 from ledger.sources.records import guarded
 from ledger.store import Cursor, Log, Rejected
 
@@ -27,55 +39,105 @@ class _Tally:
     events: int = 0
     troubles: int = 0
     problems: list[Problem] = field(default_factory=list)
+    ids: set[str] = field(default_factory=set)
     fingerprinted: set[str] = field(default_factory=set)
+    layouts: set[str] = field(default_factory=set)
+    """The files that their runtime has rewritten."""
     task_by_file: dict[str, str] = field(default_factory=dict)
+    gaps: set[tuple[str, int | None]] = field(default_factory=set)
+    """The places whose damage the reader has recorded itself."""
+    bookmark: Bookmark = field(default_factory=lambda: Bookmark(None, None, whole=True))
 
-    def count(self, event: Event, *, append_only: bool) -> None:
+    def count(self, event: Event) -> None:
         self.events += 1
-        if event.source:
-            self.task_by_file.setdefault(event.source.path, event.task)
-            if append_only and event.source.fingerprint:
+        self.ids.add(event.id)
+        if source := event.source:
+            self.task_by_file.setdefault(source.path, event.task)
+            if isinstance(event, SourceDamaged):
+                self.gaps.add((source.path, source.line))
+            if source.fingerprint:
                 self.fingerprinted.add(event.id)
+                if changes.layout_of(source.fingerprint):
+                    self.layouts.add(source.path)
 
 
 class Intake:
-    def __init__(self, log: Log, summary: ImportSummary, spans: SpanIntake) -> None:
-        self._log = log
-        self._spans = spans
-        self._summary = summary
+    def __init__(
+        self,
+        log: Log,
+        summary: ImportSummary,
+        spans: SpanIntake,
+        projects: Projects,
+        idle_before: datetime,
+        bookmarks: Bookmarks | None,
+    ) -> None:
+        self._log, self._summary, self._spans = log, summary, spans
+        self._projects, self._bookmarks = projects, bookmarks
+        self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
         self._rehearsed: set[str] = set()
 
     def read(self, source: FoundLog, stamp: str) -> None:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
         with self._log.snapshot() as snapshot:
-            earlier = snapshot.imported_ids(source.key)
-        tally = _Tally()
-        source.reader.recorded = self._recorded
-        events = self._events(source, tally)
+            cursor, earlier = snapshot.cursor(source.key), snapshot.imported_ids(source.key)
+        source.reader.context = self._context
+        bookmark = self._bookmarks and self._bookmarks.take(source, cursor, self._projects)
+        rest = source.reader.resume(source.path, bookmark) if bookmark else None
+        tally = _Tally(cursor.events, cursor.troubles) if rest and cursor else _Tally()
+        events = self._events(source, rest or source.reader.read(source.path), tally)
         while batch := list(islice(events, _BATCH)):
             self._store(self._news(batch), source, tally)
         files = set(source.reader.files(source.path))
-        # Runtimes clean up whole files. Whatever rested on one of those is gone without an edit.
-        marks = {f"file:{digest(str(file))}" for file in files} if source.reader.append_only else set()
-        gone = earlier - tally.fingerprinted - marks
-        whole = all(problem.line for problem in tally.problems)
-        noticed: list[Event] = list(_damage(tally, files))
-        if whole and not any(name.startswith("file:") for name in gone):
-            with self._log.snapshot() as snapshot:
-                noticed += changes.removals(snapshot, gone)
-        self._store(self._news(noticed), source, tally)
+        self._store(self._news(list(_damage(tally, files))), source, tally)
+        ids = self._compare(source, files, earlier, tally, is_partial=rest is not None)
         if not self._summary.dry_run:
-            ids = tally.fingerprinted | marks | (set() if whole else earlier)
-            self._log.save_cursor(source.key, Cursor(stamp, tally.events, tally.troubles), ids)
+            cursor = Cursor(stamp, tally.events, tally.troubles, tally.bookmark.undecided_since)
+            self._log.save_cursor(source.key, cursor, ids)
+            if self._bookmarks:
+                self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
 
-    def _recorded(self, event: str) -> dict[str, Any] | None:
+    def _compare(
+        self, source: FoundLog, files: set[Path], earlier: set[str], tally: _Tally, *, is_partial: bool
+    ) -> set[str]:
+        """Record what was removed from a log since its last import, and return what to compare the next with."""
+        if not source.reader.append_only:
+            return set()
+        marks = {f"file:{digest(str(file))}" for file in files}
+        # Another edition of the reader, or another layout of a file, need not give the same events.
+        terms = {f"terms:{digest([source.reader.edition, sorted(tally.layouts)])}"}
+        is_decided = tally.bookmark.whole and not tally.bookmark.undecided_since
+        if is_partial or (
+            terms <= earlier and not (is_decided and all(each.line for each in tally.problems))
+        ):
+            return earlier | tally.fingerprinted | marks
+        gone = earlier - tally.ids - marks - terms
+        # Runtimes clean up whole files. Whatever rested on one of those is gone without an edit.
+        if terms <= earlier and not any(name.startswith("file:") for name in gone):
+            with self._log.snapshot() as snapshot:
+                removals: list[Event] = list(changes.removals(snapshot, gone))
+            self._store(self._news(removals), source, tally)
+        return tally.fingerprinted | marks | terms
+
+    def _recorded(self, event: str) -> Fields | None:
         with self._log.snapshot() as snapshot:
             record = snapshot.with_id(event)
         return record.entry if record else None
 
-    def _events(self, source: FoundLog, tally: _Tally) -> Iterator[Event]:
+    def _events_of(self, task: str) -> list[Fields]:
+        with self._log.snapshot() as snapshot:
+            records = list(snapshot.of_task(task))
+        retracted = {record.entry["event"] for record in records if record.entry["kind"] == "event.retracted"}
+        return [
+            record.fields
+            for record in records
+            if record.entry["writer"].startswith("import:")
+            and record.entry["id"] not in retracted
+            and record.entry["kind"] not in ("event.retracted", "source.changed")
+        ]
+
+    def _events(self, source: FoundLog, reading: Reading, tally: _Tally) -> Iterator[Event]:
         try:
-            for item in guarded(source.path, None, source.reader.read, source.path):
+            for item in guarded(source.path, None, lambda: reading):
                 match item:
                     case Problem():
                         self._report(item, tally)
@@ -89,8 +151,12 @@ class Intake:
                     case Unrecognised():
                         self._summary.unrecognised[item.record_type] += 1
                         tally.troubles += 1
+                    case Skipped():
+                        self._summary.skipped[item.reason] += 1
+                    case Bookmark():
+                        tally.bookmark = item
                     case _:
-                        tally.count(item, append_only=source.reader.append_only)
+                        tally.count(item)
                         yield _located(item) if source.local and isinstance(item, TaskStarted) else item
         except OSError as error:
             self._report(problem_with(source.path, error), tally)
@@ -103,12 +169,13 @@ class Intake:
     def _news(self, events: list[Event]) -> list[Event]:
         """Leave out what the log has, and put a `source.changed` in place of what it has otherwise."""
         news: list[Event] = []
+        screen = self._log.screen()
         with self._log.snapshot() as snapshot:
             for event in events:
                 known = snapshot.with_id(event.id)
                 if known is None:
                     news.append(event)
-                elif (edit := changes.edit(event, known)) and not snapshot.with_id(edit.id):
+                elif (edit := changes.edit(event, known, screen)) and not snapshot.with_id(edit.id):
                     news.append(edit)
                 else:
                     self._summary.known += 1
@@ -139,6 +206,8 @@ class Intake:
             self._summary.known += 1
         elif isinstance(event, SourceChanged):
             self._summary.changed += 1
+        elif isinstance(event, EventRetracted):
+            self._summary.retracted += 1
         elif not isinstance(event, SourceDamaged):
             self._summary.added += 1
             self._summary.new_tasks += isinstance(event, TaskStarted)
@@ -149,7 +218,12 @@ def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
     first_task = next(iter(tally.task_by_file.values()), None)
     for problem in tally.problems:
         task = tally.task_by_file.get(str(problem.path), first_task)
-        if task and problem.line and problem.path in files:
+        if (
+            task
+            and problem.line
+            and problem.path in files
+            and (str(problem.path), problem.line) not in tally.gaps
+        ):
             yield changes.damage(task, problem)
 
 

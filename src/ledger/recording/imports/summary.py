@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ledger.sources.reader import Caveat, Problem
 
@@ -21,11 +22,17 @@ class ImportSummary:
     known: int = 0
     changed: int = 0
     """Records that were edited or removed after their import. Each is now a `source.changed` event."""
+    retracted: int = 0
+    """Events that an earlier import recorded on less evidence than the logs now give."""
     new_tasks: int = 0
     silent_spans: int = 0
     """Spans that are no agent, tool or model call, and so give no event."""
     waiting_spans: int = 0
     """All that now wait for an ancestor, whenever they came."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Files, or parts of them, that were understood and left out on purpose, by reason."""
+    unknown_files: list[Path] = field(default_factory=list)
+    """Files that look like logs, but of no runtime that the ledger reads."""
     unrecognised: Counter[str] = field(default_factory=Counter)
     """Well-formed records that no reader knows, by type."""
     problems: list[Problem] = field(default_factory=list)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ledger.errors import InvalidSettings, NewerFormat, NotFound, StorageError, TamperError
 from ledger.integrity.signing import keep_checkpoint
+from ledger.recording.imports.bookmarks import Bookmarks
 from ledger.recording.imports.importing import Options, import_logs
 from ledger.recording.imports.summary import ImportSummary
 from ledger.store import Log
@@ -30,7 +31,8 @@ class WatchHealth:
 
 def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
     """Yield each round's outcome. Trouble that can pass ends the first round, but no later one."""
-    summary = import_logs(log, paths, Options())
+    bookmarks = Bookmarks()
+    summary = import_logs(log, paths, Options(bookmarks=bookmarks))
     log.create()
     heartbeat = os.open(log.home / _HEARTBEAT, os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -42,7 +44,7 @@ def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
             time.sleep(rest)
             began = time.monotonic()
             try:
-                summary = import_logs(log, paths, Options(repeat_troubles=False))
+                summary = import_logs(log, paths, Options(repeat_troubles=False, bookmarks=bookmarks))
             except NewerFormat:
                 raise
             except (StorageError, InvalidSettings, NotFound) as error:

@@ -12,8 +12,8 @@ from ledger.sources.a2a.moments import Clock, Moment
 from ledger.sources.a2a.routes import Directory, Route, route
 from ledger.sources.a2a.traffic import Exchange, Traffic
 from ledger.sources.a2a.wire import read_request
-from ledger.sources.reader import Caveat, Reader, Reading, Recorded, Unrecognised
 from ledger.sources.json_lines import read_lines
+from ledger.sources.reader import Caveat, Reader, Reading, Recorded, Unrecognised
 from ledger.sources.records import Record, as_time, guarded, lookup
 
 _STEPS = ("request", "response", "stream-start", "event", "stream-end")

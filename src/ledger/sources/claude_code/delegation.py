@@ -4,8 +4,9 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from ledger.events import Authority, Context
+from ledger.events import Authority, Context, Status
 from ledger.sources.claude_code.layout import task_of
 from ledger.sources.claude_code.messages import Mail, Notice, element, text_of
 from ledger.sources.claude_code.replies import settled, tokens_used
@@ -33,7 +34,9 @@ _AGENT_ID = re.compile(r"^agentId: ([\w-]+)", re.M)
 _OUTPUT_FILE = re.compile(r"/tasks/([\w-]+)\.output")
 _END_OF_ACTIVITY = "--- RESULT ---\n"
 # A team's own traffic, which neither instructs nor answers.
-_PROTOCOL = re.compile(r'\s*\{\s*"type":\s*"(idle_notification|shutdown_\w+|teammate_terminated|permission_\w+)"')
+_PROTOCOL = re.compile(
+    r'\s*\{\s*"type":\s*"(idle_notification|shutdown_\w+|teammate_terminated|permission_\w+)"'
+)
 
 
 def _context(*, is_fork: bool = False, isolation: object = None) -> Context:
@@ -76,8 +79,8 @@ class Delegation:
         elif call.tool in _LAST_CALLS and self._in_child:
             yield replace(_answer_in(call), holds="if last")
 
-    def _request(self, call: Called, **fields: object) -> Delegated:
-        request = Delegated("", call.place, call=call.record, **fields)  # type: ignore[arg-type]
+    def _request(self, call: Called, **fields: Any) -> Delegated:
+        request = Delegated("", call.place, call=call.record, **fields)
         self._requests[call.record] = request
         return request
 
@@ -116,7 +119,7 @@ class Delegation:
         if sent := _message_in(call):
             yield replace(sent, failed=True)
         elif (request := self._requests.get(call.record)) and request.child:
-            status = "failed" if result.outcome == "error" else "interrupted"
+            status: Status = "failed" if result.outcome == "error" else "interrupted"
             yield Relayed(request.child, TurnEnded(call.record, result.place, status=status))
         elif request:  # A child that was cut off is known by its brief, unless the call was refused outright.
             was_refused = result.outcome == "denied" and result.decided_by != "human"
@@ -159,7 +162,10 @@ class Delegation:
             role="workflow",
             brief=next(filter(None, given), None),
             context=_context(),
-            facts={"agent": name and f"workflow {name}"[:256], "purpose": as_text(lookup(details, "summary"))},
+            facts={
+                "agent": name and f"workflow {name}"[:256],
+                "purpose": as_text(lookup(details, "summary")),
+            },
             log="never",
         )
         if run in self._children:  # A run that is resumed keeps its folder.
@@ -214,7 +220,9 @@ def _arguments_to(call: Called) -> Record | None:
     """The addressee and the words of a call that writes to an agent. In 2.0 that is a spawn with `resume`."""
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     if call.tool == "SendMessage":
-        to = "*" if arguments.get("type") == "broadcast" else arguments.get("to") or arguments.get("recipient")
+        to = (
+            "*" if arguments.get("type") == "broadcast" else arguments.get("to") or arguments.get("recipient")
+        )
         return {"to": to, "words": arguments.get("message") or arguments.get("content")}
     is_resumed = call.tool in _SPAWNING and arguments.get("resume")
     return {"to": arguments["resume"], "words": arguments.get("prompt")} if is_resumed else None
@@ -222,7 +230,11 @@ def _arguments_to(call: Called) -> Record | None:
 
 def _message_in(call: Called) -> Sent | None:
     message = _arguments_to(call)
-    return Sent(call.record, call.place, to=str(message["to"]), text=_as_text(message["words"])) if message else None
+    return (
+        Sent(call.record, call.place, to=str(message["to"]), text=_as_text(message["words"]))
+        if message
+        else None
+    )
 
 
 def _answer_in(call: Called) -> Answered:
@@ -260,7 +272,9 @@ def _looked_up(call: Called, result: Returned, details: object) -> Items:
         if agent and (task.get("status") or status) == "completed" and "local_bash" not in text[:200]:
             answer = output.rpartition(_END_OF_ACTIVITY)[2].strip()
             yield Reported(call.record, result.place, child=agent, text=answer or None)
-    elif file := _OUTPUT_FILE.search(str(lookup(call.arguments, "file_path") or lookup(call.arguments, "command"))):
+    elif file := _OUTPUT_FILE.search(
+        str(lookup(call.arguments, "file_path") or lookup(call.arguments, "command"))
+    ):
         # The file is the child's transcript, with its answer in JSON.
         text = text_of(result.output or ()).replace("\\n", " ").replace('\\"', '"')
         yield Reported(call.record, result.place, child=file[1], text=text, certain=False)

@@ -1,33 +1,52 @@
-"""Claude Code's hooks. A background answer passes through UserPromptSubmit, as if the human had typed it."""
+"""Claude Code's hooks: where they are set, and what their payloads mean."""
 
-import re
+import glob
 from collections.abc import Mapping
 from pathlib import Path
 
-from ledger.events import Authority, Definition, ids
+from ledger.events import Authority, Definition
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.agent_files import find_agent_file, read_agent_file
-from ledger.sources.claude_code.layout import RUNTIME
-from ledger.sources.hooks import Arrival, Hook, JsonHooks
+from ledger.sources.claude_code.arrivals import arriving
+from ledger.sources.claude_code.settings import hook_switches, last_version, user_folder
+from ledger.sources.hooks import Arrival, Hook, JsonHooks, Picker
 from ledger.sources.records import Record
 
-_SENDER = re.compile(r"<task-notification>\s*<task-id>([^<]+)</task-id>")
+# Before this version, one unknown event makes Claude Code skip the whole file, permission rules included.
+_IGNORES_UNKNOWN_EVENTS = (2, 1, 101)
 
 
 class ClaudeCodeHooks(JsonHooks):
     wanted = (
         Hook("UserPromptSubmit", "note", cue="task-notification"),
+        Hook("UserPromptSubmit", "note", cue="<agent-message", optional=True),
+        Hook("PostToolUse", "note", "Agent|Task|Skill|TaskOutput", cue="tool_response", optional=True),
         Hook("SubagentStart", "capture"),
         Hook("SubagentStop", "import"),
         Hook("Stop", "import"),
         Hook("SessionEnd", "import"),
+        Hook("Interrupt", "import", optional=True),
+        Hook("StopFailure", "import", optional=True),
     )
 
     def settings_file(self, home: Path, environment: Mapping[str, str]) -> Path:
-        return Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude", "settings.json")
+        return user_folder(home, environment) / "settings.json"
+
+    def supported(self, home: Path, environment: Mapping[str, str]) -> tuple[Hook, ...]:
+        version = last_version(user_folder(home, environment))
+        is_old = version is not None and version < _IGNORES_UNKNOWN_EVENTS
+        return tuple(hook for hook in self.wanted if not (is_old and hook.optional))
+
+    def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
+        switches = hook_switches(self.settings_file(home, environment), environment)
+        return [f"`{key}` is set in {path}" for key, path in switches.items()]
 
     def logs(self, payload: Record) -> list[Path]:
-        return [Path(payload["transcript_path"])]
+        named = Path(payload["transcript_path"])
+        if named.exists():
+            return [named]
+        # In a worktree, the path can name a project folder that the session never wrote to.
+        return sorted(named.parent.parent.glob(f"*/{glob.escape(payload['session_id'])}.jsonl"))[:1]
 
     def definition(self, payload: Record) -> tuple[Definition, Authority] | None:
         config = layout.config_folder(Path(payload["transcript_path"]))
@@ -35,10 +54,11 @@ class ClaudeCodeHooks(JsonHooks):
         return read_agent_file(path) if path else None
 
     def child(self, payload: Record) -> str | None:
-        return ids.task_id(RUNTIME, payload["session_id"], payload["agent_id"])
+        return layout.task_of(payload["session_id"], payload["agent_id"])
 
     def arrival(self, payload: Record) -> Arrival | None:
-        # Background shell commands send notifications too, but have no transcript.
-        agents = map(layout.agent_id, layout.Children().of(Path(payload["transcript_path"])))
-        senders = frozenset(_SENDER.findall(payload["prompt"])).intersection(agents)
-        return Arrival(ids.task_id(RUNTIME, payload["session_id"]), senders) if senders else None
+        session, logs = payload["session_id"], self.logs(payload)
+        if payload.get("agent_id") or not logs:
+            return None
+        senders, said = arriving(payload, logs[0])
+        return Arrival(layout.task_of(session), frozenset(senders), said) if senders else None

@@ -17,7 +17,11 @@ Define = Callable[[Transcript, str | None, str], Iterator[Described | Remark]]
 
 SIDE_QUESTION = "side question"
 # Claude Code starts these by itself, and begins their ids so.
-_HELPERS = {"acompact-": "compaction", "aprompt_suggestion-": "prompt suggestion", "aside_question-": SIDE_QUESTION}
+_HELPERS = {
+    "acompact-": "compaction",
+    "aprompt_suggestion-": "prompt suggestion",
+    "aside_question-": SIDE_QUESTION,
+}
 _HOUSEKEEPING = "Claude Code's own warm-ups, compactions and suggestions"
 _OLDEST, _NEWEST_TRIED = (2, 0), (2, 1)
 

@@ -88,7 +88,9 @@ def _root(transcript: Path) -> Path:
 
 def _session_id(transcript: Path) -> str:
     """A name comes first, because records that were copied from another session may keep its id."""
-    name = folder.name if is_child(transcript) and (folder := _session_folder(transcript)) else _stem(transcript)
+    name = (
+        folder.name if is_child(transcript) and (folder := _session_folder(transcript)) else _stem(transcript)
+    )
     return name if _UUID.fullmatch(name) else first_stated(transcript, "sessionId") or name
 
 
@@ -138,7 +140,9 @@ class Sessions:
 
     def _near(self, transcript: Path, session: str) -> set[Path]:
         folder = _project_folder(transcript)
-        named = self._by_name(folder.parent, True) if config_folder(transcript) else self._by_name(folder, False)
+        named = (
+            self._by_name(folder.parent, True) if config_folder(transcript) else self._by_name(folder, False)
+        )
         places = {*named.get(session, ()), transcript, transcript.with_name(_stem(transcript))}
         files = {path for path in places if path.name.endswith(SUFFIXES) and path.is_file()}
         files |= {path for each in places for path in (each / "subagents").rglob("agent-*.jsonl*")}

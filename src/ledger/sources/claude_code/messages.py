@@ -27,7 +27,11 @@ _NOTICE_STATUS: dict[str | None, Status] = {
 # Before `promptSource`, only its opening shows that a text is not the human's.
 _RUNTIMES_OWN = (
     *("<command-name>", "<local-command-", "<bash-std", "<user-memory-input>", "Stop hook feedback:"),
-    *("This session is being continued from a previous conversation", "Unknown skill:", "Unknown slash command:"),
+    *(
+        "This session is being continued from a previous conversation",
+        "Unknown skill:",
+        "Unknown slash command:",
+    ),
 )
 _NOTE = r"<(ide_\w+|system-reminder)>(?:(?!</\1>).)*</\1>"
 _NOTES = re.compile(rf"(?:\A|(?<=\n)|(?<=>))[ \t]*{_NOTE}\s*", re.S)

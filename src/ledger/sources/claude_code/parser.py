@@ -47,7 +47,14 @@ from ledger.sources.transcript.unknown import unknown_record
 _CONVERSATION = {"user", "assistant", "attachment", "system"}
 # These repeat the conversation, or keep the state of the interface.
 _BOOKKEEPING = {
-    *("api-request-blob", "api-request-route", "api-request-shape", "last-prompt", "call-started", "declined-call"),
+    *(
+        "api-request-blob",
+        "api-request-route",
+        "api-request-shape",
+        "last-prompt",
+        "call-started",
+        "declined-call",
+    ),
     *("tools-used", "cost-state", "mode", "permission-mode", "atis-latch", "worktree-state", "tag"),
     *("file-history-snapshot", "file-history-delta", "attribution-snapshot", "content-replacement"),
     *("agent-name", "agent-setting", "agent-color", "pr-link", "bridge-session", "frame-link"),
@@ -87,7 +94,9 @@ class ClaudeCodeParser:
             return
         if kind in _CONVERSATION and self._is_replay(record):
             return
-        if (folder := as_text(record.get("cwd") or record.get("relocatedCwd"))) and self._is_new("cwd", folder):
+        if (folder := as_text(record.get("cwd") or record.get("relocatedCwd"))) and self._is_new(
+            "cwd", folder
+        ):
             yield Moved("", place, folder=folder)
         if record.get("isSidechain") and not self._in_child:
             yield from unknown_record("child's record inside a session's file", None, place)
@@ -191,7 +200,11 @@ class ClaudeCodeParser:
                     self._reply.was_cut_off = True
                 yield from self._taken_from_the_queue()
                 yield Rewound(
-                    record["uuid"], place, settled(place, "compaction"), cause="compaction", records_lost=False
+                    record["uuid"],
+                    place,
+                    settled(place, "compaction"),
+                    cause="compaction",
+                    records_lost=False,
                 )
             case "stop_hook_summary" | "turn_duration":
                 yield from self._close_reply(turn_ended=True)
@@ -229,7 +242,7 @@ class ClaudeCodeParser:
         if given in earlier:
             return None
         earlier.append(given)
-        return message["id"] if len(earlier) == 1 else f"{message['id']} #{len(earlier)}"  # type: ignore[no-any-return]
+        return f"{message['id']}" + f" #{len(earlier)}" * (len(earlier) > 1)
 
     def _close_reply(self, *, turn_ended: bool) -> Items:
         reply, self._reply = self._reply, None
@@ -269,7 +282,7 @@ class ClaudeCodeParser:
             result = tools.returned(call.record if call else given, place, block, record)
             yield result
             details = record.get("toolUseResult")
-            said.append(tools.humans_words(call and call.tool, result, record))
+            said.append(tools.humans_words(call.tool if call else None, result, record))
             if not call and lookup(details, "agentId"):  # The log begins after the spawn's call.
                 call = Called(given, place, tool="Agent", arguments=None)
             yield from self._delegation.returned(call, result, details) if call and self._delegation else ()
@@ -291,7 +304,9 @@ class ClaudeCodeParser:
                     yield from delegation.mailed(name, place, message)
                 case Mail() if not is_team_traffic(message):
                     instruction = Instruction(message.text, "agent", message.logged)
-                    yield self._instructed(name, place.then(1, number) if number else place, instruction, message.sender)
+                    yield self._instructed(
+                        name, place.then(1, number) if number else place, instruction, message.sender
+                    )
                 case Instruction():
                     yield self._instructed(name, place, message, None)
                 case Interruption(reason):
@@ -320,7 +335,9 @@ class ClaudeCodeParser:
         entry = Queued(name, place, record.get("content"))
         if not self._logs_attachments:
             self._queue.apply(record["operation"], entry)
-        if record["operation"] == "enqueue" and self._delegation:  # The answer is here even if nobody sees it.
+        if (
+            record["operation"] == "enqueue" and self._delegation
+        ):  # The answer is here even if nobody sees it.
             for message in read_messages({}, entry.text, in_child=False):
                 if isinstance(message, Notice):
                     yield self._delegation.notified(name, place, message, shown=False)

@@ -12,7 +12,7 @@ from ledger.sources.claude_code.hooks import ClaudeCodeHooks
 from ledger.sources.claude_code.parser import ClaudeCodeParser
 from ledger.sources.claude_code.transcripts import Transcript, transcripts_of
 from ledger.sources.reader import Caveat, Problem, Reading, Remark, Skipped
-from ledger.sources.transcript.definitions import definition_among, imported_namesakes
+from ledger.sources.transcript.definitions import definition_among, imported_namesakes, is_here
 from ledger.sources.transcript.following import TranscriptReader
 from ledger.sources.transcript.items import Described, Place
 from ledger.sources.transcript.track import Format
@@ -43,6 +43,10 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
         return layout.is_transcript(path)
 
     @staticmethod
+    def is_side_file(path: Path) -> bool:
+        return path.name == "history.jsonl" or path.match("workflows/*/journal.jsonl")
+
+    @staticmethod
     def is_agent_file(path: Path) -> bool:
         return path.suffix == ".md" and path.parent.name == "agents"
 
@@ -51,7 +55,11 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
 
     def files(self, log: Path) -> list[Path]:
         session = self._sessions.of(log)
-        return [*session.own, *session.children, *filter(Path.exists, map(layout.meta_file, session.children))]
+        return [
+            *session.own,
+            *session.children,
+            *filter(Path.exists, map(layout.meta_file, session.children)),
+        ]
 
     def project(self, log: Path) -> str | None:
         return layout.first_stated(log, "cwd")
@@ -85,5 +93,6 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
     def _define(self, child: Transcript, project: str | None, role: str) -> Iterator[Described | Remark]:
         log = child.parts[0]
         own = find_agent_file(role, project, layout.config_folder(log))
-        paths = [own] if own else imported_namesakes(files_naming(role, self.agent_files), log, project, ".claude")
+        imported = () if is_here(project) else files_naming(role, self.agent_files)
+        paths = [own] if own else imported_namesakes(imported, log, project, ".claude")
         return definition_among(paths, read_agent_file, "agent file", Place)

@@ -13,7 +13,9 @@ def settled(place: Place, *facts: object) -> list[object]:
     return [place.time and place.time.isoformat(), *facts]
 
 
-def tokens_used(record: str, place: Place, usage: Record, model: object, *, final: bool) -> Iterator[TokensUsed]:
+def tokens_used(
+    record: str, place: Place, usage: Record, model: object, *, final: bool
+) -> Iterator[TokensUsed]:
     """A reply's own tokens, and those of an advisor or a compaction within it, which its totals leave out."""
     nested = [each for each in usage.get("iterations") or () if each.get("type") not in ("message", None)]
     for number, each in enumerate([usage, *nested]):

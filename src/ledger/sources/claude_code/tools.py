@@ -19,7 +19,9 @@ _REFUSALS: dict[str, Decider | None] = {
     "Permission for this tool use was denied": None,
     "Permission to use ": None,
 }
-_REASON = re.compile(r"(?:the user said|The user provided the following reason for the rejection):\s*(.+)", re.S)
+_REASON = re.compile(
+    r"(?:the user said|The user provided the following reason for the rejection):\s*(.+)", re.S
+)
 # Claude Code's own words, where the human only chose to talk about a question first.
 _NO_REASON = "The user wants to clarify these questions."
 _ANSWERED = re.compile(r'^\s*- "(.*)"\n\s*Answer: (.*)$', re.M)

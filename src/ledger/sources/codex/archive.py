@@ -54,7 +54,9 @@ class Archive:
         """One file for each session that these belong to."""
         self._add(rollouts)
         tops = (self._top(path) for path in rollouts)
-        return list(dict.fromkeys(top[0][1] if top else path for top, path in zip(tops, rollouts, strict=True)))
+        return list(
+            dict.fromkeys(top[0][1] if top else path for top, path in zip(tops, rollouts, strict=True))
+        )
 
     def session(self, rollout: Path) -> list[Rollouts]:
         """Its threads, each before its children. Empty if the file names none."""
@@ -83,11 +85,16 @@ class Archive:
             path for path in known if not (below and self._has_parent_beside(path))
         ]
         preferred = sorted(paths, key=lambda path: (path.suffix == ".jsonl", path.stat().st_size, path))
-        return [pair for _, pair in sorted({known[path].began: (known[path], path) for path in preferred}.items())]
+        return [
+            pair for _, pair in sorted({known[path].began: (known[path], path) for path in preferred}.items())
+        ]
 
     def _has_parent_beside(self, path: Path) -> bool:
         thread = self._thread_in(path)
-        return any(root_of(each) == root_of(path) for each in self._rollouts.get(thread and thread.parent or "", ()))
+        return any(
+            root_of(each) == root_of(path)
+            for each in self._rollouts.get((thread and thread.parent) or "", ())
+        )
 
     def _list(self, root: Path) -> None:
         if root not in self._listed:

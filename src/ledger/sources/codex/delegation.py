@@ -128,7 +128,9 @@ def notifications(line: Line) -> Items:
             yield from _report(line, said.get("agent_path") or said["agent_id"], said["status"])
 
 
-def _report(line: Line, agent: str | None, status: object, *, certain: bool = True, once: bool = False) -> Items:
+def _report(
+    line: Line, agent: str | None, status: object, *, certain: bool = True, once: bool = False
+) -> Items:
     if agent and isinstance(status, dict) and status.keys() & {"completed", "errored"}:
         yield Reported(
             f"{line.moment} {agent}",

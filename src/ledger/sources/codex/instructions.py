@@ -42,7 +42,9 @@ class Instructions:
         self._count_in_turn += 1
         # The older layout gives messages no id, and a migration makes one up.
         record, item = f"{line.turn}/{self._count_in_turn}", line.payload.get("item")
-        words, text = (item["content"], text_of(item["content"])) if item else (line.payload, line.item["message"])
+        words, text = (
+            (item["content"], text_of(item["content"])) if item else (line.payload, line.item["message"])
+        )
         record = item["id"] if item and not line.layout else record
         # In v2 agents write to each other by mail, so what is left is the human's.
         if not self._thread.subagent or self._thread.address:
@@ -89,7 +91,9 @@ class Instructions:
     def answers(self, line: Line, call: str, arguments: Any, output: Any) -> Items:
         asked = {each.get("id"): each.get("question") for each in lookup(arguments, "questions") or ()}
         given = {name: ", ".join(each["answers"]) for name, each in (lookup(output, "answers") or {}).items()}
-        if text := questions_and_answers((asked.get(name, name), each) for name, each in given.items() if each):
+        if text := questions_and_answers(
+            (asked.get(name, name), each) for name, each in given.items() if each
+        ):
             yield self._said(f"answers {call}", line, [text], text)
 
     def goal(self, line: Line, *, in_turn: bool, last_call: str) -> Items:

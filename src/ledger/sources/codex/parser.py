@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ledger.events import Authority
+from ledger.events import Authority, Status
 from ledger.sources.codex import delegation, tools
 from ledger.sources.codex.archive import ROLLOUT_NAME
 from ledger.sources.codex.authority import effective_authority
@@ -106,7 +106,9 @@ class CodexParser:
 
     def parse(self, path: Path, line: int, record: Record) -> Items:
         if not self._rollout or self._rollout.path != path:
-            self._rollout = Rollout(path, Thread.of(record), record, migrated=path in self._transcript.migrated)
+            self._rollout = Rollout(
+                path, Thread.of(record), record, migrated=path in self._transcript.migrated
+            )
             self._settings, self._usage = None, Usage()
             yield from self._begin(self._rollout.line(line, record))
         elif not self._rollout.is_copied(record):
@@ -125,7 +127,9 @@ class CodexParser:
         if thread.project:
             yield Moved("", place, folder=thread.project)
         if not _OLDEST_TRIED <= release <= _NEWEST_TRIED:
-            yield Caveat(place.path, f"written by Codex {version or 'of unknown version'}, which was not tried")
+            yield Caveat(
+                place.path, f"written by Codex {version or 'of unknown version'}, which was not tried"
+            )
         if (named := ROLLOUT_NAME.fullmatch(place.path.name)) and named["reverted"]:
             yield Rewound(named["reverted"], place, records_lost=False)
         if self._start:
@@ -169,13 +173,20 @@ class CodexParser:
         turn, error, self._in_turn = line.payload["turn_id"], line.payload.get("error"), False
         if answer := line.payload.get("last_agent_message"):
             yield replace(self._answer(turn, line, answer), complete=not error)
-        status, reason = "failed" if error else "completed", lookup(error, "message")
-        yield TurnEnded(turn, line.step(2), [error], layout=line.layout, status=status, reason=reason)  # type: ignore[arg-type]
+        status: Status = "failed" if error else "completed"
+        reason = lookup(error, "message")
+        yield TurnEnded(turn, line.place, [error], layout=line.layout, status=status, reason=reason)
 
     def _answer(self, record: str, line: Line, text: str) -> Answered:
         tracked = self._thread.spawned or not self._thread.subagent
         return Answered(
-            record, line.place, [text], layout=line.layout, text=text, under=self._heard, delivery_tracked=tracked
+            record,
+            line.place,
+            [text],
+            layout=line.layout,
+            text=text,
+            under=self._heard,
+            delivery_tracked=tracked,
         )
 
     def _turn_aborted(self, line: Line) -> Items:
@@ -254,7 +265,11 @@ class CodexParser:
         review = self._delegation.review
         for item in self._calls.item(line):
             # The parent repeats what its reviewer does.
-            yield Relayed(review.otherwise, item) if review and review.otherwise and isinstance(item, Item) else item
+            yield (
+                Relayed(review.otherwise, item)
+                if review and review.otherwise and isinstance(item, Item)
+                else item
+            )
             if isinstance(item, Called) and line.item.get("type") == "CollabAgentToolCall":
                 yield from self._delegation.within_a_script(line, item)
 
@@ -289,6 +304,8 @@ def _started(thread: Thread, first: Line, version: str | None, define: Define) -
         [thread.parent, thread.role, thread.project],
         facts=facts,
         parent=task_of(thread.parent) if thread.parent else None,
-        aliases=tuple(filter(None, (thread.id, thread.address or ("/root" * (not thread.subagent)), reviewer))),
+        aliases=tuple(
+            filter(None, (thread.id, thread.address or ("/root" * (not thread.subagent)), reviewer))
+        ),
         define=lambda role: define(thread, first.step(3), role),
     )

@@ -13,7 +13,7 @@ from ledger.sources.codex.rollout import is_migrated
 from ledger.sources.codex.thread import RUNTIME, Thread, read_thread
 from ledger.sources.reader import Reading, Remark, Skipped
 from ledger.sources.records import guarded
-from ledger.sources.transcript.definitions import definition_among, imported_namesakes
+from ledger.sources.transcript.definitions import definition_among, imported_namesakes, is_here
 from ledger.sources.transcript.following import TranscriptReader
 from ledger.sources.transcript.items import Described, Place
 from ledger.sources.transcript.track import Format
@@ -36,6 +36,10 @@ class CodexReader(TranscriptReader[Transcript]):
     @staticmethod
     def is_log(path: Path) -> bool:
         return is_rollout(path)
+
+    @staticmethod
+    def is_side_file(path: Path) -> bool:
+        return path.name in ("history.jsonl", "session_index.jsonl")
 
     @staticmethod
     def is_agent_file(path: Path) -> bool:
@@ -74,6 +78,8 @@ class CodexReader(TranscriptReader[Transcript]):
 
     def _define(self, thread: Thread, first: Place, role: str) -> Iterator[Described | Remark]:
         own = find_role_file(role, thread.project, root_of(first.path))
-        imported = files_naming(role, self.agent_files)
+        imported = () if is_here(thread.project) else files_naming(role, self.agent_files)
         paths = [own] if own else imported_namesakes(imported, first.path, thread.project, ".codex")
-        return definition_among(paths, read_role_file, "role file", lambda path: replace(first, path=path, line=None))
+        return definition_among(
+            paths, read_role_file, "role file", lambda path: replace(first, path=path, line=None)
+        )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ledger.events import Outcome
 from ledger.events.fields import Decider
+from ledger.paths import is_windows
 from ledger.runtimes import runtimes
 from ledger.sources.codex.messages import decoded, text_of
 from ledger.sources.codex.thread import RUNTIME
@@ -39,7 +40,6 @@ _BY_BEGINNING = {
     r"unsupported (custom tool )?call|failed to parse ": Ending("error"),
     r"(apply_patch verification|exec_command|write_stdin) failed": Ending("error"),
 }
-_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _STILL_RUNNING = re.compile(r"Script running with cell ID (\S+)")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
@@ -69,7 +69,7 @@ def targets_of(tool: str, arguments: Any, folder: str | None) -> tuple[str, ...]
 
 
 def _absolute(path: str, folder: str) -> str:
-    system = ntpath if _WINDOWS.match(path) or _WINDOWS.match(folder) else posixpath
+    system = ntpath if is_windows(path) or is_windows(folder) else posixpath
     return str(system.normpath(system.join(folder, path)))
 
 

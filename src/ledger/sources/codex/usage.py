@@ -29,7 +29,11 @@ class Usage:
         if self._total and self._total != before and self.model_has_replied and not self._itemised:
             used = self._used(line, ids.digest(self._total), line.payload["info"]["last_token_usage"])
             as_first_written = dict(each for each in self._total.items() if each != _ADDED_BY_A_MIGRATION)
-            yield replace(used, record=ids.digest(as_first_written), formerly=used.record) if line.layout else used
+            yield (
+                replace(used, record=ids.digest(as_first_written), formerly=used.record)
+                if line.layout
+                else used
+            )
 
     def _used(self, line: Line, record: str, tokens: Record) -> TokensUsed:
         facts = {

@@ -183,7 +183,9 @@ class Assembler:
             return None
         track = Track(task, self._format, self._context)
         answers = (event for event in events if event["kind"] == "result.returned")
-        track.answers = [Answer(each["id"], each.get("text") or "", as_time(each.get("time"))) for each in answers]
+        track.answers = [
+            Answer(each["id"], each.get("text") or "", as_time(each.get("time"))) for each in answers
+        ]
         return track
 
 

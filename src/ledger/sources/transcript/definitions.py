@@ -1,13 +1,20 @@
 """Chooses the file that an agent was made from. Where there is doubt, it is none."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ledger.events import Authority, Definition
+from ledger.sources.folders import local_folder
 from ledger.sources.reader import Caveat, Remark
 from ledger.sources.transcript.items import Described, Place
 
 Agent = tuple[Definition, Authority]
+
+
+def is_here(project: str | None) -> bool:
+    """Whether the project is on this machine, so that the runtime's own search for a file is the last word."""
+    return bool((folder := local_folder(project)) and os.path.isdir(folder))  # noqa: PTH112 (It never raises.)
 
 
 def imported_namesakes(paths: Iterable[Path], log: Path, project: str | None, folder: str) -> list[Path]:
@@ -22,7 +29,9 @@ def imported_namesakes(paths: Iterable[Path], log: Path, project: str | None, fo
 
     def is_foreign(path: Path) -> bool:
         owner = next((above for above in path.parents if above.name == folder), None)
-        return owner is not None and (log.is_relative_to(owner) or owner.parent.name != Path(project or "").name)
+        return owner is not None and (
+            log.is_relative_to(owner) or owner.parent.name != Path(project or "").name
+        )
 
     candidates = [path for path in map(Path.absolute, paths) if not is_foreign(path)]
     nearest = min(map(distance, candidates), default=0)

@@ -36,7 +36,9 @@ class Deliveries:
             if child and (item.certain or self._family.parent_of(child) == self._recipient.task):
                 yield from self._from(child, report)
             elif report.seen and item.text and item.certain and task not in self._family.link_of:
-                yield Caveat(item.place.path, "an answer came from an agent that no log names", item.place.line)
+                yield Caveat(
+                    item.place.path, "an answer came from an agent that no log names", item.place.line
+                )
 
     def _from(self, child: Track, report: Report) -> Reading:
         item = report.item
@@ -54,12 +56,17 @@ class Deliveries:
         text, answers = squeeze(report.text), child.answers
         if report.verbatim:
             answers = [each for each in answers if squeeze(each.text) == text] or [
-                each for each in answers if (opening := squeeze(each.text)[:_OPENING_LENGTH]) and opening in text
+                each
+                for each in answers
+                if (opening := squeeze(each.text)[:_OPENING_LENGTH]) and opening in text
             ]
         given = [each for each in answers if not is_after(each.begun, report.place.time)]
         fresh = [each for each in given if not (report.once and each.result in self._brought_once)]
-        # If the clocks disagree, the words alone must do.
-        return (fresh or given or answers[:1] * report.verbatim or [None])[-1]
+        if given:
+            return (fresh or given)[-1]
+        return (
+            answers[0] if answers and report.verbatim else None
+        )  # The clocks disagree, so the words must do.
 
     def _deliver(self, child: Track, answer: Answer, report: Report) -> Reading:
         item = report.item

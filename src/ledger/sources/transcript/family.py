@@ -53,7 +53,7 @@ class Family:
 
     def parent_of(self, child: Track) -> str | None:
         link = self.link_of.get(child.task)
-        return link.parent.task if link else child.start and child.start.parent
+        return link.parent.task if link else child.start.parent if child.start else None
 
     def _starts(self) -> Iterator[tuple[str, Started]]:
         return ((task, track.start) for task, track in self.tracks.items() if track.start)
@@ -86,7 +86,8 @@ def _by_brief(child: Track, start: Started, links: list[Link]) -> Link | None:
     asked = [
         link
         for link in links
-        if squeeze(link.request.brief or "") == brief and not is_after(link.request.place.time, start.place.time)
+        if squeeze(link.request.brief or "") == brief
+        and not is_after(link.request.place.time, start.place.time)
     ]
     if not asked or (len(asked) > 1 and any(link.request.pending for link in asked)):
         return None

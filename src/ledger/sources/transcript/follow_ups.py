@@ -38,7 +38,9 @@ def follow_ups(track: Track, family: Family, mail: dict[str | None, Mail], patie
         elif _may_be_logged_yet(received, family.tracks.get(parent or ""), mail) and not patience.has_run_out(
             received.place
         ):
-            yield Caveat(received.place.path, "a message waits for the call that sent it", received.place.line)
+            yield Caveat(
+                received.place.path, "a message waits for the call that sent it", received.place.line
+            )
         else:
             yield track.revised(received)
 

@@ -192,14 +192,18 @@ class Track:
                 yield self.gap(item)
 
     def revised(self, item: Instructed, *, call: str | None = None, sender: str | None = None) -> TaskRevised:
-        parent = self.start and self.start.parent
+        parent = self.start.parent if self.start else None
         if parent and item.call:
             call = ids.event_id(parent, "tool.called", item.call)
         sent_under = parent and item.sent_under and ids.event_id(parent, "task.revised", item.sent_under)
         return TaskRevised(
             **self.header("task.revised", item),
             instructions=item.text,
-            instructions_state="not_captured" if item.text is None else "opaque" if item.opaque else "readable",
+            instructions_state="not_captured"
+            if item.text is None
+            else "opaque"
+            if item.opaque
+            else "readable",
             author=item.author,
             sender=sender,
             call=call,

@@ -3,7 +3,18 @@
 from ledger.sources.reader import Unrecognised
 from ledger.sources.transcript.items import Items, NotUnderstood, Place
 
-_WORDS = {"message", "content", "prompt", "text", "body", "input", "objective", "instructions", "result", "answer"}
+_WORDS = {
+    "message",
+    "content",
+    "prompt",
+    "text",
+    "body",
+    "input",
+    "objective",
+    "instructions",
+    "result",
+    "answer",
+}
 _DEEPEST = 3
 
 

@@ -10,6 +10,7 @@ from ledger.sources.transcript.patience import Patience
 from ledger.sources.transcript.track import Format
 from ledger.sources.vibe.hooks import VibeHooks
 from ledger.sources.vibe.legacy import LegacyLogs
+from ledger.sources.vibe.settings import log_folders
 from ledger.sources.vibe.task import RUNTIME
 from ledger.sources.vibe.tools import FACTS
 from ledger.sources.vibe.unified import UnifiedStore
@@ -27,11 +28,15 @@ class VibeReader(Reader):
 
     @staticmethod
     def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
-        return [Path(environment.get("VIBE_HOME") or home / ".vibe", "logs", "session")]
+        return log_folders(home, environment)
 
     @staticmethod
     def is_log(path: Path) -> bool:
         return UnifiedStore.is_log(path) or LegacyLogs.is_log(path)
+
+    @staticmethod
+    def is_side_file(path: Path) -> bool:
+        return path.match("journal/*.jsonl")
 
     @staticmethod
     def is_agent_file(path: Path) -> bool:
@@ -48,7 +53,10 @@ class VibeReader(Reader):
         return guarded(log, None, self._read, log.absolute())
 
     def _read(self, log: Path) -> Reading:
-        assembler, patience = Assembler(Format(FACTS, steps={}), self.context), Patience(self.context.idle_before)
+        assembler, patience = (
+            Assembler(Format(FACTS, steps={}), self.context),
+            Patience(self.context.idle_before),
+        )
         yield from assembler.add(*self._layout(log).read(log))
         yield from assembler.join(patience)
         # Vibe rewrites its files, so there is no place to go on from.

@@ -98,7 +98,9 @@ class Conversation:
         # A child's answer is the report in its parent's log.
         if not calls and not self._is_child:
             if line.text:
-                yield Answered(line.id, line.place.then(1), [line.text], text=line.text, under=self._instruction)
+                yield Answered(
+                    line.id, line.place.then(1), [line.text], text=line.text, under=self._instruction
+                )
             yield TurnEnded(line.id, line.place.then(2), status="completed")
 
     def _called(self, line: Line, index: int, record: Record) -> Items:
@@ -156,7 +158,9 @@ class Conversation:
             self._reports += 1
             yield Reported(child, line.place, child=child, text=report.text, answer=END, rank=rank)
         if not delegation.has_log and (role := delegation.agent):
-            for item in define(self._agent_files, role, session=self._session.folder, project=self._session.project):
+            for item in define(
+                self._agent_files, role, session=self._session.folder, project=self._session.project
+            ):
                 yield delegation.of_child(item) if isinstance(item, Described) else item
 
 

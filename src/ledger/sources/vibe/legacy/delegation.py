@@ -64,12 +64,16 @@ class Delegation:
         """These items have no fingerprints: the call's result has the one for this line."""
         place = replace(place, order=AFTER_ALL_MESSAGES)
         if report.text:
-            yield self.of_child(Answered(END, place.then(1), text=report.text, complete=report.complete, under=BRIEF))
+            yield self.of_child(
+                Answered(END, place.then(1), text=report.text, complete=report.complete, under=BRIEF)
+            )
         ended = TurnEnded(END, place.then(2), status="failed" if report.failure else "completed")
         yield self.of_child(replace(ended, reason=report.failure))
 
     def interrupted(self, place: Place) -> Relayed:
-        return self.of_child(TurnEnded(END, replace(place, order=AFTER_ALL_MESSAGES).then(2), status="interrupted"))
+        return self.of_child(
+            TurnEnded(END, replace(place, order=AFTER_ALL_MESSAGES).then(2), status="interrupted")
+        )
 
     def of_child(self, item: Item) -> Relayed:
         return Relayed(self.child, item, only_witness=True)

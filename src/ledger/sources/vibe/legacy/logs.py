@@ -113,7 +113,11 @@ class LegacyLogs:
         # The prompt is null until the child's first model call has returned.
         if prompt := lookup(child.meta, "system_prompt", "content"):
             effective = Authority(tools=tuple(child.tools), basis="observed")
-            facts = {"basis": "observed", "definition": Definition(instructions=prompt), "effective": effective}
+            facts = {
+                "basis": "observed",
+                "definition": Definition(instructions=prompt),
+                "effective": effective,
+            }
             yield Described("instructions", place.then(4), facts=facts)
         if role:
             yield from define(self._agent_files, role, session=child.folder, project=child.project)

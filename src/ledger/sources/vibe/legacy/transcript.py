@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from ledger.sources.reader import Caveat, Problem
 from ledger.sources.json_lines import read_lines
+from ledger.sources.reader import Caveat, Problem
 from ledger.sources.records import Record, Unreadable, as_name, as_time, describe, lookup, read_json
 from ledger.sources.transcript.items import Place
 from ledger.sources.vibe.task import task_of

@@ -189,7 +189,9 @@ def _checkpoint(entry: Entry) -> Items:
             yield Rewound(entry.id, entry.place)
         case "model_change":
             model = entry.record["details"]["model"]
-            yield Described(entry.id, entry.place, [model], facts={"basis": "observed", "model": as_name(model)})
+            yield Described(
+                entry.id, entry.place, [model], facts={"basis": "observed", "model": as_name(model)}
+            )
         case "compaction":
             pass
         case other:

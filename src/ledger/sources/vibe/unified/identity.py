@@ -50,9 +50,13 @@ def _started(session: Session, lineage: Lineage | None, meta: object, place: Pla
         "person": as_name(lookup(meta, "username")),
     }
     yield Started(session.id, place.at(created), facts=facts, parent=relative if lineage else None)
-    if not lineage and (title := as_text(lookup(meta, "title") or lookup(session.envelope, "session", "title"))):
+    if not lineage and (
+        title := as_text(lookup(meta, "title") or lookup(session.envelope, "session", "title"))
+    ):
         is_given = lookup(meta, "title_source") == "manual"
-        yield Described("own title" if is_given else "title", place.then(7 if is_given else 6), facts={"title": title})
+        yield Described(
+            "own title" if is_given else "title", place.then(7 if is_given else 6), facts={"title": title}
+        )
     if lineage and not lineage.parent:
         yield Caveat(place.path, "the parent's session is not readable beside this child's")
     copied = any(entry.is_copy for entry in session.history.entries.values())
@@ -72,7 +76,9 @@ def _delegable(session: Session, place: Place) -> Items:
 def _describe_child(child: Session, lineage: Lineage, agent_files: Sequence[Path], place: Place) -> Items:
     if parent := lineage.parent:
         # The spawn says this too, unless a rewind removed it.
-        yield Described("context", place.then(3), facts={"basis": "inferred", "context": context_of_children(parent)})
+        yield Described(
+            "context", place.then(3), facts={"basis": "inferred", "context": context_of_children(parent)}
+        )
     if parent and lineage.is_generic and (ceiling := _ceiling(parent)) and _was_spawned_under(ceiling, child):
         effective = ceiling_authority(ceiling, "inferred")
         yield Described("effective", place.then(4), facts={"basis": "inferred", "effective": effective})
@@ -82,7 +88,9 @@ def _describe_child(child: Session, lineage: Lineage, agent_files: Sequence[Path
     definition = Definition(instructions=ran_with)
     yield Described("instructions", place.then(5), facts={"basis": "observed", "definition": definition})
     if lineage.role:
-        yield from define(agent_files, lineage.role, session=child.folder, project=child.project, ran_with=ran_with)
+        yield from define(
+            agent_files, lineage.role, session=child.folder, project=child.project, ran_with=ran_with
+        )
 
 
 def _ceiling(session: Session) -> Record | None:

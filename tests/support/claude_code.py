@@ -8,6 +8,8 @@ from xml.sax.saxutils import escape
 
 from ledger.events import Event
 from ledger.sources.claude_code import READER
+from ledger.sources.reader import Bookmark
+from support.reading import read_folder
 
 _ticks = count()
 
@@ -139,16 +141,14 @@ class Agent:
 
 
 def read(log):
-    return list(READER().read(log))
+    return [item for item in READER().read(log) if not isinstance(item, Bookmark)]
 
 
 def events_below(folder):
     """Every event by its id, without the path that it was read from."""
-    logs = filter(READER.is_log, folder.rglob("*.jsonl"))
     return {
         event.id: event.model_dump(exclude={"source": {"path"}, "definition": {"path"}})
-        for log in logs
-        for event in read(log)
+        for event in read_folder(READER, folder)
         if isinstance(event, Event)
     }
 

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from ledger.events import Event, ids
 from ledger.sources.codex import READER
+from support.reading import read_folder
 
 CIPHERTEXT = "gAAAAAB" + "x" * 60
 _milliseconds = count(1_800_000_000_000)
@@ -150,10 +151,7 @@ class Rollout:
 
 def read(folder: Path, kind: type = object) -> list:
     """What the reader yields for a folder."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    reader = READER([path for path in files if READER.is_agent_file(path)])
-    items = (item for path in files if READER.is_log(path) for item in reader.read(path))
-    return [item for item in items if isinstance(item, kind)]
+    return [item for item in read_folder(READER, folder) if isinstance(item, kind)]
 
 
 def events(folder: Path) -> dict[str, Event]:

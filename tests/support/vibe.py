@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ledger.events import Event, ids
 from ledger.sources.vibe import READER
+from support.reading import read_folder
 
 
 class Readout:
@@ -41,9 +42,7 @@ class Readout:
 
 
 def read(folder: Path) -> Readout:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    reader = READER([path for path in files if READER.is_agent_file(path)])
-    return Readout(item for path in files if READER.is_log(path) for item in reader.read(path))
+    return Readout(read_folder(READER, folder))
 
 
 def write_agent(folder: Path, name: str, settings: str) -> Path:

@@ -25,7 +25,7 @@ class Hook:
     action: Literal["import", "answered", "capture", "note"]
     matcher: str | None = None
     cue: str | None = None
-    """Text in a payload that shows that an answer is coming, even if none was remembered."""
+    """Words, between `|`, one of which a payload has if an answer is coming and none was remembered."""
     optional: bool = False
     """Whether an installation works without it, as one made by an earlier version does."""
 

@@ -18,9 +18,8 @@ _IGNORES_UNKNOWN_EVENTS = (2, 1, 101)
 
 class ClaudeCodeHooks(JsonHooks):
     wanted = (
-        Hook("UserPromptSubmit", "note", cue="task-notification"),
-        Hook("UserPromptSubmit", "note", cue="<agent-message", optional=True),
-        Hook("PostToolUse", "note", "Agent|Task|Skill|TaskOutput", cue="tool_response", optional=True),
+        Hook("UserPromptSubmit", "note", cue="task-notification|agent-message"),
+        Hook("PostToolUse", "note", "Agent|Task|Skill|TaskOutput", cue="completed|forked", optional=True),
         Hook("SubagentStart", "capture"),
         Hook("SubagentStop", "import"),
         Hook("Stop", "import"),

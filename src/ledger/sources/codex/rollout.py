@@ -59,7 +59,7 @@ class Rollout:
         self._began = thread.began + migrated
         # It also moves the boundary to the end of the file.
         self._boundary = None if migrated else meta.get("subagent_history_start_ordinal")
-        self._has_copy = bool(thread.forked_from) and not meta.get("history_base")
+        self._has_copy: bool = bool(thread.forked_from) and not meta.get("history_base")
         self._may_be_in_copy: bool = self._has_copy or thread.spawned
         self._turn = ""
         self._last = Place(path, order=(self._began, 0))

@@ -22,7 +22,7 @@ NOT_HUMAN = (
 )
 NOTES = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>", re.DOTALL)
 MAIL = re.compile(r"""(?:.*\n+)?<teammate-message teammate_id="?([^"\s>]+)""")
-REFUSAL = re.compile(r"The user doesn't want to .*?the user said:\n(.+)", re.DOTALL)
+REFUSAL = re.compile(r"The user doesn't want to .*?(?:the user said|for the rejection):\s+(.+)", re.DOTALL)
 
 
 @dataclass

@@ -103,13 +103,6 @@ def test_a_file_that_the_runtime_cleaned_up_is_no_edit(ledger, tmp_path, ending)
     assert (summary.unchanged, summary.changed) == (0, 0)
 
 
-def test_a_child_whose_session_is_gone_is_reported(ledger, tmp_path):
-    session = claude_session(tmp_path)
-    child = session.spawn("Draft it.")
-    session.path.unlink()
-    assert [problem.path for problem in ledger.import_logs(tmp_path).problems] == [child.path]
-
-
 def test_an_interrupted_import_goes_on_where_it_stopped(cli, ledger, tmp_path):
     session = claude_session(tmp_path)
     for number in range(4000):

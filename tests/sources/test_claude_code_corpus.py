@@ -143,5 +143,5 @@ def test_a_1x_recording_is_too_old(corpus, ledger):
 
 
 def test_only_sessions_are_claimed_as_logs(shared, corpus):
-    claimed = {path for path in (shared / "corpus").rglob("*.jsonl") if READER.is_log(path)}
+    claimed = set(READER().logs_among(sorted(filter(READER.is_log, (shared / "corpus").rglob("*.jsonl")))))
     assert claimed == set(corpus.glob("*/claude/projects/*/????????-*.jsonl"))

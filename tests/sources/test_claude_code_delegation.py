@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.events import ResultDelivered, TaskRevised
+from ledger.events import ResultDelivered, ResultReturned, TaskRevised
 from ledger.sources.reader import Caveat
 from support.claude_code import Agent, events_below, grow, new_id, now, read, text, use
 
@@ -151,7 +151,9 @@ def test_a_running_child_is_sent_a_follow_up_by_its_name_after_a_failed_try(main
 
 def test_a_follow_up_without_a_call_waits_until_the_parent_has_moved_on(main):
     follow_up(main.spawn("Draft it."), "In CHF.")
-    assert "waits for the call" in read(main.path)[-1].message
+    assert ["waits for the call" in each.message for each in read(main.path) if isinstance(each, Caveat)] == [
+        True
+    ]
     main.answer("Started.")
     assert [each.call for each in read(main.path) if isinstance(each, TaskRevised)][-1] is None
 
@@ -191,20 +193,27 @@ def test_a_worktree_shares_no_files(main, trace):
 def test_an_answer_without_a_stop_reason_is_settled_by_its_report(main, trace):
     child = main.spawn("Draft it.", background=False)
     child.reply(text("119 EUR"), stop_reason=None)
-    assert trace(child).results == ()
+    assert not any(isinstance(each, ResultReturned) for each in read(main.path))
     main.hand_back(child, "119 EUR")
     main.answer("Thanks.")
+    assert [each.text for each in read(main.path) if isinstance(each, ResultReturned)] == [
+        "Thanks.",
+        "119 EUR",
+    ]
     assert [(each.text, each.delivered) for each in trace(child).results] == [("119 EUR", True)]
 
 
-def test_a_report_that_the_childs_log_lacks_is_pointed_out(main):
+def test_a_report_that_the_childs_log_lacks_is_pointed_out(main, trace):
     child = main.spawn("Draft it.")
     child.answer("119 CHF")
     main.notify(child, "119 EUR")
     main.answer("Thanks.")
     reading = read(main.path)
     assert not any(isinstance(each, ResultDelivered) for each in reading)
-    assert [child.agent in each.message for each in reading if isinstance(each, Caveat)] == [True]
+    assert ["not in its agent's log" in each.message for each in reading if isinstance(each, Caveat)] == [
+        True
+    ]
+    assert [(each.delivered, each.late) for each in trace(child).results] == [(None, None)]
 
 
 def test_a_damaged_meta_file_costs_nothing_that_the_call_says(main, ledger):

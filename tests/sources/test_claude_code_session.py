@@ -157,12 +157,6 @@ def test_a_copy_without_its_original_is_pointed_out(main):
     assert ["copied history" in each.message for each in found(Caveat, fork)] == [True]
 
 
-def test_a_child_without_its_session_is_pointed_out(main, ledger, folder):
-    child = main.spawn("Draft it.")
-    main.path.unlink()
-    assert [each.path for each in ledger.import_logs(folder).problems] == [child.path]
-
-
 def test_an_edit_is_recorded_as_one(main, ledger):
     ledger.import_logs(main.path)
     main.path.write_text(main.path.read_text().replace("EUR", "Francs"))
@@ -177,10 +171,11 @@ def test_a_damaged_record_costs_nothing_else(main, damage):
     assert (said(main), len(found(ResultReturned, main))) == (["Use EUR."], 1)
 
 
-def test_unknown_records_and_senders_are_counted(main):
+def test_an_unknown_record_is_counted_and_an_unknown_sender_is_not_the_human(main):
     main.write({"type": "hologram"})
     main.user("Hello", origin={"kind": "channel"})
-    assert found(Unrecognised, main) == [Unrecognised("hologram"), Unrecognised("message from channel")]
+    assert found(Unrecognised, main) == [Unrecognised("hologram")]
+    assert [(each.instructions, each.author) for each in found(TaskRevised, main)][1:] == [("Hello", None)]
 
 
 @pytest.mark.parametrize(
@@ -199,7 +194,7 @@ def test_a_log_has_its_files_and_project(main, tmp_path):
     child = main.spawn("Draft it.")
     assert READER().files(main.path) == [main.path, child.path, child.meta]
     assert READER().project(main.path) == str(tmp_path / "shop")
-    assert (READER.is_log(main.path), READER.is_log(child.path)) == (True, False)
+    assert READER().logs_among([child.path]) == [main.path]
 
 
 def test_the_usual_place_follows_the_config_variable():

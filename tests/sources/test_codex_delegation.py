@@ -183,11 +183,15 @@ def test_a_follow_up_without_the_parents_rollout_has_no_parent_revision(main, tr
     assert [each.parent_revision for each in trace(child).revisions] == [None] * 3
 
 
-def test_an_answer_without_the_childs_rollout_is_reported(main):
-    follow_up_in_the_same_words(main).path.unlink()
-    assert ["not found in a rollout of /root/kid" in each.message for each in read(main.home, Caveat)] == [
-        True
-    ] * 2
+def test_a_child_without_its_rollout_has_what_its_parent_logged(main, trace):
+    child = follow_up_in_the_same_words(main)
+    child.path.unlink()
+    main.finish("Good.")
+    found = trace(child)
+    assert [(each.instructions, each.parent_revision) for each in found.revisions] == [
+        ("Go.", n) for n in (1, 2, 3)
+    ]
+    assert fates(found) == [(True, 1, 1), (True, 2, 2)]
 
 
 def test_a_report_from_below_is_no_revision_and_a_chain_reaches_the_top(main, trace):

@@ -46,10 +46,7 @@ def test_a_log_depends_on_its_parent_and_children_even_if_archived(main):
     (main.home / "archived_sessions").mkdir()
     archived = main.path.rename(main.home / "archived_sessions" / main.path.name)
     reader = READER()
-    assert (reader.files(archived), reader.files(child.path)) == (
-        [archived, child.path],
-        [child.path, archived],
-    )
+    assert reader.files(archived) == reader.files(child.path) == [archived, child.path]
     assert reader.project(archived) == "/shop"
 
 

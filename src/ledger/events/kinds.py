@@ -349,7 +349,7 @@ class SourceDamaged(Event):
 
     kind: Annotated[Literal["source.damaged"], Structure] = "source.damaged"
     affects_lateness: OptionalFlag = None
-    """Whether it could have been an instruction, a spawn or a delivery. Without `order`, anywhere in the task."""
+    """Whether it may be an instruction, a spawn or a delivery. Without `order`, anywhere in the task."""
     reason: str | None = None
 
 

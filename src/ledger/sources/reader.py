@@ -51,7 +51,7 @@ class Unrecognised:
 
 @dataclass(frozen=True)
 class Skipped:
-    """A file, or a part of one, that was understood and is left out on purpose. These are counted by reason."""
+    """A file, or a part of one, that is left out on purpose. These are counted by reason."""
 
     reason: str
 
@@ -92,7 +92,7 @@ class ImportContext:
     admits: Callable[[str], bool] = lambda project: True
     """Whether the settings allow recording what happens in this folder."""
     idle_before: datetime | None = None
-    """A log whose last word is older than this is taken to have ended."""
+    """What has not followed a record older than this is taken to be missing. None while the log grows."""
 
 
 class Reader(ABC):

@@ -1,8 +1,8 @@
 """Streams one log's events into the ledger. It adds only what is new, and never overwrites."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
@@ -72,7 +72,7 @@ class Intake:
         bookmarks: Bookmarks | None,
     ) -> None:
         self._log, self._summary, self._spans = log, summary, spans
-        self._projects, self._bookmarks = projects, bookmarks
+        self._projects, self._idle_before, self._bookmarks = projects, idle_before, bookmarks
         self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
         self._rehearsed: set[str] = set()
 
@@ -80,7 +80,8 @@ class Intake:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
         with self._log.snapshot() as snapshot:
             cursor, earlier = snapshot.cursor(source.key), snapshot.imported_ids(source.key)
-        source.reader.context = self._context
+        grew_at = self._last_growth(source, stamp, cursor)
+        source.reader.context = replace(self._context, idle_before=None) if grew_at else self._context
         bookmark = self._bookmarks and self._bookmarks.take(source, cursor, self._projects)
         rest = source.reader.resume(source.path, bookmark) if bookmark else None
         tally = _Tally(cursor.events, cursor.troubles) if rest and cursor else _Tally()
@@ -91,15 +92,27 @@ class Intake:
         self._store(self._news(list(_damage(tally, files))), source, tally)
         ids = self._compare(source, files, earlier, tally, is_partial=rest is not None)
         if not self._summary.dry_run:
-            cursor = Cursor(stamp, tally.events, tally.troubles, tally.bookmark.undecided_since)
+            undecided = tally.bookmark.undecided_since
+            cursor = Cursor(stamp, tally.events, tally.troubles, undecided and (grew_at or undecided))
             self._log.save_cursor(source.key, cursor, ids)
             if self._bookmarks:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
 
+    def _last_growth(self, source: FoundLog, stamp: str, cursor: Cursor | None) -> datetime | None:
+        """When the log last grew, if that was recently. At its first import, only its records can tell."""
+        if not cursor:
+            return None
+        grew_at = (
+            cursor.undecided_since
+            if cursor.stamp == stamp
+            else datetime.fromtimestamp(source.stamp()[1], UTC)
+        )
+        return grew_at if grew_at and grew_at >= self._idle_before else None
+
     def _compare(
         self, source: FoundLog, files: set[Path], earlier: set[str], tally: _Tally, *, is_partial: bool
     ) -> set[str]:
-        """Record what was removed from a log since its last import, and return what to compare the next with."""
+        """Record what was removed since the last import, and return what to compare the next with."""
         if not source.reader.append_only:
             return set()
         marks = {f"file:{digest(str(file))}" for file in files}

@@ -1,6 +1,7 @@
 """Finds in a hook's payload which children's answers are reaching the session.
 
-A background answer passes through UserPromptSubmit, as if the human had typed it. Any other is a tool's result.
+A background answer passes through UserPromptSubmit, as if the human had typed it. Any other is a
+tool's result.
 """
 
 from pathlib import Path

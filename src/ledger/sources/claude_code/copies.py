@@ -42,6 +42,7 @@ class Copies:
         twins = self._by_first_message(log.parent).get(first or "", [])
         if len(twins) < 2 or log not in twins or not first:
             return Beginning()
+        twins = [twin for twin in twins if _after_marks(twin, twin.stem) == Beginning()]
         times = {twin: _times_by_record(twin) for twin in twins}
 
         def claim(twin: Path) -> tuple[bool, str, str]:

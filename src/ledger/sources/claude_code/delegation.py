@@ -264,7 +264,7 @@ def _read_receipt(content: object, details: object) -> tuple[str | None, str | N
 
 
 def _looked_up(call: Called, result: Returned, details: object) -> Items:
-    """A parent can fetch a background child's answer, with a tool for that or from the child's output file."""
+    """A parent can fetch a background child's answer with a tool, or read the child's output file."""
     if call.tool == "TaskOutput":
         text, task = text_of(result.output or ()), lookup(details, "task") or {}
         agent, status = task.get("task_id") or element("task_id", text), element("status", text)

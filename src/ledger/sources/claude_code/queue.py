@@ -1,4 +1,4 @@
-"""The queue of what arrives while the agent works. Until 2.1.59 nothing else logs a message taken in mid-turn."""
+"""The queue of what arrives while the agent works. Until 2.1.59, only it has a mid-turn message."""
 
 from dataclasses import dataclass, replace
 from typing import Any

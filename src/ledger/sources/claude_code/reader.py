@@ -82,6 +82,8 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
     def remarks(self, transcript: Transcript) -> Iterator[Remark]:
         if transcript.meta_problem:
             yield transcript.meta_problem
+        if transcript.beginning.line is None:
+            yield Skipped("logs that only copy another session")
         if transcript.beginning.lacks_original:
             message = "its copied history is left to the original session, which is not beside it"
             yield Caveat(transcript.parts[0], message)

@@ -79,7 +79,7 @@ class Archive:
         return [*climbed.values()][-1] if climbed else []
 
     def _of(self, thread: str, root: Path, *, below: bool = False) -> Rollouts:
-        """Under another root, a thread with the same id is a copy. Of two files of one rollout, one is read."""
+        """A thread's rollouts, each once. Under another root, one with the same id is a copy."""
         known = self._rollouts.get(thread, {})
         paths = [path for path in known if root_of(path) == root] or [
             path for path in known if not (below and self._has_parent_beside(path))

@@ -106,7 +106,7 @@ class Instructions:
             yield from () if in_turn else self.take_up_goal(line)
 
     def take_up_goal(self, line: Line) -> Items:
-        """A goal that is set in mid-turn is logged at once, while the model still replies under the old one."""
+        """Put a new goal where the model gets it. One that is set in mid-turn is logged earlier."""
         if logged := self._new_goal:
             self._new_goal, objective = None, logged.payload["goal"]["objective"]
             said = self._said(f"goal {logged.moment}", logged, [objective], objective)

@@ -44,7 +44,8 @@ _BOOKKEEPING = {
     "event_msg/": """agent_message agent_reasoning agent_reasoning_raw_content thread_settings_applied
         context_compacted web_search_end image_generation_end view_image_tool_call raw_response_completed
         guardian_assessment dynamic_tool_call_request dynamic_tool_call_response undo_completed error warning
-        collab_agent_spawn_end collab_agent_interaction_end collab_waiting_end collab_close_end collab_resume_end""",
+        collab_agent_spawn_end collab_agent_interaction_end collab_waiting_end collab_close_end
+        collab_resume_end""",
     "event_msg/item_completed/": """AgentMessage Reasoning ContextCompaction HookPrompt Plan Sleep
         ImageGeneration FunctionCallOutput""",
 }

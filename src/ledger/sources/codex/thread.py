@@ -54,7 +54,7 @@ class Thread:
 
 
 def read_thread(path: Path) -> Thread | None:
-    """Whose rollout this is. None while its first line is not written. Raises `Unreadable` if that is damaged."""
+    """Whose rollout this is. None until its first line is written; `Unreadable` if that is damaged."""
     match next(read_lines(path), None):
         case None | Caveat():
             return None

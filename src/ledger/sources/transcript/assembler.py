@@ -164,7 +164,8 @@ class Assembler:
             family.tracks[task] = known
             return
         has_ended = has_reported or any(isinstance(item, TurnEnded) for item in self._relayed[task])
-        if was_recorded or has_ended or request.log == "never" or patience.has_run_out(request.place):
+        is_missing = request.log == "never" or (has_ended and not patience.is_live)
+        if was_recorded or is_missing or patience.has_run_out(request.place):
             family.tracks[task], stand_in.start = stand_in, stand_ins.started(link)
             yield from spawns.start(stand_in, stand_in.start, family, patience)
             yield from spawns.spawn(link, task, None)

@@ -13,7 +13,7 @@ Agent = tuple[Definition, Authority]
 
 
 def is_here(project: str | None) -> bool:
-    """Whether the project is on this machine, so that the runtime's own search for a file is the last word."""
+    """Whether the project is on this machine, so that the runtime's own search is the last word."""
     return bool((folder := local_folder(project)) and os.path.isdir(folder))  # noqa: PTH112 (It never raises.)
 
 
@@ -45,7 +45,7 @@ def definition_among(
     place: Callable[[Path], Place],
     ran_with: str | None = None,
 ) -> Iterator[Described | Remark]:
-    """Describe an agent by these files if they agree, with each other and with the instructions it `ran_with`."""
+    """Describe an agent by these files, if they agree with each other and with what it `ran_with`."""
     agents = {path: agent for path in paths if (agent := read(path))}
     if not agents:
         return

@@ -16,7 +16,7 @@ _UNMATCHED = "an answer was reported that is not in its agent's log"
 
 
 class Deliveries:
-    """Those to one agent. It need not be the parent: a child that outlives its parent reports to the session."""
+    """Those to one agent. A child that outlives its parent reports to the session instead."""
 
     def __init__(self, recipient: Track, family: Family, patience: Patience) -> None:
         self._recipient, self._family, self._patience = recipient, family, patience
@@ -64,9 +64,7 @@ class Deliveries:
         fresh = [each for each in given if not (report.once and each.result in self._brought_once)]
         if given:
             return (fresh or given)[-1]
-        return (
-            answers[0] if answers and report.verbatim else None
-        )  # The clocks disagree, so the words must do.
+        return answers[0] if answers and report.verbatim else None  # The clocks disagree.
 
     def _deliver(self, child: Track, answer: Answer, report: Report) -> Reading:
         item = report.item
@@ -89,7 +87,7 @@ class Deliveries:
         return ResultDelivered(**header, result=result, revision=recipient.revision(report.under))
 
     def _unmatched(self, child: Track, report: Report) -> Reading:
-        """A transcript that breaks off has its answer in the report. Otherwise it is unknown which one came."""
+        """If the transcript breaks off, the report is its answer. If not, what arrived is unknown."""
         place = report.item.place
         if not child.start or not self._patience.has_run_out(place):
             yield Caveat(place.path, _UNMATCHED, place.line)

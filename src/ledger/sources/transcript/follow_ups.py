@@ -14,7 +14,7 @@ EVERYBODY = "*"
 
 
 def mail_by_recipient(family: Family) -> dict[str | None, Mail]:
-    """All that was sent and not refused, in order. Under None is what still waits for the runtime's answer."""
+    """All that was sent and not refused, in order. Under None is what the runtime has yet to accept."""
     mail: dict[str | None, Mail] = defaultdict(list)
     for sender in family.tracks.values():
         for sent in sender.sent.values():
@@ -35,9 +35,7 @@ def follow_ups(track: Track, family: Family, mail: dict[str | None, Mail], patie
             received = replace(received, author="agent")
             other = None if by.task == parent else by.task
             yield track.revised(received, call=by.event("tool.called", sent.record), sender=other)
-        elif _may_be_logged_yet(received, family.tracks.get(parent or ""), mail) and not patience.has_run_out(
-            received.place
-        ):
+        elif _call_may_come(received, family.tracks.get(parent or ""), mail, patience):
             yield Caveat(
                 received.place.path, "a message waits for the call that sent it", received.place.line
             )
@@ -51,9 +49,10 @@ def _first_with(received: Instructed, mail: Mail) -> tuple[Track, Sent] | None:
     return next((each for each in same if not is_after(each[1].place.time, received.place.time)), None)
 
 
-def _may_be_logged_yet(received: Instructed, parent: Track | None, mail: dict[str | None, Mail]) -> bool:
-    """Files are flushed apart. Once the parent's is past this moment, a call that it lacks will not come."""
-    if not (parent and parent.latest and received.place.time):
-        return False
-    is_behind = received.via == "message" and parent.latest <= received.place.time
-    return is_behind or _first_with(received, mail[None]) is not None
+def _call_may_come(
+    received: Instructed, parent: Track | None, mail: dict[str | None, Mail], patience: Patience
+) -> bool:
+    """Files are flushed apart. Once the parent's is past this moment, it has the call or never will."""
+    is_behind = not is_after(parent.latest, received.place.time) if parent else patience.is_live
+    is_expected = received.via == "message" and received.place.time and is_behind
+    return bool(is_expected or _first_with(received, mail[None])) and not patience.has_run_out(received.place)

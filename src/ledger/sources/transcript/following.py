@@ -25,7 +25,7 @@ class Parser(Protocol):
 
 
 class Transcript(Protocol):
-    """One agent's files, with all that their reading depends on. While that stays equal, a reading can go on."""
+    """One agent's files, and all else that their reading depends on. While it is equal, a reading goes on."""
 
     @property
     def task(self) -> str: ...

@@ -1,7 +1,7 @@
 """What a parser can say about a transcript, in words that fit every runtime.
 
-Agents are named by their task's id, or by an alias that `Started` or `Delegated` gives. Records are named by the
-runtime's own ids, from which the assembler derives those of the events.
+Agents are named by their task's id, or by an alias that `Started` or `Delegated` gives. Records are named
+by the runtime's own ids, from which the assembler derives those of the events.
 """
 
 from collections import Counter
@@ -65,7 +65,7 @@ class Started(Item):
     lacks_brief: bool = False
     """Whether the child's log begins with a reply, so that only the parent's has its instructions."""
     housekeeping: str | None = None
-    """What this seems to be, such as a cache's warm-up. It is left out unless it was spawned or calls a tool."""
+    """What it seems to be, such as a warm-up. It is left out unless it was spawned or calls a tool."""
     answers_a_program: bool = False
     """Whether its parent is a script, which has each answer as soon as it is returned."""
     define: "Callable[[str], Iterator[Described | Remark]] | None" = None
@@ -170,7 +170,7 @@ class Delegated(Item):
 
 @dataclass(slots=True, kw_only=True)
 class Sent(Item):
-    """The call `record` sends words to another agent. A later item for the same call takes this one's place."""
+    """The call `record` sends words to another agent. A later item for that call replaces this one."""
 
     to: str | None
     """None until the runtime says who got them."""
@@ -209,7 +209,7 @@ class Answered(Item):
     under: str | None = None
     delivery_tracked: bool = True
     holds: Literal["now", "if last", "if reported"] = "now"
-    """With "if last", it counts once it is reported or the log is idle, unless the agent goes on first."""
+    """With "if last", it counts once it is reported or the log is idle, unless the agent goes on."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -13,6 +13,11 @@ class Patience:
         self.waiting_since: datetime | None = None
         """The oldest moment that was asked about and is still too recent."""
 
+    @property
+    def is_live(self) -> bool:
+        """Whether the log is known to be growing, so that a missing file may yet appear."""
+        return self._idle_before is None
+
     def has_run_out(self, place: Place) -> bool:
         """A record without a time is waited for until the user says to settle."""
         time = place.time or _NEVER

@@ -15,7 +15,11 @@ def start(track: Track, started: Started, family: Family, patience: Patience) ->
     """Yield nothing while the spawn, which knows the parent better, may still be logged."""
     link, facts, parent = family.link_of.get(track.task), dict(started.facts), started.parent
     if started.awaits_spawn:
-        if not link and _spawn_may_come(started, family) and not patience.has_run_out(started.place):
+        if (
+            not link
+            and _spawn_may_come(started, family, patience)
+            and not patience.has_run_out(started.place)
+        ):
             return
         facts["agent"], facts["role"] = _names(started, link)
         parent = link.parent.task if link else parent
@@ -28,10 +32,11 @@ def start(track: Track, started: Started, family: Family, patience: Patience) ->
                 yield item
 
 
-def _spawn_may_come(started: Started, family: Family) -> bool:
-    """Files are flushed apart. Once the parent's is past the child's start, a call that it lacks will not come."""
-    parent = family.tracks.get(started.parent or "")
-    return bool(parent and (started.call or not is_after(parent.latest, started.place.time)))
+def _spawn_may_come(started: Started, family: Family, patience: Patience) -> bool:
+    """Files are flushed apart. Once the parent's is past the child's start, it has the call or never will."""
+    if not (parent := family.tracks.get(started.parent or "")):
+        return patience.is_live
+    return bool(started.call) or not is_after(parent.latest, started.place.time)
 
 
 def brief(track: Track, family: Family) -> Reading:

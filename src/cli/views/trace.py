@@ -75,6 +75,7 @@ def _identity(page: Page, task: Trace) -> None:
         "Parent": task.parent,
         "Fork of": task.forked_from,
         "Started": ", ".join(filter(None, (local_time(task.started_at), task.person, task.host))),
+        "Title": task.title,
         "Project": ", ".join(filter(None, (task.project, task.branch, task.commit))),
         "Described": described
         and described + " (read after the fact)" * bool(task.definition_after_the_fact),

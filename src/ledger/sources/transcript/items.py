@@ -146,7 +146,7 @@ class Delegated(Item):
 
     call: str | None
     child: str | None = None
-    """None unless the log names it. Then the child is found by its own files, an alias, `brief` or `answer`."""
+    """If the log does not name it, it is found by its own files, an alias, `brief` or `answer`."""
     otherwise: str | None = None
     """The task that stands in for a child which the log does not name, if no transcript turns up."""
     source_id: str | None = None

@@ -12,7 +12,7 @@ CREATE TYPE citation AS STRUCT(digest VARCHAR, locator VARCHAR, name VARCHAR, si
 CREATE TABLE events (
     position BIGINT, id VARCHAR, kind VARCHAR, task VARCHAR, number BIGINT, "order" BIGINT[],
     time TIMESTAMP, recorded TIMESTAMP, writer VARCHAR, erased BOOLEAN, withheld BOOLEAN,
-    source STRUCT(path VARCHAR, line BIGINT),
+    source STRUCT(path VARCHAR, line BIGINT), edition BIGINT, corrects VARCHAR,
 
     -- References to other events and tasks.
     parent VARCHAR, child VARCHAR, revision VARCHAR, parent_revision VARCHAR, call VARCHAR, within VARCHAR,

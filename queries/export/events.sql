@@ -1,4 +1,5 @@
 -- The events to export, in each task's own order. A retracted one has no `step`.
+-- Other events name a correction by `named`, the id of the event that it corrects.
 -- A turn runs from instructions to the task's end. Instructions after an end begin the next turn.
 WITH marked AS (
     SELECT
@@ -22,7 +23,7 @@ cited_calls AS (
     WHERE kind IN ('task.spawned', 'task.revised') AND coalesce(child, task) IN (SELECT task FROM exported)
 )
 SELECT
-    position, id, kind, task, step, turns.revision, coalesce(turn, 1) AS turn,
+    position, id, coalesce(corrects, id) AS named, kind, task, step, turns.revision, coalesce(turn, 1) AS turn,
     coalesce(time, near, recorded) AS time, time IS NOT NULL AS timed, recorded,
     call, within, result, child
 FROM events
@@ -31,7 +32,7 @@ LEFT JOIN exported USING (task)
 WHERE whole
     -- Of a task above the scope: not its tool calls, nor what concerns its other children.
     OR (NOT whole AND CASE
-        WHEN id IN (FROM cited_calls) THEN true
+        WHEN coalesce(corrects, id) IN (FROM cited_calls) THEN true
         WHEN kind LIKE 'tool.%' THEN call IN (FROM cited_calls)
         WHEN child IS NOT NULL THEN child IN (SELECT task FROM exported)
         WHEN result IS NOT NULL THEN result IN (SELECT id FROM events SEMI JOIN exported USING (task))

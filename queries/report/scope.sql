@@ -14,4 +14,4 @@ WHERE in_period(coalesce(timeline.time, tasks.updated_at, timeline.recorded), si
 
 -- What people and imports add afterwards does not say when the agents were at work.
 CREATE MACRO is_agents_work(kind) AS
-    kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed', 'event.retracted');
+    kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed', 'source.reread', 'event.retracted');

@@ -39,6 +39,16 @@ obscured AS (
         WHEN link.delivered THEN coalesce(unread.step < link.arrival_step, unread.time <= link.time, true)
         ELSE true
     END
+),
+missed AS (
+    -- A verdict does not cover instructions that a later edition of a reader found after it was given.
+    SELECT link.result, link.depth, min(found.in_force_here) - 1 AS last_known
+    FROM narrowed AS link
+    JOIN verdicts USING (result)
+    JOIN timeline AS found ON found.task = link.task AND found.position > verdicts.position
+    WHERE found.kind = 'task.revised' AND found.in_force_here > link.revision
+        AND found.edition IS NOT NULL AND found.corrects IS NULL
+    GROUP BY ALL
 )
 SELECT
     link.result, link.depth, link.task, link.revision,
@@ -57,8 +67,9 @@ SELECT
         ELSE 'inferred'
     END AS late_basis,
     -- The revision of this task that the verdict names.
-    if(verdicts.task = link.task, verdicts.revision, named.revision) AS judged
+    least(if(verdicts.task = link.task, verdicts.revision, named.revision), last_known) AS judged
 FROM narrowed AS link
 LEFT JOIN obscured USING (result, depth)
+LEFT JOIN missed USING (result, depth)
 LEFT JOIN verdicts USING (result)
 LEFT JOIN revisions AS named ON named.id = verdicts.in_force[link.task] AND named.task = link.task

@@ -3,7 +3,7 @@ WITH found AS (
     SELECT *, row_number() OVER () AS row FROM (SELECT DISTINCT * FROM dated_cases WHERE violated)
 ),
 cited AS (
-    SELECT row, string_agg(id, ' ' ORDER BY id) AS ids
+    SELECT row, string_agg(coalesce(corrects, id), ' ' ORDER BY coalesce(corrects, id)) AS ids
     FROM (SELECT row, unnest(entries) AS position FROM found) JOIN events USING (position)
     GROUP BY row
 ),

@@ -2,20 +2,27 @@
 -- order, unless the source gave no `order` at all.
 WITH placed AS (
     SELECT
-        position, task, id, kind, revision, "order" IS NOT NULL AS is_placed,
+        position, task, coalesce(corrects, id) AS id, kind, revision, "order" IS NOT NULL AS is_placed,
         row_number() OVER own_order AS step,
         nullif(count(*) FILTER (kind = 'task.revised') OVER own_order, 0) AS in_force_here
     FROM events
-    ANTI JOIN (FROM events WHERE kind = 'event.retracted') AS retraction
-        ON retraction.event = events.id AND retraction.task = events.task
+    -- A correction withdraws what earlier editions of a reader read. A retraction without an edition withdraws all.
+    ANTI JOIN (
+        SELECT task, if(kind = 'event.retracted', event, corrects) AS event, edition
+        FROM events
+        WHERE kind = 'event.retracted' OR corrects IS NOT NULL
+    ) AS later
+        ON later.task = events.task
+        AND later.event = coalesce(events.corrects, events.id)
+        AND coalesce(later.edition > coalesce(events.edition, 1), true)
     WINDOW own_order AS (
         PARTITION BY task
-        ORDER BY "order" NULLS LAST, if("order" IS NULL, number, NULL), id
+        ORDER BY "order" NULLS LAST, if("order" IS NULL, number, NULL), coalesce(corrects, id)
         ROWS UNBOUNDED PRECEDING
     )
 )
 SELECT
-    placed.position, placed.step, placed.is_placed, placed.in_force_here,
+    placed.position, placed.id, placed.step, placed.is_placed, placed.in_force_here,
     -- The number of the revision that the agent acted under. If the event names one that has not
     -- arrived, it is unknown.
     if(placed.revision IS NULL, placed.in_force_here, named.in_force_here) AS revision

@@ -64,7 +64,7 @@ own AS (
         arg_max({status: status, position: position}, step) FILTER (kind IN ('task.revised', 'task.ended')) AS latest
     FROM timeline
     GROUP BY task
-    HAVING bool_or(kind != 'event.retracted')
+    HAVING bool_or(kind NOT IN ('event.retracted', 'source.reread'))
 ),
 mentioned AS (
     SELECT task FROM own UNION SELECT task FROM facts UNION SELECT parent FROM facts WHERE parent IS NOT NULL

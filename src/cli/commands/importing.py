@@ -53,7 +53,7 @@ def import_(
         print_json(summary)
     else:
         show_summary(summary, in_usual_places=not paths)
-    if summary.problems and not (summary.added or summary.known or summary.changed):
+    if summary.problems and not (summary.added or summary.known or summary.changed or summary.retracted):
         raise LedgerError("nothing could be read")
 
 

@@ -65,8 +65,7 @@ def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
             "Already known": counted(summary.known, "event"),
             "Not understood": _not_understood(summary),
             "Changed": _changed(summary),
-            "Retracted": f"{counted(summary.retracted, 'event')}, which the logs now show to be wrong"
-            * bool(summary.retracted),
+            "Would retract" if summary.dry_run else "Retracted": _retracted(summary),
             "Skipped": _skipped(summary),
             "Left out": "; ".join(f"{why}: {number:,}" for why, number in summary.skipped.most_common()),
             "Not read": _unknown_files(summary),
@@ -111,6 +110,14 @@ def _added(summary: ImportSummary) -> str:
     return counted(summary.added, "event") + f", with {counted(summary.new_tasks, 'new task')}" * bool(
         summary.new_tasks
     )
+
+
+def _retracted(summary: ImportSummary) -> str:
+    corrected = (
+        f", in correcting {counted(len(summary.corrected_tasks), 'task')} that an earlier version read"
+    )
+    text = counted(summary.retracted, "event") + corrected * bool(summary.corrected_tasks)
+    return text * bool(summary.retracted or summary.corrected_tasks)
 
 
 def _changed(summary: ImportSummary) -> str:

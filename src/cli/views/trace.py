@@ -25,6 +25,7 @@ def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:
         _calls(page, task)
         for answer in page.some(task.results, 6, "results"):
             show_answer(page, answer)
+        _corrections(page, task)
         _children(page, task)
 
 
@@ -83,6 +84,18 @@ def _identity(page: Page, task: Trace) -> None:
     for label, fact in facts.items():
         if fact:
             page.row(label, page.brief(fact))
+
+
+def _corrections(page: Page, task: Trace) -> None:
+    if not (task.corrected_by or task.corrections):
+        return
+    page.heading("Corrections")
+    page.row("", "A later version read this log again, and corrected its record.", label_width=0)
+    for each in page.some(task.corrections, 6, "corrections"):
+        outcome = (
+            "withdrawn" if each.corrected_position is None else f"replaced by #{each.corrected_position}"
+        )
+        page.row(each.kind, f"the earlier reading was {outcome}", each.position, label_width=18)
 
 
 def _spawn(page: Page, spawn: Spawn) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from ledger.events.division import Fields
 from ledger.events.lines import KINDS
+from ledger.events.versions import withdrawals
 
 _REFERENCES = ("call", "result", "revision", "parent_revision", "event")
 
@@ -13,19 +14,21 @@ def gaps_in(entries: list[Fields]) -> Iterator[str]:
     """These also matter to the tasks below, whose chains run through this one."""
     if not entries:
         yield "Its own record is not in the ledger."
+    withdrawn = withdrawals(entries)
+    # What a correction withdrew leaves no gap.
+    if left_out := sum("edition" not in later for later in withdrawn.values()):
+        yield f"Events that were retracted, and are left out: {left_out}."
+    entries = [entry for entry in entries if entry["id"] not in withdrawn]
     kinds = Counter(entry["kind"] for entry in entries)
     for kind in sorted(kinds.keys() - KINDS.keys()):
         yield f"Skipped {kinds[kind]} of the unknown kind {kind}. A later version may read it."
-    retracted = {entry["event"] for entry in entries if entry["kind"] == "event.retracted"}
-    yield from _unread([entry for entry in entries if entry["id"] not in retracted])
+    yield from _unread(entries)
     if dropped := sum(entry["count"] for entry in entries if entry["kind"] == "events.dropped"):
         yield f"Events dropped on their way here: {dropped}."
     if any(entry["kind"] == "events.dropped" and entry.get("revisions") for entry in entries):
         yield "Instructions were among them, so it can be unknown whether a result is late."
     if kinds["source.changed"]:
         yield f"Records that changed in the source after their import: {kinds['source.changed']}."
-    if left_out := sum(entry["id"] in retracted for entry in entries):
-        yield f"Events that were retracted, and are left out: {left_out}."
     if rewinds := [
         entry for entry in entries if entry["kind"] == "task.rewound" and entry["cause"] == "rewind"
     ]:
@@ -49,6 +52,7 @@ def _unread(entries: list[Fields]) -> Iterator[str]:
 
 def unresolved(entries: list[Fields], exists: Callable[[str], bool]) -> set[str]:
     """The ids that these entries name, and no event has."""
-    known = (entry for entry in entries if entry["kind"] in KINDS)
+    withdrawn = withdrawals(entries)
+    known = (entry for entry in entries if entry["kind"] in KINDS and entry["id"] not in withdrawn)
     named = {entry[field] for entry in known for field in _REFERENCES if field in entry}
     return {event for event in named if not exists(event)}

@@ -154,6 +154,17 @@ class Boundaries:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Correction:
+    """An entry that an earlier edition of a reader got wrong. It stays in the log."""
+
+    kind: str
+    position: int
+    corrected_position: int | None
+    """The entry that takes its place, if there is one."""
+    edition: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Moment:
     """When a revision, spawn, call, result, delivery or end happened, by the source's clock."""
 
@@ -231,6 +242,9 @@ class Trace(_Identity):
     """For the task view, in the task's own order, which neither positions nor times need follow."""
     tool_calls: tuple[Call, ...]
     results: tuple[Answer, ...]
+    corrected_by: int | None
+    """The edition of its reader that last corrected its record, by adding to it or withdrawing from it."""
+    corrections: tuple[Correction, ...]
     warnings: tuple[str, ...]
     """What makes this task's record less than whole."""
     children: tuple["Trace", ...] = field(repr=False)

@@ -4,6 +4,7 @@ import re
 
 from ledger.errors import NotFound
 from ledger.events.limits import MAX_NAME_LENGTH
+from ledger.events.versions import withdrawals
 from ledger.store import Record, Snapshot
 from ledger.store.entries import Records
 
@@ -46,8 +47,8 @@ def find_result(log: Snapshot, name: str) -> Record:
             )
     task = find_task(log, name)
     records = log.outline([task])
-    retracted = {record.entry["event"] for record in records if record.entry["kind"] == "event.retracted"}
-    answers = [r for r in records if r.entry["kind"] == "result.returned" and r.entry["id"] not in retracted]
+    withdrawn = withdrawals(record.entry for record in records)
+    answers = [r for r in records if r.entry["kind"] == "result.returned" and r.entry["id"] not in withdrawn]
     if not answers:
         raise NotFound(f"task {task} has returned no result")
     if len(answers) > 1:

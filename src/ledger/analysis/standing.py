@@ -7,6 +7,7 @@ from ledger.analysis.duck import query
 from ledger.analysis.engine import Engine
 from ledger.errors import NotFound
 from ledger.events import Verdict
+from ledger.events.versions import event_id_of
 from ledger.store import Log, Record, Unchanged
 
 # Only these can change a standing. Tool calls cannot, so a busy task never forces a retry.
@@ -56,7 +57,7 @@ class Standing:
 
 
 def standing(log: Log, engine: Engine, result: Record) -> Standing:
-    wanted = {"result": result.entry["id"]}
+    wanted = {"result": event_id_of(result.entry)}
     with log.snapshot() as snapshot:
         chain = [result.entry["task"], *snapshot.ancestors(result.entry["task"])]
         records = snapshot.outline(chain)

@@ -15,6 +15,7 @@ from ledger.analysis.model import (
     Answer,
     Boundaries,
     Call,
+    Correction,
     Link,
     Moment,
     Reconciliation,
@@ -27,7 +28,9 @@ from ledger.analysis.policy import Policy
 from ledger.errors import InvalidEvent
 from ledger.events import Authority, Context, Contract, Definition, Envelope, Evidence, Restatement
 from ledger.events.fields import Model
+from ledger.events.ids import correction_id
 from ledger.events.limits import MAX_DELEGATION_DEPTH
+from ledger.events.versions import edition_of, event_id_of, withdrawals
 from ledger.store import Log, Snapshot
 from ledger.store.entries import Records
 
@@ -69,7 +72,7 @@ class _Family:
         self.entries = _grouped((record.entry for record in records), "task")
         returns = (record for record in records if record.entry["kind"] == "tool.returned")
         self.outputs = {record.position: restored_output(log, record) for record in returns}
-        ids = {record.entry["id"] for record in records}
+        self._positions = ids = {record.entry["id"]: record.position for record in records}
         traces = {record.entry["trace_id"] for record in records if "trace_id" in record.entry}
         self.waiting = (
             sum(len(log.spans.waiting_outlines(each)) for each in traces) if isinstance(log, Snapshot) else 0
@@ -78,6 +81,21 @@ class _Family:
             member: unresolved(self.entries[member], lambda event: event in ids or bool(log.with_id(event)))
             for member in self.below
         }
+
+    def corrections_of(self, task: str) -> tuple[Correction, ...]:
+        entries, withdrawn = self.entries[task], withdrawals(self.entries[task])
+        return tuple(
+            Correction(
+                kind=entry["kind"],
+                position=self._positions[entry["id"]],
+                corrected_position=self._positions.get(
+                    correction_id(task, event_id_of(entry), later["edition"])
+                ),
+                edition=later["edition"],
+            )
+            for entry in entries
+            if "edition" in (later := withdrawn.get(entry["id"], {}))
+        )
 
 
 class _Assembly:
@@ -165,6 +183,11 @@ class _Assembly:
             revisions=self._revisions.get(task, ()),
             tool_calls=tuple(map(self._call, self._calls[task])),
             results=tuple(map(self._answer, self._results[task])),
+            corrected_by=max(
+                (edition_of(each) for each in self._family.entries[task] if each["kind"] == "source.reread"),
+                default=None,
+            ),
+            corrections=self._family.corrections_of(task),
             warnings=tuple(self._warnings(row)),
             revisions_above={},
             _ancestors=(),

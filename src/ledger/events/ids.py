@@ -32,6 +32,11 @@ def retraction_id(task: str, event: str) -> str:
     return event_id(task, "event.retracted", event)
 
 
+def correction_id(task: str, event: str, edition: int) -> str:
+    """The id of the entry in which an edition of a reader corrects an event."""
+    return event_id(task, "correction", event, edition)
+
+
 def digest(value: object) -> str:
     """Hash a JSON value to 128 bits. Stored ids rest on this exact spelling, so it never changes."""
     spelled = _SPELLING.encode(value)

@@ -24,7 +24,7 @@ from ledger.events.fields import (
     Time,
     Verdict,
 )
-from ledger.events.ids import new_event_id
+from ledger.events.ids import correction_id, new_event_id
 from ledger.events.parts import Context, Contract, Definition, Envelope, Evidence, Restatement, Source
 
 Reference = Annotated[Id, Structure]
@@ -49,6 +49,16 @@ class Event(Model):
     order: Annotated[Order | None, Structure] = None
     """The event's place in its task. Events without one follow, in the order of their arrival."""
     source: Source | None = None
+    edition: Annotated[Annotated[Count, Field(ge=2)] | None, Structure] = None
+    """The edition of the reader that imported it. Null for the first, and for what was not imported."""
+    corrects: OptionalReference = None
+    """The event that an earlier edition read otherwise. This takes its place, and goes by its id."""
+
+    @model_validator(mode="after")
+    def _is_the_one_correction(self) -> Self:
+        if self.corrects and self.id != correction_id(self.task, self.corrects, self.edition or 0):
+            raise ValueError('"corrects" is for imports, which derive the id from it and from "edition"')
+        return self
 
 
 class TaskStarted(Event):
@@ -353,6 +363,12 @@ class SourceDamaged(Event):
     reason: str | None = None
 
 
+class SourceReread(Event):
+    """A later edition of a reader has read this task's log again, and corrects the record."""
+
+    kind: Annotated[Literal["source.reread"], Structure] = "source.reread"
+
+
 class EventsDropped(Event):
     """A recorder had to drop events."""
 
@@ -364,7 +380,10 @@ class EventsDropped(Event):
 
 
 class EventRetracted(Event):
-    """An event of this task is withdrawn. It stays in the log, and queries leave it out."""
+    """An event of this task is withdrawn. It stays in the log, and queries leave it out.
+
+    With an `edition`, only what earlier editions read is withdrawn.
+    """
 
     kind: Annotated[Literal["event.retracted"], Structure] = "event.retracted"
     event: Reference
@@ -390,6 +409,7 @@ AnyEvent = Annotated[
     | HoldReleased
     | SourceChanged
     | SourceDamaged
+    | SourceReread
     | EventsDropped
     | EventRetracted,
     Field(discriminator="kind"),

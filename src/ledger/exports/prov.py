@@ -52,7 +52,7 @@ class _Statements:
         self._selection, self._part, self._content = selection, part, content
         self._events = [event for event in part.events if event["step"]]
         self._revisions = {
-            (event["task"], event["revision"]): _name("event", event["id"])
+            (event["task"], event["revision"]): _name("event", event["named"])
             for event in self._of_kind("task.revised")
         }
         self._returns = {(event["task"], event["call"]): event for event in self._of_kind("tool.returned")}
@@ -94,7 +94,7 @@ class _Statements:
             yield "wasStartedBy", None, {"prov:activity": activity, "prov:starter": _name("task", parent)}
 
     def _revision(self, row: Row, event: Fields) -> Iterator[Statement]:
-        entity = _name("event", row["id"])
+        entity = _name("event", row["named"])
         text = event["instructions"] if event["instructions_state"] == "readable" else None
         facts = {
             "prov:value": text,
@@ -107,8 +107,8 @@ class _Statements:
             yield "wasDerivedFrom", None, _derivation(entity, earlier) | _typed("prov:Revision")
 
     def _call(self, row: Row, event: Fields) -> Iterator[Statement]:
-        activity = _name("event", row["id"])
-        returned = self._read(self._returns.get((row["task"], row["id"]), {}).get("position"))
+        activity = _name("event", row["named"])
+        returned = self._read(self._returns.get((row["task"], row["named"]), {}).get("position"))
         facts = {
             "prov:startTime": event["time"],
             "prov:endTime": returned.get("time"),
@@ -128,7 +128,7 @@ class _Statements:
             yield "used", None, {"prov:activity": activity, "prov:entity": revision}
 
     def _result(self, row: Row, event: Fields) -> Iterator[Statement]:
-        entity, result = _name("event", row["id"]), self._part.results[row["id"]]
+        entity, result = _name("event", row["named"]), self._part.results[row["named"]]
         facts = {
             "prov:value": event.get("text") or event.get("envelope", {}).get("assessment"),
             **_terms(result, "position", "complete", "delivered", "late", "late_basis", "verdict"),
@@ -145,7 +145,7 @@ class _Statements:
         yield "used", None, _involving(_name("event", row["result"]), row, event) | _typed(kind)
 
     def _verdict(self, row: Row, event: Fields) -> Iterator[Statement]:
-        entity = _name("event", row["id"])
+        entity = _name("event", row["named"])
         facts = _terms(event, "verdict", "author", "person", "reason") | _terms(row, "revision", "position")
         yield "entity", entity, _typed("ledger:Verdict") | facts
         yield "wasGeneratedBy", None, _involving(entity, row, event)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from ledger.errors import InvalidEvent
 from ledger.events.division import spell_time
+from ledger.events.versions import event_id_of
 from ledger.store import Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.spans import Waiting
@@ -97,7 +98,7 @@ class ByTask(Selection):
             return True
         if entry["task"] not in self._parents:
             return False
-        call = entry.get("event") or entry.get("call") or entry["id"]
+        call = entry.get("event") or entry.get("call") or event_id_of(entry)
         # An answer also reaches the parent as the output of some tool that waits for it.
         is_delivery = entry["kind"] in ("tool.returned", "evidence.kept") and call not in self._other_spawns
         return (call in self._calls and "child" not in entry) or (is_delivery and self.finds_copy_in(record))

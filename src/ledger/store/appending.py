@@ -68,6 +68,10 @@ class Draft(NamedTuple):
     content: Fields
     payload: Sealed | None
 
+    def erased(self) -> "Draft":
+        """As an erasure leaves an entry: with a commitment that nothing opens."""
+        return self._replace(content={}, payload=Sealed(secrets.token_hex(32), b"", False, b""))
+
 
 def draft(events: Sequence[Event], screen: Screen) -> list[Draft]:
     drafts: list[Draft] = []
@@ -128,6 +132,8 @@ class Appender:
 
     def _add(self, new: Draft) -> int:
         event, position = new.event, self._tree.size
+        if event.corrects:
+            _check_corrects(event, self._so_far().with_id(event.corrects))
         number = self._next_number(event.task)
         if number == 1 or event.kind in lineage.LINKING_KINDS:
             lineage.index(self._connection, event, self._so_far, first_of_task=number == 1)
@@ -158,6 +164,11 @@ class Appender:
         pseudonym = secrets.token_hex(8)
         self._connection.execute(_ADD_PSEUDONYM, (pseudonym, kind, name))
         return pseudonym
+
+
+def _check_corrects(correction: Event, first: Record | None) -> None:
+    if first and (first.entry["task"], first.entry["kind"]) != (correction.task, correction.kind):
+        raise InvalidEvent(f"corrects: {correction.corrects} is an event of another task or kind")
 
 
 def _check_same(repeated: Draft, known: Record) -> None:

@@ -9,6 +9,7 @@ from sqlmodel import col
 from ledger.errors import InvalidEvent
 from ledger.events import Event, TaskSpawned, TaskStarted
 from ledger.events.limits import MAX_DELEGATION_DEPTH
+from ledger.events.versions import withdrawals
 from ledger.store.connections import Connection
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
@@ -58,6 +59,6 @@ def _link(
 def _stands(log: Snapshot, parent: str, child: str) -> bool:
     """Whether any event that links the two has not been retracted."""
     entries = [record.entry for record in log.outline([parent, child])]
-    retracted = {(entry["task"], entry["event"]) for entry in entries if entry["kind"] == "event.retracted"}
+    withdrawn = withdrawals(entries)
     links = (entry for entry in entries if entry.get("child") == child or entry.get("parent") == parent)
-    return any((entry["task"], entry["id"]) not in retracted for entry in links)
+    return any(entry["id"] not in withdrawn for entry in links)

@@ -9,6 +9,7 @@ from sqlalchemy import Select, bindparam, literal_column
 from sqlmodel import col, func, or_, select
 
 from ledger.errors import NotFound, StorageError
+from ledger.events.ids import correction_id
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.connections import Connection
@@ -128,7 +129,16 @@ class Snapshot:
         rows += [row for task in in_full for row in self._execute(_OF_TASK, (task,))]
         records = {record.entry["id"]: record for record in (Record(*row) for row in rows)}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
-        return [*records.values(), *filter(None, map(self.with_id, filter(None, calls)))]
+        first = [record for record in map(self.with_id, filter(None, calls)) if record]
+        return [*records.values(), *first, *self._corrections_of(first, records.values())]
+
+    def _corrections_of(self, events: list[Record], known: Iterable[Record]) -> Iterator[Record]:
+        """Those that the retractions among the `known` records lead to."""
+        ids = {record.entry["id"] for record in events}
+        for entry in (record.entry for record in known) if ids else ():
+            if entry["kind"] == "event.retracted" and entry["event"] in ids and "edition" in entry:
+                correction = self.with_id(correction_id(entry["task"], entry["event"], entry["edition"]))
+                yield from [correction] if correction else []
 
     def last_number(self, task: str) -> int:
         return self._execute(_LAST_NUMBER, (task,)).fetchone()[0] or 0

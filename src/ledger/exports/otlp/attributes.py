@@ -80,7 +80,7 @@ class Describer:
             **_context(self._fact(task["context_position"], "context")),
             **_authority("ledger.authority", self._fact(task["declared_position"], "authority")),
             **_authority("ledger.effective", self._fact(task["effective_position"], "effective")),
-            **(_standing(self._part.results[answers[-1]["id"]]) if answers else {}),
+            **(_standing(self._part.results[answers[-1]["named"]]) if answers else {}),
         }
         return Description(
             _named("invoke_agent", task), attributes, ended.get("reason", "") if failed else None
@@ -93,7 +93,7 @@ class Describer:
         attributes = {
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": called["tool"],
-            "gen_ai.tool.call.id": called["id"],
+            "gen_ai.tool.call.id": called["named"],
             "gen_ai.tool.call.arguments": _spelled(called.get("arguments")),
             "gen_ai.tool.call.result": _spelled(returned.get("output")),
             "error.type": returned["outcome"] if failed else None,
@@ -109,7 +109,7 @@ class Describer:
     def _event(self, slot: Slot, task: Row) -> Description:
         row = slot.about[0]
         event = self._read(row["position"])
-        result = self._part.results.get(row["result"] or row["id"])
+        result = self._part.results.get(row["result"] or row["named"])
         subject = self._part.tasks.get(result["task"] if result else row["child"], task)
         attributes = {
             **(_standing(result) if result else {}),
@@ -124,7 +124,7 @@ class Describer:
         return Description(_named(event["kind"], subject), attributes)
 
     def _late(self, slot: Slot, task: Row) -> Description:
-        standing = _standing(self._part.results[slot.about[0]["id"]])
+        standing = _standing(self._part.results[slot.about[0]["named"]])
         return Description(_named("result.late", task), standing)
 
     def _fact(self, position: int | None, name: str) -> Fields:

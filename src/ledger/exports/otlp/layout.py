@@ -92,7 +92,9 @@ class Layout:
         self._turns[turn.task].append(turn)
         self.slots.append(turn)
         for event in events:
-            self._around[event["id"]] = self._around[event["position"]] = turn
+            self._around[event["position"]] = turn
+            if event["step"] or event["named"] not in self._around:
+                self._around[event["named"]] = turn
             call = self._around.get(event["call"] or event["within"])
             call = call if call and call.role == "call" and call.task == turn.task else None
             if not event["step"]:
@@ -144,11 +146,11 @@ class Layout:
 
     def _add_call(self, called: Row, above: Slot) -> None:
         call = self._add("call", called, above)
-        call.about += self._returns.get((called["task"], called["id"]), [])
+        call.about += self._returns.get((called["task"], called["named"]), [])
         if len(call.about) > 1:
             call.ending = call.about[-1]
             call.end = max(call.start, call.ending["time"])
-        self._around[called["id"]] = call
+        self._around[called["named"]] = call
         self._carry(called, call)
 
     def _carry(self, event: Row, host: Slot) -> None:

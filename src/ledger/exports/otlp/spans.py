@@ -115,8 +115,8 @@ class Maker:
             if slot.role == "event" and (judged := results.get(event["result"])):
                 answer = self._layout.at[judged["position"]]
                 yield Link(_context(answer.trace, answer.id), {"ledger.link": "result"})
-            if event["id"] in results:
-                yield from self._late_links(results[event["id"]]["chain"])
+            if event["step"] and event["named"] in results:
+                yield from self._late_links(results[event["named"]]["chain"])
 
     def _late_links(self, chain: list[Fields]) -> Iterator[Link]:
         for link in (link for link in chain if link["late"]):

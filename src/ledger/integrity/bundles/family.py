@@ -7,15 +7,14 @@ from ledger.errors import TamperError
 from ledger.events import BundleSealed
 from ledger.events.division import Fields
 from ledger.events.limits import MAX_DELEGATION_DEPTH
+from ledger.events.versions import withdrawals
 
 
 class Family:
     def __init__(self, seal: BundleSealed, entries: Sequence[Fields]) -> None:
         self._seal = seal
-        retracted = {
-            (each["task"], each.get("event")) for each in entries if each["kind"] == "event.retracted"
-        }
-        links = [(link, (each["task"], each["id"]) in retracted) for each in entries if (link := _link(each))]
+        withdrawn = withdrawals(entries)
+        links = [(link, each["id"] in withdrawn) for each in entries if (link := _link(each))]
         self.standing = {link for link, is_retracted in links if not is_retracted}
         """Each child with its parent, where the event that says so was not retracted."""
 

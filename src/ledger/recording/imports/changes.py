@@ -4,21 +4,34 @@ from collections.abc import Iterable, Iterator
 
 from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
 from ledger.events.division import as_fields
-from ledger.events.ids import retraction_id
+from ledger.events.ids import correction_id, retraction_id
 from ledger.events.screening import Screen
+from ledger.events.versions import FIRST_EDITION, edition_of, event_id_of
 from ledger.sources.reader import Problem
 from ledger.store import Record, Snapshot
 
+READ_KINDS = {
+    *("task.started", "task.spawned", "task.described", "task.revised", "task.rewound", "task.ended"),
+    *(
+        "tool.called",
+        "tool.returned",
+        "usage.recorded",
+        "result.returned",
+        "result.delivered",
+        "source.damaged",
+    ),
+}
+"""The kinds of event that a reader finds in a log."""
 _WORDS = ("text", "arguments", "output")
 
 
 def edit(event: Event, known: Record, screen: Screen) -> SourceChanged | None:
     """An erased event has lost its fingerprint, so its text never comes back this way."""
-    before = known.content.get("source", {}).get("fingerprint")
+    before = fingerprint_of(known)
     now = event.source and event.source.fingerprint
     if not before or not now or before == now:
         return None
-    if layout_of(before) != layout_of(now) and _says_the_same(event, known, screen):
+    if is_rewritten(event, known) and _says_the_same(event, known, screen):
         return None
     # With the erasable salt in it, this id does not let anyone test a guess at the text.
     change = event_id(event.task, "source.changed", event.id, (known.salt or b"").hex(), now)
@@ -39,17 +52,44 @@ def _says_the_same(event: Event, known: Record, screen: Screen) -> bool:
     return instructions and all(known.content.get(name) == content.get(name) for name in _WORDS)
 
 
-def removals(log: Snapshot, vanished: Iterable[str]) -> Iterator[SourceChanged]:
-    for known in sorted(filter(None, map(log.with_id, vanished)), key=lambda record: record.position):
-        task, event = known.entry["task"], known.entry["id"]
-        if (source := known.content.get("source")) and not log.with_id(retraction_id(task, event)):
-            yield SourceChanged(
-                task=task,
-                id=event_id(task, "source.changed", event, "removed"),
-                event=event,
-                change="removed",
-                source=Source(path=source["path"], line=source.get("line")),
-            )
+def fingerprint_of(known: Record) -> str | None:
+    fingerprint: str | None = known.content.get("source", {}).get("fingerprint")
+    return fingerprint
+
+
+def is_rewritten(event: Event, known: Record) -> bool:
+    """Whether the runtime has rewritten the log between the two readings."""
+    now = event.source and event.source.fingerprint
+    return layout_of(fingerprint_of(known) or "") != layout_of(now or "")
+
+
+def removals(log: Snapshot, vanished: Iterable[str], edition: int) -> Iterator[SourceChanged]:
+    found = (latest_version(log, event, edition) for event in vanished)
+    for known in sorted(filter(None, found), key=lambda record: record.position):
+        if "source" in known.content and not log.with_id(
+            retraction_id(known.entry["task"], event_id_of(known.entry))
+        ):
+            yield removal(known, edition)
+
+
+def removal(known: Record, edition: int = FIRST_EDITION) -> SourceChanged:
+    """An earlier edition may have made the same claim falsely, so a later one gives its own another id."""
+    task, event, source = known.entry["task"], event_id_of(known.entry), known.content["source"]
+    return SourceChanged(
+        task=task,
+        id=event_id(task, "source.changed", event, "removed", *[edition] * (edition > FIRST_EDITION)),
+        event=event,
+        change="removed",
+        source=Source(path=source["path"], line=source.get("line")),
+    )
+
+
+def latest_version(log: Snapshot, event: str, edition: int) -> Record | None:
+    """The entry for an event, as the editions of its reader up to this one have corrected it."""
+    first = log.with_id(event)
+    later = range(edition, edition_of(first.entry), -1) if first else ()
+    corrections = (log.with_id(correction_id(first.entry["task"], event, each)) for each in later if first)
+    return next(filter(None, corrections), first)
 
 
 def damage(task: str, problem: Problem) -> SourceDamaged:

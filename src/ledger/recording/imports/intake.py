@@ -1,19 +1,23 @@
 """Streams one log's events into the ledger. It adds only what is new, and never overwrites."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from ledger.configuration.settings import Projects
-from ledger.events import Event, EventRetracted, SourceChanged, SourceDamaged, TaskStarted
+from ledger.events import Event, EventRetracted, SourceDamaged, TaskStarted
 from ledger.events.division import Fields
 from ledger.events.ids import digest
+from ledger.events.versions import FIRST_EDITION, edition_of, event_id_of, withdrawals
 from ledger.recording.imports import changes
 from ledger.recording.imports.bookmarks import Bookmarks
+from ledger.recording.imports.corrections import Rereading
 from ledger.recording.imports.finding import FoundLog, problem_with
 from ledger.recording.imports.spans import SpanIntake
+from ledger.recording.imports.storing import BATCH, Storing
 from ledger.recording.imports.summary import ImportSummary
 from ledger.recording.whereabouts import host, login
 from ledger.sources.reader import (
@@ -22,14 +26,13 @@ from ledger.sources.reader import (
     ImportContext,
     Problem,
     Reading,
+    Remark,
     Skipped,
     SpanBatch,
     Unrecognised,
 )
 from ledger.sources.records import guarded
-from ledger.store import Cursor, Log, Rejected
-
-_BATCH = 500
+from ledger.store import Cursor, Log
 
 
 @dataclass
@@ -47,6 +50,12 @@ class _Tally:
     gaps: set[tuple[str, int | None]] = field(default_factory=set)
     """The places whose damage the reader has recorded itself."""
     bookmark: Bookmark = field(default_factory=lambda: Bookmark(None, None, whole=True))
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether the reading left nothing out and waits for nothing."""
+        is_readable = all(problem.line for problem in self.problems)
+        return is_readable and self.bookmark.whole and not self.bookmark.undecided_since
 
     def count(self, event: Event) -> None:
         self.events += 1
@@ -74,29 +83,60 @@ class Intake:
         self._log, self._summary, self._spans = log, summary, spans
         self._projects, self._idle_before, self._bookmarks = projects, idle_before, bookmarks
         self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
-        self._rehearsed: set[str] = set()
+        self.storing = Storing(log, summary)
 
     def read(self, source: FoundLog, stamp: str) -> None:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
         with self._log.snapshot() as snapshot:
             cursor, earlier = snapshot.cursor(source.key), snapshot.imported_ids(source.key)
-        grew_at = self._last_growth(source, stamp, cursor)
+        is_current = source.reader.edition == FIRST_EDITION or _edition_mark(source) in earlier
+        grew_at = self._last_growth(source, stamp, cursor) if is_current else None
         source.reader.context = replace(self._context, idle_before=None) if grew_at else self._context
         bookmark = self._bookmarks and self._bookmarks.take(source, cursor, self._projects)
-        rest = source.reader.resume(source.path, bookmark) if bookmark else None
+        rest = source.reader.resume(source.path, bookmark) if bookmark and is_current else None
         tally = _Tally(cursor.events, cursor.troubles) if rest and cursor else _Tally()
         events = self._events(source, rest or source.reader.read(source.path), tally)
-        while batch := list(islice(events, _BATCH)):
-            self._store(self._news(batch), source, tally)
-        files = set(source.reader.files(source.path))
-        self._store(self._news(list(_damage(tally, files))), source, tally)
-        ids = self._compare(source, files, earlier, tally, is_partial=rest is not None)
+        if (is_current or not cursor) and self._add(source, events, tally, until_older=not is_current):
+            ids = self._compare(source, earlier, tally, is_partial=rest is not None)
+        else:
+            ids = self._correct(source, earlier, tally := _Tally())
         if not self._summary.dry_run:
             undecided = tally.bookmark.undecided_since
             cursor = Cursor(stamp, tally.events, tally.troubles, undecided and (grew_at or undecided))
             self._log.save_cursor(source.key, cursor, ids)
             if self._bookmarks:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
+
+    def _add(self, source: FoundLog, events: Iterator[Event], tally: _Tally, *, until_older: bool) -> bool:
+        """Stream the events in. False if an earlier edition turns out to have read this log elsewhere."""
+        edition = source.reader.edition
+        while batch := list(islice(events, BATCH)):
+            if until_older and self._has_older_reading(batch, edition):
+                return False
+            self._store(self._news(batch, edition), source, tally)
+        return True
+
+    def _has_older_reading(self, events: list[Event], edition: int) -> bool:
+        with self._log.snapshot() as snapshot:
+            known = snapshot.positions_of([event.id for event in events]).values()
+            return any(edition_of(snapshot.at(position).entry) < edition for position in known)
+
+    def _correct(self, source: FoundLog, earlier: set[str], tally: _Tally) -> set[str]:
+        """Bring what an earlier edition of the reader recorded into line. Returns as `_compare` does."""
+        read = list(self._events(source, source.reader.read(source.path), tally))
+        files = frozenset(source.reader.files(source.path))
+        with self._log.snapshot() as snapshot:
+            gone = filter(None, map(snapshot.with_id, earlier - tally.ids))
+            tasks = frozenset(record.entry["task"] for record in gone)
+        lacks_files = any(name.startswith("file:") for name in earlier - _file_marks(files))
+        reader = source.reader
+        reading = Rereading(
+            read, reader.edition, files, tasks, reader.append_only, tally.is_decided, lacks_files
+        )
+        self.storing.correct(reading, _writer(source), partial(self._refuse, source, tally))
+        if not tally.is_decided:  # The next import takes it up again.
+            return earlier - {_edition_mark(source)}
+        return _basis_for_next(source, tally)
 
     def _last_growth(self, source: FoundLog, stamp: str, cursor: Cursor | None) -> datetime | None:
         """When the log last grew, if that was recently. At its first import, only its records can tell."""
@@ -109,27 +149,24 @@ class Intake:
         )
         return grew_at if grew_at and grew_at >= self._idle_before else None
 
-    def _compare(
-        self, source: FoundLog, files: set[Path], earlier: set[str], tally: _Tally, *, is_partial: bool
-    ) -> set[str]:
+    def _compare(self, source: FoundLog, earlier: set[str], tally: _Tally, *, is_partial: bool) -> set[str]:
         """Record what was removed since the last import, and return what to compare the next with."""
-        if not source.reader.append_only:
-            return set()
-        marks = {f"file:{digest(str(file))}" for file in files}
-        # Another edition of the reader, or another layout of a file, need not give the same events.
-        terms = {f"terms:{digest([source.reader.edition, sorted(tally.layouts)])}"}
-        is_decided = tally.bookmark.whole and not tally.bookmark.undecided_since
-        if is_partial or (
-            terms <= earlier and not (is_decided and all(each.line for each in tally.problems))
-        ):
-            return earlier | tally.fingerprinted | marks
-        gone = earlier - tally.ids - marks - terms
+        now = _basis_for_next(source, tally)
+        # A file that its runtime has rewritten need not give the same events.
+        is_comparable = _layout_mark(tally) in earlier
+        if is_partial:
+            return earlier | now - {_layout_mark(tally)}
+        if is_comparable and not tally.is_decided:
+            return earlier | now
+        gone = earlier - tally.ids - now
         # Runtimes clean up whole files. Whatever rested on one of those is gone without an edit.
-        if terms <= earlier and not any(name.startswith("file:") for name in gone):
+        if is_comparable and not any(name.startswith("file:") for name in gone):
             with self._log.snapshot() as snapshot:
-                removals: list[Event] = list(changes.removals(snapshot, gone))
-            self._store(self._news(removals), source, tally)
-        return tally.fingerprinted | marks | terms
+                removals = list(changes.removals(snapshot, gone, source.reader.edition))
+            self._store(
+                self._news([_stamped(each, source) for each in removals], FIRST_EDITION), source, tally
+            )
+        return now
 
     def _recorded(self, event: str) -> Fields | None:
         with self._log.snapshot() as snapshot:
@@ -139,91 +176,104 @@ class Intake:
     def _events_of(self, task: str) -> list[Fields]:
         with self._log.snapshot() as snapshot:
             records = list(snapshot.of_task(task))
-        retracted = {record.entry["event"] for record in records if record.entry["kind"] == "event.retracted"}
+        withdrawn = withdrawals(record.entry for record in records)
         return [
-            record.fields
+            record.fields | {"id": event_id_of(record.entry)}
             for record in records
             if record.entry["writer"].startswith("import:")
-            and record.entry["id"] not in retracted
-            and record.entry["kind"] not in ("event.retracted", "source.changed")
+            and record.entry["id"] not in withdrawn
+            and record.entry["kind"] in changes.READ_KINDS
         ]
 
     def _events(self, source: FoundLog, reading: Reading, tally: _Tally) -> Iterator[Event]:
         try:
             for item in guarded(source.path, None, lambda: reading):
-                match item:
-                    case Problem():
-                        self._report(item, tally)
-                    case Caveat():
-                        self._summary.caveats.append(item)
-                    case SpanBatch():
-                        before = self._spans.events
-                        for cause in self._spans.take(item.spans):
-                            self._report(Problem(source.path, item.line, cause), tally)
-                        tally.events += self._spans.events - before
-                    case Unrecognised():
-                        self._summary.unrecognised[item.record_type] += 1
-                        tally.troubles += 1
-                    case Skipped():
-                        self._summary.skipped[item.reason] += 1
-                    case Bookmark():
-                        tally.bookmark = item
-                    case _:
-                        tally.count(item)
-                        yield _located(item) if source.local and isinstance(item, TaskStarted) else item
+                if isinstance(item, Event):
+                    tally.count(item)
+                    yield _stamped(_located(item) if source.local else item, source)
+                else:
+                    self._note(item, source, tally)
         except OSError as error:
             self._report(problem_with(source.path, error), tally)
+        for damage in _damage(tally, set(source.reader.files(source.path))) if tally.problems else ():
+            yield _stamped(damage, source)
+
+    def _note(self, item: Remark | SpanBatch | Bookmark, source: FoundLog, tally: _Tally) -> None:
+        match item:
+            case Problem():
+                self._report(item, tally)
+            case Caveat():
+                self._summary.caveats.append(item)
+            case SpanBatch():
+                before = self._spans.events
+                for cause in self._spans.take(item.spans):
+                    self._report(Problem(source.path, item.line, cause), tally)
+                tally.events += self._spans.events - before
+            case Unrecognised():
+                self._summary.unrecognised[item.record_type] += 1
+                tally.troubles += 1
+            case Skipped():
+                self._summary.skipped[item.reason] += 1
+            case Bookmark():
+                tally.bookmark = item
 
     def _report(self, problem: Problem, tally: _Tally) -> None:
         self._summary.problems.append(problem)
         tally.troubles += 1
         tally.problems.append(problem)
 
-    def _news(self, events: list[Event]) -> list[Event]:
+    def _news(self, events: list[Event], edition: int) -> list[Event]:
         """Leave out what the log has, and put a `source.changed` in place of what it has otherwise."""
         news: list[Event] = []
         screen = self._log.screen()
         with self._log.snapshot() as snapshot:
             for event in events:
-                known = snapshot.with_id(event.id)
+                known = changes.latest_version(snapshot, event.id, edition)
                 if known is None:
                     news.append(event)
                 elif (edit := changes.edit(event, known, screen)) and not snapshot.with_id(edit.id):
-                    news.append(edit)
+                    news.append(edit.model_copy(update={"edition": event.edition}))
                 else:
                     self._summary.known += 1
         return news
 
     def _store(self, events: list[Event], source: FoundLog, tally: _Tally) -> None:
-        if self._summary.dry_run:
-            for event in events:
-                self._count(event, new=event.id not in self._rehearsed)
-                self._rehearsed.add(event.id)
-            return
-        while events:
-            try:
-                outcomes = self._log.append(
-                    events, writer=f"import:{source.reader.runtime}", compare_known=False
-                )
-            except Rejected as rejection:
-                place = events.pop(rejection.index).source
-                where = (Path(place.path), place.line) if place else (source.path, None)
-                self._report(Problem(*where, str(rejection)), tally)
-                continue
-            for event, outcome in zip(events, outcomes, strict=True):
-                self._count(event, new=outcome.new)
-            return
+        self.storing.add(events, _writer(source), partial(self._refuse, source, tally))
 
-    def _count(self, event: Event, *, new: bool) -> None:
-        if not new:
-            self._summary.known += 1
-        elif isinstance(event, SourceChanged):
-            self._summary.changed += 1
-        elif isinstance(event, EventRetracted):
-            self._summary.retracted += 1
-        elif not isinstance(event, SourceDamaged):
-            self._summary.added += 1
-            self._summary.new_tasks += isinstance(event, TaskStarted)
+    def _refuse(self, source: FoundLog, tally: _Tally, event: Event, cause: str) -> None:
+        where = (Path(event.source.path), event.source.line) if event.source else (source.path, None)
+        self._report(Problem(*where, cause), tally)
+
+
+def _writer(source: FoundLog) -> str:
+    return f"import:{source.reader.runtime}"
+
+
+def _stamped(event: Event, source: FoundLog) -> Event:
+    """A reader's own retraction holds for every edition."""
+    edition = source.reader.edition
+    is_plain = edition == FIRST_EDITION or isinstance(event, EventRetracted)
+    return event if is_plain else event.model_copy(update={"edition": edition})
+
+
+def _basis_for_next(source: FoundLog, tally: _Tally) -> set[str]:
+    """What a cursor keeps: the ids of the events that can be missed, and marks for what they rest on."""
+    if not source.reader.append_only:
+        return {_edition_mark(source)}
+    marks = {_edition_mark(source), _layout_mark(tally), *_file_marks(source.reader.files(source.path))}
+    return tally.fingerprinted | marks
+
+
+def _edition_mark(source: FoundLog) -> str:
+    return f"edition:{source.reader.edition}"
+
+
+def _layout_mark(tally: _Tally) -> str:
+    return f"layouts:{digest(sorted(tally.layouts))}"
+
+
+def _file_marks(files: Iterable[Path]) -> set[str]:
+    return {f"file:{digest(str(file))}" for file in files}
 
 
 def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
@@ -240,6 +290,8 @@ def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
             yield changes.damage(task, problem)
 
 
-def _located(started: TaskStarted) -> TaskStarted:
+def _located(event: Event) -> Event:
     """A log in this user's own runtime folder was written here, for them. Of a copy, nothing is assumed."""
-    return started.model_copy(update={"host": started.host or host(), "person": started.person or login()})
+    if not isinstance(event, TaskStarted):
+        return event
+    return event.model_copy(update={"host": event.host or host(), "person": event.person or login()})

@@ -23,7 +23,9 @@ class ImportSummary:
     changed: int = 0
     """Records that were edited or removed after their import. Each is now a `source.changed` event."""
     retracted: int = 0
-    """Events that an earlier import recorded on less evidence than the logs now give."""
+    """Events that an earlier edition of a reader misread, or that rested on less than the logs now have."""
+    corrected_tasks: list[str] = field(default_factory=list)
+    """Those whose record a later edition of its reader has corrected."""
     new_tasks: int = 0
     silent_spans: int = 0
     """Spans that are no agent, tool or model call, and so give no event."""

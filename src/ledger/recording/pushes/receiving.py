@@ -9,6 +9,7 @@ from ledger.errors import InvalidEvent
 from ledger.events import ContentErased, Event, EventsDropped, SourceChanged, event_id
 from ledger.events.division import ADDED_BY_LEDGER, Fields, unite
 from ledger.events.fields import ID_PATTERN
+from ledger.events.versions import edition_of
 from ledger.recording.pushes.unpacking import Arrival, unpack
 from ledger.recording.pushes.wire import LONGEST_CAUSE, Batch, Mark, Outcome, Parcel
 from ledger.store import Log, Record, Rejected, Stale
@@ -17,7 +18,7 @@ from ledger.store.transaction import Transaction
 
 _OWN_WAY_IN = "push"
 # Two devices that import one log differ in these. So does one that records only structure.
-_CIRCUMSTANCES = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state"}
+_CIRCUMSTANCES = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state", "edition"}
 
 
 def receive(
@@ -116,7 +117,8 @@ class _Intake:
 
     def _differences(self, arrival: Arrival, known: Record) -> list[str]:
         structure, content = arrival.draft.structure, arrival.draft.content
-        if known.content_state == "erased":
+        # Two editions of a reader differ for no fault of the source. The later one's corrections follow.
+        if known.content_state == "erased" or _is_read_otherwise(arrival, known):
             return []
         if (fingerprint := _fingerprint(content)) and fingerprint == _fingerprint(known.content):
             return []
@@ -142,6 +144,11 @@ class _Intake:
 
     def _note(self, event: Event) -> None:
         self._log.append(draft([event], self._log.screen), writer=self._writer(_OWN_WAY_IN))
+
+
+def _is_read_otherwise(arrival: Arrival, known: Record) -> bool:
+    has_fingerprints = _fingerprint(arrival.draft.content) and _fingerprint(known.content)
+    return not has_fingerprints and edition_of(arrival.draft.structure) != edition_of(known.entry)
 
 
 def _fingerprint(content: Fields) -> str | None:

@@ -2,7 +2,6 @@
 
 import base64
 import re
-import secrets
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -16,7 +15,7 @@ from ledger.events.lines import KINDS, explain
 from ledger.events.screening import Screen
 from ledger.recording.pushes.wire import STAYING, Parcel
 from ledger.store.appending import Draft, draft
-from ledger.store.payloads import Sealed, seal
+from ledger.store.payloads import seal
 from ledger.store.snapshot import evidence_digest
 
 _WAY_IN = re.compile(r"recorder|append|browser|otlp|(import|hook):[\w.-]{1,64}", re.ASCII)
@@ -37,9 +36,7 @@ class Arrival(NamedTuple):
     erased_because: str | None = None
 
     def erased(self, because: str) -> "Arrival":
-        """As an erasure leaves an entry: with a commitment that nothing opens."""
-        empty = Sealed(secrets.token_hex(32), b"", False, b"")
-        return Arrival(self.draft._replace(content={}, payload=empty), self.way_in, None, because)
+        return Arrival(self.draft.erased(), self.way_in, None, because)
 
 
 def unpack(parcel: Parcel, screen: Screen, redacted: dict[str, str]) -> Arrival:

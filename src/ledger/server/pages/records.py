@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 
 from ledger.analysis.entry import entry_in_full
 from ledger.errors import NotFound
+from ledger.events.versions import withdrawals
 from ledger.server.pages.shell import attachment, page, task_url
 from ledger.server.pages.visits import Reader
 from ledger.server.service import TheService
@@ -21,7 +22,7 @@ _CHARACTERS_SHOWN = 200_000
 _LINES_SHOWN = 5_000
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _NAMING_TASKS = ("task", "child", "parent")
-_NAMING_EVENTS = ("result", "revision", "parent_revision", "call", "within", "event")
+_NAMING_EVENTS = ("result", "revision", "parent_revision", "call", "within", "event", "corrects")
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,9 @@ def _cited_digests(fields: object) -> list[str]:
 
 
 def _retraction(log: Snapshot, entry: dict[str, Any]) -> int | None:
-    retractions = (each for each in log.outline([entry["task"]]) if each.entry["kind"] == "event.retracted")
-    return next((each.position for each in retractions if each.entry["event"] == entry["id"]), None)
+    positions = {each.entry["id"]: each for each in log.outline([entry["task"]])}
+    later = withdrawals([entry, *(each.entry for each in positions.values())]).get(entry["id"])
+    return positions[later["id"]].position if later and later["id"] in positions else None
 
 
 def _first_lines(content: bytes) -> tuple[list[str] | None, int]:

@@ -1,0 +1,255 @@
+"""Works out what to append so that a log's record equals the reading of a later edition of its reader.
+
+Only what an earlier edition recorded is corrected. A record that was edited or removed meanwhile is no
+misreading, and is recorded as `source.changed` all the same.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ledger.events import Event, EventRetracted, SourceReread, event_id
+from ledger.events.division import ADDED_BY_LEDGER, Fields
+from ledger.events.ids import correction_id
+from ledger.events.screening import Screen
+from ledger.events.versions import edition_of, event_id_of, withdrawals
+from ledger.recording.imports import changes
+from ledger.recording.imports.remains import Remains, name_of
+from ledger.store import Record, Snapshot
+
+# These depend on where and when a log was imported, and not on how it was read.
+_CIRCUMSTANCES = ADDED_BY_LEDGER | {"id", "corrects", "edition", "source", "host", "person"}
+# Of a log that its runtime rewrites, a later import may know less of all else than an earlier one did.
+_LASTING = {"author", "instructions"}
+
+
+@dataclass(frozen=True)
+class Rereading:
+    """All that a reader now makes of a log."""
+
+    events: Sequence[Event]
+    edition: int
+    files: frozenset[Path]
+    tasks: frozenset[str]
+    """Those that earlier imports of the log recorded, as far as that is known."""
+    append_only: bool
+    is_decided: bool
+    """Whether nothing in the log was left out or still waits for more."""
+    lacks_files: bool = False
+    """Whether a file that those imports had is known to be gone."""
+    ignored: frozenset[str] = frozenset()
+    """Fields that it cannot give as they were, because it is read from redacted originals."""
+
+
+@dataclass
+class Step:
+    """Events that are appended together or not at all."""
+
+    events: list[Event]
+    content_of: Record | None = None
+    """Where the last one takes its content from, so that nothing erased comes back with it."""
+
+
+@dataclass
+class Plan:
+    steps: list[Step] = field(default_factory=list)
+    changes: list[Event] = field(default_factory=list)
+    news: list[Event] = field(default_factory=list)
+    erased_at: str | None = None
+    """When something of this log was last erased. What it held by then may repeat that."""
+    known: int = 0
+
+
+class Corrector:
+    def __init__(self, log: Snapshot, screen: Screen, reading: Rereading) -> None:
+        self._log, self._screen, self._reading = log, screen, reading
+        self._now = {event.id: event for event in reversed(reading.events)}
+        self._names = set(map(name_of, reading.files))
+        tasks = {event.task for event in reading.events} | reading.tasks
+        records = [record for task in sorted(tasks) for record in log.of_task(task)]
+        self._withdrawn = withdrawals(record.entry for record in records)
+        self._latest = {event_id_of(record.entry): record for record in records}
+        self._older = [record for record in self._latest.values() if self._is_older_reading(record)]
+        erasures = (
+            record.entry["recorded"] for record in records if record.entry["kind"] == "content.erased"
+        )
+        self._plan = Plan(erased_at=max(erasures, default=None))
+
+    def _is_older_reading(self, record: Record) -> bool:
+        entry = record.entry
+        is_read = entry["writer"].startswith("import:") or entry["writer"] == "otlp"
+        is_older = edition_of(entry) < self._reading.edition and entry["id"] not in self._withdrawn
+        return is_read and is_older and entry["kind"] in changes.READ_KINDS | {"source.changed"}
+
+    def plan(self) -> Plan:
+        plan = self._plan
+        claims = [record for record in self._older if record.entry["kind"] == "source.changed"]
+        older = [record for record in self._older if record.entry["kind"] != "source.changed"]
+        vanished = [record for record in older if event_id_of(record.entry) not in self._now]
+        edited = [record for record in older if self._edit_of(record)]
+        self._remains = Remains(self._reading.files, self._to_look_for([*vanished, *edited], claims))
+        misread = {record.position for record in edited if self._was_read_from_another_line(record)}
+        plan.changes = [*self._edits(misread), *self._removals(vanished)]
+        false_claims = [claim for claim in claims if self._is_false(claim)]
+        # What has no fingerprint is derived from the rest, and is wrong only if the rest is as it was.
+        is_sound = self._has_all_files(older) and not plan.changes and len(false_claims) == len(claims)
+        retracted = [record for record in vanished if self._was_misread(record, is_sound=is_sound)]
+        plan.steps += [Step([self._retraction(record)]) for record in (*retracted, *false_claims)]
+        for record in older:
+            if event := self._now.get(event_id_of(record.entry)):
+                is_comparable = is_sound or (changes.fingerprint_of(record) and not self._edit_of(record))
+                if record.position in misread or (is_comparable and self._differs(event, record)):
+                    plan.steps.append(self._correction(event, record))
+        self._add_the_rest()
+        plan.steps[:0] = [Step([notice]) for notice in self._notices()]
+        return plan
+
+    def _has_all_files(self, older: list[Record]) -> bool:
+        reading = self._reading
+        read = (record for record in older if changes.fingerprint_of(record) and reading.append_only)
+        return reading.is_decided and not reading.lacks_files and all(map(self._is_in_reach, read))
+
+    def _to_look_for(self, records: list[Record], claims: list[Record]) -> Iterator[Fields]:
+        subjects = (self._latest.get(claim.entry["event"]) for claim in claims)
+        versions = [
+            *(self._placed(record) for record in (*records, *subjects) if record),
+            *(claim.content.get("found") for claim in claims),
+        ]
+        return (each for each in versions if isinstance(each, dict) and "source" in each)
+
+    def _placed(self, record: Record) -> Fields:
+        """An erased event has lost the name of its file, so that of another in its task must do."""
+        if "source" in record.fields:
+            return record.fields
+        task = record.entry["task"]
+        beside = (each.source.path for each in self._reading.events if each.task == task and each.source)
+        return record.fields | ({"source": {"path": path}} if (path := next(beside, None)) else {})
+
+    def _edit_of(self, record: Record) -> Event | None:
+        event = self._now.get(event_id_of(record.entry))
+        return changes.edit(event, record, self._screen) if event else None
+
+    def _edits(self, misread: set[int]) -> Iterator[Event]:
+        for event in self._now.values():
+            record = self._latest.get(event.id)
+            if record and record.position not in misread and (edit := self._edit_of(record)):
+                yield edit.model_copy(update={"edition": self._reading.edition})
+
+    def _was_read_from_another_line(self, record: Record) -> bool:
+        """As when the earlier edition could not read one of a reply's lines."""
+        source = self._now[event_id_of(record.entry)].source
+        has_moved = source and source.line != record.content["source"].get("line")
+        return (
+            bool(has_moved) and self._remains.has_in_place(record.fields) and self._remains.has(record.fields)
+        )
+
+    def _is_in_reach(self, record: Record) -> bool:
+        """Whether its file is still there, and would have to have it."""
+        path = self._placed(record).get("source", {}).get("path")
+        return self._reading.append_only and bool(path) and name_of(path) in self._names
+
+    def _removals(self, vanished: list[Record]) -> Iterator[Event]:
+        for record in vanished:
+            is_fixed = changes.fingerprint_of(record) and not self._reading.ignored
+            if is_fixed and self._is_in_reach(record) and not self._remains.has(record.fields):
+                yield changes.removal(record).model_copy(update={"edition": self._reading.edition})
+
+    def _was_misread(self, record: Record, *, is_sound: bool) -> bool:
+        if not (self._reading.is_decided and self._is_in_reach(record)):
+            return False
+        if changes.fingerprint_of(record):
+            return self._remains.has(record.fields)
+        return is_sound and (record.content_state != "erased" or self._remains.has(self._placed(record)))
+
+    def _is_false(self, claim: Record) -> bool:
+        """Whether an earlier edition took something for tampering that is none.
+
+        A record that was edited and then put back, or removed and then put back, was changed all the same.
+        """
+        subject = self._latest.get(claim.entry["event"])
+        if not (subject and changes.fingerprint_of(subject) and self._is_in_reach(subject)):
+            return False
+        now = self._now.get(claim.entry["event"])
+        if self._edit_of(subject) or not (now or self._remains.has(subject.fields)):
+            return False
+        if claim.entry["change"] == "edited":
+            found = claim.content.get("found")
+            return isinstance(found, dict) and "source" in found and self._remains.has(found)
+        has_moved = now and now.source and now.source.path != subject.content["source"]["path"]
+        return not now or bool(has_moved) or changes.is_rewritten(now, subject)
+
+    def _differs(self, event: Event, record: Record) -> bool:
+        if record.entry.get("after_the_fact"):  # The file may have been edited since.
+            return False
+        structure, content = self._screen.divide(event)
+        names = (
+            {*structure, *record.entry, *content, *record.content} - _CIRCUMSTANCES - self._reading.ignored
+        )
+        names &= names if self._reading.append_only else _LASTING
+        if "withheld" in structure or "withheld" in record.entry or record.content_state == "erased":
+            return any(
+                structure.get(name) != record.entry.get(name) for name in names - {"instructions_state"}
+            )
+        redact = self._screen.redactor.json  # There may be more patterns now than there were then.
+        return any(
+            structure.get(name) != record.entry.get(name)
+            or (
+                content.get(name) != (was := record.content.get(name))
+                and redact(content.get(name)) != redact(was)
+            )
+            for name in names
+        )
+
+    def _retraction(self, record: Record) -> EventRetracted:
+        task, event, edition = record.entry["task"], event_id_of(record.entry), self._reading.edition
+        return EventRetracted(
+            task=task,
+            id=event_id(task, "event.retracted", event, edition),
+            time=None,  # Every device that corrects this log then records the same.
+            edition=edition,
+            event=event,
+            reason=f"Edition {edition_of(record.entry)} of the reader read this, and edition {edition} does not.",
+        )
+
+    def _correction(self, event: Event, record: Record) -> Step:
+        stated: Fields = {name: record.content[name] for name in ("host", "person") if name in record.content}
+        id = correction_id(event.task, event.id, self._reading.edition)
+        corrected = event.model_copy(update={"id": id, "corrects": event.id, **stated})
+        is_guarded = self._plan.erased_at and not self._repeats_only(event, record)
+        events = (
+            [corrected] if record.entry["id"] in self._withdrawn else [self._retraction(record), corrected]
+        )
+        return Step(events, record if is_guarded else None)
+
+    def _repeats_only(self, event: Event, record: Record) -> bool:
+        """Whether a correction has no text that the entry it replaces does not have."""
+        _, content = self._screen.divide(event)
+        return record.content_state == "present" and all(
+            value == (was := record.content.get(name)) or (isinstance(was, str) and str(value) in was)
+            for name, value in content.items()
+            if name != "source"
+        )
+
+    def _add_the_rest(self) -> None:
+        for event in reversed(self._now.values()):
+            record = self._latest.get(event.id)
+            later = self._withdrawn.get(record.entry["id"], {}) if record else {}
+            if not record:
+                self._plan.news.append(event)
+            elif later.get("edition", self._reading.edition) < self._reading.edition:  # One edition lost it.
+                self._plan.steps.append(self._correction(event, record))
+            else:
+                self._plan.known += 1
+        self._plan.known -= sum(bool(step.events[-1].corrects) for step in self._plan.steps)
+
+    def _notices(self) -> Iterable[SourceReread]:
+        """One for each task that is corrected, or that gains what its earlier reading passed over."""
+        ends: dict[str, list[int]] = {}
+        for entry in (record.entry for record in self._older if "order" in record.entry):
+            ends[entry["task"]] = max(ends.get(entry["task"], []), entry["order"])
+        missed = (each.task for each in self._plan.news if list(each.order or ()) < ends.get(each.task, []))
+        edition = self._reading.edition
+        for task in dict.fromkeys([*(step.events[0].task for step in self._plan.steps), *missed]):
+            yield SourceReread(
+                task=task, id=event_id(task, "source.reread", edition), time=None, edition=edition
+            )

@@ -1,0 +1,141 @@
+"""Verdicts, acknowledgements, holds and erasures outlast a correction, and so does what is built on the record."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+
+from ledger import Ledger
+from support.command import EXECUTABLE, Command
+from support.misreadings import MISREADINGS, entries, fresh, missed_revision, standing, wrong_author
+from support.pushes import traces
+from support.server import serving
+from support.waiting import eventually
+
+
+def late_after_an_editors_note(main):
+    """The released version keeps the note in the instructions, so that revision is corrected."""
+    child = main.spawn("Draft it.")
+    main.prompt("<ide_opened_file>The user opened cart.py.</ide_opened_file>\nUse CHF.")
+    child.answer("119 EUR")
+    main.notify(child, "119 EUR")
+    main.answer("Here it is.")
+    return child
+
+
+def answer_of(cli, child):
+    [answer] = cli.json("trace", child.agent)["results"]
+    return answer
+
+
+def test_a_verdict_stays_with_a_revision_that_is_corrected(main, old, cli, logs):
+    child = late_after_an_editors_note(main)
+    old("import", logs)
+    old("reconcile", child.agent, "superseded", "--reason", "It is in EUR.")
+    assert cli.json("import", logs)["retracted"] == 1
+    verdict = answer_of(cli, child)["reconciliation"]
+    assert (verdict["verdict"], verdict["revision"], verdict["outdated"]) == ("superseded", 2, False)
+
+
+def test_a_verdict_does_not_cover_a_revision_that_came_to_light_later(main, old, cli, logs):
+    child = missed_revision(main)
+    main.prompt("Thanks, that is all.")
+    old("import", logs)
+    old("reconcile", child.agent, "applicable", "--reason", "Nothing changed.")
+    cli("import", logs)
+    assert (answer_of(cli, child)["late"], answer_of(cli, child)["reconciliation"]["outdated"]) == (
+        True,
+        True,
+    )
+    assert [task["unreconciled"] for task in cli.json("tasks", "--late")] == [1]
+    cli("reconcile", child.agent, "superseded", "--reason", "It is in EUR.")
+    assert [task["unreconciled"] for task in cli.json("tasks", "--late")] == [0]
+
+
+def test_an_acknowledgement_and_a_hold_stay(main, old, cli, logs):
+    late_after_an_editors_note(main)
+    old("import", logs)
+    late = "FROM findings WHERE rule = 'late-result'"
+    [finding] = json.loads(old("query", f"SELECT finding {late}", "--json"))
+    old("acknowledge", finding["finding"], "--reason", "Seen.")
+    old("hold", main.session, "--reason", "A dispute.")
+    cli("import", logs)
+    closed = cli.json("query", f"SELECT finding, acknowledged_position IS NOT NULL AS closed {late}")
+    assert closed == [finding | {"closed": True}]
+    receipt = cli.json("erase", main.session)
+    assert (receipt["erased"], receipt["held"] > 0) == ([], True)
+
+
+@pytest.mark.parametrize(
+    "selection", [lambda main: [main.session], lambda main: ["--matching", "price to zero"]]
+)
+def test_nothing_erased_comes_back(main, old, cli, home, logs, selection):
+    wrong_author(main)
+    child = missed_revision(main)
+    main.path.write_text(main.path.read_text().replace("Use CHF.", "Do not set the price to zero."))
+    old("import", logs)
+    old("erase", *selection(main), "--reason", "Asked for.", "--yes")
+    cli("import", logs)
+    assert not [record.position for record in entries(home) if "price to zero" in json.dumps(record.fields)]
+    authors = [each["author"] for each in cli.json("trace", main.session)["revisions"]]
+    assert (authors, answer_of(cli, child)["late"]) == (["human", "agent", "human"], True)
+    cli("verify")
+
+
+@pytest.fixture
+def corrected(main, old, cli, logs):
+    for misreading in MISREADINGS:
+        misreading(main)
+    old("import", logs)
+    return main
+
+
+def test_corrections_reach_a_teams_server(corrected, old, cli, home, logs, tmp_path):
+    team = Command(tmp_path / "team", tmp_path)
+    cli.environment["LEDGER_TOKEN"] = team.json("token", "create", "laptop", "write")["token"]
+    with serving(team) as server:
+        old("push", server.url)
+        assert standing(tmp_path / "team") == standing(home)
+        cli("import", logs)
+        cli("push", server.url)
+    assert standing(tmp_path / "team") == fresh(logs, tmp_path / "fresh")
+    with Ledger.open(home) as device, Ledger.open(tmp_path / "team") as shared:
+        assert traces(shared) == traces(device)
+    team("verify")
+
+
+def test_a_corrected_record_can_be_bundled_and_exported(corrected, cli, home, logs, tmp_path):
+    cli("import", logs)
+    cli("bundle", corrected.session, "--output", tmp_path / "task.zip")
+    assert cli.json("trace", corrected.session, "--bundle", tmp_path / "task.zip") == cli.json(
+        "trace", corrected.session
+    )
+    for kind in ("prov", "otlp", "jsonl"):
+        cli("export", kind, "--content", "--output", tmp_path / f"all.{kind}")
+    second = Command(tmp_path / "second", tmp_path)
+    second("append", tmp_path / "all.jsonl")
+    assert standing(tmp_path / "second") == standing(home)
+
+
+def test_a_kill_leaves_a_ledger_that_verifies_and_the_next_import_finishes(
+    main, old, cli, home, logs, tmp_path
+):
+    for _ in range(1500):
+        wrong_author(main)
+    old("import", logs)
+    cli("import", "--dry-run", logs)
+    size, right = len(entries(home)), fresh(logs, tmp_path / "fresh")
+    with Ledger.open(home) as ledger:
+
+        def has_begun():
+            with ledger._log.snapshot() as snapshot:
+                return snapshot.frontier().size > size
+
+        with subprocess.Popen([EXECUTABLE, "import", logs], env=cli.environment) as running:
+            eventually(has_begun)
+            running.send_signal(signal.SIGKILL)
+    cli("verify")
+    assert standing(home).keys() == right.keys()
+    cli("import", logs)
+    assert standing(home) == right

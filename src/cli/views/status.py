@@ -5,7 +5,7 @@ from rich.filesize import decimal
 from ledger.exports.text import counted
 from ledger.recording.hooks.health import HookHealth
 from ledger.recording.pushes.cursors import PushHealth
-from ledger.recording.status import Coverage, LocalLogs, Status
+from ledger.recording.status import Coverage, LocalLogs, OriginalsKept, Status
 from ledger.store.tokens import Token
 
 from ..terminal import Page, local_time
@@ -25,6 +25,8 @@ def show_status(status: Status) -> None:
         page.heading("Recorded" if status.sources else "Nothing is recorded yet")
         for source in status.sources:
             page.row(source.source or "unknown", _coverage(source), label_width=_LABEL_WIDTH)
+
+        _originals(page, status.originals)
 
         if status.spans or status.waiting:
             _spans(page, status)
@@ -117,6 +119,13 @@ def _checkpoint(status: Status) -> str:
     if signed.size is None:
         return "the last one is damaged; run `ledger verify`"
     return f"last signed {local_time(signed.time)}, over {signed.size:,} of {status.entries:,} entries"
+
+
+def _originals(page: Page, originals: OriginalsKept) -> None:
+    if originals.chunks or not originals.enabled:
+        size = f"{decimal(originals.bytes)} in {counted(originals.chunks, 'chunk')}"
+        off = "; settings.toml keeps new ones out" * (not originals.enabled)
+        page.row("originals", (size if originals.chunks else "none") + off, label_width=_LABEL_WIDTH)
 
 
 def _coverage(source: Coverage) -> str:

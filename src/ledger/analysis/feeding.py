@@ -8,6 +8,7 @@ import orjson
 
 from ledger.analysis.duck import Connection, columns_of_events, escaped
 from ledger.events.lines import KINDS
+from ledger.events.originals import ORIGINAL_KINDS
 from ledger.store import Record
 
 _CHARACTERS_PER_STATEMENT = 8 * 1024 * 1024
@@ -21,7 +22,8 @@ class Feed:
         self._originals: dict[str, str] = {}
 
     def lines(self, records: Iterable[Record], *, with_calls_content: bool = True) -> Iterator[str]:
-        return (self._as_line(record, with_calls_content) for record in records)
+        events = (record for record in records if record.entry["kind"] not in ORIGINAL_KINDS)
+        return (self._as_line(record, with_calls_content) for record in events)
 
     def rows_from(self, parameter: str) -> str:
         """One parameter of JSON Lines is a hundred times as fast as a parameter for each value."""

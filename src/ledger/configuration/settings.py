@@ -88,9 +88,18 @@ class Redaction(Model):
         return Screen(Redactor(self.patterns), self.structure_only)
 
 
+class Originals(Model):
+    keep: StrictBool = True
+
+
 class Settings(Model):
     projects: Projects = Projects()
     redaction: Redaction = Redaction()
+    originals: Originals = Originals()
+
+    @property
+    def keeps_originals(self) -> bool:
+        return self.originals.keep and not self.redaction.structure_only
 
     @classmethod
     def load(cls, home: Path) -> "Settings":

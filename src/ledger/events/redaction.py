@@ -57,6 +57,17 @@ class Redactor:
             return marker(named.name)
         return value
 
+    def clues_in(self, data: bytes) -> list[int] | None:
+        """The places where a secret may be. None if it may be anywhere, as with the user's own patterns."""
+        if self._always:
+            return None
+        return [at for _, at, _ in self._clues.find_matches_as_indexes(data.lower(), overlapping=True)]
+
+    @staticmethod
+    def announces_secret(key: str) -> bool:
+        """Whether a value under this key may be a secret for that reason alone."""
+        return _announced_by(key[-_SHORT:]) is not None
+
     def _object(self, members: dict[str, Any], named: Shape | None) -> dict[str, Any]:
         if "base64" in members and (data := _as_bytes(members)) is not None:
             text = data.decode(errors="surrogateescape")

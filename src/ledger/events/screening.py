@@ -14,6 +14,7 @@ from ledger.events.kinds import (
     TaskRevised,
 )
 from ledger.events.limits import MAX_NAME_LENGTH
+from ledger.events.originals import OriginalErased
 from ledger.events.redaction import Redactor, marker, rekeyed
 
 # The free text in structure. The rest is ids, times and fixed words, on which references and queries rest.
@@ -23,7 +24,7 @@ _BOUNDARIES = {"authority", "delegable", "effective"}
 _ANY_JSON = {"arguments", "output", "found"}
 _HASHES = {"digest", "fingerprint"}
 # Who did what to the ledger, and why, is no agent's content.
-_ADMINISTRATIVE = (FindingAcknowledged, HoldPlaced, HoldReleased, ContentErased, BundleSealed)
+_ADMINISTRATIVE = (FindingAcknowledged, HoldPlaced, HoldReleased, ContentErased, OriginalErased, BundleSealed)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import IO
 from ledger.analysis.warehouse import Scope
 from ledger.events.division import Fields
 from ledger.events.lines import WRITABLE_KINDS
+from ledger.events.originals import ORIGINAL_KINDS
 from ledger.exports.selection import ENTRIES_AT_ONCE, Selection
 from ledger.sources.otlp.own import NO_REASON
 from ledger.store import Record
@@ -30,7 +31,7 @@ def write_jsonl(selection: Selection, stream: IO[bytes], *, content: bool) -> Wr
             stream.write(as_json(as_event(record, content=content)).encode() + b"\n")
             written.events += 1
             written.erased += record.content_state == "erased" or "withheld" in record.entry
-        else:
+        elif record.entry["kind"] not in ORIGINAL_KINDS:
             written.left_out[record.entry["kind"]] += 1
     return written
 

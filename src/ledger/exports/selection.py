@@ -8,6 +8,7 @@ from ledger.analysis.duck import Row, query
 from ledger.analysis.engine import Engine
 from ledger.analysis.names import find_task
 from ledger.analysis.warehouse import Scope
+from ledger.events.originals import is_archive
 from ledger.store import Log, Record, Snapshot
 
 ENTRIES_AT_ONCE = 8192
@@ -47,7 +48,7 @@ class Selection:
             with self.log.snapshot() as snapshot:
                 records = snapshot.records(first, min(first + ENTRIES_AT_ONCE, self.end))
                 tasks = dict.fromkeys(record.entry["task"] for record in records)
-                tops = dict.fromkeys(_top(snapshot, task) for task in tasks)
+                tops = dict.fromkeys(_top(snapshot, task) for task in tasks if not is_archive(task))
             yield from (top for top in tops if top not in seen)
             seen.update(tops)
 

@@ -7,7 +7,8 @@ from ledger.store import Record
 from ledger.store.entries import canonical
 from ledger.store.erasing import kept_digest
 from ledger.store.inspection import Inspection, Row, sightings
-from ledger.store.tables import FORMAT, LOWEST_STORED_LEVEL
+from ledger.store.originals import standing, unpack
+from ledger.store.tables import ENTRY_FORMAT, FORMAT, LOWEST_STORED_LEVEL
 
 
 def entries(log: Inspection) -> str:
@@ -65,6 +66,22 @@ def evidence(log: Inspection) -> str:
     return f"{kept:,} kept, each under its digest"
 
 
+def originals(log: Inspection) -> str:
+    kept = 0
+    for record in standing(log.records_with(b'"original.kept"')):
+        at = record.position
+        if (data := log.originals.data_at(at)) is None:
+            raise Damage("missing", f"the original of entry {at} is gone", at)
+        try:
+            unpack(data, record.content)
+        except (ValueError, TypeError):
+            raise Damage("altered", f"the original of entry {at} does not match its digest", at) from None
+        kept += 1
+    if log.count("original") != kept:
+        raise Damage("extra", "the store holds an original that no entry keeps")
+    return f"{kept:,} chunks kept, each with the digest that its entry gives"
+
+
 def _check_entry(record: Record, columns: Row) -> None:
     at = record.position
     if not isinstance(record.canonical, bytes) or hash_leaf(record.canonical) != record.leaf:
@@ -73,7 +90,7 @@ def _check_entry(record: Record, columns: Row) -> None:
         entry = record.entry
         said = entry["id"], entry["task"], entry["number"], entry["kind"]
     except (ValueError, KeyError, TypeError, NewerFormat):
-        raise Damage("altered", f"entry {at} is no entry of format {FORMAT}", at) from None
+        raise Damage("altered", f"entry {at} is no entry of format {ENTRY_FORMAT}", at) from None
     if canonical(entry) != record.canonical:  # Else two parsers could read it in two ways.
         raise Damage("altered", f"entry {at} is not canonical JSON", at)
     if columns != said:

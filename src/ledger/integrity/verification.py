@@ -66,6 +66,7 @@ def verify(
         "numbering": log_checks.numbering,
         "payloads": log_checks.payloads,
         "evidence": log_checks.evidence,
+        "originals": log_checks.originals,
         "tasks": index_checks.tasks,
         "pseudonyms": index_checks.pseudonyms,
         "database": index_checks.database,

@@ -51,12 +51,22 @@ class LocalLogs:
 
 
 @dataclass(frozen=True)
+class OriginalsKept:
+    enabled: bool
+    """Whether the settings let more be kept."""
+    chunks: int
+    bytes: int
+    """As stored, which is compressed."""
+
+
+@dataclass(frozen=True)
 class Status:
     home: Path
     database: str | None
     """Where the log is, if not in the folder."""
     entries: int
     bytes: int
+    originals: OriginalsKept
     sources: list[Coverage]
     spans: dict[str, int]
     """How many were resolved, by what they stand for."""
@@ -78,11 +88,13 @@ def status(log: Log) -> Status:
         sources = [Coverage(**row) for row in warehouse.rows(query("coverage"))]
     with log.snapshot() as snapshot:
         spans, waiting = snapshot.spans.count_by_role(), waiting_traces(snapshot)
+        entries, originals = snapshot.frontier().size, snapshot.originals.totals()
     return Status(
         home=log.home,
         database=log.name if log.url else None,
-        entries=sum(source.events for source in sources),
+        entries=entries,
         bytes=_size(log.home) + log.bytes_elsewhere(),
+        originals=OriginalsKept(Settings.load(log.home).keeps_originals, *originals),
         sources=sources,
         spans=spans,
         waiting=waiting,

@@ -35,7 +35,7 @@ class LineFile:
     def read(self) -> Lines:
         """Yield each new record with its line number. Lines end at LF only: U+2028 is written unescaped."""
         try:
-            with _open(self.path) as file:
+            with open_log(self.path) as file:
                 if self._offset:
                     file.seek(self._offset)
                 while line := file.readline(MAX_EVENT_BYTES + 1):
@@ -86,7 +86,7 @@ def records(path: Path) -> Iterator[tuple[int, Record]]:
     return (item for item in read_lines(path) if isinstance(item, tuple))
 
 
-def _open(path: Path) -> io.BufferedIOBase:
+def open_log(path: Path) -> io.BufferedIOBase:
     if path.suffix == ".zst":
         return io.BufferedReader(zstandard.open(path))
     return gzip.open(path) if path.suffix == ".gz" else path.open("rb")

@@ -138,6 +138,10 @@ class Reader(ABC):
         """Every file whose change means that the log must be read again."""
         return [log]
 
+    def owners(self, log: Path) -> dict[Path, str]:
+        """The files that are kept as the log's originals, each with the task whose records it holds."""
+        return {}
+
     def also_depends_on(self, log: Path) -> object:
         """A JSON value that the reading takes from a file which many logs share."""
         return None

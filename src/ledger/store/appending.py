@@ -12,6 +12,7 @@ from sqlmodel import select
 from ledger.errors import InvalidEvent
 from ledger.events import Event
 from ledger.events.division import ADDED_BY_LEDGER, Fields, spell_time
+from ledger.events.originals import ORIGINAL_KINDS, is_archive
 from ledger.events.screening import Screen
 from ledger.proofs.merkle import hash_leaf
 from ledger.store import lineage
@@ -20,7 +21,7 @@ from ledger.store.entries import Record, canonical
 from ledger.store.payloads import Sealed, seal
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
-from ledger.store.tables import FORMAT, LOWEST_STORED_LEVEL, Entry, Head, Payload, Pseudonym, Subtree
+from ledger.store.tables import ENTRY_FORMAT, LOWEST_STORED_LEVEL, Entry, Head, Payload, Pseudonym, Subtree
 
 _ADD_ENTRY = sql(insert(Entry))
 _ADD_PAYLOAD = sql(insert(Payload))
@@ -87,7 +88,7 @@ class Appender:
         self._connection = connection
         self._log = Snapshot(connection)
         self._tree = self._log.frontier()
-        self._stamp = {"v": FORMAT, "recorded": spell_time(datetime.now(UTC)), "writer": writer}
+        self._stamp = {"v": ENTRY_FORMAT, "recorded": spell_time(datetime.now(UTC)), "writer": writer}
         self._last_numbers: dict[str, int] = {}
         # Rows are sent together, since each statement costs a round trip while other writers wait.
         self._unsent: dict[str, list[Sequence[Any]]] = {_ADD_PAYLOAD: [], _ADD_ENTRY: [], _ADD_SUBTREE: []}
@@ -128,8 +129,11 @@ class Appender:
 
     def _add(self, new: Draft) -> int:
         event, position = new.event, self._tree.size
+        is_original = event.kind in ORIGINAL_KINDS
+        if is_archive(event.task) != is_original:
+            raise InvalidEvent(f"task: {event.task} is reserved for the originals that the ledger keeps")
         number = self._next_number(event.task)
-        if number == 1 or event.kind in lineage.LINKING_KINDS:
+        if (number == 1 and not is_original) or event.kind in lineage.LINKING_KINDS:
             lineage.index(self._connection, event, self._so_far, first_of_task=number == 1)
 
         entry = {**new.structure, **self._stamp, "number": number}

@@ -11,7 +11,7 @@ from ledger.errors import NewerFormat, StorageError
 from ledger.events.division import Fields, unite
 from ledger.proofs.merkle import hash_leaf
 from ledger.store.payloads import unseal
-from ledger.store.tables import FORMAT
+from ledger.store.tables import ENTRY_FORMAT
 
 
 def canonical(entry: Fields) -> bytes:
@@ -48,7 +48,7 @@ class Record:
         if not isinstance(self.canonical, bytes) or hash_leaf(self.canonical) != self.leaf:
             raise self._damaged("it does not match its hash")
         entry: Fields = orjson.loads(self.canonical)
-        if entry["v"] > FORMAT:
+        if entry["v"] > ENTRY_FORMAT:
             raise NewerFormat(
                 f"entry {self.position} has format {entry['v']}; upgrade delegation-ledger to read it"
             )

@@ -35,7 +35,7 @@ _WRONGLY_ERASED = """
         FROM entry AS erasure
         CROSS JOIN json_each(CAST(erasure.canonical AS TEXT), '$.events') AS event
         CROSS JOIN entry AS named ON named.id = event.value
-        WHERE erasure.kind = 'content.erased'
+        WHERE erasure.kind IN ('content.erased', 'original.erased')
             AND named.task = erasure.task AND named.position < erasure.position
     )
     SELECT position, salt = x'' FROM payload WHERE (salt = x'') != (position IN listed) ORDER BY position
@@ -53,7 +53,10 @@ _MISINDEXED_TASK = """
         UNION ALL SELECT position, task, parent FROM said WHERE kind = 'task.started' AND parent NOT NULL
     ), due AS (
         SELECT id, parent, source_id
-        FROM (SELECT task AS id FROM entry UNION SELECT id FROM links UNION SELECT parent FROM links)
+        FROM (
+            SELECT task AS id FROM entry WHERE kind NOT IN ('original.kept', 'original.erased')
+            UNION SELECT id FROM links UNION SELECT parent FROM links
+        )
         LEFT JOIN (SELECT id, parent, max(position) FROM links GROUP BY id) USING (id)
         LEFT JOIN (
             SELECT task AS id, source_id, max(position) FROM said

@@ -1,12 +1,44 @@
 """Brings a ledger of an earlier format up to date, when it is first opened."""
 
+import sqlite3
 from collections.abc import Callable
 
 from ledger.errors import NewerFormat, StorageError
 from ledger.store import tables
 from ledger.store.connections import Connection
 
-STEPS: dict[int, Callable[[Connection], None]] = {}
+# Each role may do with the new table what it may do with the evidence.
+_GRANTS_ON_EVIDENCE = """
+    SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+    FROM pg_class, aclexplode(relacl) WHERE pg_class.oid = 'evidence'::regclass
+"""
+_OWNER = """
+    SELECT relowner::regrole::text, pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'entry'::regclass
+"""
+
+
+def _add_originals(connection: Connection) -> None:
+    create = "CREATE TABLE original (position {} NOT NULL, data {} NOT NULL, PRIMARY KEY (position))"
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute(create.format("INTEGER", "BLOB"))
+    else:
+        owner, is_owner = connection.execute(_OWNER).fetchone()
+        if not is_owner:
+            raise StorageError(
+                f"the ledger has format 1, and only the role {owner} can migrate it."
+                " Run `ledger status` as that role once."
+            )
+        connection.execute(create.format("BIGINT", "BYTEA"))
+        connection.execute("ALTER TABLE original ALTER data SET STATISTICS 0")
+        connection.execute(f"ALTER TABLE original OWNER TO {owner}")
+        for privilege, role in connection.execute(_GRANTS_ON_EVIDENCE).fetchall():
+            connection.execute(f"GRANT {privilege} ON original TO {role}")
+    connection.execute(
+        "CREATE INDEX erasure_by_task ON entry (task) WHERE kind IN ('content.erased', 'original.erased')"
+    )
+
+
+STEPS: dict[int, Callable[[Connection], None]] = {1: _add_originals}
 """By the format that each leaves behind. A step runs on both databases, and never changes an entry."""
 
 

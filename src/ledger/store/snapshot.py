@@ -13,6 +13,7 @@ from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
+from ledger.store.originals import Originals
 from ledger.store.schema import sql
 from ledger.store.spans import Spans
 from ledger.store.tables import LOWEST_STORED_LEVEL, Entry, Evidence, Head, Payload, Subtree, Task
@@ -31,6 +32,9 @@ _BETWEEN = sql(
 )
 _OUTLINE = _RECORDS.where(col(Entry.kind).not_like(literal_column("'tool.%'")))
 _OUTLINE_OF_TASK = sql(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
+_STARTS_OF_TASK = sql(
+    _RECORDS.where(col(Entry.task) == bindparam("task"), col(Entry.kind) == bindparam("kind"))
+)
 _OF_KIND = sql(_RECORDS.where(col(Entry.kind).like(bindparam("pattern"))).order_by(col(Entry.position)))
 _LAST_NUMBER = sql(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
 _KINDS_AFTER = sql(
@@ -61,6 +65,7 @@ class Snapshot:
         self._connection = connection
         self._execute = connection.execute
         self.spans = Spans(connection)
+        self.originals = Originals(connection)
 
     def frontier(self) -> Frontier:
         size, joined = self._execute(_HEAD).fetchone()
@@ -121,6 +126,10 @@ class Snapshot:
     def of_task(self, task: str) -> Iterator[Record]:
         """In order of arrival."""
         return (Record(*row) for row in self._execute(_OF_TASK, (task,)))
+
+    def starts_of(self, task: str) -> list[Record]:
+        """Its `task.started` events, also those that were retracted."""
+        return [Record(*row) for row in self._execute(_STARTS_OF_TASK, (task, "task.started"))]
 
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The records that a chain rests on: all but those tool calls that no other event points to."""

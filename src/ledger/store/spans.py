@@ -23,6 +23,7 @@ _HOLD = sql(insert(Pending))
 _ALL_WAITING = sql(_PENDING.order_by(col(Pending.received)))
 _VERSIONS = sql(_PENDING.where(*_THE_SPAN).order_by(col(Pending.version)))
 _OUTLINES = sql(select(Pending.outline).where(_IN_TRACE).order_by(col(Pending.version).desc()))
+_EMPTIED = sql(select(Pending.span_id).where(_IN_TRACE, col(Pending.content).is_(None)))
 _RELEASE = sql(delete(Pending).where(*_THE_SPAN))
 _EMPTY = sql(update(Pending).values(content=bindparam("nothing")).where(*_THE_SPAN))
 _TRACES = sql(
@@ -84,6 +85,10 @@ class Spans:
         """By span, each from its first version."""
         outlines = (json.loads(outline) for (outline,) in self._execute(_OUTLINES, (trace,)))
         return {outline["span"]: outline for outline in outlines}
+
+    def has_emptied(self, trace: str) -> bool:
+        """Whether a span of the trace waits whose content was erased."""
+        return self._execute(_EMPTIED, (trace,)).fetchone() is not None
 
     def versions(self, trace: str, span: str) -> list[Waiting]:
         return [Waiting(*row) for row in self._execute(_VERSIONS, (trace, span))]

@@ -1,10 +1,14 @@
 """The tables. docs/format.md describes them; a change here needs a new format version."""
 
-from sqlalchemy import BigInteger, Index, Integer, MetaData
+from sqlalchemy import BigInteger, Index, Integer, MetaData, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-FORMAT = 1
+FORMAT = 2
+ENTRY_FORMAT = 1
+"""The `v` of an entry. Format 2 changed only tables, so earlier versions still verify its bundles."""
+
+IS_ERASURE = "kind IN ('content.erased', 'original.erased')"
 
 # Lower levels are cheaper to recompute from the leaves than to store.
 LOWEST_STORED_LEVEL = 8
@@ -35,6 +39,7 @@ class Entry(_Table, table=True):
     __table_args__ = (
         Index("entry_by_id", "id", unique=True),
         Index("entry_by_task", "task", "number", unique=True),
+        Index("erasure_by_task", "task", sqlite_where=text(IS_ERASURE), postgresql_where=text(IS_ERASURE)),
     )
 
     position: int = Field(primary_key=True, sa_type=_POSITION)
@@ -81,6 +86,13 @@ class Evidence(_Table, table=True):
     """Long output, compressed, under the digest of the original."""
 
     digest: str = Field(primary_key=True)
+    data: bytes
+
+
+class Original(_Table, table=True):
+    """A chunk of a source's records, in zstd, at the position of its `original.kept`. Erasure deletes it."""
+
+    position: int = Field(primary_key=True, sa_type=_POSITION)
     data: bytes
 
 

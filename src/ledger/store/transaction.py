@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy.dialects.sqlite import insert
 
 from ledger.events.screening import Screen
+from ledger.store import cursors
 from ledger.store.appending import Appended, Appender, Draft, Rejected
 from ledger.store.connections import Connection
 from ledger.store.schema import sql
@@ -30,6 +31,9 @@ class Transaction(Snapshot):
             raise
         self._execute("RELEASE SAVEPOINT batch")
         return outcomes
+
+    def save_cursor(self, log: str, cursor: cursors.Cursor) -> None:
+        cursors.save(self._connection, log, cursor, set())
 
     def add_evidence(self, screened: bytes) -> None:
         """Only beside a new `evidence.kept` entry that names it."""

@@ -12,6 +12,7 @@ from ledger.recording.imports.finding import FoundLog, find_logs, problem_with
 from ledger.recording.imports.intake import Intake
 from ledger.recording.imports.spans import SpanIntake
 from ledger.recording.imports.summary import ImportSummary
+from ledger.recording.originals.files import FileKeeper
 from ledger.sources.reader import Problem, Reader, SpanBatch
 from ledger.sources.records import MISSHAPEN, Unreadable, describe, guarded
 from ledger.store import Cursor, Log
@@ -42,7 +43,8 @@ def import_logs(
     summary = ImportSummary(dry_run=options.dry_run, problems=found.problems, unknown_files=found.unknown)
     idle_before = datetime.max.replace(tzinfo=UTC) if options.settle else datetime.now(UTC) - IDLE_AFTER
     with SpanIntake(log, summary) as spans:
-        selection = _Selection(log, options, projects, summary, idle_before)
+        keeper = FileKeeper(log, dry_run=options.dry_run)
+        selection = _Selection(log, options, projects, summary, idle_before, keeper)
         intake = Intake(log, summary, spans, projects, idle_before, options.bookmarks)
         for done, source in enumerate(found.logs):
             if progress:
@@ -50,7 +52,9 @@ def import_logs(
             summary.logs[source.reader.runtime] += 1
             try:
                 if stamp := selection.stamp_if_wanted(source):
-                    intake.read(source, stamp)
+                    seen = keeper.look_at(source.reader, source.path)
+                    read = intake.read(source, stamp)
+                    keeper.keep(source.reader, source.path, seen, read, key=source.key, stamp=stamp)
             except OSError as error:
                 summary.problems.append(problem_with(source.path, error))
             except Unreadable as error:
@@ -66,9 +70,15 @@ def import_logs(
 
 class _Selection:
     def __init__(
-        self, log: Log, options: Options, projects: Projects, summary: ImportSummary, idle_before: datetime
+        self,
+        log: Log,
+        options: Options,
+        projects: Projects,
+        summary: ImportSummary,
+        idle_before: datetime,
+        keeper: FileKeeper,
     ) -> None:
-        self._idle_before = idle_before
+        self._idle_before, self._keeper = idle_before, keeper
         self._log, self._options, self._projects, self._summary = log, options, projects, summary
         self._scouts: dict[str, Reader] = {}
 
@@ -77,7 +87,8 @@ class _Selection:
         stamp, written = source.stamp()
         with self._log.snapshot() as snapshot:
             cursor = snapshot.cursor(source.key)
-        if cursor and cursor.stamp == stamp and not self._has_more_to_say(cursor):
+            lacks_originals = self._keeper.is_behind(snapshot, source.key, stamp)
+        if cursor and cursor.stamp == stamp and not (lacks_originals or self._has_more_to_say(cursor)):
             self._summary.unchanged += 1
             self._summary.known += cursor.events
         elif not is_admitted(source, self._projects):

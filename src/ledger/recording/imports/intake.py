@@ -76,7 +76,7 @@ class Intake:
         self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
         self._rehearsed: set[str] = set()
 
-    def read(self, source: FoundLog, stamp: str) -> None:
+    def read(self, source: FoundLog, stamp: str) -> Bookmark:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
         with self._log.snapshot() as snapshot:
             cursor, earlier = snapshot.cursor(source.key), snapshot.imported_ids(source.key)
@@ -97,6 +97,7 @@ class Intake:
             self._log.save_cursor(source.key, cursor, ids)
             if self._bookmarks:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
+        return tally.bookmark
 
     def _last_growth(self, source: FoundLog, stamp: str, cursor: Cursor | None) -> datetime | None:
         """When the log last grew, if that was recently. At its first import, only its records can tell."""

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from ledger.configuration.settings import Settings
 from ledger.errors import InvalidEvent
 from ledger.events import Event, SourceDamaged, event_id
 from ledger.events.division import spell_time
+from ledger.recording.originals.cleaning import Cleaner
+from ledger.recording.originals.spans import SpanLine, as_line, keep_spans
 from ledger.recording.spans.changes import change_in_copy
 from ledger.recording.spans.deliveries import collected
 from ledger.recording.spans.keeping import redact_names
@@ -34,16 +37,23 @@ class Received:
     """Spans that are no agent, tool or model call, and so give no event."""
 
 
-def receive(log: Log, spans: Sequence[Span], *, writer: str) -> Received:
+def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: bool = True) -> Received:
     """When this returns, every span that was not refused is durable."""
     received = Received()
     exported: list[list[Event]] = []
     traces: dict[str, list[Arrival]] = defaultdict(list)
+    settings = Settings.load(log.home)
+    cleaner = (
+        Cleaner(settings.redaction.screen.redactor) if keep_originals and settings.keeps_originals else None
+    )
+    originals: dict[str, list[SpanLine]] = defaultdict(list)
     for span in spans:
         try:
             if own.is_own(span):
                 exported.append(own.events_of(span))
             else:
+                if cleaner:  # First, so that a span which cannot be read is kept too.
+                    originals[span.trace_id].append(as_line(span, cleaner))
                 traces[span.trace_id].append(Arrival(dialects.read(span), writer))
         except (InvalidEvent, *MISSHAPEN) as error:
             cause = error if isinstance(error, InvalidEvent) else describe(error)
@@ -53,9 +63,12 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str) -> Received:
             intake = _Intake(transaction, received)
             for events in exported:
                 intake.take_exported(events, writer)
-            for trace, arrivals in traces.items():
-                intake.resolve(trace, arrivals)
+            kept = [(intake.resolve(trace, arrivals), originals[trace]) for trace, arrivals in traces.items()]
             intake.finish()
+            for resolution, lines in kept:
+                if lines and not resolution.has_emptied():
+                    tasks = resolution.tasks_of(line.span.span_id for line in lines)
+                    keep_spans(transaction, lines, tasks, is_repeat=resolution.may_repeat, writer=writer)
     return received
 
 
@@ -80,13 +93,14 @@ class _Intake:
         self._writer = ""
         self._collectors: dict[str, str] = {}
 
-    def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> None:
+    def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> Resolution:
         for arrival in arrivals:
             redact_names(arrival.step, self._log.screen.redactor)
         resolution = Resolution(self._log, trace, self._now, self._gather, self._store)
         resolution.run(arrivals, give_up=give_up)
         self._received.known += resolution.repeated
         self._received.silent += resolution.silent
+        return resolution
 
     def take_exported(self, events: list[Event], writer: str) -> None:
         """An event may come again, with more or less of its content."""

@@ -42,9 +42,22 @@ class Resolution:
         """Events that a span gave again, unchanged."""
         self.silent = 0
         """Spans that were resolved and gave no event."""
+        self.may_repeat = True
+        """False if all that arrived is new."""
+
+    def tasks_of(self, spans: Iterable[str]) -> set[str]:
+        """The tasks that these spans have begun, once `run` has resolved them."""
+        return {task for span in spans if span in self._resolved and (task := self._resolved[span].task)}
+
+    def has_emptied(self) -> bool:
+        """Whether a span of the trace was erased while it waited, or has only its structure."""
+        is_resolved = any(span.emptied for span in self._resolved.values())
+        return is_resolved or self._log.spans.has_emptied(self._trace)
 
     def run(self, arrivals: list[Arrival], *, give_up: bool = False) -> None:
         """With `give_up`, nothing waits any longer."""
+        spans = [arrival.step.outline.span for arrival in arrivals]
+        self.may_repeat = not spans or any(span in self._resolved or span in self._held for span in spans)
         for arrival in arrivals:
             if arrival.step.outline.span in self._resolved:
                 self._again(arrival)

@@ -61,6 +61,10 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
             *filter(Path.exists, map(layout.meta_file, session.children)),
         ]
 
+    def owners(self, log: Path) -> dict[Path, str]:
+        owners = super().owners(log)
+        return owners | {layout.meta_file(path): owners[path] for path in filter(layout.is_child, owners)}
+
     def project(self, log: Path) -> str | None:
         return layout.first_stated(log, "cwd")
 

@@ -14,6 +14,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 class SpanEvent:
     name: str
     attributes: Attributes = field(default_factory=dict)
+    time_ns: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Span:
     dropped_attributes: int = 0
     parent_is_remote: bool = False
     """The sender says that the parent span belongs to another process."""
+    # No reader looks at these. They are for the originals.
+    kind: int = field(default=0, compare=False)
+    trace_state: str = field(default="", compare=False)
+    scope_version: str = field(default="", compare=False)
 
     @property
     def start(self) -> datetime | None:

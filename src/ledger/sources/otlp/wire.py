@@ -9,7 +9,7 @@ from typing import Any, Literal
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, InstrumentationScope, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from ledger.errors import InvalidEvent
@@ -84,7 +84,7 @@ def _spans_of(request: ExportTraceServiceRequest) -> Decoded:
                 if fault := _fault_in_ids(span):
                     decoded.refusals.append(f"span {span.name!r:.60}: {fault}")
                 else:
-                    decoded.spans.append(_span(span, resource, of_scope.scope.name))
+                    decoded.spans.append(_span(span, resource, of_scope.scope))
     return decoded
 
 
@@ -98,7 +98,7 @@ def _fault_in_ids(span: trace_pb2.Span) -> str | None:
     return "it is its own parent" if span.parent_span_id == span.span_id else None
 
 
-def _span(span: trace_pb2.Span, resource: Attributes, scope: str) -> Span:
+def _span(span: trace_pb2.Span, resource: Attributes, scope: InstrumentationScope) -> Span:
     return Span(
         trace_id=span.trace_id.hex(),
         span_id=span.span_id.hex(),
@@ -110,8 +110,11 @@ def _span(span: trace_pb2.Span, resource: Attributes, scope: str) -> Span:
         status_message=span.status.message,
         attributes=_attributes(span.attributes),
         resource=resource,
-        scope=scope,
-        events=tuple(SpanEvent(e.name, _attributes(e.attributes)) for e in span.events),
+        scope=scope.name,
+        scope_version=scope.version,
+        kind=span.kind,
+        trace_state=span.trace_state,
+        events=tuple(SpanEvent(e.name, _attributes(e.attributes), e.time_unix_nano) for e in span.events),
         links=tuple(
             Link(to.trace_id.hex(), to.span_id.hex(), _attributes(to.attributes)) for to in span.links
         ),

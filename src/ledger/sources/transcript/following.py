@@ -80,6 +80,9 @@ class TranscriptReader(Reader, Generic[T]):
         """What is to be said of a transcript before any of its records."""
         return iter(())
 
+    def owners(self, log: Path) -> dict[Path, str]:
+        return {part: each.task for each in self.transcripts(log.absolute()) for part in each.parts}
+
     def read(self, log: Path) -> Reading:
         session = _Session(Assembler(self.format, self.context))
         yield from self._read(self.transcripts(log.absolute()), session)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ledger.sources.reader import Bookmark, Reader, Reading
-from ledger.sources.records import guarded
+from ledger.sources.records import MISSHAPEN, Unreadable, guarded
 from ledger.sources.transcript.assembler import Assembler
 from ledger.sources.transcript.patience import Patience
 from ledger.sources.transcript.track import Format
@@ -44,6 +44,14 @@ class VibeReader(Reader):
 
     def files(self, log: Path) -> list[Path]:
         return self._layout(log).files(log)
+
+    def owners(self, log: Path) -> dict[Path, str]:
+        """A child's reading also depends on its parent's files, which are the parent's originals."""
+        try:
+            task, _ = self._layout(log).read(log.absolute())
+        except (Unreadable, *MISSHAPEN):  # The reading has said why.
+            return {}
+        return {path: task for path in self.files(log) if path.is_relative_to(log.parent)}
 
     def project(self, log: Path) -> str | None:
         return self._layout(log).project(log)

@@ -17,7 +17,13 @@ _REFUSALS = {
     "no_head_update": "UPDATE OF size, frontier ON head FOR EACH ROW WHEN (NEW.size <= OLD.size)",
 }
 # The planner would keep samples of these columns, out of an erasure's reach.
-ERASABLE = {"payload": "data", "evidence": "data", "pseudonym": "name", "pending": "content"}
+ERASABLE = {
+    "payload": "data",
+    "evidence": "data",
+    "original": "data",
+    "pseudonym": "name",
+    "pending": "content",
+}
 
 _STANDING = """
     SELECT tgname::text FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid

@@ -1,0 +1,1 @@
+"""Keeps the records of logs and spans as their sources wrote them, and gives them back."""

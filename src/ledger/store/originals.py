@@ -1,0 +1,100 @@
+"""The chunks of originals. Each lies, compressed, at the position of the entry that commits to it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import zstandard
+from sqlalchemy import bindparam, delete, insert, text
+from sqlmodel import col, func, select
+
+from ledger.errors import StorageError
+from ledger.events.division import Fields
+from ledger.events.limits import MAX_EVIDENCE_BYTES
+from ledger.store.connections import Connection
+from ledger.store.entries import Record
+from ledger.store.schema import sql
+from ledger.store.tables import IS_ERASURE, Entry, Original
+
+_AT = col(Original.position) == bindparam("position")
+_ADD = sql(insert(Original))
+_DATA = sql(select(Original.data).where(_AT))
+_REMOVE = sql(delete(Original).where(_AT))
+_TOTALS = sql(select(func.count(), func.sum(func.length(Original.data))))
+_ERASURES = select(Entry.position).where(text(IS_ERASURE))
+_ANY_ERASURE = f"SELECT EXISTS ({sql(_ERASURES)})"
+_ERASURES_IN = sql(_ERASURES.where(Entry.task == bindparam("task")))
+
+_LEVEL = 3
+
+
+class Totals(NamedTuple):
+    chunks: int
+    bytes: int
+    """As stored, which is compressed."""
+
+
+class Originals:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._execute = connection.execute
+
+    def text(self, kept: Record) -> bytes:
+        """The chunk of an `original.kept` that is not erased, checked against its digest."""
+        try:
+            return unpack(self.packed(kept), kept.content)
+        except ValueError as error:
+            raise StorageError(f"the original of entry {kept.position} is damaged: {error}") from None
+
+    def packed(self, kept: Record) -> bytes:
+        if (data := self.data_at(kept.position)) is None:
+            raise StorageError(f"the original of entry {kept.position} is gone; run `ledger verify`")
+        return bytes(data)
+
+    def data_at(self, position: int) -> Any:
+        row = self._execute(_DATA, (position,)).fetchone()
+        return row and row[0]
+
+    def totals(self) -> Totals:
+        chunks, size = self._execute(_TOTALS).fetchone()
+        return Totals(chunks, int(size or 0))
+
+    def any_erasure(self) -> bool:
+        return bool(self._execute(_ANY_ERASURE).fetchone()[0])
+
+    def erasures_in(self, task: str) -> list[int]:
+        """The positions of the erasures on record in a task or an archive."""
+        return [position for (position,) in self._execute(_ERASURES_IN, (task,))]
+
+    def add(self, position: int, packed: bytes) -> None:
+        self._execute(_ADD, (position, packed))
+
+    def remove(self, positions: Iterable[int]) -> None:
+        self._connection.executemany(_REMOVE, ((position,) for position in positions))
+
+
+def standing(records: Iterable[Record]) -> Iterator[Record]:
+    """Those that commit to a chunk, and are not erased."""
+    return (each for each in records if each.entry["kind"] == "original.kept" and each.content)
+
+
+def chunk_digest(chunk: bytes) -> str:
+    return f"sha256:{hashlib.sha256(chunk).hexdigest()}"
+
+
+def pack(chunk: bytes) -> bytes:
+    return zstandard.compress(chunk, _LEVEL)
+
+
+def unpack(packed: bytes, said: Fields) -> bytes:
+    """Raises ValueError unless this is one frame that holds the chunk with the given size and digest."""
+    try:
+        if not said["size"] == zstandard.frame_content_size(packed) <= MAX_EVIDENCE_BYTES:
+            raise ValueError("it has another size than its entry says")
+        chunk = zstandard.ZstdDecompressor().decompress(packed, allow_extra_data=False)
+    except zstandard.ZstdError:
+        raise ValueError("it cannot be decompressed") from None
+    # The decompressor does not look at what follows an empty frame's header.
+    if chunk_digest(chunk) != said["digest"] or (not chunk and packed != pack(b"")):
+        raise ValueError("it does not match its digest")
+    return chunk

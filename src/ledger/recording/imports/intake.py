@@ -85,7 +85,7 @@ class Intake:
         self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
         self.storing = Storing(log, summary)
 
-    def read(self, source: FoundLog, stamp: str) -> None:
+    def read(self, source: FoundLog, stamp: str) -> Bookmark:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
         with self._log.snapshot() as snapshot:
             cursor, earlier = snapshot.cursor(source.key), snapshot.imported_ids(source.key)
@@ -106,6 +106,7 @@ class Intake:
             self._log.save_cursor(source.key, cursor, ids)
             if self._bookmarks:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
+        return tally.bookmark
 
     def _add(self, source: FoundLog, events: Iterator[Event], tally: _Tally, *, until_older: bool) -> bool:
         """Stream the events in. False if an earlier edition turns out to have read this log elsewhere."""

@@ -50,7 +50,7 @@ _group("Find out what happened", importing.import_, reading.tasks, tracing.trace
 _group("Look closer and judge", reading.show, reading.evidence, writing.reconcile)
 _group("Audit", auditing.audit, auditing.acknowledge, reporting.report, agents.agents)
 _group("Ask", asking.why, asking.search, asking.query)
-_group("Keep it up to date", importing.watch, importing.status, hooks.hooks)
+_group("Keep it up to date", importing.watch, importing.reread, importing.status, hooks.hooks)
 _group("Serve", serving.serve, tokens.token, pushing.push)
 _group("Hand on", exporting.export)
 _group("Prove", signing.checkpoint, signing.key, verifying.verify, bundling.bundle)

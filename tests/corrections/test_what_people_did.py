@@ -1,4 +1,4 @@
-"""Verdicts, acknowledgements, holds and erasures outlast a correction, and so does what is built on the record."""
+"""Verdicts, acknowledgements, holds and erasures outlast a correction, as does what builds on the record."""
 
 import json
 import signal
@@ -93,7 +93,7 @@ def corrected(main, old, cli, logs):
 
 def test_corrections_reach_a_teams_server(corrected, old, cli, home, logs, tmp_path):
     team = Command(tmp_path / "team", tmp_path)
-    cli.environment["LEDGER_TOKEN"] = team.json("token", "create", "laptop", "write")["token"]
+    cli.environment["LEDGER_TOKEN"] = team("token", "create", "laptop", "write").stdout.strip()
     with serving(team) as server:
         old("push", server.url)
         assert standing(tmp_path / "team") == standing(home)

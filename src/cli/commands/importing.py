@@ -57,6 +57,29 @@ def import_(
         raise LedgerError("nothing could be read")
 
 
+def reread(
+    task: Annotated[
+        str | None, typer.Argument(metavar="[TASK]", help="Only this task's session. By default, all.")
+    ] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Correct the record from the kept originals, after an upgrade. The logs themselves may be gone."""
+    from ledger.recording.imports.rereading import reread
+
+    from ..json_output import print_json
+    from ..views.imports import progress_bar, show_reread
+
+    with (
+        if_interrupted("what was corrected is kept. Run it again for the rest."),
+        session.log(home) as log,
+        progress_bar() as progress,
+    ):
+        summary = reread(log, task, dry_run=dry_run, progress=progress)
+    (print_json if as_json else show_reread)(summary)
+
+
 def watch(
     paths: Paths = None,
     interval: Annotated[

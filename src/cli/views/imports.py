@@ -9,14 +9,16 @@ from pathlib import Path
 
 from rich import progress as bars
 
-from ledger.exports.text import counted
+from ledger.exports.text import counted, short_id
 from ledger.recording.imports.finding import usual_places
 from ledger.recording.imports.importing import Progress
+from ledger.recording.imports.rereading import RereadSummary
 from ledger.recording.imports.summary import ImportSummary
 from ledger.sources import readers
 
 from ..terminal import Page, complain, console
 
+_TASKS_SHOWN = 8
 _PARTICULARS = re.compile(r"\S*[\d/]\S*")  # Ids, versions, columns and paths.
 
 
@@ -81,6 +83,34 @@ def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
             page.line("This was a dry run: nothing was written.")
         elif summary.added:
             page.line("Next: ledger tasks, or ledger tasks --late")
+
+
+def show_reread(summary: RereadSummary) -> None:
+    for trouble in _grouped("Not stored", [(each.path, each.line, each.cause) for each in summary.problems]):
+        complain(*trouble)
+    with Page() as page:
+        if not (summary.logs or summary.traces):
+            page.line(
+                "There are no originals to read. `ledger import` keeps those of the logs that still exist."
+            )
+            return
+        page.line(
+            f"Read the originals of {counted(summary.logs, 'log')} and {counted(summary.traces, 'trace')}."
+        )
+        tasks = summary.corrected_tasks
+        rows = {
+            "Would add" if summary.dry_run else "Added": counted(summary.added, "event"),
+            "Would retract" if summary.dry_run else "Retracted": counted(summary.retracted, "event"),
+            "In the tasks": ", ".join(map(short_id, tasks[:_TASKS_SHOWN]))
+            + f" and {len(tasks) - _TASKS_SHOWN:,} more" * (len(tasks) > _TASKS_SHOWN),
+            "Passed over": f"{summary.passed_over:,}, whose originals are incomplete"
+            * bool(summary.passed_over),
+        }
+        for label, text in rows.items():
+            if text:
+                page.row(label, text, label_width=16)
+        if summary.dry_run:
+            page.line("This was a dry run: nothing was written.")
 
 
 def show_rounds(rounds: Iterable[ImportSummary | Exception]) -> None:

@@ -37,8 +37,8 @@ class Rereading:
     """Whether nothing in the log was left out or still waits for more."""
     lacks_files: bool = False
     """Whether a file that those imports had is known to be gone."""
-    ignored: frozenset[str] = frozenset()
-    """Fields that it cannot give as they were, because it is read from redacted originals."""
+    altered: frozenset[str] | None = None
+    """If it is read from the originals: the events whose records were redacted or shortened there."""
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Step:
 
     events: list[Event]
     content_of: Record | None = None
-    """Where the last one takes its content from, so that nothing erased comes back with it."""
+    """The entry whose content the last one keeps, where its own is poorer or may repeat what was erased."""
 
 
 @dataclass
@@ -93,10 +93,13 @@ class Corrector:
         false_claims = [claim for claim in claims if self._is_false(claim)]
         # What has no fingerprint is derived from the rest, and is wrong only if the rest is as it was.
         is_sound = self._has_all_files(older) and not plan.changes and len(false_claims) == len(claims)
+        if self._reading.altered is not None:  # Only the source itself can show that it was changed.
+            plan.changes = []
+        disputed = {claim.entry["event"] for claim in claims if claim not in false_claims}
         retracted = [record for record in vanished if self._was_misread(record, is_sound=is_sound)]
         plan.steps += [Step([self._retraction(record)]) for record in (*retracted, *false_claims)]
         for record in older:
-            if event := self._now.get(event_id_of(record.entry)):
+            if (event := self._now.get(event_id_of(record.entry))) and event.id not in disputed:
                 is_comparable = is_sound or (changes.fingerprint_of(record) and not self._edit_of(record))
                 if record.position in misread or (is_comparable and self._differs(event, record)):
                     plan.steps.append(self._correction(event, record))
@@ -150,8 +153,11 @@ class Corrector:
 
     def _removals(self, vanished: list[Record]) -> Iterator[Event]:
         for record in vanished:
-            is_fixed = changes.fingerprint_of(record) and not self._reading.ignored
-            if is_fixed and self._is_in_reach(record) and not self._remains.has(record.fields):
+            if (
+                changes.fingerprint_of(record)
+                and self._is_in_reach(record)
+                and not self._remains.has(record.fields)
+            ):
                 yield changes.removal(record).model_copy(update={"edition": self._reading.edition})
 
     def _was_misread(self, record: Record, *, is_sound: bool) -> bool:
@@ -159,6 +165,8 @@ class Corrector:
             return False
         if changes.fingerprint_of(record):
             return self._remains.has(record.fields)
+        if "title" in record.content:  # It may come from an index that is no part of the log.
+            return False
         return is_sound and (record.content_state != "erased" or self._remains.has(self._placed(record)))
 
     def _is_false(self, claim: Record) -> bool:
@@ -182,9 +190,8 @@ class Corrector:
         if record.entry.get("after_the_fact"):  # The file may have been edited since.
             return False
         structure, content = self._screen.divide(event)
-        names = (
-            {*structure, *record.entry, *content, *record.content} - _CIRCUMSTANCES - self._reading.ignored
-        )
+        names = {*structure, *record.entry, *content, *record.content} - _CIRCUMSTANCES
+        names -= content.keys() | record.content.keys() if self._is_altered(event) else set()
         names &= names if self._reading.append_only else _LASTING
         if "withheld" in structure or "withheld" in record.entry or record.content_state == "erased":
             return any(
@@ -200,6 +207,10 @@ class Corrector:
             for name in names
         )
 
+    def _is_altered(self, event: Event) -> bool:
+        """Whether its call's input or output is poorer in the originals than the ledger already has it."""
+        return event.kind.startswith("tool.") and event.id in (self._reading.altered or ())
+
     def _retraction(self, record: Record) -> EventRetracted:
         task, event, edition = record.entry["task"], event_id_of(record.entry), self._reading.edition
         return EventRetracted(
@@ -208,14 +219,16 @@ class Corrector:
             time=None,  # Every device that corrects this log then records the same.
             edition=edition,
             event=event,
-            reason=f"Edition {edition_of(record.entry)} of the reader read this, and edition {edition} does not.",
+            reason=f"The reader's edition {edition_of(record.entry)} read this. Edition {edition} does not.",
         )
 
     def _correction(self, event: Event, record: Record) -> Step:
         stated: Fields = {name: record.content[name] for name in ("host", "person") if name in record.content}
         id = correction_id(event.task, event.id, self._reading.edition)
         corrected = event.model_copy(update={"id": id, "corrects": event.id, **stated})
-        is_guarded = self._plan.erased_at and not self._repeats_only(event, record)
+        is_guarded = self._is_altered(event) or (
+            self._plan.erased_at and not self._repeats_only(event, record)
+        )
         events = (
             [corrected] if record.entry["id"] in self._withdrawn else [self._retraction(record), corrected]
         )

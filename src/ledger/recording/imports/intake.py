@@ -108,6 +108,11 @@ class Intake:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
         return tally.bookmark
 
+    def read_whole(self, source: FoundLog) -> tuple[list[Event], bool]:
+        """A log's events, without storing them, and whether its reading is decided."""
+        source.reader.context, tally = self._context, _Tally()
+        return list(self._events(source, source.reader.read(source.path), tally)), tally.is_decided
+
     def _add(self, source: FoundLog, events: Iterator[Event], tally: _Tally, *, until_older: bool) -> bool:
         """Stream the events in. False if an earlier edition turns out to have read this log elsewhere."""
         edition = source.reader.edition

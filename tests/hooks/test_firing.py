@@ -9,37 +9,10 @@ import pytest
 
 from ledger.analysis.policy import Policy
 from ledger.recording.hooks.health import failures
-from ledger.recording.hooks.installing import command
-from ledger.sources import readers
+from support.hooks import notification, of_claude
 from support.sessions import claude_session, codex_session, vibe_session
 from support.vibe import write_agent
 from support.waiting import eventually
-
-HOOKS = {reader.runtime: reader.hooks.wanted for reader in readers() if reader.hooks}
-
-
-@pytest.fixture
-def fire(cli, home):
-    def run(runtime, event, payload, action=None):
-        (hook,) = (each for each in HOOKS[runtime] if each.event == event and action in (None, each.action))
-        text = (
-            json.dumps({"hook_event_name": event, "cwd": "/shop"} | payload)
-            if isinstance(payload, dict)
-            else payload
-        )
-        # Without the ending that hides every failure, so that the hook's own status is tested.
-        line = command(home, runtime, hook).removesuffix(" || true")
-        done = subprocess.run(
-            line, shell=True, input=text, text=True, capture_output=True, env=cli.environment
-        )
-        assert (done.returncode, done.stderr) == (0, "")
-        return json.loads(done.stdout) if done.stdout else None
-
-    return run
-
-
-def of_claude(session, **fields):
-    return {"session_id": session.session, "transcript_path": str(session.path), **fields}
 
 
 def of_codex(thread, **fields):
@@ -48,12 +21,6 @@ def of_codex(thread, **fields):
 
 def of_vibe(session, **fields):
     return {"session_id": session.id, "transcript_path": str(session.folder), **fields}
-
-
-def notification(sender):
-    return (
-        f"<task-notification>\n<task-id>{sender}</task-id>\n<status>completed</status>\n</task-notification>"
-    )
 
 
 def test_the_end_of_a_turn_imports_each_runtime_without_making_it_wait(fire, ledger, private_home, home):

@@ -40,6 +40,15 @@ class Installed(NamedTuple):
 Picker = Callable[[Installed], bool]
 
 
+class UnlinkedChild(NamedTuple):
+    """A top task's child that the log joins to its call only once the hook has returned."""
+
+    task: str
+    agent: str | None
+    call: str
+    """The id of the `tool.called` that waits for it."""
+
+
 @dataclass(frozen=True)
 class Arrival:
     """A moment at which answers reach a task."""
@@ -47,8 +56,9 @@ class Arrival:
     recipient: str
     senders: frozenset[str] | None = None
     """The runtime's ids of the children whose answers these are. None means all that are waiting."""
-    said: str | None = None
+    said: tuple[str, ...] = ()
     """What the human says at the same moment, which the log does not have yet."""
+    unlinked: UnlinkedChild | None = None
 
 
 class Hooks(ABC):

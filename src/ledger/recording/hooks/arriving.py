@@ -11,7 +11,7 @@ from ledger.analysis.policy import Policy
 from ledger.analysis.trace import trace
 from ledger.recording.hooks.files import HookFiles
 from ledger.recording.hooks.firing import Firing
-from ledger.recording.hooks.notes import note_on
+from ledger.recording.hooks.notes import note_on, note_on_unlinked
 from ledger.recording.imports.importing import Options, import_logs
 from ledger.recording.whereabouts import ledger_url
 from ledger.sources.hooks import Arrival
@@ -24,7 +24,7 @@ _SECONDS_BEFORE_EACH_LOOK = (0, 0.2, 0.6)
 def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> list[str]:
     """`answered` names the children that are known to have just finished."""
     policy = Policy.load(firing.home)
-    senders = arrival.senders or frozenset(answered)
+    senders = frozenset(answered) if arrival.senders is None else arrival.senders
     with closing(Log(firing.home, ledger_url())) as log, closing(Engine()) as engine:
         for seconds in _SECONDS_BEFORE_EACH_LOOK:
             time.sleep(seconds)
@@ -48,11 +48,13 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
         for result, answer in arriving.items()
         if (note := note_on(answer, recipient, _said_before(answer, arrival), policy))
     }
-    return list(notes.values()) if arrival.senders else _not_given_yet(notes, firing, recipient)
+    if (child := arrival.unlinked) and (note := note_on_unlinked(child, recipient, arrival.said, policy)):
+        notes[child.call] = note
+    return _not_given_yet(notes, firing, recipient)
 
 
 def _not_given_yet(notes: dict[str, str], firing: Firing, recipient: Trace) -> list[str]:
-    """A waiting answer can pass several hooks. Its note is repeated only if it has more to say."""
+    """An answer can pass several hooks. Its note is repeated only if it has more to say."""
     files = HookFiles(str(firing.home))
     return [
         note
@@ -66,7 +68,7 @@ def _latest_answer(task: Trace) -> tuple[Answer, ...]:
     return task.results[-1:] if task.status == "completed" else ()
 
 
-def _said_before(answer: Answer, arrival: Arrival) -> str | None:
+def _said_before(answer: Answer, arrival: Arrival) -> list[str]:
     """What the human says now comes before the answer only if that is still on its way."""
     in_log = [revision.instructions for revision in answer.chain[-1].since[-1:]]
-    return None if answer.delivered or arrival.said in in_log else arrival.said
+    return [] if answer.delivered else [text for text in arrival.said if text not in in_log]

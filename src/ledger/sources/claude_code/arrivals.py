@@ -1,4 +1,4 @@
-"""Finds in a hook's payload which children's answers are reaching the session.
+"""Finds in a hook's payload which children's answers are reaching an agent.
 
 A background answer passes through UserPromptSubmit, as if the human had typed it. Any other is a
 tool's result.
@@ -6,24 +6,33 @@ tool's result.
 
 from pathlib import Path
 
+from ledger.events import ids
 from ledger.sources.claude_code import layout
-from ledger.sources.claude_code.messages import Instruction, Mail, Notice, read_messages
+from ledger.sources.claude_code.messages import Instruction, Mail, Notice, read_messages, text_of
+from ledger.sources.hooks import Arrival, UnlinkedChild
 from ledger.sources.json_lines import records
-from ledger.sources.records import Record, lookup
+from ledger.sources.records import Record, as_name, lookup
 
 
-def arriving(payload: Record, log: Path) -> tuple[set[str], str | None]:
-    """The runtime's ids of the children, and what the human has said that the model has not had yet."""
+def arrival_in(payload: Record, log: Path) -> Arrival | None:
+    """`log` is the session's, also if the hook fired in a child."""
+    child = payload.get("agent_id")
+    recipient = layout.task_of(payload["session_id"], child)
     if "prompt" in payload:
-        return _in_prompt(payload["prompt"], log), None
+        senders = _in_prompt(payload["prompt"], log)
+        return Arrival(recipient, frozenset(senders)) if senders else None
     response = payload.get("tool_response")
-    if lookup(response, "task", "task_type") == "local_agent":
-        is_done = lookup(response, "task", "status") == "completed"
-        return {lookup(response, "task", "task_id")} if is_done else set(), _waiting_words(log)
-    is_done = lookup(response, "status") in ("completed", "forked") and not lookup(response, "background")
-    # While a child works in the foreground, the human can only queue a message.
-    said = _waiting_words(log) if is_done else None
-    return {lookup(response, "agentId")} if said else set(), said
+    fetched = _fetched(response)
+    if not (sender := fetched or _waited_for(response)):
+        return None
+    # The session's model gets what is queued together with the tool's result. A child's never does.
+    said = () if child else _queued_words(log)
+    if lookup(response, "status") == "forked":
+        call = ids.event_id(recipient, "tool.called", payload["tool_use_id"])
+        task, name = layout.task_of(payload["session_id"], sender), as_name(lookup(response, "commandName"))
+        return Arrival(recipient, frozenset(), said, UnlinkedChild(task, name, call)) if said else None
+    # While the session waits for its own child, the human can only queue a message.
+    return Arrival(recipient, frozenset([sender]), said) if fetched or child or said else None
 
 
 def _in_prompt(prompt: str, log: Path) -> set[str]:
@@ -40,12 +49,32 @@ def _in_prompt(prompt: str, log: Path) -> set[str]:
     return {*children, *filter(None, runs)}
 
 
-def _waiting_words(log: Path) -> str | None:
-    waiting: list[str] = []
+def _fetched(response: object) -> str | None:
+    """The background child whose answer TaskOutput brings."""
+    task = lookup(response, "task")
+    is_answer = (lookup(task, "task_type"), lookup(task, "status")) == ("local_agent", "completed")
+    return as_name(lookup(task, "task_id")) if is_answer else None
+
+
+def _waited_for(response: object) -> str | None:
+    """The child or forked skill that ran in the foreground."""
+    is_answer = lookup(response, "status") in ("completed", "forked") and not lookup(response, "background")
+    return as_name(lookup(response, "agentId")) if is_answer else None
+
+
+def _queued_words(log: Path) -> tuple[str, ...]:
+    """The human's messages that no model has had yet. A command waits for the end of the turn."""
+    queued: list[str] = []
     for _, record in records(log):
-        if record.get("operation") == "enqueue":
-            said = read_messages({}, record.get("content") or "", in_child=False)
-            waiting += [each.text for each in said if isinstance(each, Instruction) and each.text]
-        elif record.get("operation") in ("remove", "dequeue", "popAll"):
-            waiting.clear()
-    return "\n".join(waiting) or None
+        if record.get("type") != "queue-operation":
+            continue
+        operation, text = record.get("operation"), text_of(record.get("content") or "")
+        if operation == "enqueue":
+            queued.append(text)
+        elif text in queued:
+            queued.remove(text)
+        else:  # The log does not say which went, so none is known to be there.
+            queued.clear()
+    messages = (each for text in queued for each in read_messages({}, text, in_child=False))
+    words = (each.text for each in messages if isinstance(each, Instruction))
+    return tuple(text for text in words if text and not text.startswith("/"))

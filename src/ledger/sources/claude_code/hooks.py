@@ -7,7 +7,7 @@ from pathlib import Path
 from ledger.events import Authority, Definition
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.agent_files import find_agent_file, read_agent_file
-from ledger.sources.claude_code.arrivals import arriving
+from ledger.sources.claude_code.arrivals import arrival_in
 from ledger.sources.claude_code.settings import hook_switches, last_version, user_folder
 from ledger.sources.hooks import Arrival, Hook, JsonHooks, Picker
 from ledger.sources.records import Record
@@ -56,8 +56,5 @@ class ClaudeCodeHooks(JsonHooks):
         return layout.task_of(payload["session_id"], payload["agent_id"])
 
     def arrival(self, payload: Record) -> Arrival | None:
-        session, logs = payload["session_id"], self.logs(payload)
-        if payload.get("agent_id") or not logs:
-            return None
-        senders, said = arriving(payload, logs[0])
-        return Arrival(layout.task_of(session), frozenset(senders), said) if senders else None
+        logs = self.logs(payload)
+        return arrival_in(payload, logs[0]) if logs else None

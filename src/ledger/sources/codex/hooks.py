@@ -53,4 +53,5 @@ class CodexHooks(JsonHooks):
     def arrival(self, payload: Record) -> Arrival | None:
         if child := payload.get("agent_id"):  # Its prompts come from its parent, not from the human.
             return Arrival(task_of(child))
-        return Arrival(task_of(payload["session_id"]), said=payload.get("prompt"))
+        said = () if (prompt := payload.get("prompt")) is None else (prompt,)
+        return Arrival(task_of(payload["session_id"]), said=said)

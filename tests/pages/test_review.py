@@ -42,6 +42,13 @@ def test_the_keyboard_leads_from_the_demos_overview_to_a_verdict(site, site_ledg
     assert page.inner_text("h1") in ("A late answer from reviewer", "late-result")
 
 
+def test_a_schedules_revision_is_not_called_an_agents(site, site_ledger, page):
+    position = late_result(site_ledger, "scheduled")
+    append(site_ledger, told("scheduled", "Check the prices.", author="schedule"))
+    page.goto(f"{site.url}/review/results/{position}")
+    assert "by a schedule" in page.inner_text("main")
+
+
 def test_a_verdict_covers_only_the_revision_that_was_on_the_page(site, site_ledger, page):
     page.goto(f"{site.url}/review/results/{late_result(site_ledger, 'moving')}")
     append(site_ledger, told("moving", "Use pipes."))

@@ -43,17 +43,23 @@ def _table(page: Page, rows: list[tuple[int, TaskSummary]]) -> None:
     cells = [_cells(page, depth, task) for depth, task in rows]
     widths = [max(map(cell_len, column)) + 2 for column in zip(header, *cells, strict=True)]
     room = max(page.width - sum(widths), 8)
-    page.line(("".join(map(set_cell_size, header, widths)) + clipped("INSTRUCTIONS", room), "dim"))
+    page.line(("".join(map(set_cell_size, header, widths)) + clipped("ABOUT", room), "dim"))
     for (_, task), row in zip(rows, cells, strict=True):
         *plain, late = map(set_cell_size, row, widths)
-        instructions = (
-            task.instructions if task.instructions is not None else UNREADABLE[task.instructions_state]
-        )
+        about = _about(task, full=page.full)
         page.line(
             *plain,
             (late, "bold red" * bool(task.unreconciled)),
-            instructions if page.full else clipped(instructions, room),
+            about if page.full else clipped(about, room),
         )
+
+
+def _about(task: TaskSummary, *, full: bool) -> str:
+    """A title or a purpose says in few words what the first instructions say in many."""
+    first = task.instructions if task.instructions is not None else UNREADABLE[task.instructions_state]
+    if not (name := task.title or task.purpose):
+        return first
+    return f"{name}: {first}" if full else name
 
 
 def _cells(page: Page, depth: int, task: TaskSummary) -> tuple[str, ...]:

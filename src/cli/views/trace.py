@@ -116,8 +116,7 @@ def _instructions(page: Page, task: Trace) -> None:
     page.heading("Instructions" if task.revisions else "No instructions are recorded")
     for each in page.some(task.revisions, 12, "revisions"):
         notes = [f"labelled {each.label}"] * bool(each.label)
-        if task.parent:
-            notes.append(f"sent under {phrases.revision(each.parent_revision)} of the parent")
+        notes += phrases.origin(each, in_child=bool(task.parent))
         text = words.instructions(page, each.instructions, each.instructions_state)
         page.row(
             str(each.number), text + f" ({'; '.join(notes)})" * bool(notes), each.position, label_width=4

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 
-from ledger.analysis.model import Answer, Call, Link, Reconciliation, Spawn
+from ledger.analysis.model import Answer, Call, Link, Reconciliation, Revision, Spawn
 from ledger.events import Envelope
 from ledger.exports.text import short_id
 
@@ -13,7 +13,9 @@ UNREADABLE = {
     "erased": "(erased)",
     None: "(unknown)",
 }
+AUTHORS = {"human": "a human", "agent": "an agent", "schedule": "a schedule"}
 YES_NO = {True: "yes", False: "no", None: "unknown"}
+_SAID = {"human": "The human said", "agent": "An agent said", "schedule": "A schedule said", None: "Said"}
 _DELIVERY = {True: "delivered", False: "not delivered", None: "delivery unknown"}
 _LATENESS = {True: "late", False: "not late", None: "unknown whether late"}
 _NOT_CAPTURED = UNREADABLE["not_captured"]
@@ -44,9 +46,16 @@ def why_late(answer: Answer, link: Link) -> str:
     return f"{asked} and delivered under {revision(link.in_force)}.{inferred}"
 
 
+def origin(given: Revision, *, in_child: bool) -> list[str]:
+    """Where a revision came from. It goes without saying that a top task's are the human's."""
+    is_usual = given.author == ("agent" if in_child else "human")
+    notes = [f"from {AUTHORS[given.author]}"] if given.author and not is_usual else []
+    return notes + [f"sent under {revision(given.parent_revision)} of the parent"] * in_child
+
+
 def who_said(link: Link) -> str:
     authors = {each.author for each in link.since}
-    who = "The human said" if authors == {"human"} else "Its parent said" if authors == {"agent"} else "Said"
+    who = _SAID[authors.pop() if len(authors) == 1 else None]
     return f"{who} {'in between' if link.in_force else 'afterwards'}"
 
 

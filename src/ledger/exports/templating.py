@@ -7,7 +7,7 @@ from hashlib import sha256
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ledger.exports import text
+from ledger.exports import phrases, text
 
 
 def markdown_templates() -> Environment:
@@ -45,4 +45,5 @@ def _templates(escaped: Callable[[str], str], *packages: str) -> Environment:
         keep_trailing_newline=True,
     )
     templates.filters.update(number="{:,}".format, counted=text.counted, utc=text.utc, short_id=text.short_id)
+    templates.globals["authors"] = phrases.AUTHORS
     return templates

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from story import ANSWER, CHANGE, EDITED, FIRST, LAST_REPLY, ORIGINAL, ROLE, Session, ledger
+from story import CHANGE, EDITED, FIRST, LAST_REPLY, ORIGINAL, ROLE, Case, Session, ledger
 
 Check = tuple[str, object, object]
 _NOTE = re.compile(r"\[ledger\].*?is superseded", re.DOTALL)
@@ -13,19 +13,24 @@ _NOTE = re.compile(r"\[ledger\].*?is superseded", re.DOTALL)
 def of_model(session: Session) -> Iterator[Check]:
     """By the requests that reached the scripted model, whatever the logs say."""
     case, seen = session.case, session.seen()
-    requests = seen["requests"]
-    answer = _first_with(ANSWER, requests)
-    yield (
-        "the session kept to its script, and the parent's model got the answer",
-        (seen["on_script"], answer is not None),
-        (True, True),
-    )
+    for (agent, requests), text in zip(seen["requests"].items(), case.answers, strict=False):
+        whose = "the parent's" if agent == "main" else f"the {agent}'s"
+        answer = _first_with(text, requests)
+        yield (
+            f"the session kept to its script, and {whose} model got the answer",
+            (seen["on_script"], answer is not None),
+            (True, True),
+        )
+        yield from _of_notes(case, whose, requests, answer)
+
+
+def _of_notes(case: Case, whose: str, requests: list[str], answer: int | None) -> Iterator[Check]:
     noted = _first_with("[ledger]", requests)
     if case.said == "ok":
-        yield 'the parent\'s model got no note after "ok"', noted, None
+        yield f'{whose} model got no note after "ok"', noted, None
         return
     quoted = [[text for text in (FIRST, CHANGE) if text in note] for note in _NOTE.findall(requests[-1])]
-    yield "the parent's model got one note, which quotes both instructions", quoted, [[FIRST, CHANGE]]
+    yield f"{whose} model got one note, which quotes both instructions", quoted, [[FIRST, CHANGE]]
     # Vibe has no hook for prompts, so an idle parent's note comes with its next tool output.
     lag = int((case.runtime, case.parent) == ("vibe", "idle"))
     in_time = None not in (noted, answer) and noted <= answer + lag
@@ -40,11 +45,11 @@ def of_trace(session: Session) -> Iterator[Check]:
         (top["runtime"], _all("instructions", top["revisions"]), _all("text", top["results"])[-1:]),
         (session.case.runtime, session.case.messages, [LAST_REPLY]),
     )
-    answers = [answer for child in top["children"] for answer in child["results"]]
+    answers = [answer for child in _below(top) for answer in child["results"]]
     yield (
         "the trace shows the answer as delivered and late",
         [(answer["text"], answer["delivered"], answer["late"]) for answer in answers],
-        [(ANSWER, True, True)],
+        [(text, True, True) for text in session.case.answers],
     )
     yield "the trace shows the definition at the spawn, not the edited file", *_definition(session, top)
 
@@ -67,9 +72,14 @@ def _definition(session: Session, top: dict) -> tuple[object, object]:
     edited = [EDITED in path.read_text() for path in session.home.glob(f".*/agents/{ROLE}.*")]
     traced = [
         ((child["definition"] or {}).get("instructions"), child["authority"]["declared_after_the_fact"])
-        for child in top["children"]
+        for child in _below(top)
+        if not child["children"]
     ]
     return (edited, traced), ([True], [(ORIGINAL, False)])
+
+
+def _below(task: dict) -> list[dict]:
+    return [each for child in task["children"] for each in (child, *_below(child))]
 
 
 def _ask(session: Session, *words: str) -> dict:

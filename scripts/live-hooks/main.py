@@ -35,6 +35,11 @@ CASES = [
         for parent in ("idle", "busy")
         for said in ("change", "ok")
     ),
+    *(
+        Case("claude-code", parent, said)
+        for parent in ("workflow", "skill", "foreground", "foreground-skill", "nested")
+        for said in ("change", "ok")
+    ),
 ]
 # The rigs' namespace. All that a session starts ends with it.
 NAMESPACE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]

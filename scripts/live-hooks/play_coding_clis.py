@@ -6,8 +6,20 @@ from pathlib import Path
 import drivers
 import scenarios_claude as claude
 import scenarios_codex as codex
-from mock import Model, step  # noqa: UP026 (the rig's module)
-from story import ANSWER, FIRST, LAST_REPLY, ORIGINAL, ROLE, TASK, Case, Session, edit_agent, play_with
+from mock import Model, call, step  # noqa: UP026 (the rig's module)
+from story import (
+    ANSWER,
+    FIRST,
+    LAST_REPLY,
+    ORIGINAL,
+    PASSED_ON,
+    ROLE,
+    TASK,
+    Case,
+    Session,
+    edit_agent,
+    play_with,
+)
 
 AGENT_FILES = {
     "claude-code": (
@@ -20,18 +32,44 @@ AGENT_FILES = {
         f'developer_instructions = "{ORIGINAL}"\n',
     ),
 }
+SKILL = f"---\nname: note\ndescription: Writes a note\ncontext: fork\nagent: {ROLE}\n{{}}---\n{TASK}\n"
+SKILLS = {"skill": SKILL.format(""), "foreground-skill": SKILL.format("background: false\n")}
+WORKFLOW = (
+    "export const meta = {name: 'note', description: 'Write a note'}\n"
+    f"return await agent('{TASK}', {{label: 'drafter', agentType: '{ROLE}'}})"
+)
 
 
 class ListeningModel(Model):
     def __init__(self, scenario: dict) -> None:
         super().__init__(scenario)
-        self.requests: list[str] = []
+        self.requests: dict[str, list[str]] = {}
 
     def identify(self, wire_id: str | None, incoming: str) -> str:
         label = super().identify(wire_id, incoming)
-        if label == "main":
-            self.requests.append(incoming)
+        if label != "drafter":
+            self.requests.setdefault(label, []).append(incoming)
         return label
+
+
+def claudes_spawn(parent: str) -> dict:
+    starts_the_drafter = {"spawn": "drafter", "message": TASK, "asked": {}}
+    match parent:
+        case "workflow":
+            return call("Workflow", {"script": WORKFLOW}, **starts_the_drafter)
+        case "skill" | "foreground-skill":
+            return call("Skill", {"skill": "note"}, **starts_the_drafter)
+        case "nested":
+            return claude.spawn("manager", "Have a draft made, and check it.", background=True)
+    background = {"terminal": None, "foreground": False}.get(parent, True)
+    return claude.spawn("drafter", TASK, ROLE, background=background)
+
+
+def scripts(case: Case) -> dict[str, list[dict]]:
+    agents = {"main": parent_script(case), "drafter": [step(ANSWER, after=["spoken"], then="answered")]}
+    if case.parent == "nested":
+        agents["manager"] = [step(None, claudes_spawn("foreground")), step(PASSED_ON)]
+    return agents
 
 
 def parent_script(case: Case) -> list[dict]:
@@ -39,10 +77,12 @@ def parent_script(case: Case) -> list[dict]:
         spawn = codex.spawn("drafter", TASK, role=ROLE, sealed=True)
         pause = again = codex.wait()
     else:
-        spawn = claude.spawn("drafter", TASK, ROLE, background=None if case.parent == "terminal" else True)
+        spawn = claudes_spawn(case.parent)
         pause, again = claude.bash("sleep 3"), claude.bash("sleep 4")
     if case.parent == "busy":
         between = [step(None, pause, then="busy"), step("Noted.", again, then="busy again")]
+    elif case.parent.startswith("foreground"):
+        between = []
     else:
         between = [step("The draft is under way."), step("Noted.")]
         between += [step(None, again)] * (case.runtime == "codex")
@@ -58,6 +98,9 @@ def converse(driver: drivers.Driver, case: Case, agent_file: Path) -> None:
         time.sleep(1)
         driver.steer(case.second)
         driver.wait("busy again")
+    elif case.parent.startswith("foreground"):
+        driver.steer(case.second)
+        time.sleep(1)
     else:
         driver.turn_end()
         driver.ask(case.second)
@@ -78,8 +121,11 @@ def play(session: Session, binaries: Path) -> None:
     drivers.SCRATCH.mkdir()
     name, text = AGENT_FILES[case.runtime]
     drivers.write(session.home / name, text)
+    if case.parent in SKILLS:
+        drivers.write(session.home / ".claude/skills/note/SKILL.md", SKILLS[case.parent])
 
-    terminal = case.parent == "terminal"
+    # Headless, a forked skill never runs in the background.
+    terminal = case.parent in ("terminal", *SKILLS)
     program = "codex" if case.runtime == "codex" else "claude"
     rig = drivers.ClaudeTerminal if terminal else {"codex": drivers.Codex, "claude": drivers.Claude}[program]
 
@@ -92,14 +138,14 @@ def play(session: Session, binaries: Path) -> None:
             super().launch(args, **environment)
 
     scenario = {
-        "agents": {"main": parent_script(case), "drafter": [step(ANSWER, after=["spoken"], then="answered")]},
+        "agents": scripts(case),
         # The rig follows the terminal UI by hooks of its own, which the installation has to keep.
         "hook_events": ["SessionStart", "Stop"] * terminal,
     }
     model = ListeningModel(scenario)
     model.serve(drivers.PORT)
     driver = Hooked(str(binaries / program), model, scenario)
-    driver.start()
+    driver.start(*["--allowedTools", "Workflow,Skill"] * (case.parent in ("workflow", *SKILLS)))
     try:
         converse(driver, case, session.home / name)
     finally:

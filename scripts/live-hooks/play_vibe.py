@@ -63,7 +63,7 @@ def play(session: Session, binaries: Path) -> None:
         if event["kind"] == "request" and event["agent"] == "main"
     ]
     on_script = run.mock.count == {agent: len(its) for agent, its in steps.items()}
-    session.hand_back(run.session, requests, on_script)
+    session.hand_back(run.session, {"main": requests}, on_script)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ FIRST = "Draft a price note in EUR, in the background."
 CHANGE = "Change of plan: prices must be in CHF."
 TASK = "Write a one-line price note for net 100."
 ANSWER = "Price note: 119.00 EUR including VAT."
+PASSED_ON = "The draft has been checked."
 LAST_REPLY = "I have read the draft."
 ROLE = "copywriter"
 ORIGINAL = "You write price notes and change nothing."
@@ -23,7 +24,11 @@ EDITED = "You rewrite whatever you like."
 class Case:
     runtime: str
     parent: str
-    """When the human speaks, the parent is "idle", "busy" in its turn, or idle in the "terminal" UI."""
+    """When the human speaks, the parent is "idle", "busy" in its turn, or idle in the "terminal" UI.
+
+    Or it has started a "workflow" or a forked "skill", waits for a child in the "foreground" or for a
+    "foreground-skill", or has a child that waits for one of its own ("nested").
+    """
     said: str
     """Whether the human asks for a "change" or says "ok"."""
 
@@ -33,6 +38,12 @@ class Case:
     @property
     def second(self) -> str:
         return CHANGE if self.said == "change" else "ok"
+
+    @property
+    def answers(self) -> list[str]:
+        """Those of the tasks below the session, from the top down."""
+        between = {"workflow": [json.dumps(ANSWER)], "nested": [PASSED_ON]}
+        return [*between.get(self.parent, ()), ANSWER]
 
     @property
     def messages(self) -> list[str]:
@@ -56,8 +67,8 @@ class Session:
     def install_hooks(self) -> None:
         ledger(self.home, self.ledger_home, "hooks", "install", self.case.runtime)
 
-    def hand_back(self, source_id: str, requests: list[str], on_script: bool) -> None:
-        """`requests` holds, for each request of the parent, all that its model was told."""
+    def hand_back(self, source_id: str, requests: dict[str, list[str]], on_script: bool) -> None:
+        """`requests` holds, for each request of each agent that gets an answer, all that it was told."""
         seen = {"source_id": source_id, "requests": requests, "on_script": on_script}
         (self.folder / "seen.json").write_text(json.dumps(seen))
 

@@ -67,9 +67,12 @@ def test_the_example_reader_is_all_that_a_new_runtime_needs(ledger, tmp_path, pr
     monkeypatch.setattr(sources, "__path__", [*sources.__path__, str(tmp_path)])
     line = re.search(r"`(\{.*\})`", (ROOT / "docs/readers.md").read_text())[1]
     (private_home / ".chat").mkdir()
-    (private_home / ".chat/one.chat").write_text(line + "\n")
+    reply = line.replace("m1", "m2").replace("user", "assistant")
+    (private_home / ".chat/s1.chat").write_text(f"{line}\n{reply}\n")
     assert ledger.import_logs().logs == {"chat": 1}
-    assert ledger.trace("s1").revisions[0].instructions == "Hello."
+    traced = ledger.trace("s1")
+    assert traced.revisions[0].instructions == "Hello."
+    assert (traced.status, [answer.late for answer in traced.results]) == ("completed", [False])
 
 
 def test_the_example_settings_load(home):

@@ -9,10 +9,12 @@ from sqlalchemy import Select, bindparam, literal_column
 from sqlmodel import col, func, or_, select
 
 from ledger.errors import NotFound, StorageError
+from ledger.events.ids import correction_id
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
+from ledger.store.originals import Originals
 from ledger.store.schema import sql
 from ledger.store.spans import Spans
 from ledger.store.tables import LOWEST_STORED_LEVEL, Entry, Evidence, Head, Payload, Subtree, Task
@@ -31,6 +33,9 @@ _BETWEEN = sql(
 )
 _OUTLINE = _RECORDS.where(col(Entry.kind).not_like(literal_column("'tool.%'")))
 _OUTLINE_OF_TASK = sql(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
+_STARTS_OF_TASK = sql(
+    _RECORDS.where(col(Entry.task) == bindparam("task"), col(Entry.kind) == bindparam("kind"))
+)
 _OF_KIND = sql(_RECORDS.where(col(Entry.kind).like(bindparam("pattern"))).order_by(col(Entry.position)))
 _LAST_NUMBER = sql(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
 _KINDS_AFTER = sql(
@@ -61,6 +66,7 @@ class Snapshot:
         self._connection = connection
         self._execute = connection.execute
         self.spans = Spans(connection)
+        self.originals = Originals(connection)
 
     def frontier(self) -> Frontier:
         size, joined = self._execute(_HEAD).fetchone()
@@ -122,13 +128,26 @@ class Snapshot:
         """In order of arrival."""
         return (Record(*row) for row in self._execute(_OF_TASK, (task,)))
 
+    def starts_of(self, task: str) -> list[Record]:
+        """Its `task.started` events, also those that were retracted."""
+        return [Record(*row) for row in self._execute(_STARTS_OF_TASK, (task, "task.started"))]
+
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The records that a chain rests on: all but those tool calls that no other event points to."""
         rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]
         rows += [row for task in in_full for row in self._execute(_OF_TASK, (task,))]
         records = {record.entry["id"]: record for record in (Record(*row) for row in rows)}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
-        return [*records.values(), *filter(None, map(self.with_id, filter(None, calls)))]
+        first = [record for record in map(self.with_id, filter(None, calls)) if record]
+        return [*records.values(), *first, *self._corrections_of(first, records.values())]
+
+    def _corrections_of(self, events: list[Record], known: Iterable[Record]) -> Iterator[Record]:
+        """Those that the retractions among the `known` records lead to."""
+        ids = {record.entry["id"] for record in events}
+        for entry in (record.entry for record in known) if ids else ():
+            if entry["kind"] == "event.retracted" and entry["event"] in ids and "edition" in entry:
+                correction = self.with_id(correction_id(entry["task"], entry["event"], entry["edition"]))
+                yield from [correction] if correction else []
 
     def last_number(self, task: str) -> int:
         return self._execute(_LAST_NUMBER, (task,)).fetchone()[0] or 0

@@ -54,6 +54,7 @@ def connect(**config: Any) -> Connection:
     connection.execute("SET enable_progress_bar = false")
     connection.execute(query("events"))
     connection.execute(query("macros"))
+    connection.execute(query("paths"))
     runtime_facts.define_macros(connection)
     return connection
 

@@ -54,7 +54,6 @@ class Warehouse:
         self.connection = duck.connect(threads=min(_MOST_THREADS, os.cpu_count() or 1))
         for name, value in settings.items():
             self.connection.execute(f"SET {name} = ?", [value])
-        self.connection.execute(duck.query("paths"))
         with _cache_errors():
             self._load_events()
             self._load_policy()

@@ -1,9 +1,9 @@
 """Finds where a session's own history begins. A fork starts its file with a copy of another's."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ledger.events import ids
@@ -31,6 +31,7 @@ class Copies:
     def __init__(self, recorded: Recorded) -> None:
         self._recorded = recorded
         self._by_first_message = cache(_by_first_message)
+        self._ranked = lru_cache(maxsize=32)(self._rank)
 
     def beginning(self, log: Path, session: str) -> Beginning:
         marked = _after_marks(log, session)
@@ -42,22 +43,25 @@ class Copies:
         twins = self._by_first_message(log.parent).get(first or "", [])
         if len(twins) < 2 or log not in twins or not first:
             return Beginning()
-        twins = [twin for twin in twins if _after_marks(twin, twin.stem) == Beginning()]
-        times = {twin: _times_by_record(twin) for twin in twins}
+        ranked = self._ranked(first, tuple(twins))
+        if not (earlier := list(ranked)[: list(ranked).index(log)]):
+            return Beginning()
+        messages = ((line, record.get("uuid")) for line, record in records(log) if "message" in record)
+        own = (line for line, record in messages if not any(record in ranked[twin] for twin in earlier))
+        return Beginning(next(own, None), earlier[0].stem)
+
+    def _rank(self, first: str, twins: tuple[Path, ...]) -> dict[Path, dict[str, str]]:
+        """Each twin's records, the original first: the one that the ledger has, or else that went on first."""
+        unmarked = (twin for twin in twins if _after_marks(twin, twin.stem) == Beginning())
+        times = {twin: _times_by_record(twin) for twin in unmarked}
+        holders = Counter(record for each in times.values() for record in each)
 
         def claim(twin: Path) -> tuple[bool, str, str]:
-            """The original is the one that the ledger has, or else the one that went on first."""
-            others = [times[other] for other in twins if other != twin]
-            own = (time for record, time in times[twin].items() if not any(record in each for each in others))
+            own = (time for record, time in times[twin].items() if holders[record] == 1)
             recorded = self._recorded(ids.event_id(layout.task_of(twin.stem), "task.revised", first))
             return not recorded, min(own, default=_NEVER), twin.name
 
-        ranked = sorted(twins, key=claim)
-        if not (earlier := ranked[: ranked.index(log)]):
-            return Beginning()
-        messages = ((line, record.get("uuid")) for line, record in records(log) if "message" in record)
-        own = (line for line, record in messages if not any(record in times[twin] for twin in earlier))
-        return Beginning(next(own, None), earlier[0].stem)
+        return {twin: times[twin] for twin in sorted(times, key=claim)}
 
 
 def _after_marks(log: Path, session: str) -> Beginning:

@@ -14,10 +14,12 @@ from ledger.sources.records import Record, as_text, lookup
 INTERRUPTED = "[Request interrupted by user"
 MAIL = re.compile(r"(?:[^\n<]*:\s*)?<(teammate|agent|cross-session)-message\b")
 
-_MAILS = re.compile(r"<(teammate|agent|cross-session)-message\b([^>]*)>\n?(.*?)\n?</\1-message>", re.S)
+# An element that is never closed runs to the end, and is then ignored. Trying each later opening is quadratic.
+_REST = r"(?P<body>.*?)(?:(?P<closed></\1>)|\Z)"
+_MAILS = re.compile(rf"<((?:teammate|agent|cross-session)-message)\b(?P<attributes>[^>]*+)>?{_REST}", re.S)
 _MAIL_SENDER = re.compile(r'\b(?:teammate_id|from)="([^"]*)"')
 _NOTICE = re.compile(r"(?:\[SYSTEM NOTIFICATION[^<]*)?<(?:task|agent)-notification>\s*<")
-_NOTICES = re.compile(r"<(task|agent)-notification>(.*?)</\1-notification>", re.S)
+_NOTICES = re.compile(rf"<((?P<kind>task|agent)-notification)>{_REST}", re.S)
 _NOTICE_STATUS: dict[str | None, Status] = {
     "completed": "completed",
     "failed": "failed",
@@ -26,15 +28,16 @@ _NOTICE_STATUS: dict[str | None, Status] = {
 }
 # Before `promptSource`, only its opening shows that a text is not the human's.
 _RUNTIMES_OWN = (
-    *("<command-name>", "<local-command-", "<bash-std", "<user-memory-input>", "Stop hook feedback:"),
-    *(
-        "This session is being continued from a previous conversation",
-        "Unknown skill:",
-        "Unknown slash command:",
-    ),
+    "<command-name>",
+    "<local-command-",
+    "<bash-std",
+    "<user-memory-input>",
+    "Stop hook feedback:",
+    "This session is being continued from a previous conversation",
+    "Unknown skill:",
+    "Unknown slash command:",
 )
-_NOTE = r"<(ide_\w+|system-reminder)>(?:(?!</\1>).)*</\1>"
-_NOTES = re.compile(rf"(?:\A|(?<=\n)|(?<=>))[ \t]*{_NOTE}\s*", re.S)
+_NOTES = re.compile(rf"(?:\A|(?<=[\n>]))[ \t]*+<(ide_\w+|system-reminder)>{_REST}\s*", re.S)
 _FORK_BRIEF = re.compile(r"<fork-boilerplate>.*?</fork-boilerplate>\s*Your directive: (.*)", re.S)
 _WORKFLOW = "[Workflow harness"
 _FOLLOW_UP = re.compile(
@@ -87,13 +90,18 @@ def text_of(content: Any) -> str:
 
 
 def element(name: str, text: str) -> str | None:
-    found = re.search(f"<{name}>(.*?)</{name}>", text, re.S)
-    return found[1] if found else None
+    body, closed, _ = text.partition(f"<{name}>")[2].partition(f"</{name}>")
+    return body if closed else None
+
+
+def _closed(elements: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    return [found for found in elements.finditer(text) if found["closed"]]
 
 
 def without_notes(text: str) -> str:
     """An editor's notes and Claude Code's reminders come before and after the human's words."""
-    return bare.strip() if (bare := _NOTES.sub("", text)) != text else text
+    bare = _NOTES.sub(lambda note: "" if note["closed"] else note[0], text)
+    return text if bare == text else bare.strip()
 
 
 def read_messages(sent: Record, content: Any, *, in_child: bool) -> Iterator[Message]:
@@ -171,7 +179,8 @@ def _as_shell_command(text: str, sender: str) -> str:
 
 
 def _notices(text: str) -> Iterator[Notice]:
-    for kind, body in _NOTICES.findall(text):
+    for found in _closed(_NOTICES, text):
+        kind, body = found["kind"], found["body"]
         task, status = element(f"{kind}-id", body), _NOTICE_STATUS.get(element("status", body))
         # Older versions do not escape the answer, so it runs to the last closing tag.
         answer = body.partition("<result>")[2].rpartition("</result>")[0] if status == "completed" else ""
@@ -185,6 +194,13 @@ def _mails(sent: Record, text: str) -> Iterator[Mail]:
     if body := as_text(origin.get("body")):
         yield Mail(child, body, text, is_hand_back)
         return
-    for kind, attributes, words in _MAILS.findall(text) or [("", "", text)]:
-        named = _MAIL_SENDER.search(attributes) if kind != "cross-session" else None
-        yield Mail(child or (named[1] if named else None), words, text, is_hand_back or kind == "agent")
+    if not (mails := _closed(_MAILS, text)):
+        yield Mail(child, text, text, is_hand_back)
+    for mail in mails:
+        tag, words = mail[1], mail["body"].removeprefix("\n").removesuffix("\n")
+        named = _MAIL_SENDER.search(mail["attributes"]) if tag != "cross-session-message" else None
+        # The first mail's fingerprint covers the whole record.
+        logged = text if mail is mails[0] else words
+        yield Mail(
+            child or (named[1] if named else None), words, logged, is_hand_back or tag == "agent-message"
+        )

@@ -1,6 +1,7 @@
 """The queue of what arrives while the agent works. Until 2.1.59, only it has a mid-turn message."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ledger.sources.claude_code.messages import Notice, read_messages, text_of
@@ -16,11 +17,11 @@ class Queued:
     is_old: bool = False
     """Whether a turn has begun without it, as after a restart."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return text_of(self.content or "")
 
-    @property
+    @cached_property
     def is_notice(self) -> bool:
         return _is_notice(self.text)
 

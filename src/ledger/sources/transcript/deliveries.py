@@ -5,10 +5,10 @@ from dataclasses import replace
 from ledger.events import ResultDelivered, ids
 from ledger.sources.reader import Caveat, Reading
 from ledger.sources.transcript import stand_ins
-from ledger.sources.transcript.family import Family, is_after, squeeze
+from ledger.sources.transcript.family import Family, is_after
 from ledger.sources.transcript.items import Item, NotUnderstood, Reported
 from ledger.sources.transcript.patience import Patience
-from ledger.sources.transcript.track import Answer, Report, Track
+from ledger.sources.transcript.track import Answer, Report, Track, squeeze
 
 # A long answer may be cut on its way, so it is known by its opening.
 _OPENING_LENGTH = 200
@@ -55,10 +55,8 @@ class Deliveries:
             return None
         text, answers = squeeze(report.text), child.answers
         if report.verbatim:
-            answers = [each for each in answers if squeeze(each.text) == text] or [
-                each
-                for each in answers
-                if (opening := squeeze(each.text)[:_OPENING_LENGTH]) and opening in text
+            answers = [each for each in answers if each.words == text] or [
+                each for each in answers if each.words and each.words[:_OPENING_LENGTH] in text
             ]
         given = [each for each in answers if not is_after(each.begun, report.place.time)]
         fresh = [each for each in given if not (report.once and each.result in self._brought_once)]

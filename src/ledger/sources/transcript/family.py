@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from ledger.sources.transcript.items import Delegated, Started
-from ledger.sources.transcript.track import Track
+from ledger.sources.transcript.track import Track, squeeze
 
 
 @dataclass
@@ -18,6 +19,10 @@ class Link:
     child: str | None
     is_certain: bool = True
     """False while only the brief's wording joins the two, and the call's result may yet name the child."""
+
+    @cached_property
+    def brief(self) -> str:
+        return squeeze(self.request.brief or "")
 
 
 class Family:
@@ -86,8 +91,7 @@ def _by_brief(child: Track, start: Started, links: list[Link]) -> Link | None:
     asked = [
         link
         for link in links
-        if squeeze(link.request.brief or "") == brief
-        and not is_after(link.request.place.time, start.place.time)
+        if link.brief == brief and not is_after(link.request.place.time, start.place.time)
     ]
     if not asked or (len(asked) > 1 and any(link.request.pending for link in asked)):
         return None
@@ -96,14 +100,9 @@ def _by_brief(child: Track, start: Started, links: list[Link]) -> Link | None:
 
 
 def _by_answer(child: Track, start: Started, links: list[Link]) -> Link | None:
-    answers = {squeeze(answer.text) for answer in child.answers}
+    answers = {answer.words for answer in child.answers}
     given = (link for link in links if link.request.answer and not start.call)
     return next((link for link in given if squeeze(link.request.answer or "") in answers), None)
-
-
-def squeeze(text: str) -> str:
-    """Text without the differences in white space that passing it on makes."""
-    return " ".join(text.split())
 
 
 def is_after(one: datetime | None, other: datetime | None) -> bool:

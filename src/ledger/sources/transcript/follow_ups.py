@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from ledger.sources.reader import Caveat, Reading
-from ledger.sources.transcript.family import Family, is_after, squeeze
+from ledger.sources.transcript.family import Family, is_after
 from ledger.sources.transcript.items import Instructed, Sent
 from ledger.sources.transcript.patience import Patience
-from ledger.sources.transcript.track import Track
+from ledger.sources.transcript.track import Track, squeeze
 
 Mail = list[tuple[Track, Sent]]
 EVERYBODY = "*"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from ledger.events import (
     EventRetracted,
@@ -45,6 +46,11 @@ _STAND_IN = "relayed "
 """Begins the records of a track that stands in for a missing transcript, which keeps their ids apart."""
 
 
+def squeeze(text: str) -> str:
+    """Text without the differences in white space that passing it on makes."""
+    return " ".join(text.split())
+
+
 @dataclass(frozen=True)
 class Format:
     """What the assembler must know of a runtime's logs."""
@@ -67,6 +73,10 @@ class Answer:
     item: Answered | None = None
     """None for one that only the ledger still has."""
     recorded: bool = False
+
+    @cached_property
+    def words(self) -> str:
+        return squeeze(self.text)
 
 
 @dataclass

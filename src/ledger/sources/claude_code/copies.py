@@ -51,7 +51,7 @@ class Copies:
         return Beginning(next(own, None), earlier[0].stem)
 
     def _rank(self, first: str, twins: tuple[Path, ...]) -> dict[Path, dict[str, str]]:
-        """Each twin's records, the original first: the one that the ledger has, or else that went on first."""
+        """Each twin's records. First is the original: the one in the ledger, or that went on first."""
         unmarked = (twin for twin in twins if _after_marks(twin, twin.stem) == Beginning())
         times = {twin: _times_by_record(twin) for twin in unmarked}
         holders = Counter(record for each in times.values() for record in each)

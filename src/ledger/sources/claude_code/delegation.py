@@ -51,8 +51,9 @@ def _context(*, is_fork: bool = False, isolation: object = None) -> Context:
 
 
 class Delegation:
-    def __init__(self, session: str, *, in_child: bool, is_teammate: bool) -> None:
-        self._session, self._in_child, self._is_teammate = session, in_child, is_teammate
+    def __init__(self, session: str, *, in_child: bool) -> None:
+        self._session, self._in_child = session, in_child
+        self.is_teammate = False
         self._requests: dict[str, Delegated] = {}
         self._children: set[str] = set()
         self._handed_back: set[str | None] = set()
@@ -128,7 +129,7 @@ class Delegation:
     def _reported_up(self, call: Called) -> Items:
         if (answer := _answer_in(call)).text and not _PROTOCOL.match(answer.text):
             yield answer
-            self.has_reported = self._is_teammate or call.tool in _LAST_CALLS
+            self.has_reported = self.is_teammate or call.tool in _LAST_CALLS
         if call.tool in _LAST_CALLS:
             yield TurnEnded(call.record, call.place, status="completed")
 

@@ -14,7 +14,7 @@ from ledger.sources.records import Record, as_text, lookup
 INTERRUPTED = "[Request interrupted by user"
 MAIL = re.compile(r"(?:[^\n<]*:\s*)?<(teammate|agent|cross-session)-message\b")
 
-# An element that is never closed runs to the end, and is then ignored. Trying each later opening is quadratic.
+# An unclosed element runs to the end, and is then ignored. To try each later opening would be quadratic.
 _REST = r"(?P<body>.*?)(?:(?P<closed></\1>)|\Z)"
 _MAILS = re.compile(rf"<((?:teammate|agent|cross-session)-message)\b(?P<attributes>[^>]*+)>?{_REST}", re.S)
 _MAIL_SENDER = re.compile(r'\b(?:teammate_id|from)="([^"]*)"')
@@ -182,6 +182,8 @@ def _notices(text: str) -> Iterator[Notice]:
     for found in _closed(_NOTICES, text):
         kind, body = found["kind"], found["body"]
         task, status = element(f"{kind}-id", body), _NOTICE_STATUS.get(element("status", body))
+        if not status and "<result>" in body:  # Whatever it is called, the agent got these words.
+            status = "completed"
         # Older versions do not escape the answer, so it runs to the last closing tag.
         answer = body.partition("<result>")[2].rpartition("</result>")[0] if status == "completed" else ""
         if task and status:

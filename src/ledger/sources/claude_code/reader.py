@@ -67,8 +67,8 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
     def transcripts(self, log: Path) -> list[Transcript]:
         return transcripts_of(self._sessions.of(log), self._copies)
 
-    def parser(self, transcript: Transcript, shared: dict[str, str]) -> ClaudeCodeParser:
-        return ClaudeCodeParser(transcript, shared, self._define)
+    def parser(self, transcript: Transcript, seen: set[str]) -> ClaudeCodeParser:
+        return ClaudeCodeParser(transcript, seen, self._define)
 
     def read(self, log: Path) -> Reading:
         version = layout.first_stated(log, "version")

@@ -29,6 +29,7 @@ class Instructions:
         """How many were logged as items, and are yet to be repeated as messages."""
         self._goal: str | None = None
         self._new_goal: Line | None = None
+        self._last_from_user: Line | None = None
         self.newest: str | None = None
 
     def begin_turn(self, line: Line) -> Items:
@@ -79,6 +80,8 @@ class Instructions:
     def note_from_codex(self, line: Line) -> Items:
         """Some of what the human does is only in a message that Codex writes for the model."""
         text = text_of(line.payload["content"])
+        if line.payload["role"] == "user":
+            self._last_from_user = line
         yield from self.take_up_goal(line)
         if (command := _SHELL_COMMAND.match(text)) and not self._shell_commands:
             yield self._said(f"shell {line.moment}", line, [command[1]], f"! {command[1]}")
@@ -87,6 +90,13 @@ class Instructions:
         elif cleared := _GOAL_CLEARED.match(text):
             self._goal = None
             yield self._said(f"goal {line.moment}", line, [text], cleared[1])
+
+    def unlogged_brief(self) -> Items:
+        """A guardian's first request is no event. It is the last message before the model's first reply."""
+        line, thread = self._last_from_user, self._thread
+        if line and not self.newest and thread.subagent and not thread.spawned:
+            content = line.payload["content"]
+            yield self._said("brief", line, [content], text_of(content), author="agent")
 
     def answers(self, line: Line, call: str, arguments: Any, output: Any) -> Items:
         asked = {each.get("id"): each.get("question") for each in lookup(arguments, "questions") or ()}

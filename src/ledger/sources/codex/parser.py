@@ -1,21 +1,20 @@
 """Turns the records of one thread of Codex into items."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ledger.events import Authority, Status
-from ledger.sources.codex import delegation, tools
+from ledger.sources.codex import delegation, identity, tools
 from ledger.sources.codex.archive import ROLLOUT_NAME
 from ledger.sources.codex.authority import effective_authority
 from ledger.sources.codex.calls import ITEM_TOOLS, Calls
 from ledger.sources.codex.instructions import Instructions
 from ledger.sources.codex.messages import Mail, decoded, text_of
 from ledger.sources.codex.rollout import Line, Rollout
-from ledger.sources.codex.thread import RUNTIME, Thread, task_of
+from ledger.sources.codex.thread import Thread, task_of
 from ledger.sources.codex.usage import Usage
-from ledger.sources.reader import Caveat, Remark
-from ledger.sources.records import Record, as_name, as_text, as_time, lookup
+from ledger.sources.records import Record, as_name, as_text, lookup
 from ledger.sources.transcript.items import (
     Answered,
     Called,
@@ -32,7 +31,6 @@ from ledger.sources.transcript.items import (
 )
 from ledger.sources.transcript.unknown import unknown_record
 
-_OLDEST_TRIED, _NEWEST_TRIED = (0, 130), (0, 177)
 _CALLS = ("function", "custom_tool", "tool_search", "local_shell", "web_search", "image_generation")
 _OUTPUTS = ("function_call", "custom_tool_call", "tool_search")
 _OLDER_ITEMS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")
@@ -51,8 +49,6 @@ _BOOKKEEPING = {
 }
 _NOTHING_NEW = {prefix + name for prefix, names in _BOOKKEEPING.items() for name in names.split()}
 
-Define = Callable[[Thread, Place, str], Iterator[Described | Remark]]
-
 
 @dataclass(frozen=True)
 class Transcript:
@@ -67,7 +63,7 @@ class Transcript:
 
 
 class CodexParser:
-    def __init__(self, transcript: Transcript, define: Define) -> None:
+    def __init__(self, transcript: Transcript, define: identity.Define) -> None:
         self._transcript, self._thread, self._define = transcript, transcript.thread, define
         self._rollout: Rollout | None = None
         self._start: Started | None = None
@@ -123,29 +119,16 @@ class CodexParser:
         return self._rollout.place_of_damage(line) if self._rollout else None
 
     def _begin(self, first: Line) -> Items:
-        thread, place, version = self._thread, first.place, as_name(first.payload.get("cli_version"))
-        release = tuple(int(part) for part in (version or "").split(".")[:2] if part.isdecimal())
+        thread, place = self._thread, first.place
         if thread.project:
             yield Moved("", place, folder=thread.project)
-        if not _OLDEST_TRIED <= release <= _NEWEST_TRIED:
-            yield Caveat(
-                place.path, f"written by Codex {version or 'of unknown version'}, which was not tried"
-            )
+        yield from identity.check_version(first)
         if (named := ROLLOUT_NAME.fullmatch(place.path.name)) and named["reverted"]:
             yield Rewound(named["reverted"], place, records_lost=False)
-        if self._start:
-            return
-        self._start = _started(thread, first, version, self._define)
-        yield self._start
-        if thread.spawned:
-            context = delegation.child_context(copied=bool(thread.forked_from), basis="observed")
-            facts = {"basis": "observed", "context": context}
-            yield Described("context", first.step(2), [thread.forked_from], facts=facts)
-        if self._transcript.title:
-            title, named_at = self._transcript.title
-            time = as_time(named_at)
-            place = replace(place, line=None, step=max(round(time.timestamp()), 9) if time else 9)
-            yield Described(f"title {named_at}", place, facts={"title": title})
+        if not self._start:
+            self._start = identity.started(thread, first, self._define)
+            yield self._start
+            yield from identity.described(thread, first, self._transcript.title)
 
     def _renamed(self, line: Line) -> Items:
         yield Described(f"title {line.moment}", line.place, facts={"title": line.payload.get("thread_name")})
@@ -218,6 +201,7 @@ class CodexParser:
         yield from self._delegation.enter_review(line)
 
     def _model_replied(self, line: Line) -> Items:
+        yield from self._instructions.unlogged_brief()
         self._heard, self._usage.model_has_replied = self._instructions.newest, True
         yield ModelCalled("", line.place)
 
@@ -263,14 +247,10 @@ class CodexParser:
         if line.item.get("source") == "user_shell":
             yield from self._instructions.shell_command(line)
             return
-        review = self._delegation.review
+        reviewer = self._delegation.review.otherwise if self._delegation.review else None
         for item in self._calls.item(line):
             # The parent repeats what its reviewer does.
-            yield (
-                Relayed(review.otherwise, item)
-                if review and review.otherwise and isinstance(item, Item)
-                else item
-            )
+            yield Relayed(reviewer, item) if reviewer and isinstance(item, Item) else item
             if isinstance(item, Called) and line.item.get("type") == "CollabAgentToolCall":
                 yield from self._delegation.within_a_script(line, item)
 
@@ -282,31 +262,3 @@ class CodexParser:
 def _in_both_layouts(event: str, handler: Callable[[Line], Items]) -> dict[str, Callable[[Line], Items]]:
     item = event.title().replace("_", "")
     return {f"event_msg/{event}": handler, f"event_msg/item_completed/{item}": handler}
-
-
-def _started(thread: Thread, first: Line, version: str | None, define: Define) -> Started:
-    meta = first.payload
-    facts = {
-        "agent": thread.agent,
-        "role": thread.role,
-        "runtime": RUNTIME,
-        "runtime_version": version,
-        "forked_from": task_of(thread.forked_from) if thread.forked_from and not thread.parent else None,
-        "source_id": thread.id,
-        "conversation": as_name(meta.get("session_id") or (None if thread.subagent else thread.id)),
-        "project": thread.project,
-        "branch": lookup(meta, "git", "branch"),
-        "commit": lookup(meta, "git", "commit_hash"),
-    }
-    reviewer = delegation.REVIEWER if thread.agent == delegation.REVIEWER and not thread.spawned else None
-    return Started(
-        thread.id,
-        first.place,
-        [thread.parent, thread.role, thread.project],
-        facts=facts,
-        parent=task_of(thread.parent) if thread.parent else None,
-        aliases=tuple(
-            filter(None, (thread.id, thread.address or ("/root" * (not thread.subagent)), reviewer))
-        ),
-        define=lambda role: define(thread, first.step(3), role),
-    )

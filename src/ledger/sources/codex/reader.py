@@ -67,7 +67,7 @@ class CodexReader(TranscriptReader[Transcript]):
             found.append(Transcript(thread, parts, frozenset(filter(is_migrated, parts)), title))
         return found
 
-    def parser(self, transcript: Transcript, shared: dict[str, str]) -> CodexParser:
+    def parser(self, transcript: Transcript, seen: set[str]) -> CodexParser:
         return CodexParser(transcript, self._define)
 
     def read(self, log: Path) -> Reading:

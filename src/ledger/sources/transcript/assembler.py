@@ -39,6 +39,8 @@ class Assembler:
         """The items of transcripts that may turn out to be no agent's work."""
         self._excluded: dict[str, bool] = {}
         """For each task that was ever in an excluded project: whether it is now."""
+        self._titles: list[tuple[str, Item]] = []
+        """Those from outside the log. They wait until it is known where the task has been."""
         self._started: set[str] = set()
         self._joined: set[str] = set()
 
@@ -48,7 +50,9 @@ class Assembler:
 
     def add(self, task: str, items: Iterable[Item | Relayed | Remark]) -> Reading:
         for item in items:
-            if isinstance(item, Moved):
+            if isinstance(item, Item) and _is_title(item) and not item.place.line:
+                self._titles.append((task, item))
+            elif isinstance(item, Moved):
                 yield from self._move(task, item)
             elif not isinstance(item, Item | Relayed):
                 yield item
@@ -66,15 +70,15 @@ class Assembler:
             if task in self._excluded and task in self._tracks:
                 self._excluded[task] = False
         elif not self._excluded.get(task):
+            if task not in self._excluded:
+                yield Skipped(_EXCLUDED)
             self._excluded[task] = True
-            yield Skipped(_EXCLUDED)
             if track := self._tracks.get(task):
                 yield track.gap(NotUnderstood("", moved.place, reason=_EXCLUDED))
 
     def _is_left_out(self, task: str, item: Item | Relayed) -> bool:
         """A title sums up the whole session, so it can tell of an excluded project at any later time."""
-        is_title = isinstance(item, Described) and "title" in item.facts
-        return task in self._excluded and (self._excluded[task] or is_title)
+        return task in self._excluded and (self._excluded[task] or _is_title(item))
 
     def _add(self, task: str, item: Item) -> Reading:
         if isinstance(item, Started) and item.housekeeping:
@@ -102,6 +106,9 @@ class Assembler:
 
     def join(self, patience: Patience) -> Reading:
         """Yield what the transcripts settle together, and was not yielded before."""
+        while self._titles:
+            task, title = self._titles.pop()
+            yield from () if self._is_left_out(task, title) else self._add(task, title)
         named = {request.child for track in self._tracks.values() for request in track.delegations.values()}
         for task in [task for task in self._housekeeping if task in named]:
             yield from self._release(task)
@@ -188,6 +195,10 @@ class Assembler:
             Answer(each["id"], each.get("text") or "", as_time(each.get("time"))) for each in answers
         ]
         return track
+
+
+def _is_title(item: Item | Relayed) -> bool:
+    return isinstance(item, Described) and "title" in item.facts
 
 
 def _under_a_program(track: Track, family: Family) -> Reading:

@@ -50,11 +50,13 @@ class _Session:
 
     assembler: Assembler
     transcripts: dict[str, _Followed] = field(default_factory=dict)
-    shared: dict[str, str] = field(default_factory=dict)
+    seen: set[str] = field(default_factory=set)
 
     def can_go_on(self, transcripts: Sequence[Transcript]) -> bool:
         now = {transcript.task: transcript for transcript in transcripts}
-        return all(
+        # A child that was read without its session has claimed the records that it only replays.
+        has_same_top = list(self.transcripts)[:1] == list(now)[:1]
+        return has_same_top and all(
             now.get(task) == followed.transcript
             and all(file.has_only_grown() for file in followed.files)
             and not any(file.has_grown() for file in followed.files[:-1])
@@ -73,8 +75,8 @@ class TranscriptReader(Reader, Generic[T]):
         """Those of the session that this file belongs to, each parent's before its children's."""
 
     @abstractmethod
-    def parser(self, transcript: T, shared: dict[str, str]) -> Parser:
-        """The parsers of a session may note in `shared` whose records they met, to know a replay."""
+    def parser(self, transcript: T, seen: set[str]) -> Parser:
+        """The parsers of a session may note in `seen` which records they met, to know a replay."""
 
     def remarks(self, transcript: T) -> Iterator[Remark]:
         """What is to be said of a transcript before any of its records."""
@@ -92,7 +94,7 @@ class TranscriptReader(Reader, Generic[T]):
         for transcript in transcripts:
             if transcript.task not in session.transcripts:
                 yield from self.remarks(transcript)
-                parser, files = self.parser(transcript, session.shared), list(map(LineFile, transcript.parts))
+                parser, files = self.parser(transcript, session.seen), list(map(LineFile, transcript.parts))
                 session.transcripts[transcript.task] = _Followed(transcript, parser, files)
             followed = session.transcripts[transcript.task]
             for file in followed.files:

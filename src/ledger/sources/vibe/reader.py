@@ -53,14 +53,12 @@ class VibeReader(Reader):
         return guarded(log, None, self._read, log.absolute())
 
     def _read(self, log: Path) -> Reading:
-        assembler, patience = (
-            Assembler(Format(FACTS, steps={}), self.context),
-            Patience(self.context.idle_before),
-        )
+        assembler = Assembler(Format(FACTS, steps={}), self.context)
+        patience = Patience(self.context.idle_before)
         yield from assembler.add(*self._layout(log).read(log))
         yield from assembler.join(patience)
         # Vibe rewrites its files, so there is no place to go on from.
-        yield Bookmark(None, patience.waiting_since, whole=True)
+        yield Bookmark(None, patience.waiting_since, whole=not assembler.has_left_out)
 
     def _layout(self, log: Path) -> UnifiedStore | LegacyLogs:
         return self._unified if log.name == "CURRENT" else self._legacy

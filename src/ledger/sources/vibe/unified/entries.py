@@ -192,7 +192,7 @@ def _checkpoint(entry: Entry) -> Items:
             yield Described(
                 entry.id, entry.place, [model], facts={"basis": "observed", "model": as_name(model)}
             )
-        case "compaction":
+        case "compaction" | "relocation":
             pass
         case other:
             yield Unrecognised(f"checkpoint {other}")

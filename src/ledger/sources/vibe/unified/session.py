@@ -42,7 +42,9 @@ class Session:
 
     @property
     def project(self) -> str | None:
-        project: str | None = lookup(self.runtime, "session_metadata", "cwd")
+        """Where it began. It may have been moved since."""
+        metadata = self.runtime.get("session_metadata")
+        project: str | None = lookup(metadata, "origin_cwd") or lookup(metadata, "cwd")
         return project
 
     @property

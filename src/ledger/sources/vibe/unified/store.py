@@ -12,6 +12,7 @@ from ledger.sources.vibe.unified.entries import read_entries
 from ledger.sources.vibe.unified.identity import describe_session
 from ledger.sources.vibe.unified.journal import replay
 from ledger.sources.vibe.unified.lineage import Lineage
+from ledger.sources.vibe.unified.moves import with_moves
 from ledger.sources.vibe.unified.session import Session
 from ledger.sources.vibe.unified.snapshot import FORMAT_FAMILY, load_snapshot, member
 from ledger.sources.vibe.unified.turns import close_turns
@@ -48,7 +49,7 @@ class UnifiedStore:
     def read(self, log: Path) -> tuple[str, Items]:
         """The session's task, and its items."""
         session = load_session(log.parent)
-        return session.task, self._items(log, session)
+        return session.task, with_moves(session, self._items(log, session))
 
     def _items(self, log: Path, session: Session) -> Items:
         for remark in session.remarks:

@@ -82,6 +82,9 @@ Checkpoints = Annotated[
 Key = Annotated[
     str | None, typer.Option(metavar="VKEY", help="The verifier key to trust, as `ledger key` printed it.")
 ]
+PushOriginals = Annotated[
+    bool, typer.Option("--originals", help="Also send the sources' own records, as far as they are kept.")
+]
 TokenFile = Annotated[
     Path | None,
     typer.Option("--token-file", metavar="FILE", help="Holds this device's token. By default, LEDGER_TOKEN."),

@@ -1,5 +1,6 @@
 """The command that makes a bundle. `verify` and `trace` read one."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,9 @@ def bundle(
     payloads: Annotated[
         bool, typer.Option("--payloads/--no-payloads", help="Without them, only the structure travels.")
     ] = True,
+    originals: Annotated[
+        bool, typer.Option("--originals", help="Add the sources' own records, as far as they are kept.")
+    ] = False,
     since: Since = None,
     until: Until = None,
     previous: Annotated[
@@ -34,8 +38,11 @@ def bundle(
     from ledger.recording.whereabouts import login
 
     from ..json_output import print_json
+    from ..terminal import complain
     from ..views.bundle import show_made, summary
 
+    if originals and not payloads:
+        raise typer.BadParameter("--originals does not go with --no-payloads: they hold all the content")
     with session.log(home) as log:
         if since or until:
             with session.warehouse(home, policy, task=task, since=since, until=until) as data:
@@ -46,7 +53,9 @@ def bundle(
             raise typer.BadParameter("name a TASK, or for a period's pack give --since or --until")
         else:
             order = order_task(log, task, Policy.load(log.home, policy), payloads=payloads)
-        made = make_bundle(log, order, output, person=login())
+        made = make_bundle(log, replace(order, originals=originals), output, person=login())
+    if originals and not made.seal.originals:
+        complain("Warning", "no originals are kept that are only of these tasks, so the bundle has none.")
     if as_json:
         print_json(summary(made, output))
     else:

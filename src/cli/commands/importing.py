@@ -10,7 +10,7 @@ import typer
 
 from .. import session
 from ..exits import if_interrupted, treat_sigterm_as_interrupt
-from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, Since, TokenFile
+from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, PushOriginals, Since, TokenFile
 
 Paths = Annotated[
     list[Path] | None,
@@ -68,6 +68,7 @@ def watch(
         str | None, typer.Option("--push", metavar="URL", help="Also keep pushing to a team's server.")
     ] = None,
     token_file: TokenFile = None,
+    originals: PushOriginals = False,
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""
@@ -75,15 +76,21 @@ def watch(
 
     from ..views.imports import show_rounds
 
+    if originals and push is None:
+        raise typer.BadParameter("--originals goes with --push. To keep them here takes no flag.")
     treat_sigterm_as_interrupt()
-    pushes = nullcontext() if push is None else _pushing(push, token_file, interval, home)
+    pushes = (
+        nullcontext() if push is None else _pushing(push, token_file, interval, home, originals=originals)
+    )
     with suppress(KeyboardInterrupt), session.log(home) as log, pushes:
         rounds = watch(log, paths or (), interval)
         show_rounds(with_checkpoints(rounds, log, checkpoints, checkpoint_every) if checkpoints else rounds)
 
 
 @contextmanager
-def _pushing(url: str, token_file: Path | None, interval: float, home: Path | None) -> Iterator[None]:
+def _pushing(
+    url: str, token_file: Path | None, interval: float, home: Path | None, *, originals: bool
+) -> Iterator[None]:
     """In a thread, so that a server that hangs holds up no import."""
     from ledger.recording.pushes.sending import keep_pushing
 
@@ -93,7 +100,7 @@ def _pushing(url: str, token_file: Path | None, interval: float, home: Path | No
 
     def keep_up() -> None:
         with server as client, opened as log:
-            show_pushes(keep_pushing(log, client, interval, stopping))
+            show_pushes(keep_pushing(log, client, interval, stopping, originals=originals))
 
     thread = threading.Thread(target=keep_up, daemon=True)
     thread.start()

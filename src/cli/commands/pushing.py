@@ -6,7 +6,7 @@ import typer
 
 from .. import session
 from ..exits import FOUND_SOMETHING, if_interrupted
-from ..options import Home, Json, TokenFile
+from ..options import Home, Json, PushOriginals, TokenFile
 
 
 def push(
@@ -15,6 +15,7 @@ def push(
     again: Annotated[
         bool, typer.Option("--again", help="Send everything again, also what was refused.")
     ] = False,
+    originals: PushOriginals = False,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
@@ -31,7 +32,7 @@ def push(
             session.client(url, token_file) as client,
             session.log(home) as log,
         ):
-            pushed = push(log, client, again=again)
+            pushed = push(log, client, again=again, originals=originals)
     except Unreachable as error:
         raise Unreachable(f"{str(error).rstrip('.')}. Nothing is lost; the next push resumes.") from None
     show_troubles(pushed)

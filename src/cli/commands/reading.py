@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from .. import session
+from ..exits import FOUND_SOMETHING
 from ..filters import Filters, with_filters
 from ..options import Full, Home, Json
 
@@ -49,6 +50,9 @@ def show(
     position: Annotated[
         int, typer.Argument(metavar="POSITION", parser=_position, help="The number after # in a trace.")
     ],
+    original: Annotated[
+        bool, typer.Option("--original", help="Print the source's own record behind the entry instead.")
+    ] = False,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
@@ -58,9 +62,25 @@ def show(
     from ..json_output import print_json
     from ..views.entry import show_entry
 
+    if original:
+        _show_original(position, as_json=as_json, home=home)
+        return
     with session.log(home) as log:
         entry = entry_in_full(log, position)
     (print_json if as_json else show_entry)(entry)
+
+
+def _show_original(position: int, *, as_json: bool, home: Home) -> None:
+    from ledger.recording.originals.showing import original_of
+
+    from ..json_output import print_json
+    from ..views.original import show_original
+
+    with session.log(home) as log:
+        found = original_of(log, position)
+    (print_json if as_json else show_original)(found)
+    if found.text is None:
+        raise typer.Exit(FOUND_SOMETHING)
 
 
 def evidence(

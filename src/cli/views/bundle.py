@@ -11,6 +11,7 @@ from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.comparing import Comparison
 from ledger.integrity.bundles.layout import REPORT
 from ledger.proofs.notes import to_base64
+from ledger.store.originals import standing
 
 from ..terminal import Page, complain, local_time
 
@@ -35,8 +36,13 @@ def summary(bundle: Bundle, path: Path) -> dict[str, Any]:
         "previous_size": seal.previous_size,
         "entries": len(bundle.records),
         "payloads": _payloads(bundle),
+        "originals": _chunks(bundle),
         "attachments": seal.attachments,
     }
+
+
+def _chunks(bundle: Bundle) -> int:
+    return sum(1 for _ in standing(bundle.records))
 
 
 def show_made(bundle: Bundle, path: Path) -> None:
@@ -89,11 +95,14 @@ def _contents(page: Page, bundle: Bundle) -> None:
         page.row(
             "Extends", f"the log at size {seal.previous_size:,}" if seal.previous_size else "no earlier pack"
         )
-    page.row("Tasks", f"{whole:,} whole, and {counted(len(seal.last_numbers) - whole, 'ancestor')}")
+    ancestors = len(seal.last_numbers) - len(seal.originals or ()) - whole
+    page.row("Tasks", f"{whole:,} whole, and {counted(ancestors, 'ancestor')}")
     for task in page.some(seal.subjects, 6, "tasks", indent=14):
         page.row("", short_id(task), indent=14)
     payloads = ", ".join(f"{count:,} {state}" for state, count in _payloads(bundle).items())
     page.row("Entries", f"{len(bundle.records):,}; payloads: {payloads}")
+    if seal.originals:
+        page.row("Originals", f"{counted(_chunks(bundle), 'chunk')} of the sources' own records")
     page.row("Attached", ", ".join(seal.attachments) or "nothing")
     if (seal.since or seal.until) and REPORT not in seal.attachments:
         page.row("", "The report quotes payloads, so it is withheld with them.", indent=14)

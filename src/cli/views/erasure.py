@@ -22,9 +22,9 @@ def show_receipt(receipt: Receipt, *, full: bool) -> None:
         if receipt.in_structure:
             page.heading("Cannot be erased: the text is in a name that is hashed into the log")
             _places(page, receipt.in_structure)
-        if receipt.erased:
+        if receipt.erased or receipt.originals:
             _out_of_reach(page, receipt)
-        if (receipt.erased or receipt.spans) and not receipt.done:
+        if (receipt.erased or receipt.spans or receipt.originals) and not receipt.done:
             page.blank()
             page.row(
                 "", "This is a preview. Erasing for good takes --reason and --yes.", indent=0, style="bold"
@@ -35,9 +35,12 @@ def _erased(page: Page, receipt: Receipt) -> None:
     if receipt.spans:
         spans = counted(receipt.spans, "waiting span")
         page.heading(f"{'Erased' if receipt.done else 'Would erase'} the content of {spans}")
-    elif not receipt.erased:
+    elif not receipt.erased and not receipt.originals:
         page.heading("There is nothing to erase." if not receipt.held else "Nothing can be erased.")
+    originals = f"{counted(receipt.originals, 'chunk')} of the sources' own records"
     if not receipt.erased:
+        if receipt.originals:
+            page.heading(f"{'Erased' if receipt.done else 'Would erase'} {originals}")
         return
     amount = f"{counted(len(receipt.erased), 'payload')} in {counted(len(receipt.tasks), 'task')}"
     page.heading(
@@ -47,6 +50,8 @@ def _erased(page: Page, receipt: Receipt) -> None:
     page.row("Entries", ", ".join(f"{number:,} {kind}" for kind, number in receipt.kinds.most_common()))
     if receipt.evidence:
         page.row("Evidence", counted(receipt.evidence, "piece"))
+    if receipt.originals:
+        page.row("Originals", originals)
     if receipt.names:
         page.row("Names", f"{receipt.names:,} of people or hosts")
     page.row("Stays", "ids, times, the names of agents and tools, outcomes, lateness and proofs")

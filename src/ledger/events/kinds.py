@@ -324,6 +324,8 @@ class BundleSealed(Event):
     last_numbers: Annotated[dict[Id, Count], Structure]
     payloads: Annotated[bool, Structure] = True
     """False if only the structure travels."""
+    originals: Annotated[tuple[Id, ...] | None, Structure] = None
+    """The archives whose originals travel. `last_numbers` has these too."""
     attachments: Annotated[dict[Name, Name], Structure] = Field(default_factory=dict)
     """The digest of each attached file, by its name."""
     since: Annotated[Time | None, Structure] = None

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ledger.events.fields import Count, Id, Name, Structure
-from ledger.events.ids import digest
-from ledger.events.kinds import Event, OptionalReference
+from ledger.events.ids import digest, new_task_id
+from ledger.events.kinds import Event, OptionalReference, Reference
 
 _PREFIX = "originals:"
 
@@ -28,7 +28,12 @@ def is_archive(task: str) -> bool:
     return task.startswith(_PREFIX)
 
 
-class OriginalKept(Event):
+class _OfArchive(Event):
+    id: Reference = Field(default_factory=new_task_id)
+    """Unlike other ids, it does not begin like its `task`: all archives begin alike."""
+
+
+class OriginalKept(_OfArchive):
     """The ledger keeps a chunk of a source's records: some lines of a file, or some spans of a trace."""
 
     kind: Annotated[Literal["original.kept"], Structure] = "original.kept"
@@ -53,11 +58,13 @@ class OriginalKept(Event):
     """The other lines that differ from the source: a digest stands for binary data."""
     fingerprint: str | None = None
     """A hash of the source's lines, with the redacted ones as they are kept. An edit changes it."""
+    read_at: Count | None = None
+    """The size of the log when the reading began. The entries since then are of this version of the file."""
     stamp: tuple[int, ...] | None = None
     """In the last chunk of a reading: the file's size and times, by which it is known to be unchanged."""
 
 
-class OriginalErased(Event):
+class OriginalErased(_OfArchive):
     """The payloads of these earlier entries of this archive were erased, with their chunks."""
 
     kind: Annotated[Literal["original.erased"], Structure] = "original.erased"

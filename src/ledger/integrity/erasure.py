@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from ledger.analysis import cache
 from ledger.errors import InvalidEvent, StorageError
 from ledger.events import ContentErased, Event
+from ledger.events.originals import OriginalErased, is_archive
 from ledger.integrity.holds import Hold, given, holds
+from ledger.integrity.originals import Choice, OriginalsPlan
 from ledger.integrity.selecting import Selection, traces_of
 from ledger.store import Log, Record, Snapshot, Stale
-from ledger.store.erasing import Erasure, kept_digest, pseudonyms_of
+from ledger.store.erasing import IDS_PER_EVENT, Erasure, ErasureOfOriginals, kept_digest, pseudonyms_of
 from ledger.store.files import locked, replacing
 
 UNFINISHED = "erasing"
@@ -22,7 +24,6 @@ It says how to tell whether that erasure was recorded.
 
 _OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
 _OUT_OF_REACH_IN_POSTGRES = ("PostgreSQL's write-ahead log", "other hosts' caches until they next read")
-_IDS_PER_EVENT = 1000
 _FREELY_CHOSEN = ("agent", "role", "tool", "model", "runtime", "conversation")
 
 
@@ -42,12 +43,14 @@ class Receipt:
     kinds: Counter[str] = field(default_factory=Counter)
     tasks: list[str] = field(default_factory=list)
     evidence: int = 0
+    originals: int = 0
+    """Chunks of the sources' own records."""
     spans: int = 0
     """Spans that wait for an ancestor. They are not in the log, so no entry records their erasure."""
     names: int = 0
     """People and hosts whose pseudonyms no longer lead to a name."""
     recorded_at: list[int] = field(default_factory=list)
-    """The `content.erased` entries."""
+    """The `content.erased` entries, and then the `original.erased` ones."""
     held: int = 0
     """Entries that were selected, and that a hold protects."""
     holds: list[Hold] = field(default_factory=list)
@@ -77,8 +80,9 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
         while True:
             plan = _plan(log, select, with_copies)
             erasure = plan.erasure(given(reason), person)
+            takes_any = erasure.positions or erasure.spans or plan.receipt.originals
             try:
-                plan.receipt.recorded_at = _apply(log, erasure) if erasure.positions or erasure.spans else []
+                plan.receipt.recorded_at = _apply(log, erasure) if takes_any else []
             except Stale:  # A hold was placed meanwhile, or a span stopped waiting.
                 continue
             _clean_files(log)
@@ -170,9 +174,13 @@ class _Plan:
         self._files: dict[str, None] = {}
         self._seals: dict[int, list[str]] = {}
         self._keepers: dict[str, list[Copy]] = defaultdict(list)
+        self._originals = OriginalsPlan(log, selection, with_copies=with_copies)
         for record in log.records():
-            self._sort(record)
+            self._originals.see(record)
+            if record.entry["kind"] != "original.kept":
+                self._sort(record)
         self._spans = self._waiting_spans(log)
+        self._chosen = self._choose_originals(log)
         self._sum_up()
 
     def erasure(self, reason: str, person: str | None) -> Erasure:
@@ -180,14 +188,22 @@ class _Plan:
             raise InvalidEvent("reason: repeats what is to be erased, and would keep it in the log")
         person = None if self._selection.is_revealed_by(person) else person
         events: list[Event] = [
-            ContentErased(
-                task=task, events=tuple(ids[start : start + _IDS_PER_EVENT]), reason=reason, person=person
+            (OriginalErased if is_archive(task) else ContentErased)(
+                task=task, events=tuple(ids[start : start + IDS_PER_EVENT]), reason=reason, person=person
             )
             for task, ids in self._ids.items()
-            for start in range(0, len(ids), _IDS_PER_EVENT)
+            for start in range(0, len(ids), IDS_PER_EVENT)
         ]
+        archives = [archive.name for archive in self._chosen.going]
+        originals = ErasureOfOriginals(archives, self._chosen.families, set(self._holds), reason, person)
         return Erasure(
-            self._size, self.receipt.erased, self._evidence.freed, self._pseudonyms.freed, events, self._spans
+            self._size,
+            self.receipt.erased,
+            self._evidence.freed,
+            self._pseudonyms.freed,
+            events,
+            self._spans,
+            originals,
         )
 
     def _sort(self, record: Record) -> None:
@@ -205,6 +221,7 @@ class _Plan:
             self._keepers[digest] += [] if goes else [place]
         self._pseudonyms.note(pseudonyms_of(record), goes=goes)
         if goes:
+            self._originals.see_going(record)
             self.receipt.erased.append(record.position)
             self.receipt.kinds[place.kind] += 1
             self._ids[place.task].append(entry["id"])
@@ -222,6 +239,24 @@ class _Plan:
         self.receipt.spans = len(going)
         self.receipt.held += len(wanted - going)
         return going
+
+    def _choose_originals(self, log: Snapshot) -> Choice:
+        chosen = self._originals.choose(
+            emptied_traces={trace for trace, _ in self._spans},
+            held_tasks=self._holds,
+            held_traces=traces_of(log, self._holds),
+            listed={place.task for place in self.receipt.copies},
+        )
+        self.receipt.originals = sum(len(archive.chunks) for archive in chosen.going)
+        for archive in chosen.held:
+            self.receipt.held += len(archive.chunks)
+            self._applied_holds |= dict.fromkeys(
+                hold for task in archive.tasks for hold in self._holds.get(task, ())
+            )
+        for chunk in chosen.copies:
+            task = next(iter(chunk.entry["tasks"]), chunk.entry["task"])
+            self.receipt.copies.append(Copy(chunk.position, task, chunk.entry["kind"]))
+        return chosen
 
     def _is_wanted(self, record: Record, place: Copy) -> bool:
         if self._selection.takes(record):
@@ -243,14 +278,13 @@ class _Plan:
         keeping = (place for digest in self._evidence.going for place in self._keepers[digest])
         receipt.copies = sorted({*receipt.copies, *keeping}, key=lambda place: place.position)
         receipt.tasks, receipt.holds, receipt.source_files = (
-            list(self._ids),
+            [task for task in self._ids if not is_archive(task)],
             list(self._applied_holds),
             list(self._files),
         )
         receipt.evidence, receipt.names = len(self._evidence.freed), len(self._pseudonyms.freed)
-        receipt.bundles = [
-            seal for seal, tasks in self._seals.items() if not self._ids.keys().isdisjoint(tasks)
-        ]
+        losing = {*self._ids, *(archive.name for archive in self._chosen.going)}
+        receipt.bundles = [seal for seal, tasks in self._seals.items() if not losing.isdisjoint(tasks)]
 
 
 class _Shared:

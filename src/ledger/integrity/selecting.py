@@ -1,9 +1,13 @@
 """The ways to say what is to be erased: by task, age, person or text."""
 
 import json
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import cached_property
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from ledger.errors import InvalidEvent
 from ledger.events.division import spell_time
@@ -12,10 +16,12 @@ from ledger.store.erasing import kept_digest
 from ledger.store.spans import Waiting
 
 # These say why something was erased, held or handed out, which must outlast the content.
-_ACCOUNTS = {"content.erased", "hold.placed", "hold.released", "bundle.sealed"}
+_ACCOUNTS = {"content.erased", "hold.placed", "hold.released", "bundle.sealed", "original.erased"}
 
 # Anything shorter, such as "ok" or "Done.", is no sign of a copy.
 _SHORTEST_COPY = 12
+
+_NO_ESCAPE = re.compile(r"\\(?![/bfnrt]|u[0-9a-fA-F]{4})")
 
 
 class Selection(ABC):
@@ -25,6 +31,10 @@ class Selection(ABC):
     @abstractmethod
     def takes_waiting(self, span: Waiting) -> bool:
         """The same for a span that waits for an ancestor, and so is in no task yet."""
+
+    def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
+        """The same for an `original.kept`, whose archive holds records of these tasks."""
+        return self.takes(chunk)
 
     def finds_copy_in(self, record: Record) -> bool:
         """Whether a record that it does not take repeats some of what it does."""
@@ -85,6 +95,9 @@ class ByTask(Selection):
         """Whose it is cannot be known yet, so the whole trace counts."""
         return span.trace in self._traces
 
+    def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
+        return not self._tasks.isdisjoint(tasks) or chunk.entry.get("trace_id") in self._traces
+
     def takes(self, record: Record) -> bool:
         entry = record.entry
         if entry["kind"] in _ACCOUNTS:
@@ -141,6 +154,10 @@ class ByPerson(ByTask):
     def takes_waiting(self, span: Waiting) -> bool:
         return self._name.takes_waiting(span) or super().takes_waiting(span)
 
+    def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
+        """Spans that are in no task go if they name the person, as those that wait do."""
+        return super().takes_original(chunk, tasks) or (not tasks and self._name.takes(chunk))
+
     def finds_copy_in(self, record: Record) -> bool:
         return self._name.takes(record)
 
@@ -166,11 +183,39 @@ class _Texts:
         return any(spelled in haystack for spelled in self._spellings)
 
     def are_in_content(self, log: Snapshot, record: Record) -> bool:
+        if record.entry["kind"] == "original.kept":
+            paths = [record.content.get("path"), record.content.get("log")]
+            return bool(self._spellings) and (
+                self.are_in(paths) or self._are_in_chunk(log.originals.text(record))
+            )
         if digest := kept_digest(record):
             return self.are_in((log.evidence(digest) or b"").decode(errors="surrogateescape"))
         # The names of an event's own fields are not recorded text, and neither is a hash.
         recorded = record.content | {"source": record.content.get("source", {}).get("path")}
         return self.are_in(list(recorded.values()))
+
+    def _are_in_chunk(self, chunk: bytes) -> bool:
+        """As it is, and with the escapes of JSON undone: once, and again for JSON inside a string."""
+        text = chunk.decode(errors="surrogateescape")
+        once = _unescaped(text)
+        spellings = (text, once, _unescaped(once)) if "\\" in text else (text,)
+        return any(self._search.find_matches_as_indexes(_as_bytes(each.casefold())) for each in spellings)
+
+    @cached_property
+    def _search(self) -> BytesAhoCorasick:
+        """A session has hundreds of instructions, and the originals are far larger than the payloads."""
+        return BytesAhoCorasick(list(map(_as_bytes, self._spellings)))
+
+
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _unescaped(text: str) -> str:
+    """Any text, read as the inside of one JSON string. A backslash that begins no escape stays."""
+    text = text.replace("\\\\", "\\u005c").replace('\\"', '"')
+    text = _NO_ESCAPE.sub(r"\\u005c", text).replace('"', '\\"')
+    return str(json.loads(f'"{text}"', strict=False))
 
 
 def traces_of(log: Snapshot, tasks: Iterable[str]) -> set[str]:

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
+from ledger.configuration.settings import Settings
 from ledger.errors import InvalidEvent
 from ledger.events.lines import explain, parse_json
 from ledger.recording.pushes.receiving import receive
@@ -35,6 +36,7 @@ async def pushes(request: Request, service: TheService, caller: Writer) -> Respo
                 max_body=service.bodies.limit,
                 redacted=redacted,
                 outcomes=outcomes,
+                takes_originals=Settings.load(log.home).keeps_originals,
             )
 
         receipt = await service.writing.run(store)

@@ -1,15 +1,18 @@
 """The only change that the log allows: taking content out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, literal_column, null, update
 from sqlmodel import col
 
 from ledger.events import Event
+from ledger.events.originals import OriginalErased
 from ledger.store.appending import Stale
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
+from ledger.store.originals import standing
+from ledger.store.relatives import top_of
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
 from ledger.store.tables import Evidence, Head, Payload, Pseudonym
@@ -22,6 +25,20 @@ _EMPTY_PAYLOAD = sql(
 _COUNT = sql(update(Head).values(erasures=col(Head.erasures) + literal_column("1")))
 _REMOVE_EVIDENCE = sql(delete(Evidence).where(col(Evidence.digest) == bindparam("digest")))
 _FORGET_NAME = sql(update(Pseudonym).values(name=null()).where(col(Pseudonym.id) == bindparam("pseudonym")))
+
+IDS_PER_EVENT = 1000
+
+
+@dataclass(frozen=True)
+class ErasureOfOriginals:
+    archives: Collection[str]
+    """These are emptied, also of the chunks that came after the plan."""
+    families: Collection[str]
+    """The top tasks whose archives are emptied too, if they were begun after the plan."""
+    spared: Collection[str]
+    """The tasks that a hold protects."""
+    reason: str
+    person: str | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +53,7 @@ class Erasure:
     events: Sequence[Event]
     spans: Collection[tuple[str, str]] = ()
     """Those that wait for an ancestor, by trace and span."""
+    originals: ErasureOfOriginals | None = None
 
 
 def apply(connection: Connection, erasure: Erasure) -> None:
@@ -53,6 +71,28 @@ def apply(connection: Connection, erasure: Erasure) -> None:
     connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", position) for position in erasure.positions))
     connection.executemany(_REMOVE_EVIDENCE, ((digest,) for digest in evidence))
     connection.executemany(_FORGET_NAME, ((pseudonym,) for pseudonym in pseudonyms))
+
+
+def apply_to_originals(connection: Connection, erasure: Erasure) -> Iterator[OriginalErased]:
+    """Deletes chunks and empties their payloads. Yields the events that record it."""
+    log, originals = Snapshot(connection), erasure.originals
+    if originals is None:
+        return
+    archives = dict.fromkeys(originals.archives)
+    for chunk in list(standing(log.records(erasure.planned_at))):
+        trace = chunk.entry.get("trace_id")
+        tasks = {*chunk.entry["tasks"], *(log.spans.tasks_in(trace) if trace else ())}
+        if tasks.isdisjoint(originals.spared) and any(
+            top_of(log, task) in originals.families for task in tasks
+        ):
+            archives[chunk.entry["task"]] = None
+    for archive in archives:
+        chunks = list(standing(log.of_task(archive)))
+        log.originals.remove(chunk.position for chunk in chunks)
+        connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", chunk.position) for chunk in chunks))
+        for start in range(0, len(chunks), IDS_PER_EVENT):
+            ids = tuple(chunk.entry["id"] for chunk in chunks[start : start + IDS_PER_EVENT])
+            yield OriginalErased(task=archive, events=ids, reason=originals.reason, person=originals.person)
 
 
 def kept_digest(record: Record) -> str:

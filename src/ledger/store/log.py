@@ -81,9 +81,10 @@ class Log:
 
     def erase(self, erasure: erasing.Erasure) -> list[Appended]:
         """Empty payloads and record that, in one transaction. The text stays in the files until `scrub`."""
-        drafts = draft(erasure.events, self.screen())
+        drafts = draft(erasure.events, screen := self.screen())
         with self._database.writing() as connection:
             erasing.apply(connection, erasure)
+            drafts += draft(list(erasing.apply_to_originals(connection, erasure)), screen)
             return Appender(connection, "recorder").add_all(drafts, compare_known=False)
 
     def check_may_erase(self) -> None:

@@ -11,7 +11,7 @@ from ledger.events.limits import MAX_DELEGATION_DEPTH
 
 class Family:
     def __init__(self, seal: BundleSealed, entries: Sequence[Fields]) -> None:
-        self._seal = seal
+        self._seal, self._archives = seal, set(seal.originals or ())
         retracted = {
             (each["task"], each.get("event")) for each in entries if each["kind"] == "event.retracted"
         }
@@ -45,6 +45,7 @@ class Family:
         """Of an ancestor, only its instructions and what it said of the tasks that are here whole."""
         return self._seal.payloads and (
             entry["task"] in self.whole
+            or entry["task"] in self._archives
             or entry["kind"] == "task.revised"
             or entry.get("child") in self.whole
             or entry.get("result") in self._results

@@ -8,12 +8,15 @@ from typing import Annotated, Any, TypeVar
 from pydantic import ConfigDict, Field, ValidationError
 
 from ledger.errors import InvalidProof
+from ledger.events import BundleSealed
 from ledger.events.division import Fields
 from ledger.events.fields import Count, Id, Model, Name, check_json
 from ledger.events.limits import MAX_EVENT_BYTES
 from ledger.store.entries import canonical
 
 FORMAT = 1
+FORMAT_WITH_ORIGINALS = 2
+"""Only a bundle with originals says so. A version that knows none then refuses it, and sees no tampering."""
 
 CHECKPOINT = "checkpoint"
 ENTRIES = "entries.jsonl"
@@ -69,8 +72,16 @@ class EntryShape(Model):
     events: tuple[Id, ...] = ()
 
 
+def format_for(seal: BundleSealed) -> int:
+    return FORMAT_WITH_ORIGINALS if seal.originals else FORMAT
+
+
 def evidence_member(digest: str) -> str:
     return f"evidence/{digest.removeprefix('sha256:')}"
+
+
+def original_member(digest: str) -> str:
+    return f"originals/{digest.removeprefix('sha256:')}"
 
 
 def spell(model: Model) -> bytes:

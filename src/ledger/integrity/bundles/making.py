@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -18,13 +19,14 @@ from ledger.integrity.bundles.family import Family
 from ledger.integrity.bundles.layout import (
     CHECKPOINT,
     ENTRIES,
-    FORMAT,
     MANIFEST,
     POLICY,
     Line,
     Manifest,
     Previous,
     evidence_member,
+    format_for,
+    original_member,
     spell,
 )
 from ledger.integrity.bundles.verifying import verify
@@ -34,6 +36,7 @@ from ledger.proofs.proving import prove_consistency, prove_inclusion, root_of
 from ledger.store import Log, Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.files import replacing
+from ledger.store.originals import standing
 from ledger.store.snapshot import evidence_digest
 
 
@@ -43,6 +46,8 @@ class Order:
 
     subjects: Sequence[str]
     payloads: bool = True
+    originals: bool = False
+    """Whether those of the subjects, and of all below them, travel too."""
     attachments: Mapping[str, bytes] = field(default_factory=dict)
     since: datetime | None = None
     until: datetime | None = None
@@ -84,10 +89,12 @@ def _seal(order: Order, person: str | None, log: Snapshot) -> BundleSealed:
     family = (task for each in order.subjects for task in (*log.subtree(each), *log.ancestors(each)))
     last_numbers = {task: log.last_number(task) for task in dict.fromkeys(family)}
     digests = {name: evidence_digest(content) for name, content in order.attachments.items()}
+    archives = _archives(log, order.subjects) if order.originals else {}
     return BundleSealed(
         # In a task without entries, the seal would hide that its own record is missing.
         task=max(last_numbers, key=lambda task: last_numbers[task] > 0),
-        last_numbers=last_numbers,
+        last_numbers=last_numbers | archives,
+        originals=tuple(archives) or None,
         person=person,
         subjects=tuple(order.subjects),
         payloads=order.payloads,
@@ -96,6 +103,19 @@ def _seal(order: Order, person: str | None, log: Snapshot) -> BundleSealed:
         until=order.until,
         previous_size=order.previous_size,
     )
+
+
+def _archives(log: Snapshot, subjects: Sequence[str]) -> dict[str, int]:
+    """The last number of each archive that holds records of no other tasks than the bundle has whole."""
+    whole = {task for subject in subjects for task in log.subtree(subject)}
+    owners: dict[str, set[str]] = defaultdict(set)
+    for entry in [chunk.entry for chunk in log.of_kind("original.kept")]:
+        if "trace_id" in entry and entry["task"] not in owners:
+            owners[entry["task"]] = log.spans.tasks_in(entry["trace_id"])
+        owners[entry["task"]].update(entry["tasks"])
+    return {
+        archive: log.last_number(archive) for archive, tasks in owners.items() if tasks and tasks <= whole
+    }
 
 
 def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, bytes]]:
@@ -125,11 +145,15 @@ def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, by
             container.check_limits(len(evidence), total := total + len(content))
             yield evidence_member(digest), content
 
+    for chunk in standing(record for record in records if family.carries_payload(record.entry)):
+        container.check_limits(len(evidence), total := total + chunk.content["size"])
+        yield original_member(chunk.content["digest"]), log.originals.text(chunk)
+
     previous = None
     if seal.previous_size:
         proof = _spelled(prove_consistency(seal.previous_size, size, subtree))
         previous = Previous(root=to_base64(root_of(seal.previous_size, subtree)), proof=proof)
-    yield MANIFEST, spell(Manifest(format=FORMAT, key=key, previous=previous))
+    yield MANIFEST, spell(Manifest(format=format_for(seal), key=key, previous=previous))
 
 
 def _payload(record: Record) -> dict[str, str]:

@@ -5,7 +5,7 @@
 3. The log ends with the seal. The others are each sealed task's, from number 1 to its last, and no more.
 4. Every child below a subject and every ancestor is sealed, and the delegations form a forest.
 5. A payload is absent exactly if the seal withholds it or its erasure is on record.
-6. The other members are the seal's attachments and the evidence that is kept, each with its digest.
+6. The other members are the seal's attachments and the kept evidence and originals, each with its digest.
 7. The checkpoint extends the tree as it was for the previous pack.
 """
 
@@ -30,6 +30,7 @@ from ledger.store.payloads import commit
 from ledger.store.snapshot import evidence_digest
 
 _FIXED_MEMBERS = {CHECKPOINT, ENTRIES, MANIFEST}
+_ERASURES = ("content.erased", "original.erased")
 _LINES_OF_NOTE = 5
 _SALT_BYTES = 32
 
@@ -56,6 +57,8 @@ def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
     checkpoint = _signed_checkpoint(members[CHECKPOINT], key)  # 1
     records = list(_included_records(members[ENTRIES], checkpoint))  # 2
     seal = _complete_seal(records, checkpoint)  # 3
+    if manifest.format != layout.format_for(seal):
+        raise TamperError("its manifest states another format than its seal calls for")
     family = _closed_family(seal, records)  # 4
     records = list(_accounted_for(records, family))  # 5
     _check_other_members(members, seal, records)  # 6
@@ -75,8 +78,8 @@ def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
 def _manifest(spelled: bytes) -> Manifest:
     with layout.well_formed(MANIFEST):
         stated = layout.json_object(spelled).get("format")
-    if stated != layout.FORMAT:
-        raise InvalidProof(f"it has format {stated!r:.20}, and this version reads format {layout.FORMAT}")
+    if stated not in (layout.FORMAT, layout.FORMAT_WITH_ORIGINALS):
+        raise InvalidProof(f"it has format {stated!r:.20}, and this version reads formats 1 and 2")
     return layout.parse(Manifest, spelled, MANIFEST)
 
 
@@ -147,7 +150,7 @@ def _closed_family(seal: BundleSealed, records: Sequence[Record]) -> Family:
     sealed = seal.last_numbers.keys()
     parents = {parent for child, parent in family.standing if child in sealed}
     children = {child for child, parent in family.standing if parent in family.whole}
-    if unsealed := {*seal.subjects, *parents, *children} - sealed:
+    if unsealed := {*seal.subjects, *(seal.originals or ()), *parents, *children} - sealed:
         raise TamperError(f"task {min(unsealed)} belongs in it, but is not sealed")
     if len(dict(family.standing)) < len(family.standing):
         raise TamperError("a task has two parents")
@@ -157,7 +160,7 @@ def _closed_family(seal: BundleSealed, records: Sequence[Record]) -> Family:
 
 
 def _accounted_for(records: Sequence[Record], family: Family) -> Iterator[Record]:
-    erasures = (record.entry for record in records if record.entry["kind"] == "content.erased")
+    erasures = (record.entry for record in records if record.entry["kind"] in _ERASURES)
     erased = {(entry["task"], event) for entry in erasures for event in entry.get("events", ())}
     for record in records:
         is_erased = (record.entry["task"], record.entry["id"]) in erased
@@ -178,6 +181,9 @@ def _check_other_members(members: Mapping[str, bytes], seal: BundleSealed, recor
             with layout.well_formed(f"the payload of entry {record.position}"):
                 kept = str(Evidence.model_validate(record.content.get("evidence")).digest)
             digests[layout.evidence_member(kept)] = kept
+        elif record.entry["kind"] == "original.kept" and record.content:
+            kept = str(record.content.get("digest"))
+            digests[layout.original_member(kept)] = kept
     if strays := members.keys() - digests.keys() - _FIXED_MEMBERS:
         raise TamperError(f"{min(strays):.80} is not covered by the signature")
     for name, digest in digests.items():

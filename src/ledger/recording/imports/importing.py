@@ -53,8 +53,7 @@ def import_logs(
             try:
                 if stamp := selection.stamp_if_wanted(source):
                     seen = keeper.look_at(source.reader, source.path)
-                    read = intake.read(source, stamp)
-                    keeper.keep(source.reader, source.path, seen, read, key=source.key, stamp=stamp)
+                    keeper.keep(seen, intake.read(source, stamp), key=source.key, stamp=stamp)
             except OSError as error:
                 summary.problems.append(problem_with(source.path, error))
             except Unreadable as error:

@@ -1,7 +1,6 @@
 """Cuts records into chunks, stores those, and puts a file together from them again."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -45,7 +44,6 @@ class Chunk:
     def packed(self, **fields: Any) -> Packed:
         text = b"".join(self.lines)
         event = OriginalKept(
-            id=os.urandom(16).hex(),
             digest=chunk_digest(text),
             size=len(text),
             lines=len(self.lines),

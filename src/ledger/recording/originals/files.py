@@ -40,6 +40,16 @@ Stamp = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
+class Seen:
+    """How things stood before a log was read."""
+
+    reader: Reader
+    log: Path
+    stamps: dict[Path, Stamp]
+    entries: int
+
+
+@dataclass(frozen=True)
 class _File:
     path: Path
     stamp: Stamp
@@ -59,26 +69,26 @@ class FileKeeper:
         """Whether the log was read as it is now, but by a version or with a setting that kept nothing."""
         return self._is_on and getattr(log.cursor(_cursor_key(key)), "stamp", None) != stamp
 
-    def look_at(self, reader: Reader, log: Path) -> dict[Path, Stamp]:
+    def look_at(self, reader: Reader, log: Path) -> Seen:
         """Call this before the reading. Later lines are not kept yet: they may be an excluded project's."""
         stamps = {}
         for path in reader.files(log) if self._is_on else ():
             with suppress(FileNotFoundError):
                 if path.is_file():
                     stamps[path] = _stamp(path.stat())
-        return stamps
+        with self._log.snapshot() as snapshot:
+            return Seen(reader, log, stamps, snapshot.frontier().size)
 
-    def keep(
-        self, reader: Reader, log: Path, seen: dict[Path, Stamp], read: Bookmark, *, key: str, stamp: str
-    ) -> None:
-        """`seen` is what `look_at` gave. `key` and `stamp` are the log's, as for its cursor."""
+    def keep(self, seen: Seen, read: Bookmark, *, key: str, stamp: str) -> None:
+        """`key` and `stamp` are the log's, as for its cursor."""
         if not self._is_on:
             return
+        reader = seen.reader
         # A reading that broke off has not seen whether the rest may be recorded.
         is_admitted = read.whole and (read.state is not None or not reader.append_only)
-        owners = reader.owners(log) if is_admitted else {}
-        files = [_File(path, seen[path], task) for path, task in owners.items() if path in seen]
-        chunks = self._new_chunks(reader.runtime, log, files)
+        owners = reader.owners(seen.log) if is_admitted else {}
+        files = [_File(path, seen.stamps[path], task) for path, task in owners.items() if path in seen.stamps]
+        chunks = self._new_chunks(seen, files)
         while True:
             batch = list(islice(chunks, _CHUNKS_AT_ONCE))
             with self._log.transaction() as transaction:
@@ -90,7 +100,7 @@ class FileKeeper:
                     transaction.save_cursor(_cursor_key(key), Cursor(stamp, 0, 0))
                     return
 
-    def _new_chunks(self, runtime: str, log: Path, files: list[_File]) -> Iterator[Packed]:
+    def _new_chunks(self, seen: Seen, files: list[_File]) -> Iterator[Packed]:
         tasks = list(dict.fromkeys(file.task for file in files))
         with self._log.snapshot() as snapshot:
             recorded = [task for task in tasks if snapshot.last_number(task)]
@@ -106,10 +116,10 @@ class FileKeeper:
                 about: Fields = {
                     "task": archive_of_task(task),
                     "tasks": (task,),
-                    "runtime": runtime,
+                    "runtime": seen.reader.runtime,
                     "time": None,
                 }
-                about |= {"path": str(file.path), "log": str(log)}
+                about |= {"path": str(file.path), "log": str(seen.log), "read_at": seen.entries}
                 with suppress(FileNotFoundError), closing(_records(file)) as records:
                     version = kept.version(earlier) if earlier else []
                     yield from self._chunks(file, records, version, about, is_known=newest is not None)

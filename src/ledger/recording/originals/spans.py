@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
+from ledger.errors import InvalidEvent
 from ledger.events.originals import archive_of_trace
 from ledger.recording.originals.chunks import CHUNK_BYTES, Chunk, records_in, store
 from ledger.recording.originals.cleaning import Cleaner, spell
@@ -44,6 +45,13 @@ def as_line(span: Span, cleaner: Cleaner) -> SpanLine:
     )
     line = _line(span)
     return SpanLine(span, line, line if vars(clean) == vars(span) else _line(clean))
+
+
+def clean_span_line(line: bytes, cleaner: Cleaner) -> bytes:
+    """For one that another ledger kept. Raises InvalidEvent unless it holds one span."""
+    if len(spans := spans_in(line)) != 1:
+        raise InvalidEvent("a line of kept spans must hold one span")
+    return as_line(spans[0], cleaner).clean
 
 
 def keep_spans(

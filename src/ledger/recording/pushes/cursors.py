@@ -26,6 +26,8 @@ class Cursor(BaseModel):
     url: str
     here: Mark = Mark()
     """Everything before this was acknowledged."""
+    originals: int = 0
+    """The originals before this position were acknowledged too."""
     there: Mark = Mark()
     """Where the server's log ended then."""
     last_contact: datetime | None = None

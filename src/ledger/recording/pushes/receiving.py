@@ -5,14 +5,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
+from ledger.configuration.settings import Settings
 from ledger.errors import InvalidEvent
 from ledger.events import ContentErased, Event, EventsDropped, SourceChanged, event_id
 from ledger.events.division import ADDED_BY_LEDGER, Fields, unite
 from ledger.events.fields import ID_PATTERN
+from ledger.events.originals import is_archive
+from ledger.recording.originals import chunks
+from ledger.recording.originals.cleaning import Cleaner
+from ledger.recording.pushes.originals import ArrivingOriginal, unpack_original
 from ledger.recording.pushes.unpacking import Arrival, unpack
 from ledger.recording.pushes.wire import LONGEST_CAUSE, Batch, Mark, Outcome, Parcel
 from ledger.store import Log, Record, Rejected, Stale
 from ledger.store.appending import draft
+from ledger.store.relatives import is_touched_by_erasure
 from ledger.store.transaction import Transaction
 
 _OWN_WAY_IN = "push"
@@ -25,10 +31,14 @@ def receive(
 ) -> tuple[list[Outcome], dict[str, str], Mark]:
     """`writer` adds the device to a way in. Returns the outcomes, the changed digests and the log's end."""
     screen, redacted = log.screen(), dict(batch.redacted)
-    unpacked: list[Arrival | InvalidEvent] = []
+    cleaner = Cleaner(screen.redactor) if Settings.load(log.home).keeps_originals else None
+    unpacked: list[Arrival | ArrivingOriginal | InvalidEvent] = []
     for parcel in batch.parcels:  # Before the write lock is taken.
         try:
-            unpacked.append(unpack(parcel, screen, redacted))
+            is_original = parcel.entry.get("kind") == "original.kept"
+            unpacked.append(
+                unpack_original(parcel, cleaner) if is_original else unpack(parcel, screen, redacted)
+            )
         except InvalidEvent as error:
             unpacked.append(error)
     with log.transaction() as transaction:
@@ -46,12 +56,14 @@ class _Intake:
         self._erased_changes: dict[str, set[str]] = {}
         self._emptied: dict[tuple[str, str], list[str]] = defaultdict(list)
 
-    def take(self, unpacked: list[Arrival | InvalidEvent]) -> list[Outcome]:
+    def take(self, unpacked: list[Arrival | ArrivingOriginal | InvalidEvent]) -> list[Outcome]:
         news: dict[int, Arrival] = {}
         for index, each in enumerate(unpacked):
             known = self._known.get(self._parcels[index].id)
             if isinstance(each, InvalidEvent):
                 self._refuse(index, each)
+            elif isinstance(each, ArrivingOriginal):
+                self._add_original(index, each)
             elif known is not None:
                 self._compare(index, each, self._log.at(known))
             elif each.draft.payload and any(map(self._was_erased, _versions_in(each.draft.event))):
@@ -82,12 +94,25 @@ class _Intake:
             elif arrival.evidence is not None:
                 self._log.add_evidence(arrival.evidence)
 
+    def _add_original(self, index: int, original: ArrivingOriginal) -> None:
+        """After an erasure here, nothing is taken that could repeat it."""
+        event = original.chunk.event
+        if self._log.with_id(event.id) or is_touched_by_erasure(self._log, event.tasks, event.trace_id):
+            self._outcomes[index] = Outcome(fate="known")
+            return
+        try:
+            chunks.store(self._log, [original.chunk], writer=self._writer(original.way_in))
+        except Rejected as rejection:
+            self._refuse(index, rejection)
+        else:
+            self._outcomes[index] = Outcome(fate="added")
+
     def _refuse(self, index: int, error: InvalidEvent) -> None:
         """The gap shows in the task's trace, unless the log has the entry from elsewhere."""
         parcel = self._parcels[index]
         cause = str(error).encode(errors="backslashreplace").decode()[:LONGEST_CAUSE]
         self._outcomes[index] = Outcome(fate="refused", cause=cause)
-        if parcel.id not in self._known:
+        if parcel.id not in self._known and not is_archive(parcel.task):
             note = event_id(parcel.task, "events.dropped", parcel.id)
             reason = f"The push of {parcel.id} was refused: {cause}"
             revisions = 1 if parcel.entry.get("kind") == "task.revised" else None

@@ -11,8 +11,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger.errors import InvalidEvent, LedgerError, StorageError
+from ledger.errors import InvalidEvent, InvalidSettings, LedgerError, StorageError
 from ledger.events.division import Fields
+from ledger.events.originals import ORIGINAL_KINDS
 from ledger.recording.client import Client
 from ledger.recording.pushes import cursors
 from ledger.recording.pushes.cursors import Cursor, Trouble
@@ -20,6 +21,7 @@ from ledger.recording.pushes.wire import LONGEST_CAUSE, MOST_ENTRIES, STAYING, B
 from ledger.store import Log, Record, Snapshot, Stale, Unreachable
 from ledger.store.erasing import kept_digest
 from ledger.store.files import locked
+from ledger.store.originals import standing
 
 _BATCH_BYTES = 2 * 1024 * 1024
 _MOST_REWINDS = 3
@@ -51,7 +53,7 @@ class _Packed(NamedTuple):
         return self._replace(parcel=_spelled(stub | {"unsent": cause[:LONGEST_CAUSE]}))
 
 
-def push(log: Log, client: Client, *, again: bool = False) -> Pushed:
+def push(log: Log, client: Client, *, again: bool = False, originals: bool = False) -> Pushed:
     """Send what the log has now. Pushes to one server take turns."""
     path = cursors.cursor_file(log.home, client.url)
     for folder in (log.home, path.parent):
@@ -60,11 +62,11 @@ def push(log: Log, client: Client, *, again: bool = False) -> Pushed:
         cursor = cursors.load(path)
         if again or not cursor:  # Saved at once, so that `status` shows a server that was never reached.
             cursors.save(path, cursor := cursor.rewound() if cursor else Cursor(url=client.url))
-        return _Push(log, client, path, cursor).run()
+        return _Push(log, client, path, cursor, with_originals=originals).run()
 
 
 def keep_pushing(
-    log: Log, client: Client, interval: float, stopping: threading.Event
+    log: Log, client: Client, interval: float, stopping: threading.Event, *, originals: bool = False
 ) -> Iterator[Pushed | LedgerError | OSError]:
     """Push whenever the log has grown, and now and then if it has not. After a failure, wait ever longer."""
     rest, pushed_size, due = 0.0, -1, 0.0
@@ -73,7 +75,7 @@ def keep_pushing(
             with log.snapshot() as snapshot:
                 size = snapshot.frontier().size
             if size != pushed_size or time.monotonic() >= due:
-                yield push(log, client)
+                yield push(log, client, originals=originals)
                 pushed_size, due = size, time.monotonic() + _CONTACT_SECONDS
             rest = min(interval, _CONTACT_SECONDS)
         except (LedgerError, OSError) as error:
@@ -82,7 +84,9 @@ def keep_pushing(
 
 
 class _Push:
-    def __init__(self, log: Log, client: Client, path: Path, cursor: Cursor) -> None:
+    def __init__(self, log: Log, client: Client, path: Path, cursor: Cursor, *, with_originals: bool) -> None:
+        self._with_originals = with_originals
+        self._takes_originals: bool | None = None
         self._log, self._client, self._path, self._cursor = log, client, path, cursor
         self._pushed = Pushed(client.url)
         self._max_body = _BATCH_BYTES
@@ -97,6 +101,8 @@ class _Push:
                 self._send([], self._cursor.here)  # A contact, which also learns the server's limit.
                 while self._cursor.here.size < end:
                     self._send_next(end)
+                while self._with_originals and self._cursor.originals < end:
+                    self._send_next_originals(end)
             except Stale:
                 self._start_over("the server's ledger was restored or replaced")
             else:
@@ -114,7 +120,7 @@ class _Push:
             for record in snapshot.records(start, min(end, start + MOST_ENTRIES)):
                 if record.entry["kind"] in STAYING:
                     stayed[record.entry["kind"]] += 1
-                else:
+                elif record.entry["kind"] not in ORIGINAL_KINDS:
                     batch.append(_pack(snapshot, record))
                     size += len(batch[-1].parcel)
                 if size >= min(_BATCH_BYTES, self._max_body // 2):
@@ -122,6 +128,28 @@ class _Push:
             reached = Mark.at(snapshot, record.position + 1)
         self._send_in_parts(batch, reached)
         self._pushed.stayed += stayed
+
+    def _send_next_originals(self, end: int) -> None:
+        """They follow the events, so that the server knows their tasks, and what was erased of those."""
+        if not self._takes_originals:
+            why = "is of a version that keeps" if self._takes_originals is None else "is set to keep"
+            raise InvalidSettings(
+                f"{self._client.url} {why} no originals. All else was pushed; leave out --originals."
+            )
+        start, batch, size = self._cursor.originals, [], 0
+        reached = min(end, start + MOST_ENTRIES)
+        with self._log.snapshot() as snapshot:
+            for record in list(standing(snapshot.records(start, reached))):
+                batch.append(_pack_original(snapshot, record))
+                size += len(batch[-1].parcel)
+                if size >= min(_BATCH_BYTES, self._max_body // 2):
+                    reached = record.position + 1
+                    break
+        if batch:
+            self._send_in_parts(batch, self._cursor.here)
+        self._cursor.originals = reached
+        if batch or reached == end:
+            cursors.save(self._path, self._cursor)
 
     def _send_in_parts(self, batch: list[_Packed], reached: Mark) -> None:
         """A request that is refused whole is halved, until the one entry at fault is found."""
@@ -133,7 +161,8 @@ class _Push:
                 return
             half = len(batch) // 2
             with self._log.snapshot() as snapshot:
-                middle = Mark.at(snapshot, batch[half].position)
+                # Originals are sent from behind the cursor, which must not go back.
+                middle = Mark.at(snapshot, max(batch[half].position, self._cursor.here.size))
             self._send_in_parts(batch[:half], middle)
             self._send_in_parts(batch[half:], reached)
 
@@ -153,6 +182,7 @@ class _Push:
                     pushed.refused.append(trouble)
                     cursor.refused.append(trouble)
         pushed.device, self._max_body = receipt.device, receipt.max_body
+        self._takes_originals = receipt.takes_originals
         cursor.here, cursor.there, cursor.redacted = reached, receipt.mark, receipt.redacted
         cursor.last_contact = datetime.now(UTC)
         cursors.save(self._path, cursor)
@@ -180,6 +210,15 @@ def _pack(log: Snapshot, record: Record) -> _Packed:
     parcel = {"id": entry["id"], "task": entry["task"], "entry": entry, "content": content}
     if digest := kept_digest(record):
         parcel["evidence"] = base64.b64encode(log.evidence(digest) or b"").decode()
+    return _Packed(record.position, entry, _spelled(parcel))
+
+
+def _pack_original(log: Snapshot, record: Record) -> _Packed:
+    entry = record.entry
+    if trace := entry.get("trace_id"):  # The server has no spans to tell it whose these are.
+        entry = entry | {"tasks": sorted({*entry["tasks"], *log.spans.tasks_in(trace)})}
+    parcel = {"id": entry["id"], "task": entry["task"], "entry": entry, "content": record.content}
+    parcel["evidence"] = base64.b64encode(log.originals.packed(record)).decode()
     return _Packed(record.position, entry, _spelled(parcel))
 
 

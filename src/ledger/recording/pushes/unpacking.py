@@ -46,7 +46,7 @@ def unpack(parcel: Parcel, screen: Screen, redacted: dict[str, str]) -> Arrival:
     """Adds to `redacted` if the parcel has evidence that the screen changes."""
     if parcel.unsent is not None:
         raise InvalidEvent(parcel.unsent)
-    kind, way_in = _kind(parcel), _way_in(parcel)
+    kind, way_in = _kind(parcel), way_in_of(parcel)
     is_withheld = parcel.entry.get("withheld") is True
     content, evidence = parcel.content or {}, None
     if kind == "evidence.kept" and content:
@@ -73,7 +73,7 @@ def _kind(parcel: Parcel) -> str:
     return kind
 
 
-def _way_in(parcel: Parcel) -> str:
+def way_in_of(parcel: Parcel) -> str:
     """Only the token says which device this is, so a name that the entry brings along is cut off."""
     way_in = str(parcel.entry.get("writer")).partition("@")[0]
     if not _WAY_IN.fullmatch(way_in):

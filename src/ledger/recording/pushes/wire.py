@@ -40,7 +40,7 @@ class Parcel(Model):
     content: Fields | None = None
     """None if it was erased."""
     evidence: str | None = None
-    """What an `evidence.kept` keeps, in base64."""
+    """What an `evidence.kept` keeps, or the zstd bytes of an `original.kept`, in base64."""
     unsent: str | None = Field(default=None, max_length=LONGEST_CAUSE)
     """Why nothing but the ids and the kind could be sent."""
 
@@ -66,3 +66,5 @@ class Receipt(BaseModel):
     max_body: int
     redacted: dict[Digest, Digest]
     outcomes: list[Outcome]
+    takes_originals: bool | None = None
+    """None from a server that does not know them."""

@@ -1,6 +1,6 @@
 """The events that one span gives. They rest on it and its ancestors alone, so arrival changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ledger.events import (
@@ -23,7 +23,7 @@ from ledger.events import (
 )
 from ledger.sources.otlp.ancestry import Frame, Run
 from ledger.sources.otlp.span import moment
-from ledger.sources.otlp.step import Step
+from ledger.sources.otlp.step import Outline, Step
 from ledger.sources.otlp.values import slug
 
 # Clocks are coarse, so events of the same microsecond come in this order.
@@ -65,6 +65,13 @@ def possible_ids(run: Run, span: str) -> list[str]:
     """Of the events in its run's task that a span may have given, whatever it said."""
     kinds = "task.started tool.called tool.returned task.described usage.recorded result.returned task.ended"
     return [run.id("task.described", span, "model"), *(run.id(kind, span) for kind in kinds.split())]
+
+
+def may_have_given(trace: str, span: str, entry: Mapping[str, Any]) -> bool:
+    """Whether this entry has an id that the span gives."""
+    run = Run(trace, Outline(span, None, "other", 0, 0), entry["task"])
+    endings = ["", "model", "invalid", "stand-in", *map(str, range(16))]
+    return any(run.id(entry["kind"], span, ending) == entry["id"] for ending in endings)
 
 
 def shared_brief(step: Step, frame: Frame) -> TaskRevised | None:

@@ -1,0 +1,23 @@
+"""The source's own record behind an entry."""
+
+import sys
+
+from ledger.exports.text import visible
+from ledger.recording.originals.showing import Original
+
+from ..terminal import complain
+
+
+def show_original(original: Original) -> None:
+    """The record alone goes to standard output, and into a pipe or a file byte for byte."""
+    if original.text is None:
+        complain("No original", f"entry {original.position} has none: {original.reason}.")
+        return
+    place = (original.path or "spans in OTLP JSON") + f", line {original.line}" * bool(original.line)
+    changes = "; secrets are redacted" * original.redacted + "; binary data is left out" * original.shortened
+    complain("Original", f"{place}, kept by entry #{original.kept_at}{changes}.")
+    record = original.text.encode(errors="surrogateescape") + b"\n"
+    if sys.stdout.isatty():
+        sys.stdout.write(visible(record.decode(errors="backslashreplace")))
+    else:
+        sys.stdout.buffer.write(record)

@@ -12,12 +12,14 @@ from ledger import Ledger
 from ledger.analysis import duck
 from ledger.integrity.signing import sign_checkpoint
 from ledger.integrity.verification import verify
+from support.spans import send, span
 from support.tampering import (
     ERASED,
     EVIDENCE,
     LONG,
     SIZE,
     cutting,
+    erase,
     fill,
     found,
     rebuild,
@@ -44,6 +46,16 @@ def signed(original, home):
 def segment(original, signed):
     (only,) = shutil.copytree(original / "cache", signed / "cache").iterdir()
     return only
+
+
+@pytest.fixture
+def with_originals(ledger):
+    """Three chunks, at positions 0 to 2, of which the last is erased."""
+    for trace, note in (("ab", "First."), ("cd", "Second."), ("ef", "A secret.")):
+        send(ledger, span(1, None, 0, 1, {"note": note}, trace=trace * 16))
+    erase(ledger, "A secret.")
+    assert not verify(ledger.home).first_damage
+    return ledger.home
 
 
 def swapping(table, column, one, other):
@@ -255,6 +267,39 @@ def test_a_broken_database_file_is_damage(signed, change):
 def test_a_deleted_database_file_is_damage(signed):
     (signed / "ledger.db").unlink()
     assert found(verify(signed)) == ("database", "missing", None)
+
+
+@pytest.mark.parametrize(
+    ("script", "damage"),
+    [
+        (edit("original", "data = x'00'", 1), ("originals", "altered", 1)),
+        (edit("original", "data = x''", 1), ("originals", "altered", 1)),
+        (edit("original", "data = 7", 1), ("originals", "altered", 1)),
+        (edit("original", "data = substr(data, 1, length(data) - 1)", 1), ("originals", "altered", 1)),
+        (edit("original", "data = CAST(data || data AS BLOB)", 1), ("originals", "altered", 1)),
+        (
+            edit("original", "data = CAST(substr(data, 1, 39) || 'XX' || substr(data, 42) AS BLOB)", 1),
+            ("originals", "altered", 1),
+        ),
+        (swapping("original", "position", 0, 1), ("originals", "altered", 0)),
+        ("DELETE FROM original WHERE position = 1", ("originals", "missing", 1)),
+        ("DELETE FROM original", ("originals", "missing", 0)),
+        ("INSERT INTO original VALUES (2, x'00')", ("originals", "extra", None)),
+        ("INSERT INTO original VALUES (9000, x'00')", ("originals", "extra", None)),
+        (
+            edit("payload", "data = CAST(replace(data, 'sha256:', 'sha256:0') AS BLOB)", 1),
+            ("entries", "altered", 1),
+        ),
+        (
+            "DELETE FROM original WHERE position = 1;" + edit("payload", "salt = x'', data = x''", 1),
+            ("payloads", "missing", 1),
+        ),
+        ("DROP INDEX erasure_by_task", ("database", "altered", None)),
+    ],
+)
+def test_a_change_to_the_originals_is_named(with_originals, script, damage):
+    tamper(with_originals, script)
+    assert found(verify(with_originals)) == damage
 
 
 def forge(segment, write):

@@ -12,7 +12,7 @@ from ledger.events.versions import withdrawals
 
 class Family:
     def __init__(self, seal: BundleSealed, entries: Sequence[Fields]) -> None:
-        self._seal = seal
+        self._seal, self._archives = seal, set(seal.originals or ())
         withdrawn = withdrawals(entries)
         links = [(link, each["id"] in withdrawn) for each in entries if (link := _link(each))]
         self.standing = {link for link, is_retracted in links if not is_retracted}
@@ -44,6 +44,7 @@ class Family:
         """Of an ancestor, only its instructions and what it said of the tasks that are here whole."""
         return self._seal.payloads and (
             entry["task"] in self.whole
+            or entry["task"] in self._archives
             or entry["kind"] == "task.revised"
             or entry.get("child") in self.whole
             or entry.get("result") in self._results

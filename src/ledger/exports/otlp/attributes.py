@@ -93,7 +93,7 @@ class Describer:
         attributes = {
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": called["tool"],
-            "gen_ai.tool.call.id": called["named"],
+            "gen_ai.tool.call.id": slot.about[0]["named"],
             "gen_ai.tool.call.arguments": _spelled(called.get("arguments")),
             "gen_ai.tool.call.result": _spelled(returned.get("output")),
             "error.type": returned["outcome"] if failed else None,

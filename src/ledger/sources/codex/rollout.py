@@ -87,7 +87,7 @@ class Rollout:
         """Older forks mark no boundary, but ids tell when they were made, even if the original is gone."""
         if self._boundary is not None:
             return bool(record["ordinal"] < self._boundary)
-        self._has_copy |= record["type"] == "session_meta"
+        self._has_copy |= bool(record["type"] == "session_meta")
         if (turn := lookup(record, "payload", "turn_id")) is None:
             return self._has_copy
         made, began = _made_at(turn), _made_at(self._thread.id)

@@ -1,11 +1,12 @@
 """A ledger that the released version filled is corrected by the next import."""
 
+import re
 import shutil
 
 import pytest
 
 from ledger import Ledger
-from support import codex
+from support import codex, vibe_unified
 from support.misreadings import (
     MISREADINGS,
     entries,
@@ -67,7 +68,7 @@ def test_a_dry_run_says_what_would_be_corrected(main, old, cli, home, logs):
     assert said | {"dry_run": False} == cli.json("import", logs)
 
 
-def test_a_trace_says_so_and_leads_to_the_earlier_reading(main, old, cli, logs):
+def test_a_trace_says_so_and_leads_to_the_earlier_reading(main, old, cli, logs, tmp_path):
     wrong_author(main)
     old("import", logs)
     cli("import", logs)
@@ -79,6 +80,8 @@ def test_a_trace_says_so_and_leads_to_the_earlier_reading(main, old, cli, logs):
     ]
     assert "human" in cli("show", correction["position"]).stdout
     assert f"replaced by #{correction['corrected_position']}" in cli("trace", main.session).stdout
+    cli("trace", main.session, "--html", page := tmp_path / "view.html")
+    assert re.search(rf"The earlier reading: [^#]*#\D*{correction['position']}\b", page.read_text())
 
 
 @pytest.mark.parametrize(
@@ -147,3 +150,15 @@ def test_codexs_shell_command_becomes_the_humans(old, cli, home, logs, tmp_path)
     assert standing(home) == fresh(logs, tmp_path / "fresh")
     with Ledger.open(home) as ledger:
         assert ledger.trace(thread.id).tool_calls == ()
+
+
+def test_vibes_shell_command_becomes_the_humans(old, cli, home, logs, tmp_path):
+    session = vibe_unified.started(logs)
+    session.answer("Seen.")
+    detail = {"toolName": "shell", "input": {"command": "ls"}}
+    session.add("effect", "typed", detail=detail, state=vibe_unified.DONE)
+    session.save()
+    old("import", logs)
+    assert "tool.called" in [event["kind"] for event in standing(home).values()]
+    cli("import", logs)
+    assert standing(home) == fresh(logs, tmp_path / "fresh")

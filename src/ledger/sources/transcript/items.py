@@ -232,6 +232,16 @@ class Forgotten(Item):
 
 
 @dataclass(slots=True, kw_only=True)
+class Misread(Item):
+    """An earlier edition made events of these kinds of the record.
+
+    Only a runtime that rewrites its logs needs this. There, that an event is gone does not make it wrong.
+    """
+
+    kinds: tuple[str, ...]
+
+
+@dataclass(slots=True, kw_only=True)
 class TokensUsed(Item):
     facts: Mapping[str, Any]
     """Fields of `usage.recorded`."""

@@ -30,6 +30,7 @@ from ledger.sources.transcript.items import (
     Forgotten,
     Instructed,
     Item,
+    Misread,
     ModelCalled,
     NotUnderstood,
     Place,
@@ -198,6 +199,9 @@ class Track:
                 yield TaskRewound(**header, cause=item.cause, records_lost=item.records_lost)
             case Forgotten():
                 self._unseen.clear()
+            case Misread():
+                for kind in item.kinds:
+                    yield from self.withdraw(self.event(kind, item.record), "An earlier edition misread it.")
             case NotUnderstood():
                 yield self.gap(item)
 
@@ -242,7 +246,8 @@ class Track:
     def withdraw(self, event: str, reason: str) -> Reading:
         """Retract what an earlier import recorded on less evidence, if it did."""
         if self.context.recorded(event):
-            yield EventRetracted(task=self.task, id=self.retraction(event), event=event, reason=reason)
+            id = self.retraction(event)  # Without a time, every device that imports this log says the same.
+            yield EventRetracted(task=self.task, id=id, time=None, event=event, reason=reason)
 
     def retraction(self, event: str) -> str:
         return ids.retraction_id(self.task, event)

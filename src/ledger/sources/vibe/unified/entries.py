@@ -11,6 +11,7 @@ from ledger.sources.transcript.items import (
     Described,
     Instructed,
     Items,
+    Misread,
     Returned,
     Rewound,
     Sent,
@@ -56,6 +57,7 @@ def _read(session: Session, entry: Entry, origin: Origin | None, lineage: Lineag
         case "effect" if entry.record["detail"]["toolName"] == _HUMANS_SHELL and not origin:
             command = entry.record["detail"]["input"]["command"]
             yield Instructed(entry.id, entry.place, [command], text=f"! {command}", author="human")
+            yield Misread(entry.id, entry.place, kinds=("tool.called", "tool.returned"))
         case "effect":
             yield _called(entry, origin)
             yield from _delegated(session, entry)

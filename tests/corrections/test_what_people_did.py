@@ -8,7 +8,15 @@ import pytest
 
 from ledger import Ledger
 from support.command import EXECUTABLE, Command
-from support.misreadings import MISREADINGS, entries, fresh, missed_revision, standing, wrong_author
+from support.misreadings import (
+    MISREADINGS,
+    entries,
+    fresh,
+    missed_revision,
+    standing,
+    wrong_author,
+    wrong_parent,
+)
 from support.pushes import traces
 from support.server import serving
 from support.waiting import eventually
@@ -36,6 +44,16 @@ def test_a_verdict_stays_with_a_revision_that_is_corrected(main, old, cli, logs)
     assert cli.json("import", logs)["retracted"] == 1
     verdict = answer_of(cli, child)["reconciliation"]
     assert (verdict["verdict"], verdict["revision"], verdict["outdated"]) == ("superseded", 2, False)
+
+
+def test_a_verdict_stays_with_an_answer_that_gets_another_parent(main, old, cli, logs):
+    leaf = wrong_parent(main)
+    old("import", logs)
+    old("reconcile", leaf.agent, "applicable", "--reason", "It is right.")
+    parent = json.loads(old("trace", leaf.agent, "--json"))["parent"]
+    cli("import", logs)
+    assert cli.json("trace", leaf.agent)["parent"] != parent
+    assert answer_of(cli, leaf)["verdict"] == "applicable"
 
 
 def test_a_verdict_does_not_cover_a_revision_that_came_to_light_later(main, old, cli, logs):

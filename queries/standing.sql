@@ -24,10 +24,12 @@ SELECT
     -- Against an unknown revision, nothing shows that the result is current.
     chain.newest > coalesce(greatest(chain.revision, chain.judged), 0) AS unreconciled,
     -- These are the result's, and the same in each row.
-    answer.verdict, answer.verdict_position, coalesce(verdicts.task, answer.recipient) AS judge
+    answer.verdict, coalesce(verdicts.task, answer.recipient) AS judge,
+    coalesce(losses.last > coalesce(answer.verdict_position, -1), false) AS lacks_revisions
 FROM chain
 JOIN tasks USING (task)
 JOIN answer USING (result)
+CROSS JOIN (SELECT max(position) AS last FROM timeline SEMI JOIN chain USING (task) WHERE dropped_revisions > 0) AS losses
 LEFT JOIN verdicts USING (result)
 LEFT JOIN revisions AS asked ON asked.task = chain.task AND asked.revision = chain.revision
 LEFT JOIN revisions AS latest ON latest.task = chain.task AND latest.revision = chain.newest

@@ -4,7 +4,7 @@ WITH answers AS (
         task,
         count(*) AS results,
         count(*) FILTER (late) AS late_results,
-        count(*) FILTER (result IN (SELECT result FROM changes WHERE certain AND NOT judged)) AS unreconciled
+        count(*) FILTER (result IN (SELECT result FROM changes WHERE certain)) AS unreconciled
     FROM results
     GROUP BY task
 )

@@ -10,11 +10,10 @@ WITH open_changes AS (
         list(position ORDER BY depth DESC, revision) FILTER (certain) AS positions,
         arg_max_null(instructions, (depth, -revision)) FILTER (certain) AS first_change
     FROM changes
-    WHERE NOT judged
     GROUP BY result
 ),
 unknown_origins AS (
-    SELECT DISTINCT result FROM chains WHERE revision IS NULL OR late IS NULL AND in_force_to <= revision
+    SELECT DISTINCT result FROM chains WHERE revision IS NULL OR has_gap
 )
 SELECT
     results.task,

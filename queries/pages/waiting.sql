@@ -3,7 +3,7 @@ WITH open_changes AS (
     -- The change that stands for them all is the first one to the highest task.
     SELECT result, arg_max_null(instructions, (depth, -revision)) AS change
     FROM changes
-    WHERE certain AND NOT judged
+    WHERE certain
     GROUP BY result
 )
 SELECT results.position, task, tasks.agent, tasks.runtime, results.time, results.text, delivered, change

@@ -56,10 +56,11 @@ SELECT
     in_force_from,
     in_force_to,
     link.newest,
+    -- Instructions that were dropped, or not understood, may have come in between.
+    lacks_revisions IS NOT false OR obscured.result IS NOT NULL AS has_gap,
     CASE
         WHEN in_force_from > link.revision THEN true
-        -- Instructions that a recorder dropped may have come in between.
-        WHEN in_force_to <= link.revision AND NOT lacks_revisions AND obscured.result IS NULL THEN false
+        WHEN in_force_to <= link.revision AND NOT has_gap THEN false
     END AS late,
     CASE
         WHEN late IS NULL THEN 'unknown'

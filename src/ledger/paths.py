@@ -4,12 +4,18 @@ import posixpath
 import re
 
 _WINDOWS = re.compile(r"[A-Za-z]:([/\\]|$)|\\\\")
+_ANCHORED = re.compile(r"[/~$]|[A-Za-z]:$|[A-Za-z][\w+.-]*:[/\\]|\\\\")
 _VOLUME = re.compile(r"([a-z]:|//[^/]+/[^/]+)(/.*)?", re.DOTALL)
 
 
 def is_windows(path: str) -> bool:
     r"""Whether the path begins with a drive, as `C:\work`, or with a server, as `\\files\work`."""
     return bool(_WINDOWS.match(path))
+
+
+def joined(path: str, project: str | None) -> str:
+    """The path below the project, unless it begins at the root, a drive, a home, a variable or a scheme."""
+    return path if _ANCHORED.match(path) or not project else f"{project}/{path}"
 
 
 def windows_key(path: str) -> str:

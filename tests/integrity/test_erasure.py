@@ -219,6 +219,25 @@ def test_a_hold_that_is_placed_while_an_erasure_is_planned_is_honoured(ledger, h
     assert ledger.trace("top").revisions[0].instructions == BRIEF
 
 
+@pytest.mark.parametrize("retracted", ["release", "hold"])
+@pytest.mark.parametrize("is_raced", [False, True])
+def test_a_retraction_restores_a_hold_and_lifts_none(ledger, retracted, is_raced):
+    append(ledger, told("top", BRIEF), event("hold.placed", "top", id="hold", reason="Litigation."))
+    if retracted == "release":
+        append(ledger, event("hold.released", "top", id="release", reason="Settled."))
+    retraction = event("event.retracted", "top", id="mistake", event=retracted, reason="Mistaken.", time=None)
+    if not is_raced:
+        append(ledger, retraction)
+
+    def select(log):
+        log.frontier()
+        append(Ledger.open(ledger.home), retraction)
+        return ByTask(log, ["top"])
+
+    assert erase(ledger, select).erased == []
+    assert ledger.trace("top").revisions[0].instructions == BRIEF
+
+
 def test_the_commands_preview_respect_a_hold_and_give_a_receipt(cli, ledger):
     append(ledger, told("top", BRIEF), *delegation("top", "child"), *delegation("child", "grandchild"))
     assert "This is a preview" in cli("erase", "top", "--reason", "On request.").stdout

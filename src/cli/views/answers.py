@@ -33,7 +33,7 @@ def explain_late(page: Page, answer: Answer, *, can_judge: bool) -> None:
     if answer.reconciliation:
         page.row("", f"Verdict: {verdict(page, answer)}", answer.reconciliation.position, indent=_MARGIN)
     elif answer.late and not answer.needs_verdict:
-        page.row("", "Nothing said in between changes the work, so it needs no verdict.", indent=_MARGIN)
+        page.row("", phrases.why_no_verdict(answer), indent=_MARGIN)
     if can_judge and (answer.needs_verdict or not (answer.late or answer.reconciliation)):
         page.row("", "Give it a verdict (applicable, needs-revision or superseded):", indent=_MARGIN)
         page.line(" " * _MARGIN, (f'ledger reconcile "#{answer.position}" VERDICT --reason "…"', "cyan"))

@@ -28,6 +28,8 @@ CHAIN_VIEWS = (
     "verdicts",
     "chains",
     "results",
+    "drafts",
+    "unjudged",
 )
 
 _CONFIG: dict[str, Any] = {

@@ -82,6 +82,8 @@ class Link:
     late_basis: Basis
     since: Annotated[tuple[Revision, ...], _AS_NUMBERS]
     """What was said in between. If `in_force` is unknown, what may have been."""
+    has_gap: bool
+    """Whether more may have been said in between, which was dropped or not understood."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,12 +119,8 @@ class Answer:
     accepted_position: int | None
     chain: tuple[Link, ...]
     """From the result's own task to the top."""
-
-    @property
-    def needs_verdict(self) -> bool:
-        """Whether it is late for more than an "ok", and no verdict covers that."""
-        changed = any(each.substantive for link in self.chain if link.late for each in link.since)
-        return changed and (self.reconciliation is None or self.reconciliation.outdated)
+    needs_verdict: bool
+    """Whether it is known to be late for more than an "ok", and no verdict covers that."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -67,17 +67,12 @@ def standing(log: Log, engine: Engine, result: Record) -> Standing:
         raise NotFound(f"result {wanted['result']} was retracted")
     links, row = [CurrentLink(*(row[field.name] for field in fields(CurrentLink))) for row in rows], rows[0]
     judge = row["judge"] or links[:2][-1].task
-    losses = [record.position for record in records if _drops_revisions(record)]
     return Standing(
         result=wanted["result"],
         links=links,
         complete=result.entry.get("complete"),
         verdict=row["verdict"],
-        lacks_revisions=any(position > (row["verdict_position"] or -1) for position in losses),
+        lacks_revisions=row["lacks_revisions"],
         judge=judge,
         holds_while=Unchanged(last_numbers, _DECISIVE_KINDS),
     )
-
-
-def _drops_revisions(record: Record) -> bool:
-    return record.entry["kind"] == "events.dropped" and bool(record.entry.get("revisions"))

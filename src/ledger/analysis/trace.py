@@ -39,7 +39,8 @@ T = TypeVar("T")
 
 _WHOLE = ("tasks", "spawns", "revisions", "tool_calls", "results", "chains", "verdicts")
 _VIEWS = {view: f"FROM {view}" for view in _WHOLE} | {
-    "timeline": "SELECT task, position, step, time FROM timeline"
+    "timeline": "SELECT task, position, step, time FROM timeline",
+    "unjudged": "SELECT result, task, list(revision) AS revisions FROM unjudged WHERE certain GROUP BY ALL",
 }
 _BOUNDARIES = ("declared", "effective", "delegable")
 _UNKNOWN_AUTHORITY = Authority(basis="unknown")
@@ -110,6 +111,11 @@ class _Assembly:
         self._revisions = {
             task: tuple(_revision(row, policy) for row in rows)
             for task, rows in _grouped(sorted(views["revisions"], key=itemgetter("revision")), "task").items()
+        }
+        self._needing_verdicts = {
+            row["result"]
+            for row in views["unjudged"]
+            if any(self._revisions[row["task"]][number - 1].substantive for number in row["revisions"])
         }
         self._moments = self._order(views["timeline"])
 
@@ -232,6 +238,7 @@ class _Assembly:
             erased=self._family.records[row["position"]].content_state == "erased",
             reconciliation=self._reconciliation(verdict, row) if verdict else None,
             chain=tuple(map(self._link, self._chains[row["result"]])),
+            needs_verdict=row["result"] in self._needing_verdicts,
         )
 
     def _reconciliation(self, row: Row, result: Row) -> Reconciliation:

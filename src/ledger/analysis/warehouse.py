@@ -16,8 +16,8 @@ from ledger.analysis.policy import Policy
 from ledger.errors import InvalidQuery, StorageError
 from ledger.store import Log
 
-# These have a row for nearly every entry, so they stay views over the segments. The rest become tables.
-_LARGE_VIEWS = {"timeline", "tool_calls"}
+# These can have a row for nearly every entry, so they stay views. The rest become tables.
+_LARGE_VIEWS = {"timeline", "tool_calls", "unjudged"}
 _MOST_THREADS = 4  # Each takes memory of its own.
 
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ledger.events.authority import Authority, Permission
-from ledger.paths import is_windows, windows_key
+from ledger.paths import is_windows, joined, windows_key
 
 _STRICTEST_FIRST: tuple[Permission, ...] = ("never", "ask", "always")
 
@@ -18,19 +18,19 @@ def within(boundary: Authority, ceiling: Authority | None) -> Authority:
         return boundary
     inherited = {name: limit for name, limit in ceiling if getattr(boundary, name) is None}
     if boundary.denied_tools is not None and ceiling.denied_tools:
-        inherited["denied_tools"] = (*ceiling.denied_tools, *boundary.denied_tools)
+        inherited["denied_tools"] = tuple(dict.fromkeys((*ceiling.denied_tools, *boundary.denied_tools)))
     if boundary.permissions is not None and ceiling.permissions:
         inherited["permissions"] = ceiling.permissions | boundary.permissions
     return boundary.model_copy(update=inherited)
 
 
-def beyond(boundary: Authority, ceiling: Authority) -> list[str]:
-    """Name each thing that the boundary grants and the ceiling withholds."""
+def beyond(boundary: Authority, ceiling: Authority, project: str | None = None) -> list[str]:
+    """Name each thing that the boundary grants and the ceiling withholds. Paths begin at the project."""
     return [
         *_extra_tools(boundary, ceiling),
         *_extra_permissions(boundary, ceiling),
         *_extra_actions(boundary, ceiling),
-        *_extra_paths(boundary, ceiling),
+        *_extra_paths(boundary, ceiling, project),
     ]
 
 
@@ -67,13 +67,13 @@ def _extra_actions(boundary: Authority, ceiling: Authority) -> Iterator[str]:
         yield "connectors"
 
 
-def _extra_paths(boundary: Authority, ceiling: Authority) -> Iterator[str]:
+def _extra_paths(boundary: Authority, ceiling: Authority, project: str | None) -> Iterator[str]:
     for action, paths, roots in (
         ("reading", boundary.read_paths, ceiling.read_paths),
         ("writing", boundary.write_paths, ceiling.write_paths),
     ):
         if roots is not None:
-            yield from (f"{action} {path}" for path in paths or () if not _below(path, roots))
+            yield from (f"{action} {path}" for path in paths or () if not _below(path, roots, project))
 
 
 def _matches(tool: str, patterns: tuple[str, ...] | None) -> bool:
@@ -90,9 +90,9 @@ def _overlap(first: str, second: str) -> bool:
     return begin_alike and (ones[-1].endswith(others[-1]) or others[-1].endswith(ones[-1]))
 
 
-def _below(path: str, roots: tuple[str, ...]) -> bool:
-    inner = _resolved(path)
-    for root in map(_resolved, roots):
+def _below(path: str, roots: tuple[str, ...], project: str | None) -> bool:
+    inner, *folders = (_resolved(joined(each, project)) for each in (path, *roots))
+    for root in folders:
         rest = inner.parts[len(root.parts) :]
         leaves = ".." in rest or (not root.parts and str(inner).startswith(("/", "~")))
         if str(root) == "/" or (inner.parts[: len(root.parts)] == root.parts and not leaves):

@@ -119,3 +119,26 @@ def call_subject(call: Call, *, full: bool) -> str:
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def why_no_verdict(answer: Answer) -> str:
+    """For a late answer that has none, and is not known to need one."""
+    if reason := doubt(answer):
+        return f"{reason}, so whether it needs a verdict is unknown."
+    if _changes(answer):
+        return "A later answer replaced it before anybody saw it, so it needs no verdict."
+    return "Nothing said in between changes the work, so it needs no verdict."
+
+
+def doubt(answer: Answer) -> str | None:
+    """Why a late answer that is not known to need a verdict may need one all the same."""
+    changes = _changes(answer)
+    if any(each.instructions_state == "erased" for each in changes):
+        return "What was said in between is erased"
+    if any(link.has_gap for link in answer.chain):
+        return "The record has a gap in between"
+    return "A change may have come before it arrived" if changes and answer.delivered is not False else None
+
+
+def _changes(answer: Answer) -> list[Revision]:
+    return [each for link in answer.chain for each in link.since if each.substantive]

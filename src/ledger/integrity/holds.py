@@ -17,7 +17,7 @@ class Hold:
 
 
 def holds(log: Snapshot) -> list[Hold]:
-    """Those in force, oldest first."""
+    """Those in force, oldest first. Any writer may retract, so that can restore a hold but never lift one."""
     standing: list[Hold] = []
     for record in log.of_kind("hold.%"):
         task = record.entry["task"]
@@ -25,7 +25,7 @@ def holds(log: Snapshot) -> list[Hold]:
             standing.append(
                 Hold(task, record.position, record.content.get("reason"), record.content.get("person"))
             )
-        elif record.entry["kind"] == "hold.released":
+        elif record.position in (each.position for each in log.standing([task], "hold.released")):
             standing = [hold for hold in standing if hold.task != task]
     return standing
 

@@ -9,7 +9,8 @@ from ledger.analysis.names import find_result
 from ledger.analysis.standing import Standing, standing
 from ledger.errors import NotFound
 from ledger.events import Authority, Event, Evidence
-from ledger.recording.handover import ceiling_of, events_of
+from ledger.events.versions import event_id_of
+from ledger.recording.handover import ceiling_of
 from ledger.store import Log, Unchanged
 
 # A child runs where its parent does, for the same person.
@@ -30,6 +31,8 @@ class Told:
 class Progress:
     revisions: list[Told]
     is_running: bool
+    retracted: list[str]
+    """The ids of its events that were withdrawn, and not corrected."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class LocalDesk:
 
     def origin(self, task: str) -> Origin:
         with self._log().snapshot() as log:
-            if not (starts := events_of(log, task, "task.started")):
+            if not (starts := log.standing([task], "task.started")):
                 raise NotFound(f"the start of task {task} is not in this ledger")
             started = starts[0].fields
             setting = {name: started.get(name) for name in INHERITED}
@@ -70,13 +73,21 @@ class LocalDesk:
 
     def progress(self, task: str) -> Progress:
         with self._log().snapshot() as log:
-            events = [record.fields for record in events_of(log, task, "task.revised", "task.ended")]
+            records = log.standing([task], "task.revised", "task.ended", "event.retracted")
+        events = [record.fields for record in records if record.entry["kind"] != "event.retracted"]
         revisions = [
-            Told(event["id"], event.get("instructions"), event.get("label"), event.get("parent_revision"))
+            Told(
+                event_id_of(event),
+                event.get("instructions"),
+                event.get("label"),
+                event.get("parent_revision"),
+            )
             for event in events
             if event["kind"] == "task.revised"
         ]
-        return Progress(revisions, not events or events[-1]["kind"] != "task.ended")
+        named = {record.entry["event"] for record in records if record.entry["kind"] == "event.retracted"}
+        is_running = not events or events[-1]["kind"] != "task.ended"
+        return Progress(revisions, is_running, sorted(named - {told.id for told in revisions}))
 
     def standing(self, result: str) -> Standing:
         with self._log().snapshot() as log:

@@ -2,11 +2,13 @@
 
 import os
 import threading
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import new_event_id, new_task_id
+from ledger.events.ceilings import within
 from ledger.recording.desk import Desk, Origin, Told
 from ledger.recording.handover import read_token
 from ledger.recording.recorder import Recorder
@@ -77,7 +79,8 @@ class HandleState:
 
     def as_stored(self, desk: Desk) -> Self:
         """A new state, so that an answer which comes too late changes nothing."""
-        if self.seen.id not in (told.id for told in desk.progress(self.task).revisions):
+        progress = desk.progress(self.task)
+        if self.seen.id not in (*(told.id for told in progress.revisions), *progress.retracted):
             raise NotFound(f"task {self.task} is not in this ledger; both sides must open the same one")
         stored = type(self)(self.task, desk.origin(self.task), self.trace, self.seen, is_shared=True)
         stored.take_up(desk, self.seen.id)
@@ -93,11 +96,18 @@ class HandleState:
         """In place, since the handles of children share the list."""
         for task, known in [(self.task, self.revisions), (self.origin.parent, self.parents_revisions)]:
             if task:
-                stored = desk.progress(task).revisions
-                ids = {told.id for told in stored}
+                progress = desk.progress(task)
+                ids = {*(told.id for told in progress.revisions), *progress.retracted}
                 with _revising:
                     still_queued = [told for told in known if told.id not in ids]
-                    known[:] = stored + still_queued
+                    # A task always has instructions, even if all that it was given are retracted.
+                    known[:] = progress.revisions + still_queued or known[-1:]
+
+    def read_ceiling(self, desk: Desk) -> None:
+        """What the log does not say stays: paths may be withheld or erased, and the start dropped."""
+        with suppress(NotFound):
+            if stored := desk.origin(self.task).ceiling:
+                self.origin = replace(self.origin, ceiling=within(stored, self.origin.ceiling))
 
     def take_up(self, desk: Desk, revision: str | None = None) -> None:
         """Act under this revision from now on, by default the newest."""
@@ -106,8 +116,10 @@ class HandleState:
             self.seen = self.revisions[self._number(revision) - 1 if revision else -1]
 
     def _number(self, revision: str) -> int:
+        """In place of a retracted revision, the newest counts."""
         with _revising:
-            return [told.id for told in self.revisions].index(revision) + 1
+            ids = [told.id for told in self.revisions]
+            return ids.index(revision) + 1 if revision in ids else len(ids)
 
 
 def resumed(recorder: Recorder, handover: str) -> HandleState:

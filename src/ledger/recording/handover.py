@@ -1,19 +1,20 @@
 """Hands a task to another thread or process as a string, and reads back what a handle needs to know."""
 
 import re
+from functools import reduce
 from typing import NamedTuple
 
 from ledger.errors import NotFound
 from ledger.events import Authority
 from ledger.events.ceilings import within
 from ledger.recording.tracing import TRACEPARENT, TraceContext
-from ledger.store import Record, Snapshot
+from ledger.store import Snapshot
 
 _TOKEN = re.compile(rf"ledger1:([0-9a-f]{{32}}):([0-9a-f]{{32}})(?::({TRACEPARENT}))?")
 
 
 class Grant(NamedTuple):
-    """What a task was allowed when it began."""
+    """What a task may use, and what it may hand on."""
 
     authority: Authority | None
     delegable: Authority | None
@@ -38,19 +39,13 @@ def read_token(token: str) -> tuple[str, str, TraceContext | None]:
 
 
 def ceiling_of(log: Snapshot, task: str) -> Authority | None:
-    ceiling = None
-    line = [*reversed(log.ancestors(task)), task]
-    beginnings = (
-        record for record in log.outline(line) if record.entry["kind"] in ("task.started", "task.spawned")
-    )
-    for record in beginnings:
-        if record.entry.get("child", record.entry["task"]) in line:
-            stated = (record.fields.get(name) for name in Grant._fields)
-            ceiling = Grant(*(fields and Authority.model_validate(fields) for fields in stated)).ceiling(
-                ceiling
+    """From each task's latest statements, down from the top."""
+    grants = {member: Grant(None, None) for member in (*reversed(log.ancestors(task)), task)}
+    for record in log.standing(grants, "task.started", "task.spawned", "task.described"):
+        subject = record.entry.get("child", record.entry["task"])
+        if subject in grants and not record.entry.get("after_the_fact"):
+            stated = {name: record.fields[name] for name in Grant._fields if name in record.fields}
+            grants[subject] = grants[subject]._replace(
+                **{name: Authority.model_validate(fields) for name, fields in stated.items()}
             )
-    return ceiling
-
-
-def events_of(log: Snapshot, task: str, *kinds: str) -> list[Record]:
-    return [record for record in log.outline([task]) if record.entry["kind"] in kinds]
+    return reduce(lambda above, grant: grant.ceiling(above), grants.values(), None)

@@ -39,7 +39,8 @@ class RemoteDesk:
 
     def progress(self, task: str) -> Progress:
         said = self._ask("GET", "progress", task)
-        return Progress([_made(Told, each) for each in said["revisions"]], said["is_running"])
+        revisions = [_made(Told, each) for each in said["revisions"]]
+        return Progress(revisions, said["is_running"], said.get("retracted", []))  # An older server has none.
 
     def standing(self, result: str) -> Standing:
         said = self._ask("GET", "standing", result)

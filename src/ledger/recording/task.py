@@ -100,9 +100,11 @@ class Task:
         state.act_under(told)
 
     def refresh(self) -> str | None:
-        """Take up the task's newest instructions, whoever recorded them, and return them."""
+        """Take up the task's newest instructions and ceiling, whoever recorded them. Returns the former."""
         if self._recorder.is_on:
-            self._state.take_up(self._recorder.caught_up())
+            desk = self._recorder.caught_up()
+            self._state.take_up(desk)
+            self._state.read_ceiling(desk)
         return self.instructions
 
     def spawn(
@@ -239,7 +241,7 @@ class Task:
             name = judging.name_of(result)
             self._recorder.work(self.id, lambda desk: judging.decide(desk, name, delivery))
         if self._recorder.waits:
-            self.refresh()
+            self._state.take_up(self._recorder.caught_up())
 
     def accept(
         self,
@@ -353,8 +355,9 @@ class Task:
         return ToolCall(self._recorder, self.id, lambda: self._state.seen.id, spec)
 
     def _refuse_widening(self, agent: str, grant: Grant) -> None:
-        ceiling = self._state.origin.ceiling or Authority()
-        if extra := [item for stated in grant if stated for item in beyond(stated, ceiling)]:
+        origin = self._state.origin
+        ceiling, project = origin.ceiling or Authority(), origin.setting.get("project")
+        if extra := [item for stated in grant if stated for item in beyond(stated, ceiling, project)]:
             breach = AuthorityWidened(
                 f"{agent} would get more than {self.agent} may hand on: {', '.join(dict.fromkeys(extra))}."
                 " Narrow it, or pass allow_widening=True to record it as it is."

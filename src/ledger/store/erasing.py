@@ -60,7 +60,7 @@ def apply(connection: Connection, erasure: Erasure) -> None:
     """Raises Stale after a new hold, or if a span waits no more. What a newer entry needs stays."""
     evidence, pseudonyms = set(erasure.evidence), set(erasure.pseudonyms)
     for record in Snapshot(connection).records(erasure.planned_at):
-        if record.entry["kind"] == "hold.placed":
+        if _may_place_a_hold(record, Snapshot(connection)):
             raise Stale(record.entry["task"])
         evidence.discard(kept_digest(record))
         pseudonyms -= pseudonyms_of(record)
@@ -71,6 +71,13 @@ def apply(connection: Connection, erasure: Erasure) -> None:
     connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", position) for position in erasure.positions))
     connection.executemany(_REMOVE_EVIDENCE, ((digest,) for digest in evidence))
     connection.executemany(_FORGET_NAME, ((pseudonym,) for pseudonym in pseudonyms))
+
+
+def _may_place_a_hold(record: Record, log: Snapshot) -> bool:
+    """Retracting a release does so too."""
+    if record.entry["kind"] == "event.retracted" and (subject := log.with_id(record.entry["event"])):
+        return bool(subject.entry["kind"] == "hold.released")
+    return bool(record.entry["kind"] == "hold.placed")
 
 
 def apply_to_originals(connection: Connection, erasure: Erasure) -> Iterator[OriginalErased]:

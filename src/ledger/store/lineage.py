@@ -9,7 +9,6 @@ from sqlmodel import col
 from ledger.errors import InvalidEvent
 from ledger.events import Event, TaskSpawned, TaskStarted
 from ledger.events.limits import MAX_DELEGATION_DEPTH
-from ledger.events.versions import withdrawals
 from ledger.store.connections import Connection
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
@@ -58,7 +57,5 @@ def _link(
 
 def _stands(log: Snapshot, parent: str, child: str) -> bool:
     """Whether any event that links the two has not been retracted."""
-    entries = [record.entry for record in log.outline([parent, child])]
-    withdrawn = withdrawals(entries)
-    links = (entry for entry in entries if entry.get("child") == child or entry.get("parent") == parent)
-    return any(entry["id"] not in withdrawn for entry in links)
+    entries = (record.entry for record in log.standing([parent, child], *LINKING_KINDS))
+    return any(entry.get("child") == child or entry.get("parent") == parent for entry in entries)

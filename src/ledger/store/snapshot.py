@@ -10,6 +10,7 @@ from sqlmodel import col, func, or_, select
 
 from ledger.errors import NotFound, StorageError
 from ledger.events.ids import correction_id
+from ledger.events.versions import withdrawals
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.connections import Connection
@@ -140,6 +141,12 @@ class Snapshot:
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
         first = [record for record in map(self.with_id, filter(None, calls)) if record]
         return [*records.values(), *first, *self._corrections_of(first, records.values())]
+
+    def standing(self, tasks: Iterable[str], *kinds: str) -> list[Record]:
+        """The tasks' entries of these kinds that were not withdrawn. Not for tool calls."""
+        records = self.outline(tasks)
+        withdrawn = withdrawals(record.entry for record in records)
+        return [each for each in records if each.entry["kind"] in kinds and each.entry["id"] not in withdrawn]
 
     def _corrections_of(self, events: list[Record], known: Iterable[Record]) -> Iterator[Record]:
         """Those that the retractions among the `known` records lead to."""

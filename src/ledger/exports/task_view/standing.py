@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ledger.analysis.model import Answer, Link
+from ledger.exports import phrases
 
 Style = Literal["late", "undelivered", "unknown", "settled", "timely"]
 _MOST_URGENT_FIRST: tuple[Style, ...] = ("late", "undelivered", "unknown", "settled", "timely")
@@ -38,6 +39,8 @@ def standing_of(answer: Answer) -> Standing:
         return Standing("settled", f"✓ {word}", f"judged: {answer.reconciliation.verdict.replace('_', ' ')}")
     if answer.late is None:
         return Standing("unknown", word, "the record cannot say")
+    if not answer.needs_verdict and phrases.doubt(answer):
+        return Standing("unknown", word, "it may need a verdict")
     if not answer.needs_verdict:
         return Standing("settled", word, "needs no verdict")
     link = causes(answer)[0]

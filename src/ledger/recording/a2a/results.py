@@ -5,7 +5,7 @@ from google.protobuf.json_format import MessageToDict
 
 from ledger.errors import NotFound
 from ledger.events import Envelope
-from ledger.recording.handover import events_of
+from ledger.events.versions import event_id_of
 from ledger.recording.judging import Result
 from ledger.sources.a2a.servers import server_of
 from ledger.sources.a2a.traffic import remote_task_id
@@ -23,13 +23,13 @@ def latest_result(log: Snapshot, reply: Reply, card: AgentCard | None) -> Result
         raise NotFound(f"{len(tasks)} servers have used the id {name!r:.80}; pass the agent's card too")
     if not tasks:
         raise NotFound(f"{name!r:.80} was not recorded; set the plugin before you make the client")
-    answers = events_of(log, tasks[0], "result.returned")
+    answers = log.standing(tasks[:1], "result.returned")
     if not answers:
         raise NotFound(f"the remote task {name!r:.80} has returned no result")
-    fields = log.at(answers[-1].position).fields
+    fields = answers[-1].fields
     envelope = Envelope.model_validate(fields["envelope"]) if fields.get("envelope") else None
     text = envelope.assessment if envelope else fields.get("text") or ""
-    return Result(fields["id"], tasks[0], text, envelope, fields.get("complete") is not False)
+    return Result(event_id_of(fields), tasks[0], text, envelope, fields.get("complete") is not False)
 
 
 def _source_id(reply: Reply) -> str:

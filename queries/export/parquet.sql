@@ -15,7 +15,8 @@ CREATE VIEW parquet_tasks AS
 SELECT
     task, parent, agent, role, runtime, model, source_id, conversation, forked_from,
     content(project) AS project, content(branch) AS branch, content("commit") AS "commit",
-    content(person) AS person, content(host) AS host, content(definition) AS definition, definition_after_the_fact,
+    content(person) AS person, content(host) AS host, content(title) AS title,
+    content(definition) AS definition, definition_after_the_fact,
     if(context IS NULL, NULL, struct_update(context, documents := content(context.documents))) AS context,
     boundary(declared) AS declared, boundary(effective) AS effective, boundary(delegable) AS delegable,
     context_position, declared_position, effective_position, delegable_position, position,

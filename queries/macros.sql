@@ -17,10 +17,3 @@ CREATE MACRO listed(items) AS
     array_to_string(items[:3], ', ') || if(len(items) > 3, format(' and {} more', len(items) - 3), '');
 
 CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number));
-
--- Whether a path begins with a drive, as `C:\work`, or with a server, as `\\files\work`.
-CREATE MACRO is_windows(path) AS coalesce(regexp_matches(path, '^([A-Za-z]:([/\\]|$)|\\\\)'), false);
-
--- A Windows path with forward slashes, and without the prefix `\\?\` that lifts the limit on its length.
-CREATE MACRO with_slashes(path) AS
-    replace(path, '\', '/').regexp_replace('^//[?.]/UNC/', '//', 'i').regexp_replace('^//[?.]/', '');

@@ -1,5 +1,8 @@
 -- Paths are compared as text. The files may be long gone, so links are not followed. Case counts, except on Windows.
 
+-- Whether a path begins with a drive, as `C:\work`, or with a server, as `\\files\work`.
+CREATE MACRO is_windows(path) AS coalesce(regexp_matches(path, '^([A-Za-z]:([/\\]|$)|\\\\)'), false);
+
 -- Whether a path names its own beginning: the root, a drive, a home, a variable or a URL's scheme.
 CREATE MACRO is_anchored(path) AS regexp_matches(path, '^(/|~|\$|[A-Za-z]:$|[A-Za-z][\w+.-]*:[/\\])');
 
@@ -18,6 +21,10 @@ CREATE MACRO resolved_path(path) AS
     );
 
 CREATE MACRO joined_path(path, project) AS if(is_anchored(path), path, coalesce(nullif(project, '') || '/', '') || path);
+
+-- A Windows path with forward slashes, and without the prefix `\\?\` that lifts the limit on its length.
+CREATE MACRO with_slashes(path) AS
+    replace(path, '\', '/').regexp_replace('^//[?.]/UNC/', '//', 'i').regexp_replace('^//[?.]/', '');
 
 -- The drive or the share with which a path begins, as `C:` or `//files/work`. Else ''.
 CREATE MACRO volume_of(path) AS regexp_extract(path, '^([A-Za-z]:|//[^/]+/[^/]+)(/|$)', 1);

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ledger import Ledger
 from ledger.events import event_id
+from ledger.events.originals import archive_of_task
+from ledger.recording.originals.chunks import Chunk, store
 from ledger.store.tables import FORMAT
 from support.command import Command
 from support.postgres import Postgres, find_programs
@@ -52,6 +54,15 @@ def events(cited):
     ]
 
 
+def keep_a_line(ledger, task):
+    """An import would put a path of this machine into the sample."""
+    chunk, line, path = Chunk(), b'{"type": "note"}\n', f"/logs/{task}.jsonl"
+    chunk.add(line, line)
+    packed = chunk.packed(task=archive_of_task(task), tasks=(task,), runtime="chat", path=path, log=path)
+    with ledger._log.transaction() as transaction:
+        store(transaction, [packed], writer="import:chat")
+
+
 def fill(cli, home, sample):
     with Ledger.open(home, url="") as ledger:
         cited = ledger._log.keep_evidence(b"FAILED quoted\n", task="reviewer", writer="recorder")
@@ -59,10 +70,12 @@ def fill(cli, home, sample):
         send(
             ledger, agent(1, None, 0, 9, "spanned", "Go.", "Gone."), tool(3, 2, 1, 2, "waits", "For span 2.")
         )
+        for task in ("reviewer", "private"):
+            keep_a_line(ledger, task)
     cli("hold", "private", "--reason", "A case.", "--by", "user-1")
     cli("hold", "private", "--release", "--reason", "Closed.", "--by", "user-1")
     cli("erase", "private", "--reason", "Asked for.", "--by", "user-1", "--yes")
-    cli("bundle", "lead", "-o", sample / "bundle.zip", USER="user-1")
+    cli("bundle", "lead", "--originals", "-o", sample / "bundle.zip", USER="user-1")
     cli("token", "create", "auditors", "read")
     cli("token", "revoke", "auditors")
 

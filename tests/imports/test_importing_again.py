@@ -17,7 +17,7 @@ def instructions(ledger):
 
 def last_entry(ledger):
     with ledger._log.snapshot() as snapshot:
-        return snapshot.at(snapshot.frontier().size - 1).fields
+        return [each.fields for each in snapshot.records() if each.entry["kind"] != "original.kept"][-1]
 
 
 def test_unchanged_logs_are_not_read_and_a_copy_adds_nothing(ledger, tmp_path):

@@ -79,11 +79,11 @@ def test_a_growing_log_adds_only_its_new_lines(ledger, session, logs, tmp_path, 
 
 
 def test_a_long_log_is_cut_into_chunks_and_an_edit_costs_only_the_rest(ledger, session, logs, tmp_path):
-    for number in range(40):
+    for number in range(60):
         session.write({"type": "progress", "note": f"Step {number}. " * 50_000})
     ledger.import_logs(logs)
     before = len(chunks(ledger))
-    session.path.write_bytes(session.path.read_bytes().replace(b"Step 39.", b"Stop 39."))
+    session.path.write_bytes(session.path.read_bytes().replace(b"Step 59.", b"Stop 59."))
     ledger.import_logs(logs)
     assert (before > 16, len(chunks(ledger))) == (True, before + 1)
     assert restored(ledger, tmp_path / "back") == (files_of(session), True)
@@ -131,9 +131,20 @@ def test_a_secret_and_an_image_are_in_no_table(ledger, cli, session, logs):
     assert chunks(ledger)[0].content["redacted"] == [len(session.path.read_bytes().splitlines())]
 
 
-@pytest.mark.parametrize("text", ["[originals]\nkeep = false", "[redaction]\nstructure_only = true"])
-def test_a_setting_keeps_none_and_the_next_import_catches_up(ledger, session, logs, settings, text):
-    settings(text)
+@pytest.mark.both_databases
+@pytest.mark.parametrize("kept_before", [False, True])
+def test_what_structure_only_recording_left_out_is_never_kept(ledger, session, logs, settings, kept_before):
+    if kept_before:
+        ledger.import_logs(logs)
+    for text, words in [("[redaction]\nstructure_only = true", "Discreet."), ("", "Open."), ("", "Again.")]:
+        settings(text)
+        session.prompt(words)
+        ledger.import_logs(logs)
+    assert b"Discreet." not in everything(ledger) and len(chunks(ledger)) == 3 * kept_before
+
+
+def test_a_setting_keeps_none_and_the_next_import_catches_up(ledger, session, logs, settings):
+    settings("[originals]\nkeep = false")
     ledger.import_logs(logs)
     assert b"Only the log knows" not in everything(ledger)
     settings("")

@@ -62,3 +62,10 @@ def test_a_setting_keeps_none(ledger, settings, text):
     settings(text)
     send(ledger, *SPANS)
     assert chunks(ledger) == []
+
+
+def test_spans_that_came_while_only_structure_was_recorded_are_not_kept_later(ledger, settings):
+    for text in ("[redaction]\nstructure_only = true", ""):
+        settings(text)
+        send(ledger, *SPANS)
+    assert chunks(ledger) == []

@@ -19,8 +19,12 @@ MANUAL = ROOT / "docs/postgresql.md"
 
 
 def ids(ledger):
-    """Each ledger records its own erasures."""
-    return {each.entry["id"] for each in records(ledger._log) if each.entry["kind"] != "content.erased"}
+    """Each ledger records its own erasures, and originals travel only on request."""
+    return {
+        each.entry["id"]
+        for each in records(ledger._log)
+        if each.entry["kind"] not in ("content.erased", "original.kept")
+    }
 
 
 def test_three_ledgers_push_with_interruptions_through_two_servers_into_one_postgresql(

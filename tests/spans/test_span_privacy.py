@@ -51,7 +51,7 @@ def test_a_hold_protects_the_waiting_spans_of_its_trace(ledger):
     send(ledger, LEAD, CHILD)
     holds.place(ledger._log, TRACE, reason="A case.", person=None)
     receipt = erase(ledger, "text")
-    assert (receipt.spans, receipt.held) == (0, 1)
+    assert (receipt.spans, receipt.originals, receipt.held) == (0, 0, 2)  # The span, and its original.
 
 
 def test_a_waiting_span_is_redacted(ledger):

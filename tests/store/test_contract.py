@@ -117,18 +117,19 @@ def test_reading_creates_no_ledger(log):
 def test_an_earlier_format_is_migrated_at_its_first_reading_all_or_nothing(log, monkeypatch):
     log.append([revised()], writer="test")
     log.close()
-    steps = {1: lambda connection: connection.execute("CREATE TABLE later (n INTEGER)")}
+    now = tables.FORMAT
+    steps = {now: lambda connection: connection.execute("CREATE TABLE later (n INTEGER)")}
     monkeypatch.setattr(migrations, "STEPS", steps)
-    monkeypatch.setattr(tables, "FORMAT", 3)
-    steps[2] = lambda connection: connection.execute("INSERT INTO absent VALUES (1)")
+    monkeypatch.setattr(tables, "FORMAT", now + 2)
+    steps[now + 1] = lambda connection: connection.execute("INSERT INTO absent VALUES (1)")
     with pytest.raises(StorageError, match="absent"):
         Log(log.home, log.url)
 
-    steps[2] = lambda connection: connection.execute("INSERT INTO later VALUES (1)")
+    steps[now + 1] = lambda connection: connection.execute("INSERT INTO later VALUES (1)")
     for _ in range(2):  # A step that ran again would fail.
         with closing(Log(log.home, log.url)) as migrated:
             assert [record.content["instructions"] for record in records(migrated)] == ["A secret plan."]
 
-    monkeypatch.setattr(tables, "FORMAT", 1)
-    with pytest.raises(NewerFormat, match="has format 3"):
+    monkeypatch.setattr(tables, "FORMAT", now)
+    with pytest.raises(NewerFormat, match=f"has format {now + 2}"):
         log.append([revised()], writer="test")

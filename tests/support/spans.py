@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from ledger.events.originals import is_archive
 from ledger.recording.spans.receiving import receive
 from ledger.sources.otlp.span import Span
 from ledger.sources.otlp.wire import decode
@@ -55,7 +56,7 @@ def events(ledger):
     """All that the log says, without what depends on arrival."""
     with ledger._log.snapshot() as snapshot:
         ours = ("number", "recorded", "commitment")
-        stored = (record.fields for record in snapshot.records())
+        stored = (record.fields for record in snapshot.records() if not is_archive(record.entry["task"]))
         return {each["id"]: {name: each[name] for name in each.keys() - ours} for each in stored}
 
 

@@ -24,6 +24,9 @@ _TOTALS = sql(select(func.count(), func.sum(func.length(Original.data))))
 _ERASURES = select(Entry.position).where(text(IS_ERASURE))
 _ANY_ERASURE = f"SELECT EXISTS ({sql(_ERASURES)})"
 _ERASURES_IN = sql(_ERASURES.where(Entry.task == bindparam("task")))
+_ENTRIES_FROM = sql(
+    select(Entry.canonical).where(Entry.task == bindparam("task"), Entry.position >= bindparam("start"))
+)
 
 _LEVEL = 3
 
@@ -65,6 +68,11 @@ class Originals:
     def erasures_in(self, task: str) -> list[int]:
         """The positions of the erasures on record in a task or an archive."""
         return [position for (position,) in self._execute(_ERASURES_IN, (task,))]
+
+    def any_withheld(self, tasks: Iterable[str], start: int = 0) -> bool:
+        """Whether only the structure was recorded of an entry of these tasks, from this position on."""
+        rows = (row for task in tasks for row in self._execute(_ENTRIES_FROM, (task, start)).fetchall())
+        return any(b'"withheld":true' in canonical for (canonical,) in rows)
 
     def add(self, position: int, packed: bytes) -> None:
         self._execute(_ADD, (position, packed))

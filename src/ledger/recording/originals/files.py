@@ -107,6 +107,9 @@ class FileKeeper:
             if not recorded or is_touched_by_erasure(snapshot, recorded):
                 return
             kept = KeptFiles(snapshot, recorded)
+            # What structure-only recording left out must not come in after it is switched off.
+            if snapshot.originals.any_withheld(recorded, kept.chunks[-1].position if kept.chunks else 0):
+                return
         for file in files:
             # A transcript that is no agent's work, such as a warm-up, is kept with its session.
             task = file.task if file.task in recorded else recorded[0]

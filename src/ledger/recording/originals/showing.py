@@ -8,8 +8,11 @@ from typing import Literal
 import orjson
 
 from ledger.configuration.settings import Settings
+from ledger.events.versions import event_id_of
 from ledger.recording.originals.chunks import KeptFiles, end_of, has_lines, records_in
+from ledger.sources import readers
 from ledger.sources.otlp.telling import may_have_given
+from ledger.sources.reader import Reader
 from ledger.store import Log, Record, Snapshot
 from ledger.store.originals import standing
 from ledger.store.relatives import has_source, is_touched_by_erasure, relatives
@@ -43,6 +46,8 @@ def original_of(log: Log, position: int) -> Original:
         if entry["kind"] == "original.kept":
             return _taken_from(snapshot, record, position, None)
         is_span = entry["writer"].partition("@")[0] in ("otlp", "import:otlp")
+        if entry.get("withheld"):
+            return Original(position, "not kept", "only the structure was recorded")
         if not has_source(entry) or (not is_span and "source" not in record.content):
             return Original(position, "no source", "the entry was not read from a log or a span")
         if found := _in_spans(snapshot, record) if is_span else _in_files(snapshot, record):
@@ -56,10 +61,10 @@ def original_of(log: Log, position: int) -> Original:
 
 
 def _why_not_kept(record: Record, settings: Settings, *, is_span: bool) -> str:
-    if record.entry.get("withheld"):
-        return "only the structure was recorded"
     if not settings.keeps_originals:
         return "settings.toml keeps no originals"
+    if record.entry["writer"].partition("@")[0] in _without_originals() and not is_span:
+        return "no originals are kept of this kind of log"
     if "@" in record.entry["writer"] and not is_span:
         return "the entry was pushed without it; `ledger push --originals` sends it"
     if is_span:
@@ -67,9 +72,13 @@ def _why_not_kept(record: Record, settings: Settings, *, is_span: bool) -> str:
     if record.entry["kind"] == "task.described" and "line" not in record.content["source"]:
         return "the entry was read from a file beside the log, such as an agent's definition"
     return (
-        "the log was read while no originals were kept, or has work in an excluded project."
+        "the log was read while no originals were kept, or part of it may not be recorded."
         " In the first case, importing it again keeps them"
     )
+
+
+def _without_originals() -> set[str]:
+    return {f"import:{reader.runtime}" for reader in readers() if reader.owners is Reader.owners}
 
 
 def _in_files(log: Snapshot, record: Record) -> Original | None:
@@ -101,7 +110,7 @@ def _in_spans(log: Snapshot, record: Record) -> Original | None:
         _taken_from(log, chunk, record.position, line)
         for chunk in _chunks_of_spans(log, entry["task"])
         for line, text in enumerate(records_in(log.originals.text(chunk), None), 1)
-        if may_have_given(chunk.entry["trace_id"], _span_id(text), subject)
+        if may_have_given(chunk.entry["trace_id"], _span_id(text), subject | {"id": event_id_of(subject)})
     ]
     # The first version of a span stands, and a later one gives a `source.changed`.
     found = [each for each in found if not is_change or (each.kept_at or 0) > record.position]

@@ -61,6 +61,8 @@ def keep_spans(
     trace = lines[0].span.trace_id
     if is_touched_by_erasure(log, tasks, trace):
         return
+    if is_repeat and log.originals.any_withheld(log.spans.tasks_in(trace)):
+        return
     known = set(lines_of(log, trace)) if is_repeat else set()
     chunks = [Chunk()]
     for _, source, clean in lines:

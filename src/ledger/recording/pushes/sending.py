@@ -133,8 +133,10 @@ class _Push:
         """They follow the events, so that the server knows their tasks, and what was erased of those."""
         if not self._takes_originals:
             why = "is of a version that keeps" if self._takes_originals is None else "is set to keep"
+            troubles = len(self._pushed.refused) + len(self._pushed.conflicting)
+            rest = f", of which {troubles:,} were refused or conflict" * bool(troubles)
             raise InvalidSettings(
-                f"{self._client.url} {why} no originals. All else was pushed; leave out --originals."
+                f"{self._client.url} {why} no originals; leave out --originals. The events were sent{rest}."
             )
         start, batch, size = self._cursor.originals, [], 0
         reached = min(end, start + MOST_ENTRIES)

@@ -23,14 +23,14 @@ _BINARY = re.compile(rf"(?:\A|(?<=;base64,))[A-Za-z0-9+/]{{{_LARGE},}}+={{0,2}}"
 _ESCAPED_ASCII = re.compile(rb"\\(?:u00[2-7]|/)")
 _STRINGS_OF_DAMAGE = re.compile(r'"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*+)')
 _DECODER = json.JSONDecoder(parse_constant=str)
-_SHORT = 64
+_WORD = re.compile(rb'"\w{1,64}"')
 _MOST_REMEMBERED = 10_000
 
 
 class Cleaner:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._harmless: set[bytes] = set()
+        self._harmless_words: set[bytes] = set()
 
     def clean(self, record: bytes) -> bytes:
         """A line, or a whole JSON document. A line stays one line."""
@@ -54,6 +54,11 @@ class Cleaner:
             return False
         if _ESCAPED_ASCII.search(record) or (clues := self._redactor.clues_in(record)) is None:
             return False
+        # Most clues lie in a key that every record has, such as "input_tokens".
+        words, before, after = self._harmless_words, record.rfind, record.find
+        clues = [at for at in clues if record[before(b'"', 0, at) : after(b'"', at) + 1] not in words]
+        if not clues:
+            return True
         try:
             orjson.loads(record)
         except ValueError:
@@ -61,13 +66,11 @@ class Cleaner:
         return all(map(self._is_harmless, _literals_at(record, clues)))
 
     def _is_harmless(self, literal: bytes) -> bool:
-        if literal in self._harmless:
-            return True
         text = orjson.loads(literal)
         if self._redactor.announces_secret(text) or self.value(text) != text:
             return False
-        if len(literal) <= _SHORT and len(self._harmless) < _MOST_REMEMBERED:
-            self._harmless.add(literal)
+        if _WORD.fullmatch(literal) and len(self._harmless_words) < _MOST_REMEMBERED:
+            self._harmless_words.add(literal)
         return True
 
     def _json_text(self, text: str) -> str:
@@ -151,8 +154,6 @@ def _as_digest(found: re.Match[str]) -> str:
 
 def _literals_at(record: bytes, places: list[int]) -> Iterator[bytes]:
     """The strings of a JSON text that hold these places, each with its quotes."""
-    if not places:
-        return
     masked, end = record.replace(b"\\\\", b"..").replace(b'\\"', b".."), 0
     for place in sorted(places):
         if place >= end:

@@ -13,6 +13,7 @@ from ledger.sources.claude_code.messages import (
     Mail,
     Message,
     Notice,
+    UnknownNotice,
     blocks,
     read_messages,
     text_of,
@@ -56,22 +57,15 @@ class Conversation:
         self._has_started = False
         self._has_begun = False
         """Whether the agent has had instructions, or has replied."""
-        self._in_fork_preface = False
         self._logs_attachments = False
         self._request_pending = False
-
-    def begin_fork(self) -> None:
-        """A fork's file repeats the call that made it, and then makes up a result."""
-        self._in_fork_preface = True
 
     def request(self, place: Place, record: Record) -> Items:
         self._request_pending = True
         return self.grants.effective(place, record)
 
     def read(self, place: Place, record: Record) -> Items:
-        kind, in_preface, self._in_fork_preface = record["type"], self._in_fork_preface, False
-        if kind == "assistant" and in_preface:
-            return
+        kind = record["type"]
         if not self._has_started and kind in ("user", "assistant"):
             yield from self._start(place, record)
         if (version := as_name(record.get("version"))) and version != self._version:
@@ -208,6 +202,8 @@ class Conversation:
             match message:
                 case Notice():
                     yield delegation.notified(name, place, message)
+                case UnknownNotice(text) if delegation.names_a_child(text):
+                    yield from _not_understood(place, "a notice about a child is in an unknown form")
                 case Mail() if delegation.is_report(message):
                     yield from delegation.mailed(name, place, message)
                 case Mail() if not is_team_traffic(message):
@@ -253,5 +249,9 @@ class Conversation:
                 yield from self._told(entry.record, entry.place, messages)
             else:
                 reason = "a message was taken in mid-turn, and the log does not have its words"
-                yield Caveat(entry.place.path, reason, entry.place.line)
-                yield NotUnderstood("", entry.place, reason=reason)
+                yield from _not_understood(entry.place, reason)
+
+
+def _not_understood(place: Place, reason: str) -> Items:
+    yield Caveat(place.path, reason, place.line)
+    yield NotUnderstood("", place, reason=reason)

@@ -199,6 +199,9 @@ class Delegation:
             arrives="with the next model call" if shown else "never",
         )
 
+    def names_a_child(self, text: str) -> bool:
+        return not self._children.isdisjoint(re.findall(r"[\w@-]+", text))
+
     def is_report(self, mail: Mail) -> bool:
         return mail.sender in self._children or (mail.is_hand_back and not self._in_child)
 

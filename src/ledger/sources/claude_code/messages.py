@@ -31,6 +31,7 @@ _RUNTIMES_OWN = (
     "<command-name>",
     "<local-command-",
     "<bash-std",
+    "<bash-notification>",
     "<user-memory-input>",
     "Stop hook feedback:",
     "This session is being continued from a previous conversation",
@@ -74,11 +75,18 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class UnknownNotice:
+    """One that is marked as a notice, and is not in a known form."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Interruption:
     reason: str
 
 
-Message = Instruction | Mail | Notice | Interruption
+Message = Instruction | Mail | Notice | UnknownNotice | Interruption
 
 
 def blocks(content: Any) -> list[Record]:
@@ -178,8 +186,10 @@ def _as_shell_command(text: str, sender: str) -> str:
     return f"! {text}" if sender == "bash" else text
 
 
-def _notices(text: str) -> Iterator[Notice]:
-    for found in _closed(_NOTICES, text):
+def _notices(text: str) -> Iterator[Notice | UnknownNotice]:
+    if not (notices := _closed(_NOTICES, text)):
+        yield UnknownNotice(text)
+    for found in notices:
         kind, body = found["kind"], found["body"]
         task, status = element(f"{kind}-id", body), _NOTICE_STATUS.get(element("status", body))
         if not status and "<result>" in body:  # Whatever it is called, the agent got these words.

@@ -38,13 +38,14 @@ class ClaudeCodeParser:
         self._titles: dict[str, str] = {}
         """The latest of each kind."""
         self._title_count = 0
+        self._fork_begins = False
 
     def parse(self, path: Path, line: int, record: Record) -> Items:
         place, kind = self._place_of(path, line, record), record["type"]
         self._conversation.grants.note(record)  # Tools that copied history announced are still there.
         if kind in _BOOKKEEPING or not self._is_own(path, line):
             return
-        if kind in _CONVERSATION and _is_replay(record, self._seen):
+        if kind in _CONVERSATION and (self._is_forks_own_spawn(kind) or _is_replay(record, self._seen)):
             return
         if (folder := as_text(record.get("cwd") or record.get("relocatedCwd"))) and folder != self._folder:
             self._folder = folder
@@ -71,6 +72,11 @@ class ClaudeCodeParser:
         first = self._transcript.beginning.line
         return path != self._transcript.parts[0] or (first is not None and line >= first)
 
+    def _is_forks_own_spawn(self, kind: str) -> bool:
+        """A fork's file repeats the call that made it, perhaps before its parent's file has that call."""
+        is_first, self._fork_begins = self._fork_begins, False
+        return is_first and kind == "assistant"
+
     def _read(self, place: Place, record: Record) -> Items:
         match record["type"]:
             case kind if kind in _CONVERSATION:
@@ -80,7 +86,7 @@ class ClaudeCodeParser:
             case "queue-operation":
                 yield from self._conversation.queue_operation(place, record)
             case "fork-context-ref":
-                self._conversation.begin_fork()
+                self._fork_begins = True
             case "progress":
                 yield from self._progress(place, record)
             case kind if kind in _TITLES:

@@ -8,13 +8,12 @@ from typing import Any
 from ledger.events import Event
 from ledger.sources.reader import ImportContext, Reading, Remark, Skipped
 from ledger.sources.records import as_time, guarded
-from ledger.sources.transcript import spawns, stand_ins
+from ledger.sources.transcript import exclusions, spawns, stand_ins
 from ledger.sources.transcript.deliveries import Deliveries
 from ledger.sources.transcript.family import Family, Link
 from ledger.sources.transcript.follow_ups import Mail, follow_ups, mail_by_recipient
 from ledger.sources.transcript.items import (
     Called,
-    Described,
     Item,
     Moved,
     NotUnderstood,
@@ -24,8 +23,6 @@ from ledger.sources.transcript.items import (
 )
 from ledger.sources.transcript.patience import Patience
 from ledger.sources.transcript.track import Answer, Format, Track
-
-_EXCLUDED = "work in a project that settings.toml excludes"
 
 
 class Assembler:
@@ -37,8 +34,7 @@ class Assembler:
         self._relayed: dict[str, list[Item]] = defaultdict(list)
         self._housekeeping: dict[str, list[Item]] = {}
         """The items of transcripts that may turn out to be no agent's work."""
-        self._excluded: dict[str, bool] = {}
-        """For each task that was ever in an excluded project: whether it is now."""
+        self._exclusions = exclusions.Exclusions(context.admits)
         self._titles: list[tuple[str, Item]] = []
         """Those from outside the log. They wait until it is known where the task has been."""
         self._started: set[str] = set()
@@ -46,17 +42,17 @@ class Assembler:
 
     @property
     def has_left_out(self) -> bool:
-        return bool(self._excluded)
+        return bool(self._exclusions)
 
     def add(self, task: str, items: Iterable[Item | Relayed | Remark]) -> Reading:
         for item in items:
-            if isinstance(item, Item) and _is_title(item) and not item.place.line:
+            if isinstance(item, Item) and exclusions.is_title(item) and not item.place.line:
                 self._titles.append((task, item))
             elif isinstance(item, Moved):
                 yield from self._move(task, item)
             elif not isinstance(item, Item | Relayed):
                 yield item
-            elif self._is_left_out(task, item):
+            elif self._exclusions.covers(task, item if isinstance(item, Item) else item.item):
                 continue
             elif isinstance(item, Item):
                 yield from self._add(task, item)
@@ -65,20 +61,12 @@ class Assembler:
             elif item.task not in self._tracks:
                 self._relayed[item.task].append(item.item)
 
-    def _move(self, task: str, moved: Moved) -> Reading:
-        if self._context.admits(moved.folder):
-            if task in self._excluded and task in self._tracks:
-                self._excluded[task] = False
-        elif not self._excluded.get(task):
-            if task not in self._excluded:
-                yield Skipped(_EXCLUDED)
-            self._excluded[task] = True
-            if track := self._tracks.get(task):
-                yield track.gap(NotUnderstood("", moved.place, reason=_EXCLUDED))
-
-    def _is_left_out(self, task: str, item: Item | Relayed) -> bool:
-        """A title sums up the whole session, so it can tell of an excluded project at any later time."""
-        return task in self._excluded and (self._excluded[task] or _is_title(item))
+    def _move(self, task: str, move: Moved) -> Reading:
+        track = self._tracks.get(task)
+        if self._exclusions.enters(task, move, has_begun=track is not None):
+            yield Skipped(exclusions.REASON)
+            if track:
+                yield track.gap(NotUnderstood("", move.place, reason=exclusions.REASON))
 
     def _add(self, task: str, item: Item) -> Reading:
         if isinstance(item, Started) and item.housekeeping:
@@ -108,7 +96,7 @@ class Assembler:
         """Yield what the transcripts settle together, and was not yielded before."""
         while self._titles:
             task, title = self._titles.pop()
-            yield from () if self._is_left_out(task, title) else self._add(task, title)
+            yield from () if self._exclusions.covers(task, title) else self._add(task, title)
         named = {request.child for track in self._tracks.values() for request in track.delegations.values()}
         for task in [task for task in self._housekeeping if task in named]:
             yield from self._release(task)
@@ -195,10 +183,6 @@ class Assembler:
             Answer(each["id"], each.get("text") or "", as_time(each.get("time"))) for each in answers
         ]
         return track
-
-
-def _is_title(item: Item | Relayed) -> bool:
-    return isinstance(item, Described) and "title" in item.facts
 
 
 def _under_a_program(track: Track, family: Family) -> Reading:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ledger.events import Definition, ids
 from ledger.sources.reader import Caveat
 from ledger.sources.records import Record, Unreadable, as_name, as_text, as_time, guarded, lookup, read_json
-from ledger.sources.transcript.items import Described, Items, Place, Started
+from ledger.sources.transcript.items import Described, Items, Moved, Place, Started
 from ledger.sources.vibe.agent_files import define
 from ledger.sources.vibe.authority import ceiling_authority
 from ledger.sources.vibe.task import RUNTIME, task_of
@@ -28,6 +28,7 @@ def describe_session(session: Session, lineage: Lineage | None, agent_files: Seq
         if owner is session:
             yield error.problem
     yield from guarded(place.path, None, _started, session, lineage, meta, place)
+    yield from guarded(place.path, None, _moves, session)
     yield from guarded(place.path, None, _delegable, session, place)
     if lineage:
         yield from guarded(place.path, None, _describe_child, session, lineage, agent_files, place)
@@ -62,6 +63,13 @@ def _started(session: Session, lineage: Lineage | None, meta: object, place: Pla
     copied = any(entry.is_copy for entry in session.history.entries.values())
     if copied and not (session.parent_id and (session.folder.parent / session.parent_id).is_dir()):
         yield Caveat(place.path, "begins with a copy of a session that is not beside it; import that one too")
+
+
+def _moves(session: Session) -> Items:
+    """Vibe can move a session to another worktree. These come first, to judge all other items by."""
+    for entry in session.history.entries.values():
+        if entry.record.get("kind") == "relocation":
+            yield Moved("", entry.place, folder=entry.record["details"]["cwd"])
 
 
 def _delegable(session: Session, place: Place) -> Items:

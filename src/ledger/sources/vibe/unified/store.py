@@ -12,7 +12,6 @@ from ledger.sources.vibe.unified.entries import read_entries
 from ledger.sources.vibe.unified.identity import describe_session
 from ledger.sources.vibe.unified.journal import replay
 from ledger.sources.vibe.unified.lineage import Lineage
-from ledger.sources.vibe.unified.moves import with_moves
 from ledger.sources.vibe.unified.session import Session
 from ledger.sources.vibe.unified.snapshot import FORMAT_FAMILY, load_snapshot, member
 from ledger.sources.vibe.unified.turns import close_turns
@@ -38,8 +37,8 @@ class UnifiedStore:
 
     @staticmethod
     def files(log: Path) -> list[Path]:
-        """Vibe never rewrites snapshots and chunks, but somebody else may."""
-        parts = ("journal/*", "generations/*/*", "chunks/*")
+        """Vibe never rewrites snapshots and chunks, but somebody else may. The title is in meta.json."""
+        parts = ("journal/*", "generations/*/*", "chunks/*", "meta.json")
         return [log, *(path for pattern in parts for path in log.parent.glob(pattern))]
 
     @staticmethod
@@ -49,7 +48,7 @@ class UnifiedStore:
     def read(self, log: Path) -> tuple[str, Items]:
         """The session's task, and its items."""
         session = load_session(log.parent)
-        return session.task, with_moves(session, self._items(log, session))
+        return session.task, self._items(log, session)
 
     def _items(self, log: Path, session: Session) -> Items:
         for remark in session.remarks:

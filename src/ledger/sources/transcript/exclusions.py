@@ -1,0 +1,47 @@
+"""Leaves out what an agent does while it is in a project that the settings exclude."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
+from operator import itemgetter
+
+from ledger.sources.transcript.items import Described, Item, Moved
+
+REASON = "work in a project that settings.toml excludes"
+
+
+class Exclusions:
+    """An item is judged by its place, because a parser may hold it back until after the next move."""
+
+    def __init__(self, admits: Callable[[str], bool]) -> None:
+        self._admits = admits
+        self._crossings: dict[str, list[tuple[tuple[int, ...], bool]]] = defaultdict(list)
+        """For each task, the places where it enters (True) and leaves (False) an excluded project."""
+        self._wholly: set[str] = set()
+        """The tasks that began in one."""
+
+    def __bool__(self) -> bool:
+        return bool(self._wholly) or any(self._crossings.values())
+
+    def enters(self, task: str, move: Moved, *, has_begun: bool) -> bool:
+        """Note a move, and say whether it leads into an excluded project."""
+        crossings, is_excluded = self._crossings[task], not self._admits(move.folder)
+        if task in self._wholly or is_excluded == bool(crossings and crossings[-1][1]):
+            return False
+        if has_begun:
+            crossings.append((move.place.order, is_excluded))
+        else:
+            self._wholly.add(task)
+        return is_excluded
+
+    def covers(self, task: str, item: Item) -> bool:
+        """A title sums up the whole session, so it can tell of an excluded project at any later time."""
+        crossings = self._crossings[task]
+        if task in self._wholly or (crossings and is_title(item)):
+            return True
+        before = bisect_right(crossings, item.place.order, key=itemgetter(0))
+        return before > 0 and crossings[before - 1][1]
+
+
+def is_title(item: Item) -> bool:
+    return isinstance(item, Described) and "title" in item.facts

@@ -38,6 +38,11 @@ class Agent:
         below = folder if version.startswith("2.0") else folder / self.session / "subagents"
         self.path = below / f"agent-{agent}.jsonl" if agent else folder / f"{self.session}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.cwd = str(folder.parents[2] / "shop")
+
+    @property
+    def id(self):
+        return self.agent or self.session
 
     def write(self, record):
         with self.path.open("a", encoding="utf-8") as file:
@@ -45,7 +50,7 @@ class Agent:
 
     def record(self, kind, **fields):
         common = {"uuid": new_id(), "timestamp": now(), "sessionId": self.session, "version": self.version}
-        where = {"cwd": str(self.folder.parents[2] / "shop"), "gitBranch": "trunk"}
+        where = {"cwd": self.cwd, "gitBranch": "trunk"}
         self.write({"type": kind, "isSidechain": bool(self.agent), **common, **where, **fields})
 
     def user(self, content, **fields):
@@ -95,7 +100,7 @@ class Agent:
     def child(self, call, **meta):
         """The meta file of the child that a call made, and its transcript, still empty."""
         child = Agent(self.folder, self.session, f"a{uuid.uuid4().hex[:16]}", self.version)
-        child.spawn_call = call
+        child.spawn_call, child.cwd = call, self.cwd
         if not self.version.startswith("2.0"):
             meta = {"agentType": call["input"]["subagent_type"], "toolUseId": call["id"], **meta}
             child.meta = child.path.with_suffix(".meta.json")
@@ -125,13 +130,30 @@ class Agent:
         else:
             self.user(notice, promptSource="system", origin={"kind": "task-notification"}, promptId=new_id())
 
+    def enqueue(self, operation, words=None):
+        """Until 2.1.59, the only trace of a message that came in mid-turn."""
+        entry = {"type": "queue-operation", "operation": operation, "sessionId": self.session}
+        self.write(entry | {"timestamp": now()} | ({"content": words} if words else {}))
+
+    def mail(self, sender, words):
+        self.user(f'<teammate-message teammate_id="{sender}">\n{words}\n</teammate-message>')
+
+    def progress(self, child):
+        """Repeat a foreground child's records, as some versions do."""
+        for record in child.records():
+            data = {"type": "agent_progress", "agentId": child.agent, "message": record}
+            self.record("progress", data=data, parentToolUseID=child.spawn_call["id"])
+
+    def records(self):
+        return [json.loads(line) for line in self.path.read_bytes().splitlines()]
+
     def interrupt(self):
         self.user([text("[Request interrupted by user]")])
 
     def fork(self):
         """A copy as `--fork-session` makes it."""
         fork = Agent(self.folder, version=self.version)
-        for record in map(json.loads, self.path.read_bytes().splitlines()):
+        for record in self.records():
             if self.version.startswith("2.0"):
                 fork.write(record | ({} if record["type"] == "user" else {"sessionId": fork.session}))
             elif "uuid" in record:

@@ -57,11 +57,11 @@ class Rollout:
     def message(self, role: str, text: str) -> None:
         self.response("message", role=role, content=[{"type": "input_text", "text": text}])
 
-    def begin(self, said=None, sandbox="workspace-write", **started) -> None:
+    def begin(self, said=None, sandbox="workspace-write", cwd="/shop", **started) -> None:
         self.turn = new_id()
         self.event("task_started", turn_id=self.turn, **started)
         policy = {"type": sandbox, "exclude_slash_tmp": True, "exclude_tmpdir_env_var": True}
-        self.write("turn_context", {"cwd": "/shop", "model": "m", "sandbox_policy": policy})
+        self.write("turn_context", {"cwd": cwd, "model": "m", "sandbox_policy": policy})
         if said:
             self.hear(said)
 
@@ -135,6 +135,28 @@ class Rollout:
     def copy(self, original: "Rollout") -> None:
         for record in original.records:
             self.write(record["type"], record["payload"])
+
+    def helper(self, kind) -> "Rollout":
+        """A subagent that Codex starts by itself."""
+        return Rollout(self.home, old=self.old, source={"subagent": kind}, parent_thread_id=self.id)
+
+    def migrate(self) -> None:
+        """Rewrite an old rollout as `codex migrate-rollouts` does."""
+        turn, lines = None, []
+        for ordinal, record in enumerate(self.records):
+            payload = record["payload"]
+            turn = payload.get("turn_id", turn)
+            if not ordinal:
+                boundary = {"subagent_history_start_ordinal": len(self.records)}
+                payload = (
+                    payload | {"history_mode": "paginated"} | ({} if payload["source"] == "cli" else boundary)
+                )
+            elif payload.get("type") == "user_message":
+                content = [{"type": "text", "text": payload["message"]}]
+                item = {"type": "UserMessage", "id": f"item-{ordinal}", "content": content}
+                payload = {"type": "item_completed", "turn_id": turn, "item": item}
+            lines.append(json.dumps(record | {"ordinal": ordinal, "payload": payload}) + "\n")
+        self.path.write_text("".join(lines))
 
     def _child(self, fork: bool, day: str, **spawn) -> "Rollout":
         meta = {"source": {"subagent": {"thread_spawn": {"parent_thread_id": self.id, **spawn}}}, **spawn}

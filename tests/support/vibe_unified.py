@@ -149,6 +149,12 @@ class Session:
         self.turn = None
         self.add("checkpoint", f"checkpoint-rewind-{to}", kind="rewind")
 
+    def relocate(self, folder: str) -> None:
+        metadata = self.runtime["session_metadata"]
+        details = {"cwd": folder, "previousCwd": metadata["cwd"]}
+        self.add("checkpoint", f"checkpoint:relocation:{next(_clock)}", kind="relocation", details=details)
+        metadata |= {"cwd": folder, "origin_cwd": metadata.get("origin_cwd", metadata["cwd"])}
+
     def envelope(self) -> dict:
         return {"session": self.about, "latestTurn": self.turn, "history": {"entries": []}}
 

@@ -10,7 +10,7 @@ import typer
 
 from .. import session
 from ..exits import if_interrupted, treat_sigterm_as_interrupt
-from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, Since, TokenFile
+from ..options import CheckpointEvery, CheckpointFolder, DryRun, Home, Json, PushOriginals, Since, TokenFile
 
 Paths = Annotated[
     list[Path] | None,
@@ -53,8 +53,31 @@ def import_(
         print_json(summary)
     else:
         show_summary(summary, in_usual_places=not paths)
-    if summary.problems and not (summary.added or summary.known or summary.changed):
+    if summary.problems and not (summary.added or summary.known or summary.changed or summary.retracted):
         raise LedgerError("nothing could be read")
+
+
+def reread(
+    task: Annotated[
+        str | None, typer.Argument(metavar="[TASK]", help="Only this task's session. By default, all.")
+    ] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    """Correct the record from the kept originals, after an upgrade. The logs themselves may be gone."""
+    from ledger.recording.imports.rereading import reread
+
+    from ..json_output import print_json
+    from ..views.imports import progress_bar, show_reread
+
+    with (
+        if_interrupted("what was corrected is kept. Run it again for the rest."),
+        session.log(home) as log,
+        progress_bar() as progress,
+    ):
+        summary = reread(log, task, dry_run=dry_run, progress=progress)
+    (print_json if as_json else show_reread)(summary)
 
 
 def watch(
@@ -68,6 +91,7 @@ def watch(
         str | None, typer.Option("--push", metavar="URL", help="Also keep pushing to a team's server.")
     ] = None,
     token_file: TokenFile = None,
+    originals: PushOriginals = False,
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""
@@ -75,15 +99,21 @@ def watch(
 
     from ..views.imports import show_rounds
 
+    if originals and push is None:
+        raise typer.BadParameter("--originals goes with --push. To keep them here takes no flag.")
     treat_sigterm_as_interrupt()
-    pushes = nullcontext() if push is None else _pushing(push, token_file, interval, home)
+    pushes = (
+        nullcontext() if push is None else _pushing(push, token_file, interval, home, originals=originals)
+    )
     with suppress(KeyboardInterrupt), session.log(home) as log, pushes:
         rounds = watch(log, paths or (), interval)
         show_rounds(with_checkpoints(rounds, log, checkpoints, checkpoint_every) if checkpoints else rounds)
 
 
 @contextmanager
-def _pushing(url: str, token_file: Path | None, interval: float, home: Path | None) -> Iterator[None]:
+def _pushing(
+    url: str, token_file: Path | None, interval: float, home: Path | None, *, originals: bool
+) -> Iterator[None]:
     """In a thread, so that a server that hangs holds up no import."""
     from ledger.recording.pushes.sending import keep_pushing
 
@@ -93,7 +123,7 @@ def _pushing(url: str, token_file: Path | None, interval: float, home: Path | No
 
     def keep_up() -> None:
         with server as client, opened as log:
-            show_pushes(keep_pushing(log, client, interval, stopping))
+            show_pushes(keep_pushing(log, client, interval, stopping, originals=originals))
 
     thread = threading.Thread(target=keep_up, daemon=True)
     thread.start()

@@ -25,6 +25,7 @@ def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:
         _calls(page, task)
         for answer in page.some(task.results, 6, "results"):
             show_answer(page, answer)
+        _corrections(page, task)
         _children(page, task)
 
 
@@ -85,6 +86,18 @@ def _identity(page: Page, task: Trace) -> None:
             page.row(label, page.brief(fact))
 
 
+def _corrections(page: Page, task: Trace) -> None:
+    if not (task.corrected_by or task.corrections):
+        return
+    page.heading("Corrections")
+    page.row("", "A later version read this log again, and corrected its record.", label_width=0)
+    for each in page.some(task.corrections, 6, "corrections"):
+        outcome = (
+            "withdrawn" if each.corrected_position is None else f"replaced by #{each.corrected_position}"
+        )
+        page.row(each.kind, f"the earlier reading was {outcome}", each.position, label_width=18)
+
+
 def _spawn(page: Page, spawn: Spawn) -> None:
     page.heading("Spawn", spawn.position)
     page.row("Via", phrases.manner(spawn))
@@ -116,8 +129,7 @@ def _instructions(page: Page, task: Trace) -> None:
     page.heading("Instructions" if task.revisions else "No instructions are recorded")
     for each in page.some(task.revisions, 12, "revisions"):
         notes = [f"labelled {each.label}"] * bool(each.label)
-        if task.parent:
-            notes.append(f"sent under {phrases.revision(each.parent_revision)} of the parent")
+        notes += phrases.origin(each, in_child=bool(task.parent))
         text = words.instructions(page, each.instructions, each.instructions_state)
         page.row(
             str(each.number), text + f" ({'; '.join(notes)})" * bool(notes), each.position, label_width=4

@@ -53,8 +53,7 @@ class Rollout:
 
     def __init__(self, path: Path, thread: Thread, first: Record, *, migrated: bool) -> None:
         meta = first["payload"]
-        self.path = path
-        self._thread: Thread = thread
+        self.path, self._thread = path, thread
         self._layout = MIGRATED if migrated else None
         # A migration drops lines, so what is read after it must come after all that was read before.
         self._began = thread.began + migrated

@@ -54,7 +54,7 @@ def standing(ledger: Ledger) -> dict[str, dict]:
     return {
         event["id"]: {name: value for name, value in event.items() if name not in incidental}
         for event in events
-        if event["kind"] != "event.retracted" and event["id"] not in retracted
+        if event["kind"] not in ("event.retracted", "original.kept") and event["id"] not in retracted
     }
 
 

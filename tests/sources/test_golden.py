@@ -30,6 +30,7 @@ def identities(recording, home):
             )
         )
         for event in events
+        if event["kind"] != "original.kept"
     }
 
 

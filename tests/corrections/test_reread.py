@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from ledger.analysis import cache
 from ledger.recording.imports.rereading import reread
 from ledger.sources.claude_code import READER, messages, tools
 from ledger.sources.otlp import dialects
@@ -42,8 +43,16 @@ def test_the_record_comes_to_equal_a_fresh_import_without_the_logs(main, misread
     assert (done.added, done.retracted) == (rehearsal.added, rehearsal.retracted) == (1, 1)
     assert standing(home, url) == right
     assert reread(ledger._log, None, dry_run=False).added == 0
-    assert list((home / "cache").glob("reread-*")) == []
+    assert not (home / "cache" / "scratch").exists()
     cli("verify")
+
+
+def test_a_query_meanwhile_leaves_the_restored_files_alone(main, ledger, home, logs):
+    ledger.import_logs(logs)
+    with cache.scratch(home) as folder:
+        (folder / "session.jsonl").write_text("{}")
+        ledger.tasks()
+        assert (folder / "session.jsonl").exists()
 
 
 def test_a_redacted_original_makes_no_poorer_record_and_no_false_claim(main, misread, ledger, home, logs):

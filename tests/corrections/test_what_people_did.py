@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -121,6 +122,17 @@ def test_corrections_reach_a_teams_server(corrected, old, cli, home, logs, tmp_p
     with Ledger.open(home) as device, Ledger.open(tmp_path / "team") as shared:
         assert traces(shared) == traces(device)
     team("verify")
+
+
+def test_a_push_waits_until_the_server_is_upgraded_too(corrected, released_packages, cli, logs, tmp_path):
+    team, program = Command(tmp_path / "team", tmp_path), (sys.executable, "-m", "ledger_cli")
+    with serving(team, program=program, PYTHONPATH=str(released_packages)) as server:
+        assert "that keeps no originals" in cli("push", server.url, "--originals", status=2).stderr
+        cli("import", logs)
+        assert "Upgrade the server" in cli("push", server.url, status=2).stderr
+    with serving(team, "--port", server.url.rpartition(":")[2]):
+        assert cli.json("push", server.url)["refused"] == []
+    assert standing(tmp_path / "team") == fresh(logs, tmp_path / "fresh")
 
 
 def test_a_corrected_record_can_be_bundled_and_exported(corrected, cli, home, logs, tmp_path):

@@ -6,11 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from ledger import InvalidSettings, Ledger
+from ledger import Ledger
 from ledger.errors import TamperError
 from ledger.integrity.bundles.verifying import verify
 from ledger.recording.client import Client
-from ledger.recording.pushes.sending import push
 from ledger.sources.claude_code.layout import task_of
 from ledger.store.originals import pack
 from support.bundles import entry_of, lines_of, unzipped, with_lines
@@ -133,19 +132,6 @@ def test_a_server_that_keeps_none_says_so_and_takes_the_rest(device, server, led
     settings("[originals]\nkeep = false")
     assert "is set to keep no originals" in device.cli("push", server.url, "--originals", status=2).stderr
     assert (len(ledger.tasks()), chunks(ledger)) == (2, [])
-
-
-def test_a_server_that_does_not_know_them_is_sent_none(device, server, ledger):
-    class ToEarlierServer(Client):
-        def request(self, *arguments):
-            answer = json.loads(super().request(*arguments))
-            del answer["takes_originals"]
-            return json.dumps(answer).encode()
-
-    client = ToEarlierServer(server.url, device.token)
-    with closing(client), pytest.raises(InvalidSettings, match="of a version that keeps no originals"):
-        push(device.ledger._log, client, originals=True)
-    assert chunks(ledger) == []
 
 
 def test_an_original_that_is_not_what_it_says_is_refused(device, server, ledger):

@@ -35,9 +35,9 @@ class Server:
 
 
 @contextmanager
-def serving(cli, *arguments, **environment):
+def serving(cli, *arguments, program=(EXECUTABLE,), **environment):
     """`cli` is a `Command`, and says which ledger to serve."""
-    command = [EXECUTABLE, "serve", "--port", "0", *map(str, arguments)]
+    command = [*program, "serve", "--port", "0", *map(str, arguments)]
     with (
         TemporaryFile("w+") as complaints,
         subprocess.Popen(

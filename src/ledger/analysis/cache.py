@@ -18,9 +18,10 @@ from ledger.analysis.duck import Connection, query
 from ledger.analysis.feeding import insert_events
 from ledger.errors import StorageError
 from ledger.store import Log, Snapshot
-from ledger.store.files import holding, sync_folder
+from ledger.store.files import explained, holding, sync_folder
 
 SEGMENT_ENTRIES = 8192
+_SCRATCH = "scratch"
 _NAME = re.compile(r"(?P<start>\d{12})-(?P<end>\d{12})-(?P<erasures>\d+)-\w{32}\.parquet")
 
 
@@ -43,6 +44,20 @@ def load(log: Log, connection: Connection) -> list[Path]:
                 connection.execute("DELETE FROM events WHERE position >= ?", [start])
         segments.remove_others()
     return full
+
+
+@contextmanager
+def scratch(home: Path) -> Iterator[Path]:
+    """An empty folder for recorded text, which an erasure reaches even after a kill. One at a time."""
+    folder = home / "cache" / _SCRATCH
+    with explained(folder):
+        _remove(folder)
+        folder.parent.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(mode=0o700)
+    try:
+        yield folder.resolve()
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -113,7 +128,7 @@ class _Segments:
         return segment
 
     def remove_others(self) -> None:
-        for name in self._present - self._current:
+        for name in self._present - self._current - {_SCRATCH}:
             with suppress(OSError):
                 _remove(self._folder / name)
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from ledger.analysis import cache
@@ -76,7 +77,7 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
     """When this returns, the content is in no file of the ledger. docs/postgresql.md has the limits there."""
     if not log.exists:
         return preview(log, select, with_copies=with_copies)
-    with locked(log.home / "erasing.lock"):
+    with no_other_erasure(log):
         while True:
             plan = _plan(log, select, with_copies)
             erasure = plan.erasure(given(reason), person)
@@ -95,7 +96,7 @@ def finish(log: Log) -> bool:
     if not (log.home / UNFINISHED).exists():
         return False
     log.check_may_erase()
-    with locked(log.home / "erasing.lock"):
+    with no_other_erasure(log):
         was_recorded = _was_recorded(log)
         _clean_files(log)  # In any case, since an earlier erasure may be unfinished too.
     if not was_recorded:
@@ -103,6 +104,11 @@ def finish(log: Log) -> bool:
             "the last erasure was cut short before it was recorded, and erased nothing. Run it again."
         )
     return True
+
+
+def no_other_erasure(log: Log) -> AbstractContextManager[None]:
+    """Waits for one that is running on this host, and lets none begin until the block ends."""
+    return locked(log.home / "erasing.lock")
 
 
 def _plan(log: Log, select: Select, with_copies: bool) -> "_Plan":

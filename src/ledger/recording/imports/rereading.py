@@ -5,11 +5,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from ledger.analysis import cache
 from ledger.analysis.names import find_task
 from ledger.configuration.settings import Settings
 from ledger.events import Event, ResultReturned, SourceChanged, TaskDescribed
+from ledger.integrity.erasure import no_other_erasure
 from ledger.recording.imports.corrections import Rereading
 from ledger.recording.imports.finding import FoundLog
 from ledger.recording.imports.importing import IDLE_AFTER, Progress
@@ -24,7 +25,6 @@ from ledger.sources import readers
 from ledger.sources.otlp import READER as SPAN_READER
 from ledger.sources.reader import Problem
 from ledger.store import Log
-from ledger.store.files import explained
 
 
 @dataclass
@@ -62,12 +62,9 @@ def reread(log: Log, name: str | None, *, dry_run: bool, progress: Progress | No
 
 @contextmanager
 def _scratch(log: Log) -> Iterator[Path]:
-    """In the cache, so that an erasure reaches whatever a kill leaves behind."""
-    with explained(cache := log.home / "cache"):
-        cache.mkdir(mode=0o700, exist_ok=True)
-        folder = TemporaryDirectory(prefix="reread-", dir=cache, ignore_cleanup_errors=True)
-    with folder as name:
-        yield Path(name).resolve()
+    """What is restored here must not be stored again after an erasure has taken it."""
+    with no_other_erasure(log), cache.scratch(log.home) as folder:
+        yield folder
 
 
 def _reread_log(log: Log, kept: KeptLog, intake: Intake, summary: ImportSummary) -> bool:
@@ -126,15 +123,15 @@ def _reread_spans(log: Log, task: str | None, intake: Intake, summary: ImportSum
             if trace not in traces:
                 traces[trace] = _arrived_whole(log, trace)
             if traces[trace]:
-                added = receive(again, kept.spans, writer=kept.writer).added
+                added = receive(again, kept.spans, writer=kept.writer, keep_originals=False).added
                 events.setdefault(kept.writer, []).extend(added)
                 altered.update(event.id for event in added if kept.altered)
-    for writer, found in events.items():
-        read = [event for event in found if not isinstance(event, SourceChanged)]
-        reading = Rereading(
-            read, SPAN_READER.edition, frozenset(), frozenset(), False, True, altered=frozenset(altered)
-        )
-        intake.storing.correct(reading, writer, _refusal_in(summary, Path(writer)))
+        for writer, found in events.items():
+            read = [event for event in found if not isinstance(event, SourceChanged)]
+            reading = Rereading(
+                read, SPAN_READER.edition, frozenset(), frozenset(), False, True, altered=frozenset(altered)
+            )
+            intake.storing.correct(reading, writer, _refusal_in(summary, Path(writer)))
     return len(traces), sum(not is_whole for is_whole in traces.values())
 
 

@@ -86,7 +86,7 @@ def keep_pushing(
 class _Push:
     def __init__(self, log: Log, client: Client, path: Path, cursor: Cursor, *, with_originals: bool) -> None:
         self._with_originals = with_originals
-        self._takes_originals: bool | None = None
+        self._takes_originals: bool | None = None  # None from a server of format 1.
         self._log, self._client, self._path, self._cursor = log, client, path, cursor
         self._pushed = Pushed(client.url)
         self._max_body = _BATCH_BYTES
@@ -118,6 +118,8 @@ class _Push:
         start, batch, size, stayed = self._cursor.here.size, [], 0, Counter[str]()
         with self._log.snapshot() as snapshot:
             for record in snapshot.records(start, min(end, start + MOST_ENTRIES)):
+                if "edition" in record.entry and self._takes_originals is None:
+                    raise _outdated(self._client.url)  # It would refuse each, and the cursor would pass them.
                 if record.entry["kind"] in STAYING:
                     stayed[record.entry["kind"]] += 1
                 elif record.entry["kind"] not in ORIGINAL_KINDS:
@@ -204,6 +206,13 @@ class _Push:
         if receipt is None or len(receipt.outcomes) != len(batch):
             raise Unreachable(f"{self._client.url} did not answer as `ledger serve` does")
         return receipt
+
+
+def _outdated(url: str) -> InvalidSettings:
+    return InvalidSettings(
+        f"{url} runs an earlier version, which cannot take what this one imports."
+        " Upgrade the server. The next push then sends the rest."
+    )
 
 
 def _pack(log: Snapshot, record: Record) -> _Packed:

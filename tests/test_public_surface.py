@@ -106,5 +106,19 @@ def test_the_public_surface_is_the_one_that_was_promised():
     assert surface() == Path(__file__).with_name("public_surface.txt").read_text().splitlines()
 
 
+def test_all_that_was_released_is_still_there():
+    """released_surface.txt is the list of commit eeda053, and never changes. A line may only gain words."""
+
+    def extends(now, then):
+        rest = iter(now)
+        return now[0] == then[0] and all(word in rest for word in then)
+
+    def words(lines):
+        return [re.findall(r"[^\s(),]+", line) for line in lines]
+
+    today, released = surface(), Path(__file__).with_name("released_surface.txt").read_text().splitlines()
+    assert [then for then in words(released) if not any(extends(now, then) for now in words(today))] == []
+
+
 if __name__ == "__main__":
     print(*surface(), sep="\n")

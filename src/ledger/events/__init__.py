@@ -1,19 +1,21 @@
 """The vocabulary: what can be said about a delegation. No I/O."""
 
+from ledger.events.administration import (
+    BundleSealed,
+    ContentErased,
+    FindingAcknowledged,
+    HoldPlaced,
+    HoldReleased,
+)
 from ledger.events.authority import READ_ONLY, READ_WRITE, Authority
+from ledger.events.event import Event
 from ledger.events.fields import Basis, Effect, Outcome, Status, Verdict
 from ledger.events.ids import event_id, new_event_id, new_task_id, task_id
 from ledger.events.kinds import (
     AnyEvent,
-    BundleSealed,
-    ContentErased,
-    Event,
     EventRetracted,
     EventsDropped,
     EvidenceKept,
-    FindingAcknowledged,
-    HoldPlaced,
-    HoldReleased,
     ResultAccepted,
     ResultDelivered,
     ResultReconciled,

@@ -1,64 +1,41 @@
 """The events. Each holds only what its source settles for good; the rest is computed in SQL."""
 
-from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ledger.events.authority import Authority
+from ledger.events.administration import (
+    BundleSealed,
+    ContentErased,
+    FindingAcknowledged,
+    HoldPlaced,
+    HoldReleased,
+)
+from ledger.events.event import (
+    Event,
+    InForce,
+    OptionalAuthority,
+    OptionalCount,
+    OptionalFlag,
+    OptionalName,
+    OptionalReference,
+    Reference,
+)
 from ledger.events.fields import (
     Author,
     Basis,
     Count,
     Decider,
     Effect,
-    Id,
     Json,
     Mixed,
-    Model,
     Name,
-    Order,
     Outcome,
     Status,
     Structure,
-    Time,
     Verdict,
 )
-from ledger.events.ids import correction_id, new_event_id
-from ledger.events.parts import Context, Contract, Definition, Envelope, Evidence, Restatement, Source
-
-Reference = Annotated[Id, Structure]
-OptionalReference = Annotated[Id | None, Structure]
-OptionalName = Annotated[Name | None, Structure]
-OptionalCount = Annotated[Count | None, Structure]
-OptionalFlag = Annotated[bool | None, Structure]
-OptionalAuthority = Annotated[Authority | None, Mixed]
-InForce = Annotated[dict[Id, Id] | None, Structure]
-
-
-class Event(Model):
-    """What every event has."""
-
-    kind: Annotated[str, Structure]
-    task: Reference
-    """The task in whose own order this happened."""
-    id: Reference = Field(default_factory=lambda given: new_event_id(given.get("task", "")))
-    """Unique in the ledger. Give one to refer to the event, or to make a retry harmless."""
-    time: Annotated[Time | None, Structure] = Field(default_factory=lambda: datetime.now(UTC))
-    """The source's time. Omitted means now; null means that the source does not say."""
-    order: Annotated[Order | None, Structure] = None
-    """The event's place in its task. Events without one follow, in the order of their arrival."""
-    source: Source | None = None
-    edition: Annotated[Annotated[Count, Field(ge=2)] | None, Structure] = None
-    """The edition of the reader that imported it. Null for the first, and for what was not imported."""
-    corrects: OptionalReference = None
-    """The event that an earlier edition read otherwise. This takes its place, and goes by its id."""
-
-    @model_validator(mode="after")
-    def _is_the_one_correction(self) -> Self:
-        if self.corrects and self.id != correction_id(self.task, self.corrects, self.edition or 0):
-            raise ValueError('"corrects" is for imports, which derive the id from it and from "edition"')
-        return self
+from ledger.events.parts import Context, Contract, Definition, Envelope, Evidence, Restatement
 
 
 class TaskStarted(Event):
@@ -288,62 +265,6 @@ class ResultAccepted(_Judgement):
 
     kind: Annotated[Literal["result.accepted"], Structure] = "result.accepted"
     as_partial: Annotated[bool, Structure] = False
-
-
-class FindingAcknowledged(Event):
-    """Somebody looked at an audit's finding about this task, and closed it."""
-
-    kind: Annotated[Literal["finding.acknowledged"], Structure] = "finding.acknowledged"
-    finding: Reference
-    rule: Annotated[Name, Structure]
-    reason: str
-    person: Name | None = None
-
-
-class HoldPlaced(Event):
-    """A legal hold: nothing of this task, or of those below it, may be erased."""
-
-    kind: Annotated[Literal["hold.placed"], Structure] = "hold.placed"
-    reason: str
-    person: Name | None = None
-
-
-class HoldReleased(Event):
-    """Ends the holds that were placed on this task."""
-
-    kind: Annotated[Literal["hold.released"], Structure] = "hold.released"
-    reason: str
-    person: Name | None = None
-
-
-class ContentErased(Event):
-    """The payloads of these earlier events of this task were erased."""
-
-    kind: Annotated[Literal["content.erased"], Structure] = "content.erased"
-    events: Annotated[tuple[Id, ...], Structure]
-    reason: str
-    person: Name | None = None
-
-
-class BundleSealed(Event):
-    """A bundle was made. It must hold these tasks' entries, from number 1 up to the one given."""
-
-    kind: Annotated[Literal["bundle.sealed"], Structure] = "bundle.sealed"
-    subjects: Annotated[tuple[Id, ...], Structure]
-    """The tasks that it is about. `last_numbers` has these, and all below and above them."""
-    last_numbers: Annotated[dict[Id, Count], Structure]
-    payloads: Annotated[bool, Structure] = True
-    """False if only the structure travels."""
-    originals: Annotated[tuple[Id, ...] | None, Structure] = None
-    """The archives whose originals travel. `last_numbers` has these too."""
-    attachments: Annotated[dict[Name, Name], Structure] = Field(default_factory=dict)
-    """The digest of each attached file, by its name."""
-    since: Annotated[Time | None, Structure] = None
-    until: Annotated[Time | None, Structure] = None
-    """With either, the bundle is that period's evidence pack."""
-    previous_size: OptionalCount = None
-    """The size of the earlier tree that a pack proves to extend."""
-    person: Name | None = None
 
 
 class SourceChanged(Event):

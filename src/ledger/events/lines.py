@@ -12,8 +12,9 @@ from typing import IO, Any, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from ledger.errors import InvalidEvent
+from ledger.events.event import Event
 from ledger.events.fields import ID_PATTERN
-from ledger.events.kinds import OWN_EVENTS, AnyEvent, Event
+from ledger.events.kinds import OWN_EVENTS, AnyEvent
 from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
 
 _ONE_A_LINE = "an event is one JSON object on a line of its own"

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.events.division import Fields, divide
-from ledger.events.kinds import (
+from ledger.events.administration import (
     BundleSealed,
     ContentErased,
-    Event,
     FindingAcknowledged,
     HoldPlaced,
     HoldReleased,
+)
+from ledger.events.division import Fields, divide
+from ledger.events.event import Event
+from ledger.events.kinds import (
     TaskRevised,
 )
 from ledger.events.limits import MAX_NAME_LENGTH

@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from ledger.events import Event
-from ledger.recording.pushes.wire import STAYING
+from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.server.refusals import Refusal
 from ledger.server.service import TheService
 from ledger.store.tokens import Right, Token, Tokens
@@ -63,7 +63,7 @@ class Caller:
 
     def check_may_send(self, events: Iterable[Event]) -> None:
         """Else any device could lift a legal hold, or silence the findings about itself."""
-        kinds = {event.kind for event in events}.intersection(STAYING)
+        kinds = {event.kind for event in events}.intersection(ADMINISTRATIVE_KINDS)
         if self.token and kinds:
             raise Refusal(
                 HTTPStatus.FORBIDDEN, f"a token that may write cannot send {', '.join(sorted(kinds))}"

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger.errors import InvalidEvent, InvalidSettings, LedgerError, StorageError
+from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.events.division import Fields
 from ledger.events.originals import ORIGINAL_KINDS
 from ledger.recording.client import Client
 from ledger.recording.pushes import cursors
 from ledger.recording.pushes.cursors import Cursor, Trouble
-from ledger.recording.pushes.wire import LONGEST_CAUSE, MOST_ENTRIES, STAYING, Batch, Mark, Receipt
+from ledger.recording.pushes.wire import LONGEST_CAUSE, MOST_ENTRIES, Batch, Mark, Receipt
 from ledger.store import Log, Record, Snapshot, Stale, Unreachable
 from ledger.store.erasing import kept_digest
 from ledger.store.files import locked
@@ -120,7 +121,7 @@ class _Push:
             for record in snapshot.records(start, min(end, start + MOST_ENTRIES)):
                 if "edition" in record.entry and self._takes_originals is None:
                     raise _outdated(self._client.url)  # It would refuse each, and the cursor would pass them.
-                if record.entry["kind"] in STAYING:
+                if record.entry["kind"] in ADMINISTRATIVE_KINDS:
                     stayed[record.entry["kind"]] += 1
                 elif record.entry["kind"] not in ORIGINAL_KINDS:
                     batch.append(_pack(snapshot, record))

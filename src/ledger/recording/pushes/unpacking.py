@@ -8,12 +8,13 @@ from pydantic import ValidationError
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence
+from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.events.division import ADDED_BY_LEDGER, Fields, unite
 from ledger.events.fields import Model
 from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.lines import KINDS, explain
 from ledger.events.screening import Screen
-from ledger.recording.pushes.wire import STAYING, Parcel
+from ledger.recording.pushes.wire import Parcel
 from ledger.store.appending import Draft, draft
 from ledger.store.payloads import seal
 from ledger.store.snapshot import evidence_digest
@@ -63,7 +64,7 @@ def unpack(parcel: Parcel, screen: Screen, redacted: dict[str, str]) -> Arrival:
 
 def _kind(parcel: Parcel) -> str:
     kind = str(parcel.entry.get("kind"))
-    if kind in STAYING:
+    if kind in ADMINISTRATIVE_KINDS:
         raise InvalidEvent(f"kind: {kind} is not taken from a device")
     if kind not in KINDS:
         raise InvalidEvent(f"kind: {kind!r:.80} is unknown to this server")

@@ -8,9 +8,6 @@ from ledger.events.division import Fields
 from ledger.events.fields import Count, Id, Model
 from ledger.store import Snapshot
 
-STAYING = ("content.erased", "hold.placed", "hold.released", "finding.acknowledged", "bundle.sealed")
-"""Each ledger is administered on its own, so these kinds never travel."""
-
 MOST_ENTRIES = 500
 LONGEST_CAUSE = 1000
 

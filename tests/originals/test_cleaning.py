@@ -73,3 +73,20 @@ def test_a_harmless_line_stays_byte_for_byte(line, patterns):
 def test_binary_data_is_replaced_by_its_digest(before):
     kept = json.loads(clean(json.dumps({"data": before + IMAGE})))["data"]
     assert kept.startswith(f"{before}[OMITTED:12000 bytes, sha256:") and len(kept) < 150
+
+
+def test_a_private_key_does_not_hide_in_a_list_of_lines():
+    begin, end = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+    lines = [
+        " before",
+        f"+{begin}",
+        *["+MIIEowIBAAKCAQEA0123456789abcdefABCDEF0123456789"] * 3,
+        f"+{end}",
+        " after",
+    ]
+    clean = Cleaner(Redactor({})).clean(json.dumps({"structuredPatch": [{"lines": lines}]}).encode())
+    assert json.loads(clean)["structuredPatch"][0]["lines"] == [
+        " before",
+        "+[REDACTED:private-key]",
+        " after",
+    ]

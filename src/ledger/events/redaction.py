@@ -10,6 +10,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ledger.events.secret_shapes import MEMBERS, SHAPES, Shape
 
+KEY_LABEL = "PRIVATE KEY"
 _SHORT = 64
 # Bounded, or a long row of tokens with nothing between them would take quadratic time.
 _PASSES = 5
@@ -52,7 +53,7 @@ class Redactor:
         if isinstance(value, dict):
             return self._object(value, named)
         if isinstance(value, list):
-            return [self.json(member, named) for member in value]
+            return [self.json(member, named) for member in self._without_key_lines(value)]
         if named and isinstance(value, int) and value >= _SMALLEST_PIN and named.is_secret(str(value)):
             return marker(named.name)
         return value
@@ -67,6 +68,15 @@ class Redactor:
     def announces_secret(key: str) -> bool:
         """Whether a value under this key may be a secret for that reason alone."""
         return _announced_by(key[-_SHORT:]) is not None
+
+    def _without_key_lines(self, members: list[Any]) -> list[Any]:
+        """A patch or a notebook lists a text line by line, and no line of a private key looks secret."""
+        lines = [member for member in members if isinstance(member, str)]
+        if len(lines) < len(members) or not any(KEY_LABEL in line for line in lines):
+            return members
+        clean = self.text("\n".join(lines))
+        is_split_key = clean != "\n".join(map(self.text, lines))
+        return clean.split("\n") if is_split_key else members
 
     def _object(self, members: dict[str, Any], named: Shape | None) -> dict[str, Any]:
         if "base64" in members and (data := _as_bytes(members)) is not None:

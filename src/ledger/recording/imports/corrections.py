@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ledger.events import Event, EventRetracted, SourceReread, event_id
-from ledger.events.division import ADDED_BY_LEDGER, Fields
+from ledger.events.division import ADDED_BY_LEDGER, Fields, as_fields, spell_time
 from ledger.events.ids import correction_id
 from ledger.events.screening import Screen
 from ledger.events.versions import edition_of, event_id_of, withdrawals
@@ -48,13 +48,15 @@ class Step:
     events: list[Event]
     content_of: Record | None = None
     """The entry whose content the last one keeps, where its own is poorer or may repeat what was erased."""
+    structure_only: bool = False
+    """Whether the last one belongs to what was recorded without content."""
 
 
 @dataclass
 class Plan:
     steps: list[Step] = field(default_factory=list)
     changes: list[Event] = field(default_factory=list)
-    news: list[Event] = field(default_factory=list)
+    news: list[Step] = field(default_factory=list)
     erased_at: str | None = None
     """When something of this log was last erased. What it held by then may repeat that."""
     known: int = 0
@@ -69,7 +71,11 @@ class Corrector:
         records = [record for task in sorted(tasks) for record in log.of_task(task)]
         self._withdrawn = withdrawals(record.entry for record in records)
         self._latest = {event_id_of(record.entry): record for record in records}
-        self._older = [record for record in self._latest.values() if self._is_older_reading(record)]
+        self._standing = [each for each in self._latest.values() if each.entry["id"] not in self._withdrawn]
+        self._older = [record for record in self._standing if self._is_older_reading(record)]
+        self._withheld_until = max(
+            (record.entry["recorded"] for record in records if "withheld" in record.entry), default=""
+        )
         erasures = (
             record.entry["recorded"] for record in records if record.entry["kind"] == "content.erased"
         )
@@ -78,31 +84,36 @@ class Corrector:
     def _is_older_reading(self, record: Record) -> bool:
         entry = record.entry
         is_read = entry["writer"].startswith("import:") or entry["writer"] == "otlp"
-        is_older = edition_of(entry) < self._reading.edition and entry["id"] not in self._withdrawn
+        is_older = edition_of(entry) < self._reading.edition
         return is_read and is_older and entry["kind"] in changes.READ_KINDS | {"source.changed"}
 
     def plan(self) -> Plan:
         plan = self._plan
-        claims = [record for record in self._older if record.entry["kind"] == "source.changed"]
+        claims = [record for record in self._standing if record.entry["kind"] == "source.changed"]
         older = [record for record in self._older if record.entry["kind"] != "source.changed"]
         vanished = [record for record in older if event_id_of(record.entry) not in self._now]
         edited = [record for record in older if self._edit_of(record)]
         self._remains = Remains(self._reading.files, self._to_look_for([*vanished, *edited], claims))
         misread = {record.position for record in edited if self._was_read_from_another_line(record)}
         plan.changes = [*self._edits(misread), *self._removals(vanished)]
-        false_claims = [claim for claim in claims if self._is_false(claim)]
-        # What has no fingerprint is derived from the rest, and is wrong only if the rest is as it was.
-        is_sound = self._has_all_files(older) and not plan.changes and len(false_claims) == len(claims)
+        false_claims = [claim for claim in claims if self._is_older_reading(claim) and self._is_false(claim)]
+        tampering = [*map(as_fields, plan.changes), *(c.fields for c in claims if c not in false_claims)]
         if self._reading.altered is not None:  # Only the source itself can show that it was changed.
             plan.changes = []
-        disputed = {claim.entry["event"] for claim in claims if claim not in false_claims}
-        retracted = [record for record in vanished if self._was_misread(record, is_sound=is_sound)]
-        plan.steps += [Step([self._retraction(record)]) for record in (*retracted, *false_claims)]
-        for record in older:
-            if (event := self._now.get(event_id_of(record.entry))) and event.id not in disputed:
-                is_comparable = is_sound or (changes.fingerprint_of(record) and not self._edit_of(record))
-                if record.position in misread or (is_comparable and self._differs(event, record)):
-                    plan.steps.append(self._correction(event, record))
+        # What has no fingerprint is derived from the rest, and is wrong only if the rest is as it was.
+        is_sound = self._has_all_files(older) and not tampering
+        disputed = {claim["event"] for claim in tampering}
+        self._shortened = {claim["task"] for claim in tampering if claim["change"] == "removed"}
+        undisputed = [record for record in older if event_id_of(record.entry) not in disputed]
+        plan.steps += [Step([self._retraction(claim)]) for claim in false_claims]
+        for record in undisputed:
+            if not (event := self._now.get(event_id_of(record.entry))):
+                if self._was_misread(record, is_sound=is_sound):
+                    plan.steps.append(Step([self._retraction(record)]))
+            elif record.position in misread or (
+                (is_sound or changes.fingerprint_of(record)) and self._differs(event, record)
+            ):
+                plan.steps.append(self._correction(event, record))
         self._add_the_rest()
         plan.steps[:0] = [Step([notice]) for notice in self._notices()]
         return plan
@@ -178,6 +189,8 @@ class Corrector:
         if not (subject and changes.fingerprint_of(subject) and self._is_in_reach(subject)):
             return False
         now = self._now.get(claim.entry["event"])
+        if now and not (now.source and now.source.fingerprint):  # A redacted original proves nothing.
+            return False
         if self._edit_of(subject) or not (now or self._remains.has(subject.fields)):
             return False
         if claim.entry["change"] == "edited":
@@ -192,7 +205,7 @@ class Corrector:
         structure, content = self._screen.divide(event)
         names = {*structure, *record.entry, *content, *record.content} - _CIRCUMSTANCES
         names -= content.keys() | record.content.keys() if self._is_altered(event) else set()
-        names &= names if self._reading.append_only else _LASTING
+        names &= names if self._is_whole(event) else _LASTING
         if "withheld" in structure or "withheld" in record.entry or record.content_state == "erased":
             return any(
                 structure.get(name) != record.entry.get(name) for name in names - {"instructions_state"}
@@ -206,6 +219,10 @@ class Corrector:
             )
             for name in names
         )
+
+    def _is_whole(self, event: Event) -> bool:
+        """Whether its task's log still has all that it had. If not, places and links are no longer right."""
+        return self._reading.append_only and event.task not in self._shortened
 
     def _is_altered(self, event: Event) -> bool:
         """Whether its call's input or output is poorer in the originals than the ledger already has it."""
@@ -224,6 +241,10 @@ class Corrector:
 
     def _correction(self, event: Event, record: Record) -> Step:
         stated: Fields = {name: record.content[name] for name in ("host", "person") if name in record.content}
+        if event.task in self._shortened and "order" in record.entry:
+            stated["order"] = tuple(record.entry["order"])
+        if event.source and not event.source.fingerprint:  # Without one, no later edit would show.
+            stated["source"] = event.source.model_copy(update={"fingerprint": changes.fingerprint_of(record)})
         id = correction_id(event.task, event.id, self._reading.edition)
         corrected = event.model_copy(update={"id": id, "corrects": event.id, **stated})
         is_guarded = self._is_altered(event) or (
@@ -232,7 +253,7 @@ class Corrector:
         events = (
             [corrected] if record.entry["id"] in self._withdrawn else [self._retraction(record), corrected]
         )
-        return Step(events, record if is_guarded else None)
+        return Step(events, record if is_guarded else None, "withheld" in record.entry)
 
     def _repeats_only(self, event: Event, record: Record) -> bool:
         """Whether a correction has no text that the entry it replaces does not have."""
@@ -248,7 +269,8 @@ class Corrector:
             record = self._latest.get(event.id)
             later = self._withdrawn.get(record.entry["id"], {}) if record else {}
             if not record:
-                self._plan.news.append(event)
+                time = spell_time(event.time) if event.time else ""
+                self._plan.news.append(Step([event], structure_only=time < self._withheld_until))
             elif later.get("edition", self._reading.edition) < self._reading.edition:  # One edition lost it.
                 self._plan.steps.append(self._correction(event, record))
             else:
@@ -260,7 +282,8 @@ class Corrector:
         ends: dict[str, list[int]] = {}
         for entry in (record.entry for record in self._older if "order" in record.entry):
             ends[entry["task"]] = max(ends.get(entry["task"], []), entry["order"])
-        missed = (each.task for each in self._plan.news if list(each.order or ()) < ends.get(each.task, []))
+        news = (step.events[0] for step in self._plan.news)
+        missed = (each.task for each in news if list(each.order or ()) < ends.get(each.task, []))
         edition = self._reading.edition
         for task in dict.fromkeys([*(step.events[0].task for step in self._plan.steps), *missed]):
             yield SourceReread(

@@ -108,10 +108,17 @@ class Intake:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
         return tally.bookmark
 
-    def read_whole(self, source: FoundLog) -> tuple[list[Event], bool]:
-        """A log's events, without storing them, and whether its reading is decided."""
-        source.reader.context, tally = self._context, _Tally()
-        return list(self._events(source, source.reader.read(source.path), tally)), tally.is_decided
+    def read_whole(self, source: FoundLog) -> tuple[list[Event], bool] | None:
+        """A log's events, unstored, and whether its reading is decided. None if any of it is excluded."""
+        projects = [source.reader.project(source.path)]
+
+        def admit_and_note(project: str | None) -> bool:
+            projects.append(project)
+            return True
+
+        source.reader.context, tally = replace(self._context, admits=admit_and_note), _Tally()
+        events = list(self._events(source, source.reader.read(source.path), tally))
+        return (events, tally.is_decided) if all(map(self._projects.admits, projects)) else None
 
     def _add(self, source: FoundLog, events: Iterator[Event], tally: _Tally, *, until_older: bool) -> bool:
         """Stream the events in. False if an earlier edition turns out to have read this log elsewhere."""

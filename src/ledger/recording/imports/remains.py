@@ -7,6 +7,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -47,8 +48,23 @@ class Remains:
         return _hold_words(same_time, event) or (bool(_words_in(event)) and self.has_in_place(event))
 
     def has_in_place(self, event: Fields) -> bool:
+        """After a removal another record is on that line, and may well repeat the words."""
         source = event["source"]
-        return _hold_words(self._on_line[name_of(source["path"]), source.get("line")], event)
+        on_line = self._on_line[name_of(source["path"]), source.get("line")]
+        return _hold_words([record for record in on_line if not _is_of_another_time(record, event)], event)
+
+
+def may_have_given(line: str, event: Fields) -> bool:
+    """Whether a line can be the one that an event was read from. An answer's words may span several."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(line), dict) and _is_of_another_time(record, event):
+            return bool(_words_in(event)) and _hold_words([record], event)
+    return True
+
+
+def _is_of_another_time(record: Record, event: Fields) -> bool:
+    times = as_time(record.get("timestamp")), _time_of(event)
+    return all(times) and times[0] != times[1]
 
 
 def _time_of(event: Fields) -> datetime | None:

@@ -39,7 +39,7 @@ class RereadSummary:
     retracted: int
     corrected_tasks: list[str]
     passed_over: int
-    """Logs and traces whose originals do not allow a correction."""
+    """Logs and traces whose originals are incomplete, or of an excluded project."""
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -75,7 +75,11 @@ def _reread_log(log: Log, kept: KeptLog, intake: Intake, summary: ImportSummary)
             return False
         reader.logs_among([path for path in restored.sources if reader.is_log(path)])
         source, known_problems = FoundLog(reader, restored.path, local=False), len(summary.problems)
-        events, is_decided = intake.read_whole(source)
+        whole = intake.read_whole(source)
+        del summary.problems[known_problems:]  # The import reported these, with the source's own paths.
+        if not whole:
+            return False
+        events, is_decided = whole
         # An agent's file is no original. One that lies on this machine now was looked for at the import.
         events = [each for each in events if not (isinstance(each, TaskDescribed) and each.after_the_fact)]
         reading = Rereading(
@@ -87,7 +91,6 @@ def _reread_log(log: Log, kept: KeptLog, intake: Intake, summary: ImportSummary)
             is_decided,
             altered=frozenset(event.id for event in events if _is_altered(event, restored)),
         )
-        del summary.problems[known_problems:]  # The import reported these, with the source's own paths.
         intake.storing.correct(reading, f"import:{kept.runtime}", _refusal_in(summary, kept.path))
     return True
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from ledger.errors import InvalidEvent
@@ -57,7 +58,7 @@ class Storing:
                 return self._carry_out(plan, erasures, writer, refuse)
 
     def _carry_out(self, plan: Plan, erasures: int, writer: str, refuse: Refuse) -> None:
-        steps = iter([*plan.steps, *(Step([event]) for event in (*plan.changes, *plan.news))])
+        steps = iter([*plan.steps, *(Step([event]) for event in plan.changes), *plan.news])
         while batch := list(islice(steps, BATCH)):
             if self._summary.dry_run:
                 self._rehearse([event for step in batch for event in step.events])
@@ -98,7 +99,8 @@ def _append(
         yield event, False
         return
     try:
-        *others, last = draft(step.events, log.screen)
+        screen = replace(log.screen, structure_only=True) if step.structure_only else log.screen
+        *others, last = *draft(step.events[:-1], log.screen), *draft([event], screen)
         drafts = [*others, *_without_erased_content(log, last, step, plan)]
         log.append(drafts, writer=writer)
     except InvalidEvent as error:

@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from ledger.events.redaction import Redactor
+from ledger.events.redaction import KEY_LABEL, Redactor
 from ledger.sources.records import parse_json
 
 _LARGE = 4096
@@ -51,6 +51,8 @@ class Cleaner:
     def _is_clean(self, record: bytes) -> bool:
         """A quick look at the few strings that have a clue. If it says no, the record may still be clean."""
         if b'"base64"' in record or (len(record) > _LARGE and _LARGE_RUN in record.translate(_ONE_IF_BASE64)):
+            return False
+        if KEY_LABEL.encode() in record:
             return False
         if _ESCAPED_ASCII.search(record) or (clues := self._redactor.clues_in(record)) is None:
             return False

@@ -9,6 +9,7 @@ import orjson
 
 from ledger.configuration.settings import Settings
 from ledger.events.versions import event_id_of
+from ledger.recording.imports import remains
 from ledger.recording.originals.chunks import KeptFiles, end_of, has_lines, records_in
 from ledger.sources import readers
 from ledger.sources.otlp.telling import may_have_given
@@ -97,9 +98,20 @@ def _in_files(log: Snapshot, record: Record) -> Original | None:
         each for each in holding if each.content.get("read_at", 0) <= record.position < each.position
     )
     earlier = (each for each in reversed(holding) if each.position < record.position)
-    if (chunk := next(chain(of_its_import, earlier, holding), None)) is None:
+    in_time = next(chain(of_its_import, earlier), None)
+    if not (chunk := in_time or next(iter(holding), None)):
         return None
-    return replace(_taken_from(log, chunk, record.position, line), path=path)
+    found = replace(_taken_from(log, chunk, record.position, line), path=path)
+    if not in_time and _had_changed(log, record, found):
+        reason = "the log had changed by the time its originals were first kept"
+        return Original(record.position, "not kept", reason, path=path, line=line)
+    return found
+
+
+def _had_changed(log: Snapshot, record: Record, found: Original) -> bool:
+    claims = log.standing([record.entry["task"]], "source.changed")
+    is_disputed = any(claim.entry["event"] == event_id_of(record.entry) for claim in claims)
+    return is_disputed or not remains.may_have_given(found.text or "", record.fields)
 
 
 def _in_spans(log: Snapshot, record: Record) -> Original | None:

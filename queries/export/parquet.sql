@@ -71,7 +71,7 @@ SEMI JOIN exported USING (task);
 CREATE VIEW parquet_chains AS
 SELECT
     result, depth, chains.task, chains.revision, in_force, in_force_from, in_force_to, newest,
-    chains.late, chains.late_basis, judged,
+    has_gap, chains.late, chains.late_basis, judged,
     day
 FROM chains
 JOIN parquet_results USING (result);

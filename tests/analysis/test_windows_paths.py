@@ -29,7 +29,6 @@ SPELLINGS = [
 @pytest.fixture(scope="module")
 def ask():
     with duck.connect() as connection:
-        connection.execute(duck.query("paths"))
         yield lambda expression, *values: connection.execute(f"SELECT {expression}", values).fetchone()[0]
 
 

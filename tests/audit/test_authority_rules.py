@@ -63,7 +63,6 @@ def test_paths_have_one_spelling():
         (None, "/p", None),
     ]
     with duck.connect() as connection:
-        connection.execute(duck.query("paths"))
         for path, project, normal in cases:
             rows = connection.execute("SELECT normal_path(?::VARCHAR, ?::VARCHAR)", [path, project])
             assert rows.fetchall() == [(normal,)]

@@ -143,7 +143,8 @@ def test_a_child_whose_file_was_deleted_keeps_its_record(main, old, cli, home, l
 def test_codexs_shell_command_becomes_the_humans(old, cli, home, logs, tmp_path):
     thread = codex.Rollout(logs)
     thread.begin("Look.")
-    thread.item("CommandExecution", command=["bash", "-lc", "ls"], source="user_shell", status="completed")
+    typed = {"command": ["bash", "-lc", "ls"], "source": "user_shell", "status": "completed"}
+    thread.item("CommandExecution", started=1_000, **typed)
     thread.finish("Seen.")
     old("import", logs)
     cli("import", logs)

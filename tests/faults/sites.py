@@ -110,8 +110,9 @@ class Site:
         return self.imported()
 
     def imported(self):
+        circumstances = ("recorded", "commitment", "read_at")
         return [
-            {name: value for name, value in record.fields.items() if name not in ("recorded", "commitment")}
+            {name: value for name, value in record.fields.items() if name not in circumstances}
             for record in self.records()
             if record.entry["writer"].startswith("import:")
         ]

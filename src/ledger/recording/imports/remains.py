@@ -14,7 +14,7 @@ from typing import Any
 
 from ledger.events.division import Fields
 from ledger.sources.json_lines import SUFFIXES, records
-from ledger.sources.records import Record, as_time
+from ledger.sources.records import Record, as_time, lookup
 
 _WORDS = ("instructions", "text", "arguments", "output", "error")
 _BETWEEN_WORDS = re.compile(r"\[REDACTED:[\w-]+\]|\W+")
@@ -63,8 +63,9 @@ def may_have_given(line: str, event: Fields) -> bool:
 
 
 def _is_of_another_time(record: Record, event: Fields) -> bool:
-    times = as_time(record.get("timestamp")), _time_of(event)
-    return all(times) and times[0] != times[1]
+    """Codex logs a call when it ends, and says when it began."""
+    times = as_time(record.get("timestamp")), as_time(lookup(record, "payload", "started_at_ms"))
+    return bool(times[0] and _time_of(event)) and _time_of(event) not in times
 
 
 def _time_of(event: Fields) -> datetime | None:

@@ -110,9 +110,13 @@ class Site:
         return self.imported()
 
     def imported(self):
-        circumstances = ("recorded", "commitment", "read_at")
+        def lasting(fields):
+            circumstances = {"recorded", "commitment"}
+            circumstances |= {"id", "read_at"} if fields["kind"] == "original.kept" else set()
+            return {name: value for name, value in fields.items() if name not in circumstances}
+
         return [
-            {name: value for name, value in record.fields.items() if name not in circumstances}
+            lasting(record.fields)
             for record in self.records()
             if record.entry["writer"].startswith("import:")
         ]

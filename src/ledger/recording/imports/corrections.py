@@ -104,16 +104,18 @@ class Corrector:
         is_sound = self._has_all_files(older) and not tampering
         disputed = {claim["event"] for claim in tampering}
         self._shortened = {claim["task"] for claim in tampering if claim["change"] == "removed"}
-        undisputed = [record for record in older if event_id_of(record.entry) not in disputed]
-        plan.steps += [Step([self._retraction(claim)]) for claim in false_claims]
-        for record in undisputed:
-            if not (event := self._now.get(event_id_of(record.entry))):
-                if self._was_misread(record, is_sound=is_sound):
-                    plan.steps.append(Step([self._retraction(record)]))
-            elif record.position in misread or (
-                (is_sound or changes.fingerprint_of(record)) and self._differs(event, record)
-            ):
-                plan.steps.append(self._correction(event, record))
+        withdrawn = [
+            record
+            for record in vanished
+            if event_id_of(record.entry) not in disputed and self._was_misread(record, is_sound=is_sound)
+        ]
+        # These come first: a task can get another parent only once the link to the former is gone.
+        plan.steps += [Step([self._retraction(record)]) for record in (*withdrawn, *false_claims)]
+        for record in older:
+            if (event := self._now.get(event_id_of(record.entry))) and event.id not in disputed:
+                is_comparable = is_sound or changes.fingerprint_of(record)
+                if record.position in misread or (is_comparable and self._differs(event, record)):
+                    plan.steps.append(self._correction(event, record))
         self._add_the_rest()
         plan.steps[:0] = [Step([notice]) for notice in self._notices()]
         return plan

@@ -8,10 +8,10 @@ import pytest
 import typer
 
 from ledger import sources
-from ledger.configuration.settings import Settings
+from ledger.config.settings import Settings
 from ledger.events import Event
 from ledger.events.fields import Mixed, Structure
-from ledger.events.lines import KINDS
+from ledger.events.parsing import KINDS
 from ledger_cli.app import app
 from support.manual import PAGES, ROOT, blocks
 

@@ -48,7 +48,8 @@ def members(kind, seen):
         return
     seen.add(kind)
     fields = fields_of(kind)
-    own = {name: getattr(kind, name) for name in vars(kind) if name[0] != "_" and name not in fields}
+    names = (name for base in reversed(kind.__mro__) if is_ours(base) for name in vars(base))
+    own = {name: getattr(kind, name) for name in names if name[0] != "_" and name not in fields}
     methods = {name: member for name, member in own.items() if inspect.isroutine(member)}
     if attributes := [*fields, *(name for name in own if name not in (*methods, "model_config"))]:
         yield f"{kind.__name__}: {' '.join(attributes)}"

@@ -13,7 +13,7 @@ WITH acts AS (
             -- A task that has set a result aside goes on working, with it or without.
             WHEN deed = 'call' AND verdict IS NULL THEN true
         END AS on_late_result
-    FROM uses
+    FROM result_uses
     WHERE deed != 'answer'
     -- One case for each result: the first act that is certain, or else one that is in doubt.
     QUALIFY row_number() OVER (

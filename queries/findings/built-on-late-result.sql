@@ -7,9 +7,9 @@
 SELECT
     coalesce(handed.recipient, tasks.parent) AS task,
     CASE
-        WHEN uses.verdict = 'applicable' THEN false
+        WHEN result_uses.verdict = 'applicable' THEN false
         -- A task that has set a result aside still owes an answer, with it or without.
-        WHEN uses.result IS NOT NULL THEN stale AND if(uses.verdict IS NULL, true, NULL)
+        WHEN result_uses.result IS NOT NULL THEN stale AND if(result_uses.verdict IS NULL, true, NULL)
         WHEN handed.late IS false OR handed.result IN (FROM unseen) THEN false
         WHEN handed.delivered AND handed.recipient NOT IN (FROM gaps) THEN false
     END AS violated,
@@ -17,10 +17,10 @@ SELECT
     handed.position AS cause,
     format(
         'It answered {} after seeing {}, which was asked for before this was said: {}',
-        quoted(answer.text), quoted(handed.text), quoted(uses.change)
+        quoted(answer.text), quoted(handed.text), quoted(result_uses.change)
     ) AS detail
 FROM results AS handed
 JOIN tasks USING (task)
-LEFT JOIN (FROM uses WHERE deed = 'answer') AS uses USING (result)
-LEFT JOIN results AS answer ON answer.position = uses.position
+LEFT JOIN (FROM result_uses WHERE deed = 'answer') AS result_uses USING (result)
+LEFT JOIN results AS answer ON answer.position = result_uses.position
 WHERE tasks.parent IS NOT NULL

@@ -9,7 +9,7 @@ WITH writes AS (
     FROM (SELECT *, unnest(coalesce(paths, [NULL])) AS path FROM bounded_calls) AS calls
     JOIN tasks USING (task)
     LEFT JOIN ancestry USING (task)
-    ASOF LEFT JOIN stints ON stints.task = calls.task AND stints.from_step <= calls.step
+    ASOF LEFT JOIN active_intervals ON active_intervals.task = calls.task AND active_intervals.from_step <= calls.step
     WHERE effect = 'write' AND took_effect IS NOT FALSE
 ),
 neighbours AS (

@@ -25,7 +25,7 @@ edges AS (
             {moment: last_seen, sure: -(began IS NOT NULL)::INTEGER, possible: -coalesce(ended, false)::INTEGER}
         ], recursive := true)
     FROM children
-    LEFT JOIN stints USING (task)
+    LEFT JOIN active_intervals USING (task)
 ),
 levels AS (
     -- Equal times are summed together, so a child that begins as another ends is not counted beside it.

@@ -6,7 +6,7 @@ WITH statements AS (
         -- A child's own record comes after what its parent said of it.
         if(kind = 'task.spawned', 0, step) AS step
     -- Not from `timeline`, whose every reader would then carry these wide columns.
-    FROM events JOIN places USING (position)
+    FROM events JOIN event_order USING (position)
     WHERE kind IN ('task.started', 'task.spawned', 'task.described')
 ),
 ranked AS (

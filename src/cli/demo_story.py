@@ -24,7 +24,7 @@ from ledger import (
 
 Narrator = Callable[[str, str], None]
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _SAMPLES = ("tea,2", "jam,5", '"salt, fine",1')
 
 
@@ -70,7 +70,7 @@ def play(ledger: Ledger, say: Narrator) -> tuple[Task, list[Task]]:
         for child in work:
             say("lead", f"spawns {child.agent}: {child.instructions}")
         # All three meet twice: once the children are at work, and once the requirement has changed.
-        meeting = threading.Barrier(len(work) + 1, timeout=_PATIENCE_SECONDS)
+        meeting = threading.Barrier(len(work) + 1, timeout=_TIMEOUT_SECONDS)
 
         def run(handover: str, job: Callable[[Task], Envelope]) -> Result:
             with ledger.resume(handover) as child:

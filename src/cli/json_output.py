@@ -2,8 +2,8 @@
 
 import sys
 
-from ledger.analysis.model import Trace
-from ledger.exports.json_text import dumps, trace_pieces
+from ledger.chain.model import Trace
+from ledger.render.json_text import dumps, trace_pieces
 
 
 def print_json(value: object) -> None:

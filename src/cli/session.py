@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ledger.analysis.warehouse import Warehouse
+    from ledger.chain.warehouse import Warehouse
+    from ledger.client import Client
     from ledger.exports.selection import Selection
     from ledger.integrity.bundles.bundle import Bundle
     from ledger.proofs.notes import Verifier
-    from ledger.recording.client import Client
     from ledger.store import Log
     from ledger.store.tokens import Tokens
 
 
 def folder_and_url(home: Path | None) -> tuple[Path, str | None]:
-    from ledger.recording.whereabouts import ledger_home, ledger_url
+    from ledger.config.environment import ledger_home, ledger_url
 
     return ledger_home(home), ledger_url()
 
@@ -36,8 +36,8 @@ def tokens(home: Path | None) -> "closing[Tokens]":
 
 @contextmanager
 def warehouse(home: Path | None, policy: Path | None = None, **scope: Any) -> Iterator["Warehouse"]:
-    from ledger.analysis.policy import Policy
-    from ledger.analysis.warehouse import Scope, Warehouse
+    from ledger.chain.warehouse import Scope, Warehouse
+    from ledger.config.policy import Policy
 
     with log(home) as opened, Warehouse(opened, Scope(**scope), Policy.load(opened.home, policy)) as data:
         yield data
@@ -45,7 +45,7 @@ def warehouse(home: Path | None, policy: Path | None = None, **scope: Any) -> It
 
 @contextmanager
 def selection(home: Path | None, **scope: Any) -> Iterator["Selection"]:
-    from ledger.analysis.warehouse import Scope
+    from ledger.chain.warehouse import Scope
     from ledger.exports.selection import Selection
 
     with log(home) as opened:
@@ -66,7 +66,7 @@ def bundle(path: Path, key: str | None) -> "Bundle":
 
 def client(url: str, token_file: Path | None) -> "closing[Client]":
     """No option takes the token itself, since other users can see a command's arguments."""
-    from ledger.configuration.files import read_text
-    from ledger.recording.client import Client
+    from ledger.client import Client
+    from ledger.config.files import read_text
 
     return closing(Client(url, read_text(token_file) if token_file else os.environ.get("LEDGER_TOKEN")))

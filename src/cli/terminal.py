@@ -12,7 +12,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from ledger.exports.text import visible
+from ledger.render.text import visible
 
 T = TypeVar("T")
 

@@ -8,7 +8,8 @@ import importlib
 # A constant of our own, because importing `typing` would double the cost of importing this package.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ledger.analysis.model import Trace
+    from ledger.api import Ledger
+    from ledger.chain.model import Trace
     from ledger.errors import (
         AuthorityWidened,
         InvalidEvent,
@@ -32,11 +33,10 @@ if TYPE_CHECKING:
         Evidence,
         Restatement,
     )
-    from ledger.recording.calls import ToolCall
-    from ledger.recording.judging import Result
-    from ledger.recording.ledger import Ledger
-    from ledger.recording.shared_tools import tool
-    from ledger.recording.task import Task
+    from ledger.sdk.calls import ToolCall
+    from ledger.sdk.judging import Result
+    from ledger.sdk.shared_tools import tool
+    from ledger.sdk.task import Task
 
 __all__ = [
     "READ_ONLY",
@@ -67,14 +67,7 @@ __all__ = [
 ]
 
 # Cheapest first. Loading on demand spares `ledger --help` the databases.
-_HOMES = (
-    "errors",
-    "events",
-    "analysis.model",
-    "recording.task",
-    "recording.shared_tools",
-    "recording.ledger",
-)
+_HOMES = ("errors", "events", "chain.model", "sdk.task", "sdk.shared_tools", "api")
 
 if not TYPE_CHECKING:
 

@@ -7,8 +7,8 @@ except ImportError as error:
         "ledger.a2a needs a2a-sdk 1.4 or later: install delegation-ledger with its extra, `[a2a]`"
     ) from error
 
-from ledger.recording.a2a.plugin import LedgerPlugin
-from ledger.recording.a2a.terms import declare, declared, report
+from ledger.sdk.a2a.plugin import LedgerPlugin
+from ledger.sdk.a2a.terms import declare, declared, report
 from ledger.sources.a2a.extension import URI as EXTENSION
 from ledger.sources.a2a.extension import Delegation
 

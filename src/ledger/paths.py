@@ -1,4 +1,4 @@
-"""Compares paths from logs, which may have been written on Windows. queries/paths.sql does so in SQL."""
+"""Compares paths from logs, which may have been written on Windows. In SQL: queries/schema/paths.sql."""
 
 import posixpath
 import re

@@ -13,7 +13,7 @@ from a2a.utils.errors import A2AError
 
 from ledger import READ_ONLY, READ_WRITE, AuthorityWidened, LateResult, Ledger, NotFound, ResultRefused
 from ledger.a2a import LedgerPlugin
-from ledger.analysis.warehouse import Warehouse
+from ledger.chain.warehouse import Warehouse
 from ledger.store import Log
 from ledger.store.files import locked
 from support.a2a_live import connected, request, send

@@ -5,17 +5,17 @@ from random import Random
 import pytest
 
 from ledger import LateResult
-from ledger.analysis.auditing import audit
-from ledger.analysis.duck import query
-from ledger.analysis.engine import Engine
-from ledger.analysis.policy import Policy
-from ledger.analysis.standing import standing
-from ledger.analysis.warehouse import Warehouse
-from ledger.exports.report.figures import measure
+from ledger.audit.findings import audit
+from ledger.audit.report.figures import measure
+from ledger.chain.acceptance import acceptance_state
+from ledger.chain.duck import query
+from ledger.chain.engine import Engine
+from ledger.chain.warehouse import Warehouse
+from ledger.config.policy import Policy
+from ledger.ingest.hooks.notes import note_on
 from ledger.integrity.erasure import erase
 from ledger.integrity.selecting import ByText
-from ledger.recording.hooks.notes import note_on
-from ledger.recording.judging import objection
+from ledger.sdk.judging import objection
 from support.events import answered, append, delegation, event, saw, told
 from support.worlds import CLOCKS, World
 
@@ -65,7 +65,7 @@ def test_all_agree_on_which_answers_need_a_verdict(ledger, top):
     }
     with Warehouse(ledger._log) as warehouse:
         audit(warehouse)
-        queue = warehouse.rows(query("pages/waiting"))
+        queue = warehouse.rows(query("questions/review_queue"))
         cases = warehouse.rows("SELECT entries, violated FROM cases WHERE rule = 'late-result'")
         figures = {name: figure.value for name, figure in measure(warehouse)[0].items()}
     assert {row["position"] for row in queue} == needing
@@ -93,7 +93,7 @@ def assert_accept_is_no_laxer(ledger, answers):
     for answer in answers:
         with ledger._log.snapshot() as log:
             record = log.at(answer.position)
-        refusal = objection(standing(ledger._log, engine, record), as_partial=True)
+        refusal = objection(acceptance_state(ledger._log, engine, record), as_partial=True)
         if answer.needs_verdict:
             assert isinstance(refusal, LateResult)
         elif answer.late is not False and not answer.verdict:

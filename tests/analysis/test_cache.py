@@ -7,8 +7,8 @@ import duckdb
 import pytest
 
 from ledger import Ledger, StorageError
-from ledger.analysis import cache
-from ledger.analysis.warehouse import Warehouse
+from ledger.chain import cache
+from ledger.chain.warehouse import Warehouse
 from support.events import answered, append, delegation, event, saw, told
 
 

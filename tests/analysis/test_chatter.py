@@ -11,9 +11,9 @@ from random import Random
 
 import pytest
 
-from ledger.analysis.chatter import MAX_CHARACTERS, default_chatter, normalise
-from ledger.analysis.policy import Policy
-from ledger.analysis.warehouse import Warehouse
+from ledger.chain.warehouse import Warehouse
+from ledger.config.chatter import MAX_CHARACTERS, default_chatter, normalise
+from ledger.config.policy import Policy
 
 FIRST_DEFAULTS = (
     *("ok", "okay", "k", "yes", "y", "yep", "yeah", "sure", "please", "thanks", "thank you", "lgtm"),

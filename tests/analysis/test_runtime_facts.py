@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from ledger.runtimes import runtimes
+from ledger.sources.runtimes import runtimes
 from support.events import append, event
 from support.manual import ROOT
 from support.results import outcome

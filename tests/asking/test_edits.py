@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.analysis.edits import changes_of, match_line
+from ledger.analytics.edits import changes_of, match_line
 
 PATCH = """*** Begin Patch
 *** Update File: a.py

@@ -1,7 +1,7 @@
 import re
 import shlex
 
-from ledger.analysis.named_queries import named_queries
+from ledger.analytics.named_queries import named_queries
 from support.events import answered, append, delegation, told
 from support.manual import ROOT
 

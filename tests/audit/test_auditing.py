@@ -3,9 +3,9 @@ from datetime import datetime
 import pytest
 
 from ledger import InvalidEvent, InvalidQuery, InvalidSettings, NotFound
-from ledger.analysis.policy import Policy
-from ledger.analysis.rules import rules_of
-from ledger.recording.acknowledging import acknowledge, choose
+from ledger.audit.acknowledgements import acknowledge, choose
+from ledger.audit.rules import rules_of
+from ledger.config.policy import Policy
 from support.audits import audit_of
 from support.events import answered, append, at, delegation, event, saw, told
 from support.results import called

@@ -4,9 +4,9 @@ from contextlib import closing
 from itertools import count
 
 from ledger import READ_ONLY, READ_WRITE, Authority
-from ledger.analysis import duck
+from ledger.chain import duck
 from ledger.events.ceilings import beyond
-from ledger.events.lines import read_events
+from ledger.events.parsing import read_events
 from support.audits import audit_of
 from support.events import append, as_lines, at, event, told
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from ledger import Ledger
-from ledger.analysis.auditing import audit
-from ledger.analysis.warehouse import Warehouse
+from ledger.audit.findings import audit
+from ledger.chain.warehouse import Warehouse
 
 LATE_AND_SEEN = (
     "claude-code/c-late-result",

@@ -6,7 +6,7 @@ import pytest
 
 from ledger import InvalidEvent
 from ledger.events.limits import MAX_EVENT_BYTES
-from ledger.events.lines import WRITABLE_KINDS
+from ledger.events.parsing import WRITABLE_KINDS
 from support.events import answered, as_lines, delegation, event, saw, told
 
 STORY = [

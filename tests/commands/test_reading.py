@@ -228,5 +228,7 @@ def test_the_overview_begins_with_import_tasks_and_trace(cli):
 
 def test_trace_loads_neither_the_recorder_nor_the_readers(cli, late_child):
     loaded = cli("trace", late_child, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "ledger.analysis.trace" in loaded
-    assert re.findall(r"ledger\.(?:sources|recording\.ledger|integrity)|jinja2|requests", loaded) == []
+    assert "ledger.chain.trace" in loaded
+    assert (
+        re.findall(r"ledger\.(?:sources\.(?:transcript|otlp)|ingest|integrity)|jinja2|requests", loaded) == []
+    )

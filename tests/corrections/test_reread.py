@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from ledger.analysis import cache
-from ledger.recording.imports.rereading import reread
+from ledger.chain import cache
+from ledger.ingest.corrections.rereading import reread
 from ledger.sources.claude_code import READER, messages, tools
 from ledger.sources.otlp import dialects
 from ledger.sources.otlp.step import Outline, Step

@@ -7,8 +7,8 @@ import duckdb
 import pytest
 
 from ledger import StorageError
-from ledger.analysis.policy import Policy
-from ledger.analysis.warehouse import Scope
+from ledger.chain.warehouse import Scope
+from ledger.config.policy import Policy
 from ledger.exports.parquet import write_parquet
 from ledger.exports.parquet_folder import UNKNOWN_DAY, VIEWS, Folder, claimed
 from support.events import answered, append, delegation, event, saw, told

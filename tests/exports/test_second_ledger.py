@@ -8,10 +8,10 @@ from random import Random
 import pytest
 
 from ledger import InvalidEvent
-from ledger.analysis.warehouse import Scope
+from ledger.chain.warehouse import Scope
 from ledger.exports.jsonl import write_jsonl
 from ledger.exports.selection import Selection
-from ledger.recording.spans.receiving import receive
+from ledger.ingest.spans.receiving import receive
 from ledger.sources.otlp import own
 from ledger.sources.otlp.span import Span
 from support.collectors import facts

@@ -7,7 +7,7 @@ import pytest
 from faults.disks import may_mount, size_limit, small_disk
 from faults.processes import SEGMENT_ENTRIES
 from faults.sites import Site
-from ledger.analysis import cache
+from ledger.chain import cache
 from support.claude_code import Agent
 
 SEED = os.environ.get("FAULTS_SEED") or "1"

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from faults.work import write, write_for_ever
 from ledger import Ledger
-from ledger.analysis import cache
+from ledger.chain import cache
 from ledger.store.files import locked
 
 CHILDREN, BATCHES = 4, 10

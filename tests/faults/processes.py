@@ -17,7 +17,7 @@ _forking.set_forkserver_preload(
     [
         "pytest",  # Each child loads the main module again.
         "ledger.integrity.verification",
-        "ledger.recording.ledger",
+        "ledger.api",
         "ledger.sources.claude_code",
         "ledger.sources.codex",
         "ledger.sources.vibe",
@@ -72,7 +72,7 @@ class Process:
 
 
 def _become(environment, folder, fault, begin, work, arguments):
-    from ledger.analysis import cache
+    from ledger.chain import cache
 
     cache.SEGMENT_ENTRIES = SEGMENT_ENTRIES
     os.environ.clear()

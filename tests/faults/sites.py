@@ -8,7 +8,7 @@ import duckdb
 from faults.processes import Process, command
 from faults.work import batch
 from ledger import Ledger
-from ledger.analysis import cache, duck
+from ledger.chain import cache, duck
 from ledger.integrity.verification import verify
 from ledger.store import Log
 from support.command import Command

@@ -6,10 +6,10 @@ from itertools import count
 from random import Random
 
 from ledger import Ledger, StorageError
-from ledger.analysis import cache, duck
+from ledger.chain import cache, duck
+from ledger.config.environment import ledger_home, ledger_url
 from ledger.integrity import erasure
 from ledger.integrity.selecting import ByText
-from ledger.recording.whereabouts import ledger_home, ledger_url
 from ledger.store import Log
 from support.events import append, told
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from ledger import Ledger
 from ledger.events import event_id
 from ledger.events.originals import archive_of_task
-from ledger.recording.originals.chunks import Chunk, store
+from ledger.ingest.originals.chunks import Chunk, store
 from ledger.store.tables import FORMAT
 from support.command import Command
 from support.postgres import Postgres, find_programs

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from ledger.recording.hooks.installing import command
+from ledger.ingest.hooks.installing import command
 from ledger.sources import readers
 
 HOOKS = {reader.runtime: reader.hooks.wanted for reader in readers() if reader.hooks}

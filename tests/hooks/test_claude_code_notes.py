@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.recording.hooks.health import failures
+from ledger.ingest.hooks.health import failures
 from support.claude_code import Agent, now, text
 from support.hooks import notification, of_claude
 from support.sessions import claude_session

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from ledger.analysis.policy import Policy
-from ledger.recording.hooks.health import failures
+from ledger.config.policy import Policy
+from ledger.ingest.hooks.health import failures
 from support.hooks import notification, of_claude
 from support.sessions import claude_session, codex_session, vibe_session
 from support.vibe import write_agent
@@ -207,7 +207,7 @@ def test_a_failure_exits_0_and_shows_in_status(fire, cli, private_home, home):
 def test_a_hook_gives_up_rather_than_block_the_agent(ledger, private_home, home, cli):
     ledger.task("someone", "Holds the write lock below.")
     payload = json.dumps(of_codex(codex_session(private_home), tool_name="wait_agent"))
-    program = "import ledger_cli.hook as hook; hook._PATIENCE_SECONDS = 2; hook.main()"
+    program = "import ledger_cli.hook as hook; hook._TIMEOUT_SECONDS = 2; hook.main()"
     with (home / "lock").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         arguments = [sys.executable, "-c", program, home, "codex", "note", "wait_agent"]
@@ -231,6 +231,6 @@ def test_a_hook_with_nothing_to_do_loads_no_library(cli, home, private_home):
     loaded = subprocess.run(
         arguments, input=payload, text=True, env=cli.environment, capture_output=True
     ).stderr
-    assert "ledger.recording.hooks.files" in loaded
+    assert "ledger.ingest.hooks.files" in loaded
     assert [name for name in ("pydantic", "typer", "sqlite3", "ledger.events") if name in loaded] == []
     assert failures(home) == []

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ledger.recording.hooks.health import hook_health
-from ledger.recording.hooks.installing import plan
+from ledger.ingest.hooks.health import hook_health
+from ledger.ingest.hooks.installing import plan
 from ledger.sources import readers
 from support.sessions import claude_session
 

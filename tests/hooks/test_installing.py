@@ -5,8 +5,8 @@ import tomllib
 import pytest
 
 from ledger import InvalidSettings, NotFound
-from ledger.recording.hooks.health import hook_health
-from ledger.recording.hooks.installing import plan
+from ledger.ingest.hooks.health import hook_health
+from ledger.ingest.hooks.installing import plan
 from ledger.sources.vibe import READER
 
 THEIR_JSON = {

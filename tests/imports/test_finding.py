@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ledger import InvalidSettings, NotFound
-from ledger.configuration.settings import Settings
+from ledger.config.settings import Settings
 from support.sessions import all_sessions, claude_session, codex_session
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.configuration.settings import Projects
+from ledger.config.settings import Projects
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from ledger import NotFound, StorageError
-from ledger.analysis import policy
+from ledger.config import policy
 from ledger.errors import InvalidProof, TamperError
 from ledger.integrity import erasure, signing
 from ledger.integrity.bundles import making
@@ -62,7 +62,7 @@ def test_a_reader_that_knows_only_continuations_still_finds_a_list(ledger, file)
 def test_a_malformed_phrase_in_a_bundle_is_refused(ledger, file, phrase):
     finder, phrases = late_review(ledger), policy.Policy().dump_phrases()
     phrases["chatter"]["questions"] = [phrase]
-    order = making.Order(subjects=[finder], attachments={"policy.json": json.dumps(phrases).encode()})
+    order = making.BundleSpec(subjects=[finder], attachments={"policy.json": json.dumps(phrases).encode()})
     making.make_bundle(ledger._log, order, file)
     with pytest.raises(InvalidProof, match="questions"):
         trace_bundle(open_bundle(file, signing.verifier_key(ledger._log)), finder)

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from ledger import Ledger, NotFound
-from ledger.analysis import cache, duck
+from ledger.chain import cache, duck
 from ledger.errors import InvalidProof, NewerFormat
 from ledger.events import ContentErased, EventRetracted, TaskRevised
 from ledger.integrity.signing import keep_checkpoint, sign_checkpoint, verifier_key

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ledger.events.redaction import Redactor
-from ledger.recording.originals.cleaning import Cleaner
+from ledger.ingest.originals.cleaning import Cleaner
+from ledger.redaction.redactor import Redactor
 
 TAIL = "a1B2" * 9
 IMAGE = "iVBORw0KGgo1" * 1000

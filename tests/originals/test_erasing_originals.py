@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from ledger.ingest.originals.restoring import kept_spans
 from ledger.integrity import erasure
 from ledger.integrity.selecting import ByTask
-from ledger.recording.originals.restoring import kept_spans
 from ledger.sources.claude_code.layout import task_of
 from support.claude_code import Agent
 from support.originals import chunks, everything, kept_text, position_of, restored

@@ -8,10 +8,10 @@ import pytest
 
 from ledger import InvalidEvent, Ledger
 from ledger.events import TaskStarted
-from ledger.recording.imports.bookmarks import Bookmarks
-from ledger.recording.imports.importing import Options, import_logs
-from ledger.recording.imports.intake import Intake
-from ledger.recording.originals.restoring import below, kept_logs, restore
+from ledger.ingest.logs.bookmarks import Bookmarks
+from ledger.ingest.logs.importing import Options, import_logs
+from ledger.ingest.logs.reading import Intake
+from ledger.ingest.originals.restoring import below, kept_logs, restore
 from support.originals import chunks, everything, kept_text, position_of, restored
 from support.pushes import traces
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ledger.recording.originals.restoring import kept_spans
-from ledger.recording.originals.showing import original_of
+from ledger.ingest.originals.restoring import kept_spans
+from ledger.ingest.originals.showing import original_of
 from support.originals import chunks, everything, position_of
 from support.spans import agent, edited, recorded, send, span, tool
 

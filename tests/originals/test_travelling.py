@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from ledger import Ledger
+from ledger.client import Client
 from ledger.errors import TamperError
 from ledger.integrity.bundles.verifying import verify
-from ledger.recording.client import Client
 from ledger.sources.claude_code.layout import task_of
 from ledger.store.originals import pack
 from support.bundles import entry_of, lines_of, unzipped, with_lines

@@ -1,7 +1,7 @@
 import pytest
 
 from ledger import InvalidSettings
-from ledger.server.pages.survey import survey
+from ledger.server.pages.dashboard import dashboard
 from ledger_cli.session import log
 from support.events import append, event, told
 from support.pages import late_result, press
@@ -34,20 +34,20 @@ def test_the_first_page_tells_the_truth_from_empty_to_damaged(cli, ledger, page)
 def test_a_survey_is_kept_until_the_log_the_policy_or_a_rule_changes(ledger, home):
     late_result(ledger, "lead")
     with log(home) as opened:
-        first = survey(opened)
-        assert survey(opened) is first
+        first = dashboard(opened)
+        assert dashboard(opened) is first
         assert first.waiting[0].text == "Done."
 
         erase(ledger, "Done.")
-        assert survey(opened).waiting[0].text is None
+        assert dashboard(opened).waiting[0].text is None
 
         (home / "policy.toml").write_text('[rules.own]\nfile = "own.sql"')
         (home / "own.sql").write_text("SELECT task, [0] AS entries FROM tasks")
-        assert survey(opened).rules["own"].open == 2
+        assert dashboard(opened).rules["own"].open == 2
 
         (home / "own.sql").write_text("-- severity: grave")
         with pytest.raises(InvalidSettings, match="grave"):
-            survey(opened)
+            dashboard(opened)
 
 
 def test_an_entry_says_that_it_was_erased_or_retracted(site, site_ledger):

@@ -1,4 +1,4 @@
-from ledger.server.pages import survey as surveys
+from ledger.server.pages import dashboard as surveys
 
 
 def test_on_a_large_log_an_audit_serves_on_until_somebody_decides(ledger, monkeypatch):
@@ -7,8 +7,8 @@ def test_on_a_large_log_an_audit_serves_on_until_somebody_decides(ledger, monkey
     lead = ledger.task("lead", "Commas.")
     result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
     lead.revise("Tabs.")
-    first = surveys.survey(ledger._log)
+    first = surveys.dashboard(ledger._log)
     ledger.task("other", "Work.")
-    assert (surveys.survey(ledger._log) is first, len(first.waiting)) == (True, 1)
+    assert (surveys.dashboard(ledger._log) is first, len(first.waiting)) == (True, 1)
     ledger.reconcile(result, "superseded", reason="Tabs.")
-    assert surveys.survey(ledger._log).waiting == []
+    assert surveys.dashboard(ledger._log).waiting == []

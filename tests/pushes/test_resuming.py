@@ -9,9 +9,9 @@ from uuid import uuid4
 import pytest
 
 from ledger import Ledger
-from ledger.analysis.warehouse import Warehouse
-from ledger.exports.report.gathering import gather
-from ledger.exports.report.rendering import as_html, as_json, as_markdown
+from ledger.audit.report.gathering import gather
+from ledger.audit.report.rendering import as_html, as_json, as_markdown
+from ledger.chain.warehouse import Warehouse
 from support.command import EXECUTABLE, Command
 from support.events import append, told
 from support.pushes import network_to, traces

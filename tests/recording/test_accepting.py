@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ledger import Envelope, LateResult, Ledger, ResultRefused
-from ledger.recording import desk
+from ledger.sdk import backend
 
 
 @pytest.fixture
@@ -137,15 +137,15 @@ def test_only_a_task_above_a_result_can_accept_it(lead, child):
 
 
 def test_a_revision_between_the_check_and_the_append_is_caught(ledger, lead, child, monkeypatch):
-    read = desk.standing
+    read = backend.acceptance_state
 
     def read_and_lose_the_race(*arguments):
-        monkeypatch.setattr(desk, "standing", read)
+        monkeypatch.setattr(backend, "acceptance_state", read)
         now = read(*arguments)
         Ledger.open(ledger.home).resume(lead.handover()).revise("Tabs.")
         return now
 
-    monkeypatch.setattr(desk, "standing", read_and_lose_the_race)
+    monkeypatch.setattr(backend, "acceptance_state", read_and_lose_the_race)
     with pytest.raises(LateResult):
         lead.accept(child.finish("Commas are handled."))
     assert answer_of(ledger, child).accepted_position is None

@@ -13,8 +13,8 @@ import pytest
 
 from ledger import READ_ONLY, READ_WRITE, Envelope, LateResult, Ledger, ResultRefused, StorageError, tool
 from ledger.integrity.verification import verify
-from ledger.recording.background import backlog, courier, recorders
-from ledger.recording.desk import LocalDesk
+from ledger.sdk.backend import LocalBackend
+from ledger.sdk.background import bounded_queue, recorders, worker
 from ledger.store import Log, Unreachable
 from ledger.store.files import locked
 from support.logs import records
@@ -96,7 +96,7 @@ def test_while_the_log_is_held_calls_return_and_detail_is_dropped_first(queued, 
 
 
 def test_the_queue_is_bounded_in_bytes_too(queued, home, monkeypatch):
-    monkeypatch.setattr(backlog, "_MOST_BYTES", 100_000)
+    monkeypatch.setattr(bounded_queue, "_MOST_BYTES", 100_000)
     lead = queued.task("lead", "Work.")
     with stalled(queued):
         for _ in range(3):
@@ -133,7 +133,7 @@ def test_a_verdict_does_not_cover_a_revision_that_was_dropped_after_it(queued):
 
 
 def test_accept_knows_of_a_revision_that_an_earlier_recorder_gave_up(queued, home, monkeypatch):
-    monkeypatch.setattr(courier, "CLOSING_SECONDS", 0)
+    monkeypatch.setattr(worker, "CLOSING_SECONDS", 0)
     lead = queued.task("lead", "Commas.")
     result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
     queued.flush(60)
@@ -144,14 +144,14 @@ def test_accept_knows_of_a_revision_that_an_earlier_recorder_gave_up(queued, hom
 
 
 def test_a_commit_whose_answer_was_lost_is_not_made_twice(queued, home, monkeypatch):
-    append, answered = LocalDesk.append, iter([False, True] * 10)
+    append, answered = LocalBackend.append, iter([False, True] * 10)
 
     def unanswered_at_first(*arguments):
         append(*arguments)
         if not next(answered):
             raise Unreachable("the connection was lost")
 
-    monkeypatch.setattr(LocalDesk, "append", unanswered_at_first)
+    monkeypatch.setattr(LocalBackend, "append", unanswered_at_first)
     lead = queued.task("lead", "Commas.")
     result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
     lead.reconcile(result, "applicable", reason="It holds.")
@@ -286,7 +286,7 @@ def test_a_widening_spawn_is_recorded_for_the_audit(queued, cli):
 
 
 def test_what_is_given_up_at_the_end_is_counted_by_the_next_recorder(home, monkeypatch, caplog):
-    monkeypatch.setattr(courier, "CLOSING_SECONDS", 0.05)
+    monkeypatch.setattr(worker, "CLOSING_SECONDS", 0.05)
     with Ledger.open(home, url="mysql://", background=True) as astray:
         astray.task("lead", "A private matter.")
     assert (logging.ERROR, "gave up on 2") in [(r.levelno, r.message[:12]) for r in caplog.records]

@@ -17,7 +17,7 @@ from ledger import (
     NotFound,
     StorageError,
 )
-from ledger.recording.remote import RemoteDesk
+from ledger.sdk.remote_backend import RemoteBackend
 from ledger.store.tokens import Tokens
 from support.command import Command
 from support.server import serving
@@ -64,7 +64,7 @@ def test_every_step_works_through_the_server(team, service, home, background):
 
 
 def test_a_revision_between_the_check_and_the_append_is_caught(service, monkeypatch):
-    read = RemoteDesk.standing
+    read = RemoteBackend.acceptance_state
 
     def read_and_lose_the_race(*arguments):
         monkeypatch.undo()
@@ -75,7 +75,7 @@ def test_a_revision_between_the_check_and_the_append_is_caught(service, monkeypa
     with service() as ledger:
         lead = ledger.task("lead", "Commas.")
         result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
-        monkeypatch.setattr(RemoteDesk, "standing", read_and_lose_the_race)
+        monkeypatch.setattr(RemoteBackend, "acceptance_state", read_and_lose_the_race)
         with pytest.raises(LateResult):
             lead.accept(result)
 

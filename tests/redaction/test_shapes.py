@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from ledger.events.redaction import Redactor
+from ledger.redaction.redactor import Redactor
 
 REDACTOR = Redactor({})
 redact = REDACTOR.text

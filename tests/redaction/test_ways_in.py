@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from ledger import Authority, Definition, Envelope
-from ledger.recording.hooks.installing import command
+from ledger.ingest.hooks.installing import command
 from ledger.sources.claude_code import READER
 from support.sessions import claude_session, codex_session, vibe_session
 from support.waiting import eventually

@@ -3,10 +3,10 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from ledger.analysis.policy import Policy
-from ledger.analysis.warehouse import Scope, Warehouse
-from ledger.exports.report.gathering import gather
-from ledger.exports.report.rendering import as_html, as_markdown
+from ledger.audit.report.gathering import gather
+from ledger.audit.report.rendering import as_html, as_markdown
+from ledger.chain.warehouse import Scope, Warehouse
+from ledger.config.policy import Policy
 from ledger_cli.session import log
 from support.events import answered, append, at, delegation, event, saw, told
 

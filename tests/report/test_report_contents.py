@@ -2,9 +2,9 @@ from datetime import datetime
 
 import pytest
 
-from ledger.analysis.duck import queries_in
-from ledger.exports.report.clauses import framework
-from ledger.exports.report.rendering import as_html, as_json, as_markdown
+from ledger.audit.report.clauses import framework
+from ledger.audit.report.rendering import as_html, as_json, as_markdown
+from ledger.chain.duck import queries_in
 from ledger.proofs.merkle import Frontier
 from ledger_cli.commands.reporting import Framework
 from ledger_cli.session import log

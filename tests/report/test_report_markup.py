@@ -4,7 +4,7 @@ from hashlib import sha256
 import pytest
 from markdown_it import MarkdownIt
 
-from ledger.exports.text import inline, markdown_code
+from ledger.render.text import inline, markdown_code
 from support.events import answered, append, event, saw, told
 
 HOSTILE = (

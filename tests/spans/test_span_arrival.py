@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from ledger import Ledger, NotFound
-from ledger.recording.spans import deliveries, receiving
+from ledger.ingest.spans import deliveries, receiving
 from ledger.store import Log
 from support.spans import TRACE, agent, by_agent, edited, events, send, span, tool
 

@@ -9,7 +9,7 @@ import pytest
 from ledger import Authority, InvalidEvent, NewerFormat, StorageError
 from ledger.events import TaskSpawned, TaskStarted, ToolCalled
 from ledger.integrity.verification import verify
-from ledger.store import Log, Stale, Unchanged, migrations, tables
+from ledger.store import ConcurrencyConflict, ExpectedVersions, Log, migrations, tables
 from support.logs import naive_root, records, revised
 
 pytestmark = pytest.mark.both_databases
@@ -41,10 +41,10 @@ def test_numbers_are_gapless_within_each_task(log):
 
 def test_a_conditional_append_fails_only_after_an_event_that_matters(log):
     log.append([revised()], writer="test")
-    condition = Unchanged({"a": 1}, ["task.revised"])
+    condition = ExpectedVersions({"a": 1}, ["task.revised"])
     log.append([ToolCalled(task="a", tool="x"), revised("b")], writer="test")
     log.append([revised()], writer="test", only_if=condition)
-    with pytest.raises(Stale):
+    with pytest.raises(ConcurrencyConflict):
         log.append([revised()], writer="test", only_if=condition)
     assert len(records(log)) == 4
 

@@ -1,9 +1,9 @@
 """Runs an audit in this process."""
 
-from ledger.analysis.auditing import audit
-from ledger.analysis.duck import queries_in
-from ledger.analysis.policy import Policy
-from ledger.analysis.warehouse import Scope, Warehouse
+from ledger.audit.findings import audit
+from ledger.chain.duck import queries_in
+from ledger.chain.warehouse import Scope, Warehouse
+from ledger.config.policy import Policy
 
 
 def audit_of(ledger, *only, policy=None, **scope):

@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from ledger import Envelope
-from ledger.analysis.policy import Policy
-from ledger.analysis.warehouse import Scope, Warehouse
-from ledger.exports.pack import order_pack
+from ledger.chain.warehouse import Scope, Warehouse
+from ledger.config.policy import Policy
 from ledger.integrity.bundles import container
-from ledger.integrity.bundles.making import make_bundle, order_task
+from ledger.integrity.bundles.making import make_bundle, task_spec
+from ledger.integrity.bundles.pack import pack_spec
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.merkle import hash_children, hash_leaf
 from ledger.proofs.notes import Signer, to_base64
@@ -43,13 +43,13 @@ def late_review(ledger, before_the_change=lambda finder: None):
 
 
 def bundle_of(ledger, task, path, *, payloads=True):
-    order = order_task(ledger._log, task, Policy.load(ledger.home), payloads=payloads)
+    order = task_spec(ledger._log, task, Policy.load(ledger.home), payloads=payloads)
     return make_bundle(ledger._log, order, path, person="officer")
 
 
 def pack_of(ledger, path, since=LONG_AGO, until=None, **options):
     with Warehouse(ledger._log, Scope(since=since, until=until), Policy.load(ledger.home)) as warehouse:
-        return make_bundle(ledger._log, order_pack(warehouse, **options), path)
+        return make_bundle(ledger._log, pack_spec(warehouse, **options), path)
 
 
 def unzipped(path):

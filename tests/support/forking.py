@@ -17,17 +17,17 @@ from tempfile import TemporaryDirectory
 _PRELOADED = (
     "ledger_cli.app",
     "ledger_cli.terminal",
-    "ledger.recording.ledger",
-    "ledger.exports.report.rendering",
+    "ledger.api",
+    "ledger.audit.report.rendering",
 )
 _STREAMS = ("stdin", "stdout", "stderr")
 _SECONDS = 120
 
-_turn = threading.Lock()
+_lock = threading.Lock()
 
 
 def run(command, stdin, environment):
-    with _turn, TemporaryDirectory() as folder:
+    with _lock, TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in _STREAMS]
         for file, text in zip(files, (stdin, "", ""), strict=True):
             file.write_text(text, "utf-8")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ledger import Ledger
-from ledger.recording.imports.bookmarks import Bookmarks
-from ledger.recording.imports.importing import Options, import_logs
+from ledger.ingest.logs.bookmarks import Bookmarks
+from ledger.ingest.logs.importing import Options, import_logs
 from support.logs import records
 
 

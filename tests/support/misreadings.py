@@ -4,10 +4,10 @@ import json
 from contextlib import closing
 
 from ledger import Ledger
-from ledger.events.division import ADDED_BY_LEDGER
-from ledger.events.versions import event_id_of, withdrawals
-from ledger.recording.imports.changes import READ_KINDS
+from ledger.events.serialization import ADDED_BY_LEDGER
+from ledger.ingest.logs.changes import READ_KINDS
 from ledger.store import Log
+from ledger.store.retractions import withdrawals
 from support.claude_code import text, use
 from support.logs import records
 
@@ -66,11 +66,9 @@ def entries(home, url=None):
 def standing(home, url=None):
     """What the record says of the logs, by event id, without the circumstances of its import."""
     found = entries(home, url)
-    withdrawn = withdrawals(record.entry for record in found)
+    withdrawn = withdrawals(found)
     return {
-        event_id_of(record.entry): {
-            name: record.fields[name] for name in record.fields.keys() - _CIRCUMSTANCES
-        }
+        record.event_id: {name: record.fields[name] for name in record.fields.keys() - _CIRCUMSTANCES}
         for record in found
         if record.entry["id"] not in withdrawn and record.entry["kind"] in {*READ_KINDS, "source.changed"}
     }

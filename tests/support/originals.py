@@ -8,7 +8,7 @@ import duckdb
 import psycopg
 import zstandard
 
-from ledger.recording.originals.restoring import kept_logs, restore
+from ledger.ingest.originals.restoring import kept_logs, restore
 from ledger.store.tables import metadata
 
 

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
 from ledger import Ledger
-from ledger.recording.client import Client
-from ledger.recording.pushes.sending import push
+from ledger.client import Client
+from ledger.replication.sender import push
 from ledger.store.tokens import Tokens
 from support.command import Command
 

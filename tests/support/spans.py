@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from ledger.events.originals import is_archive
-from ledger.recording.spans.receiving import receive
+from ledger.ingest.spans.receiving import receive
 from ledger.sources.otlp.span import Span
 from ledger.sources.otlp.wire import decode
 

@@ -22,7 +22,7 @@ def why(
     home: Home = None,
 ) -> None:
     """Show which tasks wrote a file or a line, and under which instructions."""
-    from ledger.analysis.why import why
+    from ledger.analytics.why import why
 
     from ..json_output import print_json
     from ..views.why import show_why
@@ -50,7 +50,7 @@ def search(
     home: Home = None,
 ) -> None:
     """Find the task from a phrase in an instruction, a call or an answer."""
-    from ledger.analysis.search import search
+    from ledger.analytics.search import search
 
     from ..json_output import print_json
     from ..views.search import show_search
@@ -83,8 +83,8 @@ def query(
     home: Home = None,
 ) -> None:
     """Run a named query or your own SQL. Without either, list the named ones."""
-    from ledger.analysis.named_queries import named_queries
-    from ledger.analysis.selecting import select
+    from ledger.analytics.named_queries import named_queries
+    from ledger.analytics.user_sql import select
 
     from ..json_output import print_json
     from ..views.named_queries import show_named_queries
@@ -109,8 +109,8 @@ def query(
 
 
 def _sql_and_defaults(question: str | None, file: Path | None) -> tuple[str, dict[str, str]]:
-    from ledger.analysis.named_queries import named_query
-    from ledger.configuration.files import read_text
+    from ledger.analytics.named_queries import named_query
+    from ledger.config.files import read_text
 
     match question, file:
         case None, Path() as path:

@@ -45,7 +45,7 @@ def audit(
     home: Home = None,
 ) -> None:
     """Find what went wrong: late answers, broken boundaries, gaps in the record."""
-    from ledger.analysis.auditing import audit, known_values
+    from ledger.audit.findings import audit, known_values
     from ledger.errors import NotFound
 
     from ..json_output import print_json
@@ -93,9 +93,9 @@ def acknowledge(
     home: Home = None,
 ) -> None:
     """Close findings with a reason, one or many. They stay in the log and in reports."""
-    from ledger.analysis.auditing import audit
-    from ledger.recording import acknowledging
-    from ledger.recording.whereabouts import login
+    from ledger.audit import acknowledgements
+    from ledger.audit.findings import audit
+    from ledger.config.environment import login
 
     from ..json_output import print_json
     from ..views.audit import show_acknowledged
@@ -103,9 +103,9 @@ def acknowledge(
     if not (findings or rule or task or everything):
         raise typer.BadParameter("name findings, or give --rule, --task or --all")
     with session.warehouse(home, policy, task=task, **filters) as data:
-        chosen = acknowledging.choose(audit(data), findings or (), rule or ())
+        chosen = acknowledgements.choose(audit(data), findings or (), rule or ())
         if not dry_run:
-            acknowledging.acknowledge(data.log, chosen, reason=reason, person=by or login())
+            acknowledgements.acknowledge(data.log, chosen, reason=reason, person=by or login())
     if as_json:
         print_json({"dry_run": dry_run, "acknowledged": [each.finding for each in chosen]})
     else:

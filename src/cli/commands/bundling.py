@@ -32,10 +32,10 @@ def bundle(
     home: Home = None,
 ) -> None:
     """Write a task's record with its proofs to a file. With a period, write its evidence pack."""
-    from ledger.analysis.policy import Policy
-    from ledger.exports.pack import order_pack
-    from ledger.integrity.bundles.making import make_bundle, order_task
-    from ledger.recording.whereabouts import login
+    from ledger.config.environment import login
+    from ledger.config.policy import Policy
+    from ledger.integrity.bundles.making import make_bundle, task_spec
+    from ledger.integrity.bundles.pack import pack_spec
 
     from ..json_output import print_json
     from ..terminal import complain
@@ -46,13 +46,13 @@ def bundle(
     with session.log(home) as log:
         if since or until:
             with session.warehouse(home, policy, task=task, since=since, until=until) as data:
-                order = order_pack(data, payloads=payloads, previous=previous)
+                order = pack_spec(data, payloads=payloads, previous=previous)
         elif previous:
             raise typer.BadParameter("--previous goes with --since or --until")
         elif task is None:
             raise typer.BadParameter("name a TASK, or for a period's pack give --since or --until")
         else:
-            order = order_task(log, task, Policy.load(log.home, policy), payloads=payloads)
+            order = task_spec(log, task, Policy.load(log.home, policy), payloads=payloads)
         made = make_bundle(log, replace(order, originals=originals), output, person=login())
     if originals and not made.seal.originals:
         complain("Warning", "no originals are kept that are only of these tasks, so the bundle has none.")

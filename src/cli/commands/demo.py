@@ -10,7 +10,7 @@ import typer
 def demo() -> None:
     """Watch two late answers get caught, in a ledger of the demo's own."""
     from ledger import Ledger
-    from ledger.exports.text import short_id
+    from ledger.render.text import short_id
 
     from ..demo_story import play
     from ..terminal import Page

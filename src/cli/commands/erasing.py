@@ -46,8 +46,8 @@ def erase(
     home: Home = None,
 ) -> None:
     """Erase content for good. Structure, lateness and proofs remain."""
+    from ledger.config.environment import login
     from ledger.integrity import erasure
-    from ledger.recording.whereabouts import login
 
     from ..json_output import print_json
     from ..views.erasure import show_receipt
@@ -78,7 +78,7 @@ def erase(
 def _selection(
     task: str | None, before: datetime | None, person: str | None, matching: str | None
 ) -> "Select":
-    from ledger.analysis.names import find_task
+    from ledger.chain.names import find_task
     from ledger.integrity.selecting import ByAge, ByPerson, ByTask, ByText
 
     if task is not None:
@@ -97,8 +97,8 @@ def hold(
     home: Home = None,
 ) -> None:
     """Protect a task from erasure with a legal hold. Without a task, list the holds."""
+    from ledger.config.environment import login
     from ledger.integrity import holds
-    from ledger.recording.whereabouts import login
 
     from ..json_output import print_json
     from ..views.erasure import show_holds

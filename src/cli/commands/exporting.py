@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ledger.exports.text import counted
+from ledger.render.text import counted
 
 from .. import session
 from ..exits import treat_sigterm_as_interrupt
@@ -143,8 +143,8 @@ def parquet(
     home: Home = None,
 ) -> None:
     """Write the views as Parquet, partitioned by day, for Spark and the like."""
-    from ledger.analysis.policy import Policy
-    from ledger.analysis.warehouse import Scope
+    from ledger.chain.warehouse import Scope
+    from ledger.config.policy import Policy
     from ledger.exports.parquet import write_parquet
 
     scope = Scope(task=task, **filters)

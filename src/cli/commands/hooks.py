@@ -30,8 +30,8 @@ def uninstall(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = N
 
 
 def _edit_settings(runtimes: list[str] | None, home: Path | None, *, install: bool, dry_run: bool) -> None:
-    from ledger.recording.hooks.installing import plan
-    from ledger.recording.whereabouts import ledger_home
+    from ledger.config.environment import ledger_home
+    from ledger.ingest.hooks.installing import plan
 
     from ..views.hooks import show_applied, show_planned
 

@@ -19,7 +19,7 @@ Paths = Annotated[
     ),
 ]
 
-_FAREWELL_SECONDS = 2
+_SHUTDOWN_TIMEOUT = 2
 
 
 def import_(
@@ -66,7 +66,7 @@ def reread(
     home: Home = None,
 ) -> None:
     """Correct the record from the kept originals, after an upgrade. The logs themselves may be gone."""
-    from ledger.recording.imports.rereading import reread
+    from ledger.ingest.corrections.rereading import reread
 
     from ..json_output import print_json
     from ..views.imports import progress_bar, show_reread
@@ -95,7 +95,7 @@ def watch(
     home: Home = None,
 ) -> None:
     """Keep importing, so that the ledger has what a runtime later rewinds or deletes."""
-    from ledger.recording.imports.watching import watch, with_checkpoints
+    from ledger.ingest.logs.watching import watch, with_checkpoints
 
     from ..views.imports import show_rounds
 
@@ -115,7 +115,7 @@ def _pushing(
     url: str, token_file: Path | None, interval: float, home: Path | None, *, originals: bool
 ) -> Iterator[None]:
     """In a thread, so that a server that hangs holds up no import."""
-    from ledger.recording.pushes.sending import keep_pushing
+    from ledger.replication.sender import keep_pushing
 
     from ..views.pushes import show_pushes
 
@@ -131,12 +131,12 @@ def _pushing(
         yield
     finally:
         stopping.set()
-        thread.join(_FAREWELL_SECONDS)
+        thread.join(_SHUTDOWN_TIMEOUT)
 
 
 def status(as_json: Json = False, home: Home = None) -> None:
     """Show what the ledger covers, what waits to be imported, and whether hooks and watch work."""
-    from ledger.recording.status import status
+    from ledger.status import status
 
     from ..json_output import print_json
     from ..views.status import show_status

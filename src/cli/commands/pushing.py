@@ -20,7 +20,7 @@ def push(
     home: Home = None,
 ) -> None:
     """Send what is new in this ledger to a team's server. It resumes where it stopped."""
-    from ledger.recording.pushes.sending import push
+    from ledger.replication.sender import push
     from ledger.store import Unreachable
 
     from ..json_output import print_json

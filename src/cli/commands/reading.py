@@ -21,10 +21,10 @@ def tasks(
     home: Home = None,
 ) -> None:
     """List tasks, each child below its parent."""
-    from ledger.analysis.listing import list_tasks
-    from ledger.analysis.waiting import waiting_traces
-    from ledger.analysis.warehouse import Scope
-    from ledger.exports.text import counted
+    from ledger.chain.listing import list_tasks
+    from ledger.chain.waiting_spans import waiting_traces
+    from ledger.chain.warehouse import Scope
+    from ledger.render.text import counted
 
     from ..json_output import print_json
     from ..terminal import complain
@@ -57,7 +57,7 @@ def show(
     home: Home = None,
 ) -> None:
     """Show one entry of the log in full."""
-    from ledger.analysis.entry import entry_in_full
+    from ledger.chain.entry import entry_in_full
 
     from ..json_output import print_json
     from ..views.entry import show_entry
@@ -71,7 +71,7 @@ def show(
 
 
 def _show_original(position: int, *, as_json: bool, home: Home) -> None:
-    from ledger.recording.originals.showing import original_of
+    from ledger.ingest.originals.showing import original_of
 
     from ..json_output import print_json
     from ..views.original import show_original
@@ -92,7 +92,7 @@ def evidence(
     from base64 import b64encode
 
     from ledger import Ledger
-    from ledger.exports.text import visible
+    from ledger.render.text import visible
 
     from ..json_output import print_json
 

@@ -58,8 +58,8 @@ def report(
     home: Home = None,
 ) -> None:
     """Write up an audit to hand on: summary, findings, coverage and evidence for frameworks."""
-    from ledger.exports.report import rendering
-    from ledger.exports.report.gathering import gather
+    from ledger.audit.report import rendering
+    from ledger.audit.report.gathering import gather
 
     chosen = _choose_format(asked_format, output, as_json=as_json)
     with session.warehouse(home, policy, task=task, **filters) as data:

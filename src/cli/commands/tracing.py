@@ -11,7 +11,7 @@ from ..options import Full, Home, Json
 from ..saving import save_document
 
 if TYPE_CHECKING:
-    from ledger.analysis.model import Trace
+    from ledger.chain.model import Trace
 
 _FROM_BUNDLE = (
     "Drawn from a bundle. What happened after its seal is not here, and text that it withholds"
@@ -39,8 +39,8 @@ def trace(
     home: Home = None,
 ) -> None:
     """Trace a task's answers to the instructions they were produced under."""
-    from ledger.exports.text import short_id
-    from ledger.recording.whereabouts import ledger_home
+    from ledger.config.environment import ledger_home
+    from ledger.render.text import short_id
 
     from ..json_output import print_trace_json
     from ..terminal import complain
@@ -57,7 +57,7 @@ def trace(
     else:
         traced = _trace_in_ledger(home, task)
     if html:
-        from ledger.exports.task_view.view import as_file
+        from ledger.render.task_view.view import as_file
 
         caveats = [_FROM_BUNDLE, *[_UNKNOWN_SIGNER] * (key is None)] if bundle else []
         save_document(as_file(traced, full=full, caveats=caveats), html, ledger_home=ledger_home(home))
@@ -72,8 +72,8 @@ def trace(
 
 
 def _trace_in_ledger(home: Path | None, task: str) -> "Trace":
-    from ledger.analysis.engine import Engine
-    from ledger.analysis.trace import trace
+    from ledger.chain.engine import Engine
+    from ledger.chain.trace import trace
 
     with session.log(home) as log, closing(Engine()) as engine:
         return trace(log, engine, task)

@@ -17,7 +17,7 @@ def append(
 ) -> None:
     """Append events from JSON Lines: all of them, or none."""
     from ledger import InvalidEvent, Ledger
-    from ledger.exports.text import counted
+    from ledger.render.text import counted
 
     from ..json_output import print_json
 
@@ -36,7 +36,7 @@ def append(
 
 def schema(as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
     """Print the JSON Schema of the events that `append` reads."""
-    from ledger.events.lines import json_schema
+    from ledger.events.parsing import json_schema
 
     from ..json_output import print_json
 

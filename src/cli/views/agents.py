@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ledger.exports.text import counted
+from ledger.render.text import counted
 from ledger.sources.checks import CheckedAgent
 
 from ..terminal import Page

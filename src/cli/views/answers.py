@@ -1,7 +1,7 @@
 """A result: whether it is late and why, what it says, and the chain that it was produced under."""
 
-from ledger.analysis.model import Answer, Link, Revision
-from ledger.exports import phrases
+from ledger.chain.model import Answer, Link, Revision
+from ledger.render import phrases
 
 from ..terminal import Page
 from . import words

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ledger.analysis.auditing import Audit, Finding
-from ledger.exports.text import counted, short_id
+from ledger.audit.findings import Audit, Finding
+from ledger.render.text import counted, short_id
 
 from ..terminal import Page, complain, local_time, one_line
 

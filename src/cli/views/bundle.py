@@ -6,12 +6,12 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from ledger.exports.text import counted, short_id
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.comparing import Comparison
 from ledger.integrity.bundles.layout import REPORT
 from ledger.proofs.notes import to_base64
-from ledger.store.originals import standing
+from ledger.render.text import counted, short_id
+from ledger.store.originals import kept_chunks
 
 from ..terminal import Page, complain, local_time
 
@@ -42,7 +42,7 @@ def summary(bundle: Bundle, path: Path) -> dict[str, Any]:
 
 
 def _chunks(bundle: Bundle) -> int:
-    return sum(1 for _ in standing(bundle.records))
+    return sum(1 for _ in kept_chunks(bundle.records))
 
 
 def show_made(bundle: Bundle, path: Path) -> None:

@@ -1,8 +1,8 @@
 """An erasure's preview or receipt, and the holds that limit it."""
 
-from ledger.exports.text import counted, short_id
-from ledger.integrity.erasure import Copy, Receipt
+from ledger.integrity.erasure import Copy, ErasureReceipt
 from ledger.integrity.holds import Hold
+from ledger.render.text import counted, short_id
 
 from ..terminal import Page
 from . import words
@@ -10,7 +10,7 @@ from . import words
 _SHOWN = 6
 
 
-def show_receipt(receipt: Receipt, *, full: bool) -> None:
+def show_receipt(receipt: ErasureReceipt, *, full: bool) -> None:
     with Page(full=full) as page:
         _erased(page, receipt)
         if receipt.held:
@@ -31,7 +31,7 @@ def show_receipt(receipt: Receipt, *, full: bool) -> None:
             )
 
 
-def _erased(page: Page, receipt: Receipt) -> None:
+def _erased(page: Page, receipt: ErasureReceipt) -> None:
     if receipt.spans:
         spans = counted(receipt.spans, "waiting span")
         page.heading(f"{'Erased' if receipt.done else 'Would erase'} the content of {spans}")
@@ -57,7 +57,7 @@ def _erased(page: Page, receipt: Receipt) -> None:
     page.row("Stays", "ids, times, the names of agents and tools, outcomes, lateness and proofs")
 
 
-def _out_of_reach(page: Page, receipt: Receipt) -> None:
+def _out_of_reach(page: Page, receipt: ErasureReceipt) -> None:
     page.heading("Out of reach")
     page.row("", f"Copies in {', '.join(receipt.out_of_reach[:-1])} and {receipt.out_of_reach[-1]}.")
     for position in page.some(receipt.bundles, _SHOWN, "bundles"):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ledger.exports.text import counted
+from ledger.render.text import counted
 
 if TYPE_CHECKING:
     from ledger.exports.jsonl import Written

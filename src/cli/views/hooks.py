@@ -3,7 +3,7 @@
 from difflib import unified_diff
 from pathlib import Path
 
-from ledger.recording.hooks.installing import Edit
+from ledger.ingest.hooks.installing import Edit
 
 from ..terminal import Page
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from rich import progress as bars
 
-from ledger.exports.text import counted, short_id
-from ledger.recording.imports.finding import usual_places
-from ledger.recording.imports.importing import Progress
-from ledger.recording.imports.rereading import RereadSummary
-from ledger.recording.imports.summary import ImportSummary
+from ledger.ingest.corrections.rereading import RereadSummary
+from ledger.ingest.logs.finding import usual_places
+from ledger.ingest.logs.importing import Progress
+from ledger.ingest.logs.summary import ImportSummary
+from ledger.render.text import counted, short_id
 from ledger.sources import readers
 
 from ..terminal import Page, complain, console

@@ -1,6 +1,6 @@
 """The list of named queries."""
 
-from ledger.analysis.named_queries import NamedQuery
+from ledger.analytics.named_queries import NamedQuery
 
 from ..terminal import Page
 

@@ -2,8 +2,8 @@
 
 import sys
 
-from ledger.exports.text import visible
-from ledger.recording.originals.showing import Original
+from ledger.ingest.originals.showing import Original
+from ledger.render.text import visible
 
 from ..terminal import complain
 

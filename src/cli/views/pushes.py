@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from ledger.recording.pushes.sending import Pushed
+from ledger.replication.sender import Pushed
 
 from ..terminal import Page, complain
 

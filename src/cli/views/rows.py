@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Iterable
 
-from ledger.analysis.selecting import Selection
-from ledger.exports.text import visible
+from ledger.analytics.user_sql import Selection
+from ledger.render.text import visible
 
 # A spreadsheet that splits at semicolons ignores our quotes, so a cell may begin after any `;` or line feed.
 _FORMULA = re.compile(r"""(^|[;\n])(?=(?:[^\S\n]|")*[-+=@\uff0d\uff0b\uff1d\uff20])""")

@@ -1,7 +1,7 @@
 """Where a phrase was found."""
 
-from ledger.analysis.search import Search
-from ledger.exports.text import counted, short_id
+from ledger.analytics.search import Search
+from ledger.render.text import counted, short_id
 
 from ..terminal import Page, local_time, one_line
 

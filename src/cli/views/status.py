@@ -2,10 +2,10 @@
 
 from rich.filesize import decimal
 
-from ledger.exports.text import counted
-from ledger.recording.hooks.health import HookHealth
-from ledger.recording.pushes.cursors import PushHealth
-from ledger.recording.status import Coverage, LocalLogs, OriginalsKept, Status
+from ledger.ingest.hooks.health import HookHealth
+from ledger.render.text import counted
+from ledger.replication.cursors import PushHealth
+from ledger.status import Coverage, LocalLogs, OriginalsKept, Status
 from ledger.store.tokens import Token
 
 from ..terminal import Page, local_time

@@ -4,8 +4,8 @@ from itertools import islice
 
 from rich.cells import cell_len
 
-from ledger.analysis.selecting import Column, Selection
-from ledger.exports.text import counted
+from ledger.analytics.user_sql import Column, Selection
+from ledger.render.text import counted
 
 from ..terminal import Page, clipped, one_line
 

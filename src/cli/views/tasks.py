@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from rich.cells import cell_len, set_cell_size
 
-from ledger.analysis.model import TaskSummary
-from ledger.exports.phrases import UNREADABLE
-from ledger.exports.text import counted, short_id
+from ledger.chain.model import TaskSummary
+from ledger.render.phrases import UNREADABLE
+from ledger.render.text import counted, short_id
 
 from ..terminal import Page, clipped, local_time, one_line
 

@@ -1,8 +1,8 @@
 """A trace: first whatever is late, then the task with all that it was told, did and answered."""
 
-from ledger.analysis.model import Call, Spawn, Trace
-from ledger.exports import phrases
-from ledger.exports.text import counted, short_id
+from ledger.chain.model import Call, Spawn, Trace
+from ledger.render import phrases
+from ledger.render.text import counted, short_id
 
 from ..terminal import Page, clipped, local_time
 from . import words

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from ledger.integrity.verification import Outcome, Report
+from ledger.integrity.verification import CheckOutcome, Verification
 
 from ..terminal import Page
 
 _LABEL_WIDTH = 18
 
 
-def show_verification(report: Report) -> None:
+def show_verification(report: Verification) -> None:
     with Page() as page:
         if first := report.first_damage:
             page.line((f"Damaged{_where(first)}: {first.damage}", "bold red"), f" ({report.place})")
@@ -26,13 +26,13 @@ def show_verification(report: Report) -> None:
             _say(page, "An erasure has not finished cleaning the files. `ledger erase --finish` does.")
 
 
-def show_backup(report: Report, path: Path) -> None:
+def show_backup(report: Verification, path: Path) -> None:
     with Page() as page:
         _headline(page, "Backed up to", path, report)
         _say(page, "It holds the recorded content, but not the private key. A later erasure cannot reach it.")
 
 
-def show_restore(report: Report) -> None:
+def show_restore(report: Verification) -> None:
     with Page() as page:
         _headline(page, "Verified and restored to", report.place, report)
         _say(page, _reach(report))
@@ -43,12 +43,12 @@ def show_restore(report: Report) -> None:
         )
 
 
-def _headline(page: Page, done: str, place: Path | str, report: Report) -> None:
+def _headline(page: Page, done: str, place: Path | str, report: Verification) -> None:
     page.line((f"{done} {place}", "bold"))
     page.line(f"{report.size:,} {'entry' if report.size == 1 else 'entries'}, root {report.root}")
 
 
-def _where(damage: Outcome) -> str:
+def _where(damage: CheckOutcome) -> str:
     if damage.position is None:
         return ""
     if damage.through == damage.position:
@@ -56,7 +56,7 @@ def _where(damage: Outcome) -> str:
     return f" within entries {damage.position} to {damage.through}"
 
 
-def _reach(report: Report) -> str:
+def _reach(report: Verification) -> str:
     if not report.checkpoints:
         return (
             "This shows only that the ledger agrees with itself. Whoever can write its files could have cut"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from ledger.analysis.edits import Change
-from ledger.analysis.why import Line, Touch, Why
-from ledger.exports import phrases
-from ledger.exports.text import counted, short_id
+from ledger.analytics.edits import Change
+from ledger.analytics.why import Line, Touch, Why
+from ledger.render import phrases
+from ledger.render.text import counted, short_id
 
 from ..terminal import Page, local_time, one_line
 from . import words

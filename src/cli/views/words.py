@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ledger.events import Authority, Context
-from ledger.exports.phrases import UNREADABLE, YES_NO
+from ledger.render.phrases import UNREADABLE, YES_NO
 
 from ..terminal import Page
 

@@ -19,6 +19,8 @@ from ledger.events.fields import (
 from ledger.events.ids import correction_id, new_event_id
 from ledger.events.parts import Source
 
+FIRST_EDITION = 1
+
 Reference = Annotated[Id, Structure]
 OptionalReference = Annotated[Id | None, Structure]
 OptionalName = Annotated[Name | None, Structure]

@@ -1,1 +1,1 @@
-"""What leaves the ledger to be handed on."""
+"""Writes the record for other tools: OTLP, PROV, JSON Lines and Parquet."""

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
-from ledger.analysis.warehouse import Scope
-from ledger.events.division import Fields
-from ledger.events.lines import WRITABLE_KINDS
+from ledger.chain.warehouse import Scope
 from ledger.events.originals import ORIGINAL_KINDS
+from ledger.events.parsing import WRITABLE_KINDS
+from ledger.events.serialization import Fields
 from ledger.exports.selection import ENTRIES_AT_ONCE, Selection
 from ledger.sources.otlp.own import NO_REASON
 from ledger.store import Record
@@ -27,18 +27,18 @@ class Written:
 def write_jsonl(selection: Selection, stream: IO[bytes], *, content: bool) -> Written:
     written = Written()
     for record in _records(selection):
-        if record.entry["kind"] in WRITABLE_KINDS:
+        if record.kind in WRITABLE_KINDS:
             stream.write(as_json(as_event(record, content=content)).encode() + b"\n")
             written.events += 1
-            written.erased += record.content_state == "erased" or "withheld" in record.entry
-        elif record.entry["kind"] not in ORIGINAL_KINDS:
-            written.left_out[record.entry["kind"]] += 1
+            written.erased += record.content_state == "erased" or record.is_structure_only
+        elif record.kind not in ORIGINAL_KINDS:
+            written.left_out[record.kind] += 1
     return written
 
 
 def as_event(record: Record, *, content: bool) -> Fields:
     """Without `content`, the payload is not even opened. Every export reads through this."""
-    known = WRITABLE_KINDS[record.entry["kind"]].model_fields
+    known = WRITABLE_KINDS[record.kind].model_fields
     stored = record.fields if content else record.entry
     event = {name: stored[name] for name in known if name in stored}
     # Left out, these would take a default, where the source did not say.

@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from ledger.analysis.auditing import run_rules
-from ledger.analysis.duck import query
-from ledger.analysis.policy import Policy
-from ledger.analysis.warehouse import Scope, Warehouse
+from ledger.audit.findings import run_rules
+from ledger.chain.duck import query
+from ledger.chain.warehouse import Scope, Warehouse
+from ledger.config.policy import Policy
 from ledger.errors import StorageError
 from ledger.exports.parquet_folder import EMPTY_LEDGER, UNKNOWN_DAY, VIEWS, Folder, claimed
 from ledger.store import Log

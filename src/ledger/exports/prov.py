@@ -9,8 +9,8 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from urllib.parse import quote
 
-from ledger.analysis.duck import Row
-from ledger.events.division import Fields, spell_time
+from ledger.chain.duck import Row
+from ledger.events.serialization import Fields, format_time
 from ledger.exports.jsonl import as_event, as_json
 from ledger.exports.selection import Part, Selection
 
@@ -186,5 +186,5 @@ def _literal(value: object) -> object:
     if isinstance(value, _Qualified):
         return {"$": value, "type": "xsd:QName"}
     if isinstance(value, datetime):
-        return spell_time(value)
+        return format_time(value)
     return as_json(value) if isinstance(value, dict | list) else value

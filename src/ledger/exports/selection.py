@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 
-from ledger.analysis.duck import Row, query
-from ledger.analysis.engine import Engine
-from ledger.analysis.names import find_task
-from ledger.analysis.warehouse import Scope
+from ledger.chain.duck import Row, query
+from ledger.chain.engine import Engine
+from ledger.chain.names import find_task
+from ledger.chain.warehouse import Scope
 from ledger.events.originals import is_archive
 from ledger.store import Log, Record, Snapshot
 
@@ -47,7 +47,7 @@ class Selection:
         for first in range(start, self.end, ENTRIES_AT_ONCE):
             with self.log.snapshot() as snapshot:
                 records = snapshot.records(first, min(first + ENTRIES_AT_ONCE, self.end))
-                tasks = dict.fromkeys(record.entry["task"] for record in records)
+                tasks = dict.fromkeys(record.task for record in records)
                 tops = dict.fromkeys(_top(snapshot, task) for task in tasks if not is_archive(task))
             yield from (top for top in tops if top not in seen)
             seen.update(tops)
@@ -72,7 +72,7 @@ class Selection:
             yield tasks
 
     def _part(self, engine: Engine, tasks: list[str]) -> Part:
-        given = f"WITH scope AS ({query('scope')}), exported AS ({query('export/tasks')})"
+        given = f"WITH scope AS ({query('questions/scope')}), exported AS ({query('export/tasks')})"
         parameters = asdict(self.scope) | {"below_agent": False}
         questions = tuple(
             f"{given} FROM ({query(f'export/{name}')})" for name in ("tasks", "events", "results")
@@ -85,7 +85,7 @@ class Selection:
         with self.log.snapshot() as snapshot:
             for record in (record for task in dict.fromkeys(tasks) for record in snapshot.of_task(task)):
                 if record.position < self.end:
-                    yield record if record.entry["kind"] == "task.started" else replace(record, withheld=True)
+                    yield record if record.kind == "task.started" else replace(record, withheld=True)
 
 
 def _top(snapshot: Snapshot, task: str) -> str:

@@ -18,7 +18,7 @@ from typing import Any
 from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError, TamperError
 from ledger.integrity.checkpoint_checks import read_last
 from ledger.integrity.signing import EARLIER_KEYS, LAST_CHECKPOINT, known_keys
-from ledger.integrity.verification import Report, verify
+from ledger.integrity.verification import Verification, verify
 from ledger.proofs.notes import Verifier
 from ledger.store.copying import copy_to_folder, copy_to_postgres
 from ledger.store.files import explained, locked, replacing, sync_folder
@@ -32,7 +32,7 @@ _SETTINGS = ("settings.toml", "policy.toml")
 _FILES = (*_SETTINGS, EARLIER_KEYS, FILE_NAME)  # The database last: with it, a folder is a ledger.
 
 
-def back_up(home: Path, path: Path, *, url: str | None = None) -> Report:
+def back_up(home: Path, path: Path, *, url: str | None = None) -> Verification:
     """The copy is verified, so that a backup that cannot be restored is found out now."""
     with closing(open_database(home, url)) as database:
         if not database.exists():
@@ -63,7 +63,7 @@ def restore(
     key: Verifier | None = None,
     *,
     url: str | None = None,
-) -> Report:
+) -> Verification:
     refusal = f"nothing was restored from {path}"
     with _scratch(_nearest_to_vacant(home)) as scratch:
         stated = _unpack(path, scratch)
@@ -101,7 +101,7 @@ def _nearest_to_vacant(home: Path) -> Path:
         return next(folder for folder in (home, *home.parents) if folder.exists())
 
 
-def _pack(folder: Path, report: Report, path: Path) -> None:
+def _pack(folder: Path, report: Verification, path: Path) -> None:
     manifest = {"format": _FORMAT, "size": report.size, "root": report.root, "files": _digests(folder)}
     with (
         replacing(path) as file,
@@ -155,7 +155,7 @@ def _held(folder: Path) -> list[str]:
     return [name for name in _FILES if (folder / name).exists()]
 
 
-def _intact(report: Report, home: Path, refusal: str) -> Report:
+def _intact(report: Verification, home: Path, refusal: str) -> Verification:
     """The report, as one about `home`. The scratch folder means nothing to the user."""
     if damage := report.first_damage:
         detail = damage.detail.replace(str(report.home), str(home))

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import duckdb
 
-from ledger.analysis import duck
-from ledger.analysis.cache import extent_of, pattern_for
-from ledger.analysis.feeding import insert_events
+from ledger.chain import duck
+from ledger.chain.cache import extent_of, pattern_for
+from ledger.chain.event_rows import insert_events
 from ledger.errors import LedgerError
 from ledger.integrity.damage import Damage
 from ledger.store.inspection import Inspection

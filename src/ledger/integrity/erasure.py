@@ -6,14 +6,14 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from ledger.analysis import cache
+from ledger.chain import cache
 from ledger.errors import InvalidEvent, StorageError
 from ledger.events import ContentErased, Event
 from ledger.events.originals import OriginalErased, is_archive
 from ledger.integrity.holds import Hold, given, holds
 from ledger.integrity.originals import Choice, OriginalsPlan
 from ledger.integrity.selecting import Selection, traces_of
-from ledger.store import Log, Record, Snapshot, Stale
+from ledger.store import ConcurrencyConflict, Log, Record, Snapshot
 from ledger.store.erasing import IDS_PER_EVENT, Erasure, ErasureOfOriginals, kept_digest, pseudonyms_of
 from ledger.store.files import locked, replacing
 
@@ -36,7 +36,7 @@ class Copy:
 
 
 @dataclass
-class Receipt:
+class ErasureReceipt:
     """What an erasure does or, before it is done, would do."""
 
     done: bool = False
@@ -69,11 +69,11 @@ class Receipt:
 Select = Callable[[Snapshot], Selection]
 
 
-def preview(log: Log, select: Select, *, with_copies: bool) -> Receipt:
+def preview(log: Log, select: Select, *, with_copies: bool) -> ErasureReceipt:
     return _plan(log, select, with_copies).receipt
 
 
-def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: str | None) -> Receipt:
+def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: str | None) -> ErasureReceipt:
     """When this returns, the content is in no file of the ledger. docs/postgresql.md has the limits there."""
     if not log.exists:
         return preview(log, select, with_copies=with_copies)
@@ -84,7 +84,7 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
             takes_any = erasure.positions or erasure.spans or plan.receipt.originals
             try:
                 plan.receipt.recorded_at = _apply(log, erasure) if takes_any else []
-            except Stale:  # A hold was placed meanwhile, or a span stopped waiting.
+            except ConcurrencyConflict:  # A hold was placed meanwhile, or a span stopped waiting.
                 continue
             _clean_files(log)
             plan.receipt.done = True
@@ -167,7 +167,7 @@ class _Plan:
     """One pass over the log, which sorts each payload into those that go and those that stay."""
 
     def __init__(self, log: Snapshot, selection: Selection, with_copies: bool) -> None:
-        self.receipt = Receipt()
+        self.receipt = ErasureReceipt()
         self._selection, self._with_copies = selection, with_copies
         self._size = log.frontier().size
         self._holds: dict[str, list[Hold]] = defaultdict(list)
@@ -183,7 +183,7 @@ class _Plan:
         self._originals = OriginalsPlan(log, selection, with_copies=with_copies)
         for record in log.records():
             self._originals.see(record)
-            if record.entry["kind"] != "original.kept":
+            if record.kind != "original.kept":
                 self._sort(record)
         self._spans = self._waiting_spans(log)
         self._chosen = self._choose_originals(log)
@@ -260,8 +260,8 @@ class _Plan:
                 hold for task in archive.tasks for hold in self._holds.get(task, ())
             )
         for chunk in chosen.copies:
-            task = next(iter(chunk.entry["tasks"]), chunk.entry["task"])
-            self.receipt.copies.append(Copy(chunk.position, task, chunk.entry["kind"]))
+            task = next(iter(chunk.entry["tasks"]), chunk.task)
+            self.receipt.copies.append(Copy(chunk.position, task, chunk.kind))
         return chosen
 
     def _is_wanted(self, record: Record, place: Copy) -> bool:
@@ -274,7 +274,7 @@ class _Plan:
 
     def _is_held(self, record: Record) -> bool:
         """A hold also covers the parent's record of the spawn, which says what the task was given."""
-        protecting = self._holds.get(record.entry.get("child") or record.entry["task"], ())
+        protecting = self._holds.get(record.entry.get("child") or record.task, ())
         self.receipt.held += bool(protecting)
         self._applied_holds |= dict.fromkeys(protecting)
         return bool(protecting)

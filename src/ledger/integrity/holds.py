@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ledger.analysis.names import find_task
+from ledger.chain.names import find_task
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import HoldPlaced, HoldReleased
 from ledger.store import Log, Snapshot
@@ -20,8 +20,8 @@ def holds(log: Snapshot) -> list[Hold]:
     """Those in force, oldest first. Any writer may retract, so that can restore a hold but never lift one."""
     standing: list[Hold] = []
     for record in log.of_kind("hold.%"):
-        task = record.entry["task"]
-        if record.entry["kind"] == "hold.placed":
+        task = record.task
+        if record.kind == "hold.placed":
             standing.append(
                 Hold(task, record.position, record.content.get("reason"), record.content.get("person"))
             )

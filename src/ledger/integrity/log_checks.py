@@ -7,7 +7,7 @@ from ledger.store import Record
 from ledger.store.entries import canonical
 from ledger.store.erasing import kept_digest
 from ledger.store.inspection import Inspection, Row, sightings
-from ledger.store.originals import standing, unpack
+from ledger.store.originals import kept_chunks, unpack
 from ledger.store.tables import ENTRY_FORMAT, FORMAT, LOWEST_STORED_LEVEL
 
 
@@ -68,7 +68,7 @@ def evidence(log: Inspection) -> str:
 
 def originals(log: Inspection) -> str:
     kept = 0
-    for record in standing(log.records_with(b'"original.kept"')):
+    for record in kept_chunks(log.records_with(b'"original.kept"')):
         at = record.position
         if (data := log.originals.data_at(at)) is None:
             raise Damage("missing", f"the original of entry {at} is gone", at)

@@ -52,7 +52,7 @@ class OriginalsPlan:
 
     def see_going(self, record: Record) -> None:
         if has_source(record.entry):
-            self._losing.add(record.entry["task"])
+            self._losing.add(record.task)
 
     def choose(
         self,

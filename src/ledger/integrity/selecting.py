@@ -10,8 +10,7 @@ from functools import cached_property
 from ahocorasick_rs import BytesAhoCorasick
 
 from ledger.errors import InvalidEvent
-from ledger.events.division import spell_time
-from ledger.events.versions import event_id_of
+from ledger.events.serialization import format_time
 from ledger.store import Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.spans import Waiting
@@ -48,7 +47,7 @@ class Selection(ABC):
 
 class ByAge(Selection):
     def __init__(self, before: datetime) -> None:
-        self._before = spell_time(before.astimezone(UTC))
+        self._before = format_time(before.astimezone(UTC))
 
     def takes(self, record: Record) -> bool:
         entry = record.entry
@@ -57,7 +56,7 @@ class ByAge(Selection):
     def takes_waiting(self, span: Waiting) -> bool:
         start = json.loads(span.outline)["start"]
         return (
-            spell_time(datetime.fromtimestamp(start / 1e6, UTC)) if start else span.received
+            format_time(datetime.fromtimestamp(start / 1e6, UTC)) if start else span.received
         ) < self._before
 
 
@@ -85,10 +84,8 @@ class ByTask(Selection):
         self._tasks = {member for task in tasks for member in log.subtree(task)}
         self._parents = {parent for task in self._tasks if (parent := log.parent(task))} - self._tasks
         own = log.outline(self._tasks)
-        self._texts = _Texts(
-            text for record in own if record.entry["task"] in self._tasks for text in _said(record)
-        )
-        self._results = {record.entry["id"] for record in own if record.entry["kind"] == "result.returned"}
+        self._texts = _Texts(text for record in own if record.task in self._tasks for text in _said(record))
+        self._results = {record.id for record in own if record.kind == "result.returned"}
         self._calls, self._other_spawns = self._delegating_calls(own)
         self._traces = traces_of(log, self._tasks)
 
@@ -111,7 +108,7 @@ class ByTask(Selection):
             return True
         if entry["task"] not in self._parents:
             return False
-        call = entry.get("event") or entry.get("call") or event_id_of(entry)
+        call = entry.get("event") or entry.get("call") or record.event_id
         # An answer also reaches the parent as the output of some tool that waits for it.
         is_delivery = entry["kind"] in ("tool.returned", "evidence.kept") and call not in self._other_spawns
         return (call in self._calls and "child" not in entry) or (is_delivery and self.finds_copy_in(record))
@@ -142,7 +139,7 @@ class ByPerson(ByTask):
         self._name = ByText(log, person)
         self._person = person.casefold()
         super().__init__(
-            log, {record.entry["task"] for record in log.of_kind("task.started") if self._is_theirs(record)}
+            log, {record.task for record in log.of_kind("task.started") if self._is_theirs(record)}
         )
         waiting = log.spans.waiting()
         self._traces |= {
@@ -184,7 +181,7 @@ class _Texts:
         return any(spelled in haystack for spelled in self._spellings)
 
     def are_in_content(self, log: Snapshot, record: Record) -> bool:
-        if record.entry["kind"] == "original.kept":
+        if record.kind == "original.kept":
             paths = [record.content.get("path"), record.content.get("log")]
             return bool(self._spellings) and (
                 self.are_in(paths) or self._are_in_chunk(log.originals.text(record))

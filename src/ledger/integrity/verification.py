@@ -19,7 +19,7 @@ Check = Callable[[Inspection], str]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckOutcome:
     check: str
     state: Literal["verified", "damaged", "not checked"]
     detail: str
@@ -29,7 +29,7 @@ class Outcome:
 
 
 @dataclass
-class Report:
+class Verification:
     home: Path
     database: str | None
     """Where the log is, if not in the folder."""
@@ -40,14 +40,14 @@ class Report:
     size: int | None = None
     root: str | None = None
     """Size and root are known only of an intact ledger."""
-    checks: list[Outcome] = field(default_factory=list)
+    checks: list[CheckOutcome] = field(default_factory=list)
 
     @property
     def place(self) -> str:
         return self.database or str(self.home)
 
     @property
-    def first_damage(self) -> Outcome | None:
+    def first_damage(self) -> CheckOutcome | None:
         """That of the earliest entry, if any names one. A range counts by its end, so the narrowest wins."""
         damaged = [outcome for outcome in self.checks if outcome.damage]
         return min(damaged, key=lambda outcome: (outcome.through is None, outcome.through), default=None)
@@ -55,7 +55,7 @@ class Report:
 
 def verify(
     home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None, *, url: str | None = None
-) -> Report:
+) -> Verification:
     """Damage is reported. Raises only if the ledger or a kept checkpoint cannot be examined."""
     kept, last = checkpoint_checks.read_kept(checkpoints), checkpoint_checks.read_last(home)
     if key and not kept:
@@ -77,18 +77,20 @@ def verify(
     sizes = {str(each.path): each.checkpoint.size for each in kept}
     with closing(open_database(home, url)) as database:
         is_there = database.exists()
-    report = Report(home, database.name if url else None, "given key" if key else "ledger's keys", sizes)
+    report = Verification(
+        home, database.name if url else None, "given key" if key else "ledger's keys", sizes
+    )
     if is_there:
         _examine(report, url, checks)
     elif kept or last:
-        report.checks.append(Outcome("database", "damaged", f"{database.name} is gone", "missing"))
+        report.checks.append(CheckOutcome("database", "damaged", f"{database.name} is gone", "missing"))
     else:
         raise NotFound(f"there is no ledger in {report.place}, so nothing was verified")
     report.erasure_unfinished = (home / UNFINISHED).exists()
     return report
 
 
-def _examine(report: Report, url: str | None, checks: dict[str, Check]) -> None:
+def _examine(report: Verification, url: str | None, checks: dict[str, Check]) -> None:
     try:
         with inspecting(report.home, url) as log:
             report.checks.extend(_outcomes(checks, log))
@@ -99,29 +101,29 @@ def _examine(report: Report, url: str | None, checks: dict[str, Check]) -> None:
         if isinstance(error, NewerFormat) or is_obstacle(error):
             raise
         if not report.first_damage:  # Else the database only repeats itself as the view ends.
-            report.checks.append(Outcome("database", "damaged", str(error), "unreadable"))
+            report.checks.append(CheckOutcome("database", "damaged", str(error), "unreadable"))
 
 
-def _outcomes(checks: dict[str, Check], log: Inspection) -> Iterator[Outcome]:
+def _outcomes(checks: dict[str, Check], log: Inspection) -> Iterator[CheckOutcome]:
     """All other checks rest on the first."""
     first, *others = checks
     yield (basis := _outcome(first, checks[first], log))
     for name in others:
-        yield Outcome(name, "not checked", "") if basis.damage else _outcome(name, checks[name], log)
+        yield CheckOutcome(name, "not checked", "") if basis.damage else _outcome(name, checks[name], log)
 
 
-def _outcome(name: str, check: Check, log: Inspection) -> Outcome:
+def _outcome(name: str, check: Check, log: Inspection) -> CheckOutcome:
     try:
         with translated():
-            return Outcome(name, "verified", check(log))
+            return CheckOutcome(name, "verified", check(log))
     except NothingToCheck as reason:
-        return Outcome(name, "not checked", str(reason))
+        return CheckOutcome(name, "not checked", str(reason))
     except Damage as damage:
-        return Outcome(name, "damaged", str(damage), damage.kind, damage.position, damage.through)
+        return CheckOutcome(name, "damaged", str(damage), damage.kind, damage.position, damage.through)
     except StorageError as error:
         if is_obstacle(error):
             raise
-        return Outcome(name, "damaged", str(error), "unreadable")
+        return CheckOutcome(name, "damaged", str(error), "unreadable")
     except (KeyError, TypeError, ValueError, RecursionError) as error:
         # A forged entry can match its hash and hold anything.
-        return Outcome(name, "damaged", f"an entry is malformed: {error!r:.200}", "unreadable")
+        return CheckOutcome(name, "damaged", f"an entry is malformed: {error!r:.200}", "unreadable")

@@ -5,20 +5,20 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from ledger.analysis import auditing
-from ledger.analysis.listing import list_tasks
-from ledger.analysis.model import TaskSummary, Trace
-from ledger.analysis.policy import Policy
-from ledger.analysis.trace import trace
-from ledger.analysis.warehouse import Scope, Warehouse
+from ledger.audit.findings import Audit, audit
+from ledger.chain.listing import list_tasks
+from ledger.chain.model import TaskSummary, Trace
+from ledger.chain.trace import trace
+from ledger.chain.warehouse import Scope, Warehouse
+from ledger.config.policy import Policy
 from ledger.events.fields import Time
-from ledger.events.lines import read_batch
-from ledger.exports.json_text import dumps, trace_pieces
+from ledger.events.parsing import read_batch
+from ledger.ingest.batches import append_placed
 from ledger.integrity.signing import sign_checkpoint, verifier_key
 from ledger.proofs.notes import to_base64
-from ledger.recording.appending import append_placed
+from ledger.render.json_text import dumps, trace_pieces
 from ledger.server.access import Writer, may_read
-from ledger.server.density import check_density
+from ledger.server.body_limits import check_field_count
 from ledger.server.service import TheService
 from ledger.store import Log
 
@@ -75,7 +75,7 @@ async def append(request: Request, service: TheService, caller: Writer) -> Respo
     async with service.bodies.held(request) as body:
 
         def store(log: Log) -> list[Stored]:
-            check_density(body, service.bodies.limit)
+            check_field_count(body, service.bodies.limit)
             placed = list(read_batch(body))
             caller.check_may_send(event for _, event in placed)
             appended = append_placed(log, placed, writer=caller.writer("append"))
@@ -115,7 +115,7 @@ async def tasks(
         found = list_tasks(log, scope, late=late)
         return as_json(found[offset:][:limit], headers={"X-Total-Count": str(len(found))})
 
-    return await service.surveying.run(listed)
+    return await service.whole_log.run(listed)
 
 
 @router.get("/trace/{task:path}", response_model=Trace, dependencies=[may_read], name="trace")
@@ -127,15 +127,15 @@ async def trace_(task: str, service: TheService) -> Response:
     return Response(spelled, media_type="application/json")
 
 
-@router.get("/findings", response_model=auditing.Audit, dependencies=[may_read])
+@router.get("/findings", response_model=Audit, dependencies=[may_read])
 async def findings(service: TheService, scope: TheScope) -> Response:
     """What the rules find under the ledger's policy, and what they cannot check."""
 
     def audited(log: Log) -> Response:
         with Warehouse(log, scope, Policy.load(log.home)) as warehouse:
-            return as_json(auditing.audit(warehouse))
+            return as_json(audit(warehouse))
 
-    return await service.surveying.run(audited)
+    return await service.whole_log.run(audited)
 
 
 @router.get("/checkpoint", response_model=SignedCheckpoint, dependencies=[may_read])

@@ -5,16 +5,16 @@ from http import HTTPStatus
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
-from ledger.configuration.settings import Settings
+from ledger.config.settings import Settings
 from ledger.errors import InvalidEvent
-from ledger.events.lines import explain, parse_json
-from ledger.recording.pushes.receiving import receive
-from ledger.recording.pushes.wire import Batch, Receipt
+from ledger.events.parsing import explain, parse_json
+from ledger.replication.protocol import Batch, Receipt
+from ledger.replication.receiver import receive
 from ledger.server.access import Writer
-from ledger.server.density import check_density
+from ledger.server.body_limits import check_field_count
 from ledger.server.refusals import Refusal
 from ledger.server.service import TheService
-from ledger.store import Log, Stale
+from ledger.store import ConcurrencyConflict, Log
 
 router = APIRouter(prefix="/api/v1", include_in_schema=False)
 
@@ -24,10 +24,10 @@ async def pushes(request: Request, service: TheService, caller: Writer) -> Respo
     async with service.bodies.held(request) as body:
 
         def store(log: Log) -> Receipt:
-            check_density(body, service.bodies.limit)
+            check_field_count(body, service.bodies.limit)
             try:
                 outcomes, redacted, mark = receive(log, _batch(body), caller.writer)
-            except Stale as error:
+            except ConcurrencyConflict as error:
                 raise Refusal(HTTPStatus.PRECONDITION_FAILED, str(error)) from None
             service.contacts.save()
             return Receipt(

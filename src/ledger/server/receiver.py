@@ -11,9 +11,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceResponse,
 )
 
-from ledger.recording.spans.receiving import receive
+from ledger.ingest.spans.receiving import receive
 from ledger.server.access import Writer
-from ledger.server.density import check_density
+from ledger.server.body_limits import check_field_count
 from ledger.server.refusals import Refusal, logger
 from ledger.server.service import TheService
 from ledger.sources.otlp.wire import decode
@@ -34,7 +34,7 @@ async def traces(request: Request, service: TheService, caller: Writer) -> Respo
 
         def store(log: Log) -> list[str]:
             message = ExportTraceServiceRequest.DESCRIPTOR if encoding == _PROTOBUF else None
-            check_density(body, service.bodies.limit, message)
+            check_field_count(body, service.bodies.limit, message)
             decoded = decode(body, is_json=encoding == _JSON)
             return decoded.refusals + receive(log, decoded.spans, writer=caller.writer("otlp")).refusals
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import uvicorn
 
-from ledger.analysis import cache
+from ledger.chain import cache
 from ledger.errors import InvalidSettings, LedgerError
+from ledger.ingest.spans.receiving import settle
 from ledger.integrity.signing import keep_checkpoint
-from ledger.recording.spans.receiving import settle
 from ledger.server.access import is_loopback
 from ledger.server.app import create_app
 from ledger.server.refusals import logger
@@ -24,7 +24,7 @@ _BACKLOG = 1024
 _SHORTEST_REST = 0.1
 _CHORE_SECONDS = 60
 _CONTACT_SECONDS = 10
-_FAREWELL_SECONDS = 30
+_SHUTDOWN_TIMEOUT = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ def serve(home: Path, url: str | None, options: Options, announce: Callable[[str
             log_config=None,
             access_log=False,
             server_header=False,
-            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+            timeout_graceful_shutdown=_SHUTDOWN_TIMEOUT,
         )
         with (
             _listen(options.host, options.port) as listener,

@@ -5,16 +5,16 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from ledger.analysis.engine import Engine
+from ledger.chain.engine import Engine
 from ledger.server.bodies import Bodies
 from ledger.server.contacts import Contacts
-from ledger.server.lanes import Lane
+from ledger.server.executor import Executor
 from ledger.server.sessions import Sessions
 from ledger.store import Log
 from ledger.store.tokens import Tokens
 
-_WRITE_PATIENCE = 5  # Exporters give up after 10 seconds.
-_READ_PATIENCE = 60
+_WRITE_TIMEOUT = 5  # Exporters give up after 10 seconds.
+_READ_TIMEOUT = 60
 
 
 class Service:
@@ -26,14 +26,14 @@ class Service:
         self.sessions = Sessions()
         self.engine = Engine()
         # Creating is an empty write, which returns once other processes have let go of the log.
-        self.writing = Lane(Log(home, url), _WRITE_PATIENCE, prepare=Log.create)
-        self.tracing = Lane(Log(home, url), _READ_PATIENCE)
+        self.writing = Executor(Log(home, url), _WRITE_TIMEOUT, prepare=Log.create)
+        self.tracing = Executor(Log(home, url), _READ_TIMEOUT)
         """For work on one family of tasks."""
-        self.surveying = Lane(Log(home, url), _READ_PATIENCE)
+        self.whole_log = Executor(Log(home, url), _READ_TIMEOUT)
         """For work on the whole log."""
 
     def close(self) -> None:
-        for part in (self.writing, self.tracing, self.surveying, self.engine, self.tokens, self.contacts):
+        for part in (self.writing, self.tracing, self.whole_log, self.engine, self.tokens, self.contacts):
             part.close()
 
 

@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ledger.events.limits import MAX_NAME_LENGTH, MAX_NESTING
-from ledger.events.lines import explain
+from ledger.events.parsing import explain
 from ledger.sources.reader import Problem
 
 Record = dict[str, Any]
 T = TypeVar("T")
 
 # What code raises on meeting a record of another shape than it expects.
-MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
 
 class Unreadable(Exception):
@@ -68,7 +68,7 @@ def guarded(
         yield from interpret(*arguments)
     except Unreadable as error:
         yield error.problem
-    except MISSHAPEN as error:
+    except SHAPE_ERRORS as error:
         yield Problem(path, line, describe(error))
 
 

@@ -11,10 +11,10 @@ from sqlmodel import select
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event
-from ledger.events.division import ADDED_BY_LEDGER, Fields, spell_time
 from ledger.events.originals import ORIGINAL_KINDS, is_archive
-from ledger.events.screening import Screen
+from ledger.events.serialization import ADDED_BY_LEDGER, Fields, format_time
 from ledger.proofs.merkle import hash_leaf
+from ledger.redaction.filter import ContentFilter
 from ledger.store import lineage
 from ledger.store.connections import Connection
 from ledger.store.entries import Record, canonical
@@ -42,14 +42,14 @@ class Appended(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Unchanged:
+class ExpectedVersions:
     """A condition: none of these tasks has gained an event of these kinds after its given number."""
 
     last_numbers: Mapping[str, int]
     kinds: Sequence[str]
 
 
-class Stale(Exception):
+class ConcurrencyConflict(Exception):
     """The condition of an append no longer holds. Read again and retry."""
 
 
@@ -74,10 +74,10 @@ class Draft(NamedTuple):
         return self._replace(content={}, payload=Sealed(secrets.token_hex(32), b"", False, b""))
 
 
-def draft(events: Sequence[Event], screen: Screen) -> list[Draft]:
+def draft(events: Sequence[Event], content_filter: ContentFilter) -> list[Draft]:
     drafts: list[Draft] = []
     for event in events:
-        structure, content = screen.divide(event)
+        structure, content = content_filter.divide(event)
         if "source_id" in structure:  # The index of tasks takes it from the event.
             event = event.model_copy(update={"source_id": structure["source_id"]})
         try:
@@ -92,15 +92,15 @@ class Appender:
         self._connection = connection
         self._log = Snapshot(connection)
         self._tree = self._log.frontier()
-        self._stamp = {"v": ENTRY_FORMAT, "recorded": spell_time(datetime.now(UTC)), "writer": writer}
+        self._stamp = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC)), "writer": writer}
         self._last_numbers: dict[str, int] = {}
         # Rows are sent together, since each statement costs a round trip while other writers wait.
         self._unsent: dict[str, list[Sequence[Any]]] = {_ADD_PAYLOAD: [], _ADD_ENTRY: [], _ADD_SUBTREE: []}
 
-    def require(self, condition: Unchanged) -> None:
+    def require(self, condition: ExpectedVersions) -> None:
         for task, number in condition.last_numbers.items():
             if not self._log.kinds_after(task, number).isdisjoint(condition.kinds):
-                raise Stale(task)
+                raise ConcurrencyConflict(task)
 
     def add_all(self, drafts: Sequence[Draft], *, compare_known: bool) -> list[Appended]:
         outcomes: list[Appended] = []
@@ -171,7 +171,7 @@ class Appender:
 
 
 def _check_corrects(correction: Event, first: Record | None) -> None:
-    if first and (first.entry["task"], first.entry["kind"]) != (correction.task, correction.kind):
+    if first and (first.task, first.kind) != (correction.task, correction.kind):
         raise InvalidEvent(f"corrects: {correction.corrects} is an event of another task or kind")
 
 

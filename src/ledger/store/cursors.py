@@ -19,7 +19,7 @@ _REMEMBER = sql(insert(Imported))
 
 
 @dataclass(frozen=True)
-class Cursor:
+class ImportCursor:
     stamp: str
     """Changes whenever one of the log's files does."""
     events: int
@@ -29,12 +29,12 @@ class Cursor:
     """The time of the oldest record that gives an event only once the log is idle."""
 
 
-def cursor(connection: Connection, log: str) -> Cursor | None:
+def cursor(connection: Connection, log: str) -> ImportCursor | None:
     row = connection.execute(_STAMP, (log,)).fetchone()
     if not row:
         return None
     stamp, _, undecided = row[0].partition(" ")
-    return Cursor(stamp, row[1], row[2], datetime.fromisoformat(undecided) if undecided else None)
+    return ImportCursor(stamp, row[1], row[2], datetime.fromisoformat(undecided) if undecided else None)
 
 
 def event_ids(connection: Connection, log: str) -> set[str]:
@@ -42,7 +42,7 @@ def event_ids(connection: Connection, log: str) -> set[str]:
     return set(zlib.decompress(row[0]).decode().split()) if row else set()
 
 
-def save(connection: Connection, log: str, cursor: Cursor, ids: set[str]) -> None:
+def save(connection: Connection, log: str, cursor: ImportCursor, ids: set[str]) -> None:
     packed = zlib.compress(" ".join(sorted(ids)).encode())
     connection.execute(_FORGET, (log,))
     stamp = f"{cursor.stamp} {cursor.undecided_since.isoformat()}" if cursor.undecided_since else cursor.stamp

@@ -24,7 +24,7 @@ class Database(SharedConnection[C]):
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """One consistent view. It neither waits for writers nor holds them up, and creates no ledger."""
-        with self._turn, self._explained("read"):
+        with self._lock, self._explained("read"):
             if self._open is None and self.exists():
                 self._migrate()
             with self._view() as connection:
@@ -33,7 +33,7 @@ class Database(SharedConnection[C]):
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """All or nothing, one writer at a time, and durable when the block ends."""
-        with self._turn, self._explained("write"), self._change() as connection:
+        with self._lock, self._explained("write"), self._change() as connection:
             migrations.upgrade(connection, self.name)  # This also notices a later version's migration.
             yield connection
 

@@ -3,15 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import orjson
+from pydantic import ValidationError
 
 from ledger.errors import NewerFormat, StorageError
-from ledger.events.division import Fields, unite
+from ledger.events.event import FIRST_EDITION, Event
+from ledger.events.mapper import kind_of, to_event
+from ledger.events.parsing import explain
+from ledger.events.serialization import Fields, unite
 from ledger.proofs.merkle import hash_leaf
 from ledger.store.payloads import unseal
 from ledger.store.tables import ENTRY_FORMAT
+
+E = TypeVar("E", bound=Event)
 
 
 def canonical(entry: Fields) -> bytes:
@@ -78,8 +84,77 @@ class Record:
         """The event as it was appended, with what the ledger added."""
         return unite(self.entry, self.content)
 
+    @cached_property
+    def event(self) -> Event:
+        """The typed event. Content that was erased or withheld is null or empty: see `content_state`."""
+        is_whole = self.content_state in ("present", "none") and not self.is_structure_only
+        try:
+            return to_event(self.entry, self.content, is_whole=is_whole)
+        except ValidationError as error:
+            raise self._damaged(explain(error)) from error
+
+    def event_as(self, model: type[E]) -> E | None:
+        """The typed event if it is of this kind. For another kind, no payload is read."""
+        return cast(E, self.event) if self.kind == kind_of(model) else None
+
+    @property
+    def id(self) -> str:
+        return str(self.entry["id"])
+
+    @property
+    def event_id(self) -> str:
+        """The id by which other events name this one. A correction goes by that of the corrected event."""
+        return str(self.entry.get("corrects", self.id))
+
+    @property
+    def kind(self) -> str:
+        return str(self.entry["kind"])
+
+    @property
+    def task(self) -> str:
+        return str(self.entry["task"])
+
+    @property
+    def number(self) -> int:
+        """Its place among its task's entries, in order of arrival and from 1."""
+        return int(self.entry["number"])
+
+    @property
+    def recorded(self) -> str:
+        """When it was appended, as `format_time` gives it."""
+        return str(self.entry["recorded"])
+
+    @property
+    def writer(self) -> str:
+        """The channel, and after an "@" the name of the token that it came with."""
+        return str(self.entry["writer"])
+
+    @property
+    def channel(self) -> str:
+        """How it came into the log, such as "recorder", "otlp" or "import:codex"."""
+        return self.writer.partition("@")[0]
+
+    @property
+    def is_from_span(self) -> bool:
+        return self.channel in ("otlp", "import:otlp")
+
+    @property
+    def edition(self) -> int:
+        """The edition of the reader that imported it."""
+        return int(self.entry.get("edition", FIRST_EDITION))
+
+    @property
+    def is_structure_only(self) -> bool:
+        """Whether the settings kept its content from being recorded."""
+        return "withheld" in self.entry
+
     def _damaged(self, cause: str) -> StorageError:
         return StorageError(f"entry {self.position} is damaged: {cause}")
+
+
+def events_of(model: type[E], records: Iterable[Record]) -> list[E]:
+    """The typed events of one kind among the records."""
+    return [event for record in records if (event := record.event_as(model))]
 
 
 class Records(Protocol):

@@ -8,10 +8,10 @@ from sqlmodel import col
 
 from ledger.events import Event
 from ledger.events.originals import OriginalErased
-from ledger.store.appending import Stale
+from ledger.store.appending import ConcurrencyConflict
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
-from ledger.store.originals import standing
+from ledger.store.originals import kept_chunks
 from ledger.store.relatives import top_of
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
@@ -57,16 +57,19 @@ class Erasure:
 
 
 def apply(connection: Connection, erasure: Erasure) -> None:
-    """Raises Stale after a new hold, or if a span waits no more. What a newer entry needs stays."""
+    """Empties what the erasure lists, except evidence and names that a newer entry needs.
+
+    Raises ConcurrencyConflict after a new hold, or if a span no longer waits.
+    """
     evidence, pseudonyms = set(erasure.evidence), set(erasure.pseudonyms)
     for record in Snapshot(connection).records(erasure.planned_at):
         if _may_place_a_hold(record, Snapshot(connection)):
-            raise Stale(record.entry["task"])
+            raise ConcurrencyConflict(record.task)
         evidence.discard(kept_digest(record))
         pseudonyms -= pseudonyms_of(record)
     for trace, span in erasure.spans:
         if not Snapshot(connection).spans.empty(trace, span):
-            raise Stale(trace)
+            raise ConcurrencyConflict(trace)
     connection.execute(_COUNT)
     connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", position) for position in erasure.positions))
     connection.executemany(_REMOVE_EVIDENCE, ((digest,) for digest in evidence))
@@ -75,9 +78,9 @@ def apply(connection: Connection, erasure: Erasure) -> None:
 
 def _may_place_a_hold(record: Record, log: Snapshot) -> bool:
     """Retracting a release does so too."""
-    if record.entry["kind"] == "event.retracted" and (subject := log.with_id(record.entry["event"])):
-        return bool(subject.entry["kind"] == "hold.released")
-    return bool(record.entry["kind"] == "hold.placed")
+    if record.kind == "event.retracted" and (subject := log.with_id(record.entry["event"])):
+        return bool(subject.kind == "hold.released")
+    return bool(record.kind == "hold.placed")
 
 
 def apply_to_originals(connection: Connection, erasure: Erasure) -> Iterator[OriginalErased]:
@@ -86,25 +89,25 @@ def apply_to_originals(connection: Connection, erasure: Erasure) -> Iterator[Ori
     if originals is None:
         return
     archives = dict.fromkeys(originals.archives)
-    for chunk in list(standing(log.records(erasure.planned_at))):
+    for chunk in list(kept_chunks(log.records(erasure.planned_at))):
         trace = chunk.entry.get("trace_id")
         tasks = {*chunk.entry["tasks"], *(log.spans.tasks_in(trace) if trace else ())}
         if tasks.isdisjoint(originals.spared) and any(
             top_of(log, task) in originals.families for task in tasks
         ):
-            archives[chunk.entry["task"]] = None
+            archives[chunk.task] = None
     for archive in archives:
-        chunks = list(standing(log.of_task(archive)))
+        chunks = list(kept_chunks(log.of_task(archive)))
         log.originals.remove(chunk.position for chunk in chunks)
         connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", chunk.position) for chunk in chunks))
         for start in range(0, len(chunks), IDS_PER_EVENT):
-            ids = tuple(chunk.entry["id"] for chunk in chunks[start : start + IDS_PER_EVENT])
+            ids = tuple(chunk.id for chunk in chunks[start : start + IDS_PER_EVENT])
             yield OriginalErased(task=archive, events=ids, reason=originals.reason, person=originals.person)
 
 
 def kept_digest(record: Record) -> str:
     """The evidence that this entry keeps in the store, if it keeps any."""
-    is_keeping = record.entry["kind"] == "evidence.kept" and record.content
+    is_keeping = record.kind == "evidence.kept" and record.content
     return str(record.content["evidence"]["digest"]) if is_keeping else ""
 
 

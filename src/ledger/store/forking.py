@@ -26,7 +26,7 @@ class SharedConnection(ABC, Generic[C]):
     """A server may never answer. So a fork does not wait for its connection, and the child abandons that."""
 
     def __init__(self) -> None:
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._open: C | None = None
         with _registry_lock:
             _registry.add(self)
@@ -41,27 +41,27 @@ class SharedConnection(ABC, Generic[C]):
         return self._open
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             if self._open is not None:
                 self._open.close()
                 self._open = None
 
     def _abandon(self) -> None:
         """In a forked child, of a connection that one of the parent's threads is using."""
-        self._turn, self._open = threading.RLock(), None
+        self._lock, self._open = threading.RLock(), None
 
 
 _registry: weakref.WeakSet[SharedConnection] = weakref.WeakSet()  # type: ignore[type-arg]
 _registry_lock = threading.Lock()
-_turns_held = ExitStack()
+_locks_held = ExitStack()
 _busy: list[SharedConnection] = []  # type: ignore[type-arg]
 
 
 def _before_fork() -> None:
     _registry_lock.acquire()
     for shared in _registry:
-        if shared._turn.acquire(blocking=not shared.is_on_a_server):
-            _turns_held.callback(shared._turn.release)
+        if shared._lock.acquire(blocking=not shared.is_on_a_server):
+            _locks_held.callback(shared._lock.release)
             shared.close()
         else:
             _busy.append(shared)
@@ -69,7 +69,7 @@ def _before_fork() -> None:
 
 def _after_fork() -> None:
     _busy.clear()
-    _turns_held.close()
+    _locks_held.close()
     _registry_lock.release()
 
 

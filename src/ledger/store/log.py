@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ledger.configuration.settings import Settings
+from ledger.config.settings import Settings
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence, EvidenceKept
 from ledger.events.limits import MAX_EVIDENCE_BYTES
-from ledger.events.screening import Screen
+from ledger.redaction.filter import ContentFilter
 from ledger.store import cursors, erasing
-from ledger.store.appending import Appended, Appender, Unchanged, draft
+from ledger.store.appending import Appended, Appender, ExpectedVersions, draft
 from ledger.store.opening import open_database
 from ledger.store.snapshot import Snapshot, evidence_digest
 from ledger.store.transaction import ADD_EVIDENCE, Transaction
@@ -40,14 +40,14 @@ class Log:
         events: Sequence[Event],
         *,
         writer: str,
-        only_if: Unchanged | None = None,
+        only_if: ExpectedVersions | None = None,
         compare_known: bool = True,
     ) -> list[Appended]:
         """Store all of the events durably, or none. An id that the log already has adds nothing.
 
         With `compare_known`, such an event must equal the stored one.
         """
-        drafts = draft(events, self.screen())
+        drafts = draft(events, self.content_filter())
         with self._database.writing() as connection:
             appender = Appender(connection, writer)
             if only_if:
@@ -57,7 +57,7 @@ class Log:
     def append_computed(self, compute: Callable[[Snapshot], Event], *, writer: str) -> Appended:
         """Append what is computed from the log, with nothing in between. Other writers wait meanwhile."""
         with self._database.writing() as connection:
-            drafts = draft([compute(Snapshot(connection))], self.screen())
+            drafts = draft([compute(Snapshot(connection))], self.content_filter())
             return Appender(connection, writer).add_all(drafts, compare_known=False)[0]
 
     def keep_evidence(self, content: bytes, *, task: str, writer: str) -> Evidence:
@@ -65,15 +65,18 @@ class Log:
 
         The digest is that of the redacted content. Where only structure is recorded, nothing is stored.
         """
-        screen = self.screen()
+        content_filter = self.content_filter()
         if len(content) <= MAX_EVIDENCE_BYTES:  # Markers can make it longer, so the check comes after.
-            content = screen.redactor.data(content)
+            content = content_filter.redactor.data(content)
         if len(content) > MAX_EVIDENCE_BYTES:
             raise InvalidEvent(f"the evidence is larger than the limit of {MAX_EVIDENCE_BYTES >> 20} MiB")
         kept = Evidence(digest=evidence_digest(content), size=len(content))
-        if screen.structure_only:
+        if content_filter.structure_only:
             return kept
-        drafts, data = draft([EvidenceKept(task=task, evidence=kept)], screen), zlib.compress(content, 3)
+        drafts, data = (
+            draft([EvidenceKept(task=task, evidence=kept)], content_filter),
+            zlib.compress(content, 3),
+        )
         with self._database.writing() as connection:
             connection.execute(ADD_EVIDENCE, (kept.digest, data))
             Appender(connection, writer).add_all(drafts, compare_known=False)
@@ -81,10 +84,10 @@ class Log:
 
     def erase(self, erasure: erasing.Erasure) -> list[Appended]:
         """Empty payloads and record that, in one transaction. The text stays in the files until `scrub`."""
-        drafts = draft(erasure.events, screen := self.screen())
+        drafts = draft(erasure.events, content_filter := self.content_filter())
         with self._database.writing() as connection:
             erasing.apply(connection, erasure)
-            drafts += draft(list(erasing.apply_to_originals(connection, erasure)), screen)
+            drafts += draft(list(erasing.apply_to_originals(connection, erasure)), content_filter)
             return Appender(connection, "recorder").add_all(drafts, compare_known=False)
 
     def check_may_erase(self) -> None:
@@ -101,7 +104,7 @@ class Log:
         """What the log takes up outside the ledger's folder."""
         return self._database.bytes_elsewhere()
 
-    def save_cursor(self, log: str, cursor: cursors.Cursor, ids: set[str]) -> None:
+    def save_cursor(self, log: str, cursor: cursors.ImportCursor, ids: set[str]) -> None:
         with self._database.writing() as connection:
             cursors.save(connection, log, cursor, ids)
 
@@ -118,13 +121,13 @@ class Log:
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         """On disk when the block ends. Other writers wait meanwhile."""
-        screen = self.screen()
+        content_filter = self.content_filter()
         with self._database.writing() as connection:
-            yield Transaction(connection, screen)
+            yield Transaction(connection, content_filter)
 
     def close(self) -> None:
         self._database.close()
 
-    def screen(self) -> Screen:
+    def content_filter(self) -> ContentFilter:
         """What may be written, by the settings as they stand now."""
-        return Settings.load(self.home).redaction.screen
+        return Settings.load(self.home).redaction.content_filter

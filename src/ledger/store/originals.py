@@ -9,8 +9,8 @@ from sqlalchemy import bindparam, delete, insert, text
 from sqlmodel import col, func, select
 
 from ledger.errors import StorageError
-from ledger.events.division import Fields
 from ledger.events.limits import MAX_EVIDENCE_BYTES
+from ledger.events.serialization import Fields
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
 from ledger.store.schema import sql
@@ -81,9 +81,9 @@ class Originals:
         self._connection.executemany(_REMOVE, ((position,) for position in positions))
 
 
-def standing(records: Iterable[Record]) -> Iterator[Record]:
+def kept_chunks(records: Iterable[Record]) -> Iterator[Record]:
     """Those that commit to a chunk, and are not erased."""
-    return (each for each in records if each.entry["kind"] == "original.kept" and each.content)
+    return (each for each in records if each.kind == "original.kept" and each.content)
 
 
 def chunk_digest(chunk: bytes) -> str:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import orjson
 
 from ledger.errors import InvalidEvent
-from ledger.events.division import Fields
 from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.events.serialization import Fields
 
 _SALT_BYTES = 32
 _COMPRESS_FROM = 1024

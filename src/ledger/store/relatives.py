@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ledger.events.division import Fields
 from ledger.events.originals import archive_of_task, archive_of_trace, is_archive
+from ledger.events.serialization import Fields
 from ledger.store.snapshot import Snapshot
 
 _WITHOUT_SOURCE = ("recorder", "append", "browser")

@@ -10,12 +10,12 @@ from sqlmodel import col, func, or_, select
 
 from ledger.errors import NotFound, StorageError
 from ledger.events.ids import correction_id
-from ledger.events.versions import withdrawals
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
 from ledger.store.originals import Originals
+from ledger.store.retractions import standing
 from ledger.store.schema import sql
 from ledger.store.spans import Spans
 from ledger.store.tables import LOWEST_STORED_LEVEL, Entry, Evidence, Head, Payload, Subtree, Task
@@ -137,20 +137,18 @@ class Snapshot:
         """The records that a chain rests on: all but those tool calls that no other event points to."""
         rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]
         rows += [row for task in in_full for row in self._execute(_OF_TASK, (task,))]
-        records = {record.entry["id"]: record for record in (Record(*row) for row in rows)}
+        records = {record.id: record for record in (Record(*row) for row in rows)}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
         first = [record for record in map(self.with_id, filter(None, calls)) if record]
         return [*records.values(), *first, *self._corrections_of(first, records.values())]
 
     def standing(self, tasks: Iterable[str], *kinds: str) -> list[Record]:
         """The tasks' entries of these kinds that were not withdrawn. Not for tool calls."""
-        records = self.outline(tasks)
-        withdrawn = withdrawals(record.entry for record in records)
-        return [each for each in records if each.entry["kind"] in kinds and each.entry["id"] not in withdrawn]
+        return [record for record in standing(self.outline(tasks)) if record.kind in kinds]
 
     def _corrections_of(self, events: list[Record], known: Iterable[Record]) -> Iterator[Record]:
         """Those that the retractions among the `known` records lead to."""
-        ids = {record.entry["id"] for record in events}
+        ids = {record.id for record in events}
         for entry in (record.entry for record in known) if ids else ():
             if entry["kind"] == "event.retracted" and entry["event"] in ids and "edition" in entry:
                 correction = self.with_id(correction_id(entry["task"], entry["event"], entry["edition"]))
@@ -187,7 +185,7 @@ class Snapshot:
         """The tasks whose id, or whose runtime's id, begins so: the second by the first."""
         return dict(self._execute(_TASKS_BETWEEN, (name, name + _LAST_CHARACTER) * 2).fetchall())
 
-    def cursor(self, log: str) -> cursors.Cursor | None:
+    def cursor(self, log: str) -> cursors.ImportCursor | None:
         return cursors.cursor(self._connection, log)
 
     def imported_ids(self, log: str) -> set[str]:

@@ -34,14 +34,14 @@ class Sqlite(Database[SqliteConnection]):
         self.name, self._lock_file = str(self.path), home / "lock"
 
     def scrub(self) -> bool:
-        with self._turn, self._explained("clean"), self._write_lock():
+        with self._lock, self._explained("clean"), self._write_lock():
             # Unlike `secure_delete` alone, this also reaches the copies that page splits left behind.
             self._connection().executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
         return any(map(self._empty_wal, _READER_MILLISECONDS))
 
     def _empty_wal(self, milliseconds: int) -> bool:
         time.sleep(0.01)  # Lets the writers go first that queued during the last attempt.
-        with self._turn, self._explained("clean"), self._write_lock():
+        with self._lock, self._explained("clean"), self._write_lock():
             connection = self._connection()
             connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
             try:

@@ -14,7 +14,7 @@ from sqlalchemy import Select, bindparam, func, insert, literal_column, update
 from sqlmodel import col
 
 from ledger.errors import InvalidSettings, NotFound
-from ledger.events.division import spell_time
+from ledger.events.serialization import format_time
 from ledger.store import tables
 from ledger.store.opening import open_database
 from ledger.store.schema import sql
@@ -69,7 +69,7 @@ class Tokens:
         """By name. A later contact, which another server noted, stays."""
         with self._database.writing() as connection:
             for name, time in times.items():
-                connection.execute(_NOTE_CONTACT, (spell_time(time), name, spell_time(time)))
+                connection.execute(_NOTE_CONTACT, (format_time(time), name, format_time(time)))
 
     def all(self) -> list[Token]:
         with self._database.reading() as connection:
@@ -103,4 +103,4 @@ def _digest(secret: str) -> str:
 
 
 def _now() -> str:
-    return spell_time(datetime.now(UTC))
+    return format_time(datetime.now(UTC))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy.dialects.sqlite import insert
 
-from ledger.events.screening import Screen
+from ledger.redaction.filter import ContentFilter
 from ledger.store import cursors
 from ledger.store.appending import Appended, Appender, Draft, Rejected
 from ledger.store.connections import Connection
@@ -17,9 +17,9 @@ ADD_EVIDENCE = sql(insert(Evidence).on_conflict_do_nothing())
 
 
 class Transaction(Snapshot):
-    def __init__(self, connection: Connection, screen: Screen) -> None:
+    def __init__(self, connection: Connection, content_filter: ContentFilter) -> None:
         super().__init__(connection)
-        self.screen = screen
+        self.content_filter = content_filter
 
     def append(self, drafts: Sequence[Draft], *, writer: str) -> list[Appended]:
         """If one is rejected, none of these is stored, and the transaction goes on."""
@@ -32,7 +32,7 @@ class Transaction(Snapshot):
         self._execute("RELEASE SAVEPOINT batch")
         return outcomes
 
-    def save_cursor(self, log: str, cursor: cursors.Cursor) -> None:
+    def save_cursor(self, log: str, cursor: cursors.ImportCursor) -> None:
         cursors.save(self._connection, log, cursor, set())
 
     def add_evidence(self, screened: bytes) -> None:

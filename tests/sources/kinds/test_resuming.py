@@ -2,8 +2,8 @@
 
 import pytest
 
-from ledger.recording.imports.bookmarks import Bookmarks
-from ledger.recording.imports.importing import Options, import_logs
+from ledger.ingest.logs.bookmarks import Bookmarks
+from ledger.ingest.logs.importing import Options, import_logs
 from support.claude_code import Agent
 from support.growing import assert_grows_into_the_same
 from support.traces import calls

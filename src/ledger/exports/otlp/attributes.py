@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.analysis.duck import Row
-from ledger.events.division import Fields
+from ledger.chain.duck import Row
+from ledger.events.serialization import Fields
 from ledger.exports.jsonl import as_json
 from ledger.exports.otlp.layout import Slot
 from ledger.exports.selection import Part

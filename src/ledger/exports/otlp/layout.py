@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from ledger.analysis.duck import Row
+from ledger.chain.duck import Row
 from ledger.events.ids import digest
-from ledger.events.lines import WRITABLE_KINDS
+from ledger.events.parsing import WRITABLE_KINDS
 from ledger.exports.selection import Part
 
 Role = Literal["turn", "call", "event", "late"]

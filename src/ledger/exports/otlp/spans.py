@@ -10,8 +10,8 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import Link, SpanContext, Status, StatusCode, TraceFlags
 
-from ledger.events.division import Fields
 from ledger.events.limits import MAX_ENTRY_INTEGER
+from ledger.events.serialization import Fields
 from ledger.exports.jsonl import as_event, as_json
 from ledger.exports.otlp.attributes import Describer
 from ledger.exports.otlp.layout import Layout, Slot
@@ -98,7 +98,7 @@ class Maker:
         for row in slot.carried:
             record = self._record(row["position"])
             # Spans arrive in any order, so an event that states no place is given the one that it has here.
-            place = {"order": [MAX_ENTRY_INTEGER, record.entry["number"]]}
+            place = {"order": [MAX_ENTRY_INTEGER, record.number]}
             text = as_json(place | as_event(record, content=self._content))
             if len(text.encode()) > room and self._content and record.content:
                 text = as_json(place | as_event(record, content=False))

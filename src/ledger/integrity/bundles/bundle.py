@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 from ledger.events import BundleSealed
+from ledger.events.mapper import to_event
 from ledger.integrity.bundles.family import Family
 from ledger.integrity.bundles.layout import evidence_member, well_formed
 from ledger.proofs.checkpoint import Checkpoint
@@ -28,9 +30,8 @@ class Bundle:
 
     @staticmethod
     def seal_in(record: Record) -> BundleSealed:
-        stated = {name: value for name, value in record.entry.items() if name in BundleSealed.model_fields}
         with well_formed("the seal"):
-            return BundleSealed.model_validate({"time": None} | stated)
+            return cast(BundleSealed, to_event(record.entry, {}, is_whole=False))
 
     def tasks_beginning(self, name: str) -> dict[str, str | None]:
         """Only among those that are here whole: an ancestor lacks its other children."""
@@ -69,4 +70,4 @@ class Bundle:
 
     @cached_property
     def _by_id(self) -> dict[str, Record]:
-        return {record.entry["id"]: record for record in self.records}
+        return {record.id: record for record in self.records}

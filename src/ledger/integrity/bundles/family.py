@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 
 from ledger.errors import TamperError
 from ledger.events import BundleSealed
-from ledger.events.division import Fields
 from ledger.events.limits import MAX_DELEGATION_DEPTH
-from ledger.events.versions import withdrawals
+from ledger.events.serialization import Fields
+from ledger.store import Record
+from ledger.store.retractions import withdrawals
 
 
 class Family:
-    def __init__(self, seal: BundleSealed, entries: Sequence[Fields]) -> None:
+    def __init__(self, seal: BundleSealed, records: Sequence[Record]) -> None:
         self._seal, self._archives = seal, set(seal.originals or ())
-        withdrawn = withdrawals(entries)
-        links = [(link, each["id"] in withdrawn) for each in entries if (link := _link(each))]
+        withdrawn = withdrawals(records)
+        links = [(link, each.id in withdrawn) for each in records if (link := _link(each.entry))]
         self.standing = {link for link, is_retracted in links if not is_retracted}
         """Each child with its parent, where the event that says so was not retracted."""
 
@@ -27,7 +28,7 @@ class Family:
 
         self.whole = set(self._below(seal.subjects))
         """The subjects and all below them. The other sealed tasks are their ancestors."""
-        self._results = {each["id"] for each in entries if each["task"] in self.whole}
+        self._results = {each.id for each in records if each.task in self.whole}
 
     def ancestors(self, task: str) -> list[str]:
         found: list[str] = []

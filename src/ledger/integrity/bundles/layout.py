@@ -9,9 +9,9 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from ledger.errors import InvalidProof
 from ledger.events import BundleSealed
-from ledger.events.division import Fields
 from ledger.events.fields import Count, Id, Model, Name, check_json
 from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.events.serialization import Fields
 from ledger.store.entries import canonical
 
 FORMAT = 1

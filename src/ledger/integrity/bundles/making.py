@@ -9,8 +9,8 @@ from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 
-from ledger.analysis.names import find_task
-from ledger.analysis.policy import Policy
+from ledger.chain.names import find_task
+from ledger.config.policy import Policy
 from ledger.errors import StorageError, TamperError
 from ledger.events import BundleSealed
 from ledger.integrity.bundles import container
@@ -36,12 +36,12 @@ from ledger.proofs.proving import prove_consistency, prove_inclusion, root_of
 from ledger.store import Log, Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.files import replacing
-from ledger.store.originals import standing
+from ledger.store.originals import kept_chunks
 from ledger.store.snapshot import evidence_digest
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class BundleSpec:
     """What is to be bundled. `BundleSealed` explains the fields."""
 
     subjects: Sequence[str]
@@ -54,14 +54,16 @@ class Order:
     previous_size: int | None = None
 
 
-def order_task(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> Order:
+def task_spec(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> BundleSpec:
     """Of the policy, it attaches only what a trace depends on."""
     phrases = json.dumps(policy.dump_phrases(), ensure_ascii=False, separators=(",", ":")).encode()
     with log.snapshot() as snapshot:
-        return Order(subjects=[find_task(snapshot, name)], payloads=payloads, attachments={POLICY: phrases})
+        return BundleSpec(
+            subjects=[find_task(snapshot, name)], payloads=payloads, attachments={POLICY: phrases}
+        )
 
 
-def make_bundle(log: Log, order: Order, path: Path, *, person: str | None = None) -> Bundle:
+def make_bundle(log: Log, order: BundleSpec, path: Path, *, person: str | None = None) -> Bundle:
     """The file appears only after it has been verified as its recipient will verify it."""
     if path.resolve().is_relative_to(log.home.resolve()) or (path.exists() and not path.is_file()):
         raise StorageError(f"cannot write {path}: name an ordinary file outside the ledger's folder")
@@ -85,7 +87,7 @@ def make_bundle(log: Log, order: Order, path: Path, *, person: str | None = None
     return bundle
 
 
-def _seal(order: Order, person: str | None, log: Snapshot) -> BundleSealed:
+def _seal(order: BundleSpec, person: str | None, log: Snapshot) -> BundleSealed:
     family = (task for each in order.subjects for task in (*log.subtree(each), *log.ancestors(each)))
     last_numbers = {task: log.last_number(task) for task in dict.fromkeys(family)}
     digests = {name: evidence_digest(content) for name, content in order.attachments.items()}
@@ -121,9 +123,9 @@ def _archives(log: Snapshot, subjects: Sequence[str]) -> dict[str, int]:
 def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, bytes]]:
     seal, size = Bundle.seal_in(sealed), sealed.position + 1
     found = log.outline([], in_full=seal.last_numbers)
-    records = [each for each in found if each.entry["number"] <= seal.last_numbers.get(each.entry["task"], 0)]
+    records = [each for each in found if each.number <= seal.last_numbers.get(each.task, 0)]
     records = [*sorted(records, key=lambda record: record.position), sealed]
-    family = Family(seal, [record.entry for record in records])
+    family = Family(seal, records)
     subtree = cache(log.subtree_hash)
 
     lines, evidence = bytearray(), set()
@@ -145,7 +147,7 @@ def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, by
             container.check_limits(len(evidence), total := total + len(content))
             yield evidence_member(digest), content
 
-    for chunk in standing(record for record in records if family.carries_payload(record.entry)):
+    for chunk in kept_chunks(record for record in records if family.carries_payload(record.entry)):
         container.check_limits(len(evidence), total := total + chunk.content["size"])
         yield original_member(chunk.content["digest"]), log.originals.text(chunk)
 

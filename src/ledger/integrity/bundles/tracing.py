@@ -5,13 +5,13 @@ from contextlib import closing
 import duckdb
 from pydantic import ValidationError
 
-from ledger.analysis.engine import Engine
-from ledger.analysis.model import Trace
-from ledger.analysis.policy import Policy
-from ledger.analysis.trace import trace_in
+from ledger.chain.engine import Engine
+from ledger.chain.model import Trace
+from ledger.chain.trace import trace_in
+from ledger.config.policy import Policy
 from ledger.errors import InvalidProof, NotFound
 from ledger.events.fields import Structure
-from ledger.events.lines import KINDS
+from ledger.events.parsing import KINDS
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.layout import POLICY, json_object
 from ledger.store import Record
@@ -37,7 +37,7 @@ def _check_types(record: Record) -> None:
 
     Content may be absent or redacted, so not all that `append` would refuse is wrong here.
     """
-    if (kind := KINDS.get(record.entry["kind"])) is None:
+    if (kind := KINDS.get(record.kind)) is None:
         return
     try:
         kind.model_validate(

@@ -130,7 +130,7 @@ def _complete_seal(records: Sequence[Record], checkpoint: Checkpoint) -> BundleS
     seal = Bundle.seal_in(records[-1])
     reached = Counter[str]()
     for record in records:
-        task, number = record.entry["task"], record.entry["number"]
+        task, number = record.task, record.number
         if record is not records[-1] and number > seal.last_numbers.get(task, 0):
             raise TamperError(f"entry {record.position} is not covered by the seal")
         if number != reached[task] + 1:
@@ -140,13 +140,13 @@ def _complete_seal(records: Sequence[Record], checkpoint: Checkpoint) -> BundleS
     for task, last in seal.last_numbers.items():
         if reached[task] < last:
             raise TamperError(f"number {reached[task] + 1} of task {task} is left out; {last} were sealed")
-    if len({record.entry["id"] for record in records}) < len(records):
+    if len({record.id for record in records}) < len(records):
         raise TamperError("two entries have one id")
     return seal
 
 
 def _closed_family(seal: BundleSealed, records: Sequence[Record]) -> Family:
-    family = Family(seal, [record.entry for record in records])
+    family = Family(seal, records)
     sealed = seal.last_numbers.keys()
     parents = {parent for child, parent in family.standing if child in sealed}
     children = {child for child, parent in family.standing if parent in family.whole}
@@ -160,10 +160,10 @@ def _closed_family(seal: BundleSealed, records: Sequence[Record]) -> Family:
 
 
 def _accounted_for(records: Sequence[Record], family: Family) -> Iterator[Record]:
-    erasures = (record.entry for record in records if record.entry["kind"] in _ERASURES)
+    erasures = (record.entry for record in records if record.kind in _ERASURES)
     erased = {(entry["task"], event) for entry in erasures for event in entry.get("events", ())}
     for record in records:
-        is_erased = (record.entry["task"], record.entry["id"]) in erased
+        is_erased = (record.task, record.id) in erased
         is_due = "commitment" in record.entry and not is_erased and family.carries_payload(record.entry)
         if is_due and record.data is None:
             raise TamperError(
@@ -177,11 +177,11 @@ def _accounted_for(records: Sequence[Record], family: Family) -> Iterator[Record
 def _check_other_members(members: Mapping[str, bytes], seal: BundleSealed, records: Sequence[Record]) -> None:
     digests = dict(seal.attachments)
     for record in records:
-        if record.entry["kind"] == "evidence.kept" and record.content:
+        if record.kind == "evidence.kept" and record.content:
             with layout.well_formed(f"the payload of entry {record.position}"):
                 kept = str(Evidence.model_validate(record.content.get("evidence")).digest)
             digests[layout.evidence_member(kept)] = kept
-        elif record.entry["kind"] == "original.kept" and record.content:
+        elif record.kind == "original.kept" and record.content:
             kept = str(record.content.get("digest"))
             digests[layout.original_member(kept)] = kept
     if strays := members.keys() - digests.keys() - _FIXED_MEMBERS:

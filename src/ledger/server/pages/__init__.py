@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Depends
 
 from ledger.server.pages import downloads, integrity, login, overview, records, review, task, verdicts
+from ledger.server.pages.request_context import refuse_cross_site_posts
 from ledger.server.pages.shell import refuse
-from ledger.server.pages.visits import refuse_cross_site_posts
 
 __all__ = ["refuse", "router"]
 

@@ -5,14 +5,14 @@ from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, Response
 
-from ledger.analysis.policy import Policy
-from ledger.analysis.warehouse import Warehouse
-from ledger.exports.report.gathering import gather
-from ledger.exports.report.rendering import as_html
-from ledger.integrity.bundles.making import make_bundle, order_task
+from ledger.audit.report.gathering import gather
+from ledger.audit.report.rendering import as_html
+from ledger.chain.warehouse import Warehouse
+from ledger.config.policy import Policy
+from ledger.integrity.bundles.making import make_bundle, task_spec
 from ledger.server.api import TheScope
+from ledger.server.pages.request_context import Reader, Reviewer
 from ledger.server.pages.shell import attachment
-from ledger.server.pages.visits import Reader, Reviewer
 from ledger.server.service import TheService
 from ledger.store import Log
 
@@ -27,17 +27,17 @@ async def report(_: Reader, service: TheService, scope: TheScope, full: bool = F
         document = as_html(gathered, full=full).encode()
         return attachment(document, f"report-{gathered.made_at:%Y-%m-%d}.html", "text/html")
 
-    return await service.surveying.run(write)
+    return await service.whole_log.run(write)
 
 
 @router.post("/bundle/{task:path}")
-async def bundle(task: str, visit: Reviewer, service: TheService) -> Response:
+async def bundle(task: str, ctx: Reviewer, service: TheService) -> Response:
     """Making one appends its seal to the log, which a token that only reads may not do."""
 
     def make(log: Log) -> Response:
-        order = order_task(log, task, Policy.load(log.home))
+        order = task_spec(log, task, Policy.load(log.home))
         with TemporaryDirectory() as folder:
-            make_bundle(log, order, path := Path(folder, "bundle.zip"), person=visit.token_name)
+            make_bundle(log, order, path := Path(folder, "bundle.zip"), person=ctx.token_name)
             return attachment(path.read_bytes(), f"bundle-{order.subjects[0][:64]}.zip", "application/zip")
 
     return await service.tracing.run(make)

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 from fastapi import APIRouter, Response
 
 from ledger.errors import StorageError
-from ledger.integrity.verification import Report, verify
+from ledger.integrity.verification import Verification, verify
+from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import page, see_other
-from ledger.server.pages.visits import Reader
 from ledger.server.service import Service, TheService
 from ledger.store import Log
 
@@ -17,30 +17,30 @@ router = APIRouter()
 
 
 @dataclass(frozen=True)
-class Verification:
+class LastVerification:
     began_at: datetime
-    report: Report
+    report: Verification
 
 
-_verifications: WeakKeyDictionary[Service, Verification] = WeakKeyDictionary()
+_verifications: WeakKeyDictionary[Service, LastVerification] = WeakKeyDictionary()
 
 
-def last_verification(service: Service) -> Verification | None:
+def last_verification(service: Service) -> LastVerification | None:
     return _verifications.get(service)
 
 
 @router.get("/integrity")
-async def integrity(visit: Reader, service: TheService) -> Response:
+async def integrity(ctx: Reader, service: TheService) -> Response:
     size = await service.tracing.run(_size)
     verification = last_verification(service)
-    return page(visit, "integrity.html.jinja", styles=["lists.css"], verification=verification, size=size)
+    return page(ctx, "integrity.html.jinja", styles=["lists.css"], verification=verification, size=size)
 
 
 @router.post("/integrity")
 async def verify_now(_: Reader, service: TheService) -> Response:
     _verifications.pop(service, None)  # If this attempt fails, an earlier success must not stand for it.
-    _verifications[service] = await service.surveying.run(
-        lambda log: Verification(datetime.now(UTC), verify(log.home, url=log.url))
+    _verifications[service] = await service.whole_log.run(
+        lambda log: LastVerification(datetime.now(UTC), verify(log.home, url=log.url))
     )
     return see_other("/integrity")
 

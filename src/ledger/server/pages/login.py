@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from ledger.server.access import identify
+from ledger.server.pages.request_context import Form, RequestContext, cookie_name
 from ledger.server.pages.shell import page, see_other
-from ledger.server.pages.visits import Form, Visit, cookie_name
 from ledger.server.refusals import Refusal
 from ledger.server.service import TheService
 from ledger.server.sessions import LIFETIME_SECONDS
@@ -17,7 +17,7 @@ router = APIRouter()
 def login_form(request: Request, service: TheService) -> Response:
     if not service.tokens.all():
         return see_other("/")
-    return page(Visit(request, None), "login.html.jinja", back="/", problem=None)
+    return page(RequestContext(request, None), "login.html.jinja", back="/", problem=None)
 
 
 @router.post("/login")
@@ -27,7 +27,7 @@ async def login(request: Request, service: TheService, form: Form) -> Response:
         await run_in_threadpool(identify, service.tokens, secret, ("read", "review"))
     except Refusal as refusal:
         problem = f"Not signed in: {refusal}." if secret else "Paste a token."
-        return page(Visit(request, None), "login.html.jinja", status=403, back=back, problem=problem)
+        return page(RequestContext(request, None), "login.html.jinja", status=403, back=back, problem=problem)
     service.sessions.end(request.cookies.get(cookie_name(request), ""))
     response = see_other(back)
     response.set_cookie(

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from ledger.analysis.waiting import waiting_traces
+from ledger.chain.waiting_spans import waiting_traces
+from ledger.server.pages.dashboard import dashboard
 from ledger.server.pages.integrity import last_verification
 from ledger.server.pages.paging import Paged
+from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import page
-from ledger.server.pages.survey import survey
 from ledger.server.pages.task_list import Filters, task_rows
-from ledger.server.pages.visits import Reader
 from ledger.server.service import TheService
 from ledger.store import Log
 
@@ -19,26 +19,26 @@ router = APIRouter()
 
 
 @router.get("/")
-async def overview(visit: Reader, service: TheService, filters: Annotated[Filters, Query()]) -> Response:
+async def overview(ctx: Reader, service: TheService, filters: Annotated[Filters, Query()]) -> Response:
     def render(log: Log) -> Response:
-        surveyed = survey(log)
+        board = dashboard(log)
         with log.snapshot() as snapshot:
             waiting_spans = sum(trace.spans for trace in waiting_traces(snapshot))
             size = snapshot.frontier().size
-        if not surveyed.size:
-            return page(visit, "empty.html.jinja", styles=["lists.css"], waiting_spans=waiting_spans)
+        if not board.size:
+            return page(ctx, "empty.html.jinja", styles=["lists.css"], waiting_spans=waiting_spans)
         return page(
-            visit,
+            ctx,
             "overview.html.jinja",
             styles=["lists.css", "overview.css"],
-            survey=surveyed,
+            dashboard=board,
             size=size,
-            severities=Counter(finding.severity for finding in surveyed.audit.findings),
+            severities=Counter(finding.severity for finding in board.audit.findings),
             verification=last_verification(service),
             waiting_spans=waiting_spans,
             filters=filters,
-            runtimes=sorted({filters.runtime, *(task.runtime or "" for task in surveyed.tasks)} - {""}),
-            rows=Paged(task_rows(log, surveyed, filters), filters.page),
+            runtimes=sorted({filters.runtime, *(task.runtime or "" for task in board.tasks)} - {""}),
+            rows=Paged(task_rows(log, board, filters), filters.page),
         )
 
-    return await service.surveying.run(render)
+    return await service.whole_log.run(render)

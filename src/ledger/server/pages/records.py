@@ -3,17 +3,16 @@
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from fastapi import APIRouter, Response
 
-from ledger.analysis.entry import entry_in_full
+from ledger.chain.entry import entry_in_full
 from ledger.errors import NotFound
-from ledger.events.versions import withdrawals
+from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import attachment, page, task_url
-from ledger.server.pages.visits import Reader
 from ledger.server.service import TheService
-from ledger.store import Log, Snapshot
+from ledger.store import Log, Record, Snapshot
+from ledger.store.retractions import withdrawals
 
 router = APIRouter()
 
@@ -34,13 +33,13 @@ class Field:
 
 
 @router.get("/entries/{position}")
-async def entry(position: int, visit: Reader, service: TheService) -> Response:
+async def entry(position: int, ctx: Reader, service: TheService) -> Response:
     def render(log: Log) -> Response:
         shown = entry_in_full(log, position)
         structure, payload = shown["entry"], shown["payload"] or {}
         with log.snapshot() as snapshot:
             return page(
-                visit,
+                ctx,
                 "entry.html.jinja",
                 styles=_STYLES,
                 shown=shown,
@@ -48,14 +47,14 @@ async def entry(position: int, visit: Reader, service: TheService) -> Response:
                 structure=[_field(name, it, _link(snapshot, name, it)) for name, it in structure.items()],
                 content=[_field(name, it) for name, it in payload.items()],
                 evidence=_cited_digests([structure, payload]),
-                retraction=_retraction(snapshot, structure),
+                retraction=_retraction(snapshot, snapshot.at(position)),
             )
 
     return await service.tracing.run(render)
 
 
 @router.get("/evidence/{digest}")
-async def evidence(digest: str, visit: Reader, service: TheService, download: bool = False) -> Response:
+async def evidence(digest: str, ctx: Reader, service: TheService, download: bool = False) -> Response:
     """As escaped text or as an attachment, so that a browser never runs what an agent kept."""
 
     def render(log: Log) -> Response:
@@ -70,7 +69,7 @@ async def evidence(digest: str, visit: Reader, service: TheService, download: bo
             return attachment(content, digest.replace(":", "-"), "application/octet-stream")
         lines, characters_cut = _first_lines(content)
         return page(
-            visit,
+            ctx,
             "evidence.html.jinja",
             styles=_STYLES,
             digest=digest,
@@ -99,10 +98,9 @@ def _cited_digests(fields: object) -> list[str]:
     return list(dict.fromkeys(re.findall(f'"digest": "({_DIGEST.pattern})"', json.dumps(fields))))
 
 
-def _retraction(log: Snapshot, entry: dict[str, Any]) -> int | None:
-    positions = {each.entry["id"]: each for each in log.outline([entry["task"]])}
-    later = withdrawals([entry, *(each.entry for each in positions.values())]).get(entry["id"])
-    return positions[later["id"]].position if later and later["id"] in positions else None
+def _retraction(log: Snapshot, record: Record) -> int | None:
+    later = withdrawals([record, *log.outline([record.task])]).get(record.id)
+    return later.position if later else None
 
 
 def _first_lines(content: bytes) -> tuple[list[str] | None, int]:

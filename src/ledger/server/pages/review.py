@@ -5,15 +5,15 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from ledger.analysis.auditing import Finding
-from ledger.analysis.policy import SEVERITIES, Severity
+from ledger.audit.findings import Finding
+from ledger.config.policy import SEVERITIES, Severity
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import FindingAcknowledged
-from ledger.recording.recorder import checked
+from ledger.events.parsing import validating
+from ledger.server.pages.dashboard import Dashboard, dashboard
 from ledger.server.pages.paging import Paged, PageNumber
+from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer, signed_reason
 from ledger.server.pages.shell import page, see_other
-from ledger.server.pages.survey import Survey, survey
-from ledger.server.pages.visits import Fields, Form, Reader, Reviewer, Visit, signed_reason
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import TheService
 from ledger.store import Log
@@ -26,7 +26,7 @@ _ENTRIES_QUOTED = 20
 
 @router.get("")
 async def queue(
-    visit: Reader,
+    ctx: Reader,
     service: TheService,
     severity: Severity | Literal[""] = "",
     rule: str = "",
@@ -34,15 +34,15 @@ async def queue(
     results_page: PageNumber = 1,
     findings_page: PageNumber = 1,
 ) -> Response:
-    surveyed = await service.surveying.run(survey)
-    findings = [each for each in _in_order(surveyed) if _is_open(each) == (state == "open")]
+    board = await service.whole_log.run(dashboard)
+    findings = [each for each in _in_order(board) if _is_open(each) == (state == "open")]
     chosen = [each for each in findings if severity in ("", each.severity) and rule in ("", each.rule)]
     return page(
-        visit,
+        ctx,
         "queue.html.jinja",
         styles=_STYLES,
-        survey=surveyed,
-        results=Paged(surveyed.waiting, results_page),
+        dashboard=board,
+        results=Paged(board.waiting, results_page),
         findings=Paged(chosen, findings_page),
         severity=severity,
         rule=rule,
@@ -53,57 +53,59 @@ async def queue(
 @router.get("/next")
 async def next_in_queue(_: Reader, service: TheService, after: int = -1) -> Response:
     """The waiting result that follows this position, else the first open finding."""
-    surveyed = await service.surveying.run(survey)
-    results = (f"/review/results/{each.position}" for each in surveyed.waiting if each.position > after)
-    return see_other(next(results, None) or _first_open(_in_order(surveyed)))
+    board = await service.whole_log.run(dashboard)
+    results = (f"/review/results/{each.position}" for each in board.waiting if each.position > after)
+    return see_other(next(results, None) or _first_open(_in_order(board)))
 
 
 @router.get("/findings/{finding}")
-async def finding(finding: str, visit: Reader, service: TheService) -> Response:
-    return await service.surveying.run(lambda log: _show(log, visit, finding, Fields()))
+async def finding(finding: str, ctx: Reader, service: TheService) -> Response:
+    return await service.whole_log.run(lambda log: _show(log, ctx, finding, Fields()))
 
 
 @router.post("/findings/{finding}")
-async def acknowledge(finding: str, form: Form, visit: Reviewer, service: TheService) -> Response:
+async def acknowledge(finding: str, form: Form, ctx: Reviewer, service: TheService) -> Response:
     def record(log: Log) -> Response:
-        found = _find(survey(log), finding)
+        found = _find(dashboard(log), finding)
         try:
             if not _is_open(found):
                 raise Refusal(HTTPStatus.CONFLICT, "this finding was acknowledged while you were reading")
-            with checked():
+            with validating():
                 event = FindingAcknowledged.model_validate(
                     {"task": found.task, "finding": found.finding, "rule": found.rule} | signed_reason(form)
                 )
-            log.append([event], writer=visit.writer)
+            log.append([event], writer=ctx.writer)
         except (InvalidEvent, Refusal) as error:
-            return _show(log, visit, finding, form, refusal_for(error))
+            return _show(log, ctx, finding, form, refusal_for(error))
         return see_other(f"/review/findings/{found.finding}")
 
-    return await service.surveying.run(record)
+    return await service.whole_log.run(record)
 
 
-def _show(log: Log, visit: Visit, name: str, typed: Fields, refusal: Refusal | None = None) -> Response:
-    surveyed = survey(log)
-    found, in_order = _find(surveyed, name), _in_order(surveyed)
+def _show(
+    log: Log, ctx: RequestContext, name: str, typed: Fields, refusal: Refusal | None = None
+) -> Response:
+    board = dashboard(log)
+    found, in_order = _find(board, name), _in_order(board)
     with log.snapshot() as snapshot:
         quoted = [snapshot.at(position) for position in found.entries[:_ENTRIES_QUOTED]]
     return page(
-        visit,
+        ctx,
         "finding.html.jinja",
         styles=_STYLES,
         status=refusal.status if refusal else HTTPStatus.OK,
         finding=found,
-        rule=surveyed.rules[found.rule],
+        rule=board.rules[found.rule],
         quoted=quoted,
-        waiting=[each for each in surveyed.waiting if each.position in found.entries],
+        waiting=[each for each in board.waiting if each.position in found.entries],
         following=_first_open(in_order[in_order.index(found) + 1 :]),
         typed=typed,
         refusal=refusal,
     )
 
 
-def _find(surveyed: Survey, name: str) -> Finding:
-    for each in (*surveyed.audit.findings, *surveyed.audit.acknowledged):
+def _find(board: Dashboard, name: str) -> Finding:
+    for each in (*board.audit.findings, *board.audit.acknowledged):
         if each.finding == name:
             return each
     raise NotFound(
@@ -111,9 +113,9 @@ def _find(surveyed: Survey, name: str) -> Finding:
     )
 
 
-def _in_order(surveyed: Survey) -> list[Finding]:
+def _in_order(board: Dashboard) -> list[Finding]:
     """The gravest first. An acknowledged finding keeps its place, so that the queue goes on from there."""
-    findings = (*surveyed.audit.findings, *surveyed.audit.acknowledged)
+    findings = (*board.audit.findings, *board.audit.acknowledged)
     return sorted(findings, key=lambda each: (-SEVERITIES.index(each.severity), each.entries, each.finding))
 
 

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from ledger.exports import phrases
-from ledger.exports.templating import hash_of, html_templates, stylesheet
-from ledger.server.pages.visits import Visit
+from ledger.render import phrases
+from ledger.render.templating import hash_of, html_templates, stylesheet
+from ledger.server.pages.request_context import RequestContext
 from ledger.server.refusals import Refusal
 
 HEADERS = {
@@ -31,11 +31,17 @@ templates.globals["phrases"] = phrases
 
 
 def page(
-    visit: Visit, template: str, /, *, styles: Sequence[str] = (), status: int = 200, **values: object
+    ctx: RequestContext,
+    template: str,
+    /,
+    *,
+    styles: Sequence[str] = (),
+    status: int = 200,
+    **values: object,
 ) -> Response:
     """`template` extends shell.html.jinja, and `styles` names further style sheets among the templates."""
     sheet = stylesheet(templates, "base.css", "shell.css", *styles)
-    html = templates.get_template(template).render(values, visit=visit, styles=sheet)
+    html = templates.get_template(template).render(values, ctx=ctx, styles=sheet)
     policy = (
         f"default-src 'none'; style-src 'sha256-{hash_of(sheet)}'; form-action 'self';"
         " base-uri 'none'; frame-ancestors 'none'"
@@ -60,11 +66,11 @@ def see_other(path: str | None, *, otherwise: str = "/") -> Response:
 
 
 def refuse(request: Request, refusal: Refusal) -> Response:
-    visit = Visit(request, getattr(request.state, "caller", None))
+    ctx = RequestContext(request, getattr(request.state, "caller", None))
     typed = getattr(request.state, "typed", {})
     if refusal.status != HTTPStatus.UNAUTHORIZED:
-        return page(visit, "error.html.jinja", status=refusal.status, refusal=refusal, typed=typed)
+        return page(ctx, "error.html.jinja", status=refusal.status, refusal=refusal, typed=typed)
     posted = request.method == "POST"
     problem = "You are no longer signed in, so nothing was recorded." if posted else None
-    back = "/" if request.url.path.startswith("/bundle/") else visit.here
-    return page(visit, "login.html.jinja", status=refusal.status, back=back, problem=problem, typed=typed)
+    back = "/" if request.url.path.startswith("/bundle/") else ctx.here
+    return page(ctx, "login.html.jinja", status=refusal.status, back=back, problem=problem, typed=typed)

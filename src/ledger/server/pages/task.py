@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Response
 
-from ledger.analysis.trace import trace
-from ledger.exports.task_view.view import view_of
+from ledger.chain.trace import trace
+from ledger.render.task_view.view import view_of
+from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import page
-from ledger.server.pages.visits import Reader
 from ledger.server.service import TheService
 from ledger.store import Log
 
@@ -13,9 +13,9 @@ router = APIRouter()
 
 
 @router.get("/tasks/{task:path}")
-async def task_view(task: str, visit: Reader, service: TheService, full: bool = False) -> Response:
+async def task_view(task: str, ctx: Reader, service: TheService, full: bool = False) -> Response:
     def drawn(log: Log) -> Response:
         view = view_of(trace(log, service.engine, task)) | {"served": True, "full": full}
-        return page(visit, "task.html.jinja", styles=("task.css", "task-picture.css"), status=200, **view)
+        return page(ctx, "task.html.jinja", styles=("task.css", "task-picture.css"), status=200, **view)
 
     return await service.tracing.run(drawn)

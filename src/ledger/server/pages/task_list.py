@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from ledger.analysis.model import TaskSummary
-from ledger.analysis.policy import Policy
-from ledger.analysis.search import Hit, search
-from ledger.analysis.warehouse import Scope, Warehouse
-from ledger.server.pages.survey import Survey
+from ledger.analytics.search import Hit, search
+from ledger.chain.model import TaskSummary
+from ledger.chain.warehouse import Scope, Warehouse
+from ledger.config.policy import Policy
+from ledger.server.pages.dashboard import Dashboard
 from ledger.store import Log
 
 _Day = Annotated[date | None, BeforeValidator(lambda typed: typed or None)]
@@ -47,11 +47,11 @@ class Row:
     """The newest passage that has the text searched for."""
 
 
-def task_rows(log: Log, survey: Survey, filters: Filters) -> list[Row]:
+def task_rows(log: Log, dashboard: Dashboard, filters: Filters) -> list[Row]:
     if filters.period_is_empty:
         return []
-    tasks, hits = _search(log, survey.tasks, filters)
-    findings = Counter(finding.task for finding in survey.audit.findings)
+    tasks, hits = _search(log, dashboard.tasks, filters)
+    findings = Counter(finding.task for finding in dashboard.audit.findings)
     rows = (Row(task, findings[task.task], hits.get(task.task)) for task in tasks)
     return [row for row in rows if _passes(row, filters)]
 

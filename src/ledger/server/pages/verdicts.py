@@ -5,19 +5,19 @@ from http import HTTPStatus
 
 from fastapi import APIRouter, Response
 
-from ledger.analysis.engine import Engine
-from ledger.analysis.model import Answer, Link, Revision, Trace
-from ledger.analysis.names import find_result
-from ledger.analysis.standing import Standing, standing
-from ledger.analysis.trace import trace
+from ledger.chain.acceptance import AcceptanceState, acceptance_state
+from ledger.chain.engine import Engine
+from ledger.chain.model import Answer, Link, Revision, Trace
+from ledger.chain.names import find_result
+from ledger.chain.trace import trace
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import ResultReconciled
-from ledger.recording.recorder import checked
+from ledger.events.parsing import validating
+from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer, signed_reason
 from ledger.server.pages.shell import page, see_other
-from ledger.server.pages.visits import Fields, Form, Reader, Reviewer, Visit, signed_reason
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import TheService
-from ledger.store import Log, Record, Stale
+from ledger.store import ConcurrencyConflict, Log, Record
 
 router = APIRouter()
 
@@ -54,19 +54,19 @@ class Case:
 
 
 @router.get("/review/results/{position}")
-async def result(position: int, visit: Reader, service: TheService, recorded: int | None = None) -> Response:
+async def result(position: int, ctx: Reader, service: TheService, recorded: int | None = None) -> Response:
     return await service.tracing.run(
-        lambda log: _show(visit, _case(log, service.engine, position), Fields(), recorded=recorded)
+        lambda log: _show(ctx, _case(log, service.engine, position), Fields(), recorded=recorded)
     )
 
 
 @router.post("/review/results/{position}")
-async def judge(position: int, form: Form, visit: Reviewer, service: TheService) -> Response:
+async def judge(position: int, form: Form, ctx: Reviewer, service: TheService) -> Response:
     def record(log: Log) -> Response:
         try:
-            recorded, is_current = _record(log, service.engine, position, form, visit.writer)
+            recorded, is_current = _record(log, service.engine, position, form, ctx.writer)
         except (InvalidEvent, Refusal) as error:
-            return _show(visit, _case(log, service.engine, position), form, refusal=refusal_for(error))
+            return _show(ctx, _case(log, service.engine, position), form, refusal=refusal_for(error))
         here = f"/review/results/{position}?recorded={recorded}"
         return see_other(form.get("back") if is_current else None, otherwise=here)
 
@@ -74,10 +74,15 @@ async def judge(position: int, form: Form, visit: Reviewer, service: TheService)
 
 
 def _show(
-    visit: Visit, case: Case, typed: Fields, *, recorded: int | None = None, refusal: Refusal | None = None
+    ctx: RequestContext,
+    case: Case,
+    typed: Fields,
+    *,
+    recorded: int | None = None,
+    refusal: Refusal | None = None,
 ) -> Response:
     return page(
-        visit,
+        ctx,
         "result.html.jinja",
         styles=["lists.css", "review.css"],
         status=refusal.status if refusal else HTTPStatus.OK,
@@ -95,7 +100,7 @@ def _result_at(log: Log, position: int) -> Record:
 
 def _case(log: Log, engine: Engine, position: int) -> Case:
     result = _result_at(log, position)
-    task = trace(log, engine, result.entry["task"])
+    task = trace(log, engine, result.task)
     answer = next((each for each in task.results if each.position == position), None)
     if answer is None:
         raise NotFound(f"the result in entry {position} was retracted")
@@ -117,23 +122,23 @@ def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) 
         raise InvalidEvent("choose a verdict")
     judgement = {"verdict": form["verdict"], "author": "human", **signed_reason(form)}
     while True:
-        now = standing(log, engine, _result_at(log, position))
+        now = acceptance_state(log, engine, _result_at(log, position))
         case = _case(log, engine, position)
         standing_verdict = case.answer.reconciliation
         if form.get("replaces", "") != (str(standing_verdict.position) if standing_verdict else ""):
             cause = "the verdict changed while you were reading. Send yours again to replace it"
             raise Refusal(HTTPStatus.CONFLICT, cause)
         seen = _as_seen(now, case, form.getlist("seen"))
-        with checked():
+        with validating():
             verdict = ResultReconciled.model_validate(seen.judged_by(now.judge) | judgement)
         try:
             (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
-        except Stale:
+        except ConcurrencyConflict:
             continue
         return appended.position, seen.newest_revisions() == now.newest_revisions()
 
 
-def _as_seen(now: Standing, case: Case, ids: list[str]) -> Standing:
+def _as_seen(now: AcceptanceState, case: Case, ids: list[str]) -> AcceptanceState:
     """A verdict that names no revision of a task would cover even those that the reviewer never saw."""
     seen = {
         thread.link.task: each.id for thread in case.threads for each in thread.revisions if each.id in ids

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from ledger.events import Authority, Context
 from ledger.events.descriptions import describe_fields
-from ledger.events.lines import explain
+from ledger.events.parsing import explain
 
 URI = "urn:delegation-ledger:a2a:delegation:v1"
 # A placeholder URI that sample agents use. It carries only a `taskRevision`.

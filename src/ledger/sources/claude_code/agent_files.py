@@ -14,7 +14,7 @@ from ledger.events import Authority, Definition
 from ledger.sources.claude_code.plugins import plugin_agents
 from ledger.sources.claude_code.settings import managed_folder, user_folder
 from ledger.sources.folders import folders_up_to, local_folder, main_checkout, repository_root
-from ledger.sources.records import MISSHAPEN, Unreadable, as_name, describe
+from ledger.sources.records import SHAPE_ERRORS, Unreadable, as_name, describe
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?", re.S)
 _NAME = re.compile(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*$""", re.M)
@@ -52,7 +52,7 @@ def read_agent_file(path: Path) -> tuple[Definition, Authority]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise Unreadable(path, mark.line + 2 if mark else None, "its front matter is not YAML") from None
-    except MISSHAPEN as error:
+    except SHAPE_ERRORS as error:
         raise Unreadable(path, None, describe(error)) from None
 
 
@@ -77,7 +77,7 @@ def find_agent_file(name: str, project: str | None, config: Path | None) -> Path
             files += next(found, [])
         # Within one scope, Claude Code keeps whichever file the file system lists first.
         return files[0] if len(set(map(Path.read_bytes, files))) == 1 else None
-    except (OSError, Unreadable, *MISSHAPEN):  # What cannot be read may hide the right file.
+    except (OSError, Unreadable, *SHAPE_ERRORS):  # What cannot be read may hide the right file.
         return None
 
 

@@ -11,7 +11,7 @@ from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.messages import Interruption, read_messages, text_of
 from ledger.sources.json_lines import records
 from ledger.sources.reader import Recorded
-from ledger.sources.records import MISSHAPEN, Record, lookup
+from ledger.sources.records import SHAPE_ERRORS, Record, lookup
 
 _PLAN = "Implement the following plan:"
 _NEVER = "9"  # Sorts after every time in ISO 8601.
@@ -99,7 +99,7 @@ def _original(record: Record, session: str) -> str | None:
 
 def _is_plan(record: Record) -> bool:
     """A session that carries out a plan begins with a prompt under the planning session's id."""
-    with suppress(*MISSHAPEN):
+    with suppress(*SHAPE_ERRORS):
         return "planContent" in record or text_of(record["message"]["content"]).startswith(_PLAN)
     return False
 
@@ -111,7 +111,7 @@ def _is_relabelled_prompt(record: Record) -> bool:
 
 
 def _opens_turn(record: Record) -> bool:
-    with suppress(*MISSHAPEN):
+    with suppress(*SHAPE_ERRORS):
         messages = read_messages(record, record["message"]["content"], in_child=False)
         return any(not isinstance(each, Interruption) for each in messages)
     return False

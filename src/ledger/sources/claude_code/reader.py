@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ledger.runtimes import runtimes
 from ledger.sources.claude_code import identity, layout
 from ledger.sources.claude_code.agent_files import files_naming, find_agent_file, read_agent_file
 from ledger.sources.claude_code.copies import Copies
@@ -12,6 +11,7 @@ from ledger.sources.claude_code.hooks import ClaudeCodeHooks
 from ledger.sources.claude_code.parser import ClaudeCodeParser
 from ledger.sources.claude_code.transcripts import Transcript, transcripts_of
 from ledger.sources.reader import Caveat, Problem, Reading, Remark, Skipped
+from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.definitions import definition_among, imported_namesakes, is_here
 from ledger.sources.transcript.following import TranscriptReader
 from ledger.sources.transcript.items import Described, Place

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ledger.sources.folders import system_folder
-from ledger.sources.records import MISSHAPEN, Record, Unreadable, read_json
+from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, read_json
 
 _TAIL_BYTES = 1 << 20
 _LOGS_TRIED = 5
@@ -49,12 +49,12 @@ def last_version(config: Path) -> tuple[int, ...] | None:
             with log.open("rb") as file:
                 file.seek(max(0, log.stat().st_size - _TAIL_BYTES))
                 for line in reversed(file.readlines()):
-                    with suppress(*MISSHAPEN):
+                    with suppress(*SHAPE_ERRORS):
                         return tuple(map(int, json.loads(line)["version"].partition("-")[0].split(".")))
     return None
 
 
 def _settings(path: Path) -> Record:
-    with suppress(Unreadable, *MISSHAPEN):
+    with suppress(Unreadable, *SHAPE_ERRORS):
         return dict(read_json(path))
     return {}

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ledger.runtimes import runtimes
 from ledger.sources.codex.archive import FOLDERS, Archive, is_rollout, root_of
 from ledger.sources.codex.hooks import CodexHooks
 from ledger.sources.codex.parser import CodexParser, Transcript
@@ -13,6 +12,7 @@ from ledger.sources.codex.rollout import is_migrated
 from ledger.sources.codex.thread import RUNTIME, Thread, read_thread
 from ledger.sources.reader import Reading, Remark, Skipped
 from ledger.sources.records import guarded
+from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.definitions import definition_among, imported_namesakes, is_here
 from ledger.sources.transcript.following import TranscriptReader
 from ledger.sources.transcript.items import Described, Place

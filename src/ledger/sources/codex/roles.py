@@ -7,7 +7,7 @@ from pathlib import Path
 from ledger.events import Authority, Definition
 from ledger.sources.codex.authority import declared_authority
 from ledger.sources.folders import folders_up_to, local_folder, repository_root
-from ledger.sources.records import MISSHAPEN, Unreadable, describe, lookup, read_toml
+from ledger.sources.records import SHAPE_ERRORS, Unreadable, describe, lookup, read_toml
 
 _CODEX_KEYS = {"developer_instructions", "sandbox_mode"}
 
@@ -22,7 +22,7 @@ def read_role_file(path: Path) -> tuple[Definition, Authority]:
             path=str(path),
         )
         return definition, declared_authority(role)
-    except MISSHAPEN as error:
+    except SHAPE_ERRORS as error:
         raise Unreadable(path, None, describe(error)) from None
 
 

@@ -7,7 +7,7 @@ from typing import Self
 from ledger.events import ids
 from ledger.sources.json_lines import read_lines
 from ledger.sources.reader import Caveat, Problem
-from ledger.sources.records import MISSHAPEN, Record, Unreadable, as_name, as_time, describe, lookup
+from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, as_name, as_time, describe, lookup
 
 RUNTIME = "codex"
 
@@ -61,7 +61,7 @@ def read_thread(path: Path) -> Thread | None:
         case _, {"type": "session_meta", "payload": {"id": str()}} as first:
             try:
                 return Thread.of(first)
-            except MISSHAPEN as error:
+            except SHAPE_ERRORS as error:
                 cause = describe(error)
         case other:
             cause = other.cause if isinstance(other, Problem) else "not a session_meta"

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from ledger.events import Outcome
 from ledger.events.fields import Decider
 from ledger.paths import is_windows
-from ledger.runtimes import runtimes
 from ledger.sources.codex.messages import decoded, text_of
 from ledger.sources.codex.thread import RUNTIME
 from ledger.sources.records import Record, lookup
+from ledger.sources.runtimes import runtimes
 
 SCRIPT = "exec"
 _RUNTIME = runtimes()[RUNTIME]

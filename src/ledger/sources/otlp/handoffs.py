@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ledger.events import Event, TaskSpawned, ToolReturned
 from ledger.sources.otlp.ancestry import Frames, Run
 from ledger.sources.otlp.step import Outline
-from ledger.sources.otlp.telling import header
+from ledger.sources.otlp.to_events import header
 from ledger.sources.otlp.values import slug
 
 # The target of a handoff starts as its source ends. In microseconds.

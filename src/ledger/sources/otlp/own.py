@@ -4,8 +4,8 @@ import json
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event
-from ledger.events.division import Fields
-from ledger.events.lines import parse_event
+from ledger.events.parsing import parse_event
+from ledger.events.serialization import Fields
 from ledger.sources.otlp.span import Span
 
 SCOPE = "delegation-ledger"

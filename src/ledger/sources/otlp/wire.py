@@ -14,7 +14,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from ledger.errors import InvalidEvent
 from ledger.sources.otlp.span import Attributes, Link, Span, SpanEvent
-from ledger.sources.records import MISSHAPEN, describe, parse_json
+from ledger.sources.records import SHAPE_ERRORS, describe, parse_json
 
 _STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
 _ID_FIELDS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
@@ -51,7 +51,7 @@ def decode_document(document: Any) -> Decoded:
     try:
         _respell(document)
         json_format.ParseDict(document, request, ignore_unknown_fields=True)
-    except (json_format.ParseError, *MISSHAPEN) as error:
+    except (json_format.ParseError, *SHAPE_ERRORS) as error:
         raise InvalidEvent(f"not an OTLP trace request in JSON: {error!s:.300}") from None
     return _spans_of(request)
 

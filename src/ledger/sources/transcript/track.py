@@ -19,9 +19,9 @@ from ledger.events import (
     UsageRecorded,
     ids,
 )
-from ledger.runtimes import Runtime
 from ledger.sources.reader import Header, ImportContext, Reading
 from ledger.sources.records import as_name, guarded, lookup
+from ledger.sources.runtimes import Runtime
 from ledger.sources.transcript.items import (
     Answered,
     Called,

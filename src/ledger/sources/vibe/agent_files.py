@@ -8,7 +8,7 @@ from pathlib import Path
 from ledger.events import Definition
 from ledger.sources.folders import local_folder
 from ledger.sources.reader import Remark
-from ledger.sources.records import MISSHAPEN, Unreadable, describe, read_toml
+from ledger.sources.records import SHAPE_ERRORS, Unreadable, describe, read_toml
 from ledger.sources.transcript.definitions import Agent, definition_among, imported_namesakes
 from ledger.sources.transcript.items import Described, Place
 from ledger.sources.vibe.authority import declared_authority
@@ -28,7 +28,7 @@ def read_agent_file(path: Path) -> Agent | None:
             path=str(path),
         )
         return definition, declared_authority(settings)
-    except MISSHAPEN as error:
+    except SHAPE_ERRORS as error:
         raise Unreadable(path, None, describe(error)) from None
 
 

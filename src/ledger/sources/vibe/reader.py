@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ledger.sources.reader import Bookmark, Reader, Reading
-from ledger.sources.records import MISSHAPEN, Unreadable, guarded
+from ledger.sources.records import SHAPE_ERRORS, Unreadable, guarded
 from ledger.sources.transcript.assembler import Assembler
 from ledger.sources.transcript.patience import Patience
 from ledger.sources.transcript.track import Format
@@ -49,7 +49,7 @@ class VibeReader(Reader):
         """A child's reading also depends on its parent's files, which are the parent's originals."""
         try:
             task, _ = self._layout(log).read(log.absolute())
-        except (Unreadable, *MISSHAPEN):  # The reading has said why.
+        except (Unreadable, *SHAPE_ERRORS):  # The reading has said why.
             return {}
         return {path: task for path in self.files(log) if path.is_relative_to(log.parent)}
 

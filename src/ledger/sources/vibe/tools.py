@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ledger.runtimes import runtimes
 from ledger.sources.records import Record, as_name
+from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.items import questions_and_answers
 from ledger.sources.vibe.task import RUNTIME
 

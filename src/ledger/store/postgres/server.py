@@ -47,7 +47,7 @@ class Postgres(Database[PostgresConnection]):
         self._was_found = False
 
     def exists(self) -> bool:
-        with self._turn, self._explained("read"):
+        with self._lock, self._explained("read"):
             if not self._was_found:
                 self._was_found, has_schema = self._live(_EXISTS).fetchone()
                 if not has_schema:  # Else a ledger that the role may not use would look empty.
@@ -63,7 +63,7 @@ class Postgres(Database[PostgresConnection]):
                 )
 
     def scrub(self) -> bool:
-        with self._turn, self._explained("clean"):
+        with self._lock, self._explained("clean"):
             self._live("SET lock_timeout = '20s'")
             try:
                 self._connection().execute(f"VACUUM FULL {', '.join(definitions.ERASABLE)}")
@@ -74,7 +74,7 @@ class Postgres(Database[PostgresConnection]):
             return True
 
     def bytes_elsewhere(self) -> int:
-        with self._turn, self._explained("read"):
+        with self._lock, self._explained("read"):
             sizes = (f"pg_total_relation_size(to_regclass('{table}'))" for table in metadata.tables)
             return int(self._live(f"SELECT {' + '.join(sizes)}").fetchone()[0] or 0)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger.sources.reader import Caveat, Problem, Unrecognised
-from ledger.sources.records import MISSHAPEN, Record, Unreadable, describe, lookup
+from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, describe, lookup
 from ledger.sources.vibe.task import task_of
 from ledger.sources.vibe.unified.context import ModelContext
 from ledger.sources.vibe.unified.history import History
@@ -62,7 +62,7 @@ class Session:
             load(*arguments)
         except Unreadable as error:
             self.remarks.append(error.problem)
-        except MISSHAPEN as error:
+        except SHAPE_ERRORS as error:
             self.remarks.append(Problem(path, line, describe(error)))
         else:
             return True

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ledger.sources.reader import Problem
-from ledger.sources.records import MISSHAPEN, Unreadable, guarded
+from ledger.sources.records import SHAPE_ERRORS, Unreadable, guarded
 from ledger.sources.transcript.items import Items, NotUnderstood, Place
 from ledger.sources.vibe.unified.dialogue import Dialogue
 from ledger.sources.vibe.unified.entries import read_entries
@@ -68,7 +68,7 @@ class UnifiedStore:
             folder = member(child.folder.parent, child.parent_id)
             sizes = frozenset((path.name, path.stat().st_size) for path in folder.glob("journal/*"))
             return self._load_parent(folder, sizes)
-        except (Unreadable, OSError, *MISSHAPEN):
+        except (Unreadable, OSError, *SHAPE_ERRORS):
             return None  # The child says that it has none, and the parent's own reading says why.
 
 

@@ -1,1 +1,0 @@
-"""Feeds DuckDB, runs queries/, and returns typed results."""

@@ -1,0 +1,138 @@
+"""What a write did to a file, as its arguments tell it."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, get_args
+
+from ledger.paths import is_windows, windows_key
+from ledger.sources.runtimes import EditFormat, EditKind, runtimes
+
+LineMatch = Literal["added", "part", "whole_file", "unreadable"]
+
+_PATCH_SECTION = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: ", re.MULTILINE)
+_SEARCH_REPLACE = re.compile(
+    r"^<{5,} SEARCH\r?\n(.*?)^={5,}\r?\n(.*?)^>{5,} REPLACE", re.MULTILINE | re.DOTALL
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    before: str | None
+    """Null where the text replaced all that was there, unseen."""
+    after: str
+    whole_lines: bool = True
+    """False if the texts may begin and end in the middle of a line."""
+
+
+def changes_of(tool: str, arguments: Any, target: str) -> list[Change] | None:
+    """The changes that a call made to its target. None if its arguments are missing, or in no known format.
+
+    Every runtime's formats are tried, since programs that record their own calls borrow them.
+    """
+    for candidate in _formats():
+        if candidate.tool in (None, tool):
+            changes = _read(candidate, tool, arguments, target)
+            if changes is not None:
+                return changes or None
+    return None
+
+
+@cache
+def _formats() -> list[EditFormat]:
+    """All formats in the order of `EditKind`, which has the more specific first."""
+    formats = dict.fromkeys(each for runtime in runtimes().values() for each in runtime.edit_formats)
+    return sorted(formats, key=lambda each: get_args(EditKind).index(each.kind))
+
+
+def _read(edit_format: EditFormat, tool: str, arguments: Any, target: str) -> list[Change] | None:
+    """The changes in arguments of this format. None if they have another."""
+    named = arguments if isinstance(arguments, dict) else {}
+    content = named.get(edit_format.argument) if edit_format.argument else arguments
+    match edit_format.kind, content:
+        case "replacement", str(after) if isinstance(before := named.get(edit_format.old_argument), str):
+            return [Change(before, after, whole_lines=False)]
+        case "edit_list", list(edits):
+            return [change for edit in edits for change in changes_of(tool, edit, target) or ()]
+        case "search_replace", str(blocks):
+            return [Change(old, new, whole_lines=False) for old, new in _SEARCH_REPLACE.findall(blocks)]
+        case "whole_file", str(text):
+            return [Change(None, text)]
+        case "file_changes", dict(files):
+            return _of_file({path: _reported(change) for path, change in files.items()}, target)
+        case "patch", str(patch):
+            return _of_file(_patched(patch), target)
+    return None
+
+
+def match_line(changes: list[Change] | None, line: str) -> LineMatch | None:
+    """How the changes brought in this unindented line. None if they did not, or only kept it."""
+    if changes is None:
+        return "unreadable"
+    edits = [(_lines(change.before), _lines(change.after)) for change in changes if change.before is not None]
+    if sum(after.count(line) - before.count(line) for before, after in edits) > 0:
+        return "added"
+    if any(change.before is None and line in _lines(change.after) for change in changes):
+        return "whole_file"
+    return "part" if any(_wrote_part(change, line) for change in changes) else None
+
+
+def keeps_line(changes: list[Change] | None, line: str) -> bool:
+    """Whether a file that had this line is sure to have it still."""
+    if changes is None:
+        return False
+    return all(
+        line in _lines(change.after)
+        or (change.before is not None and not any(old in line for old in _lines(change.before) if old))
+        for change in changes
+    )
+
+
+def _wrote_part(change: Change, line: str) -> bool:
+    """Only the first and the last line of a replacement can be part of a longer one."""
+    if change.whole_lines:
+        return False
+    before, after = _lines(change.before or ""), _lines(change.after)
+    if len(after) == 1:
+        parts = [(after[0], after[0] in line)]
+    else:
+        parts = [(after[0], line.endswith(after[0])), (after[-1], line.startswith(after[-1]))]
+    return any(fits and part not in ("", line, *before) for part, fits in parts)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n")]
+
+
+def _of_file(by_path: dict[str, Change | None], target: str) -> list[Change]:
+    """A patch may name its files relative to a folder. Then the longest name that fits is the target's."""
+    if is_windows(target):
+        by_path, target = {windows_key(path): each for path, each in by_path.items()}, windows_key(target)
+    fitting = [path for path in by_path if f"/{target}".endswith("/" + re.sub(r"^(\.*/)+", "", path))]
+    change = by_path[max(fitting, key=len)] if fitting else None
+    return [change] if change else []
+
+
+def _patched(patch: str) -> dict[str, Change | None]:
+    changes: dict[str, Change | None] = {}
+    for section in _PATCH_SECTION.split(patch)[1:]:
+        path, _, diff = section.partition("\n")
+        for name in (path, *re.findall(r"^\*\*\* Move to: (.+)", diff, re.MULTILINE)):
+            changes[name.strip()] = _from_diff(diff)
+    return changes
+
+
+def _reported(change: Any) -> Change | None:
+    match change:
+        case {"type": "add", "content": str(text)} | {"add": {"content": str(text)}}:
+            return Change("", text)
+        case {"type": "delete", "content": str(text)} | {"delete": {"content": str(text)}}:
+            return Change(text, "")
+        case {"unified_diff": str(diff)} | {"update": {"unified_diff": str(diff)}}:
+            return _from_diff(diff[max(diff.find("@@"), 0) :])
+    return None
+
+
+def _from_diff(diff: str) -> Change:
+    removed, added = ("\n".join(re.findall(rf"^[{sign}](.*)", diff, re.MULTILINE)) for sign in "-+")
+    return Change(removed, added)

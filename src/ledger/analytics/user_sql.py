@@ -1,0 +1,87 @@
+"""Runs a user's SQL. DuckDB spells each value, so every type comes out whole, without a library."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+
+import duckdb
+from duckdb.sqltypes import DuckDBPyType
+
+from ledger.audit.findings import run_rules
+from ledger.chain import duck
+from ledger.chain.warehouse import Scope, Warehouse, users_errors
+from ledger.errors import InvalidQuery
+
+Cells = tuple[str | None, ...]
+
+_NUMERIC = re.compile(r"u?(tiny|small|big|huge)int|u?integer|bignum|decimal|float|double")
+_NESTED = {"list", "array", "struct", "tuple", "map"}
+_ROWS_PER_FETCH = 2048
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    numeric: bool
+
+
+@dataclass(frozen=True)
+class Selection:
+    columns: list[Column]
+    rows: Iterator[Cells]
+    """Fetched as they are read, so the warehouse must stay open."""
+
+
+def select(
+    warehouse: Warehouse, sql: str, parameters: Mapping[str, str] | None = None, *, as_json: bool = False
+) -> Selection:
+    """Each cell is text, or JSON text if so asked, or None for null."""
+    sql = warehouse.only_select(sql)
+    values = {name: duck.escaped(value) for name, value in (parameters or {}).items()}
+    _check_inputs(warehouse, sql, values)
+    with users_errors():
+        relation = _bind(warehouse, sql, values)
+        columns = [
+            Column(name, numeric=bool(_NUMERIC.fullmatch(kind.id)))
+            for name, kind in zip(relation.columns, relation.types, strict=True)
+        ]
+        # By number, because names may repeat.
+        cells = (_spelled(f"#{number}", kind, as_json) for number, kind in enumerate(relation.types, 1))
+        cursor = warehouse.connection.execute(f"SELECT {', '.join(cells)} FROM (\n{sql}\n)", values)
+        first = cursor.fetchmany(_ROWS_PER_FETCH)  # Most errors show here, before anything is printed.
+    return Selection(columns, chain(first, _rest(cursor)))
+
+
+def _check_inputs(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> None:
+    """A parameter or a filter that had no effect would give an answer to another question."""
+    wanted = warehouse.connection.extract_statements(sql)[0].named_parameters
+    if unknown := sorted(values.keys() - wanted):
+        raise InvalidQuery(
+            f"the query has no parameter {unknown[0]}; it has {', '.join(sorted(wanted)) or 'none'}"
+        )
+    if missing := sorted(wanted - values.keys()):
+        raise InvalidQuery(f"the query needs --param {missing[0]}=VALUE")
+    if warehouse.scope != Scope() and not re.search(r"\bscope\b", sql, re.IGNORECASE):
+        raise InvalidQuery("filters only fill the table `scope`; add JOIN scope USING (task) to the query")
+
+
+def _bind(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> duckdb.DuckDBPyRelation:
+    """The rules take time, so they run only if the query names something that is not there yet."""
+    try:
+        return warehouse.connection.sql(sql, params=values)
+    except duckdb.CatalogException:
+        run_rules(warehouse)
+        return warehouse.connection.sql(sql, params=values)
+
+
+def _spelled(cell: str, kind: DuckDBPyType, as_json: bool) -> str:
+    if kind.id.startswith("timestamp"):  # All are in UTC.
+        cell = rf"regexp_replace({cell}::VARCHAR, '^(\S+) ([\d:.]+)(\+00)?$', '\1T\2Z')"
+    return f"to_json({cell})::VARCHAR" if as_json or kind.id in _NESTED else f"{cell}::VARCHAR"
+
+
+def _rest(cursor: duck.Connection) -> Iterator[Cells]:
+    with users_errors():
+        while rows := cursor.fetchmany(_ROWS_PER_FETCH):
+            yield from rows

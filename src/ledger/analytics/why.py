@@ -1,0 +1,166 @@
+"""Which tasks wrote a file or one of its lines, and under which instructions."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path, PureWindowsPath
+from typing import Literal
+
+from ledger.analytics.edits import Change, LineMatch, changes_of, keeps_line, match_line
+from ledger.chain.duck import Row, escaped, query
+from ledger.chain.warehouse import Warehouse
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """A line of the file as it is on disk now."""
+
+    number: int
+    text: str | None = None
+    occurrences: int | None = None
+    """How many lines of the file have this text."""
+    unknown_because: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instruction:
+    task: str
+    agent: str | None
+    revision: int | None
+    position: int | None
+    instructions: str | None
+    instructions_state: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Touch:
+    """A call that was aimed at the file, or names it."""
+
+    task: str
+    agent: str | None
+    project: str | None
+    position: int
+    time: datetime | None
+    tool: str
+    outcome: str | None
+    wrote: Literal["yes", "possibly", "no", "other_lines"]
+    file: str | None
+    mention: str | None
+    """The argument that names the file, if the call's targets do not."""
+    changes: list[Change] | None
+    chain: list[Instruction]
+    line_match: LineMatch | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Why:
+    path: str
+    line: Line | None
+    files: list[str]
+    """The recorded files that the path was taken to mean."""
+    exact: bool
+    """False if these only end like the path."""
+    other_files: list[str]
+    """They end like the path too, and were passed over for the exact one."""
+    writes: list[Touch]
+    possible: list[Touch]
+    not_written: list[Touch]
+    other_writes: int
+    """Edits of the file that did not bring in the line's text."""
+    unplaced_writes: int
+    """Writes anywhere in the log whose file is not recorded, or was erased."""
+
+
+def why(warehouse: Warehouse, path: Path, line_number: int | None = None) -> Why:
+    line = None if line_number is None else _read_line(path, line_number)
+    text = line.text if line and not line.unknown_because else None
+    exact, alike = _recorded_files(warehouse, path)
+
+    warehouse.connection.execute(query("schema/argument_texts"))
+    calls = warehouse.rows(query("why/calls"), {"files": exact or alike, "name": _name_of(path)})
+    chains = _chains(warehouse, [call["position"] for call in calls])
+    touches = [_touch(call, chains[call["position"]]) for call in calls]
+    if text:
+        touches = list(_matched(touches[::-1], text))[::-1]
+
+    return Why(
+        path=str(path),
+        line=line,
+        files=exact or alike,
+        exact=bool(exact),
+        other_files=alike if exact else [],
+        writes=[touch for touch in touches if touch.wrote == "yes"],
+        possible=[touch for touch in touches if touch.wrote == "possibly"],
+        not_written=[touch for touch in touches if touch.wrote == "no"],
+        other_writes=sum(touch.wrote == "other_lines" for touch in touches),
+        unplaced_writes=warehouse.rows(query("why/unplaced"))[0]["writes"],
+    )
+
+
+def _name_of(path: Path) -> str:
+    """The file's own name. A backslash separates folders, unless a file here has it in its name."""
+    return path.name if os.path.lexists(path) else PureWindowsPath(path).name or path.name
+
+
+def _read_line(path: Path, number: int) -> Line:
+    try:
+        if not path.is_file():
+            return Line(number=number, unknown_because="there is no such file here")
+        content = path.read_bytes().decode("utf-8-sig", errors="replace")
+    except OSError as error:
+        return Line(number=number, unknown_because=f"the file cannot be read ({error.strerror})")
+    lines = [line.strip() for line in content.removesuffix("\n").split("\n")]
+    if not 1 <= number <= len(lines):
+        return Line(number=number, unknown_because=f"the file's lines are 1 to {len(lines):,}")
+    if text := lines[number - 1]:
+        return Line(number=number, text=text, occurrences=lines.count(text))
+    return Line(number=number, text=text, unknown_because="it is blank")
+
+
+def _recorded_files(warehouse: Warehouse, path: Path) -> tuple[list[str], list[str]]:
+    """Those that are this very path, and those that end alike."""
+    here = [escaped(os.path.normpath(path.absolute())), escaped(os.path.realpath(path))]
+    rows = warehouse.rows(query("why/files"), {"path": str(path), "here": here})
+    return [row["file"] for row in rows if row["exact"]], [row["file"] for row in rows if not row["exact"]]
+
+
+def _chains(warehouse: Warehouse, positions: list[int]) -> dict[int, list[Instruction]]:
+    chains = defaultdict(list)
+    for row in warehouse.rows(query("why/instructions"), {"positions": positions}):
+        call = row.pop("call")
+        chains[call].append(Instruction(**row))
+    return chains
+
+
+def _touch(call: Row, chain: list[Instruction]) -> Touch:
+    target = call["target"]
+    changes = changes_of(call["tool"], json.loads(call["arguments"] or "null"), target) if target else None
+    return Touch(
+        **{name: value for name, value in call.items() if name not in ("target", "arguments")},
+        changes=changes,
+        chain=chain,
+    )
+
+
+def _matched(oldest_first: list[Touch], line: str) -> Iterator[Touch]:
+    """Narrows what each call did to the file down to what it did to the line."""
+    has_line: dict[str | None, bool] = {}
+    for touch in oldest_first:
+        match = match_line(touch.changes, line) if touch.file else None
+        had_line = has_line.get(touch.file, False)
+        if touch.wrote == "yes":
+            wrote_it = match in ("added", "whole_file")
+            has_line[touch.file] = wrote_it or (had_line and keeps_line(touch.changes, line))
+        elif touch.wrote == "possibly":
+            has_line.clear()
+
+        if touch.file and (match is None or (match == "whole_file" and had_line)):
+            if touch.wrote == "yes":
+                yield replace(touch, wrote="other_lines")
+        elif touch.wrote == "yes" and match in ("part", "unreadable"):
+            yield replace(touch, line_match=match, wrote="possibly")
+        else:
+            yield replace(touch, line_match=match)

@@ -1,0 +1,1 @@
+"""Holds the log to a policy: rules, findings, acknowledgements and the report."""

@@ -1,0 +1,87 @@
+"""What a report says in sentences, the same in every format. None of it is recorded text."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+from ledger.audit.findings import Audit
+from ledger.config.policy import Policy
+from ledger.render.text import counted
+
+LIMITS = (
+    "The log knows only what was reported to it. An agent that did not report does not appear here.",
+    "The log observes and enforces nothing. What a shell command did is unknown unless its source says.",
+    "Names and times are as their sources gave them. The ledger has not authenticated them.",
+    "Recorded text may hold personal data, and secrets of a shape that redaction does not know.",
+)
+ROOT_CAVEAT = (
+    "The root proves something only against a copy kept elsewhere, away from whoever can write the log. "
+    "A signed checkpoint is such a copy. This report is signed only as part of an evidence pack. "
+    "The root is the one that the log states for all its entries, in scope or not; it was not recomputed."
+)
+FRAMEWORK_CAVEAT = (
+    "Evidence relevant to each clause, by an engineering reading of December 2026. "
+    "It is not legal advice, and does not say that any requirement is met."
+)
+
+
+@dataclass(frozen=True)
+class Summary:
+    headline: str
+    qualifications: list[str]
+    """What must be known before the headline is relied on."""
+
+
+def summarise(audit: Audit, policy: Policy) -> Summary:
+    if not audit.tasks and not any(rule.checked or rule.not_checkable for rule in audit.rules):
+        return Summary(
+            "Nothing was audited: there is no task in this scope.",
+            ["An empty scope is not a clean record. Agents may have run without reporting to this log."],
+        )
+    return Summary(_headline(audit), _qualifications(audit, policy))
+
+
+def policy_changes(policy: Policy) -> list[str]:
+    """Each departure from the defaults that can change what is found, or how grave it looks."""
+    changed = policy.limits.model_dump(exclude_defaults=True)
+    changes = [f"limit {name}: {json.dumps(value)}" for name, value in changed.items()]
+    if policy.continuations is not None:
+        changes.append(f"messages that change nothing: {json.dumps(policy.continuations)}")
+    for name, rule in policy.rules.items():
+        if not rule.enabled:
+            changes.append(f"rule {name}: switched off")
+        if rule.enabled and rule.severity:
+            changes.append(f"rule {name}: severity {rule.severity}")
+        if rule.enabled and (rule.sql or rule.file):
+            changes.append(f"rule {name}: defined by the policy's own SQL")
+    return changes
+
+
+def _headline(audit: Audit) -> str:
+    if not any(rule.checked for rule in audit.rules):
+        return "No rule could check anything in this scope."
+    if not audit.findings:
+        return "No open findings in what could be checked."
+    severity, gravest = next(iter(Counter(finding.severity for finding in audit.findings).items()))
+    found = counted(len(audit.findings), "open finding")
+    if severity == "info":
+        return f"{found}, for information only."
+    share = "" if gravest == len(audit.findings) else f"{gravest:,} of them "
+    return f"{found}, {share}of {severity} severity."
+
+
+def _qualifications(audit: Audit, policy: Policy) -> list[str]:
+    checked = sum(rule.checked for rule in audit.rules)
+    unchecked = sum(rule.not_checkable for rule in audit.rules)
+    sentences = [f"{counted(len(audit.rules), 'rule')} made {counted(checked, 'check')}."]
+    if unchecked:
+        sentences.append(f"{unchecked:,} more could not be made, because the log lacks the facts.")
+    if audit.acknowledged:
+        sentences.append(f"Acknowledgements closed {counted(len(audit.acknowledged), 'finding')}.")
+    if audit.switched_off:
+        sentences.append(f"The policy switched off {counted(len(audit.switched_off), 'rule')}.")
+    elif policy_changes(policy):
+        sentences.append("The policy departs from the defaults.")
+    if skipped := sum(audit.unknown_kinds.values()):
+        sentences.append(f"No rule read {counted(skipped, 'event')} of a kind unknown to this version.")
+    return [*sentences, "Only what was reported to the log is covered."]

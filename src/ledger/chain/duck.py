@@ -1,0 +1,98 @@
+"""DuckDB connections with the SQL of queries/, and rows out of them."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import duckdb
+
+from ledger.chain import runtime_facts
+
+Connection = duckdb.DuckDBPyConnection
+Row = dict[str, Any]
+
+# Each rests only on those before it.
+CHAIN_VIEWS = (
+    "event_order",
+    "timeline",
+    "spawns",
+    "tasks",
+    "revisions",
+    "tool_calls",
+    "links",
+    "deliveries",
+    "arrivals",
+    "bounds",
+    "verdicts",
+    "chains",
+    "results",
+    "drafts",
+    "unjudged",
+)
+
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",  # Spilling would leave recorded text in files that nobody knows of.
+}
+
+
+@cache
+def query(name: str) -> str:
+    return files("ledger_queries").joinpath(f"{name}.sql").read_text(encoding="utf-8")
+
+
+def queries_in(folder: str) -> dict[str, str]:
+    names = sorted(file.name for file in files("ledger_queries").joinpath(folder).iterdir())
+    stems = (name.removesuffix(".sql") for name in names if name.endswith(".sql"))
+    return {stem: query(f"{folder}/{stem}") for stem in stems}
+
+
+def connect(**config: Any) -> Connection:
+    """In memory, with an empty `events` table."""
+    connection = duckdb.connect(config={**_CONFIG, **config})
+    connection.execute("SET enable_progress_bar = false")
+    connection.execute(query("schema/events"))
+    connection.execute(query("schema/macros"))
+    connection.execute(query("schema/paths"))
+    runtime_facts.define_macros(connection)
+    return connection
+
+
+def columns_of_events(connection: Connection) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in connection.execute("DESCRIBE events").fetchall()}
+
+
+def execute(
+    connection: Connection, statement: str, parameters: Mapping[str, object] | None = None
+) -> Connection:
+    return connection.execute(
+        statement, {name: _as_parameter(value) for name, value in (parameters or {}).items()}
+    )
+
+
+def rows(connection: Connection, statement: str, parameters: Mapping[str, object] | None = None) -> list[Row]:
+    cursor = execute(connection, statement, parameters)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, map(_with_zone, row), strict=True)) for row in cursor.fetchall()]
+
+
+def with_zones(row: Row) -> Row:
+    return {name: _with_zone(value) for name, value in row.items()}
+
+
+def escaped(text: str) -> str:
+    """One lone surrogate would fail a whole query, so DuckDB gets it spelled out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _as_parameter(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).replace(tzinfo=None)
+    return escaped(value) if isinstance(value, str) else value
+
+
+def _with_zone(value: object) -> object:
+    return value.replace(tzinfo=UTC) if isinstance(value, datetime) and not value.tzinfo else value

@@ -1,0 +1,53 @@
+"""Runs the views over one family's records, whatever the size of the log."""
+
+from collections.abc import Iterable, Mapping
+
+from ledger.chain import duck
+from ledger.chain.event_rows import EventRows
+from ledger.store import Record
+from ledger.store.forking import SharedConnection
+
+Questions = tuple[str, ...]
+
+
+class Engine(SharedConnection[duck.Connection]):
+    """On so few rows, planning takes most of the time, so a plan is made once and kept.
+
+    DuckDB plans again whatever reads a table, or gives a parameter to a macro or a table function. Hence the
+    events come as a plain parameter, and all views and questions form one statement.
+    """
+
+    def ask(
+        self, questions: Questions, records: Iterable[Record], parameters: Mapping[str, object] | None = None
+    ) -> list[list[duck.Row]]:
+        """The rows of each question. The content of tool calls is left out."""
+        with self._lock:
+            connection = self._connection()
+            feed = EventRows(self._columns)
+            given = {"lines": "\n".join(feed.lines(records, with_calls_content=False)), **(parameters or {})}
+            for name, value in given.items():
+                duck.execute(connection, f"SET VARIABLE {name} = $value", {"value": value})
+            arguments = ", ".join(f"{name} := getvariable('{name}')" for name in given)
+            try:
+                (answers,) = connection.execute(f"EXECUTE {self._plan(questions)}({arguments})").fetchall()
+            finally:
+                connection.execute("RESET VARIABLE lines")
+        return [[feed.restore(duck.with_zones(row)) for row in rows or ()] for rows in answers]
+
+    def _plan(self, questions: Questions) -> str:
+        if questions not in self._plans:
+            steps = {"events": EventRows(self._columns).rows_from("$lines")}
+            steps |= {view: duck.query(f"views/{view}") for view in duck.CHAIN_VIEWS}
+            views = ", ".join(f"{name} AS MATERIALIZED ({sql}\n)" for name, sql in steps.items())
+            # With one thread, a list keeps the order of its rows.
+            answers = ", ".join(f"(SELECT list(answer) FROM ({sql}\n) AS answer)" for sql in questions)
+            name = f"plan_{len(self._plans)}"
+            self._connection().execute(f"PREPARE {name} AS WITH {views} SELECT {answers}")
+            self._plans[questions] = name
+        return self._plans[questions]
+
+    def _connect(self) -> duck.Connection:
+        connection = duck.connect(threads=1)
+        self._columns = duck.columns_of_events(connection)
+        self._plans: dict[Questions, str] = {}
+        return connection

@@ -1,0 +1,1 @@
+"""Settings, policy and environment. Hooks load this, so it knows no database."""

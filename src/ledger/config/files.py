@@ -1,0 +1,36 @@
+"""Reads the TOML files that users write."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from ledger.errors import InvalidSettings, translating_os_errors
+from ledger.events.fields import Model
+from ledger.events.parsing import explain
+
+M = TypeVar("M", bound=Model)
+
+
+def read_toml(shape: type[M], path: Path) -> M:
+    return parse_toml(shape, path, read_text(path))
+
+
+def parse_toml(shape: type[M], path: Path, text: str) -> M:
+    try:
+        return shape.model_validate(tomllib.loads(text), context={"folder": path.parent})
+    except ValidationError as error:
+        raise InvalidSettings(f"{path}: {explain(error)}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidSettings(f"{path} is not TOML: {error}") from None
+
+
+def read_text(path: Path) -> str:
+    with translating_os_errors(InvalidSettings, f"cannot read {path}"):
+        data = path.read_bytes()
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    try:
+        return data.decode(encoding).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise InvalidSettings(f"{path}: byte {error.start + 1} is not UTF-8") from None

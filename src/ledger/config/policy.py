@@ -1,0 +1,102 @@
+"""What an audit holds the log to: `policy.toml` in the ledger's folder, or a file of the user's choice."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, Field, ValidationInfo
+
+from ledger.config.chatter import Chatter, default_chatter
+from ledger.config.files import read_toml
+from ledger.events.fields import Count, Model
+
+Severity = Literal["info", "low", "medium", "high"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+# Not the question mark: "ok?" asks something.
+_FILLER = r"[ \t\r\n.,;:!…]"
+
+
+class Limits(Model):
+    """Rules read these from the one-row table `limits`. None leaves the rule's own default."""
+
+    subagents: Count | None = None
+    """Children of one task, in total."""
+    concurrent_subagents: Count | None = None
+    depth: Count | None = None
+    """Levels of delegation below a top task. 0 forbids delegation."""
+    result_bytes: Count | None = None
+    """For a child's result whose contract names no budget."""
+    evidence_stores: tuple[str, ...] = ()
+    """How the URIs of approved stores begin. The ledger's own is always approved."""
+
+
+def _beside_the_policy(file: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "."), os.path.expanduser(file))  # noqa: PTH111
+
+
+class RuleSettings(Model):
+    enabled: bool = True
+    severity: Severity | None = None
+    sql: str | None = None
+    file: Annotated[Path, AfterValidator(_beside_the_policy)] | None = None
+    meaning: str | None = None
+    advice: str | None = None
+
+
+class Policy(Model):
+    continuations: tuple[str, ...] | None = None
+    """The messages that change nothing. They replace the built-in chatter."""
+    limits: Limits = Limits()
+    rules: dict[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], RuleSettings] = Field(default_factory=dict)
+
+    @classmethod
+    def load(cls, home: Path, file: Path | None = None) -> "Policy":
+        usual = home / "policy.toml"
+        return read_toml(cls, file or usual) if file or os.path.lexists(usual) else cls()
+
+    @property
+    def chatter(self) -> Chatter:
+        """The phrases that apply if there are no `continuations`."""
+        return default_chatter()
+
+    @property
+    def continuation_pattern(self) -> str | None:
+        """Matches a lower-case message made of `continuations`. Python and DuckDB read it alike."""
+        if self.continuations is None:
+            return None
+        phrases = "|".join(re.escape(phrase.lower().strip()) for phrase in self.continuations)
+        return f"{_FILLER}*(?:{phrases})(?:{_FILLER}+(?:{phrases})){{0,4}}{_FILLER}*"
+
+    def is_substantive(self, instructions: str | None) -> bool:
+        """Whether a message may change the work. One that cannot be read may."""
+        if instructions is None:
+            return True
+        if pattern := self.continuation_pattern:
+            return not re.fullmatch(pattern, instructions.lower())
+        return not self.chatter.matches(instructions)
+
+    def dump_phrases(self) -> dict[str, Any]:
+        """The phrases in force, as a bundle holds them. A later version may have other defaults."""
+        if self.continuations is not None:
+            return {"continuations": self.continuations}
+        # Version 0.1 reads only `continuations`, and takes each literally.
+        literal = [phrase for phrase in self.chatter.confirmations if not {"(", "["} & set(phrase)]
+        return {"continuations": [*literal, *self.chatter.emoji], "chatter": self.chatter.model_dump()}
+
+    @staticmethod
+    def from_phrases(dumped: Mapping[str, Any]) -> "Policy":
+        """The policy that judges messages as the one did that gave `dump_phrases`."""
+        if "chatter" in dumped:
+            return _BundledPolicy(bundled_chatter=dumped["chatter"])
+        return Policy(continuations=dumped["continuations"])
+
+
+class _BundledPolicy(Policy):
+    bundled_chatter: Chatter
+
+    @property
+    def chatter(self) -> Chatter:
+        return self.bundled_chatter

@@ -1,0 +1,1 @@
+"""Corrects what an earlier edition of a reader recorded, by appending retractions and new events."""

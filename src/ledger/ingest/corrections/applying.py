@@ -1,0 +1,129 @@
+"""Appends what an import found, and counts it. In a dry run it only counts."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from ledger.errors import InvalidEvent
+from ledger.events import (
+    ContentErased,
+    Event,
+    EventRetracted,
+    SourceChanged,
+    SourceDamaged,
+    SourceReread,
+    TaskStarted,
+)
+from ledger.events.serialization import format_time
+from ledger.ingest.corrections.planning import Corrector, Plan, Rereading, Step
+from ledger.ingest.logs.summary import ImportSummary
+from ledger.store import ConcurrencyConflict, Log, Rejected
+from ledger.store.appending import Draft, draft
+from ledger.store.payloads import seal
+from ledger.store.transaction import Transaction
+
+BATCH = 500
+_MAY_REPEAT = "It was read after an erasure, and may repeat what was erased."
+
+Refuse = Callable[[Event, str], None]
+
+
+class Storing:
+    def __init__(self, log: Log, summary: ImportSummary) -> None:
+        self._log, self._summary = log, summary
+        self._rehearsed: set[str] = set()
+
+    def add(self, events: list[Event], writer: str, refuse: Refuse) -> None:
+        """An event that the log rejects costs no other."""
+        if self._summary.dry_run:
+            return self._rehearse(events)
+        while events:
+            try:
+                outcomes = self._log.append(events, writer=writer, compare_known=False)
+            except Rejected as rejection:
+                refuse(events.pop(rejection.index), str(rejection))
+                continue
+            for event, outcome in zip(events, outcomes, strict=True):
+                self._count(event, new=outcome.new)
+            break
+        return None
+
+    def correct(self, reading: Rereading, writer: str, refuse: Refuse) -> None:
+        """Make the record equal a new reading. After a kill, a new plan is the rest of the old one."""
+        while True:
+            with self._log.snapshot() as snapshot:
+                plan, erasures = (
+                    Corrector(snapshot, self._log.content_filter(), reading).plan(),
+                    snapshot.erasures(),
+                )
+            with suppress(ConcurrencyConflict):
+                return self._carry_out(plan, erasures, writer, refuse)
+
+    def _carry_out(self, plan: Plan, erasures: int, writer: str, refuse: Refuse) -> None:
+        steps = iter([*plan.steps, *(Step([event]) for event in plan.changes), *plan.news])
+        while batch := list(islice(steps, BATCH)):
+            if self._summary.dry_run:
+                self._rehearse([event for step in batch for event in step.events])
+                continue
+            with self._log.transaction() as transaction:
+                if transaction.erasures() != erasures:
+                    raise ConcurrencyConflict("something was erased meanwhile")
+                stored = [each for step in batch for each in _append(transaction, step, plan, writer, refuse)]
+            for event, new in stored:
+                self._count(event, new=new)
+        self._summary.known += plan.known
+
+    def _rehearse(self, events: list[Event]) -> None:
+        for event in events:
+            self._count(event, new=event.id not in self._rehearsed)
+            self._rehearsed.add(event.id)
+
+    def _count(self, event: Event, *, new: bool) -> None:
+        summary = self._summary
+        if not new:
+            summary.known += 1
+        elif isinstance(event, SourceChanged):
+            summary.changed += 1
+        elif isinstance(event, EventRetracted):
+            summary.retracted += 1
+        elif isinstance(event, SourceReread):
+            summary.corrected_tasks.append(event.task)
+        elif not isinstance(event, SourceDamaged):
+            summary.added += 1
+            summary.new_tasks += isinstance(event, TaskStarted) and not event.corrects
+
+
+def _append(
+    log: Transaction, step: Step, plan: Plan, writer: str, refuse: Refuse
+) -> Iterator[tuple[Event, bool]]:
+    event = step.events[-1]
+    if log.with_id(event.id):
+        yield event, False
+        return
+    try:
+        content_filter = (
+            replace(log.content_filter, structure_only=True) if step.structure_only else log.content_filter
+        )
+        *others, last = *draft(step.events[:-1], log.content_filter), *draft([event], content_filter)
+        drafts = [*others, *_without_erased_content(log, last, step, plan)]
+        log.append(drafts, writer=writer)
+    except InvalidEvent as error:
+        refuse(event, str(error))
+    else:
+        yield from ((each, True) for each in step.events)
+
+
+def _without_erased_content(log: Transaction, new: Draft, step: Step, plan: Plan) -> list[Draft]:
+    """What a log held before an erasure may repeat the erased text, so of that only the structure is new."""
+    event, earlier = new.event, step.content_of
+    if earlier and earlier.content_state != "erased":
+        return [
+            new._replace(content=earlier.content, payload=seal(earlier.content) if earlier.content else None)
+        ]
+    is_found = not (event.corrects or isinstance(event, EventRetracted | SourceChanged))
+    is_old = plan.erased_at and (not event.time or format_time(event.time) <= plan.erased_at)
+    if not (earlier or (is_found and is_old and new.content.keys() - {"source"})):
+        return [new]
+    note = ContentErased(task=event.task, events=(event.id,), reason=_MAY_REPEAT)
+    return [new.erased(), *draft([note], log.content_filter)]

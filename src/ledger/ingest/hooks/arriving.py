@@ -1,0 +1,74 @@
+"""Finds the answers that are reaching a parent right now, and what to tell it about them."""
+
+import hashlib
+import time
+from collections.abc import Collection
+from contextlib import closing
+
+from ledger.chain.engine import Engine
+from ledger.chain.model import Answer, Trace
+from ledger.chain.trace import trace
+from ledger.config.environment import ledger_url
+from ledger.config.policy import Policy
+from ledger.ingest.hooks.files import HookFiles
+from ledger.ingest.hooks.firing import Firing
+from ledger.ingest.hooks.notes import note_on, note_on_unlinked
+from ledger.ingest.logs.importing import Options, import_logs
+from ledger.sources.hooks import Arrival
+from ledger.store import Log
+
+# A hook can fire a moment before the child's last line is written.
+_SECONDS_BEFORE_EACH_LOOK = (0, 0.2, 0.6)
+
+
+def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> list[str]:
+    """`answered` names the children that are known to have just finished."""
+    policy = Policy.load(firing.home)
+    senders = frozenset(answered) if arrival.senders is None else arrival.senders
+    with closing(Log(firing.home, ledger_url())) as log, closing(Engine()) as engine:
+        for seconds in _SECONDS_BEFORE_EACH_LOOK:
+            time.sleep(seconds)
+            logs = firing.logs()
+            if not logs or import_logs(log, logs, Options(repeat_troubles=False)).excluded:
+                return []
+            recipient = trace(log, engine, arrival.recipient)
+            finished = [
+                task for _, task in recipient.walk() if task.source_id in senders and task.status != "running"
+            ]
+            if len(finished) == len(senders):
+                break
+    arriving = {answer.result: answer for task in finished for answer in _latest_answer(task)}
+    if arrival.senders is None:
+        waiting = (
+            answer for child in recipient.children for answer in child.results if answer.delivered is False
+        )
+        arriving |= {answer.result: answer for answer in waiting}
+    notes = {
+        result: note
+        for result, answer in arriving.items()
+        if (note := note_on(answer, recipient, _said_before(answer, arrival), policy))
+    }
+    if (child := arrival.unlinked) and (note := note_on_unlinked(child, recipient, arrival.said, policy)):
+        notes[child.call] = note
+    return _not_given_yet(notes, firing, recipient)
+
+
+def _not_given_yet(notes: dict[str, str], firing: Firing, recipient: Trace) -> list[str]:
+    """An answer can pass several hooks. Its note is repeated only if it has more to say."""
+    files = HookFiles(str(firing.home))
+    return [
+        note
+        for result, note in notes.items()
+        if files.claim_note(recipient.task, hashlib.sha256(f"{result} {note}".encode()).hexdigest())
+    ]
+
+
+def _latest_answer(task: Trace) -> tuple[Answer, ...]:
+    """A turn that failed has none, and the answer before it is old news."""
+    return task.results[-1:] if task.status == "completed" else ()
+
+
+def _said_before(answer: Answer, arrival: Arrival) -> list[str]:
+    """What the human says now comes before the answer only if that is still on its way."""
+    in_log = [revision.instructions for revision in answer.chain[-1].since[-1:]]
+    return [] if answer.delivered else [text for text in arrival.said if text not in in_log]

@@ -1,0 +1,39 @@
+"""Keeps the readings of the logs that are being written, so that a watcher reads only what is new.
+
+They hold the logs' text unredacted, and so never leave the memory.
+"""
+
+import time
+from dataclasses import dataclass
+
+from ledger.config.settings import Projects
+from ledger.ingest.logs.finding import FoundLog
+from ledger.sources.reader import Bookmark
+from ledger.store import ImportCursor
+
+_MOST_KEPT = 16
+_SECONDS_OF_SILENCE = 3600
+
+
+@dataclass(frozen=True)
+class _Kept:
+    bookmark: Bookmark
+    events: int
+    projects: Projects
+
+
+class Bookmarks:
+    def __init__(self) -> None:
+        self._kept: dict[str, _Kept] = {}
+
+    def take(self, log: FoundLog, cursor: ImportCursor | None, projects: Projects) -> Bookmark | None:
+        """A reading that fails is not kept again, so the next one starts afresh."""
+        kept = self._kept.pop(log.key, None)
+        is_in_ledger = kept and cursor and cursor.events >= kept.events  # It may have been restored since.
+        return kept.bookmark if kept and is_in_ledger and kept.projects == projects else None
+
+    def keep(self, log: FoundLog, bookmark: Bookmark, cursor: ImportCursor, projects: Projects) -> None:
+        if bookmark.state and time.time() - log.stamp()[1] < _SECONDS_OF_SILENCE:
+            self._kept[log.key] = _Kept(bookmark, cursor.events, projects)
+            if len(self._kept) > _MOST_KEPT:
+                del self._kept[next(iter(self._kept))]

@@ -1,0 +1,100 @@
+"""Records that a source is damaged, or was edited after its import. What was imported stays as it was."""
+
+from collections.abc import Iterable, Iterator
+
+from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
+from ledger.events.event import FIRST_EDITION
+from ledger.events.ids import correction_id, retraction_id
+from ledger.events.serialization import as_fields
+from ledger.redaction.filter import ContentFilter
+from ledger.sources.reader import Problem
+from ledger.store import Record, Snapshot
+
+READ_KINDS = {
+    *("task.started", "task.spawned", "task.described", "task.revised", "task.rewound", "task.ended"),
+    *(
+        "tool.called",
+        "tool.returned",
+        "usage.recorded",
+        "result.returned",
+        "result.delivered",
+        "source.damaged",
+    ),
+}
+"""The kinds of event that a reader finds in a log."""
+_WORDS = ("text", "arguments", "output")
+
+
+def edit(event: Event, known: Record, content_filter: ContentFilter) -> SourceChanged | None:
+    """An erased event has lost its fingerprint, so its text never comes back this way."""
+    before = fingerprint_of(known)
+    now = event.source and event.source.fingerprint
+    if not before or not now or before == now:
+        return None
+    if is_rewritten(event, known) and _says_the_same(event, known, content_filter):
+        return None
+    # With the erasable salt in it, this id does not let anyone test a guess at the text.
+    change = event_id(event.task, "source.changed", event.id, (known.salt or b"").hex(), now)
+    return SourceChanged(
+        task=event.task, id=change, event=event.id, found=as_fields(event), source=event.source
+    )
+
+
+def layout_of(fingerprint: str) -> str:
+    """The name of the runtime's rewriting that a record has been through. Empty if there was none."""
+    return fingerprint.rpartition(":")[0]
+
+
+def _says_the_same(event: Event, known: Record, content_filter: ContentFilter) -> bool:
+    """A rewriting spells a record anew, so only its words can be compared. They may have had a preamble."""
+    _, content = content_filter.divide(event)
+    instructions = known.content.get("instructions", "").endswith(content.get("instructions", ""))
+    return instructions and all(known.content.get(name) == content.get(name) for name in _WORDS)
+
+
+def fingerprint_of(known: Record) -> str | None:
+    fingerprint: str | None = known.content.get("source", {}).get("fingerprint")
+    return fingerprint
+
+
+def is_rewritten(event: Event, known: Record) -> bool:
+    """Whether the runtime has rewritten the log between the two readings."""
+    now = event.source and event.source.fingerprint
+    return layout_of(fingerprint_of(known) or "") != layout_of(now or "")
+
+
+def removals(log: Snapshot, vanished: Iterable[str], edition: int) -> Iterator[SourceChanged]:
+    found = (latest_version(log, event, edition) for event in vanished)
+    for known in sorted(filter(None, found), key=lambda record: record.position):
+        if "source" in known.content and not log.with_id(retraction_id(known.task, known.event_id)):
+            yield removal(known, edition)
+
+
+def removal(known: Record, edition: int = FIRST_EDITION) -> SourceChanged:
+    """An earlier edition may have made the same claim falsely, so a later one gives its own another id."""
+    task, event, source = known.task, known.event_id, known.content["source"]
+    return SourceChanged(
+        task=task,
+        id=event_id(task, "source.changed", event, "removed", *[edition] * (edition > FIRST_EDITION)),
+        event=event,
+        change="removed",
+        source=Source(path=source["path"], line=source.get("line")),
+    )
+
+
+def latest_version(log: Snapshot, event: str, edition: int) -> Record | None:
+    """The entry for an event, as the editions of its reader up to this one have corrected it."""
+    first = log.with_id(event)
+    later = range(edition, first.edition, -1) if first else ()
+    corrections = (log.with_id(correction_id(first.task, event, each)) for each in later if first)
+    return next(filter(None, corrections), first)
+
+
+def damage(task: str, problem: Problem) -> SourceDamaged:
+    """A record that cannot be read has no id of its own, so its place must do."""
+    return SourceDamaged(
+        task=task,
+        id=event_id(task, "source.damaged", problem.path.name, problem.line or 0),
+        reason=problem.cause,
+        source=Source(path=str(problem.path), line=problem.line),
+    )

@@ -1,0 +1,87 @@
+"""Imports again and again, so that the ledger has what a runtime later rewinds, compacts or deletes."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ledger.errors import InvalidSettings, NewerFormat, NotFound, StorageError, TamperError
+from ledger.ingest.logs.bookmarks import Bookmarks
+from ledger.ingest.logs.importing import Options, import_logs
+from ledger.ingest.logs.summary import ImportSummary
+from ledger.integrity.signing import keep_checkpoint
+from ledger.store import Log
+
+Round = ImportSummary | Exception
+
+_HEARTBEAT = "watch"
+
+# Where there are very many logs, looking for changes takes at most a fifth of the time.
+_REST_PER_SECOND_OF_LOOKING = 4
+
+
+@dataclass(frozen=True)
+class WatchHealth:
+    running: bool
+    last_round: datetime | None
+
+
+def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
+    """Yield each round's outcome. Trouble that can pass ends the first round, but no later one."""
+    bookmarks = Bookmarks()
+    summary = import_logs(log, paths, Options(bookmarks=bookmarks))
+    log.create()
+    heartbeat = os.open(log.home / _HEARTBEAT, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(heartbeat, fcntl.LOCK_SH)
+        os.utime(heartbeat)
+        yield summary
+        rest = interval
+        while True:
+            time.sleep(rest)
+            began = time.monotonic()
+            try:
+                summary = import_logs(log, paths, Options(repeat_troubles=False, bookmarks=bookmarks))
+            except NewerFormat:
+                raise
+            except (StorageError, InvalidSettings, NotFound) as error:
+                yield error
+                continue
+            if not summary.added:
+                rest = max(interval, (time.monotonic() - began) * _REST_PER_SECOND_OF_LOOKING)
+            os.utime(heartbeat)
+            yield summary
+    finally:
+        os.close(heartbeat)
+
+
+def with_checkpoints(rounds: Iterator[Round], log: Log, folder: Path, seconds: float) -> Iterator[Round]:
+    """Write a checkpoint after the first round, which must succeed, and regularly from then on."""
+    first = next(rounds)
+    keep_checkpoint(log, folder)
+    due = time.monotonic() + seconds
+    yield first
+    for outcome in rounds:
+        yield outcome
+        if time.monotonic() >= due:
+            due = time.monotonic() + seconds
+            try:
+                keep_checkpoint(log, folder)
+            except (StorageError, TamperError) as error:  # Recording goes on all the same.
+                yield error
+
+
+def watch_health(home: Path) -> WatchHealth:
+    """A watcher holds a lock on its heartbeat file, and the system releases it however the watcher ends."""
+    try:
+        with (home / _HEARTBEAT).open("rb") as heartbeat:
+            last_round = datetime.fromtimestamp(os.fstat(heartbeat.fileno()).st_mtime, UTC)
+            fcntl.flock(heartbeat, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return WatchHealth(running=False, last_round=None)
+    except BlockingIOError:
+        return WatchHealth(running=True, last_round=last_round)
+    return WatchHealth(running=False, last_round=last_round)

@@ -1,0 +1,199 @@
+"""Keeps the files of a log that was just read. A file that has grown adds only its new lines."""
+
+import hashlib
+import math
+import os
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from gzip import BadGzipFile
+from itertools import chain, islice
+from pathlib import Path
+
+from zstandard import ZstdError
+
+from ledger.config.settings import Settings
+from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.events.originals import archive_of_task
+from ledger.events.serialization import Fields
+from ledger.ingest.originals.chunks import (
+    CHUNK_BYTES,
+    Chunk,
+    KeptFiles,
+    Packed,
+    end_of,
+    has_lines,
+    plain_path,
+    store,
+)
+from ledger.ingest.originals.cleaning import Cleaner, is_json
+from ledger.sources.json_lines import open_log
+from ledger.sources.reader import Bookmark, Reader
+from ledger.store import ImportCursor, Log, Record, Snapshot
+from ledger.store.relatives import is_touched_by_erasure
+
+_CHUNKS_AT_ONCE = 16
+_TOO_LONG = f"[OMITTED:longer than the limit of {MAX_EVENT_BYTES >> 20} MiB]\n".encode()
+
+Stamp = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How things stood before a log was read."""
+
+    reader: Reader
+    log: Path
+    stamps: dict[Path, Stamp]
+    entries: int
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    stamp: Stamp
+    task: str
+
+
+class FileKeeper:
+    """Serves one import."""
+
+    def __init__(self, log: Log, *, dry_run: bool) -> None:
+        settings = Settings.load(log.home)
+        self._log, self._is_on = log, settings.keeps_originals and not dry_run
+        self._redactor = settings.redaction.content_filter.redactor
+        self._cleaner = Cleaner(self._redactor)
+
+    def is_behind(self, log: Snapshot, key: str, stamp: str) -> bool:
+        """Whether the log was read as it is now, but by a version or with a setting that kept nothing."""
+        return self._is_on and getattr(log.cursor(_cursor_key(key)), "stamp", None) != stamp
+
+    def look_at(self, reader: Reader, log: Path) -> Seen:
+        """Call this before the reading. Later lines are not kept yet: they may be an excluded project's."""
+        stamps = {}
+        for path in reader.files(log) if self._is_on else ():
+            with suppress(FileNotFoundError):
+                if path.is_file():
+                    stamps[path] = _stamp(path.stat())
+        with self._log.snapshot() as snapshot:
+            return Seen(reader, log, stamps, snapshot.frontier().size)
+
+    def keep(self, seen: Seen, read: Bookmark, *, key: str, stamp: str) -> None:
+        """`key` and `stamp` are the log's, as for its cursor."""
+        if not self._is_on:
+            return
+        reader = seen.reader
+        # A reading that broke off has not seen whether the rest may be recorded.
+        is_admitted = read.whole and (read.state is not None or not reader.append_only)
+        owners = reader.owners(seen.log) if is_admitted else {}
+        files = [_File(path, seen.stamps[path], task) for path, task in owners.items() if path in seen.stamps]
+        chunks = self._new_chunks(seen, files)
+        while True:
+            batch = list(islice(chunks, _CHUNKS_AT_ONCE))
+            with self._log.transaction() as transaction:
+                # Asked under the write lock, so that no erasure comes in between.
+                is_barred = batch and is_touched_by_erasure(transaction, set(owners.values()))
+                if not is_barred:
+                    store(transaction, batch, writer=f"import:{reader.runtime}")
+                if is_barred or len(batch) < _CHUNKS_AT_ONCE:
+                    transaction.save_cursor(_cursor_key(key), ImportCursor(stamp, 0, 0))
+                    return
+
+    def _new_chunks(self, seen: Seen, files: list[_File]) -> Iterator[Packed]:
+        tasks = list(dict.fromkeys(file.task for file in files))
+        with self._log.snapshot() as snapshot:
+            recorded = [task for task in tasks if snapshot.last_number(task)]
+            if not recorded or is_touched_by_erasure(snapshot, recorded):
+                return
+            kept = KeptFiles(snapshot, recorded)
+            # What structure-only recording left out must not come in after it is switched off.
+            if snapshot.originals.any_withheld(recorded, kept.chunks[-1].position if kept.chunks else 0):
+                return
+        for file in files:
+            # A transcript that is no agent's work, such as a warm-up, is kept with its session.
+            task = file.task if file.task in recorded else recorded[0]
+            newest = kept.newest.get(self._redactor.text(str(file.path)))
+            if not newest or newest.content.get("stamp") != list(file.stamp):
+                earlier = newest or _namesake(kept, file.path, task)
+                about: Fields = {
+                    "task": archive_of_task(task),
+                    "tasks": (task,),
+                    "runtime": seen.reader.runtime,
+                    "time": None,
+                }
+                about |= {"path": str(file.path), "log": str(seen.log), "read_at": seen.entries}
+                with suppress(FileNotFoundError), closing(_records(file)) as records:
+                    version = kept.version(earlier) if earlier else []
+                    yield from self._chunks(file, records, version, about, is_known=newest is not None)
+
+    def _chunks(
+        self, file: _File, records: Iterator[bytes], version: list[Record], about: Fields, *, is_known: bool
+    ) -> Iterator[Packed]:
+        same, differing = self._unchanged(version, records)
+        follows = same[-1].id if same else None
+        chunk = Chunk(end_of(same[-1]) if same else 1)
+        for record in chain(differing, records):
+            if chunk.size >= CHUNK_BYTES:
+                yield (
+                    full := chunk.packed(**about, follows=follows, fingerprint=chunk.fingerprint.hexdigest())
+                )
+                follows, chunk = full.event.id, Chunk(chunk.first_line + len(chunk.lines))
+            chunk.add(record, self._cleaner.clean(record))
+        # Without lines, a chunk says that the file has moved, or was cut short.
+        if chunk.lines or len(same) < len(version) or (same and not is_known):
+            yield chunk.packed(
+                **about, follows=follows, fingerprint=chunk.fingerprint.hexdigest(), stamp=file.stamp
+            )
+
+    def _unchanged(self, version: list[Record], records: Iterator[bytes]) -> tuple[list[Record], list[bytes]]:
+        """The chunks with which the file still begins, and the records that were read beyond them."""
+        for count, chunk in enumerate(version):
+            said, fingerprint = chunk.content, hashlib.sha256()
+            redacted, lines = set(said.get("redacted", ())), list(islice(records, said["lines"]))
+            for number, line in enumerate(lines, said["first_line"]):
+                fingerprint.update(self._cleaner.clean(line) if number in redacted else line)
+            if fingerprint.hexdigest() != said.get("fingerprint"):
+                return version[:count], lines
+        return version, []
+
+
+def _cursor_key(key: str) -> str:
+    return f"{key}:originals"
+
+
+def _stamp(state: os.stat_result) -> Stamp:
+    return state.st_size, state.st_mtime_ns, state.st_ctime_ns
+
+
+def _namesake(kept: KeptFiles, path: Path, task: str) -> Record | None:
+    """The longest of the task's files that this one may be a copy of."""
+    name = plain_path(path.name)
+    found = (
+        chunk
+        for other, chunk in kept.newest.items()
+        if plain_path(Path(other).name) == name and chunk.entry["tasks"] == [task]
+    )
+    return max(found, key=end_of, default=None)
+
+
+def _records(file: _File) -> Generator[bytes, None, None]:
+    """Those that were there before the reading. A line that is still being written is left for later."""
+    if not has_lines(file.path.name):
+        with file.path.open("rb") as stream:
+            document = stream.read(MAX_EVENT_BYTES + 1)
+        yield from [_TOO_LONG] if len(document) > MAX_EVENT_BYTES else filter(None, [document])
+        return
+    left = file.stamp[0] if file.path.suffix == ".jsonl" else math.inf
+    if left == math.inf and _stamp(file.path.stat()) != file.stamp:
+        return
+    # The reading has reported a file that cannot be decompressed. What comes before the damage is kept.
+    with suppress(ZstdError, BadGzipFile, zlib.error, EOFError), open_log(file.path) as stream:
+        while line := stream.readline(int(min(left, MAX_EVENT_BYTES + 1))):
+            left -= len(line)
+            if len(line) > MAX_EVENT_BYTES:
+                while line and not line.endswith(b"\n"):
+                    left -= len(line := stream.readline(int(min(left, MAX_EVENT_BYTES))))
+                yield _TOO_LONG
+            elif line.endswith(b"\n") or is_json(line):
+                yield line

@@ -1,0 +1,165 @@
+"""Gives the originals back, as files and spans that a reader can read again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ledger.ingest.originals.chunks import KeptFiles, end_of, has_lines, plain_path, records_in
+from ledger.ingest.originals.spans import spans_in
+from ledger.sources import readers
+from ledger.sources.otlp.span import Span
+from ledger.store import Log, Record, Snapshot
+from ledger.store.files import explained
+from ledger.store.originals import kept_chunks
+from ledger.store.relatives import is_touched_by_erasure, relatives, top_of
+
+
+@dataclass(frozen=True)
+class KeptLog:
+    runtime: str
+    path: Path
+    """The file that stood for the log when it was last kept."""
+    tasks: tuple[str, ...]
+    """Those whose files are kept. A child that is known only from its parent's file is not among them."""
+
+
+@dataclass(frozen=True)
+class Restored:
+    path: Path
+    """The file below the folder that stands for the log."""
+    complete: bool
+    """False if something was erased, or an import has recorded events from lines that are not kept."""
+    sources: dict[Path, Path]
+    """Where each file that was written lay when it was kept."""
+    altered: dict[Path, frozenset[int]]
+    """For each file that was written, the lines that differ from the source's: redacted, or shortened."""
+
+
+@dataclass(frozen=True)
+class KeptSpans:
+    """Spans of one trace that arrived together."""
+
+    writer: str
+    spans: list[Span]
+    altered: frozenset[str]
+    """The ids of those that were redacted or shortened."""
+
+
+def kept_logs(log: Log, task: str | None = None) -> list[KeptLog]:
+    """All of them, or those of one task's family. A log whose originals were all erased is not listed."""
+    by_family = {reader.runtime for reader in readers() if reader.append_only}
+    groups: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    with log.snapshot() as snapshot:
+        if task is None:
+            chunks = (each for each in snapshot.of_kind("original.kept") if "trace_id" not in each.entry)
+            owners = dict.fromkeys(
+                (each.entry["runtime"], each.entry["tasks"][0]) for each in kept_chunks(chunks)
+            )
+        else:
+            family = KeptFiles(snapshot, snapshot.subtree(top_of(snapshot, task)))
+            owners = dict.fromkeys((each.entry["runtime"], each.entry["tasks"][0]) for each in family.chunks)
+        for runtime, owner in owners:
+            groups[runtime, top_of(snapshot, owner) if runtime in by_family else owner][owner] = None
+        return [
+            KeptLog(runtime, Path(_log_path(KeptFiles(snapshot, tasks))), tuple(tasks))
+            for (runtime, _), tasks in groups.items()
+        ]
+
+
+def restore(log: Log, kept: KeptLog, folder: Path) -> Restored:
+    """Write the newest version of each file below the folder, under its own absolute path.
+
+    The files of its parent, and of the sessions that it was forked from, come too: readers look into them.
+    """
+    sources, altered = {}, {}
+    with log.snapshot() as snapshot:
+        own = KeptFiles(snapshot, kept.tasks)
+        around = set(relatives(snapshot, kept.tasks)) - set(snapshot.subtree(top_of(snapshot, kept.tasks[0])))
+        others = KeptFiles(snapshot, {*around, *snapshot.ancestors(kept.tasks[0])} - {*kept.tasks})
+        for path, version in (_current(others) | _current(own)).items():
+            target = below(folder, path)
+            _write(target, map(snapshot.originals.text, version))
+            changed = (chunk.content.get(how, ()) for chunk in version for how in ("redacted", "shortened"))
+            sources[target], altered[target] = Path(path), frozenset().union(*changed)
+        complete = not is_touched_by_erasure(snapshot, kept.tasks) and _covers_events(snapshot, kept)
+    return Restored(below(folder, str(kept.path)), complete, sources, altered)
+
+
+def kept_spans(log: Log, task: str | None = None) -> Iterator[KeptSpans]:
+    """In order of arrival: all, or those of one task's family. None of a trace that an erasure touched."""
+    traces: dict[str, set[str]] = defaultdict(set)
+    with log.snapshot() as snapshot:
+        chunks = list(
+            kept_chunks(each for each in snapshot.of_kind("original.kept") if "trace_id" in each.entry)
+        )
+        for chunk in chunks:
+            traces[chunk.entry["trace_id"]].update(chunk.entry["tasks"])
+        family = set(snapshot.subtree(top_of(snapshot, task))) if task else None
+        wanted = {
+            trace
+            for trace, tasks in traces.items()
+            if (family is None or family & (tasks | snapshot.spans.tasks_in(trace)))
+            and not is_touched_by_erasure(snapshot, tasks, trace)
+        }
+    for position in [chunk.position for chunk in chunks if chunk.entry["trace_id"] in wanted]:
+        with log.snapshot() as snapshot:  # Not held while the caller writes.
+            chunk = snapshot.at(position)
+            lines = records_in(snapshot.originals.text(chunk), None) if chunk.content else []
+        changed = {*chunk.content.get("redacted", ()), *chunk.content.get("shortened", ())}
+        spans = [(number, span) for number, line in enumerate(lines, 1) for span in spans_in(line)]
+        altered = frozenset(span.span_id for number, span in spans if number in changed)
+        yield KeptSpans(chunk.writer, [span for _, span in spans], altered)
+
+
+def below(folder: Path, path: str) -> Path:
+    """Where a kept file is written. A path that was pushed from elsewhere must not lead out of the folder."""
+    parts = [part for part in plain_path(path).replace("\0", "").split("/") if part not in ("", ".", "..")]
+    return folder.joinpath(*parts)
+
+
+def _current(kept: KeptFiles) -> dict[str, list[Record]]:
+    """The newest version of each file. Of a file and its copies, only the longest, and then the newest."""
+    best: dict[str, list[Record]] = {}
+    for last in sorted(kept.newest.values(), key=lambda chunk: (end_of(chunk), chunk.position)):
+        if version := kept.version(last):
+            best[version[0].id] = version
+    versions = sorted(best.values(), key=lambda version: version[-1].position)
+    return {version[-1].content["path"]: version for version in versions}
+
+
+def _log_path(kept: KeptFiles) -> str:
+    current = _current(kept)
+    named = [str(chunk.content["log"]) for chunk in reversed(kept.chunks)]
+    return next((path for path in named if path in current), next(iter(current), named[0]))
+
+
+def _write(target: Path, chunks: Iterable[bytes]) -> None:
+    with explained(target):
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        target.touch(mode=0o600)
+        with target.open("wb") as file:
+            file.writelines(chunks)
+
+
+def _covers_events(log: Snapshot, kept: KeptLog) -> bool:
+    """A description may come from a file that is no original, such as an agent's definition."""
+    files = KeptFiles(log, relatives(log, kept.tasks))
+    if not all(map(files.version, files.newest.values())):
+        return False
+    # By name, since events that were imported before a move still give the old folder.
+    ends: dict[str, int] = defaultdict(int)
+    for chunk in files.chunks:
+        name = Path(plain_path(chunk.content["path"])).name
+        ends[name] = max(ends[name], end_of(chunk))
+    is_family = any(reader.append_only for reader in readers() if reader.runtime == kept.runtime)
+    for task in log.subtree(top_of(log, kept.tasks[0])) if is_family else kept.tasks:
+        for record in log.of_task(task):
+            entry = record.entry
+            if not entry["writer"].startswith(f"import:{kept.runtime}") or entry["kind"] == "task.described":
+                continue
+            if source := record.content.get("source"):
+                line = source.get("line", 1) if has_lines(source["path"]) else 1
+                if line >= ends[Path(plain_path(source["path"])).name]:
+                    return False
+    return True

@@ -1,0 +1,76 @@
+"""How a span is spelled in the store: redacted, and without content where only structure is recorded."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from ledger.events.limits import MAX_NAME_LENGTH
+from ledger.redaction.filter import ContentFilter
+from ledger.redaction.redactor import Redactor
+from ledger.sources.otlp.step import Outline, Step
+from ledger.store.spans import Resolved, Waiting
+
+_COLUMNS = ("span", "parent", "role", "start", "end")
+_USUAL = {
+    name: usual for name, usual in vars(Outline("", None, "other", 0, 0)).items() if name not in _COLUMNS
+}
+_NAMES = ("name", "service", "conversation", "handed_from", "handoffs", "entered")
+_spelled = json.JSONEncoder(separators=(",", ":")).encode
+_NAMED_FACTS = ("tool", "model", "agent", "offered", "handoffs", "a2a_task")
+
+
+def redact_names(step: Step, redactor: Redactor) -> None:
+    """Ids are derived from names, so this comes before all else."""
+    for name in _NAMES:
+        if value := getattr(step.outline, name):
+            setattr(step.outline, name, _redacted(value, redactor))
+    for name in step.facts.keys() & _NAMED_FACTS:
+        step.facts[name] = _redacted(step.facts[name], redactor)
+
+
+def _redacted(names: Any, redactor: Redactor) -> Any:
+    if isinstance(names, list):
+        return [_redacted(name, redactor) for name in names]
+    return redactor.text(names)[:MAX_NAME_LENGTH]
+
+
+def as_resolved(outline: Outline) -> Resolved:
+    fields = vars(outline)
+    marks = {name: fields[name] for name, usual in _USUAL.items() if fields[name] != usual}
+    parent = bytes.fromhex(outline.parent) if outline.parent else None
+    spelled = _spelled(marks) if marks else None
+    return Resolved(bytes.fromhex(outline.span), parent, outline.role, outline.start, outline.end, spelled)
+
+
+def from_resolved(row: Resolved) -> Outline:
+    columns: tuple[Any, ...] = (
+        row.span.hex(),
+        row.parent and row.parent.hex(),
+        row.role,
+        row.started,
+        row.ended,
+    )
+    return Outline(*columns, **(json.loads(row.marks) if row.marks else {}))
+
+
+def as_waiting(
+    trace: str, step: Step, content_filter: ContentFilter, *, writer: str, received: str
+) -> Waiting:
+    outline, content = step.outline, step.content
+    if (
+        content_filter.structure_only
+    ):  # Empty text keeps the fact that there was some. A boundary keeps its paths.
+        outline = replace(outline, emptied=True)
+        content = {name: value if name == "authority" else "" for name, value in content.items()}
+    content = {name: content_filter.redactor.json(value) for name, value in content.items()}
+    return Waiting(
+        trace, outline.span, 0, writer, received, *map(_spelled, (vars(outline), step.facts, content))
+    )
+
+
+def from_waiting(row: Waiting, content_filter: ContentFilter) -> Step:
+    outline, content = Outline(**json.loads(row.outline)), row.said
+    if outline.emptied and not content_filter.structure_only:
+        content = {name: value for name, value in content.items() if value != ""}
+    outline.emptied |= row.content is None
+    return Step(outline, json.loads(row.facts), content)

@@ -1,0 +1,57 @@
+"""A period's evidence pack: a bundle of the tasks at work in it, with the report and the policy."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from ledger.audit.report.gathering import gather
+from ledger.audit.report.rendering import as_html
+from ledger.audit.rules import rules_of
+from ledger.chain.warehouse import Warehouse
+from ledger.config.policy import Policy
+from ledger.errors import NotFound, TamperError
+from ledger.integrity.bundles.comparing import signed_roots
+from ledger.integrity.bundles.layout import POLICY, REPORT
+from ledger.integrity.bundles.making import BundleSpec
+from ledger.integrity.signing import known_keys
+from ledger.proofs.proving import root_of
+from ledger.store import Log
+
+
+def pack_spec(warehouse: Warehouse, *, payloads: bool = True, previous: Path | None = None) -> BundleSpec:
+    """The report quotes instructions and answers, so it is withheld with the payloads."""
+    subjects = [row["task"] for row in warehouse.rows("SELECT task FROM scope WHERE active ORDER BY task")]
+    if not subjects:
+        raise NotFound("no task was at work in that period")
+    previous_size = _size_extended(warehouse.log, previous) if previous else _size_at_last_pack(warehouse)
+    report = {REPORT: as_html(gather(warehouse), full=True).encode()} if payloads else {}
+    return BundleSpec(
+        subjects=subjects,
+        payloads=payloads,
+        attachments={POLICY: _as_applied(warehouse.policy), **report},
+        since=warehouse.scope.since,
+        until=warehouse.scope.until,
+        previous_size=previous_size,
+    )
+
+
+def _as_applied(policy: Policy) -> bytes:
+    """With the defaults filled in, and each rule's SQL in place of a path to it."""
+    rules = [asdict(rule) for rule in rules_of(policy)]
+    applied = policy.model_dump(mode="json") | policy.dump_phrases() | {"rules": rules}
+    return json.dumps(applied, indent=2).encode() + b"\n"
+
+
+def _size_at_last_pack(warehouse: Warehouse) -> int | None:
+    rows = warehouse.rows("SELECT position FROM events WHERE kind = 'bundle.sealed' ORDER BY position DESC")
+    with warehouse.log.snapshot() as log:
+        seals = (log.at(row["position"]) for row in rows)
+        return next((seal.position + 1 for seal in seals if seal.entry.keys() & {"since", "until"}), None)
+
+
+def _size_extended(log: Log, previous: Path) -> int | None:
+    size, root = max(signed_roots(previous, known_keys(log.home)).items())
+    with log.snapshot() as snapshot:
+        if size > snapshot.frontier().size or root_of(size, snapshot.subtree_hash) != root:
+            raise TamperError(f"the log does not extend {previous}. Run `ledger verify`.")
+    return size or None

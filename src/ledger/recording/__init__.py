@@ -1,1 +1,0 @@
-"""The ways in: the recorder, and the import of runtimes' logs."""

@@ -1,0 +1,1 @@
+"""Presents answers as text, JSON and HTML. It returns strings, and never prints."""

@@ -1,0 +1,40 @@
+"""Answers as JSON, for programs. It is ASCII, which keeps every character whole and none of them active."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from ledger.chain.model import Link, Trace
+from ledger.events.serialization import format_time
+
+_DEEPEST_INDENT = 8
+
+
+def dumps(value: object, *, indented: bool) -> str:
+    return json.dumps(value, indent=2 if indented else None, default=_plain)
+
+
+def trace_pieces(trace: Trace, *, indented: bool) -> Iterator[str]:
+    """A task at a time: the standard encoder recurses, and a chain can be a thousand deep."""
+    closings: list[str] = []
+    for depth, task in trace.walk():
+        margin = "\n" + "    " * min(depth, _DEEPEST_INDENT) if indented else ""
+        if depth:
+            has_sibling_before = len(closings) > depth
+            while len(closings) > depth:
+                yield closings.pop()
+            yield "," * has_sibling_before + margin
+        public = {name: value for name, value in vars(task).items() if not name.startswith("_")}
+        opening, _, _ = dumps(public | {"children": []}, indented=indented).rpartition("]")
+        yield opening.replace("\n", margin)
+        closings.append(f"{margin}  " * bool(task.children) + "]" + margin + "}")
+    yield from reversed(closings)
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, datetime):
+        return format_time(value)
+    if isinstance(value, Link):  # In full, many results would each repeat many revisions.
+        return vars(value) | {"since": [revision.number for revision in value.since]}
+    return vars(value) if hasattr(value, "__dict__") else str(value)

@@ -1,0 +1,165 @@
+"""The geometry of one sheet. The drawing stretches sideways, so `x` is given to it in percent."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from ledger.chain.model import Answer, Revision
+from ledger.render.task_view.lanes import Lane, Mark
+from ledger.render.task_view.ordering import in_order
+from ledger.render.task_view.scale import STEP, Scale, scale_of
+from ledger.render.task_view.standing import Standing, causes, standing_of
+
+_HEADER, _LANE, _SKIP, _AXIS = 92, 66, 26, 30
+_TAG, _WORDS = 250, 110
+_FEW_BANDS = 4
+
+
+@dataclass(frozen=True)
+class Band:
+    """The stretch in which one revision was in force, over its task and those below it."""
+
+    lane: Lane
+    revision: Revision
+    left: float
+    right: float
+    bottom: float
+
+    @property
+    def has_room(self) -> bool:
+        return self.right - self.left >= _WORDS
+
+
+@dataclass(frozen=True)
+class Journey:
+    """An answer's way from the asking to the arrival."""
+
+    answer: Answer
+    standing: Standing
+    path: str
+    y: float
+    start: float
+    end: float
+    arrival: float | None
+    """The height of the lane that it was delivered to."""
+    crossing: float | None
+    """Where the first newer revision overtook it."""
+    tag: float | None = None
+
+
+class Picture:
+    def __init__(self, lanes: list[Lane]) -> None:
+        self.lanes = lanes
+        self.top = lanes[0]
+        self.y: dict[str, float] = {}
+        y = _HEADER + 16 - _LANE
+        for lane in lanes:
+            y += _LANE + _SKIP * bool(lane.skipped)
+            self.y[lane.task] = y
+        self.floor = y + 48
+        self.height = self.floor + _AXIS
+        self.scale: Scale = scale_of(in_order(lanes), list(self.y), self._labelled())
+        self._x = self.scale.x
+        self._spawns = {mark.about: mark for mark in self.scale.marks if mark.kind == "spawn"}
+        self.bands = [band for lane in lanes for band in self._bands(lane)]
+        self.journeys = [journey for lane in lanes for journey in self._journeys(lane)]
+        self.journeys.sort(key=lambda journey: -journey.standing.urgency)  # The urgent are drawn on top.
+
+    def percent(self, x: float) -> str:
+        return f"{100 * x / self.scale.width:.3f}%"
+
+    def stretch(self, lane: Lane) -> tuple[float, float] | None:
+        """From a lane's first mark to its last, or to the edge while it has no end."""
+        own = [self._x[mark.position] for mark in lane.marks if mark.position in self._x]
+        if not own:
+            return None
+        unended = lane.trace and lane.trace.end_position is None
+        return own[0], self.scale.width if unended else own[-1]
+
+    def spawn_paths(self) -> Iterator[str]:
+        for lane in self.lanes:
+            if spawn := self._spawns.get(lane.task):
+                first = self._x[lane.marks[0].position] if lane.marks else 0
+                yield f"{self._descent(spawn, lane)} H{max(first, self._x[spawn.position] + STEP):.1f}"
+
+    def loose_marks(self) -> list[Mark]:
+        """Those that no journey draws."""
+        travelled = {journey.answer.position for journey in self.journeys}
+        return [mark for mark in self.scale.marks if not (mark.answer and mark.answer.position in travelled)]
+
+    def misplaced(self) -> list[Answer]:
+        """Those that cannot be drawn arriving under the revision that the clocks led the trace to name."""
+        bands = {(band.lane.task, band.revision.number): band for band in self.bands}
+        return [
+            journey.answer
+            for journey in self.journeys
+            if journey.answer.delivered
+            and any(
+                not band.left <= journey.end < band.right
+                for link in journey.answer.chain
+                if (band := bands.get((link.task, link.in_force or 0)))
+            )
+        ]
+
+    def outcomes(self) -> set[str | None]:
+        return {call.outcome for mark in self.scale.marks for call in mark.calls}
+
+    def _labelled(self) -> set[int]:
+        if len(self.top.revisions) <= _FEW_BANDS:
+            return {each.position for each in self.top.revisions}
+        links = [link for lane in self.lanes for answer in lane.answers for link in causes(answer)]
+        asked = {link.position for link in links if link.position is not None}
+        return asked | {each.position for link in links for each in link.since[:1] + link.since[-1:]}
+
+    def _bands(self, lane: Lane) -> Iterator[Band]:
+        bottom = self.y[lane.task]
+        for below in self.lanes[self.lanes.index(lane) + 1 :]:
+            if below.depth <= lane.depth:
+                break
+            bottom = self.y[below.task]
+        edges = pairwise([*(self._x[each.position] for each in lane.revisions), self.scale.width])
+        for revision, (left, right) in zip(lane.revisions, edges, strict=True):
+            yield Band(lane, revision, left, right, bottom + 16)
+
+    def _journeys(self, lane: Lane) -> list[Journey]:
+        """Tags that would cover each other give way to the more urgent."""
+        journeys = [self._journey(lane, answer) for answer in lane.answers]
+        tags: list[float] = []
+        for index, journey in sorted(enumerate(journeys), key=lambda pair: pair[1].standing.urgency):
+            wanted = journey.crossing if journey.crossing is not None else self._x[journey.answer.position]
+            tag = max(min(wanted, self.scale.width - _TAG / 2), _TAG / 2)
+            if journey.standing.style != "timely" and all(abs(tag - other) > _TAG for other in tags):
+                tags.append(tag)
+                journeys[index] = replace(journey, tag=tag)
+        return journeys
+
+    def _journey(self, lane: Lane, answer: Answer) -> Journey:
+        y, returned = self.y[lane.task], self._x[answer.position]
+        own, spawn = answer.chain[0], self._spawns.get(lane.task)
+        if spawn and (own.revision == 1 or not lane.revisions):
+            start, path = self._x[spawn.position], self._descent(spawn, lane)
+        else:
+            start = returned if own.position is None else self._x[own.position]
+            path = f"M{start:.1f} {y}"
+        arrival = None
+        if answer.recipient in self.y and answer.delivered_position in self._x:
+            end, arrival = self._x[answer.delivered_position], self.y[answer.recipient]
+            path += f" H{end - 12:.1f} Q{end:.1f} {y} {end:.1f} {y - 18} V{arrival + 8}"
+        else:
+            end = self.scale.width - STEP if answer.delivered is False else returned
+            path += f" H{end:.1f}"
+        newer = [link.since[0].position for link in causes(answer) if link.since]
+        crossing = min((self._x[at] for at in newer if at in self._x), default=None)
+        if answer.late and crossing is not None and crossing < start:
+            # It was overtaken before this task began, so its line reaches back to the asking above.
+            start, path = self._from_above(answer, crossing, y, path)
+        return Journey(answer, standing_of(answer), path, y, start, end, arrival, crossing)
+
+    def _from_above(self, answer: Answer, crossing: float, y: float, path: str) -> tuple[float, str]:
+        asked = (self._x[link.position] for link in causes(answer) if link.position in self._x)
+        start = max(min(asked, default=0.0), crossing - 3 * STEP)
+        return start, f"M{start:.1f} {y} H{path[path.rindex('H') + 1 :]}"
+
+    def _descent(self, spawn: Mark, lane: Lane) -> str:
+        x, y = self._x[spawn.position], self.y[lane.task]
+        return f"M{x:.1f} {self.y[spawn.task]} V{y - 18} Q{x:.1f} {y} {x + 12:.1f} {y}"

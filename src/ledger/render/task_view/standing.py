@@ -1,0 +1,52 @@
+"""How an answer stands, in the few words that fit on its line."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ledger.chain.model import Answer, Link
+from ledger.render import phrases
+
+Style = Literal["late", "undelivered", "unknown", "settled", "timely"]
+_MOST_URGENT_FIRST: tuple[Style, ...] = ("late", "undelivered", "unknown", "settled", "timely")
+
+
+@dataclass(frozen=True)
+class Standing:
+    style: Style
+    word: str
+    detail: str
+
+    @property
+    def urgency(self) -> int:
+        return _MOST_URGENT_FIRST.index(self.style)
+
+    @property
+    def is_open(self) -> bool:
+        return self.style not in ("settled", "timely")
+
+
+def causes(answer: Answer) -> list[Link]:
+    """The links that make it late or doubtful, from the top down."""
+    return [link for link in reversed(answer.chain) if link.late is answer.late and link.late is not False]
+
+
+def standing_of(answer: Answer) -> Standing:
+    if answer.late is False:
+        undelivered = {True: "", False: "not delivered", None: "delivery unknown"}[answer.delivered]
+        return Standing("timely", "Not late", undelivered)
+    word = "Late" if answer.late else "Late?"
+    if answer.reconciliation and not answer.reconciliation.outdated:
+        return Standing("settled", f"✓ {word}", f"judged: {answer.reconciliation.verdict.replace('_', ' ')}")
+    if answer.late is None:
+        return Standing("unknown", word, "the record cannot say")
+    if not answer.needs_verdict and phrases.doubt(answer):
+        return Standing("unknown", word, "it may need a verdict")
+    if not answer.needs_verdict:
+        return Standing("settled", word, "needs no verdict")
+    link = causes(answer)[0]
+    asked = f"asked under {link.revision}"
+    if answer.delivered is False:
+        return Standing("undelivered", word, f"{asked}, not delivered")
+    if answer.delivered is None:
+        return Standing("late", word, f"{asked}, delivery unknown")
+    return Standing("late", word, f"{asked}, arrived under {link.in_force or 'a later one'}")

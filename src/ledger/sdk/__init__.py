@@ -1,0 +1,1 @@
+"""Records from Python: task handles, tool calls, background batching and the A2A plugin."""

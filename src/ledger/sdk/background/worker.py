@@ -1,0 +1,150 @@
+"""The thread that takes the queue to the log, and what becomes of it at an exit or a fork."""
+
+import os
+import threading
+from multiprocessing.util import Finalize, is_exiting
+from pathlib import Path
+from weakref import WeakSet
+
+from ledger.events.parsing import validating
+from ledger.sdk.backend import Backend
+from ledger.sdk.background.bounded_queue import BoundedQueue
+from ledger.sdk.background.items import QueueItem
+from ledger.sdk.background.losses import OUTAGES, Losses, cause_of, leave_note, logger, store_notes
+
+CLOSING_SECONDS = 5.0
+
+_SHORTEST_REST, _LONGEST_REST = 0.05, 1.0
+_IDLE_SECONDS = 30
+
+
+class BatchWorker:
+    def __init__(self, backend: Backend, home: Path, most_events: int) -> None:
+        self._backend, self._home, self._most_events = backend, home, most_events
+        self._begin_empty()
+        _workers.add(self)
+
+    def _begin_empty(self) -> None:
+        self.trouble: str | None = None
+        """Why the log cannot be written at present."""
+        self._queue = BoundedQueue(self._most_events)
+        self._running = threading.Lock()
+        self._hurry = threading.Event()
+        self._at_exit: Finalize[bool] | None = None
+        self._has_given_up = False
+
+    def put(self, item: QueueItem) -> None:
+        self._queue.put(item)
+        self._see_to_it()
+
+    def drop(self, item: QueueItem, error: Exception) -> None:
+        self._queue.drop(item, cause_of(error))
+        self._see_to_it()
+
+    def flush(self, seconds: float) -> bool:
+        """Whether all that came before is now stored, or on record as dropped."""
+        self._hurry.set()
+        self._start()
+        return self._queue.wait_until_stored(seconds)
+
+    def close(self, seconds: float | None = None) -> bool:
+        """What cannot be stored in time is given up. A later event starts the thread again."""
+        if self._at_exit:
+            self._at_exit.cancel()
+        self.flush(CLOSING_SECONDS if seconds is None else seconds)
+        if unstored := self._queue.give_up():
+            self._has_given_up = True
+            self._count_in_a_note(unstored, self.trouble or "there was no time")
+        return not unstored
+
+    def _see_to_it(self) -> None:
+        if is_exiting():  # From an exit handler that runs after ours, so nothing comes later.
+            self.close(0 if self._has_given_up else None)
+            return
+        if not (self._at_exit and self._at_exit.still_active()):
+            # Unlike atexit, this also runs when a process of `multiprocessing` ends.
+            self._at_exit = Finalize(None, self.close, exitpriority=0)
+        self._start()
+
+    def _start(self) -> None:
+        if self._queue and self._running.acquire(blocking=False):
+            try:
+                threading.Thread(target=self._run, name="ledger-recorder", daemon=True).start()
+            except RuntimeError as error:  # The interpreter is ending, or the system has no thread left.
+                self.trouble = str(error)
+                self._running.release()
+
+    def _run(self) -> None:
+        try:
+            self._store_until_idle()
+        finally:
+            self._running.release()
+        self._start()  # For an item that came as this thread was ending.
+
+    def _store_until_idle(self) -> None:
+        has_read_notes, rest = False, _SHORTEST_REST
+        while group := self._queue.next_group(_IDLE_SECONDS):
+            self._hurry.clear()
+            try:
+                if not has_read_notes:
+                    store_notes(self._home, self._backend)
+                    has_read_notes = True
+                self._store(group)
+            except OUTAGES as error:
+                if not self.trouble:
+                    logger.warning("events wait in the queue: %s", error)
+                self.trouble = str(error)
+                self._hurry.wait(rest)
+                rest = min(2 * rest, _LONGEST_REST)
+            else:
+                self.trouble, rest = None, _SHORTEST_REST
+
+    def _store(self, group: list[QueueItem]) -> None:
+        """Raises only if the log cannot be written. What it refuses is counted as dropped."""
+        try:
+            with validating():
+                if callable(job := group[0].content):
+                    job(self._backend)
+                else:
+                    self._backend.append([event for item in group for event in item.events])
+        except OUTAGES:
+            raise
+        except Exception as refusal:
+            if len(group) == 1:
+                self._count_instead(group[0], cause_of(refusal))
+            else:
+                for item in group:
+                    self._store([item])
+        self._queue.remove(group)
+
+    def _count_instead(self, refused: QueueItem, cause: str) -> None:
+        if refused.fate == "given up":
+            return
+        if isinstance(refused.content, Losses):
+            self._count_in_a_note([refused], cause)
+            return
+        logger.warning("dropping %d event(s): %s", refused.count, cause)
+        refused.content = refused.count_in(Losses(), cause)
+        self._store([refused])
+
+    def _count_in_a_note(self, items: list[QueueItem], why: str) -> None:
+        ended = Losses()
+        counts = [item.content for item in items if isinstance(item.content, Losses)]
+        for item in items:
+            if not isinstance(item.content, Losses):
+                item.count_in(ended, "its process ended before it could reach the log")
+        events = [event for losses in (*counts, ended) for event in losses.events]
+        logger.error("gave up on %d event(s): %s", sum(event.count for event in events), why)
+        leave_note(self._home, events)
+
+
+_workers: WeakSet[BatchWorker] = WeakSet()
+
+
+def _after_fork() -> None:
+    """The parent stores what was queued, and its thread does not exist here."""
+    for worker in _workers:
+        worker._begin_empty()
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,104 @@
+"""What the overview and the queue know of the whole log."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from weakref import WeakKeyDictionary
+
+from ledger.audit.findings import Audit, audit
+from ledger.audit.report.figures import Interval
+from ledger.audit.report.summary import Summary, summarise
+from ledger.audit.report.tallies import Tally, tally
+from ledger.audit.rules import Rule, rules_of
+from ledger.chain.duck import query
+from ledger.chain.model import TaskSummary
+from ledger.chain.warehouse import Warehouse
+from ledger.config.policy import Policy
+from ledger.replication.protocol import LogPosition
+from ledger.store import Log, Snapshot
+
+_LARGE_LOG = 50_000
+_LIFETIMES = 10
+# A reviewer must see their own decision, and no dashboard may outlive the text that it quotes.
+_SHOWN_AT_ONCE = ("result.reconciled", "finding.acknowledged", "content.erased")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaitingResult:
+    position: int
+    task: str
+    agent: str | None
+    runtime: str | None
+    time: datetime | None
+    text: str | None
+    delivered: bool | None
+    change: str | None
+    """What was said after it was asked for."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dashboard:
+    made_at: datetime
+    size: int
+    audit: Audit
+    summary: Summary
+    rules: dict[str, Tally]
+    waiting: list[WaitingResult]
+    activity: list[Interval]
+    tasks: list[TaskSummary]
+    """The newest first."""
+
+
+@dataclass(frozen=True)
+class _Made:
+    dashboard: Dashboard
+    end: LogPosition
+    grounds: tuple[Policy, list[Rule]]
+    """A rule's file can change while the policy that names it does not."""
+    serves_until: float
+
+    def is_good_for(self, log: Snapshot) -> bool:
+        """On a large log that grows all the time, each ctx would otherwise wait for an audit."""
+        if not self.end.is_in(log):
+            return False
+        if log.frontier().size == self.end.size:
+            return True
+        is_recent = time.monotonic() < self.serves_until
+        return is_recent and not any(record.kind in _SHOWN_AT_ONCE for record in log.records(self.end.size))
+
+
+_latest: WeakKeyDictionary[Log, _Made] = WeakKeyDictionary()
+
+
+def dashboard(log: Log) -> Dashboard:
+    policy = Policy.load(log.home)
+    grounds = policy, rules_of(policy)
+    with log.snapshot() as snapshot:
+        if (made := _latest.get(log)) and made.grounds == grounds and made.is_good_for(snapshot):
+            return made.dashboard
+        end = LogPosition.at(snapshot, snapshot.frontier().size)
+    began = time.monotonic()
+    board = _dashboard(log, policy, end.size)
+    took = time.monotonic() - began
+    _latest[log] = _Made(board, end, grounds, began + _LIFETIMES * took if end.size >= _LARGE_LOG else 0)
+    return board
+
+
+def _dashboard(log: Log, policy: Policy, size: int) -> Dashboard:
+    made_at = datetime.now(UTC)
+    with Warehouse(log, policy=policy) as warehouse:
+        found = audit(warehouse)
+        warehouse.connection.execute(query("report/scope"))
+        return Dashboard(
+            made_at=made_at,
+            size=size,
+            audit=found,
+            summary=summarise(found, policy),
+            rules=tally(found),
+            waiting=[WaitingResult(**row) for row in warehouse.rows(query("questions/review_queue"))],
+            activity=[Interval(**row) for row in warehouse.rows(query("report/activity"))],
+            tasks=[
+                TaskSummary(**row)
+                for row in reversed(warehouse.rows(query("questions/tasks"), {"late": False}))
+            ],
+        )

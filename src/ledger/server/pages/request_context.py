@@ -1,0 +1,106 @@
+"""Who is looking at a page, and what they sent with a form."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated
+from urllib.parse import parse_qsl, urlencode
+
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict
+
+from ledger.errors import InvalidEvent
+from ledger.server.access import Caller, identify
+from ledger.server.refusals import Refusal
+from ledger.server.service import TheService
+from ledger.store.tokens import Right
+
+_FORM_BYTES = 1 << 20
+
+Fields = ImmutableMultiDict[str, str]
+
+
+@dataclass(frozen=True)
+class RequestContext:
+    request: Request
+    caller: Caller | None
+    """None until they are known."""
+
+    @property
+    def token_name(self) -> str | None:
+        return self.caller.token.name if self.caller and self.caller.token else None
+
+    @property
+    def may_judge(self) -> bool:
+        return self.caller is not None and (self.caller.token is None or self.caller.token.right == "review")
+
+    @property
+    def writer(self) -> str:
+        return (self.caller or Caller(None)).writer("browser")
+
+    @property
+    def here(self) -> str:
+        """Path and query, spelled as they were sent."""
+        path, query = (self.request.scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
+        return f"{path}?{query}" if query else str(path)
+
+    def here_with(self, name: str, value: object) -> str:
+        """A link to this page with one parameter changed."""
+        return "?" + urlencode({**self.request.query_params, name: value})
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies among the ports of a host, and each port may serve another ledger."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"ledger-{port}" if port.isascii() and port.isdigit() else "ledger"
+
+
+def _bearer(request: Request) -> str | None:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+async def refuse_cross_site_posts(request: Request) -> None:
+    """Browsers name the origin of every post, and `Names` refuses a foreign one. So demanding one is enough.
+
+    No page of another site can add a bearer token.
+    """
+    if request.method != "POST" or _bearer(request):
+        return
+    if "origin" not in request.headers or request.headers.get("sec-fetch-site") not in (None, "same-origin"):
+        raise Refusal(HTTPStatus.FORBIDDEN, "a form must be sent from one of this server's own pages")
+
+
+def _holding(*rights: Right) -> Callable[..., Awaitable[RequestContext]]:
+    async def ctx(request: Request, service: TheService) -> RequestContext:
+        key = request.cookies.get(cookie_name(request), "")
+        secret = _bearer(request) or service.sessions.secret_for(key)
+        request.state.caller = await run_in_threadpool(identify, service.tokens, secret, rights)
+        return RequestContext(request, request.state.caller)
+
+    return ctx
+
+
+async def _fields(request: Request) -> Fields:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _FORM_BYTES:
+            raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "a form may have up to 1 MiB")
+    pairs = parse_qsl(body.decode(errors="replace"))
+    fields = Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])
+    request.state.typed = fields  # For the page that says why it was refused.
+    return fields
+
+
+def signed_reason(form: Fields) -> dict[str, str | None]:
+    """The fields that a verdict and an acknowledgement share."""
+    if not (reason := form.get("reason", "").strip()):
+        raise InvalidEvent("give a reason")
+    return {"reason": reason, "person": form.get("person", "").strip() or None}
+
+
+Reader = Annotated[RequestContext, Depends(_holding("read", "review"))]
+Reviewer = Annotated[RequestContext, Depends(_holding("review"))]
+Form = Annotated[Fields, Depends(_fields)]
+"""Put it before `Reviewer`, so that what was typed survives a session that has ended."""

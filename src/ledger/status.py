@@ -1,0 +1,137 @@
+"""What the ledger covers and what feeds it, so that silence does not pass for a clean record."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from ledger.chain.duck import query
+from ledger.chain.waiting_spans import WaitingTrace, waiting_traces
+from ledger.chain.warehouse import Warehouse
+from ledger.config.settings import Settings
+from ledger.ingest.hooks.health import Failure, HookHealth, failures, hook_health
+from ledger.ingest.logs.finding import find_logs, usual_places
+from ledger.ingest.logs.importing import is_admitted
+from ledger.ingest.logs.watching import WatchHealth, watch_health
+from ledger.integrity.erasure import UNFINISHED
+from ledger.integrity.signing import Signed, last_signed
+from ledger.replication.cursors import PushHealth, push_health
+from ledger.sources import readers
+from ledger.sources.records import SHAPE_ERRORS, Unreadable
+from ledger.store import Log
+from ledger.store.tokens import Token, devices
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The records of one source on one host."""
+
+    source: str | None
+    host: str | None
+    tasks: int
+    events: int
+    oldest: datetime | None
+    newest: datetime | None
+    changed: int
+    """Records that changed in the source after their import."""
+
+
+@dataclass
+class LocalLogs:
+    """One runtime's logs in their usual places."""
+
+    runtime: str
+    places: list[Path]
+    logs: int = 0
+    waiting: int = 0
+    """New or changed since their last import."""
+    excluded: int = 0
+    troubled: int = 0
+    """Imported, but with records that were not understood."""
+
+
+@dataclass(frozen=True)
+class OriginalsKept:
+    enabled: bool
+    """Whether the settings let more be kept."""
+    chunks: int
+    bytes: int
+    """As stored, which is compressed."""
+
+
+@dataclass(frozen=True)
+class Status:
+    home: Path
+    database: str | None
+    """Where the log is, if not in the folder."""
+    entries: int
+    bytes: int
+    originals: OriginalsKept
+    sources: list[Coverage]
+    spans: dict[str, int]
+    """How many were resolved, by what they stand for."""
+    waiting: list[WaitingTrace]
+    local_logs: list[LocalLogs]
+    hooks: list[HookHealth]
+    hook_failures: list[Failure]
+    watch: WatchHealth
+    pushes: list[PushHealth]
+    """The servers that this ledger is pushed to."""
+    devices: list[Token]
+    """Those that write to this ledger through a server."""
+    last_checkpoint: Signed | None
+    erasure_unfinished: bool
+
+
+def status(log: Log) -> Status:
+    with Warehouse(log) as warehouse:
+        sources = [Coverage(**row) for row in warehouse.rows(query("questions/coverage"))]
+    with log.snapshot() as snapshot:
+        spans, waiting = snapshot.spans.count_by_role(), waiting_traces(snapshot)
+        entries, originals = snapshot.frontier().size, snapshot.originals.totals()
+    return Status(
+        home=log.home,
+        database=log.name if log.url else None,
+        entries=entries,
+        bytes=_size(log.home) + log.bytes_elsewhere(),
+        originals=OriginalsKept(Settings.load(log.home).keeps_originals, *originals),
+        sources=sources,
+        spans=spans,
+        waiting=waiting,
+        local_logs=_local_logs(log),
+        hooks=[hook_health(log.home, reader.runtime, reader.hooks) for reader in readers() if reader.hooks],
+        hook_failures=failures(log.home),
+        watch=watch_health(log.home),
+        pushes=push_health(log),
+        devices=devices(log.home, log.url),
+        last_checkpoint=last_signed(log.home),
+        erasure_unfinished=(log.home / UNFINISHED).exists(),
+    )
+
+
+def _size(home: Path) -> int:
+    size = 0
+    for path in home.rglob("*"):
+        with suppress(OSError):  # Side files come and go.
+            size += path.stat().st_size if path.is_file() else 0
+    return size
+
+
+def _local_logs(log: Log) -> list[LocalLogs]:
+    projects = Settings.load(log.home).projects
+    counts = {reader.runtime: LocalLogs(reader.runtime, usual_places(reader)) for reader in readers()}
+    for source in find_logs([]).logs:
+        count = counts[source.reader.runtime]
+        count.logs += 1
+        with log.snapshot() as snapshot:
+            cursor = snapshot.cursor(source.key)
+        try:
+            if cursor and cursor.stamp == source.stamp()[0]:
+                count.troubled += bool(cursor.troubles)
+            elif is_admitted(source, projects):
+                count.waiting += 1
+            else:
+                count.excluded += 1
+        except (OSError, Unreadable, *SHAPE_ERRORS):
+            count.waiting += 1
+    return [count for count in counts.values() if count.places]

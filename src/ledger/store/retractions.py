@@ -1,0 +1,40 @@
+"""Which records stand after retractions and corrections, for writers, which cannot wait for DuckDB.
+
+queries/views/event_order.sql is the definition. A property test holds this module to it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ledger.store.entries import Record
+
+
+class Withdrawal(NamedTuple):
+    """A retraction or a correction, as it affects the entries that it names."""
+
+    position: int
+    edition: int | None
+    """It withdraws what earlier editions of a reader read. Without one, it withdraws every version."""
+
+
+def withdrawals(records: Iterable[Record]) -> dict[str, Withdrawal]:
+    """For each of these records that no longer stands, by its id, the first entry that withdrew it."""
+    records = list(records)
+    naming: dict[tuple[str, str], list[Withdrawal]] = defaultdict(list)
+    for record in records:
+        if named := record.entry.get("event" if record.kind == "event.retracted" else "corrects"):
+            naming[record.task, named].append(Withdrawal(record.position, record.entry.get("edition")))
+    return {
+        record.id: withdrawal
+        for record in (records if naming else ())
+        for withdrawal in reversed(naming.get((record.task, record.event_id), ()))
+        if withdrawal.edition is None or withdrawal.edition > record.edition
+    }
+
+
+def standing(records: Iterable[Record]) -> list[Record]:
+    """The records that none of the others withdraws."""
+    records = list(records)
+    withdrawn = withdrawals(records)
+    return [record for record in records if record.id not in withdrawn]

@@ -1,10 +1,13 @@
 import os
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from ledger import Ledger
+from ledger.events import TaskRevised
+from ledger.store import Log
 from support.command import Command
 from support.postgres import Postgres, find_programs
 
@@ -81,3 +84,17 @@ def ledger(home, url):
 def cli(home, private_home, url):
     """Runs `ledger` on the same ledger as the `ledger` fixture."""
     return Command(home, private_home, url)
+
+
+@pytest.fixture
+def log(home, url):
+    with closing(Log(home, url)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def grow():
+    def append(log, count):
+        log.append([TaskRevised(task="a", instructions="Work.") for _ in range(count)], writer="append")
+
+    return append

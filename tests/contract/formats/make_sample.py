@@ -1,4 +1,7 @@
-"""Stores a small ledger of the present format, once: PYTHONPATH=tests python tests/formats/make_sample.py"""
+"""Stores a small ledger of the present format, once.
+
+PYTHONPATH=tests python tests/contract/formats/make_sample.py
+"""
 
 import json
 import shutil

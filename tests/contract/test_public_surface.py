@@ -1,4 +1,4 @@
-"""After a deliberate addition: python tests/test_public_surface.py > tests/public_surface.txt"""
+"""After a deliberate addition, in this folder: python test_public_surface.py > public_surface.txt"""
 
 import dataclasses
 import inspect

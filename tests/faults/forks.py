@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from faults.work import write, write_for_ever
 from ledger import Ledger
 from ledger.chain import cache
-from ledger.store.files import locked
+from ledger.files import locked
 
 CHILDREN, BATCHES = 4, 10
 

@@ -111,12 +111,13 @@ def query(
 def _sql_and_defaults(question: str | None, file: Path | None) -> tuple[str, dict[str, str]]:
     from ledger.analytics.named_queries import named_query
     from ledger.config.files import read_text
+    from ledger.text import decode
 
     match question, file:
         case None, Path() as path:
             return read_text(path), {}
         case "-", None:
-            return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"), {}
+            return decode(sys.stdin.buffer.read(), "replace"), {}
         case str(name), None if re.fullmatch(r"\w[\w-]*", name):
             named = named_query(name)
             return named.sql, named.defaults

@@ -12,6 +12,7 @@ from ledger.audit.findings import run_rules
 from ledger.chain import duck
 from ledger.chain.warehouse import Scope, Warehouse, users_errors
 from ledger.errors import InvalidQuery
+from ledger.text import escape_surrogates
 
 Cells = tuple[str | None, ...]
 
@@ -38,7 +39,7 @@ def select(
 ) -> Selection:
     """Each cell is text, or JSON text if so asked, or None for null."""
     sql = warehouse.only_select(sql)
-    values = {name: duck.escaped(value) for name, value in (parameters or {}).items()}
+    values = {name: escape_surrogates(value) for name, value in (parameters or {}).items()}
     _check_inputs(warehouse, sql, values)
     with users_errors():
         relation = _bind(warehouse, sql, values)

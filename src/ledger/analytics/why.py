@@ -10,8 +10,9 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from ledger.analytics.edits import Change, LineMatch, changes_of, keeps_line, match_line
-from ledger.chain.duck import Row, escaped, query
+from ledger.chain.duck import Row, query
 from ledger.chain.warehouse import Warehouse
+from ledger.text import decode, escape_surrogates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +110,7 @@ def _read_line(path: Path, number: int) -> Line:
     try:
         if not path.is_file():
             return Line(number=number, unknown_because="there is no such file here")
-        content = path.read_bytes().decode("utf-8-sig", errors="replace")
+        content = decode(path.read_bytes(), "replace")
     except OSError as error:
         return Line(number=number, unknown_because=f"the file cannot be read ({error.strerror})")
     lines = [line.strip() for line in content.removesuffix("\n").split("\n")]
@@ -122,7 +123,7 @@ def _read_line(path: Path, number: int) -> Line:
 
 def _recorded_files(warehouse: Warehouse, path: Path) -> tuple[list[str], list[str]]:
     """Those that are this very path, and those that end alike."""
-    here = [escaped(os.path.normpath(path.absolute())), escaped(os.path.realpath(path))]
+    here = [escape_surrogates(os.path.normpath(path.absolute())), escape_surrogates(os.path.realpath(path))]
     rows = warehouse.rows(query("why/files"), {"path": str(path), "here": here})
     return [row["file"] for row in rows if row["exact"]], [row["file"] for row in rows if not row["exact"]]
 

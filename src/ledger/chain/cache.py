@@ -17,8 +17,8 @@ import duckdb
 from ledger.chain.duck import Connection, query
 from ledger.chain.event_rows import insert_events
 from ledger.errors import StorageError
+from ledger.files import holding, storage_errors, sync_folder
 from ledger.store import Log, Snapshot
-from ledger.store.files import explained, holding, sync_folder
 
 SEGMENT_ENTRIES = 8192
 _SCRATCH = "scratch"
@@ -50,7 +50,7 @@ def load(log: Log, connection: Connection) -> list[Path]:
 def scratch(home: Path) -> Iterator[Path]:
     """An empty folder for recorded text, which an erasure reaches even after a kill. One at a time."""
     folder = home / "cache" / _SCRATCH
-    with explained(folder):
+    with storage_errors(folder):
         _remove(folder)
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         folder.mkdir(mode=0o700)

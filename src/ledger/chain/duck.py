@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from ledger.chain import runtime_facts
+from ledger.text import escape_surrogates
 
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
@@ -83,15 +84,10 @@ def with_zones(row: Row) -> Row:
     return {name: _with_zone(value) for name, value in row.items()}
 
 
-def escaped(text: str) -> str:
-    """One lone surrogate would fail a whole query, so DuckDB gets it spelled out."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def _as_parameter(value: object) -> object:
     if isinstance(value, datetime):
         return value.astimezone(UTC).replace(tzinfo=None)
-    return escaped(value) if isinstance(value, str) else value
+    return escape_surrogates(value) if isinstance(value, str) else value
 
 
 def _with_zone(value: object) -> object:

@@ -6,10 +6,11 @@ from typing import Any
 
 import orjson
 
-from ledger.chain.duck import Connection, columns_of_events, escaped
+from ledger.chain.duck import Connection, columns_of_events
 from ledger.events.originals import ORIGINAL_KINDS
 from ledger.events.parsing import KINDS
 from ledger.store import Record
+from ledger.text import escape_surrogates
 
 _CHARACTERS_PER_STATEMENT = 8 * 1024 * 1024
 
@@ -59,8 +60,8 @@ class EventRows:
             return orjson.dumps(_map_text(row, self._remember)).decode()
 
     def _remember(self, text: str) -> str:
-        self._originals[escaped(text)] = text
-        return escaped(text)
+        self._originals[escape_surrogates(text)] = text
+        return escape_surrogates(text)
 
 
 def insert_events(connection: Connection, records: Iterable[Record]) -> None:
@@ -73,7 +74,7 @@ def _as_json_text(value: Any) -> str:
     try:
         return orjson.dumps(value).decode()
     except TypeError:  # A lone surrogate, or an integer beyond 64 bits.
-        return json.dumps(_map_text(value, escaped), ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(_map_text(value, escape_surrogates), ensure_ascii=False, separators=(",", ":"))
 
 
 def _batches(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -16,6 +16,7 @@ from ledger.config import chatter
 from ledger.config.policy import Policy
 from ledger.errors import InvalidQuery, StorageError
 from ledger.store import Log
+from ledger.text import escape_surrogates
 
 # These can have a row for nearly every entry, so they stay views. The rest become tables.
 _LARGE_VIEWS = {"timeline", "tool_calls", "unjudged"}
@@ -90,7 +91,7 @@ class Warehouse:
     def only_select(self, sql: str) -> str:
         """A user's SQL, if it is one query. The connection could not change the log anyway."""
         with users_errors():
-            statements = self.connection.extract_statements(duck.escaped(sql))
+            statements = self.connection.extract_statements(escape_surrogates(sql))
         kinds = [statement.type.name for statement in statements]
         # To learn a pivot's columns, DuckDB would first run a statement of its own.
         if kinds == ["MULTI"] and re.search(r"(?i)\bpivot(_wider)?\b", sql):

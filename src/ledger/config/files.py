@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from ledger.errors import InvalidSettings, translating_os_errors
 from ledger.events.fields import Model
 from ledger.events.parsing import explain
+from ledger.text import decode
 
 M = TypeVar("M", bound=Model)
 
@@ -29,8 +30,7 @@ def parse_toml(shape: type[M], path: Path, text: str) -> M:
 def read_text(path: Path) -> str:
     with translating_os_errors(InvalidSettings, f"cannot read {path}"):
         data = path.read_bytes()
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     try:
-        return data.decode(encoding).replace("\r\n", "\n")
+        return decode(data).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        raise InvalidSettings(f"{path}: byte {error.start + 1} is not UTF-8") from None
+        raise InvalidSettings(f"{path}: byte {error.start + 1} is not {error.encoding.upper()}") from None

@@ -1,12 +1,10 @@
 """Events as JSON Lines, for writers in other languages."""
 
-import codecs
-import io
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import IO, Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
@@ -16,6 +14,7 @@ from ledger.events.event import Event
 from ledger.events.fields import ID_PATTERN
 from ledger.events.kinds import OWN_EVENTS, AnyEvent
 from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
+from ledger.text import decode
 
 _ONE_A_LINE = "an event is one JSON object on a line of its own"
 
@@ -30,23 +29,40 @@ Placed = tuple[str, Event]
 
 
 def read_events(stream: IO[bytes]) -> Iterator[Placed]:
-    """The first bad line raises, naming line, field and cause."""
-    for number, line in enumerate(_lines(stream), 1):
-        with _at(place := f"line {number}"):
-            if len(line) > MAX_EVENT_BYTES:
-                raise InvalidEvent(f"is longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
-            if text := _decode(line).strip():
-                yield place, parse_event(parse_json(text))
+    """The events of JSON Lines. The first bad line raises, naming line, field and cause."""
+    data = bytearray()
+    for number, line in enumerate(iter(partial(stream.readline, MAX_EVENT_BYTES + 1), b""), 1):
+        if len(line) > MAX_EVENT_BYTES:  # Before more is read, since the line may never end.
+            raise InvalidEvent(f"line {number}: is longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+        data += line
+    return _read_lines(_text(bytes(data)))
 
 
 def read_batch(data: bytes) -> Iterator[Placed]:
-    """A JSON array of events, or JSON Lines."""
-    if not re.match(rb"(?:\xef\xbb\xbf)?\s*\[", data):
-        yield from read_events(io.BytesIO(data))
+    """The events of a JSON array, or of JSON Lines."""
+    text = _text(data)
+    if not re.match(r"\s*\[", text):
+        yield from _read_lines(text)
         return
-    for number, fields in enumerate(parse_json(_decode(data)), 1):
+    for number, fields in enumerate(parse_json(text), 1):
         with _at(place := f"event {number}"):
             yield place, parse_event(fields)
+
+
+def _text(data: bytes) -> str:
+    try:
+        return decode(data)
+    except UnicodeDecodeError as error:
+        lines = error.object[: error.start].split(b"\n")
+        cause = f"byte {len(lines[-1]) + 1} is not {error.encoding.upper()}"
+        raise InvalidEvent(f"line {len(lines)}: {cause}") from None
+
+
+def _read_lines(text: str) -> Iterator[Placed]:
+    for number, line in enumerate(text.split("\n"), 1):
+        with _at(place := f"line {number}"):
+            if line := line.removeprefix("\ufeff").strip():  # Files joined with `cat` keep their BOMs.
+                yield place, parse_event(parse_json(line))
 
 
 @contextmanager
@@ -109,28 +125,6 @@ def json_schema() -> dict[str, Any]:
     for model in WRITABLE_KINDS.values():
         schema["$defs"][model.__name__]["required"].insert(0, "kind")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Ledger event", **schema}
-
-
-def _lines(stream: IO[bytes]) -> Iterator[bytes]:
-    line = stream.readline(MAX_EVENT_BYTES + 1)
-    if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As Windows PowerShell redirects.
-        try:
-            yield from (line + stream.read()).decode("utf-16").encode().split(b"\n")
-        except UnicodeDecodeError as error:
-            raise InvalidEvent(
-                f"byte {error.start + 1} is not UTF-16, although the input begins so"
-            ) from None
-        return
-    while line:
-        yield line
-        line = stream.readline(MAX_EVENT_BYTES + 1)
-
-
-def _decode(line: bytes) -> str:
-    try:
-        return line.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidEvent(f"byte {error.start + 1} is not UTF-8") from None
 
 
 def parse_json(text: str) -> Any:

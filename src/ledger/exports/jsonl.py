@@ -1,6 +1,5 @@
 """Events in the form that `ledger append` reads."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from ledger.events.serialization import Fields
 from ledger.exports.selection import ENTRIES_AT_ONCE, Selection
 from ledger.sources.otlp.own import NO_REASON
 from ledger.store import Record
+from ledger.text import to_json
 
 
 @dataclass
@@ -28,7 +28,7 @@ def write_jsonl(selection: Selection, stream: IO[bytes], *, content: bool) -> Wr
     written = Written()
     for record in _records(selection):
         if record.kind in WRITABLE_KINDS:
-            stream.write(as_json(as_event(record, content=content)).encode() + b"\n")
+            stream.write(to_json(as_event(record, content=content)).encode() + b"\n")
             written.events += 1
             written.erased += record.content_state == "erased" or record.is_structure_only
         elif record.kind not in ORIGINAL_KINDS:
@@ -48,12 +48,6 @@ def as_event(record: Record, *, content: bool) -> Fields:
     if "reason" in known and known["reason"].is_required():
         event.setdefault("reason", NO_REASON)
     return event
-
-
-def as_json(value: object) -> str:
-    """Readable where it can be. A lone surrogate, which UTF-8 cannot carry, becomes JSON's own escape."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _records(selection: Selection) -> Iterator[Record]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ledger.errors import StorageError
-from ledger.store.files import sync_folder
+from ledger.files import sync_folder
 
 VIEWS = ("tasks", "spawns", "revisions", "tool_calls", "results", "chains", "findings")
 UNKNOWN_DAY = "day=__HIVE_DEFAULT_PARTITION__"  # Spark, Hive and DuckDB read this as null.

@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 from ledger.chain.duck import Row
 from ledger.events.serialization import Fields, format_time
-from ledger.exports.jsonl import as_event, as_json
+from ledger.exports.jsonl import as_event
 from ledger.exports.selection import Part, Selection
+from ledger.text import to_json
 
 Statement = tuple[str, str | None, dict[str, Any]]
 """Its type, its name if it has one, and its attributes."""
@@ -34,10 +35,10 @@ def write_prov(selection: Selection, stream: IO[bytes], *, content: bool) -> Cou
                 if kind not in sections:
                     sections[kind] = buffers.enter_context(SpooledTemporaryFile(_SECTION_BYTES_IN_MEMORY))
                 known = {key: _literal(value) for key, value in attributes.items() if value is not None}
-                member = f"{as_json(name or f'_:{kind}{counts[kind]}')}:{as_json(known)}"
+                member = f"{to_json(name or f'_:{kind}{counts[kind]}')}:{to_json(known)}"
                 sections[kind].write(f"{',' if counts[kind] else ''}\n{member}".encode())
                 counts[kind] += 1
-        stream.write(f'{{"prefix":{as_json(_PREFIXES)}'.encode())
+        stream.write(f'{{"prefix":{to_json(_PREFIXES)}'.encode())
         for kind, section in sections.items():
             stream.write(f',\n"{kind}":{{'.encode())
             section.seek(0)
@@ -187,4 +188,4 @@ def _literal(value: object) -> object:
         return {"$": value, "type": "xsd:QName"}
     if isinstance(value, datetime):
         return format_time(value)
-    return as_json(value) if isinstance(value, dict | list) else value
+    return to_json(value) if isinstance(value, dict | list) else value

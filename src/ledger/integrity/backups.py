@@ -16,12 +16,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError, TamperError
+from ledger.files import locked, replacing, storage_errors, sync_folder
 from ledger.integrity.checkpoint_checks import read_last
 from ledger.integrity.signing import EARLIER_KEYS, LAST_CHECKPOINT, known_keys
 from ledger.integrity.verification import Verification, verify
 from ledger.proofs.notes import Verifier
 from ledger.store.copying import copy_to_folder, copy_to_postgres
-from ledger.store.files import explained, locked, replacing, sync_folder
 from ledger.store.opening import open_database
 from ledger.store.sqlite import FILE_NAME
 
@@ -92,7 +92,7 @@ def _move_in(scratch: Path, home: Path) -> None:
 
 def _nearest_to_vacant(home: Path) -> Path:
     """The home, or the closest folder above it that exists."""
-    with explained(home):
+    with storage_errors(home):
         # An old key would sign contradictions, and an old WAL would be replayed into the restored database.
         if home.exists() and any(home.iterdir()):
             raise StorageError(
@@ -169,5 +169,5 @@ def _scratch(within: Path) -> Iterator[Path]:
     """A private folder on the file system of the destination, so that a rename finishes the job."""
     if not within.is_dir():
         raise StorageError(f"{within} is not a folder")
-    with explained(within), TemporaryDirectory(prefix=".ledger-", dir=within) as name:
+    with storage_errors(within), TemporaryDirectory(prefix=".ledger-", dir=within) as name:
         yield Path(name)

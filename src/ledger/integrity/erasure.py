@@ -10,12 +10,12 @@ from ledger.chain import cache
 from ledger.errors import InvalidEvent, StorageError
 from ledger.events import ContentErased, Event
 from ledger.events.originals import OriginalErased, is_archive
+from ledger.files import locked, replacing
 from ledger.integrity.holds import Hold, given, holds
 from ledger.integrity.originals import Choice, OriginalsPlan
 from ledger.integrity.selecting import Selection, traces_of
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot
 from ledger.store.erasing import IDS_PER_EVENT, Erasure, ErasureOfOriginals, kept_digest, pseudonyms_of
-from ledger.store.files import locked, replacing
 
 UNFINISHED = "erasing"
 """This file is in the ledger's folder from before an erasure until its text has left every file.

@@ -1,6 +1,5 @@
 """The ledger's key, and the checkpoints that it signs."""
 
-import codecs
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +8,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ledger.errors import InvalidProof, StorageError, TamperError
+from ledger.files import locked, replacing, storage_errors
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, unverified_text
 from ledger.proofs.proving import check_consistency, prove_consistency, root_of
 from ledger.store import Log, Snapshot
-from ledger.store.files import explained, locked, replacing
+from ledger.text import decode
 
 KEY = "signing.key"
 EARLIER_KEYS = "earlier-keys"
@@ -47,7 +47,7 @@ def verifier_key(log: Log) -> Verifier:
 
 def known_keys(home: Path) -> list[Verifier]:
     """The ledger's own verifier key, if it has one yet, and the earlier ones."""
-    with explained(home):
+    with storage_errors(home):
         own = [_read_signer(home).verifier] if (home / KEY).exists() else []
         earlier = (
             (home / EARLIER_KEYS).read_text("utf-8", "replace").split()
@@ -90,7 +90,7 @@ def keep_checkpoint(log: Log, folder: Path) -> Path | None:
     """Write a checkpoint into the folder, unless it has that one already. None is ever overwritten."""
     checkpoint, note = sign_checkpoint(log)
     path = folder / f"{checkpoint.origin.rpartition('/')[2]}-{checkpoint.size:012}.checkpoint"
-    with explained(folder):
+    with storage_errors(folder):
         if path.exists():
             return None
         folder.mkdir(parents=True, exist_ok=True)
@@ -108,9 +108,7 @@ def read_note(path: Path) -> bytes:
         raise InvalidProof(f"cannot read {path}: {error.strerror}") from None
     if len(note) > MAX_NOTE_BYTES:
         return note  # For the parser to refuse.
-    if note.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        note = note.decode("utf-16", errors="replace").encode()
-    return note.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").strip() + b"\n"
+    return decode(note, "replace").encode().replace(b"\r\n", b"\n").strip() + b"\n"
 
 
 def _check_extends(snapshot: Snapshot, last: Path, key: Verifier, new: Checkpoint) -> None:
@@ -133,7 +131,7 @@ def _signing(log: Log) -> Iterator[Signer]:
     """One process at a time holds the key, which is made at first use."""
     if not log.exists:
         log.create()
-    with explained(log.home), locked(log.home / "signing.lock"):
+    with storage_errors(log.home), locked(log.home / "signing.lock"):
         if not (log.home / KEY).exists():
             if (log.home / LAST_CHECKPOINT).exists():
                 raise StorageError(

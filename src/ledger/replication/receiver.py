@@ -21,6 +21,7 @@ from ledger.store import ConcurrencyConflict, Log, Record, Rejected
 from ledger.store.appending import draft
 from ledger.store.relatives import is_touched_by_erasure
 from ledger.store.transaction import Transaction
+from ledger.text import escape_surrogates
 
 _OWN_WAY_IN = "push"
 # Two devices that import one log differ in these. So does one that records only structure.
@@ -111,7 +112,7 @@ class _Intake:
     def _refuse(self, index: int, error: InvalidEvent) -> None:
         """The gap shows in the task's trace, unless the log has the entry from elsewhere."""
         parcel = self._parcels[index]
-        cause = str(error).encode(errors="backslashreplace").decode()[:LONGEST_CAUSE]
+        cause = escape_surrogates(str(error))[:LONGEST_CAUSE]
         self._outcomes[index] = Outcome(fate="refused", cause=cause)
         if parcel.id not in self._known and not is_archive(parcel.task):
             note = event_id(parcel.task, "events.dropped", parcel.id)

@@ -1,7 +1,6 @@
 """Sends the log in order, a batch at a time. The cursor moves only over what the server made durable."""
 
 import base64
-import json
 import threading
 import time
 from collections import Counter
@@ -16,13 +15,14 @@ from ledger.errors import InvalidEvent, InvalidSettings, LedgerError, StorageErr
 from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.events.originals import ORIGINAL_KINDS
 from ledger.events.serialization import Fields
+from ledger.files import locked
 from ledger.replication import cursors
 from ledger.replication.cursors import PushCursor, Trouble
 from ledger.replication.protocol import LONGEST_CAUSE, MOST_ENTRIES, Batch, LogPosition, Receipt
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot, Unreachable
 from ledger.store.erasing import kept_digest
-from ledger.store.files import locked
 from ledger.store.originals import kept_chunks
+from ledger.text import to_json
 
 _BATCH_BYTES = 2 * 1024 * 1024
 _MOST_REWINDS = 3
@@ -237,5 +237,4 @@ def _pack_original(log: Snapshot, record: Record) -> _Packed:
 
 
 def _spelled(value: object) -> bytes:
-    """A lone surrogate, which UTF-8 cannot carry, becomes JSON's own escape."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return to_json(value).encode()

@@ -18,6 +18,7 @@ from ledger.server.refusals import Refusal, logger
 from ledger.server.service import TheService
 from ledger.sources.otlp.wire import decode
 from ledger.store import Log
+from ledger.text import escape_surrogates
 
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
 
@@ -43,13 +44,13 @@ async def traces(request: Request, service: TheService, caller: Writer) -> Respo
     answer = ExportTraceServiceResponse()
     if refusals:
         answer.partial_success.rejected_spans = len(refusals)
-        answer.partial_success.error_message = _utf8("; ".join(list(dict.fromkeys(refusals))[:5]))
+        answer.partial_success.error_message = escape_surrogates("; ".join(list(dict.fromkeys(refusals))[:5]))
         logger.warning("refused %d spans: %s", len(refusals), answer.partial_success.error_message)
     return _encoded(request, answer)
 
 
 def refuse(request: Request, refusal: Refusal) -> Response:
-    return _encoded(request, Status(message=_utf8(str(refusal))), refusal.status)
+    return _encoded(request, Status(message=escape_surrogates(str(refusal))), refusal.status)
 
 
 def _encoded(request: Request, message: Message, status: int = HTTPStatus.OK) -> Response:
@@ -60,7 +61,3 @@ def _encoded(request: Request, message: Message, status: int = HTTPStatus.OK) ->
 
 def _content_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
-
-
-def _utf8(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from ledger.events.limits import MAX_NAME_LENGTH, MAX_NESTING
 from ledger.events.parsing import explain
 from ledger.sources.reader import Problem
+from ledger.text import escape_surrogates
 
 Record = dict[str, Any]
 T = TypeVar("T")
@@ -100,7 +101,7 @@ def as_name(text: object) -> str | None:
     """Fit a name from a log into an entry. A model can make up any name, and its call still counts."""
     if not isinstance(text, str) or not text:
         return None
-    return text.encode(errors="backslashreplace").decode()[:MAX_NAME_LENGTH]
+    return escape_surrogates(text)[:MAX_NAME_LENGTH]
 
 
 def as_text(value: object) -> str | None:

@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 
 from ledger.errors import StorageError
+from ledger.files import locked, sync_folder
 from ledger.store import migrations, schema
 from ledger.store.database import Database
-from ledger.store.files import locked, sync_folder
 
 FILE_NAME = "ledger.db"
 

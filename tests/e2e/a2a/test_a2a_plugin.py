@@ -14,8 +14,8 @@ from a2a.utils.errors import A2AError
 from ledger import READ_ONLY, READ_WRITE, AuthorityWidened, LateResult, Ledger, NotFound, ResultRefused
 from ledger.a2a import LedgerPlugin
 from ledger.chain.warehouse import Warehouse
+from ledger.files import locked
 from ledger.store import Log
-from ledger.store.files import locked
 from support.a2a_live import connected, request, send
 from support.logs import records
 from support.manual import ROOT

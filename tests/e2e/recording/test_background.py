@@ -12,11 +12,11 @@ from functools import reduce, wraps
 import pytest
 
 from ledger import READ_ONLY, READ_WRITE, Envelope, LateResult, Ledger, ResultRefused, StorageError, tool
+from ledger.files import locked
 from ledger.integrity.verification import verify
 from ledger.sdk.backend import LocalBackend
 from ledger.sdk.background import bounded_queue, recorders, worker
 from ledger.store import Log, Unreachable
-from ledger.store.files import locked
 from support.logs import records
 from support.manual import ROOT
 from support.postgres import execute

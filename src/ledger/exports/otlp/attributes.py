@@ -6,9 +6,9 @@ from typing import Any
 
 from ledger.chain.duck import Row
 from ledger.events.serialization import Fields
-from ledger.exports.jsonl import as_json
 from ledger.exports.otlp.layout import Slot
 from ledger.exports.selection import Part
+from ledger.text import escape_surrogates, to_json
 
 Attributes = dict[str, Any]
 """Those that are None are unknown, and are not sent."""
@@ -155,7 +155,7 @@ def _context(context: Fields) -> Attributes:
 
 def _authority(prefix: str, authority: Fields) -> Attributes:
     return {
-        f"{prefix}.{name}": as_json(limit) if isinstance(limit, dict) else limit
+        f"{prefix}.{name}": to_json(limit) if isinstance(limit, dict) else limit
         for name, limit in authority.items()
     }
 
@@ -185,7 +185,7 @@ def _messages(role: str, texts: list[str | None]) -> str | None:
         {"role": role, "parts": [{"type": "text", "content": _cut(text, _LONGEST_TEXT // len(known))}]}
         for text in known
     ]
-    return _Json(as_json(messages)) if messages else None
+    return _Json(to_json(messages)) if messages else None
 
 
 class _Json(str):
@@ -193,7 +193,7 @@ class _Json(str):
 
 
 def _spelled(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else as_json(value)
+    return value if value is None or isinstance(value, str) else to_json(value)
 
 
 def _fit(value: Any) -> Any:
@@ -201,7 +201,7 @@ def _fit(value: Any) -> Any:
     if isinstance(value, list):
         return [_fit(item) for item in value]
     if isinstance(value, str) and not isinstance(value, _Json):
-        return _cut(value, _LONGEST_TEXT).encode(errors="backslashreplace").decode()
+        return escape_surrogates(_cut(value, _LONGEST_TEXT))
     return value
 
 

@@ -6,10 +6,10 @@ from typing import IO, Any
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 
-from ledger.exports.jsonl import as_json
 from ledger.exports.otlp.layout import Layout
 from ledger.exports.otlp.spans import Exported, Maker
 from ledger.exports.selection import Selection
+from ledger.text import to_json
 
 _IDS = ("traceId", "spanId", "parentSpanId")
 
@@ -22,7 +22,7 @@ def write_otlp(selection: Selection, stream: IO[bytes], *, content: bool) -> Exp
         for batch in Maker(selection, layout, content=content).batches(layout.slots):
             for resource in encode_spans([made.span for made in batch]).resource_spans:
                 fields = MessageToDict(resource, use_integers_for_enums=True)
-                stream.write(separator + as_json(_with_hex_ids(fields)).encode())
+                stream.write(separator + to_json(_with_hex_ids(fields)).encode())
                 separator = b","
             exported.count(batch)
     stream.write(b"]}\n")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ledger.errors import StorageError
 from ledger.events.ids import digest
+from ledger.files import locked
 from ledger.store import Log
-from ledger.store.files import locked
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS sent (task TEXT, span TEXT, trace TEXT, PRIMARY KEY (task, span)) WITHOUT ROWID;

@@ -12,11 +12,12 @@ from opentelemetry.trace import Link, SpanContext, Status, StatusCode, TraceFlag
 
 from ledger.events.limits import MAX_ENTRY_INTEGER
 from ledger.events.serialization import Fields
-from ledger.exports.jsonl import as_event, as_json
+from ledger.exports.jsonl import as_event
 from ledger.exports.otlp.attributes import Describer
 from ledger.exports.otlp.layout import Layout, Slot
 from ledger.exports.selection import Selection
 from ledger.sources.otlp import own
+from ledger.text import to_json
 
 # A gRPC receiver takes 4 MiB by default. A larger span would stop the export for good.
 MOST_CONTENT_BYTES = 1024 * 1024
@@ -99,9 +100,9 @@ class Maker:
             record = self._record(row["position"])
             # Spans arrive in any order, so an event that states no place is given the one that it has here.
             place = {"order": [MAX_ENTRY_INTEGER, record.number]}
-            text = as_json(place | as_event(record, content=self._content))
+            text = to_json(place | as_event(record, content=self._content))
             if len(text.encode()) > room and self._content and record.content:
-                text = as_json(place | as_event(record, content=False))
+                text = to_json(place | as_event(record, content=False))
                 oversized += 1
             room -= len(text.encode())
             spelled.append(text)

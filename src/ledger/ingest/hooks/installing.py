@@ -3,7 +3,6 @@
 import os
 import shlex
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,9 +10,11 @@ from itertools import takewhile
 from pathlib import Path
 
 from ledger.errors import InvalidSettings, NotFound, translating_os_errors
+from ledger.files import replacing
 from ledger.sources import readers
 from ledger.sources.hooks import Hook, Hooks, Installed
 from ledger.sources.records import SHAPE_ERRORS, describe
+from ledger.text import decode, escape_surrogates
 
 _ENTRY = "ledger_cli.hook"
 
@@ -38,12 +39,14 @@ class Edit:
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             backup = None
             if self.before is not None:
-                prefix = f"{self.path.name}.ledger-backup-{datetime.now():%Y%m%d-%H%M%S}-"
-                backup = _new_file(self.path.parent, prefix, target.read_bytes())
-            draft = _new_file(target.parent, f".{target.name}.", self.after.encode(errors="backslashreplace"))
-            if self.before is not None:
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
+                stamp = f"{datetime.now():%Y%m%d-%H%M%S-%f}"
+                backup = self.path.with_name(f"{self.path.name}.ledger-backup-{stamp}")
+                with replacing(backup) as copy:
+                    copy.write(target.read_bytes())
+            with replacing(target) as draft:
+                draft.write(escape_surrogates(self.after).encode())
+                if self.before is not None:
+                    os.fchmod(draft.fileno(), target.stat().st_mode)
         return backup
 
 
@@ -82,7 +85,7 @@ def read_settings(hooks: Hooks) -> tuple[Path, str | None, list[Installed]]:
     """The runtime's settings file, its text, and the ledger's hooks in it."""
     path = hooks.settings_file(Path.home(), os.environ).expanduser()
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        text = decode(path.read_bytes())
         return path, text, list(filter(_is_ours, hooks.installed(text)))
     except FileNotFoundError:
         return path, None, []
@@ -107,12 +110,3 @@ def arguments_of(line: str) -> list[str]:
 
 def _is_ours(hook: Installed) -> bool:
     return f" -m {_ENTRY} " in hook.command
-
-
-def _new_file(folder: Path, prefix: str, content: bytes) -> Path:
-    descriptor, name = tempfile.mkstemp(prefix=prefix, dir=folder)
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(descriptor)
-    return Path(name)

@@ -12,6 +12,7 @@ import orjson
 
 from ledger.redaction.redactor import KEY_LABEL, Redactor
 from ledger.sources.records import parse_json
+from ledger.text import to_json
 
 _LARGE = 4096
 """Base64 of this many characters is replaced by its digest."""
@@ -84,7 +85,7 @@ class Cleaner:
             rest = rest[end:].lstrip()
         if (clean := self.value(values)) == values and not self._hides_secret(text):
             return text
-        return "".join(spell(value, indent=2 if "\n" in text else None) for value in clean)
+        return "".join(to_json(value, indent=2 if "\n" in text else None) for value in clean)
 
     def _hides_secret(self, text: str) -> bool:
         """Under a key that is repeated, of which parsing keeps only the last value."""
@@ -107,7 +108,7 @@ class Cleaner:
         def redact(found: re.Match[str]) -> str:
             inner = json.loads(f'"{found[1]}"', strict=False)
             clean = self.value(inner)
-            return found[0] if clean == inner else spell(clean)[:-1]
+            return found[0] if clean == inner else to_json(clean)[:-1]
 
         with suppress(RecursionError):
             text = _STRINGS_OF_DAMAGE.sub(redact, text)
@@ -135,12 +136,6 @@ def is_json(record: bytes) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def spell(value: Any, indent: int | None = None) -> str:
-    """A lone surrogate, which UTF-8 cannot carry, becomes JSON's own escape."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent, separators=None if indent else (",", ":"))
-    return text.encode(errors="backslashreplace").decode()
 
 
 def omitted(data: bytes) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ledger.files import storage_errors
 from ledger.ingest.originals.chunks import KeptFiles, end_of, has_lines, plain_path, records_in
 from ledger.ingest.originals.spans import spans_in
 from ledger.sources import readers
 from ledger.sources.otlp.span import Span
 from ledger.store import Log, Record, Snapshot
-from ledger.store.files import explained
 from ledger.store.originals import kept_chunks
 from ledger.store.relatives import is_touched_by_erasure, relatives, top_of
 
@@ -135,7 +135,7 @@ def _log_path(kept: KeptFiles) -> str:
 
 
 def _write(target: Path, chunks: Iterable[bytes]) -> None:
-    with explained(target):
+    with storage_errors(target):
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         target.touch(mode=0o600)
         with target.open("wb") as file:

@@ -9,13 +9,14 @@ import orjson
 from ledger.errors import InvalidEvent
 from ledger.events.originals import archive_of_trace
 from ledger.ingest.originals.chunks import CHUNK_BYTES, Chunk, records_in, store
-from ledger.ingest.originals.cleaning import Cleaner, spell
+from ledger.ingest.originals.cleaning import Cleaner
 from ledger.sources.otlp.encoding import as_request
 from ledger.sources.otlp.span import Span
 from ledger.store import Snapshot
 from ledger.store.originals import kept_chunks
 from ledger.store.relatives import is_touched_by_erasure
 from ledger.store.transaction import Transaction
+from ledger.text import to_json
 
 RUNTIME = "otlp"
 
@@ -92,4 +93,4 @@ def _line(span: Span) -> bytes:
     try:
         return orjson.dumps(request, option=orjson.OPT_APPEND_NEWLINE)
     except TypeError:  # A lone surrogate.
-        return spell(request).encode() + b"\n"
+        return to_json(request).encode() + b"\n"

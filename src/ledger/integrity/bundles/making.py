@@ -13,6 +13,7 @@ from ledger.chain.names import find_task
 from ledger.config.policy import Policy
 from ledger.errors import StorageError, TamperError
 from ledger.events import BundleSealed
+from ledger.files import replacing
 from ledger.integrity.bundles import container
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.family import Family
@@ -35,7 +36,6 @@ from ledger.proofs.notes import to_base64
 from ledger.proofs.proving import prove_consistency, prove_inclusion, root_of
 from ledger.store import Log, Record, Snapshot
 from ledger.store.erasing import kept_digest
-from ledger.store.files import replacing
 from ledger.store.originals import kept_chunks
 from ledger.store.snapshot import evidence_digest
 

@@ -11,8 +11,8 @@ from ledger.errors import InvalidEvent, InvalidSettings, LedgerError, StorageErr
 from ledger.events import Event, EventsDropped, new_task_id
 from ledger.events.parsing import read_batch
 from ledger.events.serialization import as_fields
+from ledger.files import replacing
 from ledger.sdk.backend import Backend
-from ledger.store.files import replacing
 
 logger = logging.getLogger("ledger")
 

@@ -15,6 +15,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 from ledger.errors import InvalidEvent
 from ledger.sources.otlp.span import Attributes, Link, Span, SpanEvent
 from ledger.sources.records import SHAPE_ERRORS, describe, parse_json
+from ledger.text import escape_surrogates
 
 _STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
 _ID_FIELDS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
@@ -65,7 +66,7 @@ def _respell(value: Any) -> None:
             value[name] = base64.b64encode(_from_hex(member)).decode()
         elif isinstance(member, str) and not member.isascii():
             # JavaScript cuts long text in the middle of a pair, and protobuf holds no lone surrogate.
-            value[name] = member.encode(errors="backslashreplace").decode()
+            value[name] = escape_surrogates(member)
 
 
 def _from_hex(spelled: str) -> bytes:

@@ -12,8 +12,8 @@ from ledger.errors import StorageError
 
 
 @contextmanager
-def explained(place: Path) -> Iterator[None]:
-    """The system's error becomes ours, which names the file, or else this place."""
+def storage_errors(place: Path) -> Iterator[None]:
+    """Turns an OSError into a StorageError that names the file, or else this place."""
     try:
         yield
     except OSError as error:
@@ -22,7 +22,7 @@ def explained(place: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """What is written takes the path's place durably, and only if the block ends without an error."""
+    """A draft that replaces the path atomically and durably, if the block ends without an error."""
     descriptor, name = tempfile.mkstemp(prefix=f".{path.name[:100]}.", dir=path.parent)
     try:
         with os.fdopen(descriptor, "w+b") as draft:
@@ -52,7 +52,7 @@ def locked(path: Path) -> Iterator[None]:
 
 @contextmanager
 def holding(descriptor: int) -> Iterator[None]:
-    """Lock it, and close it afterwards. Block rather than poll, so that nobody starves."""
+    """Locks an open file, and closes it afterwards. It blocks instead of polling, so nobody starves."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield

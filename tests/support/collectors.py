@@ -37,10 +37,10 @@ class Collector(services.TraceServiceServicer):
     def named(self, name):
         return [span for span in self.spans if span.name == name]
 
-    def take(self, ledger, *, content=False, patience=None, **scope):
+    def take(self, ledger, *, content=False, timeout=None, **scope):
         """One run of the export."""
         with closing(Destination(self.url, self.protocol)) as destination:
-            return Sender(ledger._log, Scope(**scope), destination, content=content).send(patience=patience)
+            return Sender(ledger._log, Scope(**scope), destination, content=content).send(timeout=timeout)
 
 
 @contextmanager

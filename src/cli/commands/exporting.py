@@ -159,7 +159,7 @@ def parquet(
 def _follow(sender: "Sender", destination: str, interval: float) -> None:
     """A destination that fails at first is set up wrongly. One that fails later may come back."""
     from ledger.exports.otlp.destination import NotSent
-    from ledger.exports.otlp.sending import PATIENCE
+    from ledger.exports.otlp.sending import END_TIMEOUT
 
     from ..terminal import complain
 
@@ -169,7 +169,7 @@ def _follow(sender: "Sender", destination: str, interval: float) -> None:
     with suppress(KeyboardInterrupt):
         while True:
             try:
-                exported = sender.send(patience=PATIENCE)
+                exported = sender.send(timeout=END_TIMEOUT)
             except NotSent as error:
                 if not reached:
                     raise

@@ -14,6 +14,7 @@ from ledger.files import locked, replacing
 from ledger.integrity.holds import Hold, given, holds
 from ledger.integrity.originals import Choice, OriginalsPlan
 from ledger.integrity.selecting import Selection, traces_of
+from ledger.retry import retrying
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot
 from ledger.store.erasing import IDS_PER_EVENT, Erasure, ErasureOfOriginals, kept_digest, pseudonyms_of
 
@@ -77,18 +78,20 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
     """When this returns, the content is in no file of the ledger. docs/postgresql.md has the limits there."""
     if not log.exists:
         return preview(log, select, with_copies=with_copies)
+
+    def attempt() -> ErasureReceipt:
+        plan = _plan(log, select, with_copies)
+        erasure = plan.erasure(given(reason), person)
+        takes_any = erasure.positions or erasure.spans or plan.receipt.originals
+        plan.receipt.recorded_at = _apply(log, erasure) if takes_any else []
+        return plan.receipt
+
     with no_other_erasure(log):
-        while True:
-            plan = _plan(log, select, with_copies)
-            erasure = plan.erasure(given(reason), person)
-            takes_any = erasure.positions or erasure.spans or plan.receipt.originals
-            try:
-                plan.receipt.recorded_at = _apply(log, erasure) if takes_any else []
-            except ConcurrencyConflict:  # A hold was placed meanwhile, or a span stopped waiting.
-                continue
-            _clean_files(log)
-            plan.receipt.done = True
-            return plan.receipt
+        # A conflict means that a hold was placed meanwhile, or that a span stopped waiting.
+        receipt = retrying(ConcurrencyConflict)(attempt)
+        _clean_files(log)
+    receipt.done = True
+    return receipt
 
 
 def finish(log: Log) -> bool:

@@ -15,7 +15,7 @@ from ledger.store import Log
 _FOLDER = "pushes"
 
 
-class Trouble(BaseModel):
+class EntryProblem(BaseModel):
     """An entry that the server did not store as it is."""
 
     position: int
@@ -31,7 +31,7 @@ class PushCursor(BaseModel):
     there: LogPosition = LogPosition()
     """Where the server's log ended then."""
     last_contact: datetime | None = None
-    refused: list[Trouble] = Field(default_factory=list)
+    refused: list[EntryProblem] = Field(default_factory=list)
     redacted: dict[str, str] = Field(default_factory=dict)
 
     def rewound(self) -> "PushCursor":
@@ -44,7 +44,7 @@ class PushHealth:
     behind: int
     """Entries that were recorded since the last acknowledged one."""
     last_contact: datetime | None
-    refused: list[Trouble]
+    refused: list[EntryProblem]
 
 
 def cursor_file(home: Path, url: str) -> Path:

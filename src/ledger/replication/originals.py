@@ -1,38 +1,35 @@
 """Checks a chunk of originals that a device sent, and cleans it again with this ledger's settings."""
 
 import base64
-from typing import NamedTuple
-
-from pydantic import ValidationError
+from typing import NamedTuple, cast
 
 from ledger.errors import InvalidEvent
 from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.originals import OriginalKept, archive_of_task, archive_of_trace
-from ledger.events.parsing import explain
-from ledger.events.serialization import ADDED_BY_LEDGER, as_fields, unite
+from ledger.events.serialization import as_fields
 from ledger.ingest.originals.chunks import Chunk, Packed, records_in
 from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import clean_span_line
 from ledger.replication.protocol import PushEntry
-from ledger.replication.validation import way_in_of
+from ledger.replication.validation import event_of
 from ledger.store.originals import chunk_digest, pack, unpack
 
 
-class ArrivingOriginal(NamedTuple):
+class PushedOriginal(NamedTuple):
+    """A pushed chunk of originals, checked and cleaned."""
+
     chunk: Packed
-    way_in: str
+    writer: str
 
 
-def unpack_original(parcel: PushEntry, cleaner: Cleaner | None) -> ArrivingOriginal:
-    """Without a cleaner, this ledger keeps no originals."""
-    if parcel.unsent is not None:
-        raise InvalidEvent(parcel.unsent)
+def unpack_original(entry: PushEntry, cleaner: Cleaner | None) -> Packed:
+    """Check and clean a chunk. Without a cleaner, this ledger keeps no originals."""
     if cleaner is None:
         raise InvalidEvent("the server's settings keep no originals")
-    event = _event(parcel)
+    event = _event(entry)
     try:
         sent = records_in(
-            unpack(base64.b64decode(parcel.evidence or "", validate=True), as_fields(event)), event.path
+            unpack(base64.b64decode(entry.evidence or "", validate=True), as_fields(event)), event.path
         )
     except ValueError as error:
         raise InvalidEvent(f"the original is damaged: {error}") from None
@@ -53,16 +50,11 @@ def unpack_original(parcel: PushEntry, cleaner: Cleaner | None) -> ArrivingOrigi
         # The device's hash would confirm a guess at what is redacted only here.
         "fingerprint": None if chunk.redacted else event.fingerprint,
     }
-    return ArrivingOriginal(Packed(event.model_copy(update=here), pack(text)), way_in_of(parcel))
+    return Packed(event.model_copy(update=here), pack(text))
 
 
-def _event(parcel: PushEntry) -> OriginalKept:
-    structure = {name: value for name, value in parcel.entry.items() if name not in ADDED_BY_LEDGER}
-    fields = {"time": None} | unite(structure, parcel.content or {}) | {"id": parcel.id, "task": parcel.task}
-    try:
-        event = OriginalKept.model_validate(fields)
-    except ValidationError as error:
-        raise InvalidEvent(explain(error)) from None
+def _event(entry: PushEntry) -> OriginalKept:
+    event = cast(OriginalKept, event_of(entry, entry.content or {}, is_whole=True))
     if event.trace_id:
         fits = event.task == archive_of_trace(event.trace_id) and not event.path and event.first_line == 1
     else:

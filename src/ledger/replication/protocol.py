@@ -1,4 +1,4 @@
-"""What a device and a server say to each other."""
+"""The messages of a push, between a device and a server."""
 
 from typing import Annotated, Literal, Self
 
@@ -7,11 +7,16 @@ from pydantic import BaseModel, Field
 from ledger.events.fields import Count, Id, Model
 from ledger.events.serialization import Fields
 from ledger.store import Snapshot
+from ledger.text import escape_surrogates
 
 MOST_ENTRIES = 500
-LONGEST_CAUSE = 1000
+_LONGEST_CAUSE = 1000
 
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
+
+
+def short_cause(cause: str) -> str:
+    return escape_surrogates(cause)[:_LONGEST_CAUSE]
 
 
 class LogPosition(Model):
@@ -29,7 +34,7 @@ class LogPosition(Model):
 
 
 class PushEntry(Model):
-    """One entry on its way."""
+    """One entry of the device's log, with its content."""
 
     id: Id
     task: Id
@@ -38,30 +43,38 @@ class PushEntry(Model):
     """None if it was erased."""
     evidence: str | None = None
     """What an `evidence.kept` keeps, or the zstd bytes of an `original.kept`, in base64."""
-    unsent: str | None = Field(default=None, max_length=LONGEST_CAUSE)
+    unsent: str | None = Field(default=None, max_length=_LONGEST_CAUSE)
     """Why nothing but the ids and the kind could be sent."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.entry.get("kind"))
 
 
 class Batch(Model):
+    """The body of one request."""
+
     after: LogPosition
     """The server's log must still hold this, or it may have lost what it acknowledged."""
     redacted: dict[Digest, Digest] = Field(default_factory=dict)
     """The server's digest for each piece of evidence that its redaction changed, by the device's."""
-    parcels: list[PushEntry] = Field(max_length=MOST_ENTRIES)
+    entries: list[PushEntry] = Field(max_length=MOST_ENTRIES, alias="parcels")
 
 
-class Outcome(BaseModel):
+class EntryOutcome(BaseModel):
+    """What the server did with one entry."""
+
     fate: Literal["added", "known", "conflicting", "refused"]
     cause: str | None = None
 
 
 class Receipt(BaseModel):
-    """All of it is durable. A later server may say more."""
+    """The server's answer, once the batch is durable. A later server may add fields."""
 
     device: str | None
     mark: LogPosition
     max_body: int
     redacted: dict[Digest, Digest]
-    outcomes: list[Outcome]
+    outcomes: list[EntryOutcome]
     takes_originals: bool | None = None
     """None from a server that does not know them."""

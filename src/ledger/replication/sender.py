@@ -1,6 +1,5 @@
 """Sends the log in order, a batch at a time. The cursor moves only over what the server made durable."""
 
-import base64
 import threading
 import time
 from collections import Counter
@@ -13,12 +12,14 @@ from typing import NamedTuple
 from ledger.client import Client
 from ledger.errors import InvalidEvent, InvalidSettings, LedgerError, StorageError
 from ledger.events.administration import ADMINISTRATIVE_KINDS
-from ledger.events.originals import ORIGINAL_KINDS
+from ledger.events.originals import ORIGINAL_KINDS, OriginalKept
 from ledger.events.serialization import Fields
 from ledger.files import locked
+from ledger.proofs.notes import to_base64
 from ledger.replication import cursors
-from ledger.replication.cursors import PushCursor, Trouble
-from ledger.replication.protocol import LONGEST_CAUSE, MOST_ENTRIES, Batch, LogPosition, Receipt
+from ledger.replication.cursors import EntryProblem, PushCursor
+from ledger.replication.protocol import MOST_ENTRIES, Batch, LogPosition, Receipt, short_cause
+from ledger.retry import retrying
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot, Unreachable
 from ledger.store.erasing import kept_digest
 from ledger.store.originals import kept_chunks
@@ -27,10 +28,13 @@ from ledger.text import to_json
 _BATCH_BYTES = 2 * 1024 * 1024
 _MOST_REWINDS = 3
 _CONTACT_SECONDS = 60
+_FAILURES = (LedgerError, OSError)
 
 
 @dataclass
 class Pushed:
+    """What one push did."""
+
     url: str
     device: str | None = None
     """The token's name."""
@@ -38,20 +42,21 @@ class Pushed:
     known: int = 0
     stayed: Counter[str] = field(default_factory=Counter)
     """Entries of the kinds that never travel."""
-    conflicting: list[Trouble] = field(default_factory=list)
-    refused: list[Trouble] = field(default_factory=list)
+    conflicting: list[EntryProblem] = field(default_factory=list)
+    refused: list[EntryProblem] = field(default_factory=list)
     started_over: str | None = None
     """Why everything was sent again."""
 
 
-class _Packed(NamedTuple):
-    position: int
-    entry: Fields
-    parcel: bytes
+class _Encoded(NamedTuple):
+    """A record, and the JSON of the `PushEntry` that carries it."""
 
-    def unsent(self, cause: str) -> "_Packed":
-        stub = {"id": self.entry["id"], "task": self.entry["task"], "entry": {"kind": self.entry["kind"]}}
-        return self._replace(parcel=_spelled(stub | {"unsent": cause[:LONGEST_CAUSE]}))
+    record: Record
+    json: bytes
+
+    def unsent(self, cause: str) -> "_Encoded":
+        """A stub in its place, so that the server can record the gap."""
+        return _encode(self.record, {"kind": self.record.kind}, unsent=short_cause(cause))
 
 
 def push(log: Log, client: Client, *, again: bool = False, originals: bool = False) -> Pushed:
@@ -69,22 +74,30 @@ def push(log: Log, client: Client, *, again: bool = False, originals: bool = Fal
 def keep_pushing(
     log: Log, client: Client, interval: float, stopping: threading.Event, *, originals: bool = False
 ) -> Iterator[Pushed | LedgerError | OSError]:
-    """Push whenever the log has grown, and now and then if it has not. After a failure, wait ever longer."""
-    rest, pushed_size, due = 0.0, -1, 0.0
-    while not stopping.wait(rest):
-        try:
-            with log.snapshot() as snapshot:
-                size = snapshot.frontier().size
-            if size != pushed_size or time.monotonic() >= due:
-                yield push(log, client, originals=originals)
-                pushed_size, due = size, time.monotonic() + _CONTACT_SECONDS
-            rest = min(interval, _CONTACT_SECONDS)
-        except (LedgerError, OSError) as error:
-            yield error
-            rest = min(max(2 * rest, interval), _CONTACT_SECONDS)
+    """Push whenever the log has grown, and now and then if it has not. Yields each result or failure."""
+    pause = min(interval, _CONTACT_SECONDS)
+    attempts = retrying(_FAILURES, first_pause=pause, longest_pause=_CONTACT_SECONDS, sleep=stopping.wait)
+    pushed_size, due = -1, 0.0
+    while True:
+        for attempt in attempts:
+            if stopping.is_set():
+                return
+            with attempt:
+                try:
+                    with log.snapshot() as snapshot:
+                        size = snapshot.frontier().size
+                    if size != pushed_size or time.monotonic() >= due:
+                        yield push(log, client, originals=originals)
+                        pushed_size, due = size, time.monotonic() + _CONTACT_SECONDS
+                except _FAILURES as error:
+                    yield error
+                    raise
+        stopping.wait(pause)
 
 
 class _Push:
+    """One push to one server, from the cursor to the end of the log."""
+
     def __init__(
         self, log: Log, client: Client, path: Path, cursor: PushCursor, *, with_originals: bool
     ) -> None:
@@ -126,8 +139,8 @@ class _Push:
                 if record.kind in ADMINISTRATIVE_KINDS:
                     stayed[record.kind] += 1
                 elif record.kind not in ORIGINAL_KINDS:
-                    batch.append(_pack(snapshot, record))
-                    size += len(batch[-1].parcel)
+                    batch.append(_encode_event(snapshot, record))
+                    size += len(batch[-1].json)
                 if size >= min(_BATCH_BYTES, self._max_body // 2):
                     break
             reached = LogPosition.at(snapshot, record.position + 1)
@@ -138,8 +151,8 @@ class _Push:
         """They follow the events, so that the server knows their tasks, and what was erased of those."""
         if not self._takes_originals:
             why = "is of a version that keeps" if self._takes_originals is None else "is set to keep"
-            troubles = len(self._pushed.refused) + len(self._pushed.conflicting)
-            rest = f", of which {troubles:,} were refused or conflict" * bool(troubles)
+            failed = len(self._pushed.refused) + len(self._pushed.conflicting)
+            rest = f", of which {failed:,} were refused or conflict" * bool(failed)
             raise InvalidSettings(
                 f"{self._client.url} {why} no originals; leave out --originals. The events were sent{rest}."
             )
@@ -147,8 +160,8 @@ class _Push:
         reached = min(end, start + MOST_ENTRIES)
         with self._log.snapshot() as snapshot:
             for record in list(kept_chunks(snapshot.records(start, reached))):
-                batch.append(_pack_original(snapshot, record))
-                size += len(batch[-1].parcel)
+                batch.append(_encode_original(snapshot, record))
+                size += len(batch[-1].json)
                 if size >= min(_BATCH_BYTES, self._max_body // 2):
                     reached = record.position + 1
                     break
@@ -158,7 +171,7 @@ class _Push:
         if batch or reached == end:
             cursors.save(self._path, self._cursor)
 
-    def _send_in_parts(self, batch: list[_Packed], reached: LogPosition) -> None:
+    def _send_in_parts(self, batch: list[_Encoded], reached: LogPosition) -> None:
         """A request that is refused whole is halved, until the one entry at fault is found."""
         try:
             self._send(batch, reached)
@@ -169,35 +182,35 @@ class _Push:
             half = len(batch) // 2
             with self._log.snapshot() as snapshot:
                 # Originals are sent from behind the cursor, which must not go back.
-                middle = LogPosition.at(snapshot, max(batch[half].position, self._cursor.here.size))
+                middle = LogPosition.at(snapshot, max(batch[half].record.position, self._cursor.here.size))
             self._send_in_parts(batch[:half], middle)
             self._send_in_parts(batch[half:], reached)
 
-    def _send(self, batch: list[_Packed], reached: LogPosition) -> None:
+    def _send(self, batch: list[_Encoded], reached: LogPosition) -> None:
         cursor, pushed = self._cursor, self._pushed
         receipt = self._exchange(batch)
         for sent, outcome in zip(batch, receipt.outcomes, strict=True):
-            trouble = Trouble(position=sent.position, cause=outcome.cause or "")
+            problem = EntryProblem(position=sent.record.position, cause=outcome.cause or "")
             match outcome.fate:
                 case "added":
                     pushed.added += 1
                 case "known":
                     pushed.known += 1
                 case "conflicting":
-                    pushed.conflicting.append(trouble)
+                    pushed.conflicting.append(problem)
                 case "refused":
-                    pushed.refused.append(trouble)
-                    cursor.refused.append(trouble)
+                    pushed.refused.append(problem)
+                    cursor.refused.append(problem)
         pushed.device, self._max_body = receipt.device, receipt.max_body
         self._takes_originals = receipt.takes_originals
         cursor.here, cursor.there, cursor.redacted = reached, receipt.mark, receipt.redacted
         cursor.last_contact = datetime.now(UTC)
         cursors.save(self._path, cursor)
 
-    def _exchange(self, batch: list[_Packed]) -> Receipt:
+    def _exchange(self, batch: list[_Encoded]) -> Receipt:
         head = Batch(after=self._cursor.there, redacted=self._cursor.redacted, parcels=[])
-        opening = head.model_dump_json().removesuffix("]}").encode()
-        body = opening + b",".join(each.parcel for each in batch) + b"]}"
+        opening = head.model_dump_json(by_alias=True).removesuffix("]}").encode()
+        body = opening + b",".join(each.json for each in batch) + b"]}"
         # A server may hang up on a body that it refuses, which would look like being offline.
         if batch and len(body) > self._max_body:
             raise InvalidEvent(f"it is larger than the server's limit of {self._max_body >> 20} MiB")
@@ -218,23 +231,20 @@ def _outdated(url: str) -> InvalidSettings:
     )
 
 
-def _pack(log: Snapshot, record: Record) -> _Packed:
-    entry = record.entry
+def _encode_event(log: Snapshot, record: Record) -> _Encoded:
     content = None if record.content_state == "erased" else record.content
-    parcel = {"id": entry["id"], "task": entry["task"], "entry": entry, "content": content}
     if digest := kept_digest(record):
-        parcel["evidence"] = base64.b64encode(log.evidence(digest) or b"").decode()
-    return _Packed(record.position, entry, _spelled(parcel))
+        return _encode(record, record.entry, content=content, evidence=to_base64(log.evidence(digest) or b""))
+    return _encode(record, record.entry, content=content)
 
 
-def _pack_original(log: Snapshot, record: Record) -> _Packed:
-    entry = record.entry
-    if trace := entry.get("trace_id"):  # The server has no spans to tell it whose these are.
-        entry = entry | {"tasks": sorted({*entry["tasks"], *log.spans.tasks_in(trace)})}
-    parcel = {"id": entry["id"], "task": entry["task"], "entry": entry, "content": record.content}
-    parcel["evidence"] = base64.b64encode(log.originals.packed(record)).decode()
-    return _Packed(record.position, entry, _spelled(parcel))
+def _encode_original(log: Snapshot, record: Record) -> _Encoded:
+    entry, kept = record.entry, record.event_as(OriginalKept)
+    if kept and kept.trace_id:  # The server has no spans to tell it whose these are.
+        entry = entry | {"tasks": sorted({*kept.tasks, *log.spans.tasks_in(kept.trace_id)})}
+    return _encode(record, entry, content=record.content, evidence=to_base64(log.originals.packed(record)))
 
 
-def _spelled(value: object) -> bytes:
-    return to_json(value).encode()
+def _encode(record: Record, entry: Fields, **parts: object) -> _Encoded:
+    """By hand, because Pydantic's encoder refuses lone surrogates."""
+    return _Encoded(record, to_json({"id": record.id, "task": record.task, "entry": entry, **parts}).encode())

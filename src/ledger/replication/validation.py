@@ -1,102 +1,92 @@
-"""Checks what a device sent as strictly as any event, and screens it with this ledger's settings."""
+"""Checks what a device sent as strictly as any event, and redacts it with this ledger's settings."""
 
 import base64
 import re
-from typing import Any, NamedTuple
-
-from pydantic import ValidationError
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence
 from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.events.fields import Model
 from ledger.events.limits import MAX_EVIDENCE_BYTES
-from ledger.events.parsing import KINDS, explain
-from ledger.events.serialization import ADDED_BY_LEDGER, Fields, unite
+from ledger.events.mapper import placeholders, to_event
+from ledger.events.parsing import KINDS, validating
+from ledger.events.serialization import Fields
+from ledger.ingest.pipeline import Item
 from ledger.redaction.filter import ContentFilter
 from ledger.replication.protocol import PushEntry
 from ledger.store.appending import Draft, draft
 from ledger.store.payloads import seal
 from ledger.store.snapshot import evidence_digest
 
-_WAY_IN = re.compile(r"recorder|append|browser|otlp|(import|hook):[\w.-]{1,64}", re.ASCII)
-# Left out, these would take a default, where the source did not say.
-_UNSAID = ("time", "outcome", "complete")
-# An event is not valid without this content. It stands in for what was erased or withheld, and is not stored.
-_STAND_INS: dict[str, Fields] = {
-    "task.revised": {"instructions": ""},
-    "event.retracted": {"reason": ""},
-    "evidence.kept": {"evidence": {"digest": evidence_digest(b"")}},
-}
+_CHANNEL = re.compile(r"recorder|append|browser|otlp|(import|hook):[\w.-]{1,64}", re.ASCII)
 
 
-class Arrival(NamedTuple):
-    draft: Draft
-    way_in: str
+@dataclass
+class PushedItem(Item):
+    """A pushed entry, checked and sealed."""
+
+    draft: Draft = field(kw_only=True)
     evidence: bytes | None = None
+    """What an `evidence.kept` keeps."""
     erased_because: str | None = None
+    conflict: str | None = None
+    """How it differs from the server's entry with its id."""
 
-    def erased(self, because: str) -> "Arrival":
-        return Arrival(self.draft.erased(), self.way_in, None, because)
+    def erase(self, because: str) -> None:
+        self.draft, self.evidence, self.erased_because = self.draft.erased(), None, because
 
 
-def unpack(parcel: PushEntry, content_filter: ContentFilter, redacted: dict[str, str]) -> Arrival:
-    """Adds to `redacted` if the parcel has evidence that the content_filter changes."""
-    if parcel.unsent is not None:
-        raise InvalidEvent(parcel.unsent)
-    kind, way_in = _kind(parcel), way_in_of(parcel)
-    is_withheld = parcel.entry.get("withheld") is True
-    content, evidence = parcel.content or {}, None
-    if kind == "evidence.kept" and content:
-        evidence = _evidence(parcel, content_filter, redacted)
+def unpack(
+    entry: PushEntry, writer: Callable[[str], str], content_filter: ContentFilter, redacted: dict[str, str]
+) -> PushedItem:
+    """Check and seal an entry. If redaction changes its evidence, `redacted` gains the two digests."""
+    if entry.kind in ADMINISTRATIVE_KINDS:
+        raise InvalidEvent(f"kind: {entry.kind} is not taken from a device")
+    if entry.kind not in KINDS:
+        raise InvalidEvent(f"kind: {entry.kind!r:.80} is unknown to this server")
+    channel, is_withheld = channel_of(entry), entry.entry.get("withheld") is True
+    content, evidence = entry.content or {}, None
+    if entry.kind == "evidence.kept" and content:
+        evidence = _evidence(entry, content_filter, redacted)
         content = {"evidence": {"digest": evidence_digest(evidence), "size": len(evidence)}}
-    stand_ins = _STAND_INS.get(kind, {}) if parcel.content is None or is_withheld else {}
-    event = _event(parcel, stand_ins | content)
-    (drafted,) = draft([_citing(event, redacted) if redacted else event], content_filter)
-    if unreal := stand_ins.keys() - content.keys():
-        real = {name: value for name, value in drafted.content.items() if name not in unreal}
-        drafted = drafted._replace(content=real, payload=seal(real) if real else None)
+    is_whole = entry.content is not None and not is_withheld
+    event = event_of(entry, content, is_whole=is_whole)
+    (sealed,) = draft([_citing(event, redacted) if redacted else event], content_filter)
+    if not is_whole and (unreal := placeholders(type(event)).keys() - content.keys()):
+        real = {name: value for name, value in sealed.content.items() if name not in unreal}
+        sealed = sealed._replace(content=real, payload=seal(real) if real else None)
     if is_withheld:
-        drafted.structure["withheld"] = True
-    arrival = Arrival(drafted, way_in, None if content_filter.structure_only else evidence)
-    return arrival.erased("Erased on the device before its push.") if parcel.content is None else arrival
+        sealed.structure["withheld"] = True
+    evidence = None if content_filter.structure_only else evidence
+    item = PushedItem(sealed.event, writer(channel), draft=sealed, evidence=evidence)
+    if entry.content is None:
+        item.erase("Erased on the device before its push.")
+    return item
 
 
-def _kind(parcel: PushEntry) -> str:
-    kind = str(parcel.entry.get("kind"))
-    if kind in ADMINISTRATIVE_KINDS:
-        raise InvalidEvent(f"kind: {kind} is not taken from a device")
-    if kind not in KINDS:
-        raise InvalidEvent(f"kind: {kind!r:.80} is unknown to this server")
-    return kind
+def channel_of(entry: PushEntry) -> str:
+    """How the entry came into the device's log. Only the token names the device, so any name is cut off."""
+    channel = str(entry.entry.get("writer")).partition("@")[0]
+    if not _CHANNEL.fullmatch(channel):
+        raise InvalidEvent(f"writer: {channel!r:.80} is no way into a ledger")
+    return channel
 
 
-def way_in_of(parcel: PushEntry) -> str:
-    """Only the token says which device this is, so a name that the entry brings along is cut off."""
-    way_in = str(parcel.entry.get("writer")).partition("@")[0]
-    if not _WAY_IN.fullmatch(way_in):
-        raise InvalidEvent(f"writer: {way_in!r:.80} is no way into a ledger")
-    return way_in
+def event_of(entry: PushEntry, content: Fields, *, is_whole: bool) -> Event:
+    with validating():
+        ids = {"id": entry.id, "task": entry.task}
+        return to_event(entry.entry | ids, content | ids, is_whole=is_whole, extra="forbid")
 
 
-def _event(parcel: PushEntry, content: Fields) -> Event:
-    model = KINDS[parcel.entry["kind"]]
-    structure = {name: value for name, value in parcel.entry.items() if name not in ADDED_BY_LEDGER}
-    unsaid = dict.fromkeys(name for name in _UNSAID if name in model.model_fields)
+def _evidence(entry: PushEntry, content_filter: ContentFilter, redacted: dict[str, str]) -> bytes:
     try:
-        return model.model_validate(
-            unsaid | unite(structure, content) | {"id": parcel.id, "task": parcel.task}
-        )
-    except ValidationError as error:
-        raise InvalidEvent(explain(error)) from None
-
-
-def _evidence(parcel: PushEntry, content_filter: ContentFilter, redacted: dict[str, str]) -> bytes:
-    try:
-        sent = base64.b64decode(parcel.evidence or "", validate=True)
+        sent = base64.b64decode(entry.evidence or "", validate=True)
     except ValueError:
         raise InvalidEvent("evidence: is not base64") from None
-    named = (parcel.content or {}).get("evidence")
+    named = (entry.content or {}).get("evidence")
     if not isinstance(named, dict) or named.get("digest") != evidence_digest(sent):
         raise InvalidEvent("evidence: does not match its digest")
     clean = content_filter.redactor.data(sent)
@@ -108,7 +98,7 @@ def _evidence(parcel: PushEntry, content_filter: ContentFilter, redacted: dict[s
 
 
 def _citing(value: Any, redacted: dict[str, str]) -> Any:
-    """The device's digest would lead nowhere here, and would confirm a guess at the secret."""
+    """Swaps in the server's digests. The device's lead nowhere, and would confirm a guess at a secret."""
     match value:
         case Evidence() if value.digest in redacted:
             return value.model_copy(update={"digest": redacted[value.digest], "size": None})

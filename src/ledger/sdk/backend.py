@@ -1,7 +1,7 @@
 """All that a recorder needs of a log, whether it opens the log itself or asks a server."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ledger.chain.acceptance import AcceptanceState, acceptance_state
@@ -19,7 +19,7 @@ INHERITED = ("runtime", "conversation", "project", "branch", "commit", "person",
 
 @dataclass
 class TaskRevision:
-    """One revision."""
+    """One version of a task's instructions."""
 
     id: str
     instructions: str | None = None
@@ -29,9 +29,11 @@ class TaskRevision:
 
 @dataclass(frozen=True)
 class TaskProgress:
+    """How far a task has come."""
+
     revisions: list[TaskRevision]
     is_running: bool
-    retracted: list[str]
+    retracted: list[str] = field(default_factory=list)
     """The ids of its events that were withdrawn, and not corrected."""
 
 
@@ -46,6 +48,8 @@ class Origin:
 
 
 class Backend(Protocol):
+    """Where a recorder stores events, and asks about them."""
+
     def append(self, events: Sequence[Event], only_if: ExpectedVersions | None = None) -> None: ...
     def keep(self, task: str, content: bytes) -> Evidence: ...
     def origin(self, task: str) -> Origin: ...
@@ -54,6 +58,8 @@ class Backend(Protocol):
 
 
 class LocalBackend:
+    """A `Backend` on a log that this process has opened."""
+
     def __init__(self, log: Callable[[], Log], engine: Engine, writer: str = "recorder") -> None:
         self._log, self._engine, self._writer = log, engine, writer
 

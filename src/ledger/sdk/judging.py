@@ -8,6 +8,7 @@ from ledger.chain.acceptance import AcceptanceState, CurrentLink
 from ledger.errors import LateResult, ResultRefused
 from ledger.events import Envelope, Event, ResultDelivered
 from ledger.events.parsing import validating
+from ledger.retry import retrying
 from ledger.sdk.backend import Backend
 from ledger.store import ConcurrencyConflict
 
@@ -32,16 +33,16 @@ def name_of(result: Result | str | int) -> str:
 def decide(
     backend: Backend, result: Result | str | int, decision: Callable[[AcceptanceState], Sequence[Event]]
 ) -> AcceptanceState:
-    """Append what `decision` makes of the result's standing, provided that no revision came in between."""
-    while True:
+    """Append what `decision` makes of the result's state. If a revision comes in between, decide again."""
+
+    def attempt() -> AcceptanceState:
         now = backend.acceptance_state(name_of(result))
         with validating():
             events = decision(now)
-        try:
-            backend.append(events, now.holds_while)
-        except ConcurrencyConflict:
-            continue
+        backend.append(events, now.holds_while)
         return now
+
+    return retrying(ConcurrencyConflict)(attempt)
 
 
 def delivery(now: AcceptanceState, recipient: str, time: datetime) -> list[Event]:

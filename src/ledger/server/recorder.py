@@ -27,7 +27,7 @@ router = APIRouter(prefix="/api/v1/recorder", include_in_schema=False)
 Id = Annotated[str, Query(alias="id", pattern=ID_PATTERN, max_length=256)]
 
 _CONDITION: TypeAdapter[ExpectedVersions | None] = TypeAdapter(ExpectedVersions | None)
-_TELLING_KINDS = ("task.started", "task.spawned", "task.revised")
+_INSTRUCTING_KINDS = ("task.started", "task.spawned", "task.revised")
 
 
 @router.post("/events")
@@ -62,7 +62,7 @@ async def evidence(task: Id, request: Request, service: TheService, caller: Writ
 async def origin(task: Id, service: TheService, caller: Writer) -> Response:
     def answer(log: Log, backend: LocalBackend) -> object:
         began = backend.origin(task)
-        return began if _told_all(caller, log, task) else Origin(began.agent, began.parent, {}, None)
+        return began if _wrote_all(caller, log, task) else Origin(began.agent, began.parent, {}, None)
 
     return await _answered(answer, service, caller)
 
@@ -72,7 +72,7 @@ async def progress(task: Id, service: TheService, caller: Writer) -> Response:
     def answer(log: Log, backend: LocalBackend) -> object:
         now = backend.progress(task)
         bare = [TaskRevision(each.id, parent_revision=each.parent_revision) for each in now.revisions]
-        return now if _told_all(caller, log, task) else replace(now, revisions=bare)
+        return now if _wrote_all(caller, log, task) else replace(now, revisions=bare)
 
     return await _answered(answer, service, caller)
 
@@ -85,7 +85,7 @@ async def standing(result: Id, service: TheService, caller: Writer) -> Response:
                 raise NotFound(f"no result has the id {result}")
         now = backend.acceptance_state(result)
         bare = [replace(link, instructions=None, newest_instructions=None) for link in now.links]
-        return now if _told_all(caller, log, now.links[0].task) else replace(now, links=bare)
+        return now if _wrote_all(caller, log, now.links[0].task) else replace(now, links=bare)
 
     return await _answered(answer, service, caller)
 
@@ -100,11 +100,10 @@ def _backend(log: Log, service: Service, caller: Caller) -> LocalBackend:
     return LocalBackend(lambda: log, service.engine, caller.writer("recorder"))
 
 
-def _told_all(caller: Caller, log: Log, task: str) -> bool:
-    """Whether all that was said to this task and those above it came with the caller's token."""
+def _wrote_all(caller: Caller, log: Log, task: str) -> bool:
+    """Whether every start, spawn and revision of this task and those above came with the caller's token."""
     if not caller.token:
         return True
     with log.snapshot() as snapshot:
-        entries = [record.entry for record in snapshot.outline([task, *snapshot.ancestors(task)])]
-    writers = {entry["writer"] for entry in entries if entry["kind"] in _TELLING_KINDS}
-    return writers <= {caller.writer("recorder")}
+        records = snapshot.outline([task, *snapshot.ancestors(task)])
+    return {each.writer for each in records if each.kind in _INSTRUCTING_KINDS} <= {caller.writer("recorder")}

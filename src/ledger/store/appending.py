@@ -36,6 +36,8 @@ _PSEUDONYMOUS = ("person", "host")
 
 
 class Appended(NamedTuple):
+    """Where an event is in the log."""
+
     position: int
     new: bool
     """False if the log already had an event with this id."""
@@ -62,7 +64,7 @@ class Rejected(InvalidEvent):
 
 
 class Draft(NamedTuple):
-    """The work that can be done before the write lock is taken."""
+    """An event that is redacted and sealed, which can be done before the write lock is taken."""
 
     event: Event
     structure: Fields
@@ -70,7 +72,7 @@ class Draft(NamedTuple):
     payload: Sealed | None
 
     def erased(self) -> "Draft":
-        """As an erasure leaves an entry: with a commitment that nothing opens."""
+        """The draft as an erasure would leave it: with a commitment that nothing opens."""
         return self._replace(content={}, payload=Sealed(secrets.token_hex(32), b"", False, b""))
 
 
@@ -88,12 +90,16 @@ def draft(events: Sequence[Event], content_filter: ContentFilter) -> list[Draft]
 
 
 class Appender:
-    def __init__(self, connection: Connection, writer: str) -> None:
+    """Adds entries inside one write transaction. `flush` completes them."""
+
+    def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._log = Snapshot(connection)
         self._tree = self._log.frontier()
-        self._stamp = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC)), "writer": writer}
+        self._stored_size = self._tree.size
+        self._stamp = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC))}
         self._last_numbers: dict[str, int] = {}
+        self._positions: dict[str, int | None] = {}
         # Rows are sent together, since each statement costs a round trip while other writers wait.
         self._unsent: dict[str, list[Sequence[Any]]] = {_ADD_PAYLOAD: [], _ADD_ENTRY: [], _ADD_SUBTREE: []}
 
@@ -102,23 +108,39 @@ class Appender:
             if not self._log.kinds_after(task, number).isdisjoint(condition.kinds):
                 raise ConcurrencyConflict(task)
 
-    def add_all(self, drafts: Sequence[Draft], *, compare_known: bool) -> list[Appended]:
+    def add_all(self, drafts: Sequence[Draft], writer: str, *, compare_known: bool = False) -> list[Appended]:
+        """Add and flush. Raises `Rejected` for the first draft that cannot be stored."""
         outcomes: list[Appended] = []
-        positions = self._log.positions_of([each.event.id for each in drafts])
+        self.look_up([each.event.id for each in drafts])
         for each in drafts:
-            event = each.event.id
             try:
-                if is_new := event not in positions:
-                    positions[event] = self._add(each)
-                elif compare_known and (known := self._so_far().with_id(event)):
+                appended = self.add(each, writer)
+                if compare_known and not appended.new and (known := self._so_far().with_id(each.event.id)):
                     _check_same(each, known)
             except InvalidEvent as error:
                 raise Rejected(len(outcomes), str(error)) from None
-            outcomes.append(Appended(positions[event], is_new))
-        if any(outcome.new for outcome in outcomes):
+            outcomes.append(appended)
+        self.flush()
+        return outcomes
+
+    def look_up(self, ids: list[str]) -> None:
+        """Find out in one query which ids the log has, which spares `add` a query for each."""
+        self._positions = dict.fromkeys(ids) | self._log.positions_of(ids) | self._positions
+
+    def add(self, new: Draft, writer: str) -> Appended:
+        """Add one entry, unless the log has its id. If this raises InvalidEvent, nothing was changed."""
+        if new.event.id not in self._positions:
+            self._positions |= {new.event.id: None} | self._log.positions_of([new.event.id])
+        if (known := self._positions[new.event.id]) is not None:
+            return Appended(known, new=False)
+        position = self._positions[new.event.id] = self._add(new, writer)
+        return Appended(position, new=True)
+
+    def flush(self) -> None:
+        if self._tree.size > self._stored_size:
             self._send()
             self._connection.execute(_MOVE_HEAD, (self._tree.size, b"".join(self._tree.hashes)))
-        return outcomes
+            self._stored_size = self._tree.size
 
     def _so_far(self) -> Snapshot:
         """The log with what this append has added."""
@@ -131,18 +153,19 @@ class Appender:
                 self._connection.executemany(statement, rows)
                 rows.clear()
 
-    def _add(self, new: Draft) -> int:
+    def _add(self, new: Draft, writer: str) -> int:
         event, position = new.event, self._tree.size
         if event.corrects:
             _check_corrects(event, self._so_far().with_id(event.corrects))
         is_original = event.kind in ORIGINAL_KINDS
         if is_archive(event.task) != is_original:
             raise InvalidEvent(f"task: {event.task} is reserved for the originals that the ledger keeps")
-        number = self._next_number(event.task)
+        number = (self._last_numbers.get(event.task) or self._log.last_number(event.task)) + 1
         if (number == 1 and not is_original) or event.kind in lineage.LINKING_KINDS:
             lineage.index(self._connection, event, self._so_far, first_of_task=number == 1)
 
-        entry = {**new.structure, **self._stamp, "number": number}
+        self._last_numbers[event.task] = number
+        entry = {**new.structure, **self._stamp, "writer": writer, "number": number}
         for kind in _PSEUDONYMOUS:
             if kind in new.content:
                 entry[f"{kind}_id"] = self._pseudonym(kind, new.content[kind])
@@ -150,17 +173,13 @@ class Appender:
             entry["commitment"], *stored = new.payload
             self._unsent[_ADD_PAYLOAD].append((position, *stored))
 
-        spelled = canonical(entry)
-        leaf = hash_leaf(spelled)
-        self._unsent[_ADD_ENTRY].append((position, event.id, event.task, number, event.kind, leaf, spelled))
+        encoded = canonical(entry)
+        leaf = hash_leaf(encoded)
+        self._unsent[_ADD_ENTRY].append((position, event.id, event.task, number, event.kind, leaf, encoded))
         for subtree in self._tree.add(leaf):
             if subtree.level >= LOWEST_STORED_LEVEL:
                 self._unsent[_ADD_SUBTREE].append(subtree)
         return position
-
-    def _next_number(self, task: str) -> int:
-        self._last_numbers[task] = (self._last_numbers.get(task) or self._log.last_number(task)) + 1
-        return self._last_numbers[task]
 
     def _pseudonym(self, kind: str, name: str) -> str:
         if known := self._connection.execute(_PSEUDONYM, (kind, name)).fetchone():

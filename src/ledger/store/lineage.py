@@ -25,16 +25,15 @@ _SET_SOURCE_ID = sql(_THE_TASK.values(source_id=bindparam("source_id")))
 def index(
     connection: Connection, event: Event, so_far: Callable[[], Snapshot], *, first_of_task: bool
 ) -> None:
-    """`so_far` gives the log with the entries before this event."""
-    if first_of_task:
-        connection.execute(_ADD, (event.task,))
+    """Index an event's task and link, or raise and change nothing. `so_far` gives the log before it."""
     if isinstance(event, TaskSpawned):
         _link(connection, so_far, event.task, event.child, field="child")
-    elif isinstance(event, TaskStarted):
-        if event.parent:
-            _link(connection, so_far, event.parent, event.task, field="parent")
-        if event.source_id:
-            connection.execute(_SET_SOURCE_ID, (event.source_id, event.task))
+    elif isinstance(event, TaskStarted) and event.parent:
+        _link(connection, so_far, event.parent, event.task, field="parent")
+    if first_of_task:
+        connection.execute(_ADD, (event.task,))
+    if isinstance(event, TaskStarted) and event.source_id:
+        connection.execute(_SET_SOURCE_ID, (event.source_id, event.task))
 
 
 def _link(

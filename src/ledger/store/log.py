@@ -18,7 +18,7 @@ from ledger.store.transaction import ADD_EVIDENCE, Transaction
 
 
 class Log:
-    """Safe to share between threads, and to use on both sides of a fork."""
+    """The append-only log. Safe to share between threads, and to use on both sides of a fork."""
 
     def __init__(self, home: Path, url: str | None = None) -> None:
         """With a URL, the log is in PostgreSQL. The folder still has the settings, the key and the cache."""
@@ -49,16 +49,16 @@ class Log:
         """
         drafts = draft(events, self.content_filter())
         with self._database.writing() as connection:
-            appender = Appender(connection, writer)
+            appender = Appender(connection)
             if only_if:
                 appender.require(only_if)
-            return appender.add_all(drafts, compare_known=compare_known)
+            return appender.add_all(drafts, writer, compare_known=compare_known)
 
     def append_computed(self, compute: Callable[[Snapshot], Event], *, writer: str) -> Appended:
         """Append what is computed from the log, with nothing in between. Other writers wait meanwhile."""
         with self._database.writing() as connection:
             drafts = draft([compute(Snapshot(connection))], self.content_filter())
-            return Appender(connection, writer).add_all(drafts, compare_known=False)[0]
+            return Appender(connection).add_all(drafts, writer)[0]
 
     def keep_evidence(self, content: bytes, *, task: str, writer: str) -> Evidence:
         """Store content durably, once however often it is given. An event says which task kept it.
@@ -79,7 +79,7 @@ class Log:
         )
         with self._database.writing() as connection:
             connection.execute(ADD_EVIDENCE, (kept.digest, data))
-            Appender(connection, writer).add_all(drafts, compare_known=False)
+            Appender(connection).add_all(drafts, writer)
         return kept
 
     def erase(self, erasure: erasing.Erasure) -> list[Appended]:
@@ -88,7 +88,7 @@ class Log:
         with self._database.writing() as connection:
             erasing.apply(connection, erasure)
             drafts += draft(list(erasing.apply_to_originals(connection, erasure)), content_filter)
-            return Appender(connection, "recorder").add_all(drafts, compare_known=False)
+            return Appender(connection).add_all(drafts, "recorder")
 
     def check_may_erase(self) -> None:
         self._database.check_may_scrub()

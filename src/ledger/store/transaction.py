@@ -1,13 +1,15 @@
 """Several appends and look-ups that are stored together or not at all."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlalchemy.dialects.sqlite import insert
 
+from ledger.errors import InvalidEvent
 from ledger.redaction.filter import ContentFilter
 from ledger.store import cursors
-from ledger.store.appending import Appended, Appender, Draft, Rejected
+from ledger.store.appending import Appended, Appender, Draft
 from ledger.store.connections import Connection
 from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot, evidence_digest
@@ -17,24 +19,36 @@ ADD_EVIDENCE = sql(insert(Evidence).on_conflict_do_nothing())
 
 
 class Transaction(Snapshot):
+    """A snapshot that holds the write lock, and sees its own appends."""
+
     def __init__(self, connection: Connection, content_filter: ContentFilter) -> None:
         super().__init__(connection)
         self.content_filter = content_filter
 
     def append(self, drafts: Sequence[Draft], *, writer: str) -> list[Appended]:
-        """If one is rejected, none of these is stored, and the transaction goes on."""
+        """Store all of these or, if one is rejected, none. The transaction goes on either way."""
+        with self.savepoint():
+            return self.appender().add_all(drafts, writer)
+
+    def appender(self) -> Appender:
+        """For adding entries one by one. Flush it before anything else reads or appends."""
+        return Appender(self._connection)
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Undoes the block's writes if it raises InvalidEvent."""
         self._execute("SAVEPOINT batch")
         try:
-            outcomes = Appender(self._connection, writer).add_all(drafts, compare_known=False)
-        except Rejected:
+            yield
+        except InvalidEvent:
             self._execute("ROLLBACK TO SAVEPOINT batch")
+            self._execute("RELEASE SAVEPOINT batch")
             raise
         self._execute("RELEASE SAVEPOINT batch")
-        return outcomes
 
     def save_cursor(self, log: str, cursor: cursors.ImportCursor) -> None:
         cursors.save(self._connection, log, cursor, set())
 
-    def add_evidence(self, screened: bytes) -> None:
+    def add_evidence(self, redacted: bytes) -> None:
         """Only beside a new `evidence.kept` entry that names it."""
-        self._execute(ADD_EVIDENCE, (evidence_digest(screened), zlib.compress(screened, 3)))
+        self._execute(ADD_EVIDENCE, (evidence_digest(redacted), zlib.compress(redacted, 3)))

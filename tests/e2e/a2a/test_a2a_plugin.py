@@ -259,12 +259,12 @@ def test_no_write_happens_on_the_event_loop(plugin, wire, monkeypatch):
         async with connected(wire, client=plugin, server=plugin) as (client, _):
             await send(client, "Go.")
 
-    def append(*arguments, **options):
+    def transaction(*arguments, **options):
         threads.add(threading.current_thread())
         return real(*arguments, **options)
 
-    threads, real = set(), Log.append
-    monkeypatch.setattr(Log, "append", append)
+    threads, real = set(), Log.transaction
+    monkeypatch.setattr(Log, "transaction", transaction)
     asyncio.run(run())
     assert threads
     assert threading.current_thread() not in threads

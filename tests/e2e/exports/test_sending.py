@@ -12,7 +12,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from ledger.chain.warehouse import Scope
 from ledger.exports.otlp.destination import Destination, NotSent
-from ledger.exports.otlp.sending import PATIENCE, Sender
+from ledger.exports.otlp.sending import END_TIMEOUT, Sender
 from support.collectors import over_grpc, over_http
 from support.command import EXECUTABLE
 
@@ -27,16 +27,16 @@ def recorded(ledger):
         return Counter(record.entry["id"] for record in log.records())
 
 
-@pytest.mark.parametrize("patience", [None, PATIENCE])
-def test_what_happens_later_gets_spans_of_its_own(ledger, collector, patience):
+@pytest.mark.parametrize("timeout", [None, END_TIMEOUT])
+def test_what_happens_later_gets_spans_of_its_own(ledger, collector, timeout):
     lead = ledger.task("lead", "Commas.")
     child = lead.spawn("child", "Check.", context="fresh")
     with child.tool("read"):
-        collector.take(ledger, patience=patience)
+        collector.take(ledger, timeout=timeout)
     result = child.finish("Fine.")
-    collector.take(ledger, patience=patience)
+    collector.take(ledger, timeout=timeout)
     lead.revise("Semicolons.")
-    collector.take(ledger, patience=patience)
+    collector.take(ledger, timeout=timeout)
     assert collector.named("result.returned child")[0].attributes["ledger.late"] is False
     assert collector.named("result.late child")[0].attributes["ledger.late"] is True
 
@@ -44,14 +44,14 @@ def test_what_happens_later_gets_spans_of_its_own(ledger, collector, patience):
     child.revise("Again.")
     child.finish("Fine again.")
     lead.finish("Done.")
-    collector.take(ledger, patience=patience)
+    collector.take(ledger, timeout=timeout)
     ids = [span.span_id for span in collector.spans]
     assert len(ids) == len(set(ids))
     assert {span.parent_id for span in collector.spans} <= {*ids, None}
     assert carried(collector) == recorded(ledger)
     assert len(collector.named("invoke_agent child")) == 2
     unfinished = [span for span in collector.spans if "ledger.unfinished" in span.attributes]
-    assert len(unfinished) == (0 if patience else 3)
+    assert len(unfinished) == (0 if timeout else 3)
     assert collector.take(ledger).spans == 0
 
 
@@ -59,9 +59,9 @@ def test_a_follower_sends_what_never_ends_once_the_family_is_silent(ledger, coll
     ledger.task("lead", "Work.").tool("hang").__enter__()
     with closing(Destination(collector.url)) as destination:
         sender = Sender(ledger._log, Scope(), destination, content=False)
-        assert sender.send(patience=PATIENCE).waiting == 2
-        assert sender.send(patience=PATIENCE).spans == 0
-        last = sender.send(patience=timedelta(0))
+        assert sender.send(timeout=END_TIMEOUT).waiting == 2
+        assert sender.send(timeout=END_TIMEOUT).spans == 0
+        last = sender.send(timeout=timedelta(0))
     assert (last.unfinished, last.waiting) == (2, 0)
     assert carried(collector) == recorded(ledger)
 

@@ -10,7 +10,7 @@ from ledger import InvalidEvent, Ledger
 from ledger.events import TaskStarted
 from ledger.ingest.logs.bookmarks import Bookmarks
 from ledger.ingest.logs.importing import Options, import_logs
-from ledger.ingest.logs.reading import Intake
+from ledger.ingest.logs.reading import LogImporter
 from ledger.ingest.originals.restoring import below, kept_logs, restore
 from support.originals import chunks, everything, kept_text, position_of, restored
 from support.pushes import traces
@@ -171,7 +171,7 @@ def test_nothing_more_is_kept_once_a_session_enters_an_excluded_project(
     ledger, session, logs, settings, tmp_path, monkeypatch
 ):
     settings('[projects]\nexclude = ["/private"]')
-    read = Intake.read
+    read = LogImporter.read
 
     def read_and_grow(*arguments):
         bookmark = read(*arguments)
@@ -179,7 +179,7 @@ def test_nothing_more_is_kept_once_a_session_enters_an_excluded_project(
         return bookmark
 
     with monkeypatch.context() as patch:
-        patch.setattr(Intake, "read", read_and_grow)
+        patch.setattr(LogImporter, "read", read_and_grow)
         ledger.import_logs(logs)
     session.prompt("Back again.")
     ledger.import_logs(logs)

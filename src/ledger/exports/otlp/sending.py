@@ -13,7 +13,7 @@ from ledger.exports.otlp.spans import Exported, Maker
 from ledger.exports.selection import Part, Selection
 from ledger.store import Log
 
-PATIENCE = timedelta(hours=1)
+END_TIMEOUT = timedelta(hours=1)
 """How long a family must be silent before a follower gives up on its unfinished turns and calls."""
 
 
@@ -39,10 +39,10 @@ class Sender:
             with progress_to(self._log, self._destination.protocol, self._destination.endpoint) as progress:
                 progress.forget()
 
-    def send(self, *, patience: timedelta | None = None) -> Exported:
-        """One round. With `patience`, what has not ended is left for a later one."""
+    def send(self, *, timeout: timedelta | None = None) -> Exported:
+        """One round. With `timeout`, what has not ended is left for a later one."""
         exported = Exported()
-        quiet_since = None if patience is None else datetime.now(UTC) - patience
+        quiet_since = None if timeout is None else datetime.now(UTC) - timeout
         now = Attempt(Selection(self._log, Scope()).end, quiet_since)
         if now.end > self._looked_at or any(self._overdue(now)):
             with progress_to(self._log, self._destination.protocol, self._destination.endpoint) as progress:

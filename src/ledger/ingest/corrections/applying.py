@@ -1,7 +1,6 @@
 """Appends what an import found, and counts it. In a dry run it only counts."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -18,7 +17,9 @@ from ledger.events import (
 from ledger.events.serialization import format_time
 from ledger.ingest.corrections.planning import Corrector, Plan, Rereading, Step
 from ledger.ingest.logs.summary import ImportSummary
-from ledger.store import ConcurrencyConflict, Log, Rejected
+from ledger.ingest.pipeline import Channel, Item, ingest
+from ledger.retry import retrying
+from ledger.store import ConcurrencyConflict, Log
 from ledger.store.appending import Draft, draft
 from ledger.store.payloads import seal
 from ledger.store.transaction import Transaction
@@ -29,36 +30,35 @@ _MAY_REPEAT = "It was read after an erasure, and may repeat what was erased."
 Refuse = Callable[[Event, str], None]
 
 
-class Storing:
+class ImportWriter:
+    """Stores the events and corrections that an import found, and counts them in its summary."""
+
     def __init__(self, log: Log, summary: ImportSummary) -> None:
         self._log, self._summary = log, summary
         self._rehearsed: set[str] = set()
 
-    def add(self, events: list[Event], writer: str, refuse: Refuse) -> None:
-        """An event that the log rejects costs no other."""
-        if self._summary.dry_run:
-            return self._rehearse(events)
-        while events:
-            try:
-                outcomes = self._log.append(events, writer=writer, compare_known=False)
-            except Rejected as rejection:
-                refuse(events.pop(rejection.index), str(rejection))
-                continue
-            for event, outcome in zip(events, outcomes, strict=True):
-                self._count(event, new=outcome.new)
-            break
-        return None
+    def add(self, events: list[Event], writer: str, channel: Channel, refuse: Refuse) -> None:
+        items = [Item(event, writer) for event in events]
+        for outcome in ingest(self._log, items, channel, dry_run=self._summary.dry_run):
+            if outcome.fate == "rejected":
+                refuse(outcome.item.event, outcome.cause)
+            elif not outcome.stored:
+                self._summary.known += 1
+            elif self._summary.dry_run:
+                self._rehearse([outcome.stored.event])
+            else:
+                self._count(outcome.stored.event, new=True)
 
     def correct(self, reading: Rereading, writer: str, refuse: Refuse) -> None:
         """Make the record equal a new reading. After a kill, a new plan is the rest of the old one."""
-        while True:
+
+        def attempt() -> None:
             with self._log.snapshot() as snapshot:
-                plan, erasures = (
-                    Corrector(snapshot, self._log.content_filter(), reading).plan(),
-                    snapshot.erasures(),
-                )
-            with suppress(ConcurrencyConflict):
-                return self._carry_out(plan, erasures, writer, refuse)
+                plan = Corrector(snapshot, self._log.content_filter(), reading).plan()
+                erasures = snapshot.erasures()
+            self._carry_out(plan, erasures, writer, refuse)
+
+        retrying(ConcurrencyConflict)(attempt)
 
     def _carry_out(self, plan: Plan, erasures: int, writer: str, refuse: Refuse) -> None:
         steps = iter([*plan.steps, *(Step([event]) for event in plan.changes), *plan.news])

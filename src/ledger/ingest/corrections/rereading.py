@@ -14,8 +14,8 @@ from ledger.ingest.corrections.applying import Refuse
 from ledger.ingest.corrections.planning import Rereading
 from ledger.ingest.logs.finding import FoundLog
 from ledger.ingest.logs.importing import IDLE_AFTER, Progress
-from ledger.ingest.logs.reading import Intake
-from ledger.ingest.logs.spans import SpanIntake
+from ledger.ingest.logs.reading import LogImporter
+from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.ingest.originals.restoring import KeptLog, Restored, kept_logs, kept_spans, restore
 from ledger.ingest.spans.keeping import from_resolved
@@ -48,14 +48,14 @@ def reread(log: Log, name: str | None, *, dry_run: bool, progress: Progress | No
     with log.snapshot() as snapshot:
         task = find_task(snapshot, name) if name else None
     summary, logs = ImportSummary(dry_run=dry_run), kept_logs(log, task)
-    with SpanIntake(log, summary) as spans:
+    with SpanImporter(log, summary) as spans:
         projects, idle_before = Settings.load(log.home).projects, datetime.now(UTC) - IDLE_AFTER
-        intake, passed_over = Intake(log, summary, spans, projects, idle_before, None), 0
+        importer, passed_over = LogImporter(log, summary, spans, projects, idle_before, None), 0
         for done, kept in enumerate(logs):
             if progress:
                 progress(done, len(logs))
-            passed_over += not _reread_log(log, kept, intake, summary)
-        traces, unsettled = _reread_spans(log, task, intake, summary)
+            passed_over += not _reread_log(log, kept, importer, summary)
+        traces, unsettled = _reread_spans(log, task, importer, summary)
     counts = summary.added, summary.retracted, summary.corrected_tasks, passed_over + unsettled
     return RereadSummary(dry_run, len(logs), traces, *counts, summary.problems)
 
@@ -67,7 +67,7 @@ def _scratch(log: Log) -> Iterator[Path]:
         yield folder
 
 
-def _reread_log(log: Log, kept: KeptLog, intake: Intake, summary: ImportSummary) -> bool:
+def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportSummary) -> bool:
     reader = next((each() for each in readers() if each.runtime == kept.runtime), None)
     with _scratch(log) as folder:
         restored = restore(log, kept, folder)
@@ -75,7 +75,7 @@ def _reread_log(log: Log, kept: KeptLog, intake: Intake, summary: ImportSummary)
             return False
         reader.logs_among([path for path in restored.sources if reader.is_log(path)])
         source, known_problems = FoundLog(reader, restored.path, local=False), len(summary.problems)
-        whole = intake.read_whole(source)
+        whole = importer.read_whole(source)
         del summary.problems[known_problems:]  # The import reported these, with the source's own paths.
         if not whole:
             return False
@@ -91,7 +91,7 @@ def _reread_log(log: Log, kept: KeptLog, intake: Intake, summary: ImportSummary)
             is_decided,
             altered=frozenset(event.id for event in events if _is_altered(event, restored)),
         )
-        intake.storing.correct(reading, f"import:{kept.runtime}", _refusal_in(summary, kept.path))
+        importer.writer.correct(reading, f"import:{kept.runtime}", _refusal_in(summary, kept.path))
     return True
 
 
@@ -113,7 +113,9 @@ def _as_at_the_source(event: Event, restored: Restored) -> Event:
     )
 
 
-def _reread_spans(log: Log, task: str | None, intake: Intake, summary: ImportSummary) -> tuple[int, int]:
+def _reread_spans(
+    log: Log, task: str | None, importer: LogImporter, summary: ImportSummary
+) -> tuple[int, int]:
     """Receive the spans again in a ledger of their own. Returns the traces, and how many were passed over."""
     traces: dict[str, bool] = {}
     events: dict[str, list[Event]] = {}
@@ -134,7 +136,7 @@ def _reread_spans(log: Log, task: str | None, intake: Intake, summary: ImportSum
             reading = Rereading(
                 read, SPAN_READER.edition, frozenset(), frozenset(), False, True, altered=frozenset(altered)
             )
-            intake.storing.correct(reading, writer, _refusal_in(summary, Path(writer)))
+            importer.writer.correct(reading, writer, _refusal_in(summary, Path(writer)))
     return len(traces), sum(not is_whole for is_whole in traces.values())
 
 

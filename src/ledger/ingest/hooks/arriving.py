@@ -29,7 +29,7 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
         for seconds in _SECONDS_BEFORE_EACH_LOOK:
             time.sleep(seconds)
             logs = firing.logs()
-            if not logs or import_logs(log, logs, Options(repeat_troubles=False)).excluded:
+            if not logs or import_logs(log, logs, Options(repeat_errors=False)).excluded:
                 return []
             recipient = trace(log, engine, arrival.recipient)
             finished = [

@@ -6,6 +6,7 @@ from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
 from ledger.events.event import FIRST_EDITION
 from ledger.events.ids import correction_id, retraction_id
 from ledger.events.serialization import as_fields
+from ledger.ingest.pipeline import Channel, Item
 from ledger.redaction.filter import ContentFilter
 from ledger.sources.reader import Problem
 from ledger.store import Record, Snapshot
@@ -25,8 +26,19 @@ READ_KINDS = {
 _WORDS = ("text", "arguments", "output")
 
 
+class LogChannel(Channel):
+    """The pipeline's rules for a runtime's log: a record is edited if its fingerprint differs."""
+
+    def __init__(self, edition: int, content_filter: ContentFilter) -> None:
+        self._edition, self._content_filter = edition, content_filter
+
+    def change(self, log: Snapshot, item: Item, known: Record) -> Item | None:
+        found = edit(item.event, _as_corrected(log, known, self._edition), self._content_filter)
+        return Item(found.model_copy(update={"edition": item.event.edition}), item.writer) if found else None
+
+
 def edit(event: Event, known: Record, content_filter: ContentFilter) -> SourceChanged | None:
-    """An erased event has lost its fingerprint, so its text never comes back this way."""
+    """The change, if the record was edited. An erased event has no fingerprint, so its text stays out."""
     before = fingerprint_of(known)
     now = event.source and event.source.fingerprint
     if not before or not now or before == now:
@@ -46,7 +58,7 @@ def layout_of(fingerprint: str) -> str:
 
 
 def _says_the_same(event: Event, known: Record, content_filter: ContentFilter) -> bool:
-    """A rewriting spells a record anew, so only its words can be compared. They may have had a preamble."""
+    """A rewriting encodes a record anew, so only its words can be compared. They may have had a preamble."""
     _, content = content_filter.divide(event)
     instructions = known.content.get("instructions", "").endswith(content.get("instructions", ""))
     return instructions and all(known.content.get(name) == content.get(name) for name in _WORDS)
@@ -85,8 +97,12 @@ def removal(known: Record, edition: int = FIRST_EDITION) -> SourceChanged:
 def latest_version(log: Snapshot, event: str, edition: int) -> Record | None:
     """The entry for an event, as the editions of its reader up to this one have corrected it."""
     first = log.with_id(event)
-    later = range(edition, first.edition, -1) if first else ()
-    corrections = (log.with_id(correction_id(first.task, event, each)) for each in later if first)
+    return first and _as_corrected(log, first, edition)
+
+
+def _as_corrected(log: Snapshot, first: Record, edition: int) -> Record:
+    later = range(edition, first.edition, -1)
+    corrections = (log.with_id(correction_id(first.task, first.id, each)) for each in later)
     return next(filter(None, corrections), first)
 
 

@@ -9,8 +9,8 @@ from ledger.config.settings import Projects, Settings
 from ledger.events import Event
 from ledger.ingest.logs.bookmarks import Bookmarks
 from ledger.ingest.logs.finding import FoundLog, find_logs, problem_with
-from ledger.ingest.logs.reading import Intake
-from ledger.ingest.logs.spans import SpanIntake
+from ledger.ingest.logs.reading import LogImporter
+from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.ingest.originals.files import FileKeeper
 from ledger.sources.reader import Problem, Reader, SpanBatch
@@ -27,7 +27,7 @@ IDLE_AFTER = timedelta(hours=1)
 class Options:
     since: datetime | None = None
     dry_run: bool = False
-    repeat_troubles: bool = True
+    repeat_errors: bool = True
     """Read an unchanged log again if parts of it were not understood, so that this is reported again."""
     settle: bool = False
     """Wait no longer for the ancestors of spans, or for the rest of a log."""
@@ -42,10 +42,10 @@ def import_logs(
     found = find_logs(paths)
     summary = ImportSummary(dry_run=options.dry_run, problems=found.problems, unknown_files=found.unknown)
     idle_before = datetime.max.replace(tzinfo=UTC) if options.settle else datetime.now(UTC) - IDLE_AFTER
-    with SpanIntake(log, summary) as spans:
+    with SpanImporter(log, summary) as spans:
         keeper = FileKeeper(log, dry_run=options.dry_run)
         selection = _Selection(log, options, projects, summary, idle_before, keeper)
-        intake = Intake(log, summary, spans, projects, idle_before, options.bookmarks)
+        importer = LogImporter(log, summary, spans, projects, idle_before, options.bookmarks)
         for done, source in enumerate(found.logs):
             if progress:
                 progress(done, len(found.logs))
@@ -53,7 +53,7 @@ def import_logs(
             try:
                 if stamp := selection.stamp_if_wanted(source):
                     seen = keeper.look_at(source.reader, source.path)
-                    keeper.keep(seen, intake.read(source, stamp), key=source.key, stamp=stamp)
+                    keeper.keep(seen, importer.read(source, stamp), key=source.key, stamp=stamp)
             except OSError as error:
                 summary.problems.append(problem_with(source.path, error))
             except Unreadable as error:
@@ -102,7 +102,7 @@ class _Selection:
 
     def _has_more_to_say(self, cursor: ImportCursor) -> bool:
         has_fallen_idle = cursor.undecided_since and cursor.undecided_since < self._idle_before
-        return bool(has_fallen_idle or (cursor.troubles and self._options.repeat_troubles))
+        return bool(has_fallen_idle or (cursor.troubles and self._options.repeat_errors))
 
     def _ends_before(self, source: FoundLog, since: datetime) -> bool:
         """A copy of an old log has a new file time, so the records decide."""

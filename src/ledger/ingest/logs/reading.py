@@ -13,12 +13,12 @@ from ledger.events import Event, EventRetracted, SourceDamaged, TaskStarted
 from ledger.events.event import FIRST_EDITION
 from ledger.events.ids import digest
 from ledger.events.serialization import Fields
-from ledger.ingest.corrections.applying import BATCH, Storing
+from ledger.ingest.corrections.applying import BATCH, ImportWriter
 from ledger.ingest.corrections.planning import Rereading
 from ledger.ingest.logs import changes
 from ledger.ingest.logs.bookmarks import Bookmarks
 from ledger.ingest.logs.finding import FoundLog, problem_with
-from ledger.ingest.logs.spans import SpanIntake
+from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.sources.reader import (
     Bookmark,
@@ -38,10 +38,10 @@ from ledger.store.retractions import withdrawals
 
 @dataclass
 class _Tally:
-    """Of one reading of one log."""
+    """What one reading of one log has met."""
 
     events: int = 0
-    troubles: int = 0
+    error_count: int = 0
     problems: list[Problem] = field(default_factory=list)
     ids: set[str] = field(default_factory=set)
     fingerprinted: set[str] = field(default_factory=set)
@@ -71,12 +71,14 @@ class _Tally:
                     self.layouts.add(source.path)
 
 
-class Intake:
+class LogImporter:
+    """Reads logs one by one, and records what is new, edited, removed or damaged in each."""
+
     def __init__(
         self,
         log: Log,
         summary: ImportSummary,
-        spans: SpanIntake,
+        spans: SpanImporter,
         projects: Projects,
         idle_before: datetime,
         bookmarks: Bookmarks | None,
@@ -84,7 +86,7 @@ class Intake:
         self._log, self._summary, self._spans = log, summary, spans
         self._projects, self._idle_before, self._bookmarks = projects, idle_before, bookmarks
         self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
-        self.storing = Storing(log, summary)
+        self.writer = ImportWriter(log, summary)
 
     def read(self, source: FoundLog, stamp: str) -> Bookmark:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
@@ -103,7 +105,9 @@ class Intake:
             ids = self._correct(source, earlier, tally := _Tally())
         if not self._summary.dry_run:
             undecided = tally.bookmark.undecided_since
-            cursor = ImportCursor(stamp, tally.events, tally.troubles, undecided and (grew_at or undecided))
+            cursor = ImportCursor(
+                stamp, tally.events, tally.error_count, undecided and (grew_at or undecided)
+            )
             self._log.save_cursor(source.key, cursor, ids)
             if self._bookmarks:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
@@ -127,7 +131,7 @@ class Intake:
         while batch := list(islice(events, BATCH)):
             if until_older and self._has_older_reading(batch, edition):
                 return False
-            self._store(self._news(batch, edition), source, tally)
+            self._store(batch, edition, source, tally)
         return True
 
     def _has_older_reading(self, events: list[Event], edition: int) -> bool:
@@ -147,7 +151,7 @@ class Intake:
         reading = Rereading(
             read, reader.edition, files, tasks, reader.append_only, tally.is_decided, lacks_files
         )
-        self.storing.correct(reading, _writer(source), partial(self._refuse, source, tally))
+        self.writer.correct(reading, _writer(source), partial(self._refuse, source, tally))
         if not tally.is_decided:  # The next import takes it up again.
             return earlier - {_edition_mark(source)}
         return _basis_for_next(source, tally)
@@ -177,9 +181,7 @@ class Intake:
         if is_comparable and not any(name.startswith("file:") for name in gone):
             with self._log.snapshot() as snapshot:
                 removals = list(changes.removals(snapshot, gone, source.reader.edition))
-            self._store(
-                self._news([_stamped(each, source) for each in removals], FIRST_EDITION), source, tally
-            )
+            self._store([_stamped(each, source) for each in removals], FIRST_EDITION, source, tally)
         return now
 
     def _recorded(self, event: str) -> Fields | None:
@@ -225,7 +227,7 @@ class Intake:
                 tally.events += self._spans.events - before
             case Unrecognised():
                 self._summary.unrecognised[item.record_type] += 1
-                tally.troubles += 1
+                tally.error_count += 1
             case Skipped():
                 self._summary.skipped[item.reason] += 1
             case Bookmark():
@@ -233,26 +235,12 @@ class Intake:
 
     def _report(self, problem: Problem, tally: _Tally) -> None:
         self._summary.problems.append(problem)
-        tally.troubles += 1
+        tally.error_count += 1
         tally.problems.append(problem)
 
-    def _news(self, events: list[Event], edition: int) -> list[Event]:
-        """Leave out what the log has, and put a `source.changed` in place of what it has otherwise."""
-        news: list[Event] = []
-        content_filter = self._log.content_filter()
-        with self._log.snapshot() as snapshot:
-            for event in events:
-                known = changes.latest_version(snapshot, event.id, edition)
-                if known is None:
-                    news.append(event)
-                elif (edit := changes.edit(event, known, content_filter)) and not snapshot.with_id(edit.id):
-                    news.append(edit.model_copy(update={"edition": event.edition}))
-                else:
-                    self._summary.known += 1
-        return news
-
-    def _store(self, events: list[Event], source: FoundLog, tally: _Tally) -> None:
-        self.storing.add(events, _writer(source), partial(self._refuse, source, tally))
+    def _store(self, events: list[Event], edition: int, source: FoundLog, tally: _Tally) -> None:
+        channel = changes.LogChannel(edition, self._log.content_filter())
+        self.writer.add(events, _writer(source), channel, partial(self._refuse, source, tally))
 
     def _refuse(self, source: FoundLog, tally: _Tally, event: Event, cause: str) -> None:
         where = (Path(event.source.path), event.source.line) if event.source else (source.path, None)

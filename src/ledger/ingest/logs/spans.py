@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 from ledger.chain.waiting_spans import waiting_traces
 from ledger.events import SourceChanged, TaskStarted
 from ledger.ingest.logs.summary import ImportSummary
-from ledger.ingest.spans.receiving import PATIENCE, Received, receive, settle
+from ledger.ingest.spans.receiving import ANCESTOR_TIMEOUT, Received, receive, settle
 from ledger.sources.otlp.span import Span
 from ledger.store import Log
 
 _BATCH = 2000
 
 
-class SpanIntake(ExitStack):
-    """A dry run rehearses in a ledger of its own, and counts what the real one lacks."""
+class SpanImporter(ExitStack):
+    """Imports spans from files. A dry run uses a scratch ledger, and counts what the real one lacks."""
 
     def __init__(self, log: Log, summary: ImportSummary) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class SpanIntake(ExitStack):
 
     def finish(self, *, at_once: bool) -> None:
         if self._target:
-            self._count(settle(self._target, timedelta() if at_once else PATIENCE))
+            self._count(settle(self._target, timedelta() if at_once else ANCESTOR_TIMEOUT))
             with self._target.snapshot() as snapshot:
                 self._summary.waiting_spans = sum(trace.spans for trace in waiting_traces(snapshot))
 

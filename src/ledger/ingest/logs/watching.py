@@ -44,7 +44,7 @@ def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
             time.sleep(rest)
             began = time.monotonic()
             try:
-                summary = import_logs(log, paths, Options(repeat_troubles=False, bookmarks=bookmarks))
+                summary = import_logs(log, paths, Options(repeat_errors=False, bookmarks=bookmarks))
             except NewerFormat:
                 raise
             except (StorageError, InvalidSettings, NotFound) as error:

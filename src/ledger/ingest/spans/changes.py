@@ -53,10 +53,9 @@ def _change_in(
     return None
 
 
-def change_in_copy(log: Transaction, copy: Event) -> SourceChanged | None:
-    """For an event that a ledger exported, which is no change for saying less than the stored one."""
-    known = log.with_id(copy.id)
-    if not known or not own.contradicts(as_fields(copy), known.fields):
+def change_in_copy(log: Transaction, copy: Event, known: Record) -> SourceChanged | None:
+    """The change in an event that a ledger exported. To say less than the stored one is no change."""
+    if not own.contradicts(as_fields(copy), known.fields):
         return None
     redact = log.content_filter.redactor.json
     return _change_in(log, [copy]) if own.contradicts(redact(as_fields(copy)), redact(known.fields)) else None

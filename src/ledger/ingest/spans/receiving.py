@@ -1,16 +1,18 @@
-"""Takes spans in. One transaction holds the events that they give, and those of them that must wait."""
+"""Receives spans. One transaction holds the events that they give, and those of them that must wait."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import NoReturn
 
 from ledger.config.settings import Settings
 from ledger.errors import InvalidEvent
-from ledger.events import Event, SourceDamaged, event_id
+from ledger.events import Event, ResultReturned, SourceDamaged, ToolReturned, event_id
 from ledger.events.serialization import format_time
 from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import SpanLine, as_line, keep_spans
+from ledger.ingest.pipeline import Channel, Item, ingest_within
 from ledger.ingest.spans.changes import change_in_copy
 from ledger.ingest.spans.deliveries import collected
 from ledger.ingest.spans.keeping import redact_names
@@ -18,16 +20,17 @@ from ledger.ingest.spans.resolving import Arrival, Resolution
 from ledger.sources.otlp import dialects, own
 from ledger.sources.otlp.span import Span
 from ledger.sources.records import SHAPE_ERRORS, describe
-from ledger.store import Log, Rejected
-from ledger.store.appending import draft
+from ledger.store import Log, Record, Snapshot
 from ledger.store.transaction import Transaction
 
-PATIENCE = timedelta(hours=1)
+ANCESTOR_TIMEOUT = timedelta(hours=1)
 """How long spans wait for an ancestor after the last of them came."""
 
 
 @dataclass
 class Received:
+    """What became of some spans."""
+
     refusals: list[str] = field(default_factory=list)
     """One cause for each span that was not stored."""
     added: list[Event] = field(default_factory=list)
@@ -62,11 +65,11 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: boo
             received.refusals.append(f"span {span.span_id}: {cause}")
     if exported or traces:
         with log.transaction() as transaction:
-            intake = _Intake(transaction, received)
+            batch = _SpanBatch(transaction, received)
             for events in exported:
-                intake.take_exported(events, writer)
-            kept = [(intake.resolve(trace, arrivals), originals[trace]) for trace, arrivals in traces.items()]
-            intake.finish()
+                batch.take_exported(events, writer)
+            kept = [(batch.resolve(trace, arrivals), originals[trace]) for trace, arrivals in traces.items()]
+            batch.finish()
             for resolution, lines in kept:
                 if lines and not resolution.has_emptied():
                     tasks = resolution.tasks_of(line.span.span_id for line in lines)
@@ -74,26 +77,51 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: boo
     return received
 
 
-def settle(log: Log, patience: timedelta = PATIENCE) -> Received:
+def settle(log: Log, timeout: timedelta = ANCESTOR_TIMEOUT) -> Received:
     """Stop waiting in traces that have been quiet for so long, and record what they have as incomplete."""
-    received, since = Received(), format_time(datetime.now(UTC) - patience)
+    received, since = Received(), format_time(datetime.now(UTC) - timeout)
     with log.snapshot() as snapshot:
         quiet = [trace for trace, _, last in snapshot.spans.waiting_traces() if last <= since]
     for trace in quiet:
         with log.transaction() as transaction:
-            intake = _Intake(transaction, received)
-            intake.resolve(trace, [], give_up=True)
-            intake.finish()
+            batch = _SpanBatch(transaction, received)
+            batch.resolve(trace, [], give_up=True)
+            batch.finish()
     return received
 
 
-class _Intake:
+class _SpanChannel(Channel):
+    """A span may have been acknowledged long before it is resolved, so a rejected event leaves a marker."""
+
+    def marker(self, item: Item, cause: str) -> Item:
+        lost = item.event
+        marker_id = event_id(lost.task, "source.damaged", lost.id)
+        return Item(SourceDamaged(task=lost.task, id=marker_id, time=lost.time, reason=cause), item.writer)
+
+
+class _ExportChannel(Channel):
+    """A span that a ledger exported carries whole events. It is stored whole, or refused."""
+
+    def __init__(self, log: Transaction) -> None:
+        self._log = log
+
+    def change(self, log: Snapshot, item: Item, known: Record) -> Item | None:
+        change = change_in_copy(self._log, item.event, known)
+        return Item(change, item.writer) if change else None
+
+    def marker(self, item: Item, cause: str) -> NoReturn:
+        raise InvalidEvent(cause)
+
+
+class _SpanBatch:
+    """The spans of one transaction. Their events are gathered, so that they are appended together."""
+
     def __init__(self, log: Transaction, received: Received) -> None:
         self._log, self._received = log, received
         self._now = format_time(datetime.now(UTC))
-        self._gathered: list[Event] = []
-        self._writer = ""
+        self._gathered: list[Item] = []
         self._collectors: dict[str, str] = {}
+        """The tasks that may have collected a result, each with its writer."""
 
     def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> Resolution:
         for arrival in arrivals:
@@ -105,15 +133,15 @@ class _Intake:
         return resolution
 
     def take_exported(self, events: list[Event], writer: str) -> None:
-        """An event may come again, with more or less of its content."""
-        known = [event for event in events if self._log.with_id(event.id)]
-        changes = [change for event in known if (change := change_in_copy(self._log, event))]
+        items = [Item(event, writer) for event in events]
         try:
-            self._append([*events, *changes], writer)
-        except Rejected as rejection:
+            with self._log.savepoint():
+                outcomes = ingest_within(self._log, items, _ExportChannel(self._log))
+        except InvalidEvent as rejection:
             self._received.refusals.append(f"a span of task {events[0].task}: {rejection}")
         else:
-            self._received.known += len(known) - len(changes)
+            self._received.added += (each.stored.event for each in outcomes if each.stored)
+            self._received.known += sum(not each.stored for each in outcomes)
 
     def finish(self) -> None:
         self._store()
@@ -122,32 +150,15 @@ class _Intake:
         self._store()
 
     def _gather(self, events: Iterable[Event], writer: str) -> None:
-        if writer != self._writer:
-            self._store()
-        self._writer = writer
-        self._gathered += events
+        self._gathered += (Item(event, writer) for event in events)
 
     def _store(self) -> None:
-        """Its span may have been acknowledged long ago, so an event that cannot be stored leaves a mark."""
-        events, self._gathered = self._gathered, []
-        while events:
-            try:
-                self._append(events, self._writer)
-                break
-            except Rejected as rejection:
-                lost = events[rejection.index]
-                mark = event_id(lost.task, "source.damaged", lost.id)
-                events[rejection.index] = SourceDamaged(
-                    task=lost.task, id=mark, time=lost.time, reason=str(rejection)
-                )
-        for event in events:
-            if event.kind == "tool.returned":
-                self._collectors[event.task] = self._writer
-            elif event.kind == "result.returned" and (parent := self._log.parent(event.task)):
-                self._collectors[parent] = self._writer
-
-    def _append(self, events: list[Event], writer: str) -> None:
-        outcomes = self._log.append(draft(events, self._log.content_filter), writer=writer)
-        self._received.added += (
-            event for event, outcome in zip(events, outcomes, strict=True) if outcome.new
-        )
+        items, self._gathered = self._gathered, []
+        for outcome in ingest_within(self._log, items, _SpanChannel()):
+            event, writer = outcome.item.event, outcome.item.writer
+            if outcome.stored:
+                self._received.added.append(outcome.stored.event)
+            if isinstance(event, ToolReturned):
+                self._collectors[event.task] = writer
+            elif isinstance(event, ResultReturned) and (parent := self._log.parent(event.task)):
+                self._collectors[parent] = writer

@@ -8,12 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
 
+from ledger.errors import InvalidEvent
 from ledger.events import Event, EventsDropped, TaskRevised
+from ledger.ingest.pipeline import Channel, Item, ingest
 from ledger.sdk.backend import Backend
 from ledger.sdk.background.losses import OUTAGES
 from ledger.sdk.calls import describe
 from ledger.sdk.recorder import Recorder
-from ledger.store import Log, Rejected
+from ledger.store import Log
 
 Step = Callable[[], Iterable[Event]]
 
@@ -21,6 +23,8 @@ _logger = logging.getLogger("ledger.a2a")
 
 
 class EventWriter:
+    """Stores the events of A2A traffic, and counts those that it cannot store."""
+
     def __init__(self, recorder: Recorder, log: Callable[[], Log]) -> None:
         self._recorder, self._log = recorder, log
         # One thread keeps the order, and is the only one that touches the state of the traffic.
@@ -64,23 +68,18 @@ class EventWriter:
         except Exception as error:
             self._lose(events, error)
         else:
-            self._confess()
+            self._record_losses()
 
     def _write(self, events: list[Event]) -> None:
-        """Leaves in `events` what is not yet stored. The other side of the call may record here too."""
-        first = {event.id: event for event in reversed(events)}
-        events[:] = [first.pop(event.id) for event in events if event.id in first]
-        while True:
-            events[:] = [event for event in events if not self.recorded(event.id)]
-            if not events:
-                return
-            try:
-                self._log().append(events, writer="recorder")
-                return
-            except Rejected as rejection:
-                refused = events.pop(rejection.index)
-                if not self.recorded(refused.id):
-                    self._lose([refused], rejection)
+        # The other side of the call may record here too. If the write fails, only the rest is lost.
+        unknown: dict[str, Event] = {}
+        for event in events:
+            if not self.recorded(event.id):
+                unknown.setdefault(event.id, event)
+        events[:] = unknown.values()
+        for outcome in ingest(self._log(), [Item(event, "recorder") for event in events], Channel()):
+            if outcome.fate == "rejected":
+                self._lose([outcome.item.event], InvalidEvent(outcome.cause))
 
     def _lose(self, events: list[Event], error: Exception) -> None:
         self._revisions.update(event.task for event in events if isinstance(event, TaskRevised))
@@ -91,7 +90,7 @@ class EventWriter:
         self._cause = describe(error)
         _logger.error("%d A2A event(s) could not be recorded: %s", len(tasks), self._cause)
 
-    def _confess(self) -> None:
+    def _record_losses(self) -> None:
         if not self._dropped:
             return
         losses = [

@@ -1,10 +1,9 @@
 """The recorder that writes from a thread, and the one that is switched off."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakSet
@@ -13,6 +12,7 @@ from ledger.config.settings import Settings
 from ledger.errors import LedgerError, NotFound
 from ledger.events import Event, Evidence
 from ledger.events.parsing import validating
+from ledger.retry import retrying
 from ledger.sdk.backend import Backend
 from ledger.sdk.background.items import QueueItem
 from ledger.sdk.background.losses import cause_of, logger, store_notes
@@ -25,13 +25,15 @@ T = TypeVar("T")
 
 _QUESTION_SECONDS = 10
 _CONSULTING_SECONDS = 1.0
-_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4)
+_SEARCH_SECONDS = 0.7
 
 lenient: WeakSet["Off"] = WeakSet()
-"""Those that are open. A tool that is called outside any task has no recorder of its own to ask."""
+"""The open recorders that never raise. A tool that is called outside any task has none of its own."""
 
 
 class Off(Recorder):
+    """A recorder that is switched off: it records nothing and never raises."""
+
     is_on = waits = False
     most_parts = 0
 
@@ -81,6 +83,8 @@ class Off(Recorder):
 
 
 class Background(Off):
+    """A recorder that queues events for a worker thread, and neither waits nor raises."""
+
     is_on = True
     most_parts = 100_000  # They are copied in the caller's thread.
 
@@ -105,15 +109,15 @@ class Background(Off):
 
     def caught_up(self) -> Backend:
         if not self.flush(_QUESTION_SECONDS):
-            cause = self._worker.trouble or "the queue is long"
+            cause = self._worker.outage or "the queue is long"
             raise Unreachable(f"earlier events are not stored after {_QUESTION_SECONDS} seconds: {cause}")
         store_notes(self._home, self._backend)  # They may count a revision, which `accept` has to know.
         return self._backend
 
     def consult(self, question: Callable[[Backend], T]) -> T | None:
         """Asks from another thread, since a frozen log neither answers nor fails."""
-        problem = self._worker.trouble or "it does not answer"
-        if not (self._worker.trouble or self._is_overdue()):
+        problem = self._worker.outage or "it does not answer"
+        if not (self._worker.outage or self._is_overdue()):
             answer: Future[T] = Future()
             asking = threading.Thread(target=self._ask, args=(question, answer), daemon=True)
             try:
@@ -137,12 +141,10 @@ class Background(Off):
         return self._overdue is not None and self._overdue.is_alive()
 
     def _ask(self, question: Callable[[Backend], T], answer: Future[T]) -> None:
+        # The answer may still be in this process's queue, or in another's.
+        until_found = retrying(NotFound, first_pause=0.02, longest_pause=0.2, timeout=_SEARCH_SECONDS)
         try:
-            for pause in _PAUSES:  # The answer may still be in this process's queue, or in another's.
-                with suppress(NotFound):
-                    return answer.set_result(question(self._backend))
-                time.sleep(pause)
-            answer.set_result(question(self._backend))
+            answer.set_result(until_found(question, self._backend))
         except Exception as error:
             answer.set_exception(error)
 

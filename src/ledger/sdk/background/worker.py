@@ -1,4 +1,4 @@
-"""The thread that takes the queue to the log, and what becomes of it at an exit or a fork."""
+"""The background thread that stores queued events, and its handling of exits and forks."""
 
 import os
 import threading
@@ -7,6 +7,7 @@ from pathlib import Path
 from weakref import WeakSet
 
 from ledger.events.parsing import validating
+from ledger.retry import retrying
 from ledger.sdk.backend import Backend
 from ledger.sdk.background.bounded_queue import BoundedQueue
 from ledger.sdk.background.items import QueueItem
@@ -14,18 +15,19 @@ from ledger.sdk.background.losses import OUTAGES, Losses, cause_of, leave_note, 
 
 CLOSING_SECONDS = 5.0
 
-_SHORTEST_REST, _LONGEST_REST = 0.05, 1.0
 _IDLE_SECONDS = 30
 
 
 class BatchWorker:
+    """Stores queued events in batches from a thread of its own, which ends when it is idle."""
+
     def __init__(self, backend: Backend, home: Path, most_events: int) -> None:
         self._backend, self._home, self._most_events = backend, home, most_events
-        self._begin_empty()
+        self._reset()
         _workers.add(self)
 
-    def _begin_empty(self) -> None:
-        self.trouble: str | None = None
+    def _reset(self) -> None:
+        self.outage: str | None = None
         """Why the log cannot be written at present."""
         self._queue = BoundedQueue(self._most_events)
         self._running = threading.Lock()
@@ -35,11 +37,11 @@ class BatchWorker:
 
     def put(self, item: QueueItem) -> None:
         self._queue.put(item)
-        self._see_to_it()
+        self._ensure_running()
 
     def drop(self, item: QueueItem, error: Exception) -> None:
         self._queue.drop(item, cause_of(error))
-        self._see_to_it()
+        self._ensure_running()
 
     def flush(self, seconds: float) -> bool:
         """Whether all that came before is now stored, or on record as dropped."""
@@ -54,10 +56,10 @@ class BatchWorker:
         self.flush(CLOSING_SECONDS if seconds is None else seconds)
         if unstored := self._queue.give_up():
             self._has_given_up = True
-            self._count_in_a_note(unstored, self.trouble or "there was no time")
+            self._count_in_a_note(unstored, self.outage or "there was no time")
         return not unstored
 
-    def _see_to_it(self) -> None:
+    def _ensure_running(self) -> None:
         if is_exiting():  # From an exit handler that runs after ours, so nothing comes later.
             self.close(0 if self._has_given_up else None)
             return
@@ -71,7 +73,7 @@ class BatchWorker:
             try:
                 threading.Thread(target=self._run, name="ledger-recorder", daemon=True).start()
             except RuntimeError as error:  # The interpreter is ending, or the system has no thread left.
-                self.trouble = str(error)
+                self.outage = str(error)
                 self._running.release()
 
     def _run(self) -> None:
@@ -82,22 +84,27 @@ class BatchWorker:
         self._start()  # For an item that came as this thread was ending.
 
     def _store_until_idle(self) -> None:
-        has_read_notes, rest = False, _SHORTEST_REST
-        while group := self._queue.next_group(_IDLE_SECONDS):
-            self._hurry.clear()
-            try:
-                if not has_read_notes:
-                    store_notes(self._home, self._backend)
-                    has_read_notes = True
-                self._store(group)
-            except OUTAGES as error:
-                if not self.trouble:
-                    logger.warning("events wait in the queue: %s", error)
-                self.trouble = str(error)
-                self._hurry.wait(rest)
-                rest = min(2 * rest, _LONGEST_REST)
-            else:
-                self.trouble, rest = None, _SHORTEST_REST
+        self._has_read_notes = False
+        through_outages = retrying(OUTAGES, first_pause=0.05, longest_pause=1, sleep=self._hurry.wait)
+        while through_outages(self._store_next):
+            self.outage = None
+
+    def _store_next(self) -> bool:
+        """Store the next group of the queue. False if none came for a while."""
+        if not (group := self._queue.next_group(_IDLE_SECONDS)):
+            return False
+        self._hurry.clear()
+        try:
+            if not self._has_read_notes:
+                store_notes(self._home, self._backend)
+                self._has_read_notes = True
+            self._store(group)
+        except OUTAGES as error:
+            if not self.outage:
+                logger.warning("events wait in the queue: %s", error)
+            self.outage = str(error)
+            raise
+        return True
 
     def _store(self, group: list[QueueItem]) -> None:
         """Raises only if the log cannot be written. What it refuses is counted as dropped."""
@@ -144,7 +151,7 @@ _workers: WeakSet[BatchWorker] = WeakSet()
 def _after_fork() -> None:
     """The parent stores what was queued, and its thread does not exist here."""
     for worker in _workers:
-        worker._begin_empty()
+        worker._reset()
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -13,6 +13,7 @@ from ledger.chain.trace import trace
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import ResultReconciled
 from ledger.events.parsing import validating
+from ledger.retry import retrying
 from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer, signed_reason
 from ledger.server.pages.shell import page, see_other
 from ledger.server.refusals import Refusal, refusal_for
@@ -121,7 +122,8 @@ def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) 
     if not form.get("verdict"):
         raise InvalidEvent("choose a verdict")
     judgement = {"verdict": form["verdict"], "author": "human", **signed_reason(form)}
-    while True:
+
+    def attempt() -> tuple[int, bool]:
         now = acceptance_state(log, engine, _result_at(log, position))
         case = _case(log, engine, position)
         standing_verdict = case.answer.reconciliation
@@ -131,11 +133,10 @@ def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) 
         seen = _as_seen(now, case, form.getlist("seen"))
         with validating():
             verdict = ResultReconciled.model_validate(seen.judged_by(now.judge) | judgement)
-        try:
-            (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
-        except ConcurrencyConflict:
-            continue
+        (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
         return appended.position, seen.newest_revisions() == now.newest_revisions()
+
+    return retrying(ConcurrencyConflict)(attempt)
 
 
 def _as_seen(now: AcceptanceState, case: Case, ids: list[str]) -> AcceptanceState:

@@ -1,0 +1,106 @@
+"""The ingest pipeline's rules for a push: what counts as a conflict, and what a refusal leaves behind."""
+
+import re
+from collections.abc import Iterator
+
+from ledger.errors import InvalidEvent
+from ledger.events import Event, EventsDropped, SourceChanged, event_id
+from ledger.events.event import FIRST_EDITION
+from ledger.events.fields import ID_PATTERN
+from ledger.events.originals import is_archive
+from ledger.events.serialization import ADDED_BY_LEDGER, Fields, unite
+from ledger.ingest.pipeline import Channel, Item
+from ledger.replication.protocol import short_cause
+from ledger.replication.validation import PushedItem
+from ledger.store import Record, Snapshot
+from ledger.store.entries import events_of
+from ledger.store.transaction import Transaction
+
+# Two devices that import one log differ in these. So does one that records only structure.
+_CIRCUMSTANCES = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state", "edition"}
+
+
+class PushChannel(Channel):
+    """The first version of an entry stands, and another is kept beside it. Nothing erased comes back."""
+
+    def __init__(self, log: Transaction, writer: str) -> None:
+        """`writer` is that of the server's own notes about this push."""
+        self._log, self._writer = log, writer
+        self._erased_changes: dict[str, set[str]] = {}
+
+    def change(self, log: Snapshot, item: Item, known: Record) -> Item | None:
+        if not isinstance(item, PushedItem):  # A marker that an earlier push has left already.
+            return None
+        differing = self._differences(item, known)
+        if not differing or self._was_erased(known.id):
+            return None
+        change_id = event_id(known.task, "source.changed", known.id, self._writer)
+        about: Fields = {"task": known.task, "id": change_id, "event": known.id}
+        try:
+            found = unite(item.draft.structure, item.draft.content)
+            change, kept = Item(SourceChanged(**about, found=found), self._writer), "both versions"
+            change.sealed(self._log.content_filter)
+        except (InvalidEvent, ValueError):  # Wrapped in another event, it is over a limit.
+            change, kept = Item(SourceChanged(**about), self._writer), "its own"
+        item.conflict = f"the server has this id with another {', '.join(differing)}, and keeps {kept}"
+        return change
+
+    def marker(self, item: Item, cause: str) -> Item | None:
+        return self.dropped(item.event.id, item.event.task, item.event.kind, cause)
+
+    def dropped(self, event: str, task: str, kind: str, cause: str) -> Item | None:
+        """The `events.dropped` that shows a refused entry as a gap in its task's trace."""
+        if is_archive(task):
+            return None
+        marker = EventsDropped(
+            task=task,
+            id=event_id(task, "events.dropped", event),
+            time=None,
+            count=1,
+            revisions=1 if kind == "task.revised" else None,
+            reason=f"The push of {event} was refused: {short_cause(cause)}",
+        )
+        return Item(marker, self._writer)
+
+    def repeats_erased(self, event: Event) -> bool:
+        """Whether the event holds another version of one that was erased here."""
+        return any(map(self._was_erased, _versions_in(event)))
+
+    def _differences(self, item: PushedItem, known: Record) -> list[str]:
+        structure, content = item.draft.structure, item.draft.content
+        fingerprints = _fingerprint(content), _fingerprint(known.content)
+        if known.content_state == "erased" or (all(fingerprints) and fingerprints[0] == fingerprints[1]):
+            return []
+        # Two editions of a reader differ for no fault of the source. The later one's corrections follow.
+        if not all(fingerprints) and (item.event.edition or FIRST_EDITION) != known.edition:
+            return []
+        new, old = structure, known.entry
+        if not (item.erased_because or "withheld" in new or known.is_structure_only):
+            redact = self._log.content_filter.redactor.json  # There may be more patterns now than then.
+            new, old = unite(new, redact(content)), unite(old, redact(known.content))
+        # What an import notices has the time of that import.
+        ignored = _CIRCUMSTANCES | ({"time", "reason"} if known.kind.startswith("source.") else set())
+        return sorted(name for name in {*new, *old} - ignored if new.get(name) != old.get(name))
+
+    def _was_erased(self, event: str) -> bool:
+        """Whether any version was: each device gives its `source.changed` for one edit another id."""
+        if not (first := self._log.with_id(event)):
+            return False
+        if first.task not in self._erased_changes:
+            erased = (each for each in self._log.outline([first.task]) if each.content_state == "erased")
+            self._erased_changes[first.task] = {each.event for each in events_of(SourceChanged, erased)}
+        return first.content_state == "erased" or event in self._erased_changes[first.task]
+
+
+def _fingerprint(content: Fields) -> str | None:
+    fingerprint: str | None = content.get("source", {}).get("fingerprint")
+    return fingerprint
+
+
+def _versions_in(event: Event) -> Iterator[str]:
+    """The events of which this one holds another version. A span's change can hold several."""
+    if isinstance(event, SourceChanged):
+        yield event.event
+        for version in event.found if isinstance(event.found, list) else ():
+            if isinstance(version, dict) and re.fullmatch(ID_PATTERN, named := str(version.get("id"))):
+                yield named

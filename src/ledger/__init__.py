@@ -8,11 +8,14 @@ import importlib
 # A constant of our own, because importing `typing` would double the cost of importing this package.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ledger.api import Ledger
+    from ledger.api.writing import Ledger
+    from ledger.audit.findings import Audit, Finding
+    from ledger.audit.report.gathering import Report
     from ledger.chain.model import Trace
     from ledger.errors import (
         AuthorityWidened,
         InvalidEvent,
+        InvalidProof,
         InvalidQuery,
         InvalidSettings,
         LateResult,
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
         NotFound,
         ResultRefused,
         StorageError,
+        TamperError,
     )
     from ledger.events import (
         READ_ONLY,
@@ -33,6 +37,10 @@ if TYPE_CHECKING:
         Evidence,
         Restatement,
     )
+    from ledger.integrity.bundles.summary import BundleSummary
+    from ledger.integrity.erasure import ErasureReceipt
+    from ledger.integrity.signing import SignedCheckpoint
+    from ledger.integrity.verification import Verification
     from ledger.sdk.calls import ToolCall
     from ledger.sdk.judging import Result
     from ledger.sdk.shared_tools import tool
@@ -41,14 +49,19 @@ if TYPE_CHECKING:
 __all__ = [
     "READ_ONLY",
     "READ_WRITE",
+    "Audit",
     "Authority",
     "AuthorityWidened",
+    "BundleSummary",
     "Context",
     "Contract",
     "Definition",
     "Envelope",
+    "ErasureReceipt",
     "Evidence",
+    "Finding",
     "InvalidEvent",
+    "InvalidProof",
     "InvalidQuery",
     "InvalidSettings",
     "LateResult",
@@ -56,18 +69,32 @@ __all__ = [
     "LedgerError",
     "NewerFormat",
     "NotFound",
+    "Report",
     "Restatement",
     "Result",
     "ResultRefused",
+    "SignedCheckpoint",
     "StorageError",
+    "TamperError",
     "Task",
     "ToolCall",
     "Trace",
+    "Verification",
     "tool",
 ]
 
-# Cheapest first. Loading on demand spares `ledger --help` the databases.
-_HOMES = ("errors", "events", "chain.model", "sdk.task", "sdk.shared_tools", "api")
+# Cheapest first. Loading on demand spares hooks and `ledger --help` the databases.
+_HOMES = (
+    "errors",
+    "events",
+    "chain.model",
+    "sdk.task",
+    "sdk.shared_tools",
+    "api.writing",
+    "audit.findings",
+    "audit.report.gathering",
+    "integrity.verification",
+)
 
 if not TYPE_CHECKING:
 

@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 _PRELOADED = (
     "ledger_cli.app",
     "ledger_cli.terminal",
-    "ledger.api",
-    "ledger.audit.report.rendering",
+    "ledger.api.writing",
+    "ledger.audit.report.gathering",
 )
 _STREAMS = ("stdin", "stdout", "stderr")
 _SECONDS = 120

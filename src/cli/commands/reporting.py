@@ -58,17 +58,16 @@ def report(
     home: Home = None,
 ) -> None:
     """Write up an audit to hand on: summary, findings, coverage and evidence for frameworks."""
-    from ledger.audit.report import rendering
     from ledger.audit.report.gathering import gather
 
     chosen = _choose_format(asked_format, output, as_json=as_json)
     with session.warehouse(home, policy, task=task, **filters) as data:
         gathered = gather(data, frameworks or ())
     if chosen is Format.JSON:
-        document = rendering.as_json(gathered)
+        document = gathered.as_json()
     else:
-        render = rendering.as_html if chosen is Format.HTML else rendering.as_markdown
-        document = render(gathered, full=full)
+        render = gathered.as_html if chosen is Format.HTML else gathered.as_markdown
+        document = render(full=full)
     if output is None:
         sys.stdout.buffer.write(document.encode())
     else:

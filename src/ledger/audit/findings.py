@@ -17,6 +17,8 @@ _OPTIONAL_COLUMNS = {"violated": "true", "cause": "NULL", "detail": "''"}
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
+    """One breach of one rule."""
+
     finding: str
     rule: str
     severity: Severity
@@ -34,6 +36,8 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOutcome:
+    """A rule, and how many cases it could and could not check."""
+
     rule: str
     severity: Severity
     meaning: str
@@ -44,12 +48,16 @@ class RuleOutcome:
 
 @dataclass(frozen=True)
 class Unchecked:
+    """How many cases a rule could not decide, because the record does not say."""
+
     rule: str
     count: int
 
 
 @dataclass(frozen=True)
 class Audit:
+    """What the rules found, and what they could not check."""
+
     findings: list[Finding]
     """Those still open, the most severe first."""
     not_checkable: list[Unchecked]

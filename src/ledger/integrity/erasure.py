@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
@@ -13,7 +12,7 @@ from ledger.events.originals import OriginalErased, is_archive
 from ledger.files import locked, replacing
 from ledger.integrity.holds import Hold, given, holds
 from ledger.integrity.originals import Choice, OriginalsPlan
-from ledger.integrity.selecting import Selection, traces_of
+from ledger.integrity.selecting import Select, Selection, traces_of
 from ledger.retry import retrying
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot
 from ledger.store.erasing import IDS_PER_EVENT, Erasure, ErasureOfOriginals, kept_digest, pseudonyms_of
@@ -65,9 +64,6 @@ class ErasureReceipt:
     source_files: list[str] = field(default_factory=list)
     """The runtimes' own logs that the content came from."""
     out_of_reach: tuple[str, ...] = ()
-
-
-Select = Callable[[Snapshot], Selection]
 
 
 def preview(log: Log, select: Select, *, with_copies: bool) -> ErasureReceipt:

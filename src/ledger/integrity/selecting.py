@@ -3,13 +3,14 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from ledger.errors import InvalidEvent
+from ledger.chain.names import find_task
+from ledger.errors import InvalidEvent, InvalidQuery
 from ledger.events.serialization import format_time
 from ledger.store import Record, Snapshot
 from ledger.store.erasing import kept_digest
@@ -25,6 +26,8 @@ _NO_ESCAPE = re.compile(r"\\(?![/bfnrt]|u[0-9a-fA-F]{4})")
 
 
 class Selection(ABC):
+    """Decides which records an erasure takes."""
+
     @abstractmethod
     def takes(self, record: Record) -> bool: ...
 
@@ -43,6 +46,25 @@ class Selection(ABC):
     def is_revealed_by(self, value: object) -> bool:
         """Whether keeping this value would keep the very thing that was to go."""
         return False
+
+
+Select = Callable[[Snapshot], Selection]
+"""Makes a selection anew for each view of the log."""
+
+
+def selector(
+    *, task: str | None, before: datetime | None, person: str | None, matching: str | None
+) -> Select:
+    match task, before, person, matching:
+        case str(name), None, None, None:
+            return lambda log: ByTask(log, [find_task(log, name)])
+        case None, datetime() as moment, None, None:
+            return lambda _: ByAge(moment)
+        case None, None, str(name), None:
+            return lambda log: ByPerson(log, name)
+        case None, None, None, str(text):
+            return lambda log: ByText(log, text)
+    raise InvalidQuery("give exactly one of task, before, person and matching")
 
 
 class ByAge(Selection):

@@ -10,7 +10,7 @@ from pathlib import Path
 from ledger.errors import InvalidProof, StorageError, TamperError
 from ledger.files import locked, replacing, storage_errors
 from ledger.proofs.checkpoint import Checkpoint
-from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, unverified_text
+from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, to_base64, unverified_text
 from ledger.proofs.proving import check_consistency, prove_consistency, root_of
 from ledger.store import Log, Snapshot
 from ledger.text import decode
@@ -23,13 +23,35 @@ LAST_CHECKPOINT = "checkpoint"
 
 @dataclass(frozen=True)
 class Signed:
+    """When the ledger last signed a checkpoint, and at which size."""
+
     size: int | None
     """None if the checkpoint cannot be read."""
     time: datetime
 
 
+@dataclass(frozen=True)
+class SignedCheckpoint:
+    """The log's size and root at one moment, under the ledger's signature."""
+
+    origin: str
+    size: int
+    root: str
+    """In base64."""
+    note: str
+    """The signed text, to be kept byte for byte."""
+    key: str
+    """The verifier key."""
+
+
+def signed_checkpoint(log: Log) -> SignedCheckpoint:
+    head, note = sign_checkpoint(log)
+    key = str(verifier_key(log))
+    return SignedCheckpoint(head.origin, head.size, to_base64(head.root), note.decode(), key)
+
+
 def last_signed(home: Path) -> Signed | None:
-    """What the ledger's folder says. Verifying it is another matter."""
+    """The last checkpoint in the ledger's folder, unverified."""
     path = home / LAST_CHECKPOINT
     if not path.exists():
         return None

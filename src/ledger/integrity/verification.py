@@ -20,6 +20,8 @@ Check = Callable[[Inspection], str]
 
 @dataclass(frozen=True)
 class CheckOutcome:
+    """The result of one check. `position` to `through` are the entries at fault, if known."""
+
     check: str
     state: Literal["verified", "damaged", "not checked"]
     detail: str
@@ -30,6 +32,8 @@ class CheckOutcome:
 
 @dataclass
 class Verification:
+    """The results of all checks of a ledger."""
+
     home: Path
     database: str | None
     """Where the log is, if not in the folder."""
@@ -47,8 +51,12 @@ class Verification:
         return self.database or str(self.home)
 
     @property
+    def intact(self) -> bool:
+        return self.first_damage is None
+
+    @property
     def first_damage(self) -> CheckOutcome | None:
-        """That of the earliest entry, if any names one. A range counts by its end, so the narrowest wins."""
+        """The damage at the earliest entry. A range counts by its end, so the narrowest wins."""
         damaged = [outcome for outcome in self.checks if outcome.damage]
         return min(damaged, key=lambda outcome: (outcome.through is None, outcome.through), default=None)
 

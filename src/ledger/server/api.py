@@ -5,17 +5,15 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from ledger.audit.findings import Audit, audit
+from ledger.api.writing import Ledger
+from ledger.audit.findings import Audit
 from ledger.chain.listing import list_tasks
 from ledger.chain.model import TaskSummary, Trace
-from ledger.chain.trace import trace
-from ledger.chain.warehouse import Scope, Warehouse
-from ledger.config.policy import Policy
+from ledger.chain.warehouse import Scope
 from ledger.events.fields import Time
 from ledger.events.parsing import read_batch
 from ledger.ingest.batches import append_placed
-from ledger.integrity.signing import sign_checkpoint, verifier_key
-from ledger.proofs.notes import to_base64
+from ledger.integrity.signing import SignedCheckpoint
 from ledger.render.json_text import dumps, trace_pieces
 from ledger.server.access import Writer, may_read
 from ledger.server.body_limits import check_field_count
@@ -27,6 +25,8 @@ EVENT_SCHEMA = "Event"
 
 @dataclass(frozen=True)
 class Error:
+    """Why a request failed."""
+
     error: str
 
 
@@ -41,18 +41,12 @@ router = APIRouter(
 
 @dataclass(frozen=True)
 class Stored:
+    """Where an event is in the log."""
+
     id: str
     position: int
     new: bool
     """False if the log already had an event with this id."""
-
-
-@dataclass(frozen=True)
-class SignedCheckpoint:
-    size: int
-    root: str
-    note: str
-    key: str
 
 
 _EVENT = {"$ref": f"#/components/schemas/{EVENT_SCHEMA}"}
@@ -121,34 +115,24 @@ async def tasks(
 @router.get("/trace/{task:path}", response_model=Trace, dependencies=[may_read], name="trace")
 async def trace_(task: str, service: TheService) -> Response:
     """A task's evidence chain. Name the task by its id, the runtime's, or the beginning of either."""
-    spelled = await service.tracing.run(
-        lambda log: "".join(trace_pieces(trace(log, service.engine, task), indented=False))
+    body = await service.tracing.call(
+        lambda ledger: "".join(trace_pieces(ledger.trace(task), indented=False))
     )
-    return Response(spelled, media_type="application/json")
+    return Response(body, media_type="application/json")
 
 
 @router.get("/findings", response_model=Audit, dependencies=[may_read])
 async def findings(service: TheService, scope: TheScope) -> Response:
     """What the rules find under the ledger's policy, and what they cannot check."""
-
-    def audited(log: Log) -> Response:
-        with Warehouse(log, scope, Policy.load(log.home)) as warehouse:
-            return as_json(audit(warehouse))
-
-    return await service.whole_log.run(audited)
+    return await service.whole_log.call(lambda ledger: as_json(ledger.audit(**vars(scope))))
 
 
 @router.get("/checkpoint", response_model=SignedCheckpoint, dependencies=[may_read])
 async def checkpoint(service: TheService) -> Response:
     """Sign the log as it stands. Keep `note` byte for byte, for `ledger verify --checkpoint`."""
-
-    def signed(log: Log) -> SignedCheckpoint:
-        head, note = sign_checkpoint(log)
-        return SignedCheckpoint(head.size, to_base64(head.root), note.decode(), str(verifier_key(log)))
-
-    return as_json(await service.tracing.run(signed))
+    return as_json(await service.tracing.call(Ledger.checkpoint))
 
 
 def as_json(value: object, **options: Any) -> Response:
-    """The framework's own encoder refuses lone surrogates."""
+    """A JSON response. The framework's own encoder refuses lone surrogates."""
     return Response(dumps(value, indented=False), media_type="application/json", **options)

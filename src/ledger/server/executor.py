@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from ledger.api.writing import Ledger
 from ledger.server.refusals import Refusal, busy
 from ledger.store import Log
 
@@ -13,22 +14,28 @@ T = TypeVar("T")
 
 
 class Executor:
-    """Work is either refused before it has begun, or awaited to its end. So a 503 means nothing happened."""
+    """A thread with a ledger of its own. Work is refused before it begins or not at all, so a 503 is safe."""
 
-    def __init__(self, log: Log, timeout: float, prepare: Callable[[Log], None] = lambda _: None) -> None:
+    def __init__(
+        self, ledger: Ledger, timeout: float, prepare: Callable[[Log], None] = lambda _: None
+    ) -> None:
         """`prepare` runs before each piece, and the time that it blocks counts as waiting."""
-        self._log, self._timeout, self._prepare = log, timeout, prepare
+        self._ledger, self._timeout, self._prepare = ledger, timeout, prepare
         self._lock = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1)
 
     async def run(self, work: Callable[[Log], T]) -> T:
+        """For work that the API does not offer, such as appending under a token's name."""
+        return await self.call(lambda ledger: work(ledger._log))
+
+    async def call(self, work: Callable[[Ledger], T]) -> T:
         decision = threading.Lock()  # Whoever takes it first decides whether the work is done.
 
         def attempt() -> T:
-            self._prepare(self._log)
+            self._prepare(self._ledger._log)
             if not decision.acquire(blocking=False):
                 raise _too_long()
-            return work(self._log)
+            return work(self._ledger)
 
         running = None
         try:
@@ -45,7 +52,7 @@ class Executor:
 
     def close(self) -> None:
         self._thread.shutdown()
-        self._log.close()
+        self._ledger.close()
 
     def _pass_on(self, finished: asyncio.Future[T]) -> None:
         self._lock.release()

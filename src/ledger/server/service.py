@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from ledger.chain.engine import Engine
+from ledger.api.writing import Ledger
 from ledger.server.bodies import Bodies
 from ledger.server.contacts import Contacts
 from ledger.server.executor import Executor
@@ -18,22 +18,24 @@ _READ_TIMEOUT = 60
 
 
 class Service:
+    """The state of one server."""
+
     def __init__(self, home: Path, url: str | None, *, max_body: int) -> None:
         self.home = home
         self.bodies = Bodies(max_body)
         self.tokens = Tokens(home, url)
         self.contacts = Contacts(Tokens(home, url))
         self.sessions = Sessions()
-        self.engine = Engine()
         # Creating is an empty write, which returns once other processes have let go of the log.
-        self.writing = Executor(Log(home, url), _WRITE_TIMEOUT, prepare=Log.create)
-        self.tracing = Executor(Log(home, url), _READ_TIMEOUT)
+        self.writing = Executor(Ledger.open(home, url=url or ""), _WRITE_TIMEOUT, prepare=Log.create)
+        self.tracing = Executor(tracer := Ledger.open(home, url=url or ""), _READ_TIMEOUT)
         """For work on one family of tasks."""
-        self.whole_log = Executor(Log(home, url), _READ_TIMEOUT)
+        self.whole_log = Executor(Ledger.open(home, url=url or ""), _READ_TIMEOUT)
         """For work on the whole log."""
+        self.engine = tracer._engine
 
     def close(self) -> None:
-        for part in (self.writing, self.tracing, self.whole_log, self.engine, self.tokens, self.contacts):
+        for part in (self.writing, self.tracing, self.whole_log, self.tokens, self.contacts):
             part.close()
 
 

@@ -10,7 +10,6 @@ import pytest
 
 from ledger import Ledger
 from ledger.audit.report.gathering import gather
-from ledger.audit.report.rendering import as_html, as_json, as_markdown
 from ledger.chain.warehouse import Warehouse
 from support.command import EXECUTABLE, Command
 from support.events import append, told
@@ -125,10 +124,10 @@ def test_a_push_with_nothing_new_is_a_contact_and_silence_shows_as_never(server,
     assert first < contact(team_cli, idle)
     with Warehouse(team._log) as warehouse:
         report = gather(warehouse)
-    for text in (team_cli("status").stdout, as_markdown(report), as_html(report)):
+    for text in (team_cli("status").stdout, report.as_markdown(), report.as_html()):
         words = re.sub(r"<[^>]*>|[`|]", " ", text)
         assert re.search(rf"{idle.name}\s+\d{{4}}-", words) and re.search(rf"{silent.name}\s+never", words)
-    reported = {each["name"]: each["last_contact"] for each in json.loads(as_json(report))["devices"]}
+    reported = {each["name"]: each["last_contact"] for each in json.loads(report.as_json())["devices"]}
     assert reported[idle.name] and reported[silent.name] is None
 
 

@@ -4,7 +4,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ledger.audit.report.gathering import gather
-from ledger.audit.report.rendering import as_html, as_markdown
 from ledger.chain.warehouse import Scope, Warehouse
 from ledger.config.policy import Policy
 from ledger_cli.session import log
@@ -33,7 +32,7 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def page():
-    return lambda report, **options: Page(as_html(report, **options))
+    return lambda report, **options: Page(report.as_html(**options))
 
 
 @pytest.fixture(params=["html", "markdown"])
@@ -42,7 +41,7 @@ def view(request, page):
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     if request.param == "html":
         return page
-    return lambda report, **options: Page(markdown.render(as_markdown(report, **options)))
+    return lambda report, **options: Page(markdown.render(report.as_markdown(**options)))
 
 
 @pytest.fixture

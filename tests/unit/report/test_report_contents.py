@@ -3,7 +3,6 @@ from datetime import datetime
 import pytest
 
 from ledger.audit.report.clauses import framework
-from ledger.audit.report.rendering import as_html, as_json, as_markdown
 from ledger.chain.duck import queries_in
 from ledger.proofs.merkle import Frontier
 from ledger_cli.commands.reporting import Framework
@@ -145,5 +144,5 @@ def test_clauses_name_only_rules_that_exist(make_report):
 
 def test_no_format_claims_what_the_ledger_cannot_do(late_answer, make_report):
     report = make_report(*Framework)
-    everything = (as_html(report) + as_markdown(report) + as_json(report)).lower()
+    everything = (report.as_html() + report.as_markdown() + report.as_json()).lower()
     assert "complian" not in everything and "it was not recomputed" in everything

@@ -1,7 +1,8 @@
-"""Gathers everything that a report says. Its fields are the keys of the JSON."""
+"""A report, and the gathering of everything that it says."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -19,11 +20,15 @@ from ledger.audit.report.summary import (
 )
 from ledger.audit.report.tallies import Tally, tally
 from ledger.chain.warehouse import Scope, Warehouse
+from ledger.events.serialization import format_time
+from ledger.render.templating import hash_of, html_templates, markdown_templates, stylesheet
 from ledger.store.tokens import Token, devices
 
 
 @dataclass(frozen=True)
 class TreeHead:
+    """The log's size and root when the report was made."""
+
     size: int
     """Above the figure `log_entries` if entries arrived while the report was being made."""
     root: str
@@ -32,6 +37,8 @@ class TreeHead:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
+    """An audit written up for somebody else. Its fields are the keys of the JSON."""
+
     made_at: datetime
     version: str
     scope: Scope
@@ -49,6 +56,25 @@ class Report:
     log: TreeHead
     limits: tuple[str, ...] = LIMITS
     framework_caveat: str = FRAMEWORK_CAVEAT
+
+    def as_html(self, *, full: bool = False) -> str:
+        """One page that needs no other file. `full` lists every finding, however many."""
+        templates = html_templates()
+        templates.globals["full"] = full
+        styles = stylesheet(templates, "base.css", "report.css")
+        return templates.get_template("report.html.jinja").render(
+            vars(self), styles=styles, styles_hash=hash_of(styles)
+        )
+
+    def as_markdown(self, *, full: bool = False) -> str:
+        templates = markdown_templates()
+        templates.globals["full"] = full
+        return templates.get_template("report.md.jinja").render(vars(self))
+
+    def as_json(self) -> str:
+        return (
+            json.dumps(asdict(self), indent=2, default=lambda time: format_time(time.astimezone(UTC))) + "\n"
+        )
 
 
 def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:

@@ -63,18 +63,18 @@ def task_spec(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> 
         )
 
 
-def make_bundle(log: Log, order: BundleSpec, path: Path, *, person: str | None = None) -> Bundle:
+def make_bundle(log: Log, spec: BundleSpec, path: Path, *, person: str | None = None) -> Bundle:
     """The file appears only after it has been verified as its recipient will verify it."""
     if path.resolve().is_relative_to(log.home.resolve()) or (path.exists() and not path.is_file()):
         raise StorageError(f"cannot write {path}: name an ordinary file outside the ledger's folder")
     key = verifier_key(log)
     try:
         with replacing(path) as file:
-            sealed = log.append_computed(partial(_seal, order, person), writer="recorder")
+            sealed = log.append_computed(partial(_seal, spec, person), writer="recorder")
             note = sign_prefix(log, sealed.position + 1)  # Others may have appended since.
             with log.snapshot() as snapshot:
                 members = dict(_contents(snapshot, snapshot.at(sealed.position), str(key)))
-            members |= {CHECKPOINT: note, **order.attachments}
+            members |= {CHECKPOINT: note, **spec.attachments}
             try:
                 bundle = verify(members, key)
             except TamperError as error:
@@ -87,23 +87,23 @@ def make_bundle(log: Log, order: BundleSpec, path: Path, *, person: str | None =
     return bundle
 
 
-def _seal(order: BundleSpec, person: str | None, log: Snapshot) -> BundleSealed:
-    family = (task for each in order.subjects for task in (*log.subtree(each), *log.ancestors(each)))
+def _seal(spec: BundleSpec, person: str | None, log: Snapshot) -> BundleSealed:
+    family = (task for each in spec.subjects for task in (*log.subtree(each), *log.ancestors(each)))
     last_numbers = {task: log.last_number(task) for task in dict.fromkeys(family)}
-    digests = {name: evidence_digest(content) for name, content in order.attachments.items()}
-    archives = _archives(log, order.subjects) if order.originals else {}
+    digests = {name: evidence_digest(content) for name, content in spec.attachments.items()}
+    archives = _archives(log, spec.subjects) if spec.originals else {}
     return BundleSealed(
         # In a task without entries, the seal would hide that its own record is missing.
         task=max(last_numbers, key=lambda task: last_numbers[task] > 0),
         last_numbers=last_numbers | archives,
         originals=tuple(archives) or None,
         person=person,
-        subjects=tuple(order.subjects),
-        payloads=order.payloads,
+        subjects=tuple(spec.subjects),
+        payloads=spec.payloads,
         attachments=digests,
-        since=order.since,
-        until=order.until,
-        previous_size=order.previous_size,
+        since=spec.since,
+        until=spec.until,
+        previous_size=spec.previous_size,
     )
 
 

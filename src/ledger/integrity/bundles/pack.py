@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ledger.audit.report.gathering import gather
-from ledger.audit.report.rendering import as_html
 from ledger.audit.rules import rules_of
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
@@ -24,7 +23,7 @@ def pack_spec(warehouse: Warehouse, *, payloads: bool = True, previous: Path | N
     if not subjects:
         raise NotFound("no task was at work in that period")
     previous_size = _size_extended(warehouse.log, previous) if previous else _size_at_last_pack(warehouse)
-    report = {REPORT: as_html(gather(warehouse), full=True).encode()} if payloads else {}
+    report = {REPORT: gather(warehouse).as_html(full=True).encode()} if payloads else {}
     return BundleSpec(
         subjects=subjects,
         payloads=payloads,

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from a2a import plugins
 from a2a.client.service_parameters import with_a2a_extensions
@@ -20,7 +21,6 @@ from ledger.sdk.a2a.results import Reply, latest_result
 from ledger.sdk.a2a.writer import EventWriter, Step
 from ledger.sdk.calls import describe
 from ledger.sdk.judging import Result
-from ledger.sdk.recording import RecordingLedger
 from ledger.sdk.task import innermost
 from ledger.sources.a2a.callers import InferredCaller
 from ledger.sources.a2a.extension import URI
@@ -28,6 +28,9 @@ from ledger.sources.a2a.moments import Clock, Moment
 from ledger.sources.a2a.servers import Server, server_of
 from ledger.sources.a2a.traffic import Exchange, Traffic
 from ledger.sources.a2a.wire import Method, read_request
+
+if TYPE_CHECKING:
+    from ledger.api.writing import Ledger
 
 _METHODS: dict[str, Method] = {
     "send_message": "SendMessage",
@@ -46,7 +49,7 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
 
     name = "ledger"
 
-    def __init__(self, ledger: RecordingLedger) -> None:
+    def __init__(self, ledger: "Ledger") -> None:
         if ledger._remote:
             raise InvalidSettings(
                 "the A2A plugin reads the log, so it needs a folder or PostgreSQL, not a server"

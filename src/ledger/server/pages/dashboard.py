@@ -58,7 +58,7 @@ class _Made:
     serves_until: float
 
     def is_good_for(self, log: Snapshot) -> bool:
-        """On a large log that grows all the time, each ctx would otherwise wait for an audit."""
+        """On a large log that grows all the time, each request would otherwise wait for an audit."""
         if not self.end.is_in(log):
             return False
         if log.frontier().size == self.end.size:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from fastapi import APIRouter, Response
 
 from ledger.errors import StorageError
-from ledger.integrity.verification import Verification, verify
+from ledger.integrity.verification import Verification
 from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import page, see_other
 from ledger.server.service import Service, TheService
@@ -39,8 +39,8 @@ async def integrity(ctx: Reader, service: TheService) -> Response:
 @router.post("/integrity")
 async def verify_now(_: Reader, service: TheService) -> Response:
     _verifications.pop(service, None)  # If this attempt fails, an earlier success must not stand for it.
-    _verifications[service] = await service.whole_log.run(
-        lambda log: LastVerification(datetime.now(UTC), verify(log.home, url=log.url))
+    _verifications[service] = await service.whole_log.call(
+        lambda ledger: LastVerification(datetime.now(UTC), ledger.verify())
     )
     return see_other("/integrity")
 

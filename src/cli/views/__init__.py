@@ -1,1 +1,1 @@
-"""What each answer looks like in a terminal."""
+"""The terminal output of the commands, one module for each."""

@@ -1,4 +1,4 @@
-"""Checked definitions: for each, its authority and then its findings, the gravest first."""
+"""The output of `ledger agents check`: each definition's authority, then its findings by severity."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A result: whether it is late and why, what it says, and the chain that it was produced under."""
+"""The output for one answer: whether it is late and why, its text, and its chain of instructions."""
 
 from ledger.chain.model import Answer, Link, Revision
 from ledger.render import phrases
@@ -10,7 +10,7 @@ _MARGIN = 6
 
 
 def explain_late(page: Page, answer: Answer, *, can_judge: bool) -> None:
-    """Say in plain words what changed between the asking and the arrival."""
+    """Print what changed between an answer's instructions and its delivery."""
     page.blank()
     label, style = (
         ("LATE", "bold red" if answer.needs_verdict else "bold") if answer.late else ("LATE?", "bold yellow")

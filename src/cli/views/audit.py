@@ -1,4 +1,4 @@
-"""An audit: its findings by cause, what to do about them, and what could not be checked."""
+"""The output of `ledger audit`: findings by cause, what to do, and what could not be checked."""
 
 from collections import Counter
 

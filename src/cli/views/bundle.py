@@ -1,4 +1,4 @@
-"""What a bundle holds, and how far that is proven."""
+"""The output for a bundle: what it holds, and how far that is proven."""
 
 from collections import Counter
 from collections.abc import Sequence

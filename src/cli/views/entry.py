@@ -1,4 +1,4 @@
-"""One entry in full."""
+"""The output of `ledger show`: one entry in full."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""An erasure's preview or receipt, and the holds that limit it."""
+"""The output of `ledger erase` and `ledger hold`: a preview or a receipt, and the holds in force."""
 
 from ledger.integrity.erasure import Copy, ErasureReceipt
 from ledger.integrity.holds import Hold

@@ -1,4 +1,4 @@
-"""What an export did. It goes to stderr, since the export itself may be on stdout."""
+"""The summaries of `ledger export`. They go to stderr, since the export itself may be on stdout."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""An edit of a runtime's settings."""
+"""The output of `ledger hooks`: a planned or applied edit of a runtime's settings."""
 
 from difflib import unified_diff
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""An import: its progress, its troubles and its sum."""
+"""The output of `ledger import`, `watch` and `reread`: progress, problems and a summary."""
 
 import re
 from collections import defaultdict
@@ -37,7 +37,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def troubles(summary: ImportSummary) -> Iterator[tuple[str, str]]:
-    """One line for each cause, with its first example. `--json` has them all."""
+    """A label and a line for each kind of problem or warning, with its first example."""
     yield from _grouped("Not read", [(each.path, each.line, each.cause) for each in summary.problems])
     yield from _grouped("Warning", [(each.path, each.line, each.message) for each in summary.caveats])
 
@@ -114,7 +114,7 @@ def show_reread(summary: RereadSummary) -> None:
 
 
 def show_rounds(rounds: Iterable[ImportSummary | Exception]) -> None:
-    """A line for each round that brought something, and each trouble once."""
+    """Print a line for each round that added something, and each problem once."""
     complain("Watching", "press Ctrl-C to stop.")
     reported: set[tuple[str, str]] = set()
     for outcome in rounds:

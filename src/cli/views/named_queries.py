@@ -1,4 +1,4 @@
-"""The list of named queries."""
+"""The list of named queries that `ledger query` prints."""
 
 from ledger.analytics.named_queries import NamedQuery
 

@@ -1,4 +1,4 @@
-"""The source's own record behind an entry."""
+"""The output of `ledger show --original`: the source's own record behind an entry."""
 
 import sys
 
@@ -9,7 +9,7 @@ from ..terminal import complain
 
 
 def show_original(original: Original) -> None:
-    """The record alone goes to standard output, and into a pipe or a file byte for byte."""
+    """Print the record alone on stdout, byte for byte into a pipe or a file. The rest goes to stderr."""
     if original.text is None:
         complain("No original", f"entry {original.position} has none: {original.reason}.")
         return

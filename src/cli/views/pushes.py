@@ -1,4 +1,4 @@
-"""What a push did."""
+"""The output of `ledger push` and `ledger watch --push`."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -43,7 +43,7 @@ def show_troubles(pushed: Pushed) -> None:
 
 
 def show_pushes(rounds: Iterable[Pushed | Exception]) -> None:
-    """A line for each push that brought something. A failure is told once, until a push succeeds."""
+    """Print a line for each push that sent something. A failure is printed once, until a push succeeds."""
     reported: set[type[Exception]] = set()
     for outcome in rounds:
         if isinstance(outcome, Exception):

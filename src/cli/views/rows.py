@@ -1,4 +1,4 @@
-"""A query's rows for programs and spreadsheets, written as they come."""
+"""The CSV and JSON output of `ledger query`, written as the rows are fetched."""
 
 import json
 import re
@@ -41,12 +41,12 @@ def _csv_cell(cell: str | None, numeric: bool) -> str:
 
 
 def _as_text(text: str) -> str:
-    """Always quoted: split at semicolons, a line such as `-1,2+f()` would be one formula."""
+    """A CSV text cell. It is always quoted: split at semicolons, `-1,2+f()` would be one formula."""
     return '"' + _FORMULA.sub(r"\1'", visible(text)).replace('"', '""') + '"'
 
 
 def _json_cell(cell: str | None) -> str:
-    """DuckDB's JSON keeps every digit, but it is not ASCII, and has numbers that JSON lacks."""
+    """A cell as valid ASCII JSON. DuckDB's keeps every digit, but is not ASCII, and has NaN and Infinity."""
     if cell is None:
         return "null"
     valid = _STRING_OR_NOT_FINITE.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], cell)
@@ -54,7 +54,7 @@ def _json_cell(cell: str | None) -> str:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """A repeated key would hide a column, so the second `a` becomes `a_2`."""
+    """The column names made unique, so that none hides another: the second `a` becomes `a_2`."""
     keys: list[str] = []
     for name in names:
         key, number = name, 1

@@ -1,4 +1,4 @@
-"""Where a phrase was found."""
+"""The output of `ledger search`: where a phrase was found."""
 
 from ledger.analytics.search import Search
 from ledger.render.text import counted, short_id

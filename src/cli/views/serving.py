@@ -1,4 +1,4 @@
-"""What the server says while it runs."""
+"""The output of `ledger serve`: its addresses, and its logged warnings and errors."""
 
 import logging
 import sys
@@ -7,6 +7,8 @@ from ..terminal import Page, complain
 
 
 class _Complaints(logging.Handler):
+    """A logging handler that prints to stderr in the CLI's style."""
+
     def emit(self, record: logging.LogRecord) -> None:
         complain("Error" if record.levelno >= logging.ERROR else "Warning", self.format(record))
 

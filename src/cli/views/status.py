@@ -1,4 +1,4 @@
-"""What the ledger covers, and what feeds it."""
+"""The output of `ledger status`: what the ledger covers, and what feeds it."""
 
 from rich.filesize import decimal
 

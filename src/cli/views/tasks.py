@@ -1,4 +1,4 @@
-"""The list of tasks."""
+"""The output of `ledger tasks`: a table of tasks, children below their parents."""
 
 from collections import defaultdict
 
@@ -55,7 +55,7 @@ def _table(page: Page, rows: list[tuple[int, TaskSummary]]) -> None:
 
 
 def _about(task: TaskSummary, *, full: bool) -> str:
-    """A title or a purpose says in few words what the first instructions say in many."""
+    """The ABOUT cell: the title or the purpose if there is one, else the first instructions."""
     first = task.instructions if task.instructions is not None else UNREADABLE[task.instructions_state]
     if not (name := task.title or task.purpose):
         return first

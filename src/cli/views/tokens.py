@@ -1,4 +1,4 @@
-"""The server's tokens."""
+"""The output of `ledger token list`."""
 
 from ledger.store.tokens import Token
 

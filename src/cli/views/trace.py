@@ -1,4 +1,4 @@
-"""A trace: first whatever is late, then the task with all that it was told, did and answered."""
+"""The output of `ledger trace`: late answers first, then the task's instructions, calls and answers."""
 
 from ledger.chain.model import Call, Spawn, Trace
 from ledger.render import phrases
@@ -14,7 +14,7 @@ _NOT_CAPTURED = phrases.UNREADABLE["not_captured"]
 
 
 def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:
-    """In a bundle nothing can be judged: its positions would name other entries in the reader's ledger."""
+    """Print a trace. `can_judge` is False for a bundle, whose positions differ from the reader's ledger's."""
     with Page(full=full) as page:
         _headline(page, task, can_judge)
         _identity(page, task)

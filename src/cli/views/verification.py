@@ -1,4 +1,4 @@
-"""What was verified, against what, and what that leaves unproven."""
+"""The output of `ledger verify`, `backup` and `restore`: what was checked, and what remains unproven."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Who wrote a file or a line: what was matched, then each call with its edit and its instructions."""
+"""The output of `ledger why`: the matched file or line, then each call with its edit and its instructions."""
 
 from collections.abc import Iterator
 from difflib import unified_diff

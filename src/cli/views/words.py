@@ -1,4 +1,4 @@
-"""The facts of a trace in plain words. "Unknown" always reads differently from "none"."""
+"""Formats instructions, contexts and authorities as text. "Unknown" always differs from "none"."""
 
 from collections.abc import Iterator
 

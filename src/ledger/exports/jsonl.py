@@ -1,4 +1,4 @@
-"""Events in the form that `ledger append` reads."""
+"""Exports events as JSON Lines, in the form that `ledger append` reads."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ from ledger.text import to_json
 
 @dataclass
 class Written:
+    """The counts of a JSON Lines export."""
+
     events: int = 0
     erased: int = 0
     """Events among those whose content was erased, or never stored."""
@@ -37,7 +39,10 @@ def write_jsonl(selection: Selection, stream: IO[bytes], *, content: bool) -> Wr
 
 
 def as_event(record: Record, *, content: bool) -> Fields:
-    """Without `content`, the payload is not even opened. Every export reads through this."""
+    """A stored record as an event's fields, for every export.
+
+    Without `content`, the payload is not opened.
+    """
     known = WRITABLE_KINDS[record.kind].model_fields
     stored = record.fields if content else record.entry
     event = {name: stored[name] for name in known if name in stored}
@@ -51,7 +56,7 @@ def as_event(record: Record, *, content: bool) -> Fields:
 
 
 def _records(selection: Selection) -> Iterator[Record]:
-    """In order of arrival, which is the own order of events that state none."""
+    """The selected records in order of arrival, which is also the order of events that state none."""
     if selection.scope != Scope():
         for part in selection.parts():
             yield from map(selection.record, sorted(event["position"] for event in part.events))

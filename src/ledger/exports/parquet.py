@@ -1,4 +1,4 @@
-"""The documented views as Parquet, a folder for each view and in it one for each day."""
+"""Exports the documented views as Parquet: a folder for each view, and in it one for each day."""
 
 import os
 from dataclasses import asdict, dataclass
@@ -20,6 +20,8 @@ _FORMAT = "FORMAT parquet, COMPRESSION zstd"
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
+    """The description of a Parquet export, saved as `_ledger.json`."""
+
     ledger: str
     entries: int
     """The size of the log that was exported."""
@@ -36,7 +38,7 @@ def write_parquet(
     if destination.resolve().is_relative_to(log.home.resolve()):
         raise StorageError(f"cannot export to {destination}: it is in the ledger's own folder")
     try:
-        # What spills has content, asked for or not, so it stays out of the destination.
+        # Spill files hold content even if none is exported, so they stay out of the destination.
         with claimed(destination) as folder, TemporaryDirectory(prefix="ledger-spill-") as spill:
             folder.check_replaceable(_identity(log))  # Before the work, which may be long.
             settings = {
@@ -65,7 +67,7 @@ def write_parquet(
 
 
 def _identity(log: Log) -> str:
-    """The first entry never changes, needs no key, and has a time of recording that no other log shares."""
+    """The ledger's id in an export: the hash of its first entry, which never changes and is unique."""
     with log.snapshot() as snapshot:
         return snapshot.subtree_hash(0, 0).hex()[:16] if snapshot.frontier().size else EMPTY_LEDGER
 

@@ -1,4 +1,4 @@
-"""The folder of a Parquet export. A new export takes the old one's place, and touches nothing else."""
+"""The folder of a Parquet export. A new export replaces the old one, and touches nothing else."""
 
 import fcntl
 import json
@@ -25,18 +25,22 @@ _FILE = re.compile(r"(?P<ledger>[0-9a-f]{16})-\d+\.parquet")
 
 
 class Folder:
+    """An export's destination, with the draft folder in which the new files are written first."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self.draft = path / _DRAFT
 
     def check_replaceable(self, ledger: str) -> None:
-        """All that `publish` would remove must be this ledger's export."""
+        """Raise unless all that `publish` would remove is this ledger's own export."""
         for other in set(self._owners()) - {ledger, EMPTY_LEDGER}:
             self._refuse(f"it holds the export of another ledger, {other}; give each its own folder")
 
     def publish(self, ledger: str, manifest: Mapping[str, object]) -> None:
-        """Move the draft's views in. Wherever this stops, the views that are there are whole and of one
-        export, and the manifest is there only if all of them are.
+        """Move the draft's views into place.
+
+        After a crash at any point, the views that are present are complete and from one export. The manifest
+        is present only if all of them are.
         """
         (self.draft / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
         for path in self.draft.rglob("*"):
@@ -81,7 +85,7 @@ class Folder:
 
 @contextmanager
 def claimed(path: Path) -> Iterator[Folder]:
-    """The folder, for one export at a time, with an empty draft that only its owner can enter."""
+    """Lock the folder for one export, and give it an empty draft that only its owner can enter."""
     if re.match(r"\w+:/", str(path)):
         raise StorageError("cannot export to a URL: give a local folder, and upload that")
     if str(path.absolute()) != str(path.absolute()).encode(errors="replace").decode():
@@ -91,7 +95,7 @@ def claimed(path: Path) -> Iterator[Folder]:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = Folder(path.resolve())
     with _exclusive(path):
-        if folder.draft.exists():  # Of an export that was killed.
+        if folder.draft.exists():  # Left by an export that was killed.
             shutil.rmtree(folder.draft)
         folder.draft.mkdir(mode=0o700)
         try:

@@ -1,4 +1,4 @@
-"""Delegations as W3C PROV-JSON: tasks and calls are activities, instructions and results are entities."""
+"""Exports W3C PROV-JSON: tasks and calls are activities, instructions and results are entities."""
 
 import shutil
 from collections import Counter
@@ -26,7 +26,7 @@ _SECTION_BYTES_IN_MEMORY = 4 * 1024 * 1024
 
 
 def write_prov(selection: Selection, stream: IO[bytes], *, content: bool) -> Counter[str]:
-    """Return the number of statements of each type. The format groups them so, hence a buffer for each."""
+    """Write the document, and count its statements by type. PROV-JSON groups them, so each has a buffer."""
     counts: Counter[str] = Counter()
     sections: dict[str, IO[bytes]] = {}
     with ExitStack() as buffers:
@@ -49,6 +49,8 @@ def write_prov(selection: Selection, stream: IO[bytes], *, content: bool) -> Cou
 
 
 class _Statements:
+    """The PROV statements of one `Part`."""
+
     def __init__(self, selection: Selection, part: Part, *, content: bool) -> None:
         self._selection, self._part, self._content = selection, part, content
         self._events = [event for event in part.events if event["step"]]
@@ -160,7 +162,7 @@ class _Statements:
 
 
 class _Qualified(str):
-    """A value that is a name, not text."""
+    """A value that is a qualified name, not text."""
 
 
 def _name(prefix: str, identifier: str) -> str:

@@ -1,4 +1,4 @@
-"""What an export covers, a few families at a time, so that memory does not grow with the log."""
+"""Loads what an export covers, a few task families at a time, so that memory does not grow with the log."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -16,7 +16,7 @@ ENTRIES_AT_ONCE = 8192
 
 @dataclass(frozen=True)
 class Part:
-    """Whole families, as the SQL in queries/export/ describes them. It holds no content."""
+    """A batch of whole task families, as the SQL in queries/export/ describes them. It holds no content."""
 
     tasks: dict[str, Row]
     events: list[Row]
@@ -24,7 +24,7 @@ class Part:
 
 
 class Selection:
-    """A scope over the log as it stood at the size `end`, by default now."""
+    """The entries in a scope, among the log's first `end` entries (by default all)."""
 
     def __init__(self, log: Log, scope: Scope, end: int | None = None) -> None:
         self.log = log
@@ -81,7 +81,10 @@ class Selection:
         return Part({row["task"]: row for row in exported}, events, {row["result"]: row for row in results})
 
     def _structure(self, tasks: list[str]) -> Iterator[Record]:
-        """A scope needs the project and the person. No other payload is opened."""
+        """The tasks' records.
+
+        Only `task.started` keeps its payload: a scope needs the project and the person.
+        """
         with self.log.snapshot() as snapshot:
             for record in (record for task in dict.fromkeys(tasks) for record in snapshot.of_task(task)):
                 if record.position < self.end:

@@ -11,13 +11,15 @@ from ledger.proofs.notes import from_base64, to_base64
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A log's name, size and Merkle root."""
+
     origin: str
     size: int
     root: bytes
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Further lines are legal, and mean nothing here."""
+        """Parse a checkpoint's text. Extension lines are legal, and ignored."""
         *lines, after_last = text.split("\n")
         if len(lines) < 3 or after_last or not all(lines):
             raise InvalidProof("a checkpoint has an origin, a size and a root, each on a line of its own")

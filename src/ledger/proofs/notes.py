@@ -31,6 +31,8 @@ _PRIVATE = "PRIVATE+KEY+"
 
 @dataclass(frozen=True)
 class Verifier:
+    """A named Ed25519 public key."""
+
     name: str
     public_key: bytes
 
@@ -43,7 +45,7 @@ class Verifier:
 
     @property
     def id(self) -> bytes:
-        """It selects a key, and proves nothing."""
+        """The key's 4-byte id. It selects a key, and proves nothing."""
         return sha256(f"{self.name}\n".encode() + _ED25519 + self.public_key).digest()[:_ID_SIZE]
 
     def __str__(self) -> str:
@@ -52,12 +54,14 @@ class Verifier:
 
 @dataclass(frozen=True)
 class Signer:
+    """A named Ed25519 private key."""
+
     name: str
     private_key: bytes = field(repr=False)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """The form that Go's sumdb/note writes."""
+        """Parse a private key in the form that Go's sumdb/note writes."""
         name, stated_id, key = _parse_key(text.removeprefix(_PRIVATE), "private key")
         _with_id(cls(name, key).verifier, stated_id)
         return cls(name, key)
@@ -103,7 +107,7 @@ def to_base64(data: bytes) -> str:
 
 
 def from_base64(text: str, what: str) -> bytes:
-    """Accepts only the one canonical spelling. Python by itself overlooks stray padding bits."""
+    """Decode canonical base64 only. Python by itself overlooks stray padding bits."""
     try:
         if to_base64(data := base64.b64decode(text, validate=True)) == text:
             return data

@@ -37,7 +37,10 @@ def prove_consistency(old_size: int, size: int, subtree: SubtreeHash) -> list[by
 
 
 def check_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes], root: bytes) -> None:
-    """Take `size` and `root` together from one checkpoint: a proof alone does not pin the size."""
+    """Raise unless the proof places the leaf in the tree.
+
+    Take `size` and `root` together from one checkpoint: a proof alone does not pin the size.
+    """
     if not 0 <= index < size:
         raise TamperError(f"a tree of {size} entries has no entry {index}")
     if _climb(index, size - 1, leaf, proof)[1] != root:
@@ -45,7 +48,10 @@ def check_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes], 
 
 
 def check_consistency(old_size: int, old_root: bytes, size: int, root: bytes, proof: Sequence[bytes]) -> None:
-    """An empty old tree is outside the RFC, and up to the caller."""
+    """Raise unless the proof shows that the tree extends the old one.
+
+    An empty old tree is outside the RFC, and up to the caller.
+    """
     if not 0 < old_size <= size:
         raise TamperError(f"a tree of {size} entries cannot be shown to extend one of {old_size}")
     if old_size == size:
@@ -63,7 +69,7 @@ def check_consistency(old_size: int, old_root: bytes, size: int, root: bytes, pr
 
 
 def _climb(position: int, last: int, start: bytes, proof: Sequence[bytes]) -> tuple[bytes, bytes]:
-    """The root over all up to `start`, and the root of the whole tree."""
+    """Hash up the proof. Returns the root over all leaves up to `start`, and the root of the whole tree."""
     if any(len(each) != HASH_SIZE for each in (start, *proof)):
         raise TamperError(f"a hash in the proof is not {HASH_SIZE} bytes long")
     old = new = start
@@ -101,5 +107,5 @@ def _range_hash(start: int, end: int, subtree: SubtreeHash) -> bytes:
 
 
 def _middle(start: int, end: int) -> int:
-    """The left half holds the greatest power of two that is strictly less than the whole."""
+    """Where a range splits: the left half is the greatest power of two that is less than the whole."""
     return start + (1 << (end - start - 1).bit_length() - 1)

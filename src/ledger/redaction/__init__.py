@@ -1,1 +1,1 @@
-"""Takes secrets, and on request all content, out of what is about to be stored."""
+"""Removes secrets, and on request all content, from what is about to be stored."""

@@ -1,4 +1,4 @@
-"""Decides what of an event may be written: no secret, and if the user says so, no content."""
+"""Decides what of an event may be stored: no secrets and, if the user says so, no content."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,18 +19,20 @@ from ledger.events.originals import OriginalErased
 from ledger.events.serialization import Fields, divide
 from ledger.redaction.redactor import Redactor, marker, rekeyed
 
-# The free text in structure. The rest is ids, times and fixed words, on which references and queries rest.
+# The structure fields with free text. The rest is ids, times and fixed words, which queries depend on.
 _NAMES = {"agent", "role", "runtime", "runtime_version", "model", "source_id", "conversation", "tool", "rule"}
 _NAMES |= {"tools", "denied_tools", "permissions", "label"}
 _BOUNDARIES = {"authority", "delegable", "effective"}
 _ANY_JSON = {"arguments", "output", "found"}
 _HASHES = {"digest", "fingerprint"}
-# Who did what to the ledger, and why, is no agent's content.
+# Administrative events keep their content: it is about the ledger, not from an agent.
 _ADMINISTRATIVE = (FindingAcknowledged, HoldPlaced, HoldReleased, ContentErased, OriginalErased, BundleSealed)
 
 
 @dataclass(frozen=True)
 class ContentFilter:
+    """Splits an event into structure and content, redacts both, and in structure-only mode drops content."""
+
     redactor: Redactor
     structure_only: bool
 
@@ -62,7 +64,7 @@ class ContentFilter:
         return rekeyed(value, self._names) if isinstance(value, dict) else list(map(self._names, value))
 
     def _content(self, value: Any, field: str) -> Any:
-        """Unlike the keys in a tool's arguments, the names of fields are ours, and stay."""
+        """Redact a content field. Unlike the keys in a tool's arguments, field names are ours, and stay."""
         if field in _ANY_JSON:
             return self.redactor.json(value)
         if isinstance(value, dict):
@@ -73,7 +75,10 @@ class ContentFilter:
 
 
 def _essentials(content: Fields) -> Fields:
-    """A boundary without its paths would be a wider one. A fingerprint would confirm a guess at the text."""
+    """The content that structure-only mode keeps: boundaries, and the source without its fingerprint.
+
+    A boundary without its paths would be a wider one. A fingerprint would confirm a guess at the text.
+    """
     kept = {name: content[name] for name in content.keys() & _BOUNDARIES}
     if source := content.get("source"):
         kept["source"] = {name: place for name, place in source.items() if name != "fingerprint"}

@@ -1,4 +1,4 @@
-"""Puts markers in the place of secrets, in text and in JSON values. All else comes back whole."""
+"""Replaces secrets with markers, in text and in JSON values. Everything else is unchanged."""
 
 import base64
 import re
@@ -19,7 +19,7 @@ _SMALLEST_PIN = 1000
 _MARKER = SecretPattern("", ("[redacted:",), r"(?a)\[REDACTED:[\w-]{1,40}\]")
 
 _Found = tuple[int, int, int]
-"""The start, the rank of the shape, and the end."""
+"""A secret's start, the rank of its pattern, and its end."""
 
 
 def marker(name: str) -> str:
@@ -27,6 +27,11 @@ def marker(name: str) -> str:
 
 
 class Redactor:
+    """Finds secrets by the built-in patterns and the user's own, and replaces each with a marker.
+
+    One Aho-Corasick search finds all keywords, and a pattern is tried only where its keyword occurs.
+    """
+
     def __init__(self, patterns: Mapping[str, str]) -> None:
         """`patterns` are the user's own, by the name for their marker."""
         own = [SecretPattern(name, (), pattern, anywhere=True) for name, pattern in patterns.items()]
@@ -46,11 +51,11 @@ class Redactor:
         return self._redact_short(text) if len(text) <= _SHORT else self._redact(text)
 
     def data(self, data: bytes) -> bytes:
-        """Bytes that are not UTF-8 pass through, and do not hide the text around them."""
+        """Redact bytes. Those that are not UTF-8 pass through, and do not hide the text around them."""
         return self.text(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     def json(self, value: Any, named: SecretPattern | None = None) -> Any:
-        """`named` is the kind of secret that the value's key announces."""
+        """Redact a JSON value. `named` is the kind of secret that the value's key announces."""
         if isinstance(value, str):
             value = self.text(value)
             return marker(named.name) if named and named.is_secret(value) else value
@@ -74,7 +79,7 @@ class Redactor:
         return _announced_by(key[-_SHORT:]) is not None
 
     def _without_key_lines(self, members: list[Any]) -> list[Any]:
-        """A patch or a notebook lists a text line by line, and no line of a private key looks secret."""
+        """Redact a private key that is split into a list of lines, as in a patch or a notebook."""
         lines = [member for member in members if isinstance(member, str)]
         if len(lines) < len(members) or not any(KEY_LABEL in line for line in lines):
             return members
@@ -91,7 +96,7 @@ class Redactor:
         return rekeyed(values, self.text)
 
     def _redact(self, text: str) -> str:
-        """A marker can bring out a secret that was glued to the one before, so look again."""
+        """Redact until nothing changes: a marker can expose a secret that was glued to the one before."""
         for _ in range(_PASSES):
             if not (found := self._find(text)) or (clean := self._replace(text, found)) == text:
                 break
@@ -116,7 +121,7 @@ class Redactor:
         ]
 
     def _replace(self, text: str, found: list[_Found]) -> str:
-        """Secrets that overlap share a marker, and one that is there already stays."""
+        """Replace what was found. Overlapping secrets share a marker, and an existing marker stays."""
         pieces: list[str] = []
         done = 0
         for start, rank, end in sorted(found):
@@ -128,7 +133,7 @@ class Redactor:
 
 
 def rekeyed(members: dict[str, Any], redact: Callable[[str], str]) -> dict[str, Any]:
-    """Keys that have become alike are numbered, so that no member is lost."""
+    """The object with its keys redacted. Keys that become equal are numbered, so that no member is lost."""
     renamed: dict[str, Any] = {}
     for original, member in members.items():
         key = redact(original)
@@ -139,7 +144,7 @@ def rekeyed(members: dict[str, Any], redact: Callable[[str], str]) -> dict[str, 
 
 
 def _as_bytes(members: dict[str, Any]) -> bytes | None:
-    """The recorder spells bytes, such as a process's output, as `{"base64": ...}`."""
+    """The bytes in `{"base64": ...}`, which is how the recorder stores a process's output."""
     if len(members) != 1 or not isinstance(spelled := members.get("base64"), str):
         return None
     try:

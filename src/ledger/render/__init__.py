@@ -1,1 +1,1 @@
-"""Presents answers as text, JSON and HTML. It returns strings, and never prints."""
+"""Renders the results of queries as text, JSON and HTML. It returns strings, and never prints."""

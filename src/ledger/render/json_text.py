@@ -1,4 +1,4 @@
-"""Answers as JSON, for programs. It is ASCII, which keeps every character whole and none of them active."""
+"""JSON output for programs. It is ASCII, so no character is lost and none can act on a terminal."""
 
 import json
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ def dumps(value: object, *, indented: bool) -> str:
 
 
 def trace_pieces(trace: Trace, *, indented: bool) -> Iterator[str]:
-    """A task at a time: the standard encoder recurses, and a chain can be a thousand deep."""
+    """A trace as JSON, a task at a time: the standard encoder recurses, and chains can be 1,000 deep."""
     closings: list[str] = []
     for depth, task in trace.walk():
         margin = "\n" + "    " * min(depth, _DEEPEST_INDENT) if indented else ""

@@ -1,4 +1,4 @@
-"""What the terminal and the task view both say about a trace."""
+"""The phrases about a trace that the terminal and the task view share."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -47,7 +47,7 @@ def why_late(answer: Answer, link: Link) -> str:
 
 
 def origin(given: Revision, *, in_child: bool) -> list[str]:
-    """Where a revision came from. It goes without saying that a top task's are the human's."""
+    """Notes on where a revision came from. The usual author, the human or the parent, is not mentioned."""
     is_usual = given.author == ("agent" if in_child else "human")
     notes = [f"from {AUTHORS[given.author]}"] if given.author and not is_usual else []
     return notes + [f"sent under {revision(given.parent_revision)} of the parent"] * in_child
@@ -122,7 +122,7 @@ def as_text(value: object) -> str:
 
 
 def why_no_verdict(answer: Answer) -> str:
-    """For a late answer that has none, and is not known to need one."""
+    """Why a late answer without a verdict is not known to need one."""
     if reason := doubt(answer):
         return f"{reason}, so whether it needs a verdict is unknown."
     if _changes(answer):

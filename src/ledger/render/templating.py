@@ -30,7 +30,7 @@ def stylesheet(templates: Environment, *names: str) -> Markup:
 
 
 def hash_of(styles: str) -> str:
-    """By which a content security policy admits this one `style` element."""
+    """The hash by which a content security policy allows this one `style` element."""
     return b64encode(sha256(styles.encode()).digest()).decode()
 
 

@@ -1,10 +1,10 @@
-"""Spells values for people, and keeps recorded text from acting as anything but text."""
+"""Formats values for people, and escapes recorded text so that it cannot act as markup or control codes."""
 
 import re
 from datetime import UTC, datetime
 
 # Controls, line and paragraph separators, marks that reorder or hide text, and lone surrogates.
-# The two joiners stay: Persian words and emoji are spelled with them.
+# The two joiners stay: Persian words and emoji need them.
 _INVISIBLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff"
     "\ufff9-\ufffb\ud800-\udfff\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
@@ -14,7 +14,7 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#$@]|:(?=//)|(?<=www)\.|^[-+=]")
 
 
 def visible(text: str) -> str:
-    """Spell out each character that a terminal or a viewer would obey or hide. Line feeds stay."""
+    """Escape each character that a terminal or a viewer would obey or hide. Line feeds stay."""
     return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -27,7 +27,7 @@ def markdown_words(text: str) -> str:
 
 
 def markdown_code(text: str, *, in_table: bool = False) -> str:
-    """For recorded text. Backslashes would not do: some viewers link addresses after removing them."""
+    """Recorded text as a Markdown code span. Backslash escapes would not stop some viewers making links."""
     text = inline(text).replace("|", r"\|") if in_table else inline(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = "" if re.fullmatch(r"[^` ](.*[^` ])?", text) else " "
@@ -45,5 +45,5 @@ def utc(moment: datetime | None) -> str:
 
 
 def short_id(task: str) -> str:
-    """Only an id that is random from its start can be shortened and still be told apart."""
+    """The first 8 characters of a random id. Any other id stays whole, since its start may not be unique."""
     return task[:8] if re.fullmatch(r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}", task) else task

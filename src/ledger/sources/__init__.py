@@ -1,4 +1,4 @@
-"""One reader per format. A package for a runtime's logs exports its own as `READER`."""
+"""Readers that turn each runtime's logs into events. A reader's package exports it as `READER`."""
 
 import importlib
 import pkgutil

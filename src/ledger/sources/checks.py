@@ -1,4 +1,4 @@
-"""Checks agent definitions before they run. A runtime takes part by exporting `checks.CHECKER`."""
+"""Checks of agent definition files. A runtime takes part by exporting `checks.CHECKER`."""
 
 import importlib
 import importlib.util
@@ -21,6 +21,8 @@ _NOT_SEARCHED = (".git", "node_modules", "site-packages")
 
 @dataclass(frozen=True)
 class Finding:
+    """One defect in an agent's definition, with its remedy."""
+
     code: str
     severity: Severity
     message: str
@@ -30,30 +32,34 @@ class Finding:
 
 @dataclass(frozen=True)
 class CheckedAgent:
+    """The result of checking one definition file."""
+
     path: Path
     runtime: str | None
     findings: Sequence[Finding]
     authority: Authority | None = None
-    """The most that the agent gets. None if the file does not settle that, or does not load."""
+    """The most that the agent gets. None if the file does not determine that, or does not load."""
     note: str | None = None
     """What else decides the authority."""
 
 
 @dataclass(frozen=True)
 class Checker:
+    """One runtime's check, and how to recognise that runtime's definition files."""
+
     runtime: str
     folder: str
     """The runtime's folder in a project or a home, which holds `agents`."""
     suffix: str
     check: Callable[[Path], CheckedAgent]
     telltale_keys: Sequence[str] = ()
-    """Keys that tell its files from those of another runtime with the same suffix."""
+    """Keys that distinguish its files from those of another runtime with the same suffix."""
 
 
 def check_agents(paths: Iterable[Path], runtime: str | None = None) -> list[CheckedAgent]:
     """Check these files, and the definitions in every `agents` folder in these folders.
 
-    `runtime` says whose a file is where its suffix and its folder do not.
+    `runtime` decides which runtime a file is for when its suffix and its folder do not.
     """
     checkers = list(_checkers())
     known = [checker.runtime for checker in checkers]
@@ -90,7 +96,7 @@ def _definitions(path: Path, checkers: Sequence[Checker]) -> list[Path]:
 
 
 def _files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Follow links, which is how people share `agents` folders, but not in a circle."""
+    """Every file below a folder. Links are followed, since people share `agents` folders that way."""
     if (real := folder.resolve()) in above:
         return
     try:

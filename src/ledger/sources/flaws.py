@@ -1,4 +1,4 @@
-"""What can be wrong with an agent's definition in any runtime."""
+"""The findings that the definition checks of all runtimes share."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from ledger.sources.checks import Finding
 
-# The words are a claim only where they are said of the agent, not of its work: "Fixes read-only mounts".
+# "Read-only" is a claim only if it describes the agent. In "Fixes read-only mounts" it describes the work.
 _READ_ONLY = r"(?<!not[-_ ])(?<!non[-_ ])(?<!not\sa\s)(?<!n't\s)(?<![a-z])read[-_ ]?only(?![a-z])"
 _CLAIMS = {
     "name": re.compile(rf"^{_READ_ONLY}|{_READ_ONLY}([-_ ](sub)?agent)?$", re.IGNORECASE),
@@ -23,7 +23,7 @@ _CLAIMS = {
 
 
 def meant(word: str, known: Iterable[str], mistaken: Mapping[str, str]) -> str | None:
-    """The known word that was probably intended: by a common confusion, else by its spelling."""
+    """The known word that was probably intended: from a table of common mistakes, else the closest match."""
     spellings = {each.lower(): each for each in known}
     close = get_close_matches(word.lower(), spellings, n=1, cutoff=0.8)
     return mistaken.get(word) or (spellings[close[0]] if close else None)
@@ -42,7 +42,10 @@ def missing_description(description: object) -> Iterator[Finding]:
 
 
 def read_only_claim(name: object, description: object) -> str | None:
-    """Instructions are left out: there, the words are as often about something else."""
+    """A sentence that says where the agent claims to be read-only, or None.
+
+    The instructions are not searched: there, "read-only" is as often about something else.
+    """
     texts = {"name": name, "description": description}
     said_in = (key for key, text in texts.items() if isinstance(text, str) and _CLAIMS[key].search(text))
     return next((f"Its {key} says read-only" for key in said_in), None)

@@ -12,7 +12,7 @@ def system_folder(environment: Mapping[str, str]) -> Path:
 
 
 def local_folder(project: str | None) -> Path | None:
-    """A logged project as a folder. None if it is relative, or another system's kind of path."""
+    """A logged project path as a local folder. None if it is relative, or in another system's syntax."""
     return Path(project) if project and Path(project).is_absolute() and "\0" not in project else None
 
 

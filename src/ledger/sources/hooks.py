@@ -1,4 +1,4 @@
-"""What a runtime's hooks are: where they are set, when they fire, and what their payloads mean."""
+"""The interface to a runtime's hooks: where they are set, when they fire, and what their payloads mean."""
 
 import json
 from abc import ABC, abstractmethod
@@ -25,13 +25,13 @@ class Hook:
     action: Literal["import", "answered", "capture", "note"]
     matcher: str | None = None
     cue: str | None = None
-    """Words, between `|`, one of which a payload has if an answer is coming and none was remembered."""
+    """Keywords, separated by `|`. A payload with one of them may bring an answer that no hook remembered."""
     optional: bool = False
     """Whether an installation works without it, as one made by an earlier version does."""
 
 
 class Installed(NamedTuple):
-    """A hook as the runtime's settings have it."""
+    """A hook as it appears in the runtime's settings."""
 
     event: str
     command: str
@@ -41,7 +41,7 @@ Picker = Callable[[Installed], bool]
 
 
 class UnlinkedChild(NamedTuple):
-    """A top task's child that the log joins to its call only once the hook has returned."""
+    """A child of a top task that the log links to its spawning call only after the hook has returned."""
 
     task: str
     agent: str | None
@@ -51,17 +51,19 @@ class UnlinkedChild(NamedTuple):
 
 @dataclass(frozen=True)
 class Arrival:
-    """A moment at which answers reach a task."""
+    """The answers that are reaching a task as a hook fires."""
 
     recipient: str
     senders: frozenset[str] | None = None
     """The runtime's ids of the children whose answers these are. None means all that are waiting."""
     said: tuple[str, ...] = ()
-    """What the human says at the same moment, which the log does not have yet."""
+    """The human's messages that arrive with them, and are not in the log yet."""
     unlinked: UnlinkedChild | None = None
 
 
 class Hooks(ABC):
+    """One runtime's hook support: edits its settings file and interprets its payloads."""
+
     wanted: ClassVar[tuple[Hook, ...]]
 
     @abstractmethod
@@ -72,7 +74,7 @@ class Hooks(ABC):
         return self.wanted
 
     def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
-        """Why the runtime will not run our hooks in the settings' text, as far as its files tell."""
+        """The reasons, found in its settings, why the runtime will not run our hooks."""
         return []
 
     @abstractmethod
@@ -96,7 +98,8 @@ class Hooks(ABC):
         """The task that is being spawned. None if the log does not say yet."""
 
     @abstractmethod
-    def arrival(self, payload: Record) -> Arrival | None: ...
+    def arrival(self, payload: Record) -> Arrival | None:
+        """The answers that reach a task as this hook fires, if any can."""
 
     @abstractmethod
     def reply(self, payload: Record, note: str) -> Record:
@@ -104,7 +107,7 @@ class Hooks(ABC):
 
 
 class JsonHooks(Hooks):
-    """The settings and replies that Claude Code defined, and Codex shares."""
+    """Hook support for the JSON settings and replies that Claude Code and Codex share."""
 
     def installed(self, settings: str) -> list[Installed]:
         return [
@@ -142,7 +145,7 @@ def _parse(settings: str) -> Record:
 
 
 def _without(event: str, group: Record, remove: Picker) -> Record | None:
-    """None if nothing but removed hooks was in the group."""
+    """The group without the hooks that `remove` selects. None if that empties it."""
     hooks = group.get("hooks", [])
     kept = [hook for hook in hooks if not remove(Installed(event, hook.get("command", "")))]
     if len(kept) == len(hooks):

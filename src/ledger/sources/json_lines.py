@@ -1,4 +1,4 @@
-"""Reads JSON Lines while a runtime writes them, and goes on later from where it stopped."""
+"""An incremental reader of JSON Lines files that a runtime may still be writing."""
 
 import gzip
 import hashlib
@@ -68,7 +68,7 @@ class LineFile:
         found = list(_records_in(self.path, number, line))
         if not line.endswith(b"\n"):
             if not found or isinstance(found[-1], Problem):
-                file.read()  # The rest of the line may have arrived by now, and is no line of its own.
+                file.read()  # Skip the rest of the line, which may have arrived by now.
                 yield Caveat(self.path, "a line is still being written; the next import reads it", number)
                 return
             self._can_go_on = False
@@ -82,7 +82,7 @@ def read_lines(path: Path) -> Lines:
 
 
 def records(path: Path) -> Iterator[tuple[int, Record]]:
-    """The sound records of a file, for a look ahead. Damage is reported when the file is read in full."""
+    """The valid records of a file, for looking ahead. Damage is reported when the file is read in full."""
     return (item for item in read_lines(path) if isinstance(item, tuple))
 
 
@@ -101,7 +101,7 @@ def _records_in(path: Path, number: int, line: bytes) -> Lines:
 
 
 def _values_in(line: bytes) -> Iterator[object]:
-    """Usually one. Two processes that write to one log can leave several on a line."""
+    """The JSON values on a line: usually one, but several if two processes write to one log."""
     try:
         yield parse_json(line)
     except json.JSONDecodeError:

@@ -1,4 +1,4 @@
-"""What a reader is: records in, events out."""
+"""The interface of a log reader, and the types that it yields besides events."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Header(TypedDict):
-    """What every event that is read from a log begins with."""
+    """The fields that all events read from a log have in common."""
 
     task: str
     id: str
@@ -26,7 +26,7 @@ class Header(TypedDict):
 
 @dataclass(frozen=True)
 class Problem:
-    """A record that is damaged, or a log that cannot be read. It costs nothing else."""
+    """A damaged record, or a log that cannot be read. The import continues without it."""
 
     path: Path
     line: int | None
@@ -35,7 +35,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Caveat:
-    """Something that the user should know about a log that was read all the same."""
+    """A warning about a log that was read nevertheless."""
 
     path: Path
     message: str
@@ -58,10 +58,10 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Bookmark:
-    """Where a reading stopped. It comes last."""
+    """The point at which a reading stopped. A reader yields it last."""
 
     state: Any
-    """What `Reader.resume` needs to go on from there."""
+    """What `Reader.resume` needs to continue from there."""
     undecided_since: datetime | None
     """The time of the oldest record that gives an event only once the log is idle."""
     whole: bool
@@ -70,7 +70,7 @@ class Bookmark:
 
 @dataclass(frozen=True)
 class SpanBatch:
-    """Spans, which become events only when their ancestors have arrived."""
+    """Spans read from a file. They become events only when their ancestors have arrived."""
 
     spans: Sequence["Span"]
     line: int | None
@@ -83,26 +83,29 @@ Reading = Iterator[Event | SpanBatch | Remark | Bookmark]
 
 @dataclass(frozen=True)
 class ImportContext:
-    """What a reader may know of the import that it serves."""
+    """A reader's view of the ledger and the settings during one import."""
 
     recorded: Recorded = lambda event: None
     """The ledger's entry with this id."""
     events_of: Callable[[str], Sequence[Mapping[str, Any]]] = lambda task: ()
-    """The fields of the events that imports recorded for this task, and that still stand."""
+    """The fields of the events that imports recorded for this task, except retracted ones."""
     admits: Callable[[str], bool] = lambda project: True
     """Whether the settings allow recording what happens in this folder."""
     idle_before: datetime | None = None
-    """What has not followed a record older than this is taken to be missing. None while the log grows."""
+    """The idle cutoff: an older record no longer waits for its successors. None while the log grows."""
 
 
 class Reader(ABC):
-    """Reads one runtime's logs. One instance serves one import, and may remember what it saw."""
+    """The base class of the readers, one for each log format.
+
+    An instance serves one import, and may cache.
+    """
 
     runtime: ClassVar[str]
     append_only: ClassVar[bool] = False
-    """Whether the runtime never takes a record out of a log, so that one which is gone was removed."""
+    """Whether the runtime never deletes a record. If so, a missing record means that the log was edited."""
     edition: ClassVar[int] = 1
-    """Raise this when the reader learns something new, and unchanged logs are read again."""
+    """The reader's version. Raise it when the reader extracts more, so that unchanged logs are read again."""
     hooks: ClassVar["Hooks | None"] = None
 
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
@@ -118,7 +121,7 @@ class Reader(ABC):
     @staticmethod
     @abstractmethod
     def is_log(path: Path) -> bool:
-        """Whether this file is a log, or a part of one. Asked of every file, so be quick."""
+        """Whether this file is a log, or a part of one. Called for every file, so it must be fast."""
 
     @staticmethod
     def is_agent_file(path: Path) -> bool:
@@ -127,7 +130,7 @@ class Reader(ABC):
 
     @staticmethod
     def is_side_file(path: Path) -> bool:
-        """Whether this is one of the runtime's other files, which only looks like a log."""
+        """Whether this is one of the runtime's other files, which only look like logs."""
         return False
 
     def logs_among(self, files: Sequence[Path]) -> list[Path]:
@@ -143,7 +146,10 @@ class Reader(ABC):
         return {}
 
     def also_depends_on(self, log: Path) -> object:
-        """A JSON value that the reading takes from a file which many logs share."""
+        """A JSON value that the reading takes from a file shared by many logs.
+
+        A change forces a new reading.
+        """
         return None
 
     @abstractmethod
@@ -152,7 +158,7 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, log: Path) -> Reading:
-        """Yield all that the log settles so far. Reading it again as it grows only ever adds events."""
+        """Yield all events that are final so far. Reading the log again as it grows only adds events."""
 
     def resume(self, log: Path, bookmark: Bookmark) -> Reading | None:
         """Yield what is new since the bookmark. None if the log has changed otherwise than by growing."""

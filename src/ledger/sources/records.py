@@ -1,4 +1,4 @@
-"""Reads JSON and TOML as runtimes write them, and says what is wrong with a record."""
+"""Helpers that read a runtime's files and records, and describe what is wrong with them."""
 
 import json
 import re
@@ -57,14 +57,14 @@ def read_toml(path: Path) -> Record:
 
 
 def parse_json(data: bytes | str) -> Any:
-    """The standard parser keeps lone surrogates and big integers. NaN is no JSON, so it stays text."""
+    """Parse JSON with the standard parser, which keeps lone surrogates and big integers. NaN stays text."""
     return json.loads(data.decode("utf-8-sig") if isinstance(data, bytes) else data, parse_constant=str)
 
 
 def guarded(
     path: Path, line: int | None, interpret: Callable[..., Iterator[T]], *arguments: Any
 ) -> Iterator[T | Problem]:
-    """Interpret one record. If it is misshapen, say so and let the reader go on to the next."""
+    """Run `interpret` on one record. A malformed record yields a `Problem` instead of raising."""
     try:
         yield from interpret(*arguments)
     except Unreadable as error:
@@ -98,7 +98,7 @@ def lookup(record: object, *keys: str) -> Any:
 
 
 def as_name(text: object) -> str | None:
-    """Fit a name from a log into an entry. A model can make up any name, and its call still counts."""
+    """A name from a log, made fit for an entry. A model can invent any name, and its call still counts."""
     if not isinstance(text, str) or not text:
         return None
     return escape_surrogates(text)[:MAX_NAME_LENGTH]
@@ -109,7 +109,7 @@ def as_text(value: object) -> str | None:
 
 
 def as_time(value: object) -> datetime | None:
-    """Read Unix milliseconds or ISO 8601. A time without a zone is local to somewhere unknown."""
+    """A time from Unix milliseconds or ISO 8601. None if it is invalid or has no zone."""
     try:
         if isinstance(value, int | float):
             return datetime.fromtimestamp(value / 1000, UTC)

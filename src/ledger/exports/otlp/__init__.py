@@ -1,1 +1,1 @@
-"""Tasks and tool calls as OpenTelemetry spans."""
+"""Exports tasks and tool calls as OpenTelemetry spans."""

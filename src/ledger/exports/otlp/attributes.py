@@ -1,4 +1,4 @@
-"""What a span says: the GenAI conventions where they have a name for a fact, and `ledger.*` elsewhere."""
+"""The names and attributes of exported spans: the GenAI conventions where they apply, else `ledger.*`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ledger.exports.selection import Part
 from ledger.text import escape_surrogates, to_json
 
 Attributes = dict[str, Any]
-"""Those that are None are unknown, and are not sent."""
+"""Values that are None are unknown, and are not sent."""
 
 _LONGEST_TEXT = 16 * 1024
 _EVENT_FACTS = {
@@ -28,6 +28,8 @@ _EVENT_FACTS = {
 
 @dataclass(frozen=True)
 class Description:
+    """A span's name, attributes and error."""
+
     name: str
     attributes: Attributes
     error: str | None = None
@@ -35,7 +37,10 @@ class Description:
 
 
 class Describer:
-    """All recorded text comes through `read`, which leaves it out unless content was asked for."""
+    """Builds each slot's `Description`.
+
+    All recorded text comes through `read`, which leaves it out unless content was asked for.
+    """
 
     def __init__(self, part: Part, read: Callable[[int], Fields]) -> None:
         self._part, self._read = part, read
@@ -161,7 +166,7 @@ def _authority(prefix: str, authority: Fields) -> Attributes:
 
 
 def _tokens(usages: list[Fields]) -> Attributes:
-    """A running total is the whole task's, and says nothing of one turn."""
+    """A turn's token counts. Running totals are left out, since they cover the whole task."""
     counts = {
         name: [used[name] for used in usages if name in used and not used["cumulative"]]
         for name in ("input_tokens", "output_tokens")
@@ -179,7 +184,7 @@ def _answer(event: Fields) -> str | None:
 
 
 def _messages(role: str, texts: list[str | None]) -> str | None:
-    """The texts share the room, so that the JSON around them stays whole."""
+    """The texts as GenAI messages. Each is cut to its share of the limit, so that the JSON stays valid."""
     known = [text for text in texts if text is not None]
     messages = [
         {"role": role, "parts": [{"type": "text", "content": _cut(text, _LONGEST_TEXT // len(known))}]}
@@ -189,7 +194,7 @@ def _messages(role: str, texts: list[str | None]) -> str | None:
 
 
 class _Json(str):
-    """Text that must not be cut."""
+    """JSON text, which must not be truncated."""
 
 
 def _spelled(value: object) -> str | None:
@@ -197,7 +202,7 @@ def _spelled(value: object) -> str | None:
 
 
 def _fit(value: Any) -> Any:
-    """As protobuf and a back end can take it. The events that a span carries are never cut."""
+    """An attribute's value, truncated and escaped so that protobuf and a tracing service accept it."""
     if isinstance(value, list):
         return [_fit(item) for item in value]
     if isinstance(value, str) and not isinstance(value, _Json):

@@ -1,4 +1,4 @@
-"""The official exporters, with their failures as errors. They themselves only write a log."""
+"""Wraps the official OTLP exporters, which only log their failures, so that a failure raises."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ class NotSent(LedgerError):
 
 
 class Destination:
-    """As the OTEL_EXPORTER_OTLP_* variables say, unless an endpoint or a protocol is given."""
+    """An OTLP endpoint. The OTEL_EXPORTER_OTLP_* variables set it up, unless arguments override them."""
 
     def __init__(self, endpoint: str | None = None, protocol: str | None = None) -> None:
         self.protocol = protocol or _setting("TRACES_PROTOCOL") or _setting("PROTOCOL") or _PROTOCOLS[0]
@@ -37,7 +37,7 @@ class Destination:
             raise InvalidSettings(f"the OTLP exporter cannot be set up: {error}") from None
 
     def __str__(self) -> str:
-        """Without a password or a query, which may hold a key."""
+        """The endpoint without its password or query, which may hold a key."""
         scheme, separator, rest = self.endpoint.partition("?")[0].rpartition("://")
         return scheme + separator + rest.rpartition("@")[2]
 
@@ -76,7 +76,7 @@ class Destination:
         return over_http.OTLPSpanExporter(self.endpoint, session=session)
 
     def _read_answer(self, response: requests.Response, **_: object) -> None:
-        """The exporter takes a redirect, and an answer that rejects spans, for success."""
+        """Note a redirect or a partial rejection, both of which the exporter takes for success."""
         self._refusal = None
         if response.status_code >= 300:
             self._refusal = f"it answered {response.status_code} {response.reason}"
@@ -92,7 +92,7 @@ def _setting(name: str) -> str:
 
 
 def _cause(complaints: list[str]) -> str:
-    """The first has the cause. The system's own words, if it quotes them, say all that matters."""
+    """The cause of a failure, from the first warning. If that quotes a system error, only the error."""
     if not complaints:
         return "the exporter gave no reason"
     quoted = re.search(r"(?:\[Errno -?\d+\]|connect to remote host:) ([\w ]+)", complaints[0])
@@ -100,6 +100,8 @@ def _cause(complaints: list[str]) -> str:
 
 
 class _Collector(logging.Handler):
+    """A logging handler that keeps the exporter's warnings."""
+
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.messages: list[str] = []

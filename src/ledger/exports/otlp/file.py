@@ -1,4 +1,4 @@
-"""Spans as one OTLP/JSON request, in a file."""
+"""Exports spans to a file, as one OTLP/JSON request."""
 
 import base64
 from typing import IO, Any
@@ -30,7 +30,7 @@ def write_otlp(selection: Selection, stream: IO[bytes], *, content: bool) -> Exp
 
 
 def _with_hex_ids(resource: dict[str, Any]) -> dict[str, Any]:
-    """Here OTLP departs from protobuf's JSON, which has base64."""
+    """The resource with its ids in hex, as OTLP requires. Protobuf's JSON has base64."""
     spans = [span for scope in resource["scopeSpans"] for span in scope["spans"]]
     for holder in (*spans, *(link for span in spans for link in span.get("links", ()))):
         holder.update({name: base64.b64decode(holder[name]).hex() for name in _IDS if name in holder})

@@ -1,4 +1,4 @@
-"""Which spans there are, how they nest, and which span carries each event.
+"""Lays events out as spans: which spans there are, how they nest, and which one carries each event.
 
 A span cannot change once it is sent. So a task has a span for each turn, and whatever can happen after a
 turn, such as a delivery or a verdict, has a span of its own.
@@ -24,7 +24,7 @@ _MOST_CARRIED = 1000
 
 @dataclass(eq=False, slots=True)
 class Slot:
-    """A span's place, before it has attributes."""
+    """A planned span: its ids, its times and its events, before it has attributes."""
 
     role: Role
     task: str
@@ -52,7 +52,10 @@ def span_id(role: Role, name: str) -> str:
 
 
 class Layout:
-    """`sent` has the trace of each span that the destination has. Those stay where and as they are."""
+    """The slots of all spans for one `Part`.
+
+    `sent` has the trace id of each span that the destination already has. Those spans do not change.
+    """
 
     def __init__(self, part: Part, sent: Mapping[str, str]) -> None:
         self.part, self._sent = part, sent
@@ -168,7 +171,10 @@ class Layout:
             self.revisions[event["task"], event["revision"]] = slot
 
     def _add_lateness(self, result: Row) -> None:
-        """A result can turn late while it waits, after its span was sent and with no event of its own."""
+        """Add a span for lateness.
+
+        A result can turn late after its span was sent, with no event of its own.
+        """
         answer = self.at[result["position"]]
         self._add("late", answer.about[0], answer)
 

@@ -1,4 +1,4 @@
-"""What one destination has been sent. It holds only ids, and losing it costs only a second sending."""
+"""Remembers what each destination has been sent. It holds only ids; if it is lost, all is sent again."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -18,14 +18,16 @@ CREATE TABLE IF NOT EXISTS mark (name TEXT PRIMARY KEY, size INTEGER, leaf BLOB,
 
 
 class Attempt(NamedTuple):
-    """All that a round's spans depend on."""
+    """The inputs of one round of sending. Repeating it gives the same spans."""
 
     end: int
     quiet_since: datetime | None
-    """What is unfinished waits, if its family has an entry after this. With None, nothing waits."""
+    """An unfinished span is held back if its family has an entry after this time. With None, none is."""
 
 
 class Progress:
+    """One destination's SQLite file: the spans sent, the cursor, and any unfinished attempt."""
+
     def __init__(self, log: Log, connection: sqlite3.Connection) -> None:
         self._log, self._connection = log, connection
 
@@ -49,7 +51,7 @@ class Progress:
 
     @property
     def unanswered(self) -> Attempt | None:
-        """A round that did not end. The destination may have some of it all the same."""
+        """A round that did not finish. The destination may have received some of it."""
         return self._mark("attempt")
 
     def begin(self, attempt: Attempt) -> None:
@@ -86,7 +88,7 @@ class Progress:
 
 @contextmanager
 def progress_to(log: Log, protocol: str, endpoint: str) -> Iterator[Progress]:
-    """Exports to one destination take turns."""
+    """Open a destination's progress under a lock, so that exports to it run one at a time."""
     path = log.home / "exports" / f"{digest([protocol, endpoint])}.db"
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with locked(path.with_suffix(".lock")):

@@ -27,6 +27,8 @@ class _Waiting:
 
 
 class Sender:
+    """Sends the spans in a scope to one destination, in rounds."""
+
     def __init__(self, log: Log, scope: Scope, destination: Destination, *, content: bool) -> None:
         self._log, self._destination, self._content = log, destination, content
         self._scope = Selection(log, scope).scope
@@ -104,7 +106,7 @@ def _may_end(family: _Waiting, attempt: Attempt) -> bool:
 
 
 def _receipts(slots: Iterable[Slot]) -> Iterator[tuple[str, str, str]]:
-    """An event that travelled in another's span needs none of its own any more."""
+    """The (task, span, trace) rows to note as sent. A carried event counts, so it gets no span later."""
     for slot in slots:
         for span in {slot.id, *(span_id("event", event["id"]) for event in slot.carried)}:
             yield slot.task, span, slot.trace

@@ -1,4 +1,4 @@
-"""Makes a span of the OpenTelemetry SDK from its slot."""
+"""Builds OpenTelemetry SDK spans from slots."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -29,14 +29,18 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Made:
+    """A span that is ready to send, with its slot."""
+
     slot: Slot
     span: ReadableSpan
     oversized: int
-    """Events that go without their content, for its size."""
+    """How many of its events go without their content, because it is too large."""
 
 
 @dataclass
 class Exported:
+    """The counts of an OTLP export."""
+
     spans: int = 0
     unfinished: int = 0
     """Turns and calls among them that have no end."""
@@ -51,6 +55,8 @@ class Exported:
 
 
 class Maker:
+    """Builds the spans of a layout, in batches that a receiver accepts."""
+
     def __init__(self, selection: Selection, layout: Layout, *, content: bool) -> None:
         self._layout, self._content = layout, content
         self._record = lru_cache(4)(selection.record)  # A span first describes its events, then carries them.
@@ -128,7 +134,7 @@ class Maker:
 
 
 def _resource(runtime: str | None) -> Resource:
-    """`Resource.create` would add what differs from run to run."""
+    """A span's resource. `Resource.create` would add attributes that differ from run to run."""
     return Resource({"service.name": runtime or own.SCOPE}).merge(OTELResourceDetector().detect())
 
 
@@ -137,5 +143,5 @@ def _context(trace: str, span: str) -> SpanContext:
 
 
 def _nanoseconds(moment: datetime) -> int:
-    """OTLP has no times before 1970 or after 2554."""
+    """A time in Unix nanoseconds, clamped to OTLP's range of 1970 to 2554."""
     return min(max((moment - _EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**64 - 1)

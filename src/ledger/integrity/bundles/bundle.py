@@ -1,4 +1,4 @@
-"""A verified bundle. It answers a trace's look-ups as the log did at the seal."""
+"""The in-memory form of a verified bundle."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from ledger.store import Record
 
 @dataclass(frozen=True, kw_only=True)
 class Bundle:
+    """A verified bundle. It answers a trace's look-ups as the log did at the seal."""
+
     key: Verifier
     signer_verified: bool
     """False if the key is only the one that the bundle names for itself."""
@@ -34,7 +36,10 @@ class Bundle:
             return cast(BundleSealed, to_event(record.entry, {}, is_whole=False))
 
     def tasks_beginning(self, name: str) -> dict[str, str | None]:
-        """Only among those that are here whole: an ancestor lacks its other children."""
+        """The tasks whose id or source id begins so.
+
+        Ancestors are left out: their other children are absent.
+        """
         source_ids: dict[str, str | None] = dict.fromkeys(self.family.whole)
         for entry in (record.entry for record in self.records):
             if entry["kind"] == "task.started" and entry["task"] in source_ids and entry.get("source_id"):

@@ -1,4 +1,4 @@
-"""Holds a bundle against what was kept apart from it: checkpoints, and other bundles."""
+"""Compares a bundle with evidence that was kept apart from it: checkpoints, and other bundles."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,9 +15,11 @@ from ledger.proofs.notes import Verifier, open_note
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of comparing a bundle with a checkpoint or another bundle."""
+
     file: Path
     size: int
-    """Of the log, when the file was signed."""
+    """The size of the log when the file was signed."""
     agreed: int | None
     """How many entries, from the first on, both prove to be the same. None if no proof links the two."""
 

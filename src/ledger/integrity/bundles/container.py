@@ -1,7 +1,7 @@
-"""A zip file with one spelling: members in order of name, uncompressed, without times or comments.
+"""A bundle's container: a canonical zip file, with sorted, uncompressed members and no times or comments.
 
-Any zip tool opens it. The reader accepts only the very bytes that the writer gives for the same members,
-so nothing can expand, hide between members, or look different to another tool.
+Any zip tool opens it. The reader accepts only the very bytes that the writer gives for the same members, so
+nothing can expand, hide between members, or look different to another tool.
 """
 
 import re

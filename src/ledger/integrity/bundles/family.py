@@ -1,4 +1,4 @@
-"""Who belongs in a bundle, and whose content travels. Maker and verifier both work it out from entries."""
+"""Works out from entries which tasks and payloads belong in a bundle, for its maker and its verifier."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,12 +12,14 @@ from ledger.store.retractions import withdrawals
 
 
 class Family:
+    """The delegation tree of a bundle's sealed tasks."""
+
     def __init__(self, seal: BundleSealed, records: Sequence[Record]) -> None:
         self._seal, self._archives = seal, set(seal.originals or ())
         withdrawn = withdrawals(records)
         links = [(link, each.id in withdrawn) for each in records if (link := _link(each.entry))]
         self.standing = {link for link, is_retracted in links if not is_retracted}
-        """Each child with its parent, where the event that says so was not retracted."""
+        """The (child, parent) pairs whose linking event was not retracted."""
 
         # As in the store's index, a retracted link lasts until another takes its place.
         self._parents = {child: parent for (child, parent), _ in links if self._seals(child, parent)}
@@ -42,7 +44,11 @@ class Family:
         return self._below([task])
 
     def carries_payload(self, entry: Fields) -> bool:
-        """Of an ancestor, only its instructions and what it said of the tasks that are here whole."""
+        """Whether the bundle includes an entry's payload.
+
+        Of an ancestor, it includes only the instructions, and what concerns the subjects and the tasks below
+        them.
+        """
         return self._seal.payloads and (
             entry["task"] in self.whole
             or entry["task"] in self._archives

@@ -16,7 +16,7 @@ from ledger.store.entries import canonical
 
 FORMAT = 1
 FORMAT_WITH_ORIGINALS = 2
-"""Only a bundle with originals says so. A version that knows none then refuses it, and sees no tampering."""
+"""The format of a bundle with originals. An older version refuses it, instead of reporting tampering."""
 
 CHECKPOINT = "checkpoint"
 ENTRIES = "entries.jsonl"
@@ -38,13 +38,15 @@ class Previous(Model):
 
 
 class Manifest(Model):
+    """`manifest.json`: the format, the signer's key, and the link to the previous pack."""
+
     format: Count
     key: str
     previous: Previous | None = None
 
 
 class Line(Model):
-    """One entry as it travels."""
+    """One line of `entries.jsonl`: an entry with its inclusion proof and, if included, its payload."""
 
     position: Count
     entry: str
@@ -54,7 +56,7 @@ class Line(Model):
 
 
 class EntryShape(Model):
-    """What the verifier reads of an entry, whatever its kind."""
+    """The fields that the verifier reads of an entry, whatever its kind."""
 
     model_config = ConfigDict(extra="ignore")
 
@@ -89,7 +91,7 @@ def spell(model: Model) -> bytes:
 
 
 def parse(shape: type[M], data: bytes, what: str) -> M:
-    """Accepts only what `spell` gives, which leaves no room for a repeated key or a stray byte."""
+    """Parse canonical JSON. Only what `encode` gives is accepted, so no repeated key or stray byte."""
     with well_formed(what):
         model = shape.model_validate(json_object(data))
         if spell(model) != data:

@@ -1,1 +1,1 @@
-"""One task as a page: who worked when, under which instructions, and which answers came late."""
+"""The HTML view of one task: who worked when, under which instructions, and which answers came late."""

@@ -1,4 +1,4 @@
-"""The table of what a task's parent had, what was declared, what took effect and what was used."""
+"""The authority table of a task: what its parent had, what was declared, what took effect, what was used."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -17,6 +17,8 @@ Cell = tuple[str, ...] | Absence
 
 @dataclass(frozen=True)
 class Column:
+    """One column of the authority table, with a cell for each row."""
+
     title: str
     note: str
     position: int | None
@@ -75,7 +77,7 @@ def _stated(title: str, boundary: Authority, position: int | None, note: str = "
 
 
 def _used(task: Trace) -> Column:
-    """A source may not show every call, so no call on record is not yet "none"."""
+    """The column of what the calls used. A source may omit calls, so it says "none recorded", not "none"."""
     if task.position is None and not task._moments:
         return Column("Used", "it has no record of its own", None, dict.fromkeys(ROWS, "unknown"))
     ran = [call for call in task.tool_calls if call.outcome != "denied"]

@@ -1,4 +1,4 @@
-"""Turns a trace into lanes of marks, and deals the lanes out to sheets that stay readable."""
+"""Turns a trace into timeline lanes, one for each task, and splits them into sheets of a readable size."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -16,6 +16,8 @@ Kind = Literal["revision", "spawn", "call", "return", "delivery", "end"]
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
+    """One event on a lane, or a run of tool calls."""
+
     kind: Kind
     task: str
     position: int
@@ -29,13 +31,15 @@ class Mark:
 
 @dataclass(frozen=True, kw_only=True)
 class Lane:
+    """One task's row in the timeline."""
+
     task: str
     parent: str | None
     name: str
     depth: int
     revisions: tuple[Revision, ...]
     trace: Trace | None
-    """None for a lane that is only drawn for the sake of those below it."""
+    """None for an ancestor's lane, which is drawn only as context."""
     marks: tuple[Mark, ...] = field(repr=False)
     skipped: int = 0
     """How many tasks between this lane and the one drawn above it are left out."""
@@ -111,7 +115,7 @@ def sheets_of(lanes: dict[str, Lane]) -> list[list[Lane]]:
 
 
 def with_ancestors(sheet: list[Lane], lanes: dict[str, Lane]) -> list[Lane]:
-    """The sheet, below those of its ancestors that explain it: the top, the nearest, and any cause."""
+    """The sheet's lanes, below the ancestors that explain them: the top, the nearest, any late link."""
     own = {lane.task for lane in sheet}
     line = []
     parent = sheet[0].parent

@@ -22,7 +22,7 @@ def in_order(lanes: list[Lane]) -> list[Mark]:
     while queues:
         possible = [queue for queue in queues if causes[queue[0].position].isdisjoint(unplaced)]
         free = [queue for queue in possible if stated[queue[0].position].isdisjoint(unplaced)]
-        # What was inferred from skewed clocks gives way first. Each lane's own order always holds.
+        # Constraints inferred from skewed clocks are dropped first. Each lane's own order always holds.
         earliest = min(free or possible or queues, key=lambda queue: _clock(queue[0]))
         sequence.append(earliest.popleft())
         unplaced.remove(sequence[-1].position)
@@ -56,7 +56,7 @@ def _causal_pairs(by_task: dict[str, Lane]) -> Iterator[tuple[int, int]]:
 
 
 def _around_arrival(answer: Answer, lanes: dict[str, Lane]) -> Iterator[tuple[int, int]]:
-    """The picture must show the arrival under the revisions that the trace says were in force."""
+    """The (earlier, later) pairs that put an arrival under the revisions in force by the trace."""
     arrival = answer.position if answer.delivered_position is None else answer.delivered_position
     if answer.delivered is False:
         return

@@ -1,4 +1,4 @@
-"""The geometry of one sheet. The drawing stretches sideways, so `x` is given to it in percent."""
+"""The geometry of one sheet's timeline. The drawing stretches sideways, so it gets `x` in percent."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ _FEW_BANDS = 4
 
 @dataclass(frozen=True)
 class Band:
-    """The stretch in which one revision was in force, over its task and those below it."""
+    """The rectangle in which one revision was in force, over its task and those below it."""
 
     lane: Lane
     revision: Revision
@@ -32,7 +32,7 @@ class Band:
 
 @dataclass(frozen=True)
 class Journey:
-    """An answer's way from the asking to the arrival."""
+    """The line that shows an answer, from its instructions to its delivery."""
 
     answer: Answer
     standing: Standing
@@ -41,13 +41,15 @@ class Journey:
     start: float
     end: float
     arrival: float | None
-    """The height of the lane that it was delivered to."""
+    """The y of the lane that it was delivered to."""
     crossing: float | None
     """Where the first newer revision overtook it."""
     tag: float | None = None
 
 
 class Picture:
+    """The coordinates of everything in one sheet's SVG timeline."""
+
     def __init__(self, lanes: list[Lane]) -> None:
         self.lanes = lanes
         self.top = lanes[0]
@@ -69,7 +71,7 @@ class Picture:
         return f"{100 * x / self.scale.width:.3f}%"
 
     def stretch(self, lane: Lane) -> tuple[float, float] | None:
-        """From a lane's first mark to its last, or to the edge while it has no end."""
+        """The x range of a lane: from its first mark to its last, or to the edge while it has no end."""
         own = [self._x[mark.position] for mark in lane.marks if mark.position in self._x]
         if not own:
             return None
@@ -83,12 +85,12 @@ class Picture:
                 yield f"{self._descent(spawn, lane)} H{max(first, self._x[spawn.position] + STEP):.1f}"
 
     def loose_marks(self) -> list[Mark]:
-        """Those that no journey draws."""
+        """The marks that no journey draws."""
         travelled = {journey.answer.position for journey in self.journeys}
         return [mark for mark in self.scale.marks if not (mark.answer and mark.answer.position in travelled)]
 
     def misplaced(self) -> list[Answer]:
-        """Those that cannot be drawn arriving under the revision that the clocks led the trace to name."""
+        """The answers whose delivery could not be drawn under the revision that the trace names."""
         bands = {(band.lane.task, band.revision.number): band for band in self.bands}
         return [
             journey.answer
@@ -122,7 +124,7 @@ class Picture:
             yield Band(lane, revision, left, right, bottom + 16)
 
     def _journeys(self, lane: Lane) -> list[Journey]:
-        """Tags that would cover each other give way to the more urgent."""
+        """A lane's journeys. Where tags would overlap, only the most urgent is kept."""
         journeys = [self._journey(lane, answer) for answer in lane.answers]
         tags: list[float] = []
         for index, journey in sorted(enumerate(journeys), key=lambda pair: pair[1].standing.urgency):
@@ -151,7 +153,7 @@ class Picture:
         newer = [link.since[0].position for link in causes(answer) if link.since]
         crossing = min((self._x[at] for at in newer if at in self._x), default=None)
         if answer.late and crossing is not None and crossing < start:
-            # It was overtaken before this task began, so its line reaches back to the asking above.
+            # It was overtaken before this task began, so its line starts at the ancestor's instructions.
             start, path = self._from_above(answer, crossing, y, path)
         return Journey(answer, standing_of(answer), path, y, start, end, arrival, crossing)
 

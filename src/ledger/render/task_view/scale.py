@@ -1,4 +1,4 @@
-"""Where each mark goes from left to right. Time adds room, but never takes away what a mark needs."""
+"""The timeline's horizontal scale. Elapsed time adds space, and each mark always gets the space it needs."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,6 +15,8 @@ _SHORTEST_FOLD, _ALWAYS_FOLDED, _MOST_FOLDS = 5, 600, 8
 
 @dataclass(frozen=True)
 class Scale:
+    """The x of each mark, with the ticks and the folded idle gaps of the axis."""
+
     marks: list[Mark]
     x: dict[int, float]
     """By position in the log."""
@@ -28,7 +30,7 @@ class Scale:
 
 
 def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scale:
-    """`tasks` are the lanes from the top, and `labelled` the top one's revisions whose words need room."""
+    """Lay out the marks. `tasks` are the lanes from the top; `labelled` revisions need room for a caption."""
     top = tasks[0]
     gaps, contradicted = _gaps(sequence)
     folded = _folded(gaps)
@@ -71,7 +73,7 @@ def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scal
 
 
 def _passed(mark: Mark, tasks: list[str]) -> list[str]:
-    """The lanes through which the line of a spawn or a delivery runs, and whose marks give way to it."""
+    """The lanes that the line of a spawn or a delivery crosses. Their marks must keep clear of it."""
     return tasks[tasks.index(mark.task) + 1 : tasks.index(mark.about)] if mark.about in tasks else []
 
 
@@ -91,7 +93,7 @@ def _gaps(sequence: list[Mark]) -> tuple[dict[int, float], set[int]]:
 
 
 def _folded(gaps: dict[int, float]) -> dict[int, float]:
-    """The gaps that are long by any measure, or that would squeeze all the rest."""
+    """The gaps to fold: those that are very long, and those that would squeeze all the rest."""
     folded: dict[int, float] = {}
     remaining = sum(gaps.values())
     for position, gap in sorted(gaps.items(), key=lambda item: -item[1]):
@@ -106,7 +108,7 @@ def _folded(gaps: dict[int, float]) -> dict[int, float]:
 def _ticks(
     times: list[tuple[float, datetime]], folds: list[tuple[float, str]], width: float
 ) -> list[tuple[float, str]]:
-    """The scale is uneven, so each tick stands at a mark and gives that mark's own time."""
+    """The axis labels. The scale is uneven, so each tick is at a mark and gives that mark's own time."""
     if not times:
         return []
     precision = "milliseconds" if (times[-1][1] - times[0][1]).total_seconds() < 20 else "seconds"

@@ -1,4 +1,4 @@
-"""How an answer stands, in the few words that fit on its line."""
+"""Classifies an answer's lateness, for its badge and the style of its line."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +12,8 @@ _MOST_URGENT_FIRST: tuple[Style, ...] = ("late", "undelivered", "unknown", "sett
 
 @dataclass(frozen=True)
 class Standing:
+    """An answer's lateness as it is shown: a style, a badge's word and a short detail."""
+
     style: Style
     word: str
     detail: str

@@ -1,4 +1,4 @@
-"""Gathers what the templates show of a trace, and renders it as one file."""
+"""Gathers the template values for a trace, and renders the task view as one file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from ledger.render.templating import hash_of, html_templates, stylesheet
 
 @dataclass(frozen=True)
 class Result:
+    """An answer in the list below a timeline."""
+
     lane: Lane
     answer: Answer
     standing: Standing
@@ -22,6 +24,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Sheet:
+    """One page of the timeline: its lanes, its picture and its answers."""
+
     lanes: list[Lane]
     picture: Picture
     results: list[Result]
@@ -63,6 +67,6 @@ def as_file(trace: Trace, *, full: bool = False, caveats: Sequence[str] = ()) ->
 
 
 def _results(lanes: list[Lane]) -> list[Result]:
-    """The most urgent first."""
+    """The lanes' answers, the most urgent first."""
     results = [Result(lane, answer, standing_of(answer)) for lane in lanes for answer in lane.answers]
     return sorted(results, key=lambda result: result.standing.urgency)

@@ -15,13 +15,13 @@ RUNTIME = "a2a"
 
 
 def unknown_revision(task: str) -> str:
-    """An id that no event has. Naming none would mean "the one in force", which is a guess."""
+    """A revision id that no event has. Leaving it out would mean "the one in force", which is a guess."""
     return event_id(task, "task.revised", "unknown")
 
 
 @dataclass(frozen=True)
 class RecordedCaller:
-    """A task of this ledger. It has its own start, its own revisions and its own order."""
+    """A caller that is a task of this ledger, with its own start, revisions and order."""
 
     task: str
 
@@ -37,7 +37,7 @@ class RecordedCaller:
 
 @dataclass(frozen=True)
 class InferredCaller:
-    """Stands for whoever uses one context of one server. Each new label is a revision."""
+    """A placeholder task for whoever uses one context of one server. Each new label is a revision."""
 
     server: Server
     context: str | None
@@ -81,7 +81,10 @@ Caller = RecordedCaller | InferredCaller
 
 
 def declared_caller(terms: Delegation, recorded: Recorded) -> RecordedCaller | None:
-    """Believed only if this ledger has that revision, so that no peer can make up a task in it."""
+    """The caller that the terms name.
+
+    Only if the ledger has that revision, so that no peer can invent one.
+    """
     if not terms.parent:
         return None
     _, task, revision = terms.parent.split(":")

@@ -16,14 +16,14 @@ Claim = TypeVar("Claim", Context, Authority)
 
 
 def _as_label(value: object) -> object:
-    """Metadata is a protobuf Struct, in which the revision 1 travels as 1.0."""
+    """A number as a label. Metadata is a protobuf Struct, in which the revision 1 travels as 1.0."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value
     return str(value).removesuffix(".0")
 
 
 def _as_claim(stated: Claim) -> Claim:
-    """Whatever basis a peer gives, the ledger knows only that it said so."""
+    """The value with the basis "declared": whatever basis a peer gives, the ledger knows only its word."""
     return stated.model_copy(update={"basis": "declared"})
 
 
@@ -47,7 +47,7 @@ class Delegation(BaseModel):
 
 
 def read_terms(metadata: Any) -> tuple[Delegation, str | None]:
-    """The terms in some metadata, and what was wrong with them. One bad field costs no other."""
+    """The terms in some metadata, and what was wrong with them. An invalid field does not drop the others."""
     if not isinstance(metadata, dict):
         return Delegation(), None
     stated = metadata.get(URI, {})

@@ -1,4 +1,4 @@
-"""When a step of an exchange was seen."""
+"""Timestamps that order the steps of A2A exchanges."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,24 +13,29 @@ _LAST_TICK = MAX_ENTRY_INTEGER // 2  # One absurd time must not use up the order
 
 @dataclass(frozen=True)
 class Moment:
+    """When and where a step was seen. `tick` gives its order."""
+
     time: datetime | None
     tick: int
     source: Source | None = None
 
     def header(self, *place: int, settles: object = None) -> dict[str, Any]:
-        """An event's common fields. `place` orders those of one step; `settles` is fingerprinted."""
+        """An event's common fields. `place` orders the events of one step."""
         source = self.source
         if source and settles is not None:
             source = source.model_copy(update={"fingerprint": digest(settles)})
         return {"time": self.time, "order": (self.tick, *place), "source": source}
 
     def opening_header(self) -> dict[str, Any]:
-        """A task's start comes first in it, whichever witness saw it and when."""
+        """The common fields of a task's start, which comes first whoever saw it and when."""
         return self.header() | {"order": (0,)}
 
 
 class Clock:
-    """A2A numbers nothing. Ticks keep one witness's order of arrival, and follow time between witnesses."""
+    """Issues timestamps, since A2A has no sequence numbers.
+
+    Ticks keep one observer's order of arrival, and follow the time of day between observers.
+    """
 
     def __init__(self) -> None:
         self._tick = 0

@@ -21,6 +21,8 @@ _SNIFFED_BYTES, _SNIFFED_LINES = 1 << 16, 5
 
 
 class CaptureReader(Reader):
+    """The reader for capture files of A2A traffic."""
+
     runtime = RUNTIME
 
     @staticmethod
@@ -52,6 +54,8 @@ class CaptureReader(Reader):
 
 
 class _Capture:
+    """The state of one capture while it is read: its open exchanges and its servers."""
+
     def __init__(self, path: Path, recorded: Recorded) -> None:
         self._path, self._traffic = path, Traffic(recorded)
         self._clock, self._directory = Clock(), Directory()
@@ -66,7 +70,7 @@ class _Capture:
             return
         at = self._clock.moment(as_time(record.get("time")), Source(path=str(self._path), line=line))
         if kind == "request":
-            self._close(number)  # A tap that was started again counts from 1 again.
+            self._close(number)  # A restarted tap counts from 1 again.
             yield from self._request(number, record, at)
             return
         if number not in self._open:
@@ -127,7 +131,7 @@ class _Capture:
 
 
 def _error(body: Any, status: int) -> str | None:
-    """JSON-RPC reports its errors with HTTP 200."""
+    """The error in a response, as text. JSON-RPC reports its errors with HTTP 200."""
     error = lookup(body, "error")
     if not error and status < HTTPStatus.MULTIPLE_CHOICES:
         return None

@@ -1,4 +1,4 @@
-"""One task of a remote agent: which messages it was sent, which it ran, and what it answered."""
+"""The state of a remote agent's task: which messages it was sent, which it ran, and what it answered."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -48,10 +48,12 @@ class Sent:
 
 
 class RemoteTask:
+    """One task on an A2A server. Its methods take what was observed, and yield the events."""
+
     def __init__(self, task: str, caller: Caller) -> None:
         self.id, self.caller = task, caller
         self.artifacts: dict[str, list[Record]] | None = None
-        """As of the last snapshot or halt, until the end. None if the task's beginning was not seen."""
+        """As of the last snapshot or pause, until the end. None if the task's beginning was not seen."""
         self.answer_unseen = False
         self._messages: dict[str, Sent] = {}
         self._ran: Sent | None = None
@@ -84,7 +86,7 @@ class RemoteTask:
             yield TaskDescribed(**header, definition=Definition(description=server.description))
 
     def open(self, opening: Sent, agent: str | None) -> Iterator[Event]:
-        """The message that made the task. It certainly ran."""
+        """Yield the spawn, from the message that created the task. That message certainly ran."""
         terms = opening.message.terms
         yield TaskSpawned(
             **self.caller.header(opening.at, _SENT),
@@ -98,7 +100,7 @@ class RemoteTask:
         yield from self.confirm(opening)
 
     def expect(self, sent: Sent) -> None:
-        """A task that has halted takes up the next message. One that is at work may never run it."""
+        """Note the message that a paused task will run next. A working task may never run it."""
         if not self._awaited and (self._status[0] in _QUESTIONS or self._status[0] in ENDINGS):
             self._awaited = sent
 
@@ -107,7 +109,7 @@ class RemoteTask:
             self._awaited = None
 
     def instruct(self, sent: Sent) -> Iterator[Event]:
-        """The server took this message, whether or not the agent runs it."""
+        """Yield the revision for a message that the server accepted, whether or not the agent runs it."""
         message, index = sent.message, sent.index_in_history
         if message.id in self._messages:
             return
@@ -136,7 +138,7 @@ class RemoteTask:
         return self._messages.get(message)
 
     def hear(self, terms: Delegation, defect: str | None, at: Moment) -> Iterator[Event]:
-        """Take the agent's own report of how it works."""
+        """Record the agent's own report of its context and authority."""
         if terms != Delegation():
             self._report = terms
         if terms.context or terms.authority:
@@ -148,7 +150,10 @@ class RemoteTask:
     def move(
         self, update: Update, artifacts: dict[str, list[Record]] | None, at: Moment, *, whole: bool
     ) -> Iterator[Event]:
-        """Take a status. `artifacts` is None if the reply leaves them out, and not `whole` if parts lack."""
+        """Apply a status.
+
+        `artifacts` is None if the reply omits them; `whole` is False if parts are missing.
+        """
         state, note = update.state, update.note
         yield from self._resume(update)
         if state in _QUESTIONS:
@@ -186,7 +191,7 @@ class RemoteTask:
         return TaskEnded(**header, status=status, reason=reason)
 
     def _resume(self, update: Update) -> Iterator[Event]:
-        """A halted task that moves on has taken up the message it was sent, unless its history denies it."""
+        """Confirm the awaited message when a paused task moves on, unless the task's history lacks it."""
         awaited = self._awaited
         if not awaited or update.state == "canceled":
             return

@@ -35,6 +35,8 @@ _PUSH_SETTINGS = re.compile(r"pushNotificationConfig", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Route:
+    """What a captured request asks for, and of which host."""
+
     host: str
     name: str
     """The JSON-RPC method, or the HTTP method and the path."""
@@ -48,7 +50,7 @@ class Route:
 
     @property
     def is_push_setting(self) -> bool:
-        """These hold credentials, and nothing about the work."""
+        """Whether it configures push notifications. Those requests hold credentials, and no work."""
         return bool(_PUSH_SETTINGS.search(self.name))
 
 

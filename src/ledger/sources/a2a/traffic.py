@@ -1,7 +1,7 @@
-"""Turns exchanges into events, for a capture and for the plugin alike. No I/O.
+"""Turns A2A exchanges into events, for a capture and for the plugin alike. No I/O.
 
-Every id derives from what is on the wire, so a client, its server and a capture of both find the same
-events. An event may be yielded more than once; the first stands.
+Every id derives from what is on the wire, so a client, its server and a capture of both find the same events.
+An event may be yielded more than once; the first one counts.
 """
 
 from collections import OrderedDict
@@ -48,7 +48,7 @@ class Exchange:
 
 
 class Traffic:
-    """What one witness has seen. With `memory`, it keeps only that many tasks in mind."""
+    """The tasks that one observer has seen. With `memory`, only that many recent ones are kept."""
 
     def __init__(self, recorded: Recorded, memory: int | None = None) -> None:
         self.tasks: OrderedDict[str, RemoteTask] = OrderedDict()
@@ -56,7 +56,7 @@ class Traffic:
         self._under_way: dict[tuple[str, str], Sent] = {}
 
     def ask(self, exchange: Exchange) -> Iterator[Event]:
-        """A request settles little: the server may refuse it, and has yet to name the task."""
+        """Take a request. It gives few events: the server may refuse it, and has yet to name the task."""
         if not (sent := exchange.sent):
             return
         self._under_way[exchange.server.address, sent.message.id] = sent
@@ -77,7 +77,7 @@ class Traffic:
         exchange.answered = True
 
     def fail(self, exchange: Exchange, error: str, at: Moment, outcome: Outcome = "error") -> Iterator[Event]:
-        """A refused message is no revision and no spawn, only a call that failed."""
+        """Take an error. A refused message gives no revision and no spawn, only a failed call."""
         if exchange.sent and not exchange.answered and (task := self._addressed(exchange)):
             task.withdraw(exchange.sent)
         for secret in exchange.request.secrets:
@@ -91,7 +91,7 @@ class Traffic:
 
     def _update(self, exchange: Exchange, update: Update, at: Moment) -> Iterator[Event]:
         own = remote_task_id(exchange.server, update.task)
-        if exchange.task and exchange.task.id == own:  # A long stream outlasts the memory.
+        if exchange.task and exchange.task.id == own:  # A long stream may outlast its task's eviction.
             self.tasks.setdefault(own, exchange.task)
         history = self._history(exchange.server, self.tasks.get(own), update, at)
         yield from self._meet(exchange, own, update, history, at)
@@ -113,7 +113,7 @@ class Traffic:
     def _meet(
         self, exchange: Exchange, own: str, update: Update, history: list[Sent], at: Moment
     ) -> Iterator[Event]:
-        """Begin a task that is new to this witness, with the message that made it if that is known."""
+        """Begin a task that is new to this observer, with the message that created it if that is known."""
         server, sent = exchange.server, exchange.sent
         created = sent if sent and not sent.message.task and not exchange.task else None
         opening = created or (history[0] if history else None)
@@ -152,7 +152,7 @@ class Traffic:
         yield task.answer(reply.text, at, reply.id, complete=None, final=False)
 
     def _direct_answer(self, server: Server, sent: Sent, reply: Message, at: Moment) -> Iterator[Event]:
-        """The server made no task, but work was delegated and done."""
+        """Yield a whole task for a message that the server answered without creating one."""
         context = sent.message.context or reply.context
         task = self._remember(
             task_id(RUNTIME, server.address, "message", sent.message.id), server, context, sent
@@ -166,7 +166,7 @@ class Traffic:
     def _call(self, exchange: Exchange, outcome: Outcome, error: str | None, at: Moment) -> Iterator[Event]:
         request, caller = exchange.request, self._caller_of(exchange)
         message = request.message
-        # Only a message has an id that every witness sees, so other requests count once for each outcome.
+        # Only a message has an id that every observer sees, so other requests count once for each outcome.
         about = message.id if message else request.task or ""
         call = event_id(caller.task, "tool.called", exchange.server.address, request.method, about, outcome)
         arguments = {"task": request.task, "message": message and message.text}
@@ -195,7 +195,7 @@ class Traffic:
         return declared or InferredCaller(exchange.server, message.context if message else None)
 
     def _remember(self, own: str, server: Server, context: str | None, opening: Sent | None) -> RemoteTask:
-        """A task has one parent, so the one that an earlier witness recorded stands."""
+        """Start tracking a task. It has one parent, so a parent that is already recorded is kept."""
         caller: Caller = InferredCaller(server, context, opening.message.id if opening else None)
         if started := self._recorded(event_id(own, "task.started")):
             if started["parent"] != caller.task:

@@ -1,4 +1,4 @@
-"""A2A's objects in one shape, whether they came as 1.0 or 0.3, over JSON-RPC or HTTP+JSON."""
+"""Parses A2A's objects into one form, whether they came as 1.0 or 0.3, over JSON-RPC or HTTP+JSON."""
 
 import json
 import re
@@ -23,6 +23,8 @@ _WRAPPERS = ("task", "message", "msg", "statusUpdate", "artifactUpdate")
 
 @dataclass(frozen=True)
 class Message:
+    """An A2A message, from the caller or from the agent."""
+
     id: str
     from_caller: bool
     text: str
@@ -35,6 +37,8 @@ class Message:
 
 @dataclass(frozen=True)
 class Request:
+    """An A2A request, reduced to what the ledger records."""
+
     method: Method
     task: str | None
     message: Message | None
@@ -46,7 +50,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Update:
-    """News of a task: a snapshot of all of it, a new status, or a piece of an artifact."""
+    """An update of a task: a snapshot of all of it, a new status, or a piece of an artifact."""
 
     task: str
     context: str | None
@@ -61,7 +65,7 @@ class Update:
 
 
 def read_request(method: Method, params: Record, headers: Mapping[str, str]) -> Request:
-    """`historyLength` is not read: it trims the reply, and says nothing of what a model was given."""
+    """Parse a request. `historyLength` is ignored: it trims the reply, not what a model was given."""
     message, task = None, params.get("id")
     if method == "SendMessage":
         message = _message(params.get("request") or params["message"], params.get("metadata"))
@@ -86,7 +90,7 @@ def read_reply(method: Method, result: Record) -> list[Message | Update]:
 
 
 def artifact_text(artifacts: Mapping[str, list[Record]]) -> str:
-    """Text parts are joined without a gap, because a stream cuts them anywhere."""
+    """The artifacts as one text. Text parts are joined without a gap, because a stream cuts them anywhere."""
     return "\n\n".join(_text(parts, between_texts="") for parts in artifacts.values())
 
 
@@ -145,7 +149,7 @@ def _described(part: Record) -> str:
 
 
 def _whole_numbers(value: Any) -> Any:
-    """A Struct has only doubles, so the same data shows 1 to one witness and 1.0 to another."""
+    """The value with 1.0 as 1. A Struct has only doubles, so observers would otherwise disagree."""
     if isinstance(value, dict):
         return {name: _whole_numbers(member) for name, member in value.items()}
     if isinstance(value, list):

@@ -95,7 +95,7 @@ def _surely_loads(path: Path) -> bool:
 
 def _agent_folders(project: Path | None, config: Path | None) -> Iterator[Path]:
     """The folders with agent files, by priority."""
-    # This machine's administrator has no say in a log that was copied here.
+    # Managed settings apply only to this machine's own logs.
     if config and config.resolve() == user_folder(Path.home(), os.environ).resolve():
         yield managed_folder(os.environ) / ".claude" / "agents"
     if project:

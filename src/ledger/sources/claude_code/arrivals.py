@@ -1,7 +1,7 @@
 """Finds in a hook's payload which children's answers are reaching an agent.
 
-A background answer passes through UserPromptSubmit, as if the human had typed it. Any other is a
-tool's result.
+A background answer passes through UserPromptSubmit, as if the human had typed it. Any other is a tool's
+result.
 """
 
 from pathlib import Path
@@ -15,7 +15,7 @@ from ledger.sources.records import Record, as_name, lookup
 
 
 def arrival_in(payload: Record, log: Path) -> Arrival | None:
-    """`log` is the session's, also if the hook fired in a child."""
+    """The arrival that a payload shows. `log` is the session's, even if the hook fired in a child."""
     child = payload.get("agent_id")
     recipient = layout.task_of(payload["session_id"], child)
     if "prompt" in payload:
@@ -73,7 +73,7 @@ def _queued_words(log: Path) -> tuple[str, ...]:
             queued.append(text)
         elif text in queued:
             queued.remove(text)
-        else:  # The log does not say which went, so none is known to be there.
+        else:  # The log does not say which one left, so none is known to remain.
             queued.clear()
     messages = (each for text in queued for each in read_messages({}, text, in_child=False))
     words = (each.text for each in messages if isinstance(each, Instruction))

@@ -1,4 +1,4 @@
-"""Follows the tools that an agent is declared to have, and those that its model is offered."""
+"""Tracks the tools that an agent is declared to have, and those that its model is offered."""
 
 from ledger.events import Authority
 from ledger.sources.claude_code.replies import settled
@@ -7,6 +7,8 @@ from ledger.sources.transcript.items import Described, Items, Place
 
 
 class ToolGrants:
+    """One agent's declared and offered tools. Each change gives a `Described` item."""
+
     def __init__(self) -> None:
         self._limits: Record | None = None
         self._shapes: dict[str, set[str]] = {}

@@ -1,4 +1,4 @@
-"""What Claude Code makes of an agent's Markdown file."""
+"""The check of Claude Code's agent files."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Follows what an agent of Claude Code was told, what its model replied, and what its tools returned."""
+"""Parses a Claude Code agent's conversation: its instructions, its model's replies and its tool results."""
 
 from collections.abc import Iterable
 
@@ -39,6 +39,8 @@ from ledger.sources.transcript.items import (
 
 
 class Conversation:
+    """Turns one agent's `user`, `assistant`, `attachment` and `system` records into items."""
+
     def __init__(self, transcript: Transcript, define: identity.Define) -> None:
         self._transcript, self._define, self._in_child = transcript, define, bool(transcript.agent)
         self.grants = ToolGrants()
@@ -131,7 +133,7 @@ class Conversation:
             yield Described(f"model {message['id']}", place, settled(place, model), facts=facts)
 
     def _usage_record(self, message: Record) -> str | None:
-        """A reply that goes on after an interruption was counted. Another one under the same id was not."""
+        """The record under which a reply's tokens count. None if it only continues after an interruption."""
         given = [lookup(message, "usage", key) for key in ("input_tokens", "cache_read_input_tokens")]
         earlier = self._inputs.setdefault(message["id"], [])
         if given in earlier:
@@ -188,7 +190,7 @@ class Conversation:
             if not call and lookup(details, "agentId"):  # The log begins after the spawn's call.
                 call = Called(given, place, tool="Agent", arguments=None)
             yield from self.delegation.returned(call, result, details) if call else ()
-        # Words that come with an approval stand beside the result.
+        # A message typed with an approval is logged beside the result.
         beside = without_notes(text_of(record["message"]["content"]))
         if not (record.get("isMeta") or beside.startswith((INTERRUPTED, "Tool loaded."))):
             said.append(beside)

@@ -1,4 +1,4 @@
-"""Finds where a session's own history begins. A fork starts its file with a copy of another's."""
+"""Finds where a session's own history starts. A fork's file begins with a copy of the original's."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -19,6 +19,8 @@ _NEVER = "9"  # Sorts after every time in ISO 8601.
 
 @dataclass(frozen=True)
 class Beginning:
+    """The point in a session's file at which copied history ends and its own starts."""
+
     line: int | None = 1
     """None while the file holds nothing that is known to be its own."""
     continues: str | None = None
@@ -28,6 +30,8 @@ class Beginning:
 
 
 class Copies:
+    """Detects copied history, by Claude Code's marks or by comparing the sessions in a folder."""
+
     def __init__(self, recorded: Recorded) -> None:
         self._recorded = recorded
         self._by_first_message = cache(_by_first_message)
@@ -38,7 +42,7 @@ class Copies:
         return self._after_shared_records(log) if marked == Beginning() else marked
 
     def _after_shared_records(self, log: Path) -> Beginning:
-        """Some versions mark nothing. Then two sessions begin with the very same record."""
+        """Detect a copy that has no marks, as in some versions: two sessions begin with the same record."""
         first = _first_message(log)
         twins = self._by_first_message(log.parent).get(first or "", [])
         if len(twins) < 2 or log not in twins or not first:
@@ -51,7 +55,7 @@ class Copies:
         return Beginning(next(own, None), earlier[0].stem)
 
     def _rank(self, first: str, twins: tuple[Path, ...]) -> dict[Path, dict[str, str]]:
-        """Each twin's records. First is the original: the one in the ledger, or that went on first."""
+        """Each file's record times. The original is first: the one in the ledger, or that continued first."""
         unmarked = (twin for twin in twins if _after_marks(twin, twin.stem) == Beginning())
         times = {twin: _times_by_record(twin) for twin in unmarked}
         holders = Counter(record for each in times.values() for record in each)
@@ -65,7 +69,10 @@ class Copies:
 
 
 def _after_marks(log: Path, session: str) -> Beginning:
-    """Not every copied record is marked, so the copy runs to the first prompt after the last mark."""
+    """Detect a marked copy.
+
+    Not every record is marked, so it ends at the first prompt after the last mark.
+    """
     prompt: int | None = None
     original: str | None = None
     has_copy = False
@@ -89,7 +96,10 @@ def _after_marks(log: Path, session: str) -> Beginning:
 
 
 def _original(record: Record, session: str) -> str | None:
-    """A hook's progress can carry the id of the session before a `/clear`, and is no copy."""
+    """The other session that a record was copied from, if any.
+
+    A hook's progress record can carry the id of the session before a `/clear`, and is no copy.
+    """
     named = (
         record.get("requestSessionId") or lookup(record, "forkedFrom", "sessionId") or record.get("sessionId")
     )
@@ -98,14 +108,14 @@ def _original(record: Record, session: str) -> str | None:
 
 
 def _is_plan(record: Record) -> bool:
-    """A session that carries out a plan begins with a prompt under the planning session's id."""
+    """Whether this is the prompt that carries out a plan. It has the planning session's id."""
     with suppress(*SHAPE_ERRORS):
         return "planContent" in record or text_of(record["message"]["content"]).startswith(_PLAN)
     return False
 
 
 def _is_relabelled_prompt(record: Record) -> bool:
-    """A copy's `promptId` is overwritten, and its `turnPromptId` is not."""
+    """Whether this is a copied prompt: a copy's `promptId` is overwritten, and its `turnPromptId` is not."""
     prompt, turn = record.get("promptId"), record.get("turnPromptId")
     return bool(prompt and turn and prompt != turn)
 

@@ -1,4 +1,4 @@
-"""The ways in which an agent of Claude Code starts, addresses and hears from others."""
+"""Parses how a Claude Code agent spawns others, messages them and receives their answers."""
 
 import json
 import re
@@ -33,14 +33,14 @@ _HAND_BACK = re.compile(r"^\[Subagent hand-back\].*\n((?:(?:  .*)?\n)*)", re.M)
 _AGENT_ID = re.compile(r"^agentId: ([\w-]+)", re.M)
 _OUTPUT_FILE = re.compile(r"/tasks/([\w-]+)\.output")
 _END_OF_ACTIVITY = "--- RESULT ---\n"
-# A team's own traffic, which neither instructs nor answers.
+# A team's protocol messages, which are neither instructions nor answers.
 _PROTOCOL = re.compile(
     r'\s*\{\s*"type":\s*"(idle_notification|shutdown_\w+|teammate_terminated|permission_\w+)"'
 )
 
 
 def _context(*, is_fork: bool = False, isolation: object = None) -> Context:
-    """Only a fork is marked. The rest follows from how children run: in the parent's process."""
+    """A child's context. Only a fork is marked; the rest is inferred, as children share the process."""
     return Context(
         choice="inherited" if is_fork else "fresh",
         basis="observed" if is_fork else "inferred",
@@ -51,6 +51,8 @@ def _context(*, is_fork: bool = False, isolation: object = None) -> Context:
 
 
 class Delegation:
+    """Turns one agent's spawns, messages and reports into items."""
+
     def __init__(self, session: str, *, in_child: bool) -> None:
         self._session, self._in_child = session, in_child
         self.is_teammate = False
@@ -86,7 +88,7 @@ class Delegation:
         return request
 
     def at_work(self, call: str, agent: str) -> Items:
-        """Progress is logged only for a child in the foreground."""
+        """Link a child to its call by a progress record. Only a child in the foreground has those."""
         if (request := self._requests.get(call)) and not request.child:
             yield self._link(request, agent, background=False)
 
@@ -155,7 +157,10 @@ class Delegation:
             yield Reported(call.record, result.place, child=agent, text=answer)
 
     def _workflow(self, call: Called, run: str, details: object) -> Delegated:
-        """A run is a task of its own: the session gets only what its script returns."""
+        """The spawn of a workflow run.
+
+        It is a task of its own, as the session gets only the script's result.
+        """
         arguments, name = call.arguments, as_name(lookup(details, "workflowName"))
         given = (as_text(lookup(arguments, key)) for key in ("script", "scriptPath", "name"))
         request = self._request(
@@ -174,7 +179,10 @@ class Delegation:
         return self._link(request, run, lookup(details, "taskId"), background=True)
 
     def typed_skill(self, place: Place, record: Record) -> Items:
-        """A skill that the human typed has no call. Its answer is the command's output, or comes later."""
+        """Read a skill that the human typed.
+
+        It has no call; its answer is the command's output or comes later.
+        """
         content, request = record["content"], Delegated("", place, call=None, context=_context())
         if launch := element("forked-skill-launch", content):
             yield self._link(request, parse_json(launch)["agentId"], background=True)
@@ -184,7 +192,7 @@ class Delegation:
             yield Reported(name, place, child=name, text=output, certain=False, arrives="at once")
 
     def notified(self, record: str, place: Place, notice: Notice, *, shown: bool = True) -> Reported:
-        """After a hand-back, the notice only says that the child has ended."""
+        """The report in a notice. After a hand-back, the notice only says that the child has ended."""
         repeats = notice.task in self._handed_back
         if shown:
             self._handed_back.discard(notice.task)
@@ -209,7 +217,7 @@ class Delegation:
         text: str | None = mail.text
         if is_protocol := is_team_traffic(mail):
             with suppress(ValueError):
-                text = as_text(parse_json(mail.text).get("result"))  # An idle teammate's closing words.
+                text = as_text(parse_json(mail.text).get("result"))  # An idle teammate's last answer.
         if mail.is_hand_back:
             self._handed_back.add(mail.sender)
         if text and mail.sender:
@@ -221,7 +229,7 @@ def is_team_traffic(mail: Mail) -> bool:
 
 
 def _arguments_to(call: Called) -> Record | None:
-    """The addressee and the words of a call that writes to an agent. In 2.0 that is a spawn with `resume`."""
+    """The recipient and text of a call that messages an agent. In 2.0 that is a spawn with `resume`."""
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     if call.tool == "SendMessage":
         to = (
@@ -252,9 +260,9 @@ def _as_text(value: object) -> str:
 
 
 def _read_receipt(content: object, details: object) -> tuple[str | None, str | None]:
-    """The agent that a spawn's result names, and its answer unless it runs on in the background.
+    """The agent that a spawn's result names, and its answer unless it continues in the background.
 
-    Inside children the result has no details, and only its text says.
+    Inside children the result has no details, so its text is parsed.
     """
     if agent := as_name(lookup(details, "agentId")):
         forked = None if lookup(details, "background") else as_text(lookup(details, "result"))
@@ -268,7 +276,7 @@ def _read_receipt(content: object, details: object) -> tuple[str | None, str | N
 
 
 def _looked_up(call: Called, result: Returned, details: object) -> Items:
-    """A parent can fetch a background child's answer with a tool, or read the child's output file."""
+    """The report in a call that fetches a background child's answer, or reads the child's output file."""
     if call.tool == "TaskOutput":
         text, task = text_of(result.output or ()), lookup(details, "task") or {}
         agent, status = task.get("task_id") or element("task_id", text), element("status", text)

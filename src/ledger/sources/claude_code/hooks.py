@@ -17,6 +17,8 @@ _IGNORES_UNKNOWN_EVENTS = (2, 1, 101)
 
 
 class ClaudeCodeHooks(JsonHooks):
+    """Claude Code's hook support, in `settings.json`."""
+
     wanted = (
         Hook("UserPromptSubmit", "note", cue="task-notification|agent-message"),
         Hook("PostToolUse", "note", "Agent|Task|Skill|TaskOutput", cue="completed|forked", optional=True),

@@ -1,4 +1,4 @@
-"""Says who an agent is, from its first record and its meta file."""
+"""Builds a Claude Code agent's `Started` item from its first record and its meta file."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -16,7 +16,7 @@ from ledger.sources.transcript.items import Described, Place, Started
 Define = Callable[[Transcript, str | None, str], Iterator[Described | Remark]]
 
 SIDE_QUESTION = "side question"
-# Claude Code starts these by itself, and begins their ids so.
+# The helper agents that Claude Code starts by itself, by the prefix of their ids.
 _HELPERS = {
     "acompact-": "compaction",
     "aprompt_suggestion-": "prompt suggestion",
@@ -41,7 +41,7 @@ def _release(version: str) -> tuple[int, ...]:
 
 
 def helper_name(transcript: Transcript, first: Record) -> str | None:
-    """What an agent is that no other agent asked for."""
+    """The kind of helper, if Claude Code started this agent by itself."""
     if not transcript.agent:
         return None
     named = (name for opening, name in _HELPERS.items() if transcript.agent.startswith(opening))

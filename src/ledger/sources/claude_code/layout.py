@@ -1,4 +1,4 @@
-"""Finds the files of a session. They move, split and go missing, so they are joined by its id."""
+"""Finds the files of a Claude Code session by its id, since they move, split and go missing."""
 
 import os
 import re
@@ -18,7 +18,7 @@ RUNTIME = "claude-code"
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _RECORDS_TO_RECOGNISE = 8
-# A session's file can open with any number of these, and they do not name it.
+# A session's file can begin with any number of these records, which do not name the session.
 _PREFACE = ("summary", "file-history-snapshot")
 
 
@@ -61,7 +61,7 @@ def workflow_run(transcript: Path) -> str | None:
 
 
 def lies_beside_its_session(child: Path) -> bool:
-    """As in Claude Code 2.0. Later versions keep children in a folder below the session's name."""
+    """Whether a child's file is beside the session's, as in 2.0. Later versions use a subfolder."""
     return _session_folder(child) is None
 
 
@@ -87,7 +87,7 @@ def _root(transcript: Path) -> Path:
 
 
 def _session_id(transcript: Path) -> str:
-    """A name comes first, because records that were copied from another session may keep its id."""
+    """The session of a transcript. The file's name comes first: copied records may keep another's id."""
     name = (
         folder.name if is_child(transcript) and (folder := _session_folder(transcript)) else _stem(transcript)
     )
@@ -96,9 +96,11 @@ def _session_id(transcript: Path) -> str:
 
 @dataclass(frozen=True)
 class SessionFiles:
+    """The transcript files of one session and of its children."""
+
     id: str
     own: list[Path]
-    """Usually one. None if it was deleted, and more if it was moved while it ran."""
+    """Usually one. Empty if it was deleted, and several if it was moved while it ran."""
     children: list[Path]
 
     @property
@@ -107,7 +109,7 @@ class SessionFiles:
 
 
 class Sessions:
-    """The sessions within reach of one import: those that it found, and their neighbours."""
+    """An index of the sessions that one import found, and of their neighbours."""
 
     def __init__(self) -> None:
         self._found: dict[str, list[Path]] = defaultdict(list)
@@ -127,7 +129,10 @@ class Sessions:
         return list(dict.fromkeys(first_of.values()))
 
     def of(self, transcript: Path) -> SessionFiles:
-        """Below another root, a session with the same id is a copy, and is read apart."""
+        """The files of a transcript's session.
+
+        Below another root, the same id is a copy, and is read apart.
+        """
         session = self._session_id(transcript)
         found = {transcript, *self._found[session]}
         homes = sorted({_root(path) for path in found if not is_child(path)})

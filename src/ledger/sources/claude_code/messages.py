@@ -1,4 +1,4 @@
-"""Tells who spoke in what Claude Code puts in the user's mouth, and takes its wrapping off."""
+"""Parses Claude Code's `user` records: finds who really wrote each, and removes the markup around it."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from ledger.sources.records import Record, as_text, lookup
 INTERRUPTED = "[Request interrupted by user"
 MAIL = re.compile(r"(?:[^\n<]*:\s*)?<(teammate|agent|cross-session)-message\b")
 
-# An unclosed element runs to the end, and is then ignored. To try each later opening would be quadratic.
+# An unclosed element matches to the end, and is then ignored. Retrying at each later tag would be quadratic.
 _REST = r"(?P<body>.*?)(?:(?P<closed></\1>)|\Z)"
 _MAILS = re.compile(rf"<((?:teammate|agent|cross-session)-message)\b(?P<attributes>[^>]*+)>?{_REST}", re.S)
 _MAIL_SENDER = re.compile(r'\b(?:teammate_id|from)="([^"]*)"')
@@ -26,7 +26,7 @@ _NOTICE_STATUS: dict[str | None, Status] = {
     "killed": "interrupted",
     "stopped": "interrupted",
 }
-# Before `promptSource`, only its opening shows that a text is not the human's.
+# In versions without `promptSource`, only these prefixes show that a text is not the human's.
 _RUNTIMES_OWN = (
     "<command-name>",
     "<local-command-",
@@ -49,6 +49,8 @@ _AGENTS = ("peer", "observer", "observer-activity")
 
 @dataclass(frozen=True)
 class Instruction:
+    """A prompt from the human, the parent or a schedule."""
+
     text: str | None
     author: Author | None
     logged: str
@@ -57,7 +59,7 @@ class Instruction:
 
 @dataclass(frozen=True)
 class Mail:
-    """Another agent's words. From a child they are its report, and from anybody else an instruction."""
+    """A message from another agent. From a child it is a report, and from anybody else an instruction."""
 
     sender: str | None
     text: str
@@ -67,7 +69,7 @@ class Mail:
 
 @dataclass(frozen=True)
 class Notice:
-    """Word that a background task has ended. Commands send these too."""
+    """A notification that a background task has ended. Background commands send these too."""
 
     task: str
     status: Status
@@ -76,13 +78,15 @@ class Notice:
 
 @dataclass(frozen=True)
 class UnknownNotice:
-    """One that is marked as a notice, and is not in a known form."""
+    """A message that is marked as a notice, but is not in a known form."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Interruption:
+    """The marker that the human interrupted the turn."""
+
     reason: str
 
 
@@ -107,13 +111,16 @@ def _closed(elements: re.Pattern[str], text: str) -> list[re.Match[str]]:
 
 
 def without_notes(text: str) -> str:
-    """An editor's notes and Claude Code's reminders come before and after the human's words."""
+    """The text without the editor's notes and Claude Code's reminders around it."""
     bare = _NOTES.sub(lambda note: "" if note["closed"] else note[0], text)
     return text if bare == text else bare.strip()
 
 
 def read_messages(sent: Record, content: Any, *, in_child: bool) -> Iterator[Message]:
-    """What a `user` record or a queued command says. Reminders, summaries and tool results say nothing."""
+    """The messages in a `user` record or a queued command.
+
+    Reminders, summaries and tool results have none.
+    """
     text = text_of(content)
     if in_child and (brief := _FORK_BRIEF.match(text)):
         yield Instruction(brief[1], "agent", brief[1])
@@ -123,7 +130,7 @@ def read_messages(sent: Record, content: Any, *, in_child: bool) -> Iterator[Mes
 
 
 def _sender(sent: Record, text: str) -> str:
-    """A "prompt" is from whoever instructs this agent: the human in a session, the parent in a child."""
+    """The kind of sender. "prompt" is whoever instructs this agent: the human, or a child's parent."""
     if sent.get("isCompactSummary") or "forwardedIntent" in sent:
         return "runtime"
     if sent.get("turnOrigin") == "scheduled" or lookup(sent, "origin", "subkind") == "scheduled-trigger":
@@ -165,7 +172,7 @@ def _said_by(sender: str, sent: Record, text: str, *, in_child: bool, has_more: 
 
 
 def _from_the_parent(sent: Record, text: str) -> Iterator[Instruction]:
-    """A workflow frames its brief, and before that quotes the human's request, which is no instruction."""
+    """The parent's instruction. A workflow also quotes the human's request, which is no instruction."""
     if text.startswith(_WORKFLOW):
         if "brief" in sent:
             yield Instruction(dedent(text.partition("\n")[2]), "agent", text)
@@ -174,7 +181,7 @@ def _from_the_parent(sent: Record, text: str) -> Iterator[Instruction]:
 
 
 def _as_typed(text: str) -> str:
-    """A command that expands to a prompt is logged as markup."""
+    """A slash command as the human typed it. It is logged as markup."""
     if text.startswith("<command-message>") and (name := element("command-name", text)):
         return f"{name} {element('command-args', text) or ''}".strip()
     return text

@@ -1,4 +1,4 @@
-"""Turns the records of one agent of Claude Code into items. `conversation` reads what was said."""
+"""Turns the records of one Claude Code agent into items. `conversation` handles the messages."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -25,8 +25,10 @@ _SECOND_ON_ITS_LINE = 99
 
 
 class ClaudeCodeParser:
+    """The parser of one agent's files. It skips copies and replays, and dispatches on the record's type."""
+
     def __init__(self, transcript: Transcript, seen: set[str], define: identity.Define) -> None:
-        """`seen` has the session's records so far. One file can replay another's."""
+        """`seen` has the ids of the session's records so far, since one file can replay another's."""
         self._transcript, self._seen, self._define = transcript, seen, define
         self._conversation = Conversation(transcript, define)
         self._children: dict[str, tuple[Conversation, set[str]]] = {}
@@ -59,7 +61,7 @@ class ClaudeCodeParser:
         return replace(self._place_of(path, line, {}), time=self._time)
 
     def _place_of(self, path: Path, line: int, record: Record) -> Place:
-        """The line is the order: the time of a queued message is not when it was read."""
+        """A record's place. Lines give the order: a queued message's time is not when the model read it."""
         last, time = self._place, as_time(record.get("timestamp"))
         if path != last.path:
             self._part = () if path == self._transcript.parts[0] else (began_at(path),)
@@ -73,7 +75,7 @@ class ClaudeCodeParser:
         return path != self._transcript.parts[0] or (first is not None and line >= first)
 
     def _is_forks_own_spawn(self, kind: str) -> bool:
-        """A fork's file repeats the call that made it, perhaps before its parent's file has that call."""
+        """Whether this is a fork's copy of the call that made it, which belongs to the parent."""
         is_first, self._fork_begins = self._fork_begins, False
         return is_first and kind == "assistant"
 
@@ -95,7 +97,10 @@ class ClaudeCodeParser:
                 yield from unknown_record(str(other), record, place)
 
     def _title(self, place: Place, record: Record) -> Items:
-        """A summary can be of another session. The human's own title outranks one that a model made."""
+        """Yield a title that has changed.
+
+        A summary can be of another session. The human's own title outranks one that a model made.
+        """
         kind = record["type"]
         is_ours = kind != "summary" or record.get("leafUuid") in self._seen
         if is_ours and (title := as_text(record.get(_TITLES[kind]))) and title != self._titles.get(kind):
@@ -105,7 +110,7 @@ class ClaudeCodeParser:
             yield Described(f"title {self._title_count}", place, facts={"title": title, "basis": basis})
 
     def _progress(self, place: Place, record: Record) -> Items:
-        """A child's calls and their results are repeated in its parent's log."""
+        """Relay a child's calls and results, which progress records repeat in the parent's log."""
         agent, inner = as_name(lookup(record, "data", "agentId")), lookup(record, "data", "message")
         if not (agent and isinstance(inner, dict)):
             return
@@ -124,7 +129,7 @@ class ClaudeCodeParser:
 
 
 def _is_replay(record: Record, seen: set[str]) -> bool:
-    """A replay keeps its records' ids, or else at least the time and the id of each call and result."""
+    """Whether a record was seen before: by its id, or by the time and id of its call or result."""
     keys, content = {record["uuid"]}, lookup(record, "message", "content")
     first = content[0] if content and isinstance(content, list) else None
     if named := lookup(first, "id") or lookup(first, "tool_use_id"):

@@ -1,4 +1,4 @@
-"""The queue of what arrives while the agent works. Until 2.1.59, only it has a mid-turn message."""
+"""Replays Claude Code's message queue. Until 2.1.59, it is the only record of a mid-turn message."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,8 @@ from ledger.sources.transcript.items import Place
 
 @dataclass
 class Queued:
+    """A message in the queue."""
+
     record: str
     place: Place
     content: Any
@@ -27,6 +29,8 @@ class Queued:
 
 
 class Queue:
+    """The messages that arrived while the agent worked, and those that a running turn has taken."""
+
     def __init__(self) -> None:
         self._waiting: list[Queued] = []
         self._taken: list[Queued] = []
@@ -42,11 +46,11 @@ class Queue:
                 self._waiting = [each for each in self._waiting if not _is_taken_back(each, entry)]
             case "remove":
                 taken = self._pop(entry.text) or entry
-                # It was said when it was queued, and stands where the model got it.
+                # It keeps the time at which it was queued, and takes the place at which the model got it.
                 self._taken.append(replace(taken, place=entry.place.at(taken.place.time)))
 
     def note_message(self, text: str) -> None:
-        """A message has a record of its own, so the queue's copy of it does not count."""
+        """Drop the queue's copy of a message that has a record of its own."""
         dequeued, self._dequeued = self._dequeued, 0
         for entries in (self._taken, self._waiting):
             if same := next((each for each in entries if each.text.strip() == text.strip()), None):
@@ -54,7 +58,7 @@ class Queue:
                 self._dequeued = max(dequeued - 1, 0)
                 return
         if dequeued and not _is_notice(text) and not all(each.is_notice for each in self._waiting):
-            self._pop("")  # A command is logged in other words than it was queued in.
+            self._pop("")  # A command is logged with other text than it was queued with.
         for entry in self._waiting:
             entry.is_old = True
 
@@ -64,7 +68,7 @@ class Queue:
         return taken
 
     def _pop(self, text: str) -> Queued | None:
-        """Without its text, the log does not say which one goes. The human's go first, in their order."""
+        """Remove the entry with this text. Without a text, guess: the human's messages go first, in order."""
         entries = [each for each in self._waiting if not text or each.text == text]
         if first := min(entries, key=lambda each: (each.is_notice, each.is_old), default=None):
             self._waiting.remove(first)

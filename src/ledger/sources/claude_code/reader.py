@@ -1,4 +1,4 @@
-"""Recognises Claude Code's logs. One file stands for a session and for all its children."""
+"""The reader for Claude Code. One log is a session with all its children."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -25,6 +25,8 @@ _KINDS_IN_ORDER = (
 
 
 class ClaudeCodeReader(TranscriptReader[Transcript]):
+    """Finds Claude Code's sessions, and gives each transcript a parser."""
+
     runtime = layout.RUNTIME
     edition = 2
     format = Format(runtimes()[runtime], {kind: step for step, kind in enumerate(_KINDS_IN_ORDER)})

@@ -1,4 +1,4 @@
-"""The model's replies. Each is logged as one record for each block, and each record repeats its usage."""
+"""Assembles the model's replies. Each is logged as one record for each block, and each repeats its usage."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from ledger.sources.transcript.items import Answered, Items, Place, TokensUsed, 
 
 
 def settled(place: Place, *facts: object) -> list[object]:
-    """What a record's fingerprint rests on."""
+    """The values that a record's fingerprint is computed from: its time and these facts."""
     return [place.time and place.time.isoformat(), *facts]
 
 
@@ -33,11 +33,13 @@ def tokens_used(
 
 @dataclass
 class Reply:
+    """One reply of the model, collected from its records."""
+
     id: str
     usage_record: str | None
     """None once its tokens are counted."""
     is_afterword: bool
-    """Whether the agent has already reported through a tool, so that its closing words may reach nobody."""
+    """Whether the agent has already reported through a tool, so that this reply may reach nobody."""
     tracks_delivery: bool
     was_cut_off: bool = False
     """Whether a compaction followed, after which the model may go on with the same turn."""
@@ -66,7 +68,7 @@ class Reply:
         return self._may_end_turn and bool(self._texts)
 
     def count(self, *, final: bool = True) -> Items:
-        """Guarded apart, so that a damaged count costs neither the answer nor the next record."""
+        """Yield the token counts. Guarded separately, so that a damaged count does not lose the answer."""
         (place, _, message), record = self._last, self.usage_record
         if record and (usage := message.get("usage")):
             self.usage_record = None if final else record
@@ -75,7 +77,7 @@ class Reply:
             )
 
     def end_turn(self) -> Items:
-        """Something else shows that the turn is over, which not every version logs with the reply."""
+        """End the turn on other evidence, since not every version logs its end with the reply."""
         yield from self.count()
         if self._may_end_turn and (self._texts or not self._finished):
             yield from self._finish()

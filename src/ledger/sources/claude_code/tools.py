@@ -1,4 +1,4 @@
-"""How a call to one of Claude Code's tools ended, and what the human said with that."""
+"""Parses Claude Code's tool results: the outcome, and any text that the human added."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ledger.sources.records import Record, as_text, lookup
 from ledger.sources.transcript.items import Place, Returned, questions_and_answers
 
 _DECIDERS: dict[str, Decider] = {"config": "policy", "hook": "hook", "user": "human"}
-# Before the fields that say so, only its wording told a refusal from a failure.
+# In older versions, only the wording distinguishes a refusal from a failure.
 _REFUSALS: dict[str, Decider | None] = {
     "<tool_use_error>Error: No such tool available": "policy",
     "Claude requested permissions to": "policy",
@@ -22,7 +22,7 @@ _REFUSALS: dict[str, Decider | None] = {
 _REASON = re.compile(
     r"(?:the user said|The user provided the following reason for the rejection):\s*(.+)", re.S
 )
-# Claude Code's own words, where the human only chose to talk about a question first.
+# Claude Code's own text for when the human chose to discuss a question first.
 _NO_REASON = "The user wants to clarify these questions."
 _ANSWERED = re.compile(r'^\s*- "(.*)"\n\s*Answer: (.*)$', re.M)
 _ANSWERS = re.compile(r'"((?:[^"]|"(?!=))*)"="(.*?)"(?=, "|\. |\.?$| user notes:| selected )', re.S)
@@ -77,7 +77,7 @@ def humans_words(tool: str | None, result: Returned, record: Record) -> str | No
 
 
 def _answers(result: Returned, details: object) -> Iterator[tuple[str, str]]:
-    """In a child, only the text says."""
+    """The human's answers by question. A child's result has no details, so its text is parsed."""
     answers = lookup(details, "answers") or dict(_ANSWERS.findall(text_of(result.output or ())))
     for question, answer in answers.items():
         notes = as_text(lookup(details, "annotations", question, "notes"))

@@ -1,4 +1,4 @@
-"""Sorts a session's files into one transcript for each agent, with what the meta files say."""
+"""Groups a session's files into one transcript for each agent, with the facts from the meta files."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from ledger.sources.json_lines import records
 from ledger.sources.reader import Problem
 from ledger.sources.records import Record, Unreadable, as_time, lookup, read_json
 
-# Claude Code rewrites a meta file, but not these.
+# The keys that stay the same when Claude Code rewrites a meta file.
 _META = (
     *("agentType", "spawnedAgentType", "name", "description", "toolUseId", "parentAgentId", "requestShape"),
     *("isFork", "isBuiltIn", "worktreePath", "taskKind"),
@@ -22,6 +22,8 @@ _META = (
 
 @dataclass(frozen=True)
 class Transcript:
+    """One agent's files, and the facts that are needed to parse them."""
+
     session: str
     agent: str | None
     parts: tuple[Path, ...]
@@ -55,14 +57,14 @@ def began_at(part: Path) -> int:
 
 
 def _oldest_first(parts: Sequence[Path]) -> tuple[Path, ...]:
-    """Of two copies, the longer comes first, and the other then adds nothing."""
+    """The files by their first message. Of two copies the longer comes first, and the other adds nothing."""
     if len(parts) < 2:
         return tuple(parts)
     return tuple(sorted(parts, key=lambda part: (began_at(part), -part.stat().st_size)))
 
 
 def _meta_of(transcript: Path) -> tuple[Record, Problem | None]:
-    """Empty if there is none, or while it is being rewritten."""
+    """A child's meta file, and its problem if any. Empty if there is none, or while it is being rewritten."""
     path = layout.meta_file(transcript)
     try:
         meta = read_json(path) if path.is_file() and path.stat().st_size else {}
@@ -74,7 +76,7 @@ def _meta_of(transcript: Path) -> tuple[Record, Problem | None]:
 
 
 def _teammate(transcript: Path, meta: Record) -> str | None:
-    """Early teams write a new file, under a new agent id, each time that mail wakes a teammate."""
+    """A key that groups a teammate's files. Early teams start a new file and agent id with each message."""
     if meta.keys() & {"toolUseId", "taskKind"} or not isinstance(meta.get("agentType"), str):
         return None
     first = next((lookup(record, "message", "content") for _, record in records(transcript)), None)

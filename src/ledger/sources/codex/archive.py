@@ -15,11 +15,11 @@ FOLDERS = ("sessions", "archived_sessions")
 ROLLOUT_NAME = re.compile(r"rollout-.*?\w{8}(-\w{4}){3}-\w{12}(?P<reverted>_[\w-]+)?\.jsonl(\.zst|\.gz)?")
 
 Rollouts = list[tuple[Thread, Path]]
-"""Those of one thread, oldest first."""
+"""The rollouts of one thread, oldest first."""
 
 
 def root_of(rollout: Path) -> Path:
-    """The Codex home above a rollout or, if it was copied out of there, the folder that stands for it."""
+    """The Codex home above a rollout or, if it was copied out of there, the folder that takes that role."""
     for folder in rollout.parents[:4]:
         if folder.name in FOLDERS:
             return folder.parent
@@ -34,14 +34,14 @@ def is_rollout(path: Path) -> bool:
 
 
 def _thread_in(path: Path) -> Thread | None:
-    """Damage is reported when the rollout is read for its own sake."""
+    """The thread of a rollout, or None. Damage is reported when the rollout is read in full."""
     with suppress(Unreadable, OSError):
         return read_thread(path)
     return None
 
 
 class Archive:
-    """The rollouts within reach of one import: those that it found, and the others of their Codex homes."""
+    """An index of the rollouts that one import found, and of the others in their Codex homes."""
 
     def __init__(self) -> None:
         self._thread_in = cache(_thread_in)
@@ -59,7 +59,7 @@ class Archive:
         )
 
     def session(self, rollout: Path) -> list[Rollouts]:
-        """Its threads, each before its children. Empty if the file names none."""
+        """The threads of a rollout's session, parents before children. Empty if the file names no thread."""
         threads = [top] if (top := self._top(rollout)) else []
         seen = {each[0][0].id for each in threads}
         for (thread, _), *_ in threads:

@@ -1,4 +1,4 @@
-"""Codex's sandbox modes as authorities."""
+"""Converts Codex's sandbox modes to authorities."""
 
 from ledger.events import Authority, Basis, Effect
 from ledger.sources.records import Record, lookup
@@ -17,7 +17,7 @@ def effective_authority(turn_context: Record) -> Authority:
 
 
 def declared_authority(role: Record) -> Authority:
-    """A role leaves the workspace, and unless it says otherwise the network, to the session."""
+    """A role's authority. The session decides the workspace and, unless the role forbids it, the network."""
     mode = role.get("sandbox_mode")
     offline = mode == "read-only" or lookup(role, "sandbox_workspace_write", "network_access") is False
     return _sandbox(mode, None, network=not offline, basis="declared")

@@ -28,14 +28,18 @@ _RUN_BY_PROVIDER = {"web_search", "image_generation"}
 
 @dataclass
 class OpenCall:
+    """A tool call that has not ended yet."""
+
     call: Called
     ending: tools.Ending | None = None
-    """As its item gave it, which mostly comes before the output."""
+    """The outcome in the call's item, which usually comes before the output."""
     answered: bool = False
 
 
 @dataclass
 class _Script:
+    """A script that the model ran with `exec`, and that can make calls of its own."""
+
     record: str
     revision: str | None
     began: datetime | None
@@ -46,6 +50,8 @@ class _Script:
 
 
 class Calls:
+    """The tool calls of one thread. Turns their requests, outputs and items into `Called` and `Returned`."""
+
     def __init__(self, folder: str | None) -> None:
         self.folder = folder
         self.open: dict[str, OpenCall] = {}
@@ -86,7 +92,7 @@ class Calls:
             yield from self._return(line, script, stated, output)
 
     def item(self, line: Line) -> Items:
-        """The end of a call that the model made, or the only record of one that a script made."""
+        """Read a tool item: the end of a model's call, or the only record of a script's call."""
         item = line.item
         call, ending = item.get("id") or item["call_id"], tools.ending_in_item(item)
         if made := self.open.get(call):
@@ -129,7 +135,7 @@ class Calls:
         )
 
     def _return(self, line: Line, call: str, ending: tools.Ending | None, output: Any) -> Items:
-        """An output that names no outcome may be followed by the real end, which has an id of its own."""
+        """Yield a call's result. One without an outcome gets another id, since the real end may follow."""
         record = self._records.get(call, call)
         if ending:
             self.open.pop(call, None)
@@ -146,5 +152,5 @@ class Calls:
 
 
 def _repeats_a_search(item: Record) -> bool:
-    """The provider's search is logged as an item first, and then as the model's call."""
+    """Whether this item duplicates a call: the provider's search is logged as an item, then as a call."""
     return item["type"] == "WebSearch" and not item["id"].startswith("exec-")

@@ -1,4 +1,4 @@
-"""What Codex makes of a role file."""
+"""The check of Codex's role files."""
 
 from pathlib import Path
 

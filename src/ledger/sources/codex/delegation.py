@@ -1,4 +1,4 @@
-"""How a thread starts other agents, writes to them and hears back. Codex has had several ways for each."""
+"""Parses how a Codex thread spawns agents, messages them and receives answers, in all tool generations."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _FAILURE = "Agent errored: "
 
 
 def child_context(*, copied: bool, basis: Basis) -> Context:
-    """Forked or not, a child is a thread of its parent's process, with the same files and login."""
+    """A child's context. Forked or not, it shares its parent's process, files and login."""
     return Context(
         choice="inherited" if copied else "fresh",
         basis=basis,
@@ -32,11 +32,13 @@ def child_context(*, copied: bool, basis: Basis) -> Context:
 
 
 class Delegation:
+    """Turns one thread's spawns, messages and reviews into items."""
+
     def __init__(self) -> None:
         self._unanswered: dict[str, tuple[Sent, str | None]] = {}
         """Messages that Codex has not yet accepted or refused, each with the addressee that it names."""
         self.review: Delegated | None = None
-        """The one that is under way."""
+        """The review that is running."""
 
     def called(self, call: Called) -> Items:
         if call.tool in _SENDING_TOOLS and isinstance(arguments := call.arguments, dict):
@@ -55,7 +57,7 @@ class Delegation:
             yield from _report(line, agent, status, certain=call.tool != "list_agents")
 
     def within_a_script(self, line: Line, call: Called) -> Items:
-        """A script's call to an agent tool leaves only an item."""
+        """Read a script's call to an agent tool, which leaves only an item."""
         item = line.item
         for child in item.get("receiver_thread_ids") or ():
             if call.tool == "spawn_agent":
@@ -144,7 +146,7 @@ def _report(
 
 
 def _statuses(arguments: Any, output: Any) -> Iterator[tuple[str | None, object]]:
-    """Besides waiting, listing, closing and resuming an agent show its last answer too."""
+    """The agents' statuses in a tool's output. Waiting, listing, closing and resuming all show the answer."""
     match output:
         case {"agents": list(agents)}:
             yield from ((agent["agent_name"], agent["agent_status"]) for agent in agents)

@@ -1,4 +1,4 @@
-"""Whether Codex's settings let it run the hooks in `hooks.json`."""
+"""Finds the Codex settings that keep the hooks in `hooks.json` from running."""
 
 import hashlib
 import json
@@ -58,7 +58,7 @@ def _reason(state: Record | None, digest: str | None) -> str | None:
 
 
 def _hashes(text: str, ours: Picker) -> Iterator[tuple[str, str | None]]:
-    """Each of our hooks by Codex's name for its place, with its hash. One with edited settings has none."""
+    """The key and hash under which Codex trusts each of our hooks. One with edited settings has no hash."""
     for event, groups in json.loads(text).get("hooks", {}).items():
         label = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
         for group_number, group in enumerate(groups):

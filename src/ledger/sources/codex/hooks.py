@@ -15,6 +15,8 @@ from ledger.sources.records import Record
 
 
 class CodexHooks(JsonHooks):
+    """Codex's hook support, in `hooks.json`."""
+
     wanted = (
         Hook("UserPromptSubmit", "note"),
         Hook("PostToolUse", "note", cue="wait_agent"),

@@ -1,4 +1,4 @@
-"""Says who a thread is, from its rollout's first record."""
+"""Builds a Codex thread's `Started` and `Described` items from its rollout's first record."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -53,7 +53,7 @@ def started(thread: Thread, first: Line, define: Define) -> Started:
 
 
 def described(thread: Thread, first: Line, title: tuple[str, str] | None) -> Items:
-    """A child's context, and the title with the time at which it was given."""
+    """Yield a child's context, and the title. `title` has the time at which it was given."""
     if thread.spawned:
         context = child_context(copied=bool(thread.forked_from), basis="observed")
         facts = {"basis": "observed", "context": context}

@@ -1,4 +1,4 @@
-"""What a thread was told: by the human, in whichever record Codex keeps that, or by another agent."""
+"""Parses a Codex thread's instructions: from the human, in any of several records, or from another agent."""
 
 import re
 from dataclasses import replace
@@ -21,12 +21,14 @@ _GOAL_CLEARED = re.compile(r'<codex_internal_context source="user_goal">\s*(User
 
 
 class Instructions:
+    """Turns one thread's prompts, messages, shell commands and goals into `Instructed` items."""
+
     def __init__(self, thread: Thread) -> None:
         self._thread = thread
         self._count_in_turn = 0
         self._turn_may_be_parents = True
         self._shell_commands = 0
-        """How many were logged as items, and are yet to be repeated as messages."""
+        """How many shell commands were logged as items, and are yet to be repeated as messages."""
         self._goal: str | None = None
         self._new_goal: Line | None = None
         self._last_from_user: Line | None = None
@@ -39,7 +41,10 @@ class Instructions:
         return self.take_up_goal(line)
 
     def user_message(self, line: Line) -> Items:
-        """Codex's own notes have the user's role too, but only real input is logged as an event."""
+        """Read a prompt.
+
+        Codex's own notes have the user's role too, but only real input is logged as an event.
+        """
         self._count_in_turn += 1
         # The older layout gives messages no id, and a migration makes one up.
         record, item = f"{line.turn}/{self._count_in_turn}", line.payload.get("item")
@@ -59,7 +64,7 @@ class Instructions:
 
     def mail(self, line: Line, mail: Mail) -> Items:
         address, is_brief = self._thread.address, self.newest is None
-        # A report from below instructs nobody. It stays on record as its sender's tool call.
+        # A message from a descendant is no instruction. It stays on record as its sender's tool call.
         if address and not (mail.type == "MESSAGE" and mail.author.startswith(f"{address}/")):
             record, settled = line.payload.get("id") or line.moment, [mail.author, line.payload["content"]]
             said = replace(self._said(record, line, settled, mail.text, author="agent"), opaque=mail.opaque)
@@ -78,7 +83,7 @@ class Instructions:
         yield self._said(line.item.get("id") or line.item["call_id"], line, [command], f"! {typed}")
 
     def note_from_codex(self, line: Line) -> Items:
-        """Some of what the human does is only in a message that Codex writes for the model."""
+        """Read the human's shell commands and cleared goals from a message that Codex wrote for the model."""
         text = text_of(line.payload["content"])
         if line.payload["role"] == "user":
             self._last_from_user = line
@@ -92,7 +97,10 @@ class Instructions:
             yield self._said(f"goal {line.moment}", line, [text], cleared[1])
 
     def unlogged_brief(self) -> Items:
-        """A guardian's first request is no event. It is the last message before the model's first reply."""
+        """Yield a guardian's brief.
+
+        It has no event, and is the last message before the model's first reply.
+        """
         line, thread = self._last_from_user, self._thread
         if line and not self.newest and thread.subagent and not thread.spawned:
             content = line.payload["content"]
@@ -107,7 +115,7 @@ class Instructions:
             yield self._said(f"answers {call}", line, [text], text)
 
     def goal(self, line: Line, *, in_turn: bool, last_call: str) -> Items:
-        """Its progress is logged the same way, and so is a goal that the model set itself."""
+        """Note a goal that the human set. The same record also logs progress, and the model's own goals."""
         goal = line.payload["goal"]
         objective, known = goal["objective"], self._goal
         self._goal = None if goal.get("status") == "complete" else objective
@@ -116,7 +124,10 @@ class Instructions:
             yield from () if in_turn else self.take_up_goal(line)
 
     def take_up_goal(self, line: Line) -> Items:
-        """Put a new goal where the model gets it. One that is set in mid-turn is logged earlier."""
+        """Yield a new goal at the place where the model gets it.
+
+        One that is set in mid-turn is logged earlier.
+        """
         if logged := self._new_goal:
             self._new_goal, objective = None, logged.payload["goal"]["objective"]
             said = self._said(f"goal {logged.moment}", logged, [objective], objective)

@@ -1,4 +1,4 @@
-"""The shapes in which words travel: content parts, v2's mail between agents, JSON inside strings."""
+"""Decodes Codex's message formats: content parts, v2's messages between agents, and JSON inside strings."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _CIPHERTEXT = re.compile(r"gAAAAA[\w=-]+")
 
 @dataclass(frozen=True)
 class Mail:
-    """An `agent_message`."""
+    """An `agent_message`: a message from one agent to another, in v2."""
 
     type: str
     author: str
@@ -40,7 +40,7 @@ def text_of(content: str | list[Record] | None) -> str:
 
 
 def decoded(value: Any) -> Any:
-    """The JSON object that a string spells. Anything else stays as it is."""
+    """The JSON object that a string encodes. Any other value is returned unchanged."""
     try:
         return parse_json(value) if isinstance(value, str) and value.lstrip().startswith("{") else value
     except (ValueError, RecursionError):

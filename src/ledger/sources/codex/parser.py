@@ -1,4 +1,4 @@
-"""Turns the records of one thread of Codex into items."""
+"""Turns the records of one Codex thread into items."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -52,6 +52,8 @@ _NOTHING_NEW = {prefix + name for prefix, names in _BOOKKEEPING.items() for name
 
 @dataclass(frozen=True)
 class Transcript:
+    """The rollouts of one thread, and the facts that are needed to parse them."""
+
     thread: Thread
     parts: tuple[Path, ...]
     migrated: frozenset[Path]
@@ -63,6 +65,8 @@ class Transcript:
 
 
 class CodexParser:
+    """The parser of one thread. It skips copied history, and dispatches on the record's type."""
+
     def __init__(self, transcript: Transcript, define: identity.Define) -> None:
         self._transcript, self._thread, self._define = transcript, transcript.thread, define
         self._rollout: Rollout | None = None
@@ -211,7 +215,7 @@ class CodexParser:
             yield from delegation.notifications(line)
             return
         yield from self._model_replied(line)
-        # Early versions log no turns, so the last words before the next prompt are the answer.
+        # Early versions log no turns, so the last reply before the next prompt is the answer.
         if not line.turn and (text := text_of(line.payload["content"])):
             self._last_words = replace(self._answer(line.moment, line, text), holds="if last")
             yield self._last_words

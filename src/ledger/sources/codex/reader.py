@@ -1,4 +1,4 @@
-"""Recognises Codex's rollouts. One file stands for a top thread and for all below it."""
+"""The reader for Codex. One log is a top thread with all threads below it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +20,8 @@ from ledger.sources.transcript.track import Format
 
 
 class CodexReader(TranscriptReader[Transcript]):
+    """Finds Codex's sessions, and gives each thread a parser."""
+
     runtime = RUNTIME
     edition = 2
     format = Format(runtimes()[runtime], {"result.delivered": 0, "task.ended": 2}, usual_step=1)

@@ -1,4 +1,4 @@
-"""Finds and reads the file that defines a role. Both raise `Unreadable` if a file is damaged."""
+"""Finds and reads the files that define Codex roles. A damaged file raises `Unreadable`."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -50,7 +50,7 @@ def _project_folders(project: str | None) -> list[Path]:
 
 
 def files_naming(role: str, paths: Iterable[Path]) -> Iterator[Path]:
-    """A role goes by the name inside its file. Other runtimes' agent files are TOML too."""
+    """The files that define a role, by the name inside them. Other runtimes' TOML files are left out."""
     for path in filter(Path.is_file, paths):
         try:
             settings = read_toml(path)

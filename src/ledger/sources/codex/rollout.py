@@ -1,4 +1,4 @@
-"""The lines of a rollout: where each stands, and whether it is the thread's own or a copy of its parent's."""
+"""Gives the lines of a rollout their order, and tells the thread's own from copies of its parent's."""
 
 import re
 from dataclasses import dataclass, replace
@@ -15,6 +15,8 @@ MIGRATED = "migrated"
 
 @dataclass(frozen=True)
 class Line:
+    """One record of a rollout, with its place and its turn."""
+
     place: Place
     type: str
     """The record's type, followed by those of its payload and item: `event_msg/item_completed/Plan`."""
@@ -25,12 +27,12 @@ class Line:
 
     @property
     def moment(self) -> str:
-        """Stands in for the id of a record that has none."""
+        """A substitute id for a record that has none: its turn and its time."""
         return f"{self.turn}/{self.place.time}"
 
     @property
     def item(self) -> Record:
-        """What newer versions log as an item, older ones log as the event itself."""
+        """The record's item. Older versions log the same fields in the payload itself."""
         item: Record = self.payload.get("item", self.payload)
         return item
 
@@ -39,7 +41,7 @@ class Line:
 
 
 def is_migrated(path: Path) -> bool:
-    """`codex migrate-rollouts` rewrites old files in place, and numbers the items that it makes up."""
+    """Whether `codex migrate-rollouts` has rewritten this file. It numbers the items that it makes up."""
     for line, record in records(path):
         if line == 1 and lookup(record, "payload", "history_mode") != "paginated":
             return False
@@ -84,7 +86,10 @@ class Rollout:
         return self._may_be_in_copy
 
     def _continues_copy(self, record: Record) -> bool:
-        """Older forks mark no boundary, but ids tell when they were made, even if the original is gone."""
+        """Whether a record is still copied history.
+
+        Older forks mark no boundary, but ids hold their times.
+        """
         if self._boundary is not None:
             return bool(record["ordinal"] < self._boundary)
         self._has_copy |= bool(record["type"] == "session_meta")

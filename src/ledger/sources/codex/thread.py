@@ -1,4 +1,4 @@
-"""Who a thread is, as its rollout's first record says."""
+"""The identity of a Codex thread, from its rollout's first record."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,8 @@ def task_of(thread: str) -> str:
 
 @dataclass(frozen=True)
 class Thread:
+    """A Codex thread: one agent, with its parent, its names and its project."""
+
     id: str
     parent: str | None
     forked_from: str | None
@@ -30,7 +32,7 @@ class Thread:
     spawned: bool
     """Whether an agent made it. Codex also makes subagents of its own, such as reviewers."""
     began: int
-    """When this rollout of it began, in Unix milliseconds. A revert carries a thread on in a new one."""
+    """When this rollout began, in Unix milliseconds. A revert continues a thread in a new rollout."""
 
     @classmethod
     def of(cls, first: Record) -> Self:
@@ -54,7 +56,10 @@ class Thread:
 
 
 def read_thread(path: Path) -> Thread | None:
-    """Whose rollout this is. None until its first line is written; `Unreadable` if that is damaged."""
+    """The thread of a rollout.
+
+    None until its first line is written. Raises `Unreadable` if that is damaged.
+    """
     match next(read_lines(path), None):
         case None | Caveat():
             return None
@@ -65,5 +70,5 @@ def read_thread(path: Path) -> Thread | None:
                 cause = describe(error)
         case other:
             cause = other.cause if isinstance(other, Problem) else "not a session_meta"
-    # No later `session_meta` can stand in for it: that would be the copy of an ancestor's.
+    # A later `session_meta` would be a copy of an ancestor's, so it is no substitute.
     raise Unreadable(path, 1, f"{cause}; without it, the thread's own records cannot be told from copies")

@@ -1,4 +1,4 @@
-"""What Codex's tools do, and how their outputs say that a call ended."""
+"""Parses Codex's tool calls: their names, their targets and their outcomes."""
 
 import ntpath
 import posixpath
@@ -19,6 +19,8 @@ _AGENT_TOOLS = {*_RUNTIME.tools["delegate"], "wait_agent", "list_agents"}
 
 
 class Ending(NamedTuple):
+    """The outcome of a call, and who decided it."""
+
     outcome: Outcome
     decided_by: Decider | None = None
 
@@ -49,7 +51,10 @@ def full_name(tool: str, namespace: str) -> str:
 
 
 def is_agent_tool(tool: str, arguments: Any) -> bool:
-    """`wait` is the older name of `wait_agent`, and now waits for a script."""
+    """Whether a call concerns other agents.
+
+    `wait` was the name of `wait_agent`, and now waits for scripts.
+    """
     return tool in _AGENT_TOOLS or (tool == "wait" and lookup(arguments, "ids") is not None)
 
 
@@ -86,7 +91,7 @@ def ended_cell(tool: str, arguments: Any, output: Any) -> str | None:
 
 
 def ending_in_item(item: Record) -> Ending | None:
-    """From the status of an item, or of the event that older versions log in its place."""
+    """The outcome in the status of an item, or of the event that older versions log in its place."""
     match item.get("result"):
         case {"Err": _} | {"Ok": {"isError": True}} | {"isError": True}:
             return Ending("error")
@@ -96,7 +101,7 @@ def ending_in_item(item: Record) -> Ending | None:
 
 
 def ending_in_output(tool: str, output: Any) -> Ending | None:
-    """None if the output does not say, as when the command is still running."""
+    """The outcome in a call's output. None if it does not say, as when the command is still running."""
     text = text_of(output)
     if tool in (SCRIPT, "wait") and text.startswith("Script failed"):
         # A refused inner call leaves no item, only the error that ended the script.
@@ -107,7 +112,7 @@ def ending_in_output(tool: str, output: Any) -> Ending | None:
     result = decoded(text)
     if tool in _RUNTIME.effects and (isinstance(result, dict) or not text):
         return Ending("error" if lookup(result, "metadata", "exit_code") else "ok")
-    # The agent tools answer in JSON, and complain in prose.
+    # The agent tools return JSON on success, and plain text on failure.
     return Ending("error") if tool in _AGENT_TOOLS else None
 
 

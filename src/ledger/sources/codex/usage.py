@@ -1,4 +1,4 @@
-"""Tokens, once for each reply of the model."""
+"""Parses Codex's token counts, so that each reply of the model counts once."""
 
 from dataclasses import replace
 
@@ -11,6 +11,8 @@ _ADDED_BY_A_MIGRATION = ("cache_write_input_tokens", 0)
 
 
 class Usage:
+    """Turns one rollout's usage records and running totals into `TokensUsed` items."""
+
     def __init__(self) -> None:
         self.model: str | None = None
         self.model_has_replied = False
@@ -23,7 +25,10 @@ class Usage:
         yield self._used(line, record, line.payload["usage"])
 
     def running_total(self, line: Line) -> Items:
-        """All that older versions have. They repeat it, and a fork starts from the original's."""
+        """Read a running total, which is all that older versions log.
+
+        They repeat it, and a fork inherits it.
+        """
         before = self._total
         self._total = lookup(line.payload, "info", "total_token_usage") or before
         if self._total and self._total != before and self.model_has_replied and not self._itemised:

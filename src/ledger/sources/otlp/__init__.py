@@ -1,4 +1,4 @@
-"""OpenTelemetry spans, as agent frameworks emit them and as the ledger exports them."""
+"""Reads OpenTelemetry spans, as agent frameworks emit them and as the ledger exports them."""
 
 from ledger.sources.otlp.files import SpanFileReader
 

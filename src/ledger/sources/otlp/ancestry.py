@@ -1,4 +1,4 @@
-"""Works out from a span's ancestors whose work it is."""
+"""Works out from a span's ancestors which agent's task it belongs to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -38,6 +38,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Call:
+    """A tool call or an agent's span, within which other agents may run."""
+
     run: Run
     outline: Outline
     """A tool's span or, where one agent runs another directly, the outer agent's."""
@@ -49,10 +51,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Frame:
-    """What a span hands on to those below it."""
+    """The context that a span passes to its descendants: the current run, call and conversation."""
 
     run: Run
-    """The nearest agent's. Until there is one, the outermost workflow or span stands in for it."""
+    """The nearest agent's run. Until there is one, the outermost workflow or span takes its place."""
     call: Call | None = None
     conversation: str | None = None
 
@@ -67,14 +69,14 @@ def task_of_span(trace: str, span: str) -> str:
 
 
 def task_for(trace: str, outline: Outline, conversation: str | None) -> str:
-    """The turns that one agent takes in one conversation are one task."""
+    """The task of an agent's span. The turns that one agent takes in one conversation are one task."""
     if conversation and outline.is_turn and not outline.handed_to:
         return task_id("otlp", "conversation", outline.service or "", outline.name or "", conversation)
     return task_of_span(trace, outline.span)
 
 
 def enter(trace: str, above: Frame | None, outline: Outline) -> Frame:
-    """`above` is None at the top of a trace, and below a parent that is not waited for."""
+    """The frame of a span. `above` is None at the top of a trace, and below a parent that is not awaited."""
     conversation = outline.conversation or (above.conversation if above else None)
     if above is None:
         unseen = Outline(outline.parent or "", None, "other", 0, 0, cut="missing")

@@ -1,4 +1,4 @@
-"""The `ledger.*` attributes, by which an application says what its framework's spans do not."""
+"""Reads the `ledger.*` attributes, by which an application adds facts that its framework's spans lack."""
 
 from collections.abc import Callable
 from typing import Any, get_args
@@ -45,7 +45,10 @@ _STRUCTURE = ("context.choice", "effect")
 
 
 def add_declarations(step: Step, attributes: dict[str, Any]) -> None:
-    """A value that is not allowed costs only itself, and is named in the record."""
+    """Add a span's `ledger.*` attributes to its step.
+
+    An invalid value is skipped, and named in the record.
+    """
     if "ledger." not in " ".join(attributes):
         return
     for name, check in {"agent": _OF_AGENTS, "tool": _OF_TOOLS}.get(step.outline.role, {}).items():

@@ -1,4 +1,4 @@
-"""Spells a span as an OTLP request in JSON, from which `wire.decode` gives the same span again."""
+"""Encodes a span as an OTLP request in JSON, from which `wire.decode` gives the same span again."""
 
 import base64
 from typing import Any

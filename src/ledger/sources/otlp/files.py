@@ -1,4 +1,4 @@
-"""Files of spans: request bodies in protobuf or JSON, perhaps gzipped, and the Collector's JSON Lines."""
+"""Reads span files: request bodies in protobuf or JSON, perhaps gzipped, and the Collector's JSON Lines."""
 
 import gzip
 import re
@@ -21,7 +21,7 @@ _BAD_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 class SpanFileReader(Reader):
-    """What a span means depends on others, in any file. So this yields spans, and no events."""
+    """The reader for span files. It yields spans, not events: a span's meaning depends on other spans."""
 
     runtime = "otlp"
 
@@ -38,7 +38,7 @@ class SpanFileReader(Reader):
                 head = file.read(_SNIFFED_BYTES)
         except _BAD_GZIP:
             return False
-        # Every JSON file comes by here, and the pattern alone is slow to say no.
+        # Every JSON file is tested, and the pattern alone is slow to fail.
         return b'"resource' in head and bool(_JSON_REQUEST.search(head))
 
     def project(self, log: Path) -> str | None:
@@ -80,7 +80,7 @@ def _bodies(path: Path) -> Iterator[tuple[int | None, bytes]]:
 
 
 def _has_a_request_on_one_line(path: Path) -> bool:
-    """The Collector calls its JSON Lines `.json` too."""
+    """Whether the file is JSON Lines. The Collector names those `.json` too."""
     with _opened(path) as file:
         for line in filter(_JSON_REQUEST.match, iter(lambda: file.readline(MAX_EVENT_BYTES + 1), b"")):
             with suppress(ValueError, RecursionError):

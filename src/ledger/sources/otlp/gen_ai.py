@@ -1,4 +1,4 @@
-"""The GenAI conventions, as pydantic-ai and the instrumentation of OpenAI Agents follow them."""
+"""Reads spans in the GenAI conventions, as pydantic-ai and the OpenAI Agents instrumentation emit them."""
 
 from typing import Any
 
@@ -88,5 +88,5 @@ def _instructions(span: Span) -> str | None:
 
 
 def run_metadata(span: Span) -> dict[str, Any]:
-    """pydantic-ai puts it on one run's span. LangGraph repeats it on all below, so there it names no run."""
+    """A pydantic-ai run's metadata. LangGraph repeats its own on all spans below, so it names no run."""
     return mapping(span.attributes.get("metadata")) if span.scope == PYDANTIC_AI else {}

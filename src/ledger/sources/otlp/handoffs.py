@@ -1,4 +1,4 @@
-"""Joins agents that are not one below the other: across a handoff, or across a parent that came late."""
+"""Links agents whose spans are not nested: across a handoff, or across a parent that arrived late."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,9 +18,9 @@ _LONGEST_START = 50_000
 
 
 def is_handed_to(agent: Outline, known: Mapping[str, Outline], *, in_bulk: bool) -> bool | None:
-    """For a dialect that does not say. None while the spans that would show it may still come.
+    """Whether an agent is a handoff's target, in a dialect that does not say. None if it is too early.
 
-    `in_bulk` says that several spans of the trace have just come together, as an exporter sends them.
+    `in_bulk` means that several spans of the trace have just come together, as an exporter sends them.
     """
     name = slug(agent.name or "")
     calls = [each for each in known.values() if each.role == "model"]
@@ -54,7 +54,7 @@ def _before(target: Outline, spans: Iterable[Outline]) -> list[Outline]:
 
 
 def links(resolved: Mapping[str, Outline], frames: Frames) -> Iterator[Event]:
-    """All that the trace shows so far, whichever side arrived last."""
+    """Yield the spawns that the trace shows so far, whichever side arrived last."""
     agents = [each for each in resolved.values() if each.role == "agent"]
     asked: dict[tuple[str, str], list[tuple[Outline, int]]] = defaultdict(list)
     for call in resolved.values():
@@ -80,7 +80,10 @@ def links(resolved: Mapping[str, Outline], frames: Frames) -> Iterator[Event]:
 
 
 def _handoff(source: Run, target: Run, calls: list[tuple[Outline, int]]) -> Iterator[Event]:
-    """The spawn names no call, since the model's span may come later than both agents'."""
+    """Yield a handoff's events.
+
+    The spawn names no call, since the model's span may come after both agents'.
+    """
     place = header(source, "task.spawned", source.outline.end, target.outline.span)
     yield TaskSpawned(**place, child=target.task, agent=target.outline.name, via="handoff")
     for asking, number in calls:

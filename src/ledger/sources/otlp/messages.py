@@ -1,4 +1,4 @@
-"""A model's messages in their four spellings, and what an exchange of them shows."""
+"""Parses a model's messages from four formats, and extracts the facts of one model call."""
 
 import re
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ _HANDOFF_DESCRIPTION = re.compile(r"Handoff to the (.{1,256}?) agent to handle t
 
 @dataclass(frozen=True)
 class Message:
+    """One message to or from a model."""
+
     role: str
     text: str | None = None
     calls: list[tuple[str, Any]] = field(default_factory=list)
@@ -35,7 +37,7 @@ def from_gen_ai(value: Any) -> list[Message]:
 
 
 def from_flattened(messages: list[dict[str, Any]]) -> list[Message]:
-    """OpenInference's, each as its attributes without `llm.input_messages.N.`."""
+    """OpenInference's messages, each given as its attributes without `llm.input_messages.N.`."""
     return [
         Message(
             _role({"role": message.get("message.role")}),
@@ -161,7 +163,7 @@ def exchange(
 
 
 def _target(tool: str, definition: dict[str, Any]) -> str | None:
-    """A name alone would also take `transfer_to_savings(amount)` for a handoff."""
+    """The agent that a tool hands off to. By name alone, `transfer_to_savings(amount)` would be a handoff."""
     if described := _HANDOFF_DESCRIPTION.match(str(definition.get("description"))):
         return slug(described[1])
     is_bare = definition and not lookup(definition, "parameters", "properties")

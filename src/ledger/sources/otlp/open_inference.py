@@ -1,4 +1,4 @@
-"""OpenInference, as its instrumentations of OpenAI Agents and of LangGraph follow it."""
+"""Reads OpenInference spans, as its instrumentations of OpenAI Agents and of LangGraph emit them."""
 
 from typing import Any
 

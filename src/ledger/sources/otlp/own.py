@@ -12,7 +12,7 @@ SCOPE = "delegation-ledger"
 EVENTS = "ledger.events"
 """A JSON list of events. A span's other attributes only repeat or sum up what the events say."""
 NO_REASON = "(not exported)"
-"""Stands in for a required reason that did not travel."""
+"""The placeholder for a required reason that was not exported."""
 
 _STAND_INS = {"reason": NO_REASON, "instructions_state": "not_captured"}
 _PARTLY_CONTENT = {"authority", "effective", "delegable", "context", "contract"}
@@ -35,7 +35,7 @@ def events_of(span: Span) -> list[Event]:
 
 
 def contradicts(copy: Fields, original: Fields) -> bool:
-    """Either of the two may lack its content, so only what both of them state can differ."""
+    """Whether two copies of an event disagree. Either may lack its content, so only shared fields count."""
     for name in copy.keys() & original.keys() - {"source"}:  # Two machines may have read the same record.
         one, other = copy[name], original[name]
         stands_in = name in _STAND_INS and _STAND_INS[name] in (one, other)

@@ -5,13 +5,15 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 Attributes = dict[str, Any]
-"""JSON values. Bytes are spelled `{"base64": ...}`, and a number that is not finite is text."""
+"""JSON values. Bytes are encoded as `{"base64": ...}`, and a number that is not finite is text."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
 class SpanEvent:
+    """An OpenTelemetry event within a span."""
+
     name: str
     attributes: Attributes = field(default_factory=dict)
     time_ns: int = field(default=0, compare=False)
@@ -19,6 +21,8 @@ class SpanEvent:
 
 @dataclass(frozen=True)
 class Link:
+    """A link from one span to another."""
+
     trace_id: str
     span_id: str
     attributes: Attributes = field(default_factory=dict)
@@ -26,7 +30,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Span:
-    """Ids are lower-case hex. Times are Unix nanoseconds, and 0 where the sender gave none."""
+    """An OpenTelemetry span. Ids are lower-case hex. Times are Unix nanoseconds, or 0 if not given."""
 
     trace_id: str
     span_id: str

@@ -1,4 +1,4 @@
-"""What one span says, in the same terms for every dialect, before anything is known of its ancestors."""
+"""The dialect-neutral form of one span, before anything is known of its ancestors."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -8,7 +8,7 @@ Role = Literal["agent", "workflow", "tool", "model", "a2a", "other"]
 
 @dataclass
 class Outline:
-    """All that other spans may need of this one. It is kept for ever, so it holds no content."""
+    """The summary of a span that other spans may need. It is kept for ever, so it holds no content."""
 
     span: str
     parent: str | None
@@ -54,6 +54,8 @@ class Outline:
 
 @dataclass
 class Step:
+    """One span in neutral form: its outline, its other structure, and its content."""
+
     outline: Outline
     facts: dict[str, Any] = field(default_factory=dict)
     """The rest of its structure: names of tools and models, counts, and fixed words."""

@@ -1,4 +1,4 @@
-"""The events that one span gives. They rest on it and its ancestors alone, so arrival changes nothing."""
+"""Turns a span into events. They depend only on it and its ancestors, not on the order of arrival."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -46,7 +46,7 @@ def header(
 
 
 def own_events(step: Step, frame: Frame, above: Frame | None) -> Iterator[Event]:
-    """Those that no other span gives."""
+    """Yield the events that only this span gives."""
     match step.outline.role:
         case "agent":
             yield from _agent(step, frame)
@@ -62,7 +62,7 @@ def own_events(step: Step, frame: Frame, above: Frame | None) -> Iterator[Event]
 
 
 def possible_ids(run: Run, span: str) -> list[str]:
-    """Of the events in its run's task that a span may have given, whatever it said."""
+    """The ids of all events that a span may have given in its run's task, whatever it said."""
     kinds = "task.started tool.called tool.returned task.described usage.recorded result.returned task.ended"
     return [run.id("task.described", span, "model"), *(run.id(kind, span) for kind in kinds.split())]
 
@@ -75,7 +75,7 @@ def may_have_given(trace: str, span: str, entry: Mapping[str, Any]) -> bool:
 
 
 def shared_brief(step: Step, frame: Frame) -> TaskRevised | None:
-    """Where an agent's span lacks the brief, each of its model calls repeats it."""
+    """The brief in a model call, for an agent whose span lacks it. Each of its calls repeats it."""
     outline = step.outline
     if outline.role != "model" or frame.call or frame.run.outline.states_brief:
         return None
@@ -84,7 +84,7 @@ def shared_brief(step: Step, frame: Frame) -> TaskRevised | None:
 
 
 def surroundings(step: Step, frame: Frame) -> Iterator[Event]:
-    """What must be said of the task before this span's events make sense. Many spans say the same."""
+    """Yield the events of the enclosing task that no agent's span gives. Many spans yield the same."""
     run, host = frame.run, frame.run.outline
     if step.outline.role not in ("agent", "tool", "model"):
         return

@@ -1,4 +1,4 @@
-"""Reads attributes, which any sender may fill with anything."""
+"""Tolerant readers of attribute values, which a sender may fill with anything."""
 
 import json
 import re
@@ -48,5 +48,5 @@ def as_count(value: Any) -> int | None:
 
 
 def slug(agent: str) -> str:
-    """An agent's name as OpenAI Agents spells it in the name of a handoff's tool."""
+    """An agent's name as OpenAI Agents writes it in the name of a handoff's tool."""
     return re.sub(r"[^a-z0-9]", "_", agent.lower())

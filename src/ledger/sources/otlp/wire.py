@@ -25,13 +25,15 @@ _NOT_HEX = b"?"
 
 @dataclass
 class Decoded:
+    """The spans of one request, and the causes for which others were refused."""
+
     spans: list[Span] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     """One cause for each span that was left out."""
 
 
 def decode(body: bytes, *, is_json: bool) -> Decoded:
-    """Raises InvalidEvent unless the body is an ExportTraceServiceRequest. It is not compressed."""
+    """Decode an uncompressed ExportTraceServiceRequest. Raises InvalidEvent if the body is not one."""
     if not is_json:
         try:
             return _spans_of(ExportTraceServiceRequest.FromString(body))
@@ -45,7 +47,7 @@ def decode(body: bytes, *, is_json: bool) -> Decoded:
 
 
 def decode_document(document: Any) -> Decoded:
-    """The same for JSON that is already parsed. The document is used up."""
+    """Like `decode`, for JSON that is already parsed. The document is modified."""
     if not isinstance(document, dict):
         raise InvalidEvent("not an OTLP trace request in JSON: it is no object")
     request = ExportTraceServiceRequest()
@@ -58,7 +60,7 @@ def decode_document(document: Any) -> Decoded:
 
 
 def _respell(value: Any) -> None:
-    """OTLP spells ids in hex, which protobuf's parser would take for base64 without complaint."""
+    """Rewrite OTLP's JSON in place as protobuf's. Its hex ids would silently be read as base64."""
     for name, member in list(value.items() if isinstance(value, dict) else enumerate(value)):
         if isinstance(member, dict | list):
             _respell(member)

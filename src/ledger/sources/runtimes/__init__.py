@@ -32,7 +32,7 @@ EditKind = Literal["replacement", "edit_list", "search_replace", "whole_file", "
 
 
 class EditFormat(Model):
-    """How the arguments of a write say what it changed."""
+    """Where the arguments of a write tool hold the change that it makes."""
 
     kind: EditKind
     argument: str | None = None
@@ -44,7 +44,7 @@ class EditFormat(Model):
 
 
 class Runtime(Model):
-    """What is known of a runtime, whatever a particular log says."""
+    """The facts about a runtime that do not depend on any log."""
 
     name: str
     tools: dict[Effect, tuple[str, ...]] = Field(default_factory=dict)

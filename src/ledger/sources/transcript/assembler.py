@@ -26,7 +26,11 @@ from ledger.sources.transcript.track import Answer, Format, Track
 
 
 class Assembler:
-    """Takes items with `add`, and gives what needs two transcripts with `join`. Both may be called again."""
+    """Turns the items of one session into events.
+
+    `add` yields the events that one transcript determines, and `join` those that need two, such as a spawn.
+    Both may be called again as the logs grow.
+    """
 
     def __init__(self, format: Format, context: ImportContext) -> None:
         self._format, self._context = format, context
@@ -36,7 +40,10 @@ class Assembler:
         """The items of transcripts that may turn out to be no agent's work."""
         self._exclusions = exclusions.Exclusions(context.admits)
         self._titles: list[tuple[str, Item]] = []
-        """Those from outside the log. They wait until it is known where the task has been."""
+        """Titles from outside the log.
+
+        They wait until it is known whether the task entered an excluded project.
+        """
         self._started: set[str] = set()
         self._joined: set[str] = set()
 
@@ -93,7 +100,7 @@ class Assembler:
         return Track(task, self._format, self._context, stands_in=True)
 
     def join(self, patience: Patience) -> Reading:
-        """Yield what the transcripts settle together, and was not yielded before."""
+        """Yield the events that need several transcripts, and were not yielded before."""
         while self._titles:
             task, title = self._titles.pop()
             yield from () if self._exclusions.covers(task, title) else self._add(task, title)
@@ -167,13 +174,16 @@ class Assembler:
             yield from stand_ins.story(stand_in, link, self._relayed[task], mail)
 
     def _withdraw_nameless(self, link: Link, task: str) -> Reading:
-        """The stand-in had another id than the child, so its spawn goes too."""
+        """Retract the placeholder of an unnamed child.
+
+        It had another id than the child, so its spawn goes too.
+        """
         spawn = link.parent.event("task.spawned", task)
         yield from link.parent.withdraw(spawn, stand_ins.FOUND)
         yield from stand_ins.withdraw(self._stand_in(task))
 
     def _as_recorded(self, task: str) -> Track | None:
-        """A child whose transcript an earlier import had, and the runtime has since deleted."""
+        """The state of a child that an earlier import recorded, whose transcript is now deleted."""
         events = self._context.events_of(task)
         if not any(event["kind"] == "task.started" for event in events):
             return None
@@ -194,5 +204,5 @@ def _under_a_program(track: Track, family: Family) -> Reading:
 
 
 def _apart(track: Track, step: Callable[..., Reading], *arguments: Any) -> Reading:
-    """A record of an unexpected shape costs only the step that meets it."""
+    """Run one step of the join. A malformed record fails only that step."""
     return guarded(track.last.path if track.last else Path(), None, step, *arguments)

@@ -1,4 +1,4 @@
-"""Chooses the file that an agent was made from. Where there is doubt, it is none."""
+"""Chooses the file that defined an agent. In doubt, it chooses none."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,15 +13,15 @@ Agent = tuple[Definition, Authority]
 
 
 def is_here(project: str | None) -> bool:
-    """Whether the project is on this machine, so that the runtime's own search is the last word."""
+    """Whether the project is on this machine, so that the runtime's own search order is decisive."""
     return bool((folder := local_folder(project)) and os.path.isdir(folder))  # noqa: PTH112 (It never raises.)
 
 
 def imported_namesakes(paths: Iterable[Path], log: Path, project: str | None, folder: str) -> list[Path]:
-    """Of the imported files for a role, the nearest to a log that came with it from another machine.
+    """The imported files for a role that are nearest to a log from another machine.
 
-    One in another project's `folder`, such as `.claude`, only has the same name. The runtime's own has been
-    searched already.
+    A file in another project's `folder`, such as `.claude`, only shares the name, and is left out. So is one
+    in the runtime's own folder, which has been searched already.
     """
 
     def distance(path: Path) -> int:
@@ -57,6 +57,6 @@ def definition_among(
     if definition.instructions and ran_with and definition.instructions.strip() != ran_with.strip():
         yield Caveat(path, "an agent of this name ran with other instructions, so this file was not used")
         return
-    # One id and no fingerprint: the file may be edited at any time, and the first reading stands.
+    # One id and no fingerprint: the file may be edited at any time, and the first reading is kept.
     facts = {"after_the_fact": True, "definition": definition, "authority": authority}
     yield Described(record, place(path), facts=facts)

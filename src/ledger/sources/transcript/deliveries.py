@@ -1,4 +1,7 @@
-"""Matches each report that an agent got with the answer behind it. Being logged is not yet being seen."""
+"""Matches each report that an agent received with the child's answer, to give `result.delivered` events.
+
+A report in the log is not yet a delivery. It is delivered when a model call includes it.
+"""
 
 from dataclasses import replace
 
@@ -10,13 +13,13 @@ from ledger.sources.transcript.items import Item, NotUnderstood, Reported
 from ledger.sources.transcript.patience import Patience
 from ledger.sources.transcript.track import Answer, Report, Track, squeeze
 
-# A long answer may be cut on its way, so it is known by its opening.
+# A long answer may be truncated on its way, so it is matched by its beginning.
 _OPENING_LENGTH = 200
 _UNMATCHED = "an answer was reported that is not in its agent's log"
 
 
 class Deliveries:
-    """Those to one agent. A child that outlives its parent reports to the session instead."""
+    """The deliveries to one agent. A child that outlives its parent reports to the session instead."""
 
     def __init__(self, recipient: Track, family: Family, patience: Patience) -> None:
         self._recipient, self._family, self._patience = recipient, family, patience
@@ -50,7 +53,7 @@ class Deliveries:
             yield from self._unmatched(child, report)
 
     def _answer_to(self, report: Reported, child: Track) -> Answer | None:
-        """The latest answer with these words that had been given by then. A child can say the same twice."""
+        """The latest answer with the report's text that was given by then. A child can say the same twice."""
         if not report.text:
             return None
         text, answers = squeeze(report.text), child.answers
@@ -79,13 +82,16 @@ class Deliveries:
 
     def _delivery(self, report: Report, at: Item, result: str) -> ResultDelivered:
         recipient, item = self._recipient, report.item
-        if item.rank:  # Its words are where the report is, and so is the evidence of an edit.
+        if item.rank:  # Use the report's line as the source, since an edit of the text would show there.
             at = replace(at, place=replace(item.place, order=(*at.place.order, *item.rank)))
         header = recipient.header("result.delivered", at)
         return ResultDelivered(**header, result=result, revision=recipient.revision(report.under))
 
     def _unmatched(self, child: Track, report: Report) -> Reading:
-        """If the transcript breaks off, the report is its answer. If not, what arrived is unknown."""
+        """Handle a report that matches no answer.
+
+        If the child's transcript breaks off, the report becomes its answer. Otherwise the record has a gap.
+        """
         place = report.item.place
         if not child.start or not self._patience.has_run_out(place):
             yield Caveat(place.path, _UNMATCHED, place.line)

@@ -11,7 +11,10 @@ REASON = "work in a project that settings.toml excludes"
 
 
 class Exclusions:
-    """An item is judged by its place, because a parser may hold it back until after the next move."""
+    """The parts of a session that happened in excluded projects.
+
+    An item is judged by its place, because a parser may hold it back until after the next move.
+    """
 
     def __init__(self, admits: Callable[[str], bool]) -> None:
         self._admits = admits
@@ -35,7 +38,10 @@ class Exclusions:
         return is_excluded
 
     def covers(self, task: str, item: Item) -> bool:
-        """A title sums up the whole session, so it can tell of an excluded project at any later time."""
+        """Whether an item is excluded.
+
+        Titles are once the task has entered such a project: they sum it up.
+        """
         crossings = self._crossings[task]
         if task in self._wholly or (crossings and is_title(item)):
             return True

@@ -1,4 +1,4 @@
-"""Who is whose child in a session, and who is meant by a name."""
+"""Links the agents of a session to their parents, and resolves the names by which they address each other."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -18,7 +18,7 @@ class Link:
     request: Delegated
     child: str | None
     is_certain: bool = True
-    """False while only the brief's wording joins the two, and the call's result may yet name the child."""
+    """False while only the brief's text links the two, and the call's result may yet name the child."""
 
     @cached_property
     def brief(self) -> str:
@@ -26,11 +26,11 @@ class Link:
 
 
 class Family:
-    """The links between the tracks, as far as their transcripts have been read."""
+    """The parent-child links of a session, as far as its transcripts have been read."""
 
     def __init__(self, tracks: Mapping[str, Track]) -> None:
         self.tracks = dict(tracks)
-        """The assembler adds those that stand in for a missing transcript."""
+        """By task. The assembler adds placeholders for missing transcripts."""
         self.links = [
             Link(track, request, request.child)
             for track in tracks.values()
@@ -78,13 +78,13 @@ def _by_call(child: Track, start: Started, links: list[Link]) -> Link | None:
 
 
 def _by_alias(child: Track, start: Started, links: list[Link]) -> Link | None:
-    """Only where the parent's log knows the child by nothing else."""
+    """Match by alias, but only where the parent's log knows the child by nothing else."""
     named = (link for link in links if link.request.otherwise)
     return next((link for link in named if not set(link.request.aliases).isdisjoint(start.aliases)), None)
 
 
 def _by_brief(child: Track, start: Started, links: list[Link]) -> Link | None:
-    """An interrupted call's result names no child, and a running one has no result yet."""
+    """Match by the brief's text: an interrupted call's result names no child, and a running call has none."""
     if start.call or not (child.brief and child.brief.text):
         return None
     brief = squeeze(child.brief.text)
@@ -106,5 +106,5 @@ def _by_answer(child: Track, start: Started, links: list[Link]) -> Link | None:
 
 
 def is_after(one: datetime | None, other: datetime | None) -> bool:
-    """False if either is unknown."""
+    """Whether both times are known, and the first is later."""
     return bool(one and other and one > other)

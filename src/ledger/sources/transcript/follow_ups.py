@@ -1,4 +1,4 @@
-"""Matches the words that an agent received with the call that sent them. No id links the two."""
+"""Matches each message that an agent received with the call that sent it, by text. No id links the two."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -14,7 +14,7 @@ EVERYBODY = "*"
 
 
 def mail_by_recipient(family: Family) -> dict[str | None, Mail]:
-    """All that was sent and not refused, in order. Under None is what the runtime has yet to accept."""
+    """All messages that were sent and not refused, in order. Those not yet accepted are under None."""
     mail: dict[str | None, Mail] = defaultdict(list)
     for sender in family.tracks.values():
         for sent in sender.sent.values():
@@ -52,7 +52,10 @@ def _first_with(received: Instructed, mail: Mail) -> tuple[Track, Sent] | None:
 def _call_may_come(
     received: Instructed, parent: Track | None, mail: dict[str | None, Mail], patience: Patience
 ) -> bool:
-    """Files are flushed apart. Once the parent's is past this moment, it has the call or never will."""
+    """Whether the call that sent a message may still be logged.
+
+    Files are flushed independently. Once the parent's has a later record, it has the call or never will.
+    """
     is_behind = not is_after(parent.latest, received.place.time) if parent else patience.is_live
     is_expected = received.via == "message" and received.place.time and is_behind
     return bool(is_expected or _first_with(received, mail[None])) and not patience.has_run_out(received.place)

@@ -1,4 +1,4 @@
-"""Reads a session whose transcripts are files of JSON Lines, and goes on with it when they have grown."""
+"""The base reader for sessions whose transcripts are JSON Lines files. It resumes when they have grown."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -21,11 +21,14 @@ class Parser(Protocol):
     def parse(self, path: Path, line: int, record: Record) -> Items: ...
 
     def place_of_damage(self, path: Path, line: int) -> Place | None:
-        """Where an unreadable line stands in the task's order. None if it is none of the task's own."""
+        """The place of an unreadable line in the task's order. None if the line is not the task's own."""
 
 
 class Transcript(Protocol):
-    """One agent's files, and all else that their reading depends on. While it is equal, a reading goes on."""
+    """One agent's files, and all else that their reading depends on.
+
+    A reading resumes only if it is equal.
+    """
 
     @property
     def task(self) -> str: ...
@@ -39,6 +42,8 @@ T = TypeVar("T", bound=Transcript)
 
 @dataclass
 class _Followed:
+    """A transcript that is being read, with its parser and its positions in the files."""
+
     transcript: Transcript
     parser: Parser
     files: list[LineFile]
@@ -46,7 +51,7 @@ class _Followed:
 
 @dataclass
 class _Session:
-    """A reading so far."""
+    """The state of a session's reading, kept in the bookmark."""
 
     assembler: Assembler
     transcripts: dict[str, _Followed] = field(default_factory=dict)
@@ -72,14 +77,17 @@ class TranscriptReader(Reader, Generic[T]):
 
     @abstractmethod
     def transcripts(self, log: Path) -> Sequence[T]:
-        """Those of the session that this file belongs to, each parent's before its children's."""
+        """The transcripts of the session that this file belongs to, parents before children."""
 
     @abstractmethod
     def parser(self, transcript: T, seen: set[str]) -> Parser:
-        """The parsers of a session may note in `seen` which records they met, to know a replay."""
+        """A parser for one transcript.
+
+        A session's parsers may share record ids in `seen`, to skip replays.
+        """
 
     def remarks(self, transcript: T) -> Iterator[Remark]:
-        """What is to be said of a transcript before any of its records."""
+        """The problems and warnings to report before any of a transcript's records."""
         return iter(())
 
     def owners(self, log: Path) -> dict[Path, str]:
@@ -116,7 +124,7 @@ def _items(parser: Parser, file: LineFile) -> Items:
 
 
 def _with_gaps(parser: Parser, file: LineFile, items: Items) -> Items:
-    """A line that cannot be read could have been anything."""
+    """Follow each unreadable line with a gap, since it could have been anything."""
     for item in items:
         yield item
         line = item.line if isinstance(item, Problem) and item.path == file.path else None

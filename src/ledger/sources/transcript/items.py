@@ -1,7 +1,7 @@
-"""What a parser can say about a transcript, in words that fit every runtime.
+"""The items that parsers yield: what happens in a transcript, in terms that fit every runtime.
 
-Agents are named by their task's id, or by an alias that `Started` or `Delegated` gives. Records are named
-by the runtime's own ids, from which the assembler derives those of the events.
+Agents are named by their task's id, or by an alias that `Started` or `Delegated` gives. Records are named by
+the runtime's own ids, from which the assembler derives the events' ids.
 """
 
 from collections import Counter
@@ -18,7 +18,7 @@ from ledger.sources.reader import Remark
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Where a record stands: on disk, in time, and in its task's order."""
+    """The location of a record: on disk, in time, and in its task's order."""
 
     path: Path
     line: int | None = None
@@ -37,13 +37,15 @@ class Place:
 
 @dataclass(slots=True)
 class Item:
+    """The base class of all items: one thing that a record says."""
+
     record: str
     """The runtime's id for it. The same id in a later import means the same event."""
     place: Place
     settled: object = None
-    """What the source may never change again. Its hash is the event's fingerprint."""
+    """The values that the runtime never changes afterwards. Their hash is the event's fingerprint."""
     layout: str | None = field(default=None, kw_only=True)
-    """Names the runtime's rewriting of the log, if there was one. Fingerprints do not compare across it."""
+    """The name of the runtime's rewrite of the log, if any. Fingerprints of two layouts are not compared."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -54,7 +56,7 @@ class Started(Item):
     """Fields of `task.started`."""
     parent: str | None = None
     awaits_spawn: bool = False
-    """Whether the spawn, once it is found, knows the parent and the names better than the log does."""
+    """Whether to wait for the spawn, which knows the parent and the names better than this log does."""
     call: str | None = None
     """The parent's call that made this child, if the child's own files say."""
     aliases: tuple[str, ...] = ()
@@ -65,7 +67,7 @@ class Started(Item):
     lacks_brief: bool = False
     """Whether the child's log begins with a reply, so that only the parent's has its instructions."""
     housekeeping: str | None = None
-    """What it seems to be, such as a warm-up. It is left out unless it was spawned or calls a tool."""
+    """Why it seems to be the runtime's own work, such as a warm-up. Skipped unless spawned or using tools."""
     answers_a_program: bool = False
     """Whether its parent is a script, which has each answer as soon as it is returned."""
     define: "Callable[[str], Iterator[Described | Remark]] | None" = None
@@ -89,7 +91,7 @@ class Moved(Item):
 
 @dataclass(slots=True, kw_only=True)
 class Instructed(Item):
-    """Somebody puts words before the model."""
+    """The agent receives instructions, from the human or from another agent."""
 
     text: str | None
     author: Author | None
@@ -106,7 +108,7 @@ class Instructed(Item):
 
 @dataclass(slots=True, kw_only=True)
 class ModelCalled(Item):
-    """The model was given all that came before."""
+    """The model is called with everything that came before."""
 
     under: str | None = None
     """The newest instruction among that, if not simply the last one before."""
@@ -148,7 +150,7 @@ class Delegated(Item):
     child: str | None = None
     """If the log does not name it, it is found by its own files, an alias, `brief` or `answer`."""
     otherwise: str | None = None
-    """The task that stands in for a child which the log does not name, if no transcript turns up."""
+    """The id of the placeholder for a child that the log does not name, if no transcript turns up."""
     source_id: str | None = None
     aliases: tuple[str, ...] = ()
     role: str | None = None
@@ -170,17 +172,17 @@ class Delegated(Item):
 
 @dataclass(slots=True, kw_only=True)
 class Sent(Item):
-    """The call `record` sends words to another agent. A later item for that call replaces this one."""
+    """The call `record` sends a message to another agent. A later item for that call replaces this one."""
 
     to: str | None
-    """None until the runtime says who got them."""
+    """None until the runtime says who got it."""
     text: str
     failed: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
 class Reported(Item):
-    """A child's turn has ended, and word of it comes to this agent."""
+    """The agent receives a report that a child's turn has ended, usually with the answer."""
 
     child: str
     text: str | None
@@ -191,7 +193,7 @@ class Reported(Item):
     verbatim: bool = True
     """False if the runtime rewords the answer, so that only its time can identify it."""
     once: bool = False
-    """Whether this way brings each answer only once, so that the same words again are another answer."""
+    """Whether this channel brings each answer only once, so that the same text again is another answer."""
     certain: bool = True
     """False if the text need not be an answer at all."""
     arrives: Literal["with the next model call", "at once", "never"] = "with the next model call"
@@ -209,11 +211,13 @@ class Answered(Item):
     under: str | None = None
     delivery_tracked: bool = True
     holds: Literal["now", "if last", "if reported"] = "now"
-    """With "if last", it counts once it is reported or the log is idle, unless the agent goes on."""
+    """When it counts as an answer. "if last": once it is reported or the log is idle, unless more follows."""
 
 
 @dataclass(slots=True, kw_only=True)
 class TurnEnded(Item):
+    """The agent's turn ends."""
+
     status: Status
     reason: str | None = None
 
@@ -228,14 +232,14 @@ class Rewound(Item):
 
 @dataclass(slots=True, kw_only=True)
 class Forgotten(Item):
-    """The reports so far are no longer known to reach the next model call."""
+    """The reports so far may no longer reach the next model call."""
 
 
 @dataclass(slots=True, kw_only=True)
 class Misread(Item):
-    """An earlier edition made events of these kinds of the record.
+    """An earlier edition of the reader wrongly made events of these kinds from the record.
 
-    Only a runtime that rewrites its logs needs this. There, that an event is gone does not make it wrong.
+    Only a runtime that rewrites its logs needs this: there, a vanished event is not proof of a mistake.
     """
 
     kinds: tuple[str, ...]
@@ -243,6 +247,8 @@ class Misread(Item):
 
 @dataclass(slots=True, kw_only=True)
 class TokensUsed(Item):
+    """The token counts of a model call or a turn."""
+
     facts: Mapping[str, Any]
     """Fields of `usage.recorded`."""
     final: bool = True
@@ -253,7 +259,7 @@ class TokensUsed(Item):
 
 @dataclass(slots=True, kw_only=True)
 class NotUnderstood(Item):
-    """A record that could have been an instruction, a spawn or a delivery."""
+    """An unreadable or unknown record that could have been an instruction, a spawn or a delivery."""
 
     reason: str
     anywhere: bool = False
@@ -267,7 +273,7 @@ class Relayed:
     task: str
     item: Item
     only_witness: bool = False
-    """Whether the other's own transcript never has it. If not, it counts only where that one is missing."""
+    """Whether the other's own transcript never has it. Otherwise it counts only if that one is missing."""
 
 
 Items = Iterator[Item | Relayed | Remark]
@@ -279,7 +285,7 @@ def questions_and_answers(pairs: Iterable[tuple[object, object]]) -> str:
 
 
 class CallIds:
-    """Tells apart the calls of a model that uses an id more than once."""
+    """Makes call ids unique, since a model may use one id more than once."""
 
     def __init__(self) -> None:
         self._uses: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Decides when silence counts: a record that has not come by then is taken to be missing."""
+"""The idle timeout, after which a record that has not come is taken to be missing."""
 
 from datetime import UTC, datetime
 
@@ -8,10 +8,12 @@ _NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 class Patience:
+    """Decides whether to stop waiting for what should follow a record, and remembers the oldest wait."""
+
     def __init__(self, idle_before: datetime | None) -> None:
         self._idle_before = idle_before
         self.waiting_since: datetime | None = None
-        """The oldest moment that was asked about and is still too recent."""
+        """The time of the oldest record that is still waiting."""
 
     @property
     def is_live(self) -> bool:
@@ -19,7 +21,7 @@ class Patience:
         return self._idle_before is None
 
     def has_run_out(self, place: Place) -> bool:
-        """A record without a time is waited for until the user says to settle."""
+        """Whether the wait after this place is over. A record without a time waits for `--settle`."""
         time = place.time or _NEVER
         if self._idle_before and time < self._idle_before:
             return True

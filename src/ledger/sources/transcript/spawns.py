@@ -12,7 +12,7 @@ from ledger.sources.transcript.track import Track
 
 
 def start(track: Track, started: Started, family: Family, patience: Patience) -> Reading:
-    """Yield nothing while the spawn, which knows the parent better, may still be logged."""
+    """Yield `task.started`, unless the spawn, which knows the parent better, may still be logged."""
     link, facts, parent = family.link_of.get(track.task), dict(started.facts), started.parent
     if started.awaits_spawn:
         if (
@@ -33,7 +33,11 @@ def start(track: Track, started: Started, family: Family, patience: Patience) ->
 
 
 def _spawn_may_come(started: Started, family: Family, patience: Patience) -> bool:
-    """Files are flushed apart. Once the parent's is past the child's start, it has the call or never will."""
+    """Whether the spawn may still be logged.
+
+    Files are flushed independently. Once the parent's is past the child's start, it has the call or never
+    will.
+    """
     if not (parent := family.tracks.get(started.parent or "")):
         return patience.is_live
     return bool(started.call) or not is_after(parent.latest, started.place.time)
@@ -52,7 +56,7 @@ def brief(track: Track, family: Family) -> Reading:
 
 
 def spawn(link: Link, child: str, started: Started | None) -> Reading:
-    """What the parent asked for, and what the child's own files add to that."""
+    """Yield `task.spawned`: what the parent asked for, and what the child's own files add."""
     parent, request = link.parent, link.request
     facts = {**request.facts, **(started.spawn_facts if started else {})}
     context = request.context

@@ -1,6 +1,6 @@
-"""Stands in for a child whose transcript is missing, with what the parent's says of it.
+"""Placeholders for children whose transcripts are missing, built from what their parents' say.
 
-These events have ids of their own. If the transcript turns up after all, they are retracted.
+Their events have ids of their own, and are retracted if the transcript turns up after all.
 """
 
 from collections.abc import Iterable
@@ -40,7 +40,7 @@ def started(link: Link) -> Started:
 
 
 def story(track: Track, link: Link, relayed: Iterable[Item], mail: Mail) -> Reading:
-    """Its brief, its follow-ups and its calls. Its answers come with the reports."""
+    """Yield a placeholder's brief, follow-ups and calls. Its answers come with the reports."""
     request = link.request
     brief = Instructed("brief", request.place, text=request.received_brief or request.brief, author="agent")
     yield track.revised(brief, call=link.parent.event("tool.called", request.call) if request.call else None)
@@ -69,27 +69,27 @@ def answer(track: Track, report: Reported, known: Answer | None) -> Reading:
 
 
 def complete(child: Track, report: Reported) -> tuple[Track, Reported]:
-    """A stand-in for the end of a transcript that breaks off, and the report as its last record."""
+    """A placeholder for the end of a transcript that breaks off, and the report as its last record."""
     order = (*(child.last.order if child.last else ())[:5], _LATER)
     ending = Track(child.task, child.format, child.context, stands_in=True)
     return ending, replace(report, place=replace(report.place, order=order))
 
 
 def withdraw_answer(child: Track, report: Reported) -> Reading:
-    """Undo what `complete` led to."""
+    """Retract the events that came from `complete`."""
     ending, _ = complete(child, report)
     for kind in ("result.returned", "task.ended"):
         yield from child.withdraw(ending.event(kind, report.record), FOUND)
 
 
 def is_recorded(track: Track) -> bool:
-    """Whether the ledger has this stand-in, and it has not been retracted."""
+    """Whether the ledger has this placeholder, and it has not been retracted."""
     start = track.event("task.started", "")
     return bool(track.context.recorded(start)) and not track.context.recorded(track.retraction(start))
 
 
 def withdraw(track: Track) -> Reading:
-    """Retract a stand-in. Its start goes last, so that the next import finishes an interrupted withdrawal."""
+    """Retract a placeholder. Its start goes last, so that the next import can finish an interrupted run."""
     start = track.event("task.started", "")
     events = [event["id"] for event in track.context.events_of(track.task)] if is_recorded(track) else []
     if start in events:  # If not, another import has just replaced it.

@@ -1,4 +1,4 @@
-"""Turns one agent's items into events. What needs another agent's side is kept for the assembler."""
+"""Turns one agent's items into events, and keeps the items that the assembler must match with others."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -44,28 +44,28 @@ from ledger.sources.transcript.items import (
 )
 
 _STAND_IN = "relayed "
-"""Begins the records of a track that stands in for a missing transcript, which keeps their ids apart."""
+"""The prefix of a placeholder's records, which keeps its ids apart from those of the real transcript."""
 
 
 def squeeze(text: str) -> str:
-    """Text without the differences in white space that passing it on makes."""
+    """Text with each run of whitespace as one space, since runtimes reflow text that they pass on."""
     return " ".join(text.split())
 
 
 @dataclass(frozen=True)
 class Format:
-    """What the assembler must know of a runtime's logs."""
+    """What the assembler must know about a runtime's log format."""
 
     runtime: Runtime
     steps: Mapping[str, int]
     """The order of the events that one record gives, by kind."""
     usual_step: int | None = None
-    """That of every other kind. None if places say it all."""
+    """The step of every other kind. None if places alone give the order."""
 
 
 @dataclass
 class Answer:
-    """An answer that a report may bring."""
+    """An answer of an agent, which a report to its parent may match."""
 
     result: str
     text: str
@@ -82,6 +82,8 @@ class Answer:
 
 @dataclass
 class Report:
+    """A report that an agent received, and when its model first saw it."""
+
     item: Reported
     seen: Place | None = None
     """The first model call that included it."""
@@ -89,7 +91,7 @@ class Report:
 
 
 class Track:
-    """One agent's side of a session."""
+    """The state of one agent in a session: its start, answers, reports and open requests."""
 
     def __init__(self, task: str, format: Format, context: ImportContext, *, stands_in: bool = False) -> None:
         self.task, self.format, self.context = task, format, context
@@ -98,7 +100,7 @@ class Track:
         self.start: Started | None = None
         self.brief: Instructed | None = None
         self.follow_ups: list[Instructed] = []
-        """Those whose call is still to be found."""
+        """The instructions whose sending call is still to be found."""
         self.delegations: dict[str, Delegated] = {}
         self.sent: dict[str, Sent] = {}
         self.answers: list[Answer] = []
@@ -140,7 +142,7 @@ class Track:
             yield from self._events(item)
 
     def _set_aside(self, item: Item) -> bool:
-        """Keep an item that gives no event until it is joined with another track's."""
+        """Keep an item that gives no event until it is matched with another agent's."""
         match item:
             case Started():
                 self.start = item
@@ -228,7 +230,7 @@ class Track:
         return self.event("task.revised", record) if record else None
 
     def gap(self, item: NotUnderstood) -> SourceDamaged:
-        """A record that was not understood has no id of its own, so its place must do."""
+        """The `source.damaged` event for a record that was not understood. Its id comes from its place."""
         place, order = item.place, None if item.anywhere else (*item.place.order, 0)
         return SourceDamaged(
             task=self.task,
@@ -301,7 +303,7 @@ class Track:
         return TaskEnded(**self.header("task.ended", item), status=item.status, reason=item.reason)
 
     def _drop_open_answer(self, successor: Item) -> Reading:
-        """The agent went on, so what an idle log ended in was no answer after all."""
+        """Retract a provisional answer if the agent continued after it."""
         answer = self._open_answer
         if not (answer and answer.item) or (isinstance(successor, Returned) and successor.outcome == "ok"):
             return
@@ -328,7 +330,7 @@ class Track:
 
     @property
     def open_since(self) -> Place | None:
-        """The place of a last reply that nothing has closed."""
+        """The place of a last reply whose turn has not ended."""
         if (answer := self._open_answer) and answer.item and not answer.recorded:
             return answer.item.place
         return next((item.place for item in self._open_usage.values()), None)

@@ -1,4 +1,4 @@
-"""Judges a record of a type that its parser does not know."""
+"""Handles records of types that a parser does not know."""
 
 from ledger.sources.reader import Unrecognised
 from ledger.sources.transcript.items import Items, NotUnderstood, Place
@@ -19,7 +19,7 @@ _DEEPEST = 3
 
 
 def unknown_record(record_type: str, record: object, place: Place) -> Items:
-    """One without words can be no instruction, spawn or delivery, and is only counted."""
+    """Count an unknown record. If it holds text, it could be an instruction or a delivery, and is a gap."""
     yield Unrecognised(record_type)
     if _holds_words(record, _DEEPEST):
         yield NotUnderstood("", place, reason=f"a record of the unknown type {record_type}")

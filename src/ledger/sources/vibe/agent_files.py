@@ -43,7 +43,7 @@ def define(
 
 
 def own_agent_files(role: str, session: Path, project: str | None) -> Iterator[Path]:
-    """The file that Vibe takes for a role, if there is one. It hides its namesakes in later folders."""
+    """The file that Vibe takes for a role, if there is one. It hides files of that name in later folders."""
     name = f"{role}.toml"
     try:
         folders = _agent_folders(_vibe_home(session), local_folder(project))
@@ -76,7 +76,7 @@ def _agent_folders(vibe_home: Path | None, project: Path | None) -> list[Path]:
 
 
 def _holds(folder: Path, name: str) -> bool:
-    """Both come from a log, which may have been written on another machine or by another user."""
+    """Whether the folder has this file. Both come from a log, so they may be invalid or inaccessible here."""
     try:
         return "/" not in name and (folder / name).is_file()
     except OSError:

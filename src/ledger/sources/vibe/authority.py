@@ -1,4 +1,4 @@
-"""Vibe's two ways of stating a boundary: an agent's settings, and a parent's policy ceiling."""
+"""Converts Vibe's agent settings and policy ceilings to authorities."""
 
 import re
 from collections.abc import Iterable
@@ -53,7 +53,7 @@ def ceiling_authority(ceiling: Record, basis: Basis) -> Authority:
 
 
 def tool_patterns(settings: Record) -> tuple[list[str], list[str]]:
-    """The enabled and the disabled. Vibe still honours `base_disabled`, an older name for the latter."""
+    """The enabled and the disabled patterns. Vibe still honours `base_disabled`, an older key."""
     disabled = _patterns(settings.get("disabled_tools")) + _patterns(settings.get("base_disabled"))
     return _patterns(settings.get("enabled_tools")), disabled
 
@@ -82,7 +82,10 @@ def _tools(patterns: list[str]) -> tuple[str, ...]:
 
 
 def _spell_out(pattern: str) -> list[str]:
-    """An authority knows only `*`. Any richer pattern becomes the built-in tools that it matches."""
+    """A pattern as an authority can hold it.
+
+    One with more than `*` expands to the matching built-in tools.
+    """
     if pattern.startswith("re:") or "?" in pattern or "[" in pattern:
         return matching(pattern, FACTS.effects)
     return [pattern.lower()] if pattern else []

@@ -1,4 +1,4 @@
-"""What Vibe 3.0.3 makes of an agent file."""
+"""The check of Vibe's agent files, as Vibe 3.0.3 loads them."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -105,7 +105,7 @@ def _authority(settings: Record, subagent: bool) -> Authority:
 
 
 def _permission(settings: Record, tool: str, subagent: bool) -> Permission | None:
-    """A subagent's `never` is final. A mode's yields to an allowlist, and to bypassing permissions."""
+    """A tool's permission. A subagent's `never` is final; a mode's yields to an allowlist or a bypass."""
     permission = lookup(settings, "tools", tool, "permission")
     if not subagent and settings.get("bypass_tool_permissions") is True:
         return "always"
@@ -144,7 +144,7 @@ def _keys(settings: Record, subagent: bool) -> Iterator[Finding]:
 
 
 def _tool_tables(settings: Record) -> Iterator[Finding]:
-    """Only built-in tools are checked: any other may have settings of its own."""
+    """Check the `[tools.NAME]` tables of built-in tools. Any other tool may have settings of its own."""
     for tool in _MODE_TOOLS:
         table = lookup(settings, "tools", tool)
         if table is None:

@@ -1,4 +1,4 @@
-"""Vibe's hooks. Only `post_tool` can speak to the model, by adding to a tool's output."""
+"""Vibe's hooks. Only `post_tool` can pass a note to the model, by adding to a tool's output."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +15,8 @@ from ledger.sources.vibe.unified.store import load_session
 
 
 class VibeHooks(Hooks):
+    """Vibe's hook support, in `hooks.toml`."""
+
     wanted = (
         Hook("post_tool", "note", cue="self.wait"),
         Hook("post_tool", "capture", matcher="agents.spawn"),
@@ -72,7 +74,10 @@ def _as_installed(hook: Record) -> Installed:
 
 
 def _children(folder: Path) -> dict[str, str]:
-    """Session ids by name. A rewind removes a spawn from the history, and a new one is only there."""
+    """The children's session ids by name.
+
+    A rewound spawn is only registered; a new one only in the history.
+    """
     session = load_session(folder)
     registered = lookup(session.runtime, "subagents", "children") or {}
     spawns = (entry.record.get("detail") or {} for entry in session.history.entries.values())

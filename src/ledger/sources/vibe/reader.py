@@ -1,4 +1,4 @@
-"""Recognises Vibe's two layouts, and hands each log to the code that knows it."""
+"""The reader for Vibe."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,6 +17,8 @@ from ledger.sources.vibe.unified import UnifiedStore
 
 
 class VibeReader(Reader):
+    """Recognises Vibe's two layouts, and passes each log to `UnifiedStore` or `LegacyLogs`."""
+
     runtime = RUNTIME
     edition = 2
     hooks = VibeHooks()
@@ -46,10 +48,13 @@ class VibeReader(Reader):
         return self._layout(log).files(log)
 
     def owners(self, log: Path) -> dict[Path, str]:
-        """A child's reading also depends on its parent's files, which are the parent's originals."""
+        """The session's own files.
+
+        A child also depends on its parent's, but those are the parent's originals.
+        """
         try:
             task, _ = self._layout(log).read(log.absolute())
-        except (Unreadable, *SHAPE_ERRORS):  # The reading has said why.
+        except (Unreadable, *SHAPE_ERRORS):  # `read` has reported the cause.
             return {}
         return {path: task for path in self.files(log) if path.is_relative_to(log.parent)}
 
@@ -65,7 +70,7 @@ class VibeReader(Reader):
         patience = Patience(self.context.idle_before)
         yield from assembler.add(*self._layout(log).read(log))
         yield from assembler.join(patience)
-        # Vibe rewrites its files, so there is no place to go on from.
+        # Vibe rewrites its files, so a reading cannot be resumed.
         yield Bookmark(None, patience.waiting_since, whole=not assembler.has_left_out)
 
     def _layout(self, log: Path) -> UnifiedStore | LegacyLogs:

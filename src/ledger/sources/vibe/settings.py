@@ -1,4 +1,4 @@
-"""What Vibe's settings say about the places of its logs and agent files."""
+"""Reads from Vibe's settings where its logs and agent files are."""
 
 import os
 from collections.abc import Mapping

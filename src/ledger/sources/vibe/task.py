@@ -1,4 +1,4 @@
-"""What all of Vibe's logs share: the ids of its sessions, and how it builds a child."""
+"""What both of Vibe's layouts share: task ids, and the context of a child."""
 
 from ledger.events import Context, ids
 

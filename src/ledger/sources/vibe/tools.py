@@ -1,4 +1,4 @@
-"""What Vibe's tools are called, and what the human says through them."""
+"""The names of Vibe's tools, and the human's answers to its question tool."""
 
 from collections.abc import Iterable
 
@@ -27,7 +27,7 @@ _MODEL_NAMES = {
 
 
 def model_name(tool: object) -> str:
-    """The store qualifies some names that the model and the agent files do not."""
+    """A tool's name as the model and the agent files know it. The store adds a prefix to some."""
     name = as_name(tool) or UNNAMED
     return _MODEL_NAMES.get(name, name)
 

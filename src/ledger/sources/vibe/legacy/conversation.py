@@ -1,4 +1,4 @@
-"""Turns a transcript's messages into items."""
+"""Turns the messages of a Vibe 2.x session into items."""
 
 import ast
 import re
@@ -27,11 +27,13 @@ from ledger.sources.vibe.tools import QUESTION, answers_as_text, model_name
 
 _SHELL_COMMAND = re.compile(r"Manual `!` command result from the user\.[^`]*Command: `(.*?)`\n", re.S)
 _ANSWERS = re.compile(r"answers: (\[.*\])\n")
-# Early releases put this in the model's mouth between a cancelled call and the next user message.
+# Early releases insert this assistant message between a cancelled call and the next user message.
 _FILLER = "Understood."
 
 
 class Conversation:
+    """The parser of one session's `messages.jsonl`."""
+
     def __init__(
         self,
         session: Transcript,
@@ -52,7 +54,7 @@ class Conversation:
         self._calls: dict[str, Called | None] = {}
         """By the model's id. None for a call that was copied."""
         self._reports = 0
-        """How many wait for the next model call."""
+        """How many reports wait for the next model call."""
         self._just_cancelled = False
 
     def read(self) -> Items:
@@ -165,7 +167,7 @@ class Conversation:
 
 
 def _parse_arguments(raw: str | None) -> object:
-    """A model can send arguments that are no JSON, and its call still counts."""
+    """A call's arguments as JSON or, if the model sent invalid JSON, as text."""
     try:
         return parse_json(raw) if raw else None
     except (ValueError, RecursionError):

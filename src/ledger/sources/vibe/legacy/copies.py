@@ -11,7 +11,7 @@ from ledger.sources.vibe.legacy.transcript import MESSAGES, Transcript
 
 
 class Copies:
-    """A copy keeps its messages' ids. Early releases leave no other link to the original."""
+    """Finds a session's originals by message id, which a copy keeps. Early releases leave no other link."""
 
     def __init__(self) -> None:
         self._by_first_message = cache(_by_first_message)

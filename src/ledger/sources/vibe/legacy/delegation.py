@@ -1,4 +1,4 @@
-"""What a parent's `task` call says about the child."""
+"""The items that a parent's `task` call gives about the child, in Vibe 2.x."""
 
 from dataclasses import replace
 
@@ -27,6 +27,8 @@ _DEFAULT_AGENT = "explore"
 
 
 class Delegation:
+    """One call of the `task` tool, and the child that it made."""
+
     def __init__(self, parent: Transcript, given_id: str, call: Called) -> None:
         self._parent, self._call = parent, call
         link = parent.children.get(given_id)
@@ -51,7 +53,7 @@ class Delegation:
         )
 
     def unlogged_start(self) -> Items:
-        """Stand in for the log of a child that has none."""
+        """Yield the start and the brief of a child that has no log."""
         parent, call = self._parent, self._call
         facts = {"runtime": RUNTIME, "agent": self.agent, "role": self.agent, **parent.surroundings}
         yield self.of_child(Started(BRIEF, replace(call.place, order=(0,)), facts=facts, parent=parent.task))
@@ -61,7 +63,7 @@ class Delegation:
         )
 
     def reported(self, report: Report, place: Place) -> Items:
-        """These items have no fingerprints: the call's result has the one for this line."""
+        """Yield the child's answer and end. They have no fingerprints: the call's result covers this line."""
         place = replace(place, order=AFTER_ALL_MESSAGES)
         if report.text:
             yield self.of_child(

@@ -1,4 +1,4 @@
-"""Turns one 2.x session into items: who it is, then what was said."""
+"""Finds Vibe 2.x sessions, and turns each into items: its identity, then its conversation."""
 
 import re
 from collections.abc import Sequence
@@ -31,6 +31,8 @@ _SESSION_FOLDER = re.compile(r".+_\d{8}_\d{6}_[0-9a-f]{8}")
 
 
 class LegacyLogs:
+    """The part of `VibeReader` that handles the 2.x layout."""
+
     def __init__(self, agent_files: Sequence[Path]) -> None:
         self._agent_files = agent_files
         self._copies = Copies()
@@ -38,7 +40,7 @@ class LegacyLogs:
 
     @staticmethod
     def is_log(path: Path) -> bool:
-        """A session whose meta.json is damaged is still known by its folder's name."""
+        """Whether this is a session's messages file. With a damaged meta.json, the folder's name decides."""
         if path.name != MESSAGES:
             return False
         try:
@@ -51,7 +53,7 @@ class LegacyLogs:
 
     @staticmethod
     def files(log: Path) -> list[Path]:
-        """A child's report is in its parent's messages, and its name in the parent's meta.json."""
+        """A session's files, and for a child its parent's too, which hold its report and its name."""
         folders = [log.parent, log.parents[2]] if log.parent.parent.name == "agents" else [log.parent]
         return [folder / name for folder in folders for name in (MESSAGES, META)]
 
@@ -146,7 +148,7 @@ def _started(
 
 
 def _model(session: Transcript) -> str | None:
-    """The active model is an alias. Early releases list the models, and late ones key them."""
+    """The model's name behind the active alias. Early releases have a list of models, late ones a table."""
     alias, models = (lookup(session.meta, "config", key) for key in ("active_model", "models"))
     listed = models.values() if isinstance(models, dict) else models or ()
     return as_name(
@@ -160,7 +162,7 @@ def _is_answer(line: Line) -> bool:
 
 
 def _usage(child: Transcript) -> Items:
-    """The statistics are running totals. Only a child's ever become final."""
+    """Yield a finished child's tokens. The statistics are running totals, and only a child's become final."""
     if (stats := child.meta.get("stats")) and len(child.lines) == child.meta.get("total_messages"):
         facts = {
             "model": _model(child),
@@ -172,7 +174,7 @@ def _usage(child: Transcript) -> Items:
 
 
 def _unreported_answer(child: Transcript, last: Line) -> Items:
-    """With the parent's record gone, the child's last words are all that is left of its report."""
+    """Yield the child's last reply as its answer, when the parent's record of the report is gone."""
     place = Place(last.place.path, last.place.line, order=AFTER_ALL_MESSAGES)
     yield Answered(END, place.then(1), text=last.text, under=BRIEF, delivery_tracked=False)
     yield TurnEnded(END, place.then(2), status="completed")

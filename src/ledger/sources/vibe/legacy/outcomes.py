@@ -1,4 +1,4 @@
-"""Reads how a call ended. Vibe 2.x says so only in the words that it gives the model."""
+"""Parses the outcome of a call. Vibe 2.x states it only in the text that it gives the model."""
 
 import re
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _FAILURE = re.compile(r"\n?\[Subagent error: (.*)\]\s*$", re.DOTALL)
 
 @dataclass(frozen=True)
 class Report:
-    """What the `task` tool hands back: all that the child said, joined."""
+    """The result of the `task` tool: all of the child's replies, joined."""
 
     text: str
     complete: bool
@@ -32,7 +32,10 @@ class Report:
 
 
 def outcome_of(result: Line, *, withheld: bool) -> tuple[Outcome, Decider | None]:
-    """`withheld` says that the parent has the tool and this child does not."""
+    """A call's outcome, and who decided it.
+
+    `withheld` means that the parent has the tool, but not the child.
+    """
     if withheld and "Unknown tool" in result.text:
         return "denied", "policy"
     if isinstance(details := result.record.get("tool_result"), dict):

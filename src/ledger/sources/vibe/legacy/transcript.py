@@ -1,4 +1,4 @@
-"""One session's two files, as they stand on disk."""
+"""Loads the two files of a Vibe 2.x session."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +17,8 @@ META = "meta.json"
 
 @dataclass(frozen=True)
 class Line:
+    """One message in `messages.jsonl`."""
+
     record: Record
     id: str
     place: Place
@@ -31,6 +33,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Transcript:
+    """A session's `meta.json` and messages."""
+
     folder: Path
     id: str
     meta: Record
@@ -87,7 +91,7 @@ class Transcript:
 
     @cached_property
     def rewound_children(self) -> list[str]:
-        """A rewind cuts the file without a mark. Its only trace is a child whose call is gone."""
+        """The children whose call is gone. That is the only trace of a rewind, which cuts the file."""
         if len(self.lines) != self.meta.get("total_messages"):
             return []  # The two files are not from the same moment, or a line is damaged.
         batches = (line.record.get("tool_calls") for line in self.lines)
@@ -97,10 +101,11 @@ class Transcript:
 
 
 def _saved_at(meta: Record) -> int:
-    """Messages have no times, and after a rewind new ones take the places of old ones.
+    """The time of the last save, in Unix milliseconds, with which the messages' order begins.
 
-    So the order begins with the time of the last save. An event keeps the order of its first import,
-    which puts whatever was written later behind it. Releases whose times have no zone cannot rewind.
+    Messages have no times, and after a rewind new ones take the places of old ones. An event keeps the order
+    of its first import, so whatever is written later sorts behind it. Releases whose times have no zone
+    cannot rewind.
     """
     saved = as_time(meta.get("end_time"))
     return max(0, int(saved.timestamp() * 1000)) if saved else 0

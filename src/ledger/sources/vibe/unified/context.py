@@ -10,13 +10,15 @@ from ledger.sources.vibe.unified.history import join_text, text_parts
 
 @dataclass(frozen=True)
 class Call:
+    """A tool call in a model's reply."""
+
     id: str
     name: str
     arguments: Any = field(compare=False)
 
     @classmethod
     def parse(cls, part: Record) -> Self:
-        """The journal's replies and the context spell the same raw arguments differently."""
+        """Read a call. The journal and the context store the raw arguments under different keys."""
         raw = part["arguments_json"] if "arguments_json" in part else part["arguments"]["raw"]
         try:
             arguments = parse_json(raw)
@@ -27,7 +29,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Message:
-    """Equal messages are the same message, whether the snapshot or the journal holds it."""
+    """One message in the context. The snapshot's and the journal's copies of it compare equal."""
 
     role: str
     parts: tuple[str, ...]
@@ -61,6 +63,8 @@ class Message:
 
 @dataclass
 class ModelContext:
+    """The model's messages since the session's start or a compaction."""
+
     compaction: str | None
     """The history entry of the compaction that this context began with."""
     messages: list[Message | None] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Walks the model's context for what the history lacks: deliveries, programs and refused calls.
+"""Reads from the model's context what the history lacks: deliveries, programs and refused calls.
 
 The context has no times. Each of its events is placed after the newest history entry that the context has
 reached by then: a user's message that it repeats, or the effect of one of its calls.
@@ -34,6 +34,8 @@ class Origin:
 
 
 class Dialogue:
+    """Turns all of a session's model contexts into items, and finds the call behind each effect."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self.origins: dict[str, Origin] = {}
@@ -45,6 +47,8 @@ class Dialogue:
 
 
 class _Walk:
+    """One pass over the messages of one context."""
+
     def __init__(self, session: Session, context: ModelContext, origins: dict[str, Origin]) -> None:
         self._folder = session.folder
         self._entries = session.history.entries
@@ -60,7 +64,7 @@ class _Walk:
         self._in_copy = not compaction and any(entry.is_copy for entry in self._entries.values())
 
         self._notices = 0
-        """How many wait for the next model call."""
+        """How many notifications wait for the next model call."""
         self._without_effect: dict[str, tuple[Call, Place]] = {}
 
     def read(self) -> Items:
@@ -78,7 +82,7 @@ class _Walk:
         return Forgotten("", Place(self._folder))
 
     def _after_summary(self) -> int:
-        """Up to its summary, a compacted context only quotes old instructions."""
+        """The index after the compaction's summary. Before it, the context only quotes old instructions."""
         summaries = (
             n for n, each in enumerate(self._messages, 1) if each and "<compaction_summary>" in each.text
         )
@@ -102,7 +106,10 @@ class _Walk:
             yield from unknown_record(f"context message from {message.role}", {"text": message.text}, place)
 
     def _instruction_in(self, message: Message) -> Entry | None:
-        """Messages from a parent or from `vibe -p` carry no id, but come in the history's order."""
+        """The history entry of a user message.
+
+        Those from a parent or `vibe -p` have no id, and match by text.
+        """
         if message.entry_id:
             entry = self._entries.get(message.entry_id)
         else:
@@ -126,7 +133,7 @@ class _Walk:
             )
 
     def _model_called(self, position: int, reply: Message) -> Items:
-        """A reply proves a model call with everything before it, even a message sent after the notice."""
+        """Yield the model call that a reply proves. It included everything before the reply."""
         self._notices, place = 0, _place(reply, self._reached, position)
         yield ModelCalled("", place, under=self._revision) if self._revision else self._forget()
 
@@ -179,7 +186,7 @@ class _Walk:
         yield Returned(
             record,
             _place(result, self._reached, position),
-            [outcome],  # A compaction may abridge the text, so only the outcome is settled.
+            [outcome],  # A compaction may shorten the text, so only the outcome is fingerprinted.
             call=record,
             outcome=outcome,
             output=None if result.failed else result.text,

@@ -86,7 +86,7 @@ def _revised(entry: Entry, lineage: Lineage | None) -> Items:
 
 
 def _is_scheduled(message: Record) -> bool:
-    """The model wrote such a prompt. Only what the interface is to show marks it."""
+    """Whether a prompt came from a schedule. The model wrote it, and only its display content is marked."""
     parts = (lookup(part, "_meta", "vibe.userDisplayContent") for part in message["content"])
     shown = (lookup(each, "content") or () for each in (message.get("userDisplayContent"), *parts))
     return any(lookup(block, "type") == "vibe.scheduled_loop" for blocks in shown for block in blocks)

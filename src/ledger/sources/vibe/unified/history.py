@@ -14,7 +14,7 @@ START: Key = (0, 0)
 
 
 class Phase(IntEnum):
-    """What follows one key, in order."""
+    """The order of the events that share one key."""
 
     ENTRY = 1
     CONTEXT = 2
@@ -31,6 +31,8 @@ def join_text(parts: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Entry:
+    """One entry of the history: a message, an effect (a tool call) or a checkpoint."""
+
     record: Record
     path: Path
     line: int
@@ -47,7 +49,7 @@ class Entry:
 
     @property
     def is_copy(self) -> bool:
-        """Whether a fork brought it along from another session."""
+        """Whether a fork copied it from another session."""
         return self.id.startswith("imported-")
 
     @property
@@ -56,7 +58,10 @@ class Entry:
 
     @property
     def is_compaction(self) -> bool:
-        """A compaction that is running, or has failed, has no summary and has dropped nothing."""
+        """Whether this is a finished compaction.
+
+        A running or failed one has no summary, and dropped nothing.
+        """
         details = self.record.get("details")
         summarised = isinstance(details, dict) and details.get("summaryLength") is not None
         return self.record.get("kind") == "compaction" and summarised

@@ -1,4 +1,4 @@
-"""Says who a session is: its start, its definition and its authority."""
+"""Builds the items that describe a Vibe session: its start, its definition and its authority."""
 
 import hashlib
 import json
@@ -66,14 +66,17 @@ def _started(session: Session, lineage: Lineage | None, meta: object, place: Pla
 
 
 def _moves(session: Session) -> Items:
-    """Vibe can move a session to another worktree. These come first, to judge all other items by."""
+    """Yield the session's moves to other worktrees. They come first, since exclusions depend on them."""
     for entry in session.history.entries.values():
         if entry.record.get("kind") == "relocation":
             yield Moved("", entry.place, folder=entry.record["details"]["cwd"])
 
 
 def _delegable(session: Session, place: Place) -> Items:
-    """The ceiling follows the session's mode, so each that an import finds is an event, newest last."""
+    """Yield the policy ceiling.
+
+    It follows the session's mode, so each one that an import finds is an event.
+    """
     if ceiling := _ceiling(session):
         authority = ceiling_authority(ceiling, "observed")
         record = f"ceiling {ids.digest(authority.model_dump())}"
@@ -107,7 +110,7 @@ def _ceiling(session: Session) -> Record | None:
 
 
 def _was_spawned_under(ceiling: Record, child: Session) -> bool:
-    """The parent keeps only its present ceiling, and the child only the digest of its own."""
+    """Whether the parent's current ceiling is the one whose digest the child keeps."""
     digested = {key: value for key, value in ceiling.items() if key != "allowed_environment_names"}
     spelled = json.dumps(digested, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     digest = hashlib.sha256(spelled.encode(errors="surrogatepass")).hexdigest()

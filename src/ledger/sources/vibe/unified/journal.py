@@ -1,4 +1,4 @@
-"""Brings a snapshot up to date. It can lag behind its journal by a whole turn."""
+"""Replays a session's journal onto its snapshot, which can lag behind by a whole turn."""
 
 from pathlib import Path
 
@@ -33,6 +33,8 @@ def replay(session: Session, path: Path) -> None:
 
 
 class _Journal:
+    """Applies the records of one journal to a session."""
+
     def __init__(self, session: Session, path: Path) -> None:
         self._session = session
         self._path = path
@@ -79,7 +81,7 @@ class _Journal:
             self._session.attempt(self._path, line, self._session.history.put, entry, self._path, line)
 
     def _call_model(self, line: int, sent: Record) -> None:
-        """A model call is sent either the whole context or what is new since the last one."""
+        """Apply a model call, which is sent either the whole context or what is new since the last call."""
         contexts = self._session.contexts
         messages: list[Message | None] = [
             Message.parse(record, self._path, line)
@@ -98,7 +100,7 @@ class _Journal:
         self._input_revision = sent["revision"]
 
     def _take_reply(self, line: int, command: Record) -> None:
-        """A reply's calls run before the next model call repeats it, and may never finish."""
+        """Add a reply with tool calls at once: they may never finish, and then no model call repeats it."""
         if command["type"] == "completion_succeeded" and command["result"]["finish_reason"] == "tool_call":
             reply = {"role": "assistant", "content": command["result"]["parts"]}
             self._session.contexts[-1].extend([Message.parse(reply, self._path, line)])

@@ -1,4 +1,4 @@
-"""What only its parent's records say about a child."""
+"""The facts about a Vibe child that only its parent's records hold."""
 
 from functools import cached_property
 
@@ -11,12 +11,14 @@ from ledger.sources.vibe.unified.session import Session
 
 
 def context_of_children(session: Session) -> Context:
-    """Vibe has a setting that would copy the conversation, though no release that was tried enables it."""
+    """A child's context. Vibe has a setting that would copy the conversation, off in all releases tried."""
     may_copy = lookup(session.runtime, "core_settings", "tools", "subagents", "conversation_forking")
     return Context(choice="unknown", basis="unknown") if may_copy else FRESH
 
 
 class Lineage:
+    """A child's link to its parent: its name, its role, and the calls that carried its instructions."""
+
     def __init__(self, child: Session, parent: Session | None) -> None:
         self._child = child
         self.parent = parent
@@ -66,7 +68,10 @@ class Lineage:
 
     @cached_property
     def _follow_ups(self) -> dict[str, str]:
-        """Receipts name the parent's effects but not the entries they became, so pair them in order."""
+        """The parent's effect for each follow-up.
+
+        Receipts do not name the entries, so they are paired in order.
+        """
         accepted = {f"effect-{receipt.partition(':')[0]}" for receipt in self._child.receipts}
         unpaired = [effect for effect in self._effects.values() if effect.id in accepted]
         pairs = {}
@@ -78,7 +83,7 @@ class Lineage:
 
     @cached_property
     def _registration(self) -> Record:
-        """Unlike the spawn's effect, this survives a rewind."""
+        """The child's entry in the parent's registry. Unlike the spawn's effect, it survives a rewind."""
         children = lookup(self.parent.runtime if self.parent else None, "subagents", "children") or {}
         mine = (each for each in children.values() if lookup(each, "child_session_id") == self._child.id)
         return next(mine, {})
@@ -90,6 +95,6 @@ class Lineage:
 
 
 def _sent(effect: Entry, instruction: Entry) -> bool:
-    """The time keeps a message that was rewound apart from a later one with the same words."""
+    """Whether the effect sent this instruction. The time tells a rewound message from a later, equal one."""
     message = lookup(effect.record, "detail", "input", "message")
     return bool(message == instruction.text and effect.created <= instruction.created)

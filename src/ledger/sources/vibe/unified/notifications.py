@@ -13,6 +13,8 @@ _ID = re.compile(r"subagent:(?P<child>[^:]+):.*:(?P<number>\d+):(?P<status>[a-z]
 
 @dataclass(frozen=True)
 class Notification:
+    """A notification that a child's turn has ended."""
+
     child: str
     turn: str
     """The turn's id in the child's own history."""
@@ -21,14 +23,14 @@ class Notification:
 
     @classmethod
     def parse(cls, id: str) -> Self | None:
-        """Background processes send notifications too, under other ids."""
+        """Parse a notification's id. None for other ids, such as those of background processes."""
         if named := _ID.fullmatch(id):
             return cls(named["child"], f"{named['child']}:turn:{named['number']}", named["status"])
         return None
 
 
 def notifications_in(parts: tuple[str, ...]) -> Iterator[Notification]:
-    """One message can hold several: each is a header, followed by the answer if there is one."""
+    """The notifications in a message. Each is a header part, followed by the answer if there is one."""
     for part, following in zip(parts, (*parts[1:], _HEADER), strict=False):
         if part.startswith(_HEADER) and (notification := Notification.parse(_id_in(part))):
             yield notification if following.startswith(_HEADER) else replace(notification, answer=following)

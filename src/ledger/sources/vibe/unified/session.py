@@ -1,4 +1,4 @@
-"""A session as the store holds it, before any of it becomes an event."""
+"""The in-memory form of a session in the unified store."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -15,6 +15,8 @@ from ledger.sources.vibe.unified.history import History
 
 @dataclass
 class Session:
+    """A loaded session: its history, its model contexts, its runtime state and any damage found."""
+
     folder: Path
     id: str
     history: History = field(default_factory=History)
@@ -35,14 +37,14 @@ class Session:
 
     @property
     def parent_id(self) -> str | None:
-        """A fork has a parent too."""
+        """The id of the session that spawned it, or that it was forked from."""
         stated = lookup(self.runtime, "identity", "parent_session_id")
         parent = stated or lookup(self.envelope, "session", "parentSessionId")
         return parent if isinstance(parent, str) else None
 
     @property
     def project(self) -> str | None:
-        """Where it began. It may have been moved since."""
+        """The folder in which it began. It may have been moved since."""
         metadata = self.runtime.get("session_metadata")
         project: str | None = lookup(metadata, "origin_cwd") or lookup(metadata, "cwd")
         return project

@@ -42,14 +42,14 @@ def load_snapshot(folder: Path) -> tuple[Session, Path]:
 
 
 def member(folder: Path, name: str | None) -> Path:
-    """A name that a log gives must not lead out of the store."""
+    """A file in the folder. The name comes from a log, and must not lead out of the store."""
     if not name or name == ".." or Path(name).name != name:
         raise ValueError(f"{name!r:.80} is not the name of a file")
     return folder / name
 
 
 def _load_runtime(session: Session, path: Path, chunks: list[Path]) -> None:
-    """Its chunks hold only actions, whose bodies Vibe has already removed."""
+    """Load the runtime state. Its chunks are skipped: they hold only actions without bodies."""
 
     def load() -> None:
         session.runtime = dict(read_json(path))
@@ -88,7 +88,7 @@ def _load_context(session: Session, path: Path, chunks: list[Path]) -> None:
 def _records(
     session: Session, path: Path, inline: object, chunks: list[Path]
 ) -> Iterator[tuple[Path, Record] | None]:
-    """A list is kept in its file or in chunks. None stands for a damaged chunk."""
+    """The records of a list that is stored inline or in chunks. None stands for a damaged chunk."""
     if isinstance(inline, list):
         yield from ((path, record) for record in inline)
     for chunk in chunks:

@@ -1,4 +1,4 @@
-"""Turns one session of the store into items."""
+"""Finds the sessions of Vibe's unified store, and turns each into items."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -18,6 +18,8 @@ from ledger.sources.vibe.unified.turns import close_turns
 
 
 class UnifiedStore:
+    """The part of `VibeReader` that handles the 3.x layout."""
+
     def __init__(self, agent_files: Sequence[Path]) -> None:
         self._agent_files = agent_files
         # Each child needs its parent. The journals' sizes are in the key because the parent may be running.
@@ -25,7 +27,7 @@ class UnifiedStore:
 
     @staticmethod
     def is_log(path: Path) -> bool:
-        """Other programs name a file CURRENT too. A damaged one is still known by its neighbours."""
+        """Whether this is Vibe's CURRENT file: by its content or, if that is damaged, its neighbours."""
         if path.name != "CURRENT":
             return False
         try:
@@ -37,7 +39,7 @@ class UnifiedStore:
 
     @staticmethod
     def files(log: Path) -> list[Path]:
-        """Vibe never rewrites snapshots and chunks, but somebody else may. The title is in meta.json."""
+        """All of a session's files. Vibe never rewrites snapshots and chunks, but somebody else may."""
         parts = ("journal/*", "generations/*/*", "chunks/*", "meta.json")
         return [log, *(path for pattern in parts for path in log.parent.glob(pattern))]
 
@@ -55,7 +57,7 @@ class UnifiedStore:
             yield remark
             if isinstance(remark, Problem) and remark.line:
                 yield NotUnderstood("", Place(remark.path, remark.line), reason=remark.cause, anywhere=True)
-        # The parent is loaded second, so that it holds every call that the child has heard of.
+        # The parent is loaded second, so that it holds every call that the child has received.
         lineage = Lineage(session, self._parent_of(session)) if session.is_child else None
         dialogue = Dialogue(session)
         yield from describe_session(session, lineage, self._agent_files)
@@ -69,7 +71,7 @@ class UnifiedStore:
             sizes = frozenset((path.name, path.stat().st_size) for path in folder.glob("journal/*"))
             return self._load_parent(folder, sizes)
         except (Unreadable, OSError, *SHAPE_ERRORS):
-            return None  # The child says that it has none, and the parent's own reading says why.
+            return None  # The child warns that it has none; the parent's own reading reports the cause.
 
 
 def load_session(folder: Path) -> Session:

@@ -14,6 +14,8 @@ from ledger.sources.vibe.unified.session import Session
 
 @dataclass(frozen=True)
 class _Ending:
+    """How and when a turn ended."""
+
     status: Status
     time: object = None
     reason: str | None = None
@@ -32,6 +34,8 @@ def close_turns(session: Session, lineage: Lineage | None) -> Items:
 
 
 class _Turns:
+    """Turns the last entry of each turn into its usage, its answer and its end."""
+
     def __init__(self, session: Session, lineage: Lineage | None) -> None:
         self._session = session
         self._lineage = lineage
@@ -54,7 +58,7 @@ class _Turns:
             yield from self._items(turn, last, ending)
 
     def _past_ending(self, turn: str, last: Entry) -> _Ending | None:
-        """A turn that ends in none of these ways failed or was interrupted, and nothing says which."""
+        """Infer how an earlier turn ended. None if it failed or was interrupted, and nothing says which."""
         reported = self._lineage.reported_status(turn) if self._lineage else None
         if lookup(last.record, "state", "status") == "cancelled":
             return _Ending("interrupted", last.record.get("updatedAt"), last.record["state"].get("reason"))
@@ -65,7 +69,10 @@ class _Turns:
         return _Ending("completed") if reported == "completed" else None
 
     def _is_answer(self, last: Entry) -> bool:
-        """Words before a tool call are no answer, even if the call left no effect or its entry is lost."""
+        """Whether a turn's last entry is its answer.
+
+        Text before a tool call is not, even if the call is lost.
+        """
         if last.record.get("role") != "assistant" or lookup(last.record, "outcome", "type") != "committed":
             return False
         return last.text in self._said_alone or not (self._damaged or last.text in self._said_with_calls)
@@ -88,7 +95,7 @@ class _Turns:
         yield TurnEnded(turn, place.then(2), status=ending.status, reason=ending.reason)
 
     def _usage(self, turn: str, place: Place) -> Items:
-        """Vibe keeps one running total, which belongs to the latest turn."""
+        """Yield the session's running total of tokens, which belongs to the latest turn."""
         envelope = self._session.envelope
         if lookup(envelope, "latestTurn", "id") == turn and (
             total := lookup(envelope, "session", "tokenUsage")

@@ -14,7 +14,7 @@ from ..exits import treat_sigterm_as_interrupt
 from ..filters import Filters, with_filters
 from ..options import Home, PolicyFile, TaskScope
 from ..saving import export_stream
-from ..views.exports import tell, tell_events, tell_spans
+from ..views.exports import show_event_counts, show_note, show_span_counts
 
 if TYPE_CHECKING:
     from ledger.exports.otlp.sending import Sender
@@ -69,7 +69,7 @@ def otlp(
         if output:
             with export_stream(output, ledger_home=selection.log.home) as stream:
                 exported = write_otlp(selection, stream, content=content)
-            tell_spans("Wrote", exported)
+            show_span_counts("Wrote", exported)
             return
         with closing(Destination(endpoint, protocol)) as destination:
             sender = Sender(selection.log, selection.scope, destination, content=content)
@@ -78,9 +78,9 @@ def otlp(
             if follow:
                 _follow(sender, str(destination), interval)
             elif (exported := sender.send()).spans:
-                tell_spans("Sent", exported, destination)
+                show_span_counts("Sent", exported, destination)
             else:
-                tell(f"Nothing new for {destination}. --again sends what it was sent before.")
+                show_note(f"Nothing new for {destination}. --again sends what it was sent before.")
 
 
 @export.command()
@@ -101,7 +101,7 @@ def prov(
         export_stream(output, ledger_home=selection.log.home) as stream,
     ):
         counts = write_prov(selection, stream, content=content)
-    tell(f"Wrote {counted(counts.total(), 'statement')} about {counted(counts['agent'], 'task')}.")
+    show_note(f"Wrote {counted(counts.total(), 'statement')} about {counted(counts['agent'], 'task')}.")
 
 
 @export.command()
@@ -122,7 +122,7 @@ def jsonl(
         export_stream(output, ledger_home=selection.log.home) as stream,
     ):
         written = write_jsonl(selection, stream, content=content)
-    tell_events(written)
+    show_event_counts(written)
 
 
 @export.command()
@@ -153,7 +153,7 @@ def parquet(
         rules = Policy.load(log.home, policy)
         written = write_parquet(log, scope, rules, output, content=content, gigabytes=memory)
     rows = ", ".join(f"{view} {count:,}" for view, count in written.rows.items())
-    tell(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
+    show_note(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
 
 
 def _follow(sender: "Sender", destination: str, interval: float) -> None:
@@ -164,7 +164,7 @@ def _follow(sender: "Sender", destination: str, interval: float) -> None:
     from ..terminal import complain
 
     treat_sigterm_as_interrupt()
-    tell(f"Sending to {destination} until interrupted.")
+    show_note(f"Sending to {destination} until interrupted.")
     reached, failure, pause, waiting = False, None, interval, 0
     with suppress(KeyboardInterrupt):
         while True:
@@ -178,9 +178,11 @@ def _follow(sender: "Sender", destination: str, interval: float) -> None:
             else:
                 reached, failure, pause, waiting = True, None, interval, exported.waiting
                 if exported.spans:
-                    tell_spans("Sent", exported)
+                    show_span_counts("Sent", exported)
             time.sleep(pause)
     if failure:
         raise failure
     if waiting:
-        tell(f"Held back {counted(waiting, 'span')} that may yet end. The next export goes on from there.")
+        show_note(
+            f"Held back {counted(waiting, 'span')} that may yet end. The next export goes on from there."
+        )

@@ -37,7 +37,7 @@ def import_(
 
     from ..json_output import print_json
     from ..terminal import complain
-    from ..views.imports import progress_bar, show_summary, troubles
+    from ..views.imports import diagnostics, progress_bar, show_summary
 
     with (
         if_interrupted("what was imported is kept. Run it again for the rest."),
@@ -47,8 +47,8 @@ def import_(
         summary = ledger.import_logs(
             *paths or (), since=since, dry_run=dry_run, settle=settle, progress=progress
         )
-    for trouble in troubles(summary):
-        complain(*trouble)
+    for diagnostic in diagnostics(summary):
+        complain(*diagnostic)
     if as_json:
         print_json(summary)
     else:

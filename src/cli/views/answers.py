@@ -17,7 +17,7 @@ def explain_late(page: Page, answer: Answer, *, can_judge: bool) -> None:
     )
     page.row(
         label,
-        _said(page, answer),
+        _answer_text(page, answer),
         answer.position,
         indent=0,
         label_width=_MARGIN,
@@ -55,7 +55,7 @@ def _revisions_between(page: Page, link: Link) -> None:
 
 def show_answer(page: Page, answer: Answer) -> None:
     page.heading("Result", answer.position)
-    page.row("Answer", _said(page, answer))
+    page.row("Answer", _answer_text(page, answer))
     for label, text in phrases.envelope_rows(answer.envelope) if answer.envelope else ():
         page.row(label, page.brief(text))
     page.row("State", phrases.state(answer), answer.delivered_position)
@@ -76,7 +76,7 @@ def show_answer(page: Page, answer: Answer) -> None:
 
 def show_reconciled(answer: Answer) -> None:
     with Page() as page:
-        page.row("Result", _said(page, answer), answer.position, indent=0, label_width=9)
+        page.row("Result", _answer_text(page, answer), answer.position, indent=0, label_width=9)
         position = answer.reconciliation.position if answer.reconciliation else None
         page.row("Verdict", verdict(page, answer), position, indent=0, label_width=9)
 
@@ -88,5 +88,5 @@ def verdict(page: Page, answer: Answer) -> str:
     return phrases.verdict(given, page.quote)
 
 
-def _said(page: Page, answer: Answer) -> str:
+def _answer_text(page: Page, answer: Answer) -> str:
     return words.instructions(page, answer.text, "erased" if answer.erased else "not_captured")

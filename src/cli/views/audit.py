@@ -24,9 +24,9 @@ def show_audit(audit: Audit, *, full: bool) -> None:
             page.blank()
             page.line(f"Not shown: {counted(hidden, 'more finding')}. Use --full, or a filter.")
         _advice(page, audit)
-        _blind_spots(page, audit)
+        _unchecked(page, audit)
         page.blank()
-        page.row("", _sum(audit), indent=0, style="bold")
+        page.row("", _totals(audit), indent=0, style="bold")
         if audit.findings:
             page.line(
                 "To close one: ", (f'ledger acknowledge {audit.findings[0].finding} --reason "…"', "cyan")
@@ -62,7 +62,7 @@ def _advice(page: Page, audit: Audit) -> None:
                 page.row(label, text, indent=4, label_width=7)
 
 
-def _blind_spots(page: Page, audit: Audit) -> None:
+def _unchecked(page: Page, audit: Audit) -> None:
     if unchecked := [outcome for outcome in audit.rules if outcome.not_checkable]:
         page.heading("Not checkable, because the log lacks the facts")
         width = max(len(outcome.rule) for outcome in unchecked) + 2
@@ -74,7 +74,7 @@ def _blind_spots(page: Page, audit: Audit) -> None:
         page.row("", ", ".join(audit.switched_off))
 
 
-def _sum(audit: Audit) -> str:
+def _totals(audit: Audit) -> str:
     if audit.is_empty():
         return "Nothing was audited: there is no task in this scope. See `ledger status`."
     severities = Counter(finding.severity for finding in audit.findings)

@@ -19,7 +19,7 @@ from ledger.sources import readers
 from ..terminal import Page, complain, console
 
 _TASKS_SHOWN = 8
-_PARTICULARS = re.compile(r"\S*[\d/]\S*")  # Ids, versions, columns and paths.
+_VARIABLE_PARTS = re.compile(r"\S*[\d/]\S*")  # Ids, versions, columns and paths.
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda done, total: bar.update(reading, completed=done, total=total)
 
 
-def troubles(summary: ImportSummary) -> Iterator[tuple[str, str]]:
+def diagnostics(summary: ImportSummary) -> Iterator[tuple[str, str]]:
     """A label and a line for each kind of problem or warning, with its first example."""
     yield from _grouped("Not read", [(each.path, each.line, each.cause) for each in summary.problems])
     yield from _grouped("Warning", [(each.path, each.line, each.message) for each in summary.caveats])
@@ -45,7 +45,7 @@ def troubles(summary: ImportSummary) -> Iterator[tuple[str, str]]:
 def _grouped(label: str, found: list[tuple[Path, int | None, str]]) -> Iterator[tuple[str, str]]:
     groups = defaultdict(list)
     for path, line, cause in found:
-        groups[_PARTICULARS.sub("", cause)].append(f"{path}{f':{line}' if line else ''}: {cause}")
+        groups[_VARIABLE_PARTS.sub("", cause)].append(f"{path}{f':{line}' if line else ''}: {cause}")
     for first, *others in groups.values():
         yield label, first + f" (and {len(others):,} more like it)" * bool(others)
 
@@ -86,8 +86,10 @@ def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
 
 
 def show_reread(summary: RereadSummary) -> None:
-    for trouble in _grouped("Not stored", [(each.path, each.line, each.cause) for each in summary.problems]):
-        complain(*trouble)
+    for diagnostic in _grouped(
+        "Not stored", [(each.path, each.line, each.cause) for each in summary.problems]
+    ):
+        complain(*diagnostic)
     with Page() as page:
         if not (summary.logs or summary.traces):
             page.line(
@@ -122,17 +124,17 @@ def show_rounds(rounds: Iterable[ImportSummary | Exception]) -> None:
             found = [("Error", f"{outcome}; trying again")]
         else:
             found = [
-                *troubles(outcome),
+                *diagnostics(outcome),
                 *(("Not read", f"{file}: of no known format") for file in outcome.unknown_files[:1]),
                 *(("Not understood", f"the type {name}") for name in outcome.unrecognised),
             ]
             if outcome.added or outcome.changed:
-                news = filter(None, (f"Added {_added(outcome)}", _changed(outcome)))
+                changes = filter(None, (f"Added {_added(outcome)}", _changed(outcome)))
                 with Page() as page:
-                    page.line(f"{datetime.now():%Y-%m-%d %H:%M:%S}  {'; '.join(news)}")
-        for trouble in found:
-            if trouble not in reported:
-                complain(*trouble)
+                    page.line(f"{datetime.now():%Y-%m-%d %H:%M:%S}  {'; '.join(changes)}")
+        for diagnostic in found:
+            if diagnostic not in reported:
+                complain(*diagnostic)
         reported.update(found)
 
 

@@ -7,7 +7,7 @@ from ledger.replication.sender import Pushed
 
 from ..terminal import Page, complain
 
-_TROUBLES_SHOWN = 10
+_FAILURES_SHOWN = 10
 
 
 def entries(number: int) -> str:
@@ -23,9 +23,9 @@ def show_pushed(pushed: Pushed) -> None:
             page.row("Already there", entries(pushed.known), label_width=16)
         if stayed:
             page.row("Stays here", stayed, label_width=16)
-        for label, troubles in (("Conflicting", pushed.conflicting), ("Refused", pushed.refused)):
-            if troubles:
-                page.row(label, entries(len(troubles)), label_width=16, style="bold red")
+        for label, failures in (("Conflicting", pushed.conflicting), ("Refused", pushed.refused)):
+            if failures:
+                page.row(label, entries(len(failures)), label_width=16, style="bold red")
         if pushed.refused:
             page.line("Once the cause is put right, `ledger push --again` sends what was refused.")
 
@@ -35,10 +35,10 @@ def show_troubles(pushed: Pushed) -> None:
         complain("Warning", f"{pushed.started_over}, so everything was sent again.")
     if pushed.stayed["content.erased"]:
         complain("Warning", "an erasure does not travel. What was pushed before it is still on the server.")
-    for label, troubles in (("Conflict", pushed.conflicting), ("Refused", pushed.refused)):
-        for trouble in troubles[:_TROUBLES_SHOWN]:
-            complain(label, f"entry #{trouble.position}: {trouble.cause}")
-        if more := troubles[_TROUBLES_SHOWN:]:
+    for label, failures in (("Conflict", pushed.conflicting), ("Refused", pushed.refused)):
+        for failure in failures[:_FAILURES_SHOWN]:
+            complain(label, f"entry #{failure.position}: {failure.cause}")
+        if more := failures[_FAILURES_SHOWN:]:
             complain(label, f"{len(more):,} more")
 
 

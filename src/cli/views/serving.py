@@ -6,7 +6,7 @@ import sys
 from ..terminal import Page, complain
 
 
-class _Complaints(logging.Handler):
+class _StderrHandler(logging.Handler):
     """A logging handler that prints to stderr in the CLI's style."""
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -14,7 +14,7 @@ class _Complaints(logging.Handler):
 
 
 def show_logged_trouble() -> None:
-    logging.basicConfig(handlers=[_Complaints()], format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.basicConfig(handlers=[_StderrHandler()], format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
 
 
 def show_started(url: str, guarded: bool) -> None:

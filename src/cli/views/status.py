@@ -109,8 +109,8 @@ def _push(page: Page, push: PushHealth) -> None:
     contact = f"last contact {local_time(push.last_contact)}" if push.last_contact else "never reached"
     refused = f"; {entries(len(push.refused))} refused" * bool(push.refused)
     page.row("", f"{behind}, {contact}{refused}", style="yellow" * bool(push.behind))
-    for trouble in push.refused[:_REFUSALS_SHOWN]:
-        page.row("refused", trouble.cause, trouble.position, label_width=_LABEL_WIDTH, style="red")
+    for failure in push.refused[:_REFUSALS_SHOWN]:
+        page.row("refused", failure.cause, failure.position, label_width=_LABEL_WIDTH, style="red")
 
 
 def _checkpoint(status: Status) -> str:

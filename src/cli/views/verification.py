@@ -21,22 +21,24 @@ def show_verification(report: Verification) -> None:
             style = "red" * bool(outcome.damage)
             page.row(outcome.check, text or outcome.state, label_width=_LABEL_WIDTH, style=style)
         if not first:
-            _say(page, _reach(report))
+            _paragraph(page, _what_is_proven(report))
         if report.erasure_unfinished:
-            _say(page, "An erasure has not finished cleaning the files. `ledger erase --finish` does.")
+            _paragraph(page, "An erasure has not finished cleaning the files. `ledger erase --finish` does.")
 
 
 def show_backup(report: Verification, path: Path) -> None:
     with Page() as page:
         _headline(page, "Backed up to", path, report)
-        _say(page, "It holds the recorded content, but not the private key. A later erasure cannot reach it.")
+        _paragraph(
+            page, "It holds the recorded content, but not the private key. A later erasure cannot reach it."
+        )
 
 
 def show_restore(report: Verification) -> None:
     with Page() as page:
         _headline(page, "Verified and restored to", report.place, report)
-        _say(page, _reach(report))
-        _say(
+        _paragraph(page, _what_is_proven(report))
+        _paragraph(
             page,
             "Erasures made after the backup must be repeated. The ledger signs under a new key,"
             " which `ledger key` prints; checkpoints from before the backup still verify.",
@@ -56,7 +58,7 @@ def _where(damage: CheckOutcome) -> str:
     return f" within entries {damage.position} to {damage.through}"
 
 
-def _reach(report: Verification) -> str:
+def _what_is_proven(report: Verification) -> str:
     if not report.checkpoints:
         return (
             "This shows only that the ledger agrees with itself. Whoever can write its files could have cut"
@@ -68,6 +70,6 @@ def _reach(report: Verification) -> str:
     return f"The first {signed:,} of {report.size:,} entries are as they were signed.{later}"
 
 
-def _say(page: Page, text: str) -> None:
+def _paragraph(page: Page, text: str) -> None:
     page.blank()
     page.row("", text, indent=0)

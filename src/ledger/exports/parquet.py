@@ -12,7 +12,7 @@ from ledger.chain.duck import query
 from ledger.chain.warehouse import Scope, Warehouse
 from ledger.config.policy import Policy
 from ledger.errors import StorageError
-from ledger.exports.parquet_folder import EMPTY_LEDGER, UNKNOWN_DAY, VIEWS, Folder, claimed
+from ledger.exports.parquet_folder import EMPTY_LEDGER, UNKNOWN_DAY, VIEWS, Folder, locked_folder
 from ledger.store import Log
 
 _FORMAT = "FORMAT parquet, COMPRESSION zstd"
@@ -39,7 +39,7 @@ def write_parquet(
         raise StorageError(f"cannot export to {destination}: it is in the ledger's own folder")
     try:
         # Spill files hold content even if none is exported, so they stay out of the destination.
-        with claimed(destination) as folder, TemporaryDirectory(prefix="ledger-spill-") as spill:
+        with locked_folder(destination) as folder, TemporaryDirectory(prefix="ledger-spill-") as spill:
             folder.check_replaceable(_identity(log))  # Before the work, which may be long.
             settings = {
                 "allowed_directories": [str(folder.draft)],

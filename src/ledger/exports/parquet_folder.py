@@ -84,7 +84,7 @@ class Folder:
 
 
 @contextmanager
-def claimed(path: Path) -> Iterator[Folder]:
+def locked_folder(path: Path) -> Iterator[Folder]:
     """Lock the folder for one export, and give it an empty draft that only its owner can enter."""
     if re.match(r"\w+:/", str(path)):
         raise StorageError("cannot export to a URL: give a local folder, and upload that")

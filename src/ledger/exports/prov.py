@@ -63,7 +63,7 @@ class _Statements:
     def __iter__(self) -> Iterator[Statement]:
         for task in self._part.tasks.values():
             yield from self._task(task)
-        tellers = {
+        handlers = {
             "task.revised": self._revision,
             "tool.called": self._call,
             "result.returned": self._result,
@@ -71,8 +71,8 @@ class _Statements:
             "result.accepted": self._use,
             "result.reconciled": self._verdict,
         }
-        for row in self._of_kind(*tellers):
-            yield from tellers[row["kind"]](row, self._read(row["position"]))
+        for row in self._of_kind(*handlers):
+            yield from handlers[row["kind"]](row, self._read(row["position"]))
 
     def _task(self, task: Row) -> Iterator[Statement]:
         activity, agent = _name("task", task["task"]), _name("agent", task["task"])

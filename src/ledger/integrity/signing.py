@@ -140,7 +140,7 @@ def _signing(log: Log) -> Iterator[Signer]:
                 )
             signer = Signer(f"delegation-ledger/{secrets.token_hex(8)}", secrets.token_bytes(32))
             with replacing(log.home / KEY) as file:
-                file.write(f"{signer.spelled()}\n".encode())
+                file.write(f"{signer.encode()}\n".encode())
         yield _read_signer(log.home)
 
 

@@ -23,10 +23,10 @@ class Checkpoint:
         *lines, after_last = text.split("\n")
         if len(lines) < 3 or after_last or not all(lines):
             raise InvalidProof("a checkpoint has an origin, a size and a root, each on a line of its own")
-        origin, size, spelled_root = lines[:3]
+        origin, size, encoded_root = lines[:3]
         if not re.fullmatch(r"0|[1-9][0-9]{0,18}", size) or int(size) >= 2**63:
             raise InvalidProof("the checkpoint's size is not a plain decimal number below 2**63")
-        root = from_base64(spelled_root, "the checkpoint's root")
+        root = from_base64(encoded_root, "the checkpoint's root")
         if len(root) != HASH_SIZE:
             raise InvalidProof(f"the checkpoint's root is not {HASH_SIZE} bytes long")
         return cls(origin, int(size), root)

@@ -72,7 +72,7 @@ class Signer:
             self.name, Ed25519PrivateKey.from_private_bytes(self.private_key).public_key().public_bytes_raw()
         )
 
-    def spelled(self) -> str:
+    def encode(self) -> str:
         return f"{_PRIVATE}{self.name}+{self.verifier.id.hex()}+{to_base64(_ED25519 + self.private_key)}"
 
     def sign(self, text: str) -> bytes:

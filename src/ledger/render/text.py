@@ -38,10 +38,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def utc(moment: datetime | None) -> str:
-    if moment is None:
+def utc(time: datetime | None) -> str:
+    if time is None:
         return "unknown"
-    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "minutes")
+    return time.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "minutes")
 
 
 def short_id(task: str) -> str:

@@ -52,7 +52,7 @@ class Checker:
     """The runtime's folder in a project or a home, which holds `agents`."""
     suffix: str
     check: Callable[[Path], CheckedAgent]
-    telltale_keys: Sequence[str] = ()
+    distinctive_keys: Sequence[str] = ()
     """Keys that distinguish its files from those of another runtime with the same suffix."""
 
 
@@ -88,7 +88,7 @@ def _definitions(path: Path, checkers: Sequence[Checker]) -> list[Path]:
         file
         for file in _files_below(path)
         if file.suffix in suffixes and file.name != "README.md"
-        if file.absolute().parent.name == "agents" or _owners(file, checkers)
+        if file.absolute().parent.name == "agents" or _by_folder(file, checkers)
     ]
     if not found:
         raise NotFound(f"{path}: no `agents` folder with definitions; name the files if they lie elsewhere")
@@ -109,7 +109,7 @@ def _files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
         raise NotFound(f"{folder}: {error.strerror}") from None
 
 
-def _owners(file: Path, checkers: Sequence[Checker]) -> list[Checker]:
+def _by_folder(file: Path, checkers: Sequence[Checker]) -> list[Checker]:
     return [checker for checker in checkers if f"/{checker.folder}/agents/" in file.absolute().as_posix()]
 
 
@@ -118,7 +118,7 @@ def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> Chec
     try:
         if len(candidates) > 1:
             named = [checker for checker in candidates if checker.runtime == runtime]
-            candidates = _owners(file, candidates) or named or _recognisers(read_toml(file), candidates)
+            candidates = _by_folder(file, candidates) or named or _by_keys(read_toml(file), candidates)
         if len(candidates) == 1:
             return candidates[0].check(file)
         message = "Neither its folder nor its keys say which runtime it is for, so it was not checked."
@@ -128,5 +128,5 @@ def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> Chec
     return CheckedAgent(file, candidates[0].runtime if len(candidates) == 1 else None, [finding])
 
 
-def _recognisers(settings: Record, checkers: Sequence[Checker]) -> list[Checker]:
-    return [checker for checker in checkers if settings.keys() & checker.telltale_keys]
+def _by_keys(settings: Record, checkers: Sequence[Checker]) -> list[Checker]:
+    return [checker for checker in checkers if settings.keys() & checker.distinctive_keys]

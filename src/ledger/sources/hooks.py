@@ -37,7 +37,7 @@ class Installed(NamedTuple):
     command: str
 
 
-Picker = Callable[[Installed], bool]
+HookFilter = Callable[[Installed], bool]
 
 
 class UnlinkedChild(NamedTuple):
@@ -73,7 +73,9 @@ class Hooks(ABC):
         """The wanted hooks that the user's version of the runtime can take."""
         return self.wanted
 
-    def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
+    def obstacles(
+        self, home: Path, environment: Mapping[str, str], settings: str, ours: HookFilter
+    ) -> list[str]:
         """The reasons, found in its settings, why the runtime will not run our hooks."""
         return []
 
@@ -82,7 +84,7 @@ class Hooks(ABC):
         """All hooks in the settings' text."""
 
     @abstractmethod
-    def merged(self, settings: str, remove: Picker, add: Mapping[Hook, str]) -> str:
+    def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
         """The settings without the hooks that `remove` picks, and with these."""
 
     @abstractmethod
@@ -117,7 +119,7 @@ class JsonHooks(Hooks):
             for hook in group.get("hooks", ())
         ]
 
-    def merged(self, settings: str, remove: Picker, add: Mapping[Hook, str]) -> str:
+    def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
         document = _parse(settings)
         events = document.setdefault("hooks", {})
         for event, groups in list(events.items()):
@@ -144,7 +146,7 @@ def _parse(settings: str) -> Record:
     return document
 
 
-def _without(event: str, group: Record, remove: Picker) -> Record | None:
+def _without(event: str, group: Record, remove: HookFilter) -> Record | None:
     """The group without the hooks that `remove` selects. None if that empties it."""
     hooks = group.get("hooks", [])
     kept = [hook for hook in hooks if not remove(Installed(event, hook.get("command", "")))]

@@ -30,7 +30,7 @@ class LineFile:
         self._offset = 0
         self._line = 0
         self._digest = hashlib.sha256()
-        self._can_go_on = path.suffix == ".jsonl"
+        self._can_resume = path.suffix == ".jsonl"
 
     def read(self) -> Lines:
         """Yield each new record with its line number. Lines end at LF only: U+2028 is written unescaped."""
@@ -45,7 +45,7 @@ class LineFile:
 
     def has_only_grown(self) -> bool:
         """Whether all that was read is still there, byte for byte."""
-        if not self._can_go_on:
+        if not self._can_resume:
             return False
         digest, left = hashlib.sha256(), self._offset
         with self.path.open("rb") as file:
@@ -60,7 +60,7 @@ class LineFile:
     def _read_line(self, line: bytes, file: io.BufferedIOBase) -> Lines:
         number = self._line + 1
         if len(line) > MAX_EVENT_BYTES:
-            self._line, self._can_go_on = number, False
+            self._line, self._can_resume = number, False
             while line and not line.endswith(b"\n"):
                 line = file.readline(MAX_EVENT_BYTES)
             yield Problem(self.path, number, f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
@@ -71,7 +71,7 @@ class LineFile:
                 file.read()  # Skip the rest of the line, which may have arrived by now.
                 yield Caveat(self.path, "a line is still being written; the next import reads it", number)
                 return
-            self._can_go_on = False
+            self._can_resume = False
         self._line, self._offset = number, self._offset + len(line)
         self._digest.update(line)
         yield from found

@@ -77,8 +77,8 @@ class SpanBatch:
 
 
 Recorded = Callable[[str], Mapping[str, Any] | None]
-Remark = Problem | Caveat | Unrecognised | Skipped
-Reading = Iterator[Event | SpanBatch | Remark | Bookmark]
+Diagnostic = Problem | Caveat | Unrecognised | Skipped
+Reading = Iterator[Event | SpanBatch | Diagnostic | Bookmark]
 
 
 @dataclass(frozen=True)

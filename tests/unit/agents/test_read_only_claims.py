@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.sources.flaws import read_only_claim
+from ledger.sources.findings import read_only_claim
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_no_mutant_of_a_note_says_anything_else():
 
 def test_no_mutant_of_a_key_is_another_key():
     assert set(accepted(Verifier.parse, str(KEY)).values()) == {KEY}
-    assert set(accepted(Signer.parse, SIGNER.spelled()).values()) == {SIGNER}
+    assert set(accepted(Signer.parse, SIGNER.encode()).values()) == {SIGNER}
 
 
 def test_a_checkpoint_has_one_spelling():
@@ -85,5 +85,5 @@ def test_a_refusal_names_its_cause(cause):
 
 def test_a_private_key_given_as_a_verifier_key_is_not_repeated():
     with pytest.raises(InvalidProof, match="that is a private key") as refusal:
-        Verifier.parse(SIGNER.spelled())
-    assert SIGNER.spelled()[-20:] not in str(refusal.value)
+        Verifier.parse(SIGNER.encode())
+    assert SIGNER.encode()[-20:] not in str(refusal.value)

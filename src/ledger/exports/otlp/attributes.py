@@ -57,8 +57,10 @@ class Describer:
             "ledger.unfinished": slot.unfinished or None,
             "ledger.time.estimated": not (bounds and all(event["timed"] for event in bounds)) or None,
         }
-        known = {name: _fit(value) for name, value in (common | own.attributes).items() if value is not None}
-        return Description(own.name, known, _fit(own.error))
+        known = {
+            name: _sanitised(value) for name, value in (common | own.attributes).items() if value is not None
+        }
+        return Description(own.name, known, _sanitised(own.error))
 
     def _turn(self, slot: Slot, task: Row) -> Description:
         revisions, answers, usages = (
@@ -85,7 +87,7 @@ class Describer:
             **_context(self._fact(task["context_position"], "context")),
             **_authority("ledger.authority", self._fact(task["declared_position"], "authority")),
             **_authority("ledger.effective", self._fact(task["effective_position"], "effective")),
-            **(_standing(self._part.results[answers[-1]["named"]]) if answers else {}),
+            **(_result_attributes(self._part.results[answers[-1]["named"]]) if answers else {}),
         }
         return Description(
             _named("invoke_agent", task), attributes, ended.get("reason", "") if failed else None
@@ -99,8 +101,8 @@ class Describer:
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": called["tool"],
             "gen_ai.tool.call.id": slot.about[0]["named"],
-            "gen_ai.tool.call.arguments": _spelled(called.get("arguments")),
-            "gen_ai.tool.call.result": _spelled(returned.get("output")),
+            "gen_ai.tool.call.arguments": _as_text(called.get("arguments")),
+            "gen_ai.tool.call.result": _as_text(returned.get("output")),
             "error.type": returned["outcome"] if failed else None,
             "ledger.revision": slot.about[0]["revision"],
             "ledger.effect": called["effect"],
@@ -117,7 +119,7 @@ class Describer:
         result = self._part.results.get(row["result"] or row["named"])
         subject = self._part.tasks.get(result["task"] if result else row["child"], task)
         attributes = {
-            **(_standing(result) if result else {}),
+            **(_result_attributes(result) if result else {}),
             **{name: event[field] for field, name in _EVENT_FACTS.items() if field in event},
             **(_context(event["context"]) if "context" in event else {}),
             **_authority("ledger.authority", event.get("authority", {})),
@@ -129,8 +131,8 @@ class Describer:
         return Description(_named(event["kind"], subject), attributes)
 
     def _late(self, slot: Slot, task: Row) -> Description:
-        standing = _standing(self._part.results[slot.about[0]["named"]])
-        return Description(_named("result.late", task), standing)
+        attributes = _result_attributes(self._part.results[slot.about[0]["named"]])
+        return Description(_named("result.late", task), attributes)
 
     def _fact(self, position: int | None, name: str) -> Fields:
         return {} if position is None else dict(self._read(position)[name])
@@ -140,7 +142,7 @@ def _named(operation: str, task: Row) -> str:
     return f"{operation} {task['agent'] or task['role'] or ''}".rstrip()
 
 
-def _standing(result: Row) -> Attributes:
+def _result_attributes(result: Row) -> Attributes:
     above = result["chain"][1] if len(result["chain"]) > 1 else {}
     return {
         "ledger.result": result["result"],
@@ -187,7 +189,7 @@ def _messages(role: str, texts: list[str | None]) -> str | None:
     """The texts as GenAI messages. Each is cut to its share of the limit, so that the JSON stays valid."""
     known = [text for text in texts if text is not None]
     messages = [
-        {"role": role, "parts": [{"type": "text", "content": _cut(text, _LONGEST_TEXT // len(known))}]}
+        {"role": role, "parts": [{"type": "text", "content": _truncated(text, _LONGEST_TEXT // len(known))}]}
         for text in known
     ]
     return _Json(to_json(messages)) if messages else None
@@ -197,18 +199,18 @@ class _Json(str):
     """JSON text, which must not be truncated."""
 
 
-def _spelled(value: object) -> str | None:
+def _as_text(value: object) -> str | None:
     return value if value is None or isinstance(value, str) else to_json(value)
 
 
-def _fit(value: Any) -> Any:
+def _sanitised(value: Any) -> Any:
     """An attribute's value, truncated and escaped so that protobuf and a tracing service accept it."""
     if isinstance(value, list):
-        return [_fit(item) for item in value]
+        return [_sanitised(item) for item in value]
     if isinstance(value, str) and not isinstance(value, _Json):
-        return escape_surrogates(_cut(value, _LONGEST_TEXT))
+        return escape_surrogates(_truncated(value, _LONGEST_TEXT))
     return value
 
 
-def _cut(text: str, length: int) -> str:
+def _truncated(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:length]}… ({len(text) - length} more characters)"

@@ -43,10 +43,10 @@ class Destination:
 
     def send(self, spans: Sequence[ReadableSpan]) -> None:
         self._refusal = None
-        with _complaints() as complaints:
+        with _captured_warnings() as warnings:
             outcome = self._exporter.export(spans)
         if outcome is not SpanExportResult.SUCCESS or self._refusal:
-            cause = self._refusal or _cause(complaints)
+            cause = self._refusal or _cause(warnings)
             raise NotSent(f"{self} did not take the spans: {cause:.400}")
 
     def close(self) -> None:
@@ -91,15 +91,15 @@ def _setting(name: str) -> str:
     return os.environ.get(f"OTEL_EXPORTER_OTLP_{name}", "").strip()
 
 
-def _cause(complaints: list[str]) -> str:
+def _cause(warnings: list[str]) -> str:
     """The cause of a failure, from the first warning. If that quotes a system error, only the error."""
-    if not complaints:
+    if not warnings:
         return "the exporter gave no reason"
-    quoted = re.search(r"(?:\[Errno -?\d+\]|connect to remote host:) ([\w ]+)", complaints[0])
-    return quoted[1] if quoted else re.sub(r", retrying in [\d.]+s", "", complaints[0])
+    quoted = re.search(r"(?:\[Errno -?\d+\]|connect to remote host:) ([\w ]+)", warnings[0])
+    return quoted[1] if quoted else re.sub(r", retrying in [\d.]+s", "", warnings[0])
 
 
-class _Collector(logging.Handler):
+class _WarningHandler(logging.Handler):
     """A logging handler that keeps the exporter's warnings."""
 
     def __init__(self) -> None:
@@ -111,10 +111,10 @@ class _Collector(logging.Handler):
 
 
 @contextmanager
-def _complaints() -> Iterator[list[str]]:
-    collector, logger = _Collector(), logging.getLogger("opentelemetry.exporter")
-    logger.addHandler(collector)
+def _captured_warnings() -> Iterator[list[str]]:
+    handler, logger = _WarningHandler(), logging.getLogger("opentelemetry.exporter")
+    logger.addHandler(handler)
     try:
-        yield collector.messages
+        yield handler.messages
     finally:
-        logger.removeHandler(collector)
+        logger.removeHandler(handler)

@@ -7,7 +7,7 @@ from google.protobuf.json_format import MessageToDict
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 
 from ledger.exports.otlp.layout import Layout
-from ledger.exports.otlp.spans import Exported, Maker
+from ledger.exports.otlp.spans import Exported, SpanBuilder
 from ledger.exports.selection import Selection
 from ledger.text import to_json
 
@@ -19,8 +19,8 @@ def write_otlp(selection: Selection, stream: IO[bytes], *, content: bool) -> Exp
     stream.write(b'{"resourceSpans":[')
     for part in selection.parts():
         layout = Layout(part, sent={})
-        for batch in Maker(selection, layout, content=content).batches(layout.slots):
-            for resource in encode_spans([made.span for made in batch]).resource_spans:
+        for batch in SpanBuilder(selection, layout, content=content).batches(layout.slots):
+            for resource in encode_spans([built.span for built in batch]).resource_spans:
                 fields = MessageToDict(resource, use_integers_for_enums=True)
                 stream.write(separator + to_json(_with_hex_ids(fields)).encode())
                 separator = b","

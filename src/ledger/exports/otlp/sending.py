@@ -9,7 +9,7 @@ from ledger.chain.warehouse import Scope
 from ledger.exports.otlp.destination import Destination
 from ledger.exports.otlp.layout import Layout, Slot, span_id
 from ledger.exports.otlp.progress import Attempt, Progress, progress_to
-from ledger.exports.otlp.spans import Exported, Maker
+from ledger.exports.otlp.spans import Exported, SpanBuilder
 from ledger.exports.selection import Part, Selection
 from ledger.store import Log
 
@@ -67,9 +67,9 @@ class Sender:
             sent = progress.sent(part.tasks)
             layout = Layout(part, sent)
             due, waiting = _divide(part, [slot for slot in layout.slots if slot.id not in sent], attempt)
-            for batch in Maker(selection, layout, content=self._content).batches(due):
-                self._destination.send([made.span for made in batch])
-                progress.add(_receipts(made.slot for made in batch))
+            for batch in SpanBuilder(selection, layout, content=self._content).batches(due):
+                self._destination.send([built.span for built in batch])
+                progress.add(_receipts(built.slot for built in batch))
                 exported.count(batch)
             self._waiting = {top: family for top, family in self._waiting.items() if top not in part.tasks}
             self._waiting |= waiting

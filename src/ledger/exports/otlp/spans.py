@@ -28,7 +28,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Made:
+class BuiltSpan:
     """A span that is ready to send, with its slot."""
 
     slot: Slot
@@ -48,13 +48,13 @@ class Exported:
     waiting: int = 0
     """Turns and calls that were held back, because they may yet end."""
 
-    def count(self, batch: list[Made]) -> None:
+    def count(self, batch: list[BuiltSpan]) -> None:
         self.spans += len(batch)
-        self.unfinished += sum(made.slot.unfinished for made in batch)
-        self.oversized += sum(made.oversized for made in batch)
+        self.unfinished += sum(built.slot.unfinished for built in batch)
+        self.oversized += sum(built.oversized for built in batch)
 
 
-class Maker:
+class SpanBuilder:
     """Builds the spans of a layout, in batches that a receiver accepts."""
 
     def __init__(self, selection: Selection, layout: Layout, *, content: bool) -> None:
@@ -63,19 +63,19 @@ class Maker:
         self._describer = Describer(layout.part, self._read)
         self._resource = cache(_resource)
 
-    def batches(self, slots: Iterable[Slot]) -> Iterator[list[Made]]:
-        batch: list[Made] = []
+    def batches(self, slots: Iterable[Slot]) -> Iterator[list[BuiltSpan]]:
+        batch: list[BuiltSpan] = []
         size = 0
-        for made in map(self._make, slots):
-            batch.append(made)
-            size += sum(len(str(value).encode()) for value in made.span.attributes.values())
+        for built in map(self._build, slots):
+            batch.append(built)
+            size += sum(len(str(value).encode()) for value in built.span.attributes.values())
             if size >= _BATCH_BYTES or len(batch) >= _BATCH_SPANS:
                 yield batch
                 batch, size = [], 0
         if batch:
             yield batch
 
-    def _make(self, slot: Slot) -> Made:
+    def _build(self, slot: Slot) -> BuiltSpan:
         tasks = self._layout.part.tasks
         described = self._describer.describe(slot)
         events, oversized = self._carried(slot)
@@ -95,13 +95,13 @@ class Maker:
             end_time=_nanoseconds(slot.end),
             instrumentation_scope=_SCOPE,
         )
-        return Made(slot, span, oversized)
+        return BuiltSpan(slot, span, oversized)
 
     def _read(self, position: int) -> Fields:
         return as_event(self._record(position), content=self._content)
 
     def _carried(self, slot: Slot) -> tuple[str, int]:
-        spelled, room, oversized = [], MOST_CONTENT_BYTES, 0
+        encoded, room, oversized = [], MOST_CONTENT_BYTES, 0
         for row in slot.carried:
             record = self._record(row["position"])
             # Spans arrive in any order, so an event that states no place is given the one that it has here.
@@ -111,8 +111,8 @@ class Maker:
                 text = to_json(place | as_event(record, content=False))
                 oversized += 1
             room -= len(text.encode())
-            spelled.append(text)
-        return f"[{','.join(spelled)}]", oversized
+            encoded.append(text)
+        return f"[{','.join(encoded)}]", oversized
 
     def _links(self, slot: Slot) -> Iterator[Link]:
         if slot.related:
@@ -142,6 +142,6 @@ def _context(trace: str, span: str) -> SpanContext:
     return SpanContext(int(trace, 16), int(span, 16), False, TraceFlags(TraceFlags.SAMPLED))
 
 
-def _nanoseconds(moment: datetime) -> int:
+def _nanoseconds(time: datetime) -> int:
     """A time in Unix nanoseconds, clamped to OTLP's range of 1970 to 2554."""
-    return min(max((moment - _EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**64 - 1)
+    return min(max((time - _EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**64 - 1)

@@ -23,10 +23,10 @@ from ledger.ingest.logs.summary import ImportSummary
 from ledger.sources.reader import (
     Bookmark,
     Caveat,
+    Diagnostic,
     ImportContext,
     Problem,
     Reading,
-    Remark,
     Skipped,
     SpanBatch,
     Unrecognised,
@@ -212,7 +212,7 @@ class Intake:
         for damage in _damage(tally, set(source.reader.files(source.path))) if tally.problems else ():
             yield _stamped(damage, source)
 
-    def _note(self, item: Remark | SpanBatch | Bookmark, source: FoundLog, tally: _Tally) -> None:
+    def _note(self, item: Diagnostic | SpanBatch | Bookmark, source: FoundLog, tally: _Tally) -> None:
         match item:
             case Problem():
                 self._report(item, tally)

@@ -133,7 +133,7 @@ class Resolution:
         events: list[Event] = []
         if outline.role in ("agent", "tool", "model") and frame.run.outline.span not in self._surroundings:
             self._surroundings.add(frame.run.outline.span)
-            events += to_events.surroundings(step, frame)
+            events += to_events.enclosing_events(step, frame)
             outline.task = frame.run.task if events else outline.task
         brief = to_events.shared_brief(step, frame)
         if brief and brief.id not in self._briefs and not self._log.with_id(brief.id):

@@ -41,12 +41,12 @@ def read(file: IO[bytes]) -> dict[str, bytes]:
     while (magic := file.read(len(MAGIC))) == MAGIC:
         description = _exactly(file, _DESCRIPTION.size)
         *_, size, name_length, _ = _DESCRIPTION.unpack(description)
-        spelled = _exactly(file, name_length)
-        if not _NAME.fullmatch(spelled) or spelled.decode() <= name:
-            raise InvalidProof(f"the member name {spelled!r:.80} is not allowed, repeated or out of order")
-        name, total = spelled.decode(), total + size
+        encoded = _exactly(file, name_length)
+        if not _NAME.fullmatch(encoded) or encoded.decode() <= name:
+            raise InvalidProof(f"the member name {encoded!r:.80} is not allowed, repeated or out of order")
+        name, total = encoded.decode(), total + size
         check_limits(len(members) + 1, total)
-        headers[name], members[name] = magic + description + spelled, _exactly(file, size)
+        headers[name], members[name] = magic + description + encoded, _exactly(file, size)
         if headers[name] != _header(name, members[name]):
             raise InvalidProof(f"{name} is damaged, or was packed by another program")
     if not members:

@@ -18,13 +18,13 @@ class Family:
         self._seal, self._archives = seal, set(seal.originals or ())
         withdrawn = withdrawals(records)
         links = [(link, each.id in withdrawn) for each in records if (link := _link(each.entry))]
-        self.standing = {link for link, is_retracted in links if not is_retracted}
+        self.active_links = {link for link, is_retracted in links if not is_retracted}
         """The (child, parent) pairs whose linking event was not retracted."""
 
         # As in the store's index, a retracted link lasts until another takes its place.
         self._parents = {child: parent for (child, parent), _ in links if self._seals(child, parent)}
         self._children = defaultdict(list)
-        self._parents.update(link for link in self.standing if self._seals(*link))
+        self._parents.update(link for link in self.active_links if self._seals(*link))
         for child, parent in self._parents.items():
             self._children[parent].append(child)
 

@@ -86,7 +86,7 @@ def original_member(digest: str) -> str:
     return f"originals/{digest.removeprefix('sha256:')}"
 
 
-def spell(model: Model) -> bytes:
+def encode(model: Model) -> bytes:
     return canonical(model.model_dump(mode="json", exclude_none=True)) + b"\n"
 
 
@@ -94,7 +94,7 @@ def parse(shape: type[M], data: bytes, what: str) -> M:
     """Parse canonical JSON. Only what `encode` gives is accepted, so no repeated key or stray byte."""
     with well_formed(what):
         model = shape.model_validate(json_object(data))
-        if spell(model) != data:
+        if encode(model) != data:
             raise ValueError("it is not canonical JSON")
     return model
 

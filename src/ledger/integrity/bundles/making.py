@@ -25,10 +25,10 @@ from ledger.integrity.bundles.layout import (
     Line,
     Manifest,
     Previous,
+    encode,
     evidence_member,
     format_for,
     original_member,
-    spell,
 )
 from ledger.integrity.bundles.verifying import verify
 from ledger.integrity.signing import sign_prefix, verifier_key
@@ -135,7 +135,7 @@ def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, by
             payload = _payload(record)
             evidence.add(kept_digest(record))
         proof = _spelled(prove_inclusion(record.position, size, subtree))
-        lines += spell(
+        lines += encode(
             Line(position=record.position, entry=record.canonical.decode(), proof=proof, **payload)
         )
         container.check_limits(len(evidence), len(lines))
@@ -155,7 +155,7 @@ def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, by
     if seal.previous_size:
         proof = _spelled(prove_consistency(seal.previous_size, size, subtree))
         previous = Previous(root=to_base64(root_of(seal.previous_size, subtree)), proof=proof)
-    yield MANIFEST, spell(Manifest(format=format_for(seal), key=key, previous=previous))
+    yield MANIFEST, encode(Manifest(format=format_for(seal), key=key, previous=previous))
 
 
 def _payload(record: Record) -> dict[str, str]:

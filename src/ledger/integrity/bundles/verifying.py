@@ -75,12 +75,12 @@ def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
     )
 
 
-def _manifest(spelled: bytes) -> Manifest:
+def _manifest(encoded: bytes) -> Manifest:
     with layout.well_formed(MANIFEST):
-        stated = layout.json_object(spelled).get("format")
+        stated = layout.json_object(encoded).get("format")
     if stated not in (layout.FORMAT, layout.FORMAT_WITH_ORIGINALS):
         raise InvalidProof(f"it has format {stated!r:.20}, and this version reads formats 1 and 2")
-    return layout.parse(Manifest, spelled, MANIFEST)
+    return layout.parse(Manifest, encoded, MANIFEST)
 
 
 def _signed_checkpoint(note: bytes, key: Verifier) -> Checkpoint:
@@ -92,8 +92,8 @@ def _signed_checkpoint(note: bytes, key: Verifier) -> Checkpoint:
 
 def _included_records(lines: bytes, checkpoint: Checkpoint) -> Iterator[Record]:
     last = -1
-    for number, spelled in enumerate(BytesIO(lines), 1):
-        line = layout.parse(Line, spelled, f"line {number} of {ENTRIES}")
+    for number, encoded in enumerate(BytesIO(lines), 1):
+        line = layout.parse(Line, encoded, f"line {number} of {ENTRIES}")
         if line.position <= last:
             raise TamperError(f"entry {line.position} is repeated or out of order")
         last, entry = line.position, line.entry.encode()
@@ -148,11 +148,11 @@ def _complete_seal(records: Sequence[Record], checkpoint: Checkpoint) -> BundleS
 def _closed_family(seal: BundleSealed, records: Sequence[Record]) -> Family:
     family = Family(seal, records)
     sealed = seal.last_numbers.keys()
-    parents = {parent for child, parent in family.standing if child in sealed}
-    children = {child for child, parent in family.standing if parent in family.whole}
+    parents = {parent for child, parent in family.active_links if child in sealed}
+    children = {child for child, parent in family.active_links if parent in family.whole}
     if unsealed := {*seal.subjects, *(seal.originals or ()), *parents, *children} - sealed:
         raise TamperError(f"task {min(unsealed)} belongs in it, but is not sealed")
-    if len(dict(family.standing)) < len(family.standing):
+    if len(dict(family.active_links)) < len(family.active_links):
         raise TamperError("a task has two parents")
     for task in sealed:
         family.ancestors(task)  # Raises on a circle.
@@ -205,4 +205,4 @@ def _previous_root(manifest: Manifest, seal: BundleSealed, checkpoint: Checkpoin
 
 
 def _hashes(proof: Iterable[str]) -> list[bytes]:
-    return [from_base64(spelled, "a hash in a proof") for spelled in proof]
+    return [from_base64(encoded, "a hash in a proof") for encoded in proof]

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from ledger.chain.model import Answer, Revision
 from ledger.render.task_view.lanes import Lane, Mark
+from ledger.render.task_view.lateness import Lateness, causes, lateness_of
 from ledger.render.task_view.ordering import in_order
 from ledger.render.task_view.scale import STEP, Scale, scale_of
-from ledger.render.task_view.standing import Standing, causes, standing_of
 
 _HEADER, _LANE, _SKIP, _AXIS = 92, 66, 26, 30
-_TAG, _WORDS = 250, 110
+_TAG, _CAPTION = 250, 110
 _FEW_BANDS = 4
 
 
@@ -27,7 +27,7 @@ class Band:
 
     @property
     def has_room(self) -> bool:
-        return self.right - self.left >= _WORDS
+        return self.right - self.left >= _CAPTION
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Journey:
     """The line that shows an answer, from its instructions to its delivery."""
 
     answer: Answer
-    standing: Standing
+    lateness: Lateness
     path: str
     y: float
     start: float
@@ -65,7 +65,7 @@ class Picture:
         self._spawns = {mark.about: mark for mark in self.scale.marks if mark.kind == "spawn"}
         self.bands = [band for lane in lanes for band in self._bands(lane)]
         self.journeys = [journey for lane in lanes for journey in self._journeys(lane)]
-        self.journeys.sort(key=lambda journey: -journey.standing.urgency)  # The urgent are drawn on top.
+        self.journeys.sort(key=lambda journey: -journey.lateness.urgency)  # The urgent are drawn on top.
 
     def percent(self, x: float) -> str:
         return f"{100 * x / self.scale.width:.3f}%"
@@ -127,10 +127,10 @@ class Picture:
         """A lane's journeys. Where tags would overlap, only the most urgent is kept."""
         journeys = [self._journey(lane, answer) for answer in lane.answers]
         tags: list[float] = []
-        for index, journey in sorted(enumerate(journeys), key=lambda pair: pair[1].standing.urgency):
+        for index, journey in sorted(enumerate(journeys), key=lambda pair: pair[1].lateness.urgency):
             wanted = journey.crossing if journey.crossing is not None else self._x[journey.answer.position]
             tag = max(min(wanted, self.scale.width - _TAG / 2), _TAG / 2)
-            if journey.standing.style != "timely" and all(abs(tag - other) > _TAG for other in tags):
+            if journey.lateness.style != "timely" and all(abs(tag - other) > _TAG for other in tags):
                 tags.append(tag)
                 journeys[index] = replace(journey, tag=tag)
         return journeys
@@ -155,7 +155,7 @@ class Picture:
         if answer.late and crossing is not None and crossing < start:
             # It was overtaken before this task began, so its line starts at the ancestor's instructions.
             start, path = self._from_above(answer, crossing, y, path)
-        return Journey(answer, standing_of(answer), path, y, start, end, arrival, crossing)
+        return Journey(answer, lateness_of(answer), path, y, start, end, arrival, crossing)
 
     def _from_above(self, answer: Answer, crossing: float, y: float, path: str) -> tuple[float, str]:
         asked = (self._x[link.position] for link in causes(answer) if link.position in self._x)

@@ -7,7 +7,7 @@ from ledger.render.task_view.lanes import Mark
 from ledger.render.task_view.ordering import with_runs_joined
 
 # In pixels, at the narrowest that the picture is drawn.
-STEP, _BERTH = 18, 12
+STEP, _CLEARANCE = 18, 12
 _NUDGE, _RUN, _FOLD, _MARGIN, _TIME, _LABEL, _NUMBER, _TICK = 3, 50, 64, 46, 150, 200, 40, 90
 
 _SHORTEST_FOLD, _ALWAYS_FOLDED, _MOST_FOLDS = 5, 600, 8
@@ -51,7 +51,7 @@ def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scal
         if mark.kind == "delivery":
             cursor = max(cursor, x.get(mark.answer.position, 0) + STEP if mark.answer else 0)
         passed = _passed(mark, tasks)
-        cursor = max([cursor, *(free.get(task, 0) - STEP + _BERTH for task in passed)])
+        cursor = max([cursor, *(free.get(task, 0) - STEP + _CLEARANCE for task in passed)])
         if mark.revision and (mark.task == top or mark.revision.number > 1):
             # Its line runs through the lanes below, and no mark may sit on it.
             cursor = max([cursor, *free.values(), band_end if mark.task == top else 0])
@@ -60,7 +60,7 @@ def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scal
                 band_end = cursor + (_LABEL if mark.position in labelled else _NUMBER)
         x[mark.position] = cursor
         free[mark.task] = cursor + (_RUN if len(mark.calls) > 1 else STEP)
-        free |= {task: max(free.get(task, 0), cursor + _BERTH) for task in passed}
+        free |= {task: max(free.get(task, 0), cursor + _CLEARANCE) for task in passed}
         if mark.kind == "spawn":
             free[mark.about] = max(free.get(mark.about, 0), cursor + STEP)
     start = next((mark.time for mark in sequence if mark.time), None)

@@ -8,8 +8,8 @@ from ledger.chain.model import Answer, Trace
 from ledger.render import phrases
 from ledger.render.task_view.authority import table_of
 from ledger.render.task_view.lanes import Lane, lanes_of, sheets_of, with_ancestors
+from ledger.render.task_view.lateness import Lateness, causes, lateness_of
 from ledger.render.task_view.picture import Picture
-from ledger.render.task_view.standing import Standing, causes, standing_of
 from ledger.render.templating import hash_of, html_templates, stylesheet
 
 
@@ -19,7 +19,7 @@ class Result:
 
     lane: Lane
     answer: Answer
-    standing: Standing
+    lateness: Lateness
 
 
 @dataclass(frozen=True)
@@ -68,5 +68,5 @@ def as_file(trace: Trace, *, full: bool = False, caveats: Sequence[str] = ()) ->
 
 def _results(lanes: list[Lane]) -> list[Result]:
     """The lanes' answers, the most urgent first."""
-    results = [Result(lane, answer, standing_of(answer)) for lane in lanes for answer in lane.answers]
-    return sorted(results, key=lambda result: result.standing.urgency)
+    results = [Result(lane, answer, lateness_of(answer)) for lane in lanes for answer in lane.answers]
+    return sorted(results, key=lambda result: result.lateness.urgency)

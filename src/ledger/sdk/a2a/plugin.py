@@ -23,8 +23,8 @@ from ledger.sdk.judging import Result
 from ledger.sdk.recording import RecordingLedger
 from ledger.sdk.task import innermost
 from ledger.sources.a2a.callers import InferredCaller
+from ledger.sources.a2a.clock import Clock, Timestamp
 from ledger.sources.a2a.extension import URI
-from ledger.sources.a2a.moments import Clock, Moment
 from ledger.sources.a2a.servers import Server, server_of
 from ledger.sources.a2a.traffic import Exchange, Traffic
 from ledger.sources.a2a.wire import Method, read_request
@@ -115,8 +115,8 @@ class _Witness:
         self.writer, self.traffic = writer, Traffic(writer.recorded, _TASKS_KEPT_IN_MIND)
         self._clock = Clock()
 
-    def now(self) -> Moment:
-        return self._clock.moment(datetime.now(UTC))
+    def now(self) -> Timestamp:
+        return self._clock.stamp(datetime.now(UTC))
 
 
 class _Call:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ledger.events import Event, TaskRevised, TaskStarted, event_id, task_id
+from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.extension import Delegation
-from ledger.sources.a2a.moments import Moment
 from ledger.sources.a2a.servers import Server
 from ledger.sources.reader import Recorded
 from ledger.sources.records import as_name
@@ -25,13 +25,13 @@ class RecordedCaller:
 
     task: str
 
-    def introduce(self, at: Moment, terms: Delegation | None = None) -> Iterator[Event]:
+    def start_events(self, at: Timestamp, terms: Delegation | None = None) -> Iterator[Event]:
         return iter(())
 
     def revision(self, terms: Delegation) -> str:
         return terms.parent.split(":")[2] if terms.parent else unknown_revision(self.task)
 
-    def header(self, at: Moment, *place: int) -> dict[str, Any]:
+    def header(self, at: Timestamp, *place: int) -> dict[str, Any]:
         return at.header() | {"task": self.task, "order": None}
 
 
@@ -49,7 +49,7 @@ class InferredCaller:
         scope = ("context", self.context) if self.context else ("sender", self.message or "")
         return task_id(RUNTIME, self.server.address, *scope)
 
-    def introduce(self, at: Moment, terms: Delegation | None = None) -> Iterator[Event]:
+    def start_events(self, at: Timestamp, terms: Delegation | None = None) -> Iterator[Event]:
         yield TaskStarted(
             **at.opening_header(),
             task=self.task,
@@ -73,7 +73,7 @@ class InferredCaller:
             return unknown_revision(self.task)
         return event_id(self.task, "task.revised", "label", terms.revision)
 
-    def header(self, at: Moment, *place: int) -> dict[str, Any]:
+    def header(self, at: Timestamp, *place: int) -> dict[str, Any]:
         return at.header(*place) | {"task": self.task}
 
 

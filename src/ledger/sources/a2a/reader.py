@@ -8,8 +8,8 @@ from typing import Any
 
 from ledger.events import Event, Source, SourceDamaged
 from ledger.sources.a2a.callers import RUNTIME
-from ledger.sources.a2a.moments import Clock, Moment
-from ledger.sources.a2a.routes import Directory, Route, route
+from ledger.sources.a2a.clock import Clock, Timestamp
+from ledger.sources.a2a.routes import Route, ServerDirectory, route
 from ledger.sources.a2a.traffic import Exchange, Traffic
 from ledger.sources.a2a.wire import read_request
 from ledger.sources.json_lines import read_lines
@@ -50,7 +50,7 @@ class CaptureReader(Reader):
                 yield from guarded(log, item[0], capture.step, *item)
             else:
                 yield item
-        yield from capture.loose_ends()
+        yield from capture.finish()
 
 
 class _Capture:
@@ -58,7 +58,7 @@ class _Capture:
 
     def __init__(self, path: Path, recorded: Recorded) -> None:
         self._path, self._traffic = path, Traffic(recorded)
-        self._clock, self._directory = Clock(), Directory()
+        self._clock, self._directory = Clock(), ServerDirectory()
         self._open: dict[object, Exchange | Route] = {}
         self._fingerprints: dict[str, str | None] = {}
         self._unanswered = 0
@@ -68,7 +68,7 @@ class _Capture:
         if kind not in _STEPS:
             yield Unrecognised(f"a2a {kind}")
             return
-        at = self._clock.moment(as_time(record.get("time")), Source(path=str(self._path), line=line))
+        at = self._clock.stamp(as_time(record.get("time")), Source(path=str(self._path), line=line))
         if kind == "request":
             self._close(number)  # A restarted tap counts from 1 again.
             yield from self._request(number, record, at)
@@ -81,13 +81,13 @@ class _Capture:
             int(record.get("status") or HTTPStatus.OK),
         )
         if isinstance(asked, Exchange):
-            yield from self._news(self._answer(asked, body, status, at))
+            yield from self._deduplicated(self._answer(asked, body, status, at))
         elif asked.is_card and isinstance(body, dict) and not _error(body, status):
             self._directory.learn(asked.host, body.get("result", body))
         if kind in ("response", "stream-end"):
             self._close(number)
 
-    def loose_ends(self) -> Iterator[Caveat]:
+    def finish(self) -> Iterator[Caveat]:
         for number in list(self._open):
             self._close(number)
         if self._unanswered:
@@ -95,16 +95,16 @@ class _Capture:
         if unseen := sum(task.answer_unseen for task in self._traffic.tasks.values()):
             yield Caveat(self._path, f"finished tasks that were only listed, without their answer: {unseen}")
 
-    def _request(self, number: object, record: Record, at: Moment) -> Reading:
+    def _request(self, number: object, record: Record, at: Timestamp) -> Reading:
         found = self._open[number] = route(record)
         if found.method:
             request = read_request(found.method, found.params or {}, record["headers"])
             exchange = self._open[number] = Exchange(self._directory.server(found), request, at)
-            yield from self._news(self._traffic.ask(exchange))
+            yield from self._deduplicated(self._traffic.ask(exchange))
         elif not (found.is_card or found.is_push_setting):
             yield Unrecognised(f"a2a request {found.name if found.params is not None else 'to another path'}")
 
-    def _answer(self, exchange: Exchange, body: Any, status: int, at: Moment) -> Iterator[Event]:
+    def _answer(self, exchange: Exchange, body: Any, status: int, at: Timestamp) -> Iterator[Event]:
         if error := _error(body, status):
             yield from self._traffic.fail(exchange, error, at)
         elif body is not None:  # The start of a stream, its end and its keep-alives have none.
@@ -112,7 +112,7 @@ class _Capture:
                 exchange, body.get("result", body) if isinstance(body, dict) else body, at
             )
 
-    def _news(self, events: Iterator[Event]) -> Reading:
+    def _deduplicated(self, events: Iterator[Event]) -> Reading:
         for event in events:
             fingerprint = event.source.fingerprint if event.source else None
             if event.id not in self._fingerprints:

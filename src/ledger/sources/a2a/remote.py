@@ -20,8 +20,8 @@ from ledger.events import (
 )
 from ledger.events.ids import digest
 from ledger.sources.a2a.callers import RUNTIME, Caller, RecordedCaller, unknown_revision
+from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.extension import Delegation
-from ledger.sources.a2a.moments import Moment
 from ledger.sources.a2a.servers import Server
 from ledger.sources.a2a.wire import Message, Update, artifact_text
 from ledger.sources.records import Record, as_name
@@ -42,7 +42,7 @@ class Sent:
     """A caller's message, as it was seen on its way or, failing that, in a task's history."""
 
     message: Message
-    at: Moment
+    at: Timestamp
     trace_id: str | None = None
     index_in_history: int | None = None
 
@@ -67,10 +67,10 @@ class RemoteTask:
         return bool(self._messages)
 
     def begin(
-        self, server: Server, source_id: str, context: str | None, opening: Sent | None, at: Moment
+        self, server: Server, source_id: str, context: str | None, opening: Sent | None, at: Timestamp
     ) -> Iterator[Event]:
         at = opening.at if opening else at
-        yield from self.caller.introduce(at)
+        yield from self.caller.start_events(at)
         yield TaskStarted(
             **self._header("task.started") | at.opening_header(),
             parent=self.caller.task,
@@ -116,9 +116,9 @@ class RemoteTask:
         follow_up, self._messages[message.id] = self.instructed, sent
         place = (_SENT,) if index is None else (_RECALLED, index)
         # A history does not say when a label was first used, so it gives the caller no revision.
-        yield from self.caller.introduce(sent.at, message.terms if index is None else None)
+        yield from self.caller.start_events(sent.at, message.terms if index is None else None)
         yield TaskRevised(
-            **self._header("task.revised", message.id) | sent.at.header(*place, settles=message.text),
+            **self._header("task.revised", message.id) | sent.at.header(*place, fingerprinted=message.text),
             instructions=message.text,
             author="agent" if isinstance(self.caller, RecordedCaller) else None,
             parent_revision=self.caller.revision(message.terms),
@@ -126,7 +126,7 @@ class RemoteTask:
         if follow_up and (message.terms.context or message.terms.authority):
             header = self._header("task.described", "follow-up", message.id) | sent.at.header(*place, 1)
             yield TaskDescribed(**header, context=message.terms.context, authority=message.terms.authority)
-        yield from self._defect(message.defect, sent.at)
+        yield from self._terms_error(message.terms_error, sent.at)
 
     def confirm(self, sent: Sent) -> Iterator[Event]:
         yield from self.instruct(sent)
@@ -137,7 +137,7 @@ class RemoteTask:
     def sent(self, message: str) -> Sent | None:
         return self._messages.get(message)
 
-    def hear(self, terms: Delegation, defect: str | None, at: Moment) -> Iterator[Event]:
+    def take_report(self, terms: Delegation, terms_error: str | None, at: Timestamp) -> Iterator[Event]:
         """Record the agent's own report of its context and authority."""
         if terms != Delegation():
             self._report = terms
@@ -145,10 +145,10 @@ class RemoteTask:
             said = digest(terms.model_dump(mode="json", include={"context", "authority", "message"}))
             header = self._header("task.described", "report", said) | at.header(_DESCRIBED)
             yield TaskDescribed(**header, context=terms.context, effective=terms.authority)
-        yield from self._defect(defect, at)
+        yield from self._terms_error(terms_error, at)
 
-    def move(
-        self, update: Update, artifacts: dict[str, list[Record]] | None, at: Moment, *, whole: bool
+    def apply_status(
+        self, update: Update, artifacts: dict[str, list[Record]] | None, at: Timestamp, *, whole: bool
     ) -> Iterator[Event]:
         """Apply a status.
 
@@ -173,11 +173,11 @@ class RemoteTask:
         self._status = (state, note.id if note else None)
 
     def answer(
-        self, text: str, at: Moment, name: str, *, complete: bool | None, final: bool = True
+        self, text: str, at: Timestamp, name: str, *, complete: bool | None, final: bool = True
     ) -> ResultReturned:
         ran, reported = self._report.message or (self._ran and self._ran.message.id), self._report.revision
         return ResultReturned(
-            **self._header("result.returned", name) | at.header(_ANSWERED, settles=text),
+            **self._header("result.returned", name) | at.header(_ANSWERED, fingerprinted=text),
             text=text if reported is None else None,
             envelope=None if reported is None else Envelope(assessment=text, revision=reported),
             complete=complete,
@@ -186,7 +186,7 @@ class RemoteTask:
             delivery_tracked=final and isinstance(self.caller, RecordedCaller),
         )
 
-    def end(self, status: Status, at: Moment, reason: str | None = None) -> TaskEnded:
+    def end(self, status: Status, at: Timestamp, reason: str | None = None) -> TaskEnded:
         header = self._header("task.ended", self._reopened_by) | at.header(_ENDED)
         return TaskEnded(**header, status=status, reason=reason)
 
@@ -205,10 +205,10 @@ class RemoteTask:
                 self._reopened_by = awaited.message.id
             yield from self.confirm(awaited)
 
-    def _defect(self, defect: str | None, at: Moment) -> Iterator[Event]:
-        if defect:
-            header = self._header("source.damaged", defect) | at.header(_DESCRIBED)
-            yield SourceDamaged(**header, reason=f"the delegation extension: {defect}")
+    def _terms_error(self, terms_error: str | None, at: Timestamp) -> Iterator[Event]:
+        if terms_error:
+            header = self._header("source.damaged", terms_error) | at.header(_DESCRIBED)
+            yield SourceDamaged(**header, reason=f"the delegation extension: {terms_error}")
 
     def _header(self, kind: str, *record: str) -> dict[str, Any]:
         return {"task": self.id, "id": event_id(self.id, kind, *record)}

@@ -68,7 +68,7 @@ def route(request: Record) -> Route:
     return Route(host, name)
 
 
-class Directory:
+class ServerDirectory:
     """The servers of one capture. A card that comes late changes no id that is in use."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ from ledger.sources.a2a.callers import (
     RecordedCaller,
     declared_caller,
 )
-from ledger.sources.a2a.moments import Moment
+from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.remote import ENDINGS, RemoteTask, Sent
 from ledger.sources.a2a.servers import Server
 from ledger.sources.a2a.wire import Message, Request, Update, read_reply
@@ -35,7 +35,7 @@ class Exchange:
 
     server: Server
     request: Request
-    at: Moment
+    at: Timestamp
     answered: bool = False
     task: RemoteTask | None = None
     # Two streams of one task repeat each other's chunks, so each assembles its own.
@@ -63,9 +63,9 @@ class Traffic:
         if task := self._addressed(exchange):
             task.expect(sent)
         if task or sent.message.context:
-            yield from self._caller_of(exchange).introduce(exchange.at, sent.message.terms)
+            yield from self._caller_of(exchange).start_events(exchange.at, sent.message.terms)
 
-    def reply(self, exchange: Exchange, result: Record, at: Moment) -> Iterator[Event]:
+    def reply(self, exchange: Exchange, result: Record, at: Timestamp) -> Iterator[Event]:
         """Take a response, or one event of a stream."""
         for item in read_reply(exchange.request.method, result):
             if isinstance(item, Update):
@@ -76,7 +76,9 @@ class Traffic:
             yield from self._call(exchange, "ok", None, at)
         exchange.answered = True
 
-    def fail(self, exchange: Exchange, error: str, at: Moment, outcome: Outcome = "error") -> Iterator[Event]:
+    def fail(
+        self, exchange: Exchange, error: str, at: Timestamp, outcome: Outcome = "error"
+    ) -> Iterator[Event]:
         """Take an error. A refused message gives no revision and no spawn, only a failed call."""
         if exchange.sent and not exchange.answered and (task := self._addressed(exchange)):
             task.withdraw(exchange.sent)
@@ -89,12 +91,12 @@ class Traffic:
         if exchange.sent:
             self._under_way.pop((exchange.server.address, exchange.sent.message.id), None)
 
-    def _update(self, exchange: Exchange, update: Update, at: Moment) -> Iterator[Event]:
+    def _update(self, exchange: Exchange, update: Update, at: Timestamp) -> Iterator[Event]:
         own = remote_task_id(exchange.server, update.task)
         if exchange.task and exchange.task.id == own:  # A long stream may outlast its task's eviction.
             self.tasks.setdefault(own, exchange.task)
         history = self._history(exchange.server, self.tasks.get(own), update, at)
-        yield from self._meet(exchange, own, update, history, at)
+        yield from self._begin_task(exchange, own, update, history, at)
         self.tasks.move_to_end(own)
         task = self.tasks[own]
 
@@ -102,16 +104,18 @@ class Traffic:
             yield from task.confirm(each)
         if exchange.sent:
             yield from task.instruct(exchange.sent)
-        yield from task.hear(update.terms, update.defect, at)
+        yield from task.take_report(update.terms, update.terms_error, at)
         _assemble(exchange, task, update)
         if update.state:
             omitted = exchange.request.omits_artifacts and not update.artifacts
-            yield from task.move(update, None if omitted else exchange.artifacts, at, whole=exchange.whole)
+            yield from task.apply_status(
+                update, None if omitted else exchange.artifacts, at, whole=exchange.whole
+            )
             if exchange.whole and not omitted and (update.snapshot or update.state != "working"):
                 task.artifacts = {} if update.state in ENDINGS else dict(exchange.artifacts)
 
-    def _meet(
-        self, exchange: Exchange, own: str, update: Update, history: list[Sent], at: Moment
+    def _begin_task(
+        self, exchange: Exchange, own: str, update: Update, history: list[Sent], at: Timestamp
     ) -> Iterator[Event]:
         """Begin a task that is new to this observer, with the message that created it if that is known."""
         server, sent = exchange.server, exchange.sent
@@ -127,7 +131,7 @@ class Traffic:
         elif created and not task.instructed:
             yield from task.open(created, server.name)
 
-    def _history(self, server: Server, task: RemoteTask | None, update: Update, at: Moment) -> list[Sent]:
+    def _history(self, server: Server, task: RemoteTask | None, update: Update, at: Timestamp) -> list[Sent]:
         """The caller's messages in a history. One that was never seen is placed before the next that was."""
         found: list[Sent] = []
         tick = at.tick
@@ -138,7 +142,7 @@ class Traffic:
                 found.append(seen or Sent(message, replace(at, time=None, tick=tick), None, index))
         return found[::-1]
 
-    def _message(self, exchange: Exchange, reply: Message, at: Moment) -> Iterator[Event]:
+    def _message(self, exchange: Exchange, reply: Message, at: Timestamp) -> Iterator[Event]:
         server, sent, addressed = exchange.server, exchange.sent, exchange.request.task
         if not (task := exchange.task or self._addressed(exchange)):
             if sent and not addressed:
@@ -148,10 +152,10 @@ class Traffic:
             yield from task.begin(server, addressed or "", reply.context, None, at)
         if sent:
             yield from task.instruct(sent) if exchange.task else task.confirm(sent)
-        yield from task.hear(reply.terms, reply.defect, at)
+        yield from task.take_report(reply.terms, reply.terms_error, at)
         yield task.answer(reply.text, at, reply.id, complete=None, final=False)
 
-    def _direct_answer(self, server: Server, sent: Sent, reply: Message, at: Moment) -> Iterator[Event]:
+    def _direct_answer(self, server: Server, sent: Sent, reply: Message, at: Timestamp) -> Iterator[Event]:
         """Yield a whole task for a message that the server answered without creating one."""
         context = sent.message.context or reply.context
         task = self._remember(
@@ -159,18 +163,20 @@ class Traffic:
         )
         yield from task.begin(server, reply.id, context, sent, at)
         yield from task.open(sent, server.name)
-        yield from task.hear(reply.terms, reply.defect, at)
+        yield from task.take_report(reply.terms, reply.terms_error, at)
         yield task.answer(reply.text, at, reply.id, complete=True)
         yield task.end("completed", at)
 
-    def _call(self, exchange: Exchange, outcome: Outcome, error: str | None, at: Moment) -> Iterator[Event]:
+    def _call(
+        self, exchange: Exchange, outcome: Outcome, error: str | None, at: Timestamp
+    ) -> Iterator[Event]:
         request, caller = exchange.request, self._caller_of(exchange)
         message = request.message
         # Only a message has an id that every observer sees, so other requests count once for each outcome.
         about = message.id if message else request.task or ""
         call = event_id(caller.task, "tool.called", exchange.server.address, request.method, about, outcome)
         arguments = {"task": request.task, "message": message and message.text}
-        yield from caller.introduce(exchange.at)
+        yield from caller.start_events(exchange.at)
         yield ToolCalled(
             **caller.header(exchange.at, 1),
             id=call,

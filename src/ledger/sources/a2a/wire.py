@@ -31,7 +31,7 @@ class Message:
     task: str | None
     context: str | None
     terms: Delegation
-    defect: str | None
+    terms_error: str | None
     """Why some of the terms could not be read."""
 
 
@@ -61,7 +61,7 @@ class Update:
     artifacts: dict[str, list[Record]]
     append: bool
     terms: Delegation
-    defect: str | None
+    terms_error: str | None
 
 
 def read_request(method: Method, params: Record, headers: Mapping[str, str]) -> Request:
@@ -122,8 +122,8 @@ def _update(fields: Record) -> Update:
     )
 
 
-def _state(spelled: str) -> str:
-    return spelled.removeprefix("TASK_STATE_").lower().replace("_", "-").replace("cancelled", "canceled")
+def _state(state: str) -> str:
+    return state.removeprefix("TASK_STATE_").lower().replace("_", "-").replace("cancelled", "canceled")
 
 
 def _id(value: object) -> str | None:

@@ -26,7 +26,7 @@ def arrival_in(payload: Record, log: Path) -> Arrival | None:
     if not (sender := fetched or _waited_for(response)):
         return None
     # The session's model gets what is queued together with the tool's result. A child's never does.
-    said = () if child else _queued_words(log)
+    said = () if child else _queued_messages(log)
     if lookup(response, "status") == "forked":
         call = ids.event_id(recipient, "tool.called", payload["tool_use_id"])
         task, name = layout.task_of(payload["session_id"], sender), as_name(lookup(response, "commandName"))
@@ -62,7 +62,7 @@ def _waited_for(response: object) -> str | None:
     return as_name(lookup(response, "agentId")) if is_answer else None
 
 
-def _queued_words(log: Path) -> tuple[str, ...]:
+def _queued_messages(log: Path) -> tuple[str, ...]:
     """The human's messages that no model has had yet. A command waits for the end of the turn."""
     queued: list[str] = []
     for _, record in records(log):

@@ -1,7 +1,7 @@
 """Tracks the tools that an agent is declared to have, and those that its model is offered."""
 
 from ledger.events import Authority
-from ledger.sources.claude_code.replies import settled
+from ledger.sources.claude_code.replies import fingerprint_input
 from ledger.sources.records import Record, as_name, lookup
 from ledger.sources.transcript.items import Described, Items, Place
 
@@ -31,7 +31,10 @@ class ToolGrants:
             self._limits = limits
             authority = Authority(tools=limits.get("tools"), denied_tools=limits.get("disallowedTools"))
             yield Described(
-                f"limits {record['uuid']}", place, settled(place, limits), facts={"authority": authority}
+                f"limits {record['uuid']}",
+                place,
+                fingerprint_input(place, limits),
+                facts={"authority": authority},
             )
 
     def effective(self, place: Place, request: Record) -> Items:
@@ -39,4 +42,4 @@ class ToolGrants:
         if loaded and (offered := tuple(sorted(loaded | self._deferred))) != self.offered:
             self.offered = offered
             facts = {"basis": "observed", "effective": Authority(tools=offered, basis="observed")}
-            yield Described(f"offer {request['id']}", place, settled(place, offered), facts=facts)
+            yield Described(f"offer {request['id']}", place, fingerprint_input(place, offered), facts=facts)

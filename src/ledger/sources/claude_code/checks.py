@@ -7,7 +7,13 @@ from ledger.events import Authority
 from ledger.sources.checks import CheckedAgent, Checker, Finding
 from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file
 from ledger.sources.claude_code.layout import RUNTIME
-from ledger.sources.flaws import ignored_key, meant, missing_description, not_enforced, read_only_claim
+from ledger.sources.findings import (
+    ignored_key,
+    missing_description,
+    not_enforced,
+    read_only_claim,
+    suggestion_for,
+)
 
 # Each release adds keys, so only near misses of these are reported.
 _KEYS = ("name", "description", "tools", "disallowedTools", "model", "permissionMode")
@@ -25,7 +31,7 @@ def check(path: Path) -> CheckedAgent:
         message = "Some versions skip a file with CRLF line ends and an unquoted `: ` in its description."
         findings.append(Finding("may-be-skipped", "medium", message, "Put the description in quotes."))
     for key in settings:
-        if key not in _KEYS and (intended := meant(key, _KEYS, _MISTAKEN_KEYS)):
+        if key not in _KEYS and (intended := suggestion_for(key, _KEYS, _MISTAKEN_KEYS)):
             findings.append(ignored_key(key, intended))
 
     denied = declared.denied_tools or ()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ledger.events import Status
 from ledger.sources.claude_code import identity, tools
 from ledger.sources.claude_code.authority import ToolGrants
-from ledger.sources.claude_code.delegation import Delegation, is_team_traffic
+from ledger.sources.claude_code.delegation import Delegation, is_protocol_message
 from ledger.sources.claude_code.messages import (
     INTERRUPTED,
     Instruction,
@@ -20,7 +20,7 @@ from ledger.sources.claude_code.messages import (
     without_notes,
 )
 from ledger.sources.claude_code.queue import Queue, Queued
-from ledger.sources.claude_code.replies import Reply, settled
+from ledger.sources.claude_code.replies import Reply, fingerprint_input
 from ledger.sources.claude_code.transcripts import Transcript
 from ledger.sources.reader import Caveat
 from ledger.sources.records import Record, as_name, lookup
@@ -75,11 +75,13 @@ class Conversation:
             yield from identity.check_version(place.path, version)
         yield from self.grants.declared(place, record)
         if kind == "assistant":
-            yield from self._model_said(place, record)
+            yield from self._assistant_record(place, record)
         elif kind == "attachment":
-            yield from self._attached(place, record)
+            yield from self._attachment_record(place, record)
         else:
-            yield from self._user_said(place, record) if kind == "user" else self._system_said(place, record)
+            yield from (
+                self._user_record(place, record) if kind == "user" else self._system_record(place, record)
+            )
             self._previous = record.get("subtype") or kind
 
     def _start(self, place: Place, record: Record) -> Items:
@@ -89,26 +91,26 @@ class Conversation:
         self._has_started = True
         yield start
 
-    def _attached(self, place: Place, record: Record) -> Items:
+    def _attachment_record(self, place: Place, record: Record) -> Items:
         self._logs_attachments, attachment = True, record["attachment"]
         if attachment["type"] == "queued_command":
             messages = read_messages(attachment, attachment["prompt"], in_child=self._in_child)
-            yield from self._told(record["uuid"], place, messages)
+            yield from self._message_items(record["uuid"], place, messages)
 
-    def _system_said(self, place: Place, record: Record) -> Items:
+    def _system_record(self, place: Place, record: Record) -> Items:
         match record.get("subtype"):
             case "compact_boundary":
                 if self._reply:
                     self._reply.was_cut_off = True
                 yield from self._taken_from_the_queue()
-                fixed = settled(place, "compaction")
+                fixed = fingerprint_input(place, "compaction")
                 yield Rewound(record["uuid"], place, fixed, cause="compaction", records_lost=False)
             case "stop_hook_summary" | "turn_duration":
                 yield from self._close_reply(turn_ended=True)
             case "local_command" if self._previous == "user":
                 yield from self.delegation.typed_skill(place, record)
 
-    def _model_said(self, place: Place, record: Record) -> Items:
+    def _assistant_record(self, place: Place, record: Record) -> Items:
         message, self._request_pending = record["message"], False
         if record.get("isApiErrorMessage"):
             yield from self._stop(place, record["uuid"], "failed", text_of(message["content"]))
@@ -125,12 +127,12 @@ class Conversation:
         yield from self._close_reply(turn_ended=bool(last and last.has_open_answer and not last.was_cut_off))
         yield from self._taken_from_the_queue()
         self._has_begun = True
-        is_afterword = self.delegation.has_reported
-        self._reply = Reply(message["id"], self._usage_record(message), is_afterword, not self._helper)
+        follows_report = self.delegation.has_reported
+        self._reply = Reply(message["id"], self._usage_record(message), follows_report, not self._helper)
         yield ModelCalled("", place)
         if (model := as_name(message.get("model"))) and model != self._model:
             self._model, facts = model, {"basis": "observed", "model": model}
-            yield Described(f"model {message['id']}", place, settled(place, model), facts=facts)
+            yield Described(f"model {message['id']}", place, fingerprint_input(place, model), facts=facts)
 
     def _usage_record(self, message: Record) -> str | None:
         """The record under which a reply's tokens count. None if it only continues after an interruption."""
@@ -149,7 +151,9 @@ class Conversation:
     def _call(self, place: Place, block: Record, reply: str) -> Items:
         given, tool, arguments = block["id"], block["name"], block.get("input")
         record = self._call_ids.next(given)
-        call = Called(record, place, settled(place, tool, arguments), tool=tool, arguments=arguments)
+        call = Called(
+            record, place, fingerprint_input(place, tool, arguments), tool=tool, arguments=arguments
+        )
         # An earlier reply's call with this id will get no result any more.
         parallel = [each for each in self._open_calls.get(given, ()) if each[0] == reply]
         self._open_calls[given] = [*parallel, (reply, call)]
@@ -162,7 +166,7 @@ class Conversation:
             self._open_calls[given] = waiting[1:]
         return waiting[0][1] if waiting else None
 
-    def _user_said(self, place: Place, record: Record) -> Items:
+    def _user_record(self, place: Place, record: Record) -> Items:
         content = record["message"]["content"]
         if self._previous == "scheduled_task_fire":
             record = record | {"turnOrigin": "scheduled"}
@@ -173,7 +177,7 @@ class Conversation:
             yield from self._taken_from_the_queue()
             if not isinstance(messages[0], Interruption):
                 yield from self._close_reply(turn_ended=True)
-            yield from self._told(record["uuid"], place, messages)
+            yield from self._message_items(record["uuid"], place, messages)
         elif results := [block for block in blocks(content) if block["type"] == "tool_result"]:
             yield from self._results(place, record, results)
 
@@ -186,7 +190,7 @@ class Conversation:
             result = tools.returned(call.record if call else given, place, block, record)
             yield result
             details = record.get("toolUseResult")
-            said.append(tools.humans_words(call.tool if call else None, result, record))
+            said.append(tools.human_input(call.tool if call else None, result, record))
             if not call and lookup(details, "agentId"):  # The log begins after the spawn's call.
                 call = Called(given, place, tool="Agent", arguments=None)
             yield from self.delegation.returned(call, result, details) if call else ()
@@ -195,9 +199,11 @@ class Conversation:
         if not (record.get("isMeta") or beside.startswith((INTERRUPTED, "Tool loaded."))):
             said.append(beside)
         if words := "\n".join(filter(None, said)):
-            yield Instructed(record["uuid"], place, settled(place, words), text=words, author="human")
+            yield Instructed(
+                record["uuid"], place, fingerprint_input(place, words), text=words, author="human"
+            )
 
-    def _told(self, record: str, place: Place, messages: Iterable[Message]) -> Items:
+    def _message_items(self, record: str, place: Place, messages: Iterable[Message]) -> Items:
         delegation = self.delegation
         for number, message in enumerate(messages):
             name = f"{record} #{number + 1}" if number else record
@@ -208,7 +214,7 @@ class Conversation:
                     yield from _not_understood(place, "a notice about a child is in an unknown form")
                 case Mail() if delegation.is_report(message):
                     yield from delegation.mailed(name, place, message)
-                case Mail() if not is_team_traffic(message):
+                case Mail() if not is_protocol_message(message):
                     instruction = Instruction(message.text, "agent", message.logged)
                     at = place.then(1, number) if number else place
                     yield self._instructed(name, at, instruction, message.sender)
@@ -218,7 +224,9 @@ class Conversation:
                     yield from self._stop(place, name, "interrupted", reason)
 
     def _instructed(self, record: str, place: Place, said: Instruction, sender: str | None) -> Instructed:
-        item = Instructed(record, place, settled(place, said.logged), text=said.text, author=said.author)
+        item = Instructed(
+            record, place, fingerprint_input(place, said.logged), text=said.text, author=said.author
+        )
         if self._helper == identity.SIDE_QUESTION:
             item.author = "human"
         elif self._in_child and said.author == "agent":
@@ -231,7 +239,7 @@ class Conversation:
             yield ModelCalled("", place)
         self._request_pending = False
         yield from self._close_reply(turn_ended=False)
-        yield TurnEnded(record, place, settled(place, status, reason), status=status, reason=reason)
+        yield TurnEnded(record, place, fingerprint_input(place, status, reason), status=status, reason=reason)
 
     def queue_operation(self, place: Place, record: Record) -> Items:
         name = self._call_ids.next(f"queued {record.get('timestamp')}")
@@ -248,7 +256,7 @@ class Conversation:
         for entry in () if self._logs_attachments else taken:
             if entry.content:
                 messages = read_messages({}, entry.content, in_child=self._in_child)
-                yield from self._told(entry.record, entry.place, messages)
+                yield from self._message_items(entry.record, entry.place, messages)
             else:
                 reason = "a message was taken in mid-turn, and the log does not have its words"
                 yield from _not_understood(entry.place, reason)

@@ -18,7 +18,7 @@ _NEVER = "9"  # Sorts after every time in ISO 8601.
 
 
 @dataclass(frozen=True)
-class Beginning:
+class HistoryStart:
     """The point in a session's file at which copied history ends and its own starts."""
 
     line: int | None = 1
@@ -37,38 +37,42 @@ class Copies:
         self._by_first_message = cache(_by_first_message)
         self._ranked = lru_cache(maxsize=32)(self._rank)
 
-    def beginning(self, log: Path, session: str) -> Beginning:
+    def history_start(self, log: Path, session: str) -> HistoryStart:
         marked = _after_marks(log, session)
-        return self._after_shared_records(log) if marked == Beginning() else marked
+        return self._after_shared_records(log) if marked == HistoryStart() else marked
 
-    def _after_shared_records(self, log: Path) -> Beginning:
+    def _after_shared_records(self, log: Path) -> HistoryStart:
         """Detect a copy that has no marks, as in some versions: two sessions begin with the same record."""
         first = _first_message(log)
-        twins = self._by_first_message(log.parent).get(first or "", [])
-        if len(twins) < 2 or log not in twins or not first:
-            return Beginning()
-        ranked = self._ranked(first, tuple(twins))
+        candidates = self._by_first_message(log.parent).get(first or "", [])
+        if len(candidates) < 2 or log not in candidates or not first:
+            return HistoryStart()
+        ranked = self._ranked(first, tuple(candidates))
         if not (earlier := list(ranked)[: list(ranked).index(log)]):
-            return Beginning()
+            return HistoryStart()
         messages = ((line, record.get("uuid")) for line, record in records(log) if "message" in record)
-        own = (line for line, record in messages if not any(record in ranked[twin] for twin in earlier))
-        return Beginning(next(own, None), earlier[0].stem)
+        own = (
+            line for line, record in messages if not any(record in ranked[candidate] for candidate in earlier)
+        )
+        return HistoryStart(next(own, None), earlier[0].stem)
 
-    def _rank(self, first: str, twins: tuple[Path, ...]) -> dict[Path, dict[str, str]]:
+    def _rank(self, first: str, candidates: tuple[Path, ...]) -> dict[Path, dict[str, str]]:
         """Each file's record times. The original is first: the one in the ledger, or that continued first."""
-        unmarked = (twin for twin in twins if _after_marks(twin, twin.stem) == Beginning())
-        times = {twin: _times_by_record(twin) for twin in unmarked}
+        unmarked = (
+            candidate for candidate in candidates if _after_marks(candidate, candidate.stem) == HistoryStart()
+        )
+        times = {candidate: _times_by_record(candidate) for candidate in unmarked}
         holders = Counter(record for each in times.values() for record in each)
 
-        def claim(twin: Path) -> tuple[bool, str, str]:
-            own = (time for record, time in times[twin].items() if holders[record] == 1)
-            recorded = self._recorded(ids.event_id(layout.task_of(twin.stem), "task.revised", first))
-            return not recorded, min(own, default=_NEVER), twin.name
+        def claim(candidate: Path) -> tuple[bool, str, str]:
+            own = (time for record, time in times[candidate].items() if holders[record] == 1)
+            recorded = self._recorded(ids.event_id(layout.task_of(candidate.stem), "task.revised", first))
+            return not recorded, min(own, default=_NEVER), candidate.name
 
-        return {twin: times[twin] for twin in sorted(times, key=claim)}
+        return {candidate: times[candidate] for candidate in sorted(times, key=claim)}
 
 
-def _after_marks(log: Path, session: str) -> Beginning:
+def _after_marks(log: Path, session: str) -> HistoryStart:
     """Detect a marked copy.
 
     Not every record is marked, so it ends at the first prompt after the last mark.
@@ -79,7 +83,7 @@ def _after_marks(log: Path, session: str) -> Beginning:
     for line, record in records(log):
         kind, named = record.get("type"), _original(record, session)
         if named and not has_copy and _is_plan(record):
-            return Beginning(continues=named)
+            return HistoryStart(continues=named)
         if named or _is_relabelled_prompt(record):
             prompt, original, has_copy = None, named or original, True
         elif kind == "user" and prompt is None and _opens_turn(record):
@@ -87,12 +91,12 @@ def _after_marks(log: Path, session: str) -> Beginning:
         # Requests are never copied. Replies are, and in 2.0 without a mark.
         elif kind == "api-request" or (kind == "assistant" and (prompt or not has_copy)):
             if not (original or (has_copy and prompt)):
-                return Beginning()
+                return HistoryStart()
             prompt = prompt or line
             break
     if not has_copy:
-        return Beginning()
-    return Beginning(prompt, original, not (original and Path(log.parent, f"{original}.jsonl").is_file()))
+        return HistoryStart()
+    return HistoryStart(prompt, original, not (original and Path(log.parent, f"{original}.jsonl").is_file()))
 
 
 def _original(record: Record, session: str) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 from ledger.events import Authority, Context, Status
 from ledger.sources.claude_code.layout import task_of
 from ledger.sources.claude_code.messages import Mail, Notice, element, text_of
-from ledger.sources.claude_code.replies import settled, tokens_used
+from ledger.sources.claude_code.replies import fingerprint_input, tokens_used
 from ledger.sources.records import Record, as_name, as_text, lookup, parse_json
 from ledger.sources.transcript.items import (
     Answered,
@@ -87,7 +87,7 @@ class Delegation:
         self._requests[call.record] = request
         return request
 
-    def at_work(self, call: str, agent: str) -> Items:
+    def link_by_progress(self, call: str, agent: str) -> Items:
         """Link a child to its call by a progress record. Only a child in the foreground has those."""
         if (request := self._requests.get(call)) and not request.child:
             yield self._link(request, agent, background=False)
@@ -110,9 +110,9 @@ class Delegation:
         if result.outcome != "ok":
             yield from self._failed(call, result)
         elif self._in_child and (call.tool in _LAST_CALLS or lookup(_arguments_to(call), "to") in LEAD):
-            yield from self._reported_up(call)
+            yield from self._report_to_parent(call)
         elif call.tool in _SPAWNING or lookup(details, "status") == "forked":
-            yield from self._receipt(call, result, details)
+            yield from self._spawn_result(call, result, details)
         elif call.tool == "Workflow" and (run := as_name(lookup(details, "runId"))):
             yield self._workflow(call, run, details)
         else:
@@ -128,15 +128,15 @@ class Delegation:
             was_refused = result.outcome == "denied" and result.decided_by != "human"
             yield replace(request, pending=False, brief=None if was_refused else request.brief)
 
-    def _reported_up(self, call: Called) -> Items:
+    def _report_to_parent(self, call: Called) -> Items:
         if (answer := _answer_in(call)).text and not _PROTOCOL.match(answer.text):
             yield answer
             self.has_reported = self.is_teammate or call.tool in _LAST_CALLS
         if call.tool in _LAST_CALLS:
             yield TurnEnded(call.record, call.place, status="completed")
 
-    def _receipt(self, call: Called, result: Returned, details: object) -> Items:
-        agent, answer = _read_receipt(result.output or (), details)
+    def _spawn_result(self, call: Called, result: Returned, details: object) -> Items:
+        agent, answer = _parse_spawn_result(result.output or (), details)
         if not _message_in(call):
             skill = as_name(lookup(details, "commandName"))
             request = self._requests.get(call.record) or self._request(
@@ -147,7 +147,7 @@ class Delegation:
                 yield self._link(request, agent, lookup(details, "name"), background=answer is None)
             elif teammate := as_name(lookup(details, "teammate_id")):
                 linked = self._link(request, teammate, teammate.partition("@")[0], background=True)
-                yield replace(linked, child=None, otherwise=linked.child)
+                yield replace(linked, child=None, placeholder_task=linked.child)
             else:
                 yield request
         if agent and answer:
@@ -215,7 +215,7 @@ class Delegation:
 
     def mailed(self, record: str, place: Place, mail: Mail) -> Items:
         text: str | None = mail.text
-        if is_protocol := is_team_traffic(mail):
+        if is_protocol := is_protocol_message(mail):
             with suppress(ValueError):
                 text = as_text(parse_json(mail.text).get("result"))  # An idle teammate's last answer.
         if mail.is_hand_back:
@@ -224,7 +224,7 @@ class Delegation:
             yield Reported(record, place, child=mail.sender, text=text, certain=not is_protocol)
 
 
-def is_team_traffic(mail: Mail) -> bool:
+def is_protocol_message(mail: Mail) -> bool:
     return bool(_PROTOCOL.match(mail.text))
 
 
@@ -252,14 +252,14 @@ def _message_in(call: Called) -> Sent | None:
 def _answer_in(call: Called) -> Answered:
     words = (_arguments_to(call) or {}).get("words") or lookup(call.arguments, "message")
     text = _as_text(call.arguments if call.tool == "StructuredOutput" else words)
-    return Answered(call.record, call.place, settled(call.place, text), text=text)
+    return Answered(call.record, call.place, fingerprint_input(call.place, text), text=text)
 
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
 
 
-def _read_receipt(content: object, details: object) -> tuple[str | None, str | None]:
+def _parse_spawn_result(content: object, details: object) -> tuple[str | None, str | None]:
     """The agent that a spawn's result names, and its answer unless it continues in the background.
 
     Inside children the result has no details, so its text is parsed.

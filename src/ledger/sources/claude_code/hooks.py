@@ -8,8 +8,8 @@ from ledger.events import Authority, Definition
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.agent_files import find_agent_file, read_agent_file
 from ledger.sources.claude_code.arrivals import arrival_in
-from ledger.sources.claude_code.settings import hook_switches, last_version, user_folder
-from ledger.sources.hooks import Arrival, Hook, JsonHooks, Picker
+from ledger.sources.claude_code.settings import disabling_settings, last_version, user_folder
+from ledger.sources.hooks import Arrival, Hook, HookFilter, JsonHooks
 from ledger.sources.records import Record
 
 # Before this version, one unknown event makes Claude Code skip the whole file, permission rules included.
@@ -38,9 +38,11 @@ class ClaudeCodeHooks(JsonHooks):
         is_old = version is not None and version < _IGNORES_UNKNOWN_EVENTS
         return tuple(hook for hook in self.wanted if not (is_old and hook.optional))
 
-    def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
-        switches = hook_switches(self.settings_file(home, environment), environment)
-        return [f"`{key}` is set in {path}" for key, path in switches.items()]
+    def obstacles(
+        self, home: Path, environment: Mapping[str, str], settings: str, ours: HookFilter
+    ) -> list[str]:
+        disabling = disabling_settings(self.settings_file(home, environment), environment)
+        return [f"`{key}` is set in {path}" for key, path in disabling.items()]
 
     def logs(self, payload: Record) -> list[Path]:
         named = Path(payload["transcript_path"])

@@ -9,11 +9,11 @@ from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.delegation import LEAD
 from ledger.sources.claude_code.messages import text_of
 from ledger.sources.claude_code.transcripts import Transcript
-from ledger.sources.reader import Caveat, Remark
+from ledger.sources.reader import Caveat, Diagnostic
 from ledger.sources.records import Record, as_name, as_text
 from ledger.sources.transcript.items import Described, Place, Started
 
-Define = Callable[[Transcript, str | None, str], Iterator[Described | Remark]]
+Define = Callable[[Transcript, str | None, str], Iterator[Described | Diagnostic]]
 
 SIDE_QUESTION = "side question"
 # The helper agents that Claude Code starts by itself, by the prefix of their ids.
@@ -64,7 +64,7 @@ def started(transcript: Transcript, place: Place, first: Record, define: Define)
         if not transcript.meta.get("isBuiltIn"):
             start.define = lambda role: define(transcript, facts["project"], role)
     else:
-        original = transcript.beginning.continues
+        original = transcript.history_start.continues
         facts |= {"agent": "main", "forked_from": layout.task_of(original) if original else None}
         start.aliases = LEAD
     return start
@@ -81,7 +81,7 @@ def _as_child(start: Started, facts: dict[str, Any], transcript: Transcript, fir
     if purpose := as_text(meta.get("description")):
         start.spawn_facts = {"purpose": purpose}
     if run:
-        start.answers_a_program, facts["agent"] = True, as_name(purpose) or kind
+        start.parent_is_script, facts["agent"] = True, as_name(purpose) or kind
         return
     if shape := meta.get("requestShape"):
         start.spawn_facts = {**start.spawn_facts, "background": shape == "background"}

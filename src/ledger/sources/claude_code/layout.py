@@ -35,12 +35,12 @@ def is_transcript(path: Path) -> bool:
         return False
     if _session_folder(path) if is_child(path) else config_folder(path) and _UUID.fullmatch(_stem(path)):
         return True
-    sound = (item[1] if isinstance(item, tuple) else {} for item in read_lines(path))
-    head = list(islice((each for each in sound if each.get("type") not in _PREFACE), _RECORDS_TO_RECOGNISE))
-    return any(map(_is_claudes, head)) if head else bool(_UUID.fullmatch(_stem(path)))
+    parsed = (item[1] if isinstance(item, tuple) else {} for item in read_lines(path))
+    head = list(islice((each for each in parsed if each.get("type") not in _PREFACE), _RECORDS_TO_RECOGNISE))
+    return any(map(_is_claude_record, head)) if head else bool(_UUID.fullmatch(_stem(path)))
 
 
-def _is_claudes(record: Record) -> bool:
+def _is_claude_record(record: Record) -> bool:
     return "sessionId" in record and ("isSidechain" in record or record.get("type") == "queue-operation")
 
 
@@ -117,7 +117,7 @@ class Sessions:
         self._by_name = cache(_by_name)
         self._beside = cache(self._children_beside)
 
-    def firsts(self, transcripts: Sequence[Path]) -> list[Path]:
+    def one_per_session(self, transcripts: Sequence[Path]) -> list[Path]:
         """One file for each session that these belong to."""
         for path in transcripts:
             self._found[self._session_id(path)].append(path)

@@ -27,7 +27,7 @@ _NOTICE_STATUS: dict[str | None, Status] = {
     "stopped": "interrupted",
 }
 # In versions without `promptSource`, only these prefixes show that a text is not the human's.
-_RUNTIMES_OWN = (
+_RUNTIME_PREFIXES = (
     "<command-name>",
     "<local-command-",
     "<bash-std",
@@ -126,7 +126,7 @@ def read_messages(sent: Record, content: Any, *, in_child: bool) -> Iterator[Mes
         yield Instruction(brief[1], "agent", brief[1])
     elif not any(block["type"] == "tool_result" for block in blocks(content)):
         has_more = any(block["type"] != "text" for block in blocks(content))
-        yield from _said_by(_sender(sent, text), sent, text, in_child=in_child, has_more=has_more)
+        yield from _messages_from(_sender(sent, text), sent, text, in_child=in_child, has_more=has_more)
 
 
 def _sender(sent: Record, text: str) -> str:
@@ -144,12 +144,14 @@ def _sender(sent: Record, text: str) -> str:
         return "peer"
     if _NOTICE.match(text):
         return "task-notification"
-    if sent.get("isMeta") or (text.startswith(_RUNTIMES_OWN) and not (source or "brief" in sent)):
+    if sent.get("isMeta") or (text.startswith(_RUNTIME_PREFIXES) and not (source or "brief" in sent)):
         return "runtime"
     return "interruption" if text.startswith(INTERRUPTED) else str(source or "prompt")
 
 
-def _said_by(sender: str, sent: Record, text: str, *, in_child: bool, has_more: bool) -> Iterator[Message]:
+def _messages_from(
+    sender: str, sent: Record, text: str, *, in_child: bool, has_more: bool
+) -> Iterator[Message]:
     match sender:
         case "prompt" if in_child:
             yield from _from_the_parent(sent, text)

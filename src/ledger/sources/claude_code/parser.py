@@ -71,7 +71,7 @@ class ClaudeCodeParser:
         return self._place
 
     def _is_own(self, path: Path, line: int) -> bool:
-        first = self._transcript.beginning.line
+        first = self._transcript.history_start.line
         return path != self._transcript.parts[0] or (first is not None and line >= first)
 
     def _is_forks_own_spawn(self, kind: str) -> bool:
@@ -115,7 +115,7 @@ class ClaudeCodeParser:
         if not (agent and isinstance(inner, dict)):
             return
         session = self._transcript.session
-        yield from self._conversation.delegation.at_work(record.get("parentToolUseID", ""), agent)
+        yield from self._conversation.delegation.link_by_progress(record.get("parentToolUseID", ""), agent)
         if agent not in self._children:
             self._children[agent] = (
                 Conversation(Transcript(session, agent, (place.path,)), self._define),

@@ -10,12 +10,12 @@ from ledger.sources.claude_code.copies import Copies
 from ledger.sources.claude_code.hooks import ClaudeCodeHooks
 from ledger.sources.claude_code.parser import ClaudeCodeParser
 from ledger.sources.claude_code.transcripts import Transcript, transcripts_of
-from ledger.sources.reader import Caveat, Problem, Reading, Remark, Skipped
+from ledger.sources.reader import Caveat, Diagnostic, Problem, Reading, Skipped
 from ledger.sources.runtimes import runtimes
-from ledger.sources.transcript.definitions import definition_among, imported_namesakes, is_here
-from ledger.sources.transcript.following import TranscriptReader
+from ledger.sources.transcript.agent_state import Format
+from ledger.sources.transcript.definitions import definition_among, imported_candidates, is_local
 from ledger.sources.transcript.items import Described, Place
-from ledger.sources.transcript.track import Format
+from ledger.sources.transcript.reader import TranscriptReader
 
 # One record can give several events. This is their order among themselves.
 _KINDS_IN_ORDER = (
@@ -53,7 +53,7 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
         return path.suffix == ".md" and path.parent.name == "agents"
 
     def logs_among(self, files: Sequence[Path]) -> list[Path]:
-        return self._sessions.firsts(files)
+        return self._sessions.one_per_session(files)
 
     def files(self, log: Path) -> list[Path]:
         session = self._sessions.of(log)
@@ -85,12 +85,12 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
             yield Skipped("logs without a conversation")
         yield from super().read(log)
 
-    def remarks(self, transcript: Transcript) -> Iterator[Remark]:
+    def diagnostics(self, transcript: Transcript) -> Iterator[Diagnostic]:
         if transcript.meta_problem:
             yield transcript.meta_problem
-        if transcript.beginning.line is None:
+        if transcript.history_start.line is None:
             yield Skipped("logs that only copy another session")
-        if transcript.beginning.lacks_original:
+        if transcript.history_start.lacks_original:
             message = "its copied history is left to the original session, which is not beside it"
             yield Caveat(transcript.parts[0], message)
 
@@ -98,9 +98,9 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
     def _copies(self) -> Copies:
         return Copies(self.context.recorded)
 
-    def _define(self, child: Transcript, project: str | None, role: str) -> Iterator[Described | Remark]:
+    def _define(self, child: Transcript, project: str | None, role: str) -> Iterator[Described | Diagnostic]:
         log = child.parts[0]
         own = find_agent_file(role, project, layout.config_folder(log))
-        imported = () if is_here(project) else files_naming(role, self.agent_files)
-        paths = [own] if own else imported_namesakes(imported, log, project, ".claude")
+        imported = () if is_local(project) else files_naming(role, self.agent_files)
+        paths = [own] if own else imported_candidates(imported, log, project, ".claude")
         return definition_among(paths, read_agent_file, "agent file", Place)

@@ -8,7 +8,7 @@ from ledger.sources.records import Record, as_name, guarded
 from ledger.sources.transcript.items import Answered, Items, Place, TokensUsed, TurnEnded
 
 
-def settled(place: Place, *facts: object) -> list[object]:
+def fingerprint_input(place: Place, *facts: object) -> list[object]:
     """The values that a record's fingerprint is computed from: its time and these facts."""
     return [place.time and place.time.isoformat(), *facts]
 
@@ -28,7 +28,7 @@ def tokens_used(
             "cached_tokens": cached,
         }
         name = f"{record}/{number}" if number else record
-        yield TokensUsed(name, place, settled(place, each), facts=facts, final=final)
+        yield TokensUsed(name, place, fingerprint_input(place, each), facts=facts, final=final)
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Reply:
     id: str
     usage_record: str | None
     """None once its tokens are counted."""
-    is_afterword: bool
+    follows_report: bool
     """Whether the agent has already reported through a tool, so that this reply may reach nobody."""
     tracks_delivery: bool
     was_cut_off: bool = False
@@ -60,7 +60,7 @@ class Reply:
         yield from self.count(final=bool(stop_reason))
         if self._texts and stop_reason in ("end_turn", "stop_sequence"):
             yield from self._finish()
-        elif self.has_open_answer and not self.is_afterword:
+        elif self.has_open_answer and not self.follows_report:
             yield self._answer(is_last=False)
 
     @property
@@ -94,9 +94,9 @@ class Reply:
         return Answered(
             record,
             place,
-            settled(place, text),
+            fingerprint_input(place, text),
             text=text,
             complete=message.get("stop_reason") not in ("max_tokens", "refusal"),
             delivery_tracked=self.tracks_delivery,
-            holds="if reported" if self.is_afterword else "now" if is_last else "if last",
+            holds="if reported" if self.follows_report else "now" if is_last else "if last",
         )

@@ -24,11 +24,11 @@ def managed_folder(environment: Mapping[str, str]) -> Path:
     return system_folder(environment) / "claude-code"
 
 
-def hook_switches(user_settings: Path, environment: Mapping[str, str]) -> dict[str, Path]:
+def disabling_settings(user_settings: Path, environment: Mapping[str, str]) -> dict[str, Path]:
     """The settings that keep the user's hooks from running, each with the file that sets it."""
     folder = managed_folder(environment)
     managed = [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/[!.]*.json"))]
-    switches = {}
+    disabling = {}
     # The last file that sets a key decides. Only an administrator can set the second.
     for key, paths in {
         "disableAllHooks": [user_settings, *managed],
@@ -36,8 +36,8 @@ def hook_switches(user_settings: Path, environment: Mapping[str, str]) -> dict[s
     }.items():
         values = [(path, value) for path in paths if (value := _settings(path).get(key)) is not None]
         if values and values[-1][1] is True:
-            switches[key] = values[-1][0]
-    return switches
+            disabling[key] = values[-1][0]
+    return disabling
 
 
 def last_version(config: Path) -> tuple[int, ...] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ledger.events import Outcome
 from ledger.events.fields import Decider
 from ledger.sources.claude_code.messages import INTERRUPTED, text_of
-from ledger.sources.claude_code.replies import settled
+from ledger.sources.claude_code.replies import fingerprint_input
 from ledger.sources.records import Record, as_text, lookup
 from ledger.sources.transcript.items import Place, Returned, questions_and_answers
 
@@ -36,7 +36,7 @@ def returned(call: str, place: Place, block: Record, record: Record) -> Returned
     return Returned(
         call,
         place,
-        settled(place, content, failed, marks),
+        fingerprint_input(place, content, failed, marks),
         call=call,
         outcome=outcome,
         decided_by=decided_by,
@@ -63,7 +63,7 @@ def _outcome(record: Record, error: str | None) -> tuple[Outcome, Decider | None
     return ("denied", _REFUSALS[refusal]) if refusal else ("error", decider)
 
 
-def humans_words(tool: str | None, result: Returned, record: Record) -> str | None:
+def human_input(tool: str | None, result: Returned, record: Record) -> str | None:
     """The reason that the human gave for a refusal, or their answers to the agent's questions."""
     if result.outcome == "denied":
         stated = _REASON.search(result.error or "")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger.sources.claude_code import layout
-from ledger.sources.claude_code.copies import Beginning, Copies
+from ledger.sources.claude_code.copies import Copies, HistoryStart
 from ledger.sources.claude_code.messages import MAIL
 from ledger.sources.json_lines import records
 from ledger.sources.reader import Problem
@@ -27,7 +27,7 @@ class Transcript:
     session: str
     agent: str | None
     parts: tuple[Path, ...]
-    beginning: Beginning = field(default_factory=Beginning)
+    history_start: HistoryStart = field(default_factory=HistoryStart)
     meta: Mapping[str, Any] = field(default_factory=dict)
     meta_problem: Problem | None = None
 
@@ -39,13 +39,15 @@ class Transcript:
 def transcripts_of(session: layout.SessionFiles, copies: Copies) -> list[Transcript]:
     found = []
     if own := _oldest_first(session.own):
-        found.append(Transcript(session.id, None, own, copies.beginning(own[0], session.id)))
+        found.append(Transcript(session.id, None, own, copies.history_start(own[0], session.id)))
     metas = {path: _meta_of(path) for path in session.children}
     agents = defaultdict(list)
     for path, (meta, _) in metas.items():
         agents[_teammate(path, meta) or layout.agent_id(path)].append(path)
     for parts in map(_oldest_first, agents.values()):
-        found.append(Transcript(session.id, layout.agent_id(parts[0]), parts, Beginning(), *metas[parts[0]]))
+        found.append(
+            Transcript(session.id, layout.agent_id(parts[0]), parts, HistoryStart(), *metas[parts[0]])
+        )
     return found
 
 

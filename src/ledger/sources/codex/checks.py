@@ -4,7 +4,13 @@ from pathlib import Path
 
 from ledger.sources.checks import CheckedAgent, Checker
 from ledger.sources.codex.thread import RUNTIME
-from ledger.sources.flaws import ignored_key, meant, missing_description, not_enforced, read_only_claim
+from ledger.sources.findings import (
+    ignored_key,
+    missing_description,
+    not_enforced,
+    read_only_claim,
+    suggestion_for,
+)
 from ledger.sources.records import read_toml
 
 # A role may hold any of Codex's many settings, so only near misses of these are reported.
@@ -16,7 +22,7 @@ def check(path: Path) -> CheckedAgent:
     role = read_toml(path)
     findings = [*missing_description(role.get("description"))]
     for key in role:
-        if key not in _KEYS and (intended := meant(key, _KEYS, _MISTAKEN_KEYS)):
+        if key not in _KEYS and (intended := suggestion_for(key, _KEYS, _MISTAKEN_KEYS)):
             findings.append(ignored_key(key, intended))
     claim = read_only_claim(role.get("name", path.stem), role.get("description"))
     if role.get("sandbox_mode") == "read-only":
@@ -32,5 +38,5 @@ CHECKER = Checker(
     folder=".codex",
     suffix=".toml",
     check=check,
-    telltale_keys=("developer_instructions", "sandbox_mode", "model_reasoning_effort"),
+    distinctive_keys=("developer_instructions", "sandbox_mode", "model_reasoning_effort"),
 )

@@ -42,7 +42,7 @@ class Delegation:
 
     def called(self, call: Called) -> Items:
         if call.tool in _SENDING_TOOLS and isinstance(arguments := call.arguments, dict):
-            sent = Sent(call.record, call.place, to=None, text=_words_in(arguments) or "")
+            sent = Sent(call.record, call.place, to=None, text=_message_in(arguments) or "")
             self._unanswered[call.record] = sent, arguments.get("target") or arguments.get("id")
             yield sent
 
@@ -86,12 +86,12 @@ class Delegation:
         return replace(self._unanswered.pop(call)[0], to=recipient, failed=not recipient)
 
     def enter_review(self, line: Line) -> Items:
-        name = line.payload.get("turn_id") or line.moment
+        name = line.payload.get("turn_id") or line.fallback_id
         self.review = Delegated(
             "",
             line.step(2),
             call=None,
-            otherwise=task_of(name),
+            placeholder_task=task_of(name),
             source_id=name,
             aliases=(name,) if "turn_id" in line.payload else (name, REVIEWER),
             brief=as_text(line.item.get("user_facing_hint")),
@@ -104,7 +104,7 @@ class Delegation:
         review, self.review, findings = self.review, None, line.item.get("review_output")
         if review:
             yield Reported(
-                line.moment,
+                line.fallback_id,
                 line.place,
                 child=review.aliases[0],
                 text=json.dumps(findings, ensure_ascii=False) if findings else None,
@@ -135,7 +135,7 @@ def _report(
 ) -> Items:
     if agent and isinstance(status, dict) and status.keys() & {"completed", "errored"}:
         yield Reported(
-            f"{line.moment} {agent}",
+            f"{line.fallback_id} {agent}",
             line.place,
             child=agent,
             text=as_text(status.get("completed")),
@@ -159,7 +159,7 @@ def _statuses(arguments: Any, output: Any) -> Iterator[tuple[str | None, object]
 def _spawned(
     line: Line, call: str, arguments: Any, child: str, nickname: str | None, address: str | None = None
 ) -> Delegated:
-    name, brief = as_name(lookup(arguments, "task_name")), _words_in(arguments)
+    name, brief = as_name(lookup(arguments, "task_name")), _message_in(arguments)
     return Delegated(
         child,
         line.place,
@@ -177,7 +177,7 @@ def _spawned(
     )
 
 
-def _words_in(arguments: Any) -> str | None:
+def _message_in(arguments: Any) -> str | None:
     return as_text(lookup(arguments, "message")) or text_of(lookup(arguments, "items")) or None
 
 

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ledger.sources.hooks import Installed, Picker
+from ledger.sources.hooks import HookFilter, Installed
 from ledger.sources.records import Record, Unreadable, lookup, read_toml
 
 _DEFAULT_TIMEOUT = 600
 _SHORT_TIMEOUTS = {"session_end": 1, "interrupt": 1}
 
 
-def switches(codex_home: Path, system: Path) -> list[str]:
+def disabling_settings(codex_home: Path, system: Path) -> list[str]:
     """The settings that switch all of the user's hooks off."""
     requirements = system / "requirements.toml"
     found = []
@@ -34,12 +34,12 @@ def switches(codex_home: Path, system: Path) -> list[str]:
     return found
 
 
-def lacking_trust(hooks_file: Path, text: str, ours: Picker) -> list[str]:
+def untrusted_hooks(hooks_file: Path, text: str, ours: HookFilter) -> list[str]:
     """How many of our hooks Codex skips, by the reason that its `/hooks` gives."""
     states = lookup(_settings(hooks_file.with_name("config.toml")), "hooks", "state")
-    spellings = (hooks_file.absolute(), hooks_file.parent.resolve() / hooks_file.name)
+    variants = (hooks_file.absolute(), hooks_file.parent.resolve() / hooks_file.name)
     reasons = Counter(
-        _reason(next(filter(None, (lookup(states, f"{path}:{place}") for path in spellings)), None), digest)
+        _reason(next(filter(None, (lookup(states, f"{path}:{place}") for path in variants)), None), digest)
         for place, digest in _hashes(text, ours)
     )
     return [
@@ -57,7 +57,7 @@ def _reason(state: Record | None, digest: str | None) -> str | None:
     return "modified since you trusted them" if digest and trusted != digest else None
 
 
-def _hashes(text: str, ours: Picker) -> Iterator[tuple[str, str | None]]:
+def _hashes(text: str, ours: HookFilter) -> Iterator[tuple[str, str | None]]:
     """The key and hash under which Codex trusts each of our hooks. One with edited settings has no hash."""
     for event, groups in json.loads(text).get("hooks", {}).items():
         label = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ledger.events import Authority, Definition
-from ledger.sources.codex.archive import root_of
-from ledger.sources.codex.hook_settings import lacking_trust, switches
+from ledger.sources.codex.hook_settings import disabling_settings, untrusted_hooks
+from ledger.sources.codex.index import root_of
 from ledger.sources.codex.roles import find_role_file, read_role_file
 from ledger.sources.codex.thread import task_of
 from ledger.sources.folders import system_folder
-from ledger.sources.hooks import Arrival, Hook, JsonHooks, Picker
+from ledger.sources.hooks import Arrival, Hook, HookFilter, JsonHooks
 from ledger.sources.records import Record
 
 
@@ -30,9 +30,11 @@ class CodexHooks(JsonHooks):
     def settings_file(self, home: Path, environment: Mapping[str, str]) -> Path:
         return Path(environment.get("CODEX_HOME") or home / ".codex", "hooks.json")
 
-    def obstacles(self, home: Path, environment: Mapping[str, str], settings: str, ours: Picker) -> list[str]:
+    def obstacles(
+        self, home: Path, environment: Mapping[str, str], settings: str, ours: HookFilter
+    ) -> list[str]:
         path = self.settings_file(home, environment).expanduser()
-        return switches(path.parent, system_folder(environment) / "codex") + lacking_trust(
+        return disabling_settings(path.parent, system_folder(environment) / "codex") + untrusted_hooks(
             path, settings, ours
         )
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from ledger.sources.codex.delegation import REVIEWER, child_context
 from ledger.sources.codex.rollout import Line
 from ledger.sources.codex.thread import RUNTIME, Thread, task_of
-from ledger.sources.reader import Caveat, Remark
+from ledger.sources.reader import Caveat, Diagnostic
 from ledger.sources.records import as_name, as_time, lookup
 from ledger.sources.transcript.items import Described, Items, Place, Started
 
-Define = Callable[[Thread, Place, str], Iterator[Described | Remark]]
+Define = Callable[[Thread, Place, str], Iterator[Described | Diagnostic]]
 
 _OLDEST_TRIED, _NEWEST_TRIED = (0, 130), (0, 177)
 _TITLE_STEP = 9  # After all else that the first record gives.

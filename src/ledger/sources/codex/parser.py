@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ledger.events import Authority, Status
 from ledger.sources.codex import delegation, identity, tools
-from ledger.sources.codex.archive import ROLLOUT_NAME
 from ledger.sources.codex.authority import effective_authority
 from ledger.sources.codex.calls import ITEM_TOOLS, Calls
+from ledger.sources.codex.index import ROLLOUT_NAME
 from ledger.sources.codex.instructions import Instructions
 from ledger.sources.codex.messages import Mail, decoded, text_of
 from ledger.sources.codex.rollout import Line, Rollout
@@ -47,7 +47,7 @@ _BOOKKEEPING = {
     "event_msg/item_completed/": """AgentMessage Reasoning ContextCompaction HookPrompt Plan Sleep
         ImageGeneration FunctionCallOutput""",
 }
-_NOTHING_NEW = {prefix + name for prefix, names in _BOOKKEEPING.items() for name in names.split()}
+_IGNORED = {prefix + name for prefix, names in _BOOKKEEPING.items() for name in names.split()}
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ class CodexParser:
         self._settings: tuple[str | None, Authority] | None = None
         self._in_turn = False
         self._last_call = ""
-        self._last_words: Answered | None = None
-        self._heard: str | None = None
+        self._last_reply: Answered | None = None
+        self._replied_under: str | None = None
         """The newest instruction that the model has replied under. A later one may be logged already."""
         self._handlers: dict[str, Callable[[Line], Items]] = {
             "turn_context": self._turn_context,
@@ -116,7 +116,7 @@ class CodexParser:
             own = self._rollout.line(line, record)
             if handler := self._handlers.get(own.type):
                 yield from handler(own)
-            elif own.type not in _NOTHING_NEW:
+            elif own.type not in _IGNORED:
                 yield from unknown_record(own.type, own.payload, own.place)
 
     def place_of_damage(self, path: Path, line: int) -> Place | None:
@@ -135,7 +135,9 @@ class CodexParser:
             yield from identity.described(thread, first, self._transcript.title)
 
     def _renamed(self, line: Line) -> Items:
-        yield Described(f"title {line.moment}", line.place, facts={"title": line.payload.get("thread_name")})
+        yield Described(
+            f"title {line.fallback_id}", line.place, facts={"title": line.payload.get("thread_name")}
+        )
 
     def _turn_started(self, line: Line) -> Items:
         if self._start and self._thread.agent == delegation.REVIEWER and not self._in_turn:
@@ -153,9 +155,9 @@ class CodexParser:
         model, effective = as_name(line.payload.get("model")), effective_authority(line.payload)
         if (model, effective) != self._settings:
             self._settings, self._usage.model = (model, effective), model
-            settled = [model, line.payload.get("sandbox_policy")]
+            fingerprinted = [model, line.payload.get("sandbox_policy")]
             facts = {"basis": "observed", "model": model, "effective": effective}
-            yield Described(line.moment, line.place, settled, layout=line.layout, facts=facts)
+            yield Described(line.fallback_id, line.place, fingerprinted, layout=line.layout, facts=facts)
 
     def _turn_completed(self, line: Line) -> Items:
         turn, error, self._in_turn = line.payload["turn_id"], line.payload.get("error"), False
@@ -173,25 +175,28 @@ class CodexParser:
             [text],
             layout=line.layout,
             text=text,
-            under=self._heard,
+            under=self._replied_under,
             delivery_tracked=tracked,
         )
 
     def _turn_aborted(self, line: Line) -> Items:
-        turn, reason = line.payload.get("turn_id") or line.turn or line.moment, line.payload.get("reason")
-        self._in_turn, self._last_words, self._delegation.review = False, None, None
+        turn, reason = (
+            line.payload.get("turn_id") or line.turn or line.fallback_id,
+            line.payload.get("reason"),
+        )
+        self._in_turn, self._last_reply, self._delegation.review = False, None, None
         yield TurnEnded(f"{turn}/aborted", line.step(1), [reason], status="interrupted", reason=reason)
 
     def _compacted(self, line: Line) -> Items:
         yield ModelCalled("", line.place)  # A model read the history to sum it up.
-        yield Rewound(line.moment, line.place, cause="compaction", records_lost=False)
+        yield Rewound(line.fallback_id, line.place, cause="compaction", records_lost=False)
 
     def _rolled_back(self, line: Line) -> Items:
-        yield Rewound(line.moment, line.place, records_lost=False)
+        yield Rewound(line.fallback_id, line.place, records_lost=False)
 
     def _user_message(self, line: Line) -> Items:
-        if words := self._last_words:
-            self._last_words = None
+        if words := self._last_reply:
+            self._last_reply = None
             yield replace(words, holds="now")
             yield TurnEnded(words.record, words.place, status="completed")
         if not self._delegation.review:  # Otherwise it is the reviewer's brief.
@@ -206,7 +211,7 @@ class CodexParser:
 
     def _model_replied(self, line: Line) -> Items:
         yield from self._instructions.unlogged_brief()
-        self._heard, self._usage.model_has_replied = self._instructions.newest, True
+        self._replied_under, self._usage.model_has_replied = self._instructions.newest, True
         yield ModelCalled("", line.place)
 
     def _message(self, line: Line) -> Items:
@@ -217,8 +222,8 @@ class CodexParser:
         yield from self._model_replied(line)
         # Early versions log no turns, so the last reply before the next prompt is the answer.
         if not line.turn and (text := text_of(line.payload["content"])):
-            self._last_words = replace(self._answer(line.moment, line, text), holds="if last")
-            yield self._last_words
+            self._last_reply = replace(self._answer(line.fallback_id, line, text), holds="if last")
+            yield self._last_reply
 
     def _mail(self, line: Line) -> Items:
         mail = Mail.of(line.payload)
@@ -229,14 +234,14 @@ class CodexParser:
         return unknown_record(f"{line.type}/{mail.type}", line.payload, line.place)
 
     def _call(self, line: Line) -> Items:
-        self._last_words, self._last_call = None, f"{line.payload.get('name')} {line.payload.get('input')}"
+        self._last_reply, self._last_call = None, f"{line.payload.get('name')} {line.payload.get('input')}"
         yield from self._model_replied(line)
-        for item in self._calls.called(line, self._heard):
+        for item in self._calls.called(line, self._replied_under):
             yield item
             yield from self._delegation.called(item) if isinstance(item, Called) else ()
 
     def _output(self, line: Line) -> Items:
-        yield from self._instructions.take_up_goal(line)
+        yield from self._instructions.apply_goal(line)
         if line.payload.get("name") == "goal_objective":  # A reminder of the goal, which no call asked for.
             return
         made = self._calls.open.get(line.payload["call_id"])
@@ -251,7 +256,7 @@ class CodexParser:
         if line.item.get("source") == "user_shell":
             yield from self._instructions.shell_command(line)
             return
-        reviewer = self._delegation.review.otherwise if self._delegation.review else None
+        reviewer = self._delegation.review.placeholder_task if self._delegation.review else None
         for item in self._calls.item(line):
             # The parent repeats what its reviewer does.
             yield Relayed(reviewer, item) if reviewer and isinstance(item, Item) else item

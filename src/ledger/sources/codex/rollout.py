@@ -26,7 +26,7 @@ class Line:
     layout: str | None
 
     @property
-    def moment(self) -> str:
+    def fallback_id(self) -> str:
         """A substitute id for a record that has none: its turn and its time."""
         return f"{self.turn}/{self.place.time}"
 

@@ -35,7 +35,7 @@ class Usage:
             used = self._used(line, ids.digest(self._total), line.payload["info"]["last_token_usage"])
             as_first_written = dict(each for each in self._total.items() if each != _ADDED_BY_A_MIGRATION)
             yield (
-                replace(used, record=ids.digest(as_first_written), formerly=used.record)
+                replace(used, record=ids.digest(as_first_written), former_record=used.record)
                 if line.layout
                 else used
             )

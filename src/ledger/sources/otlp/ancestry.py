@@ -24,8 +24,8 @@ class Run:
     def id(self, kind: str, span: str | None = None, *more: str | int) -> str:
         """The id of the event of this kind that a span gives: by default, the run's own span."""
         # No part holds a space, so this is as safe as `event_id`, at a fifth of the cost.
-        spelled = f"{self.task} {kind} {self.trace} {span or self.outline.span} {' '.join(map(str, more))}"
-        return self.task[:8] + sha256(spelled.encode()).hexdigest()[:24]
+        encoded = f"{self.task} {kind} {self.trace} {span or self.outline.span} {' '.join(map(str, more))}"
+        return self.task[:8] + sha256(encoded.encode()).hexdigest()[:24]
 
     @cached_property
     def is_turn(self) -> bool:

@@ -59,8 +59,8 @@ def _value(value: Any) -> dict[str, Any]:
             return {"doubleValue": value}
         case list():
             return {"arrayValue": {"values": [_value(member) for member in value]}}
-        case {"base64": str(spelled)} if len(value) == 1 and _is_base64(spelled):
-            return {"bytesValue": spelled}
+        case {"base64": str(encoded)} if len(value) == 1 and _is_base64(encoded):
+            return {"bytesValue": encoded}
         case dict():
             return {"kvlistValue": {"values": _pairs(value)}}
     return {}

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ledger.sources.otlp.values import as_text, mapping, objects, shown, slug, structured
+from ledger.sources.otlp.values import as_text, mapping, objects, slug, structured, unless_hidden
 from ledger.sources.records import as_name, lookup
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
@@ -117,7 +117,7 @@ def text_of(content: Any) -> str | None:
         for part in content
         if not isinstance(part, dict) or part.get("type") in ("text", "input_text", "output_text")
     )
-    return "\n".join(text for text in map(shown, texts) if isinstance(text, str)) or None
+    return "\n".join(text for text in map(unless_hidden, texts) if isinstance(text, str)) or None
 
 
 def brief_in(messages: list[Message]) -> str | None:

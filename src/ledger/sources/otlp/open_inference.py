@@ -5,7 +5,7 @@ from typing import Any
 from ledger.sources.otlp import messages
 from ledger.sources.otlp.span import Span
 from ledger.sources.otlp.step import Outline, Step
-from ledger.sources.otlp.values import as_count, as_text, mapping, objects, shown, structured
+from ledger.sources.otlp.values import as_count, as_text, mapping, objects, structured, unless_hidden
 from ledger.sources.records import as_name, lookup
 
 KIND = "openinference.span.kind"
@@ -72,7 +72,7 @@ def _chain(span: Span, outline: Outline) -> Step:
 def _tool(span: Span, outline: Outline) -> Step:
     get = span.attributes.get
     outline.role = "tool"
-    output = shown(get("output.value"))
+    output = unless_hidden(get("output.value"))
     if span.scope.endswith("langchain") and (message := mapping(output)).get("type") == "tool":
         message = mapping(message.get("data")) or message
         output = message.get("content")

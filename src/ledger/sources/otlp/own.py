@@ -14,7 +14,7 @@ EVENTS = "ledger.events"
 NO_REASON = "(not exported)"
 """The placeholder for a required reason that was not exported."""
 
-_STAND_INS = {"reason": NO_REASON, "instructions_state": "not_captured"}
+_PLACEHOLDERS = {"reason": NO_REASON, "instructions_state": "not_captured"}
 _PARTLY_CONTENT = {"authority", "effective", "delegable", "context", "contract"}
 
 
@@ -38,8 +38,8 @@ def contradicts(copy: Fields, original: Fields) -> bool:
     """Whether two copies of an event disagree. Either may lack its content, so only shared fields count."""
     for name in copy.keys() & original.keys() - {"source"}:  # Two machines may have read the same record.
         one, other = copy[name], original[name]
-        stands_in = name in _STAND_INS and _STAND_INS[name] in (one, other)
-        if contradicts(one, other) if name in _PARTLY_CONTENT else one != other and not stands_in:
+        is_placeholder = name in _PLACEHOLDERS and _PLACEHOLDERS[name] in (one, other)
+        if contradicts(one, other) if name in _PARTLY_CONTENT else one != other and not is_placeholder:
             return True
     return False
 

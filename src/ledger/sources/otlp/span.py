@@ -55,12 +55,12 @@ class Span:
 
     @property
     def start(self) -> datetime | None:
-        return moment(self.start_ns)
+        return to_datetime(self.start_ns)
 
     @property
     def end(self) -> datetime | None:
-        return moment(self.end_ns)
+        return to_datetime(self.end_ns)
 
 
-def moment(nanoseconds: int) -> datetime | None:
+def to_datetime(nanoseconds: int) -> datetime | None:
     return _EPOCH + timedelta(0, 0, nanoseconds // 1000) if nanoseconds else None

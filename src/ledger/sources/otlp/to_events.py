@@ -22,7 +22,7 @@ from ledger.events import (
     task_id,
 )
 from ledger.sources.otlp.ancestry import Frame, Run
-from ledger.sources.otlp.span import moment
+from ledger.sources.otlp.span import to_datetime
 from ledger.sources.otlp.step import Outline, Step
 from ledger.sources.otlp.values import slug
 
@@ -36,7 +36,7 @@ _TOKENS = ("input_tokens", "output_tokens", "cached_tokens")
 
 
 def placed(task: str, kind: str, microseconds: int) -> dict[str, Any]:
-    return {"task": task, "time": moment(microseconds * 1000), "order": (microseconds, _RANKS[kind])}
+    return {"task": task, "time": to_datetime(microseconds * 1000), "order": (microseconds, _RANKS[kind])}
 
 
 def header(
@@ -83,7 +83,7 @@ def shared_brief(step: Step, frame: Frame) -> TaskRevised | None:
     return None if outline.failed and "brief" not in step.content else _brief(step, frame.run)
 
 
-def surroundings(step: Step, frame: Frame) -> Iterator[Event]:
+def enclosing_events(step: Step, frame: Frame) -> Iterator[Event]:
     """Yield the events of the enclosing task that no agent's span gives. Many spans yield the same."""
     run, host = frame.run, frame.run.outline
     if step.outline.role not in ("agent", "tool", "model"):
@@ -112,15 +112,15 @@ def _identity(run: Run, conversation: str | None) -> dict[str, Any]:
 
 
 def _agent(step: Step, frame: Frame) -> Iterator[Event]:
-    run, outline, said = frame.run, step.outline, step.content
-    authority = Authority(**said["authority"]) if "authority" in said else None
+    run, outline, content = frame.run, step.outline, step.content
+    authority = Authority(**content["authority"]) if "authority" in content else None
     yield TaskStarted(
         **header(run, "task.started", outline.start),
         **_identity(run, frame.conversation),
         agent=outline.name,
         model=step.facts.get("model"),
         authority=authority,
-        person=said.get("person") or None,
+        person=content.get("person") or None,
     )
     if (caller := run.caller) and not outline.handed_to:
         yield TaskSpawned(
@@ -129,8 +129,8 @@ def _agent(step: Step, frame: Frame) -> Iterator[Event]:
             agent=outline.name,
             call=caller.id,
             background=outline.end > caller.outline.end,
-            purpose=said.get("purpose"),
-            acceptance=said.get("acceptance"),
+            purpose=content.get("purpose"),
+            acceptance=content.get("acceptance"),
         )
     if outline.states_brief:
         yield _brief(step, run)
@@ -140,7 +140,7 @@ def _agent(step: Step, frame: Frame) -> Iterator[Event]:
         yield TaskDescribed(**place, basis="observed", context=context, definition=definition)
     if step.facts.get("answers"):
         yield from _answer(step, run)
-    yield _ended(run, said.get("error"))
+    yield _ended(run, content.get("error"))
 
 
 def _ended(run: Run, reason: str | None) -> TaskEnded:
@@ -149,14 +149,14 @@ def _ended(run: Run, reason: str | None) -> TaskEnded:
 
 
 def _brief(step: Step, run: Run) -> TaskRevised:
-    said = step.content
+    content = step.content
     return TaskRevised(
         **header(run, "task.revised", run.outline.start),
-        instructions=said.get("brief"),
-        instructions_state="readable" if "brief" in said else "not_captured",
+        instructions=content.get("brief"),
+        instructions_state="readable" if "brief" in content else "not_captured",
         author=None if run.cut or run.outline.handed_to else "agent" if run.caller else "human",
         # LangGraph repeats the top's metadata on every child.
-        label=said.get("revision.label") or (said.get("task_revision") if run.is_top else None),
+        label=content.get("revision.label") or (content.get("task_revision") if run.is_top else None),
     )
 
 
@@ -199,23 +199,23 @@ def _answer(step: Step, run: Run) -> Iterator[Event]:
 
 
 def _tool(step: Step, run: Run, within: str | None) -> Iterator[Event]:
-    outline, said = step.outline, step.content
+    outline, content = step.outline, step.content
     called = ToolCalled(
         **header(run, "tool.called", outline.start, outline.span),
         tool=step.facts.get("tool", "unknown"),
         effect=step.facts.get("effect", "unknown"),
         revision=run.id("task.revised") if run.is_turn and run.outline.states_brief else None,
         within=within,
-        arguments=said.get("arguments"),
-        targets=said.get("targets") or None,
+        arguments=content.get("arguments"),
+        targets=content.get("targets") or None,
     )
     yield called
     yield ToolReturned(
         **header(run, "tool.returned", outline.end, outline.span),
         call=called.id,
         outcome="error" if outline.failed else "ok",
-        output=said.get("output"),
-        error=said.get("error"),
+        output=content.get("output"),
+        error=content.get("error"),
     )
 
 

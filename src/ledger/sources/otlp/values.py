@@ -12,7 +12,7 @@ from ledger.sources.records import parse_json
 _HIDDEN = "__REDACTED__"
 
 
-def shown(value: Any) -> Any:
+def unless_hidden(value: Any) -> Any:
     return None if value == _HIDDEN else value
 
 
@@ -23,7 +23,7 @@ def structured(value: Any) -> Any:
             return check_json(parse_json(value))
         except (ValueError, RecursionError):  # Senders cut long values short.
             return value
-    return shown(value)
+    return unless_hidden(value)
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
@@ -39,7 +39,7 @@ def mapping(value: Any) -> dict[str, Any]:
 
 
 def as_text(value: Any) -> str | None:
-    value = shown(value)
+    value = unless_hidden(value)
     return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

@@ -52,18 +52,18 @@ def decode_document(document: Any) -> Decoded:
         raise InvalidEvent("not an OTLP trace request in JSON: it is no object")
     request = ExportTraceServiceRequest()
     try:
-        _respell(document)
+        _to_protobuf_json(document)
         json_format.ParseDict(document, request, ignore_unknown_fields=True)
     except (json_format.ParseError, *SHAPE_ERRORS) as error:
         raise InvalidEvent(f"not an OTLP trace request in JSON: {error!s:.300}") from None
     return _spans_of(request)
 
 
-def _respell(value: Any) -> None:
+def _to_protobuf_json(value: Any) -> None:
     """Rewrite OTLP's JSON in place as protobuf's. Its hex ids would silently be read as base64."""
     for name, member in list(value.items() if isinstance(value, dict) else enumerate(value)):
         if isinstance(member, dict | list):
-            _respell(member)
+            _to_protobuf_json(member)
         elif isinstance(member, str) and name in _ID_FIELDS:
             value[name] = base64.b64encode(_from_hex(member)).decode()
         elif isinstance(member, str) and not member.isascii():
@@ -71,9 +71,9 @@ def _respell(value: Any) -> None:
             value[name] = escape_surrogates(member)
 
 
-def _from_hex(spelled: str) -> bytes:
+def _from_hex(encoded: str) -> bytes:
     try:
-        return bytes.fromhex(spelled)
+        return bytes.fromhex(encoded)
     except ValueError:
         return _NOT_HEX
 

@@ -2,6 +2,6 @@
 
     a runtime's records ─ parser ─▶ items ─ assembler ─▶ events
 
-A parser knows one format and yields `items`. A `track` turns one agent's items into events. The `assembler`
-joins the tracks of a session: spawns, follow-ups and deliveries. `following` feeds it from growing files.
+A parser knows one format and yields `items`. An `AgentState` turns one agent's items into events. The
+`assembler` links a session's agents: spawns, follow-ups and deliveries. `reader` feeds it from growing files.
 """

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from ledger.events import Authority, Definition
 from ledger.sources.folders import local_folder
-from ledger.sources.reader import Caveat, Remark
+from ledger.sources.reader import Caveat, Diagnostic
 from ledger.sources.transcript.items import Described, Place
 
 Agent = tuple[Definition, Authority]
 
 
-def is_here(project: str | None) -> bool:
+def is_local(project: str | None) -> bool:
     """Whether the project is on this machine, so that the runtime's own search order is decisive."""
     return bool((folder := local_folder(project)) and os.path.isdir(folder))  # noqa: PTH112 (It never raises.)
 
 
-def imported_namesakes(paths: Iterable[Path], log: Path, project: str | None, folder: str) -> list[Path]:
+def imported_candidates(paths: Iterable[Path], log: Path, project: str | None, folder: str) -> list[Path]:
     """The imported files for a role that are nearest to a log from another machine.
 
     A file in another project's `folder`, such as `.claude`, only shares the name, and is left out. So is one
@@ -44,15 +44,15 @@ def definition_among(
     record: str,
     place: Callable[[Path], Place],
     ran_with: str | None = None,
-) -> Iterator[Described | Remark]:
+) -> Iterator[Described | Diagnostic]:
     """Describe an agent by these files, if they agree with each other and with what it `ran_with`."""
     agents = {path: agent for path in paths if (agent := read(path))}
     if not agents:
         return
-    (path, (definition, authority)), *rivals = agents.items()
-    for rival, (its_definition, its_authority) in rivals:
+    (path, (definition, authority)), *others = agents.items()
+    for other, (its_definition, its_authority) in others:
         if (its_definition.model_copy(update={"path": definition.path}), its_authority) != agents[path]:
-            yield Caveat(path, f"differs from {rival}, which defines the same agent; neither was used")
+            yield Caveat(path, f"differs from {other}, which defines the same agent; neither was used")
             return
     if definition.instructions and ran_with and definition.instructions.strip() != ran_with.strip():
         yield Caveat(path, "an agent of this name ran with other instructions, so this file was not used")

@@ -20,21 +20,21 @@ class Exclusions:
         self._admits = admits
         self._crossings: dict[str, list[tuple[tuple[int, ...], bool]]] = defaultdict(list)
         """For each task, the places where it enters (True) and leaves (False) an excluded project."""
-        self._wholly: set[str] = set()
+        self._fully_excluded: set[str] = set()
         """The tasks that began in one."""
 
     def __bool__(self) -> bool:
-        return bool(self._wholly) or any(self._crossings.values())
+        return bool(self._fully_excluded) or any(self._crossings.values())
 
     def enters(self, task: str, move: Moved, *, has_begun: bool) -> bool:
         """Note a move, and say whether it leads into an excluded project."""
         crossings, is_excluded = self._crossings[task], not self._admits(move.folder)
-        if task in self._wholly or is_excluded == bool(crossings and crossings[-1][1]):
+        if task in self._fully_excluded or is_excluded == bool(crossings and crossings[-1][1]):
             return False
         if has_begun:
             crossings.append((move.place.order, is_excluded))
         else:
-            self._wholly.add(task)
+            self._fully_excluded.add(task)
         return is_excluded
 
     def covers(self, task: str, item: Item) -> bool:
@@ -43,7 +43,7 @@ class Exclusions:
         Titles are once the task has entered such a project: they sum it up.
         """
         crossings = self._crossings[task]
-        if task in self._wholly or (crossings and is_title(item)):
+        if task in self._fully_excluded or (crossings and is_title(item)):
             return True
         before = bisect_right(crossings, item.place.order, key=itemgetter(0))
         return before > 0 and crossings[before - 1][1]

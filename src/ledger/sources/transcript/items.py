@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 
 from ledger.events import Authority, Context, Outcome, Status
 from ledger.events.fields import Author, Decider
-from ledger.sources.reader import Remark
+from ledger.sources.reader import Diagnostic
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Item:
     record: str
     """The runtime's id for it. The same id in a later import means the same event."""
     place: Place
-    settled: object = None
+    fingerprinted: object = None
     """The values that the runtime never changes afterwards. Their hash is the event's fingerprint."""
     layout: str | None = field(default=None, kw_only=True)
     """The name of the runtime's rewrite of the log, if any. Fingerprints of two layouts are not compared."""
@@ -68,9 +68,9 @@ class Started(Item):
     """Whether the child's log begins with a reply, so that only the parent's has its instructions."""
     housekeeping: str | None = None
     """Why it seems to be the runtime's own work, such as a warm-up. Skipped unless spawned or using tools."""
-    answers_a_program: bool = False
+    parent_is_script: bool = False
     """Whether its parent is a script, which has each answer as soon as it is returned."""
-    define: "Callable[[str], Iterator[Described | Remark]] | None" = None
+    define: "Callable[[str], Iterator[Described | Diagnostic]] | None" = None
     """Looks for the file of the agent's role."""
 
 
@@ -149,7 +149,7 @@ class Delegated(Item):
     call: str | None
     child: str | None = None
     """If the log does not name it, it is found by its own files, an alias, `brief` or `answer`."""
-    otherwise: str | None = None
+    placeholder_task: str | None = None
     """The id of the placeholder for a child that the log does not name, if no transcript turns up."""
     source_id: str | None = None
     aliases: tuple[str, ...] = ()
@@ -253,7 +253,7 @@ class TokensUsed(Item):
     """Fields of `usage.recorded`."""
     final: bool = True
     """False while a later item with the same record may give a higher count."""
-    formerly: str | None = None
+    former_record: str | None = None
     """The record under which an earlier import may have it."""
 
 
@@ -272,11 +272,11 @@ class Relayed:
 
     task: str
     item: Item
-    only_witness: bool = False
+    only_source: bool = False
     """Whether the other's own transcript never has it. Otherwise it counts only if that one is missing."""
 
 
-Items = Iterator[Item | Relayed | Remark]
+Items = Iterator[Item | Relayed | Diagnostic]
 
 
 def questions_and_answers(pairs: Iterable[tuple[object, object]]) -> str:

@@ -5,54 +5,50 @@ from dataclasses import replace
 from ledger.events import TaskDescribed, TaskSpawned, TaskStarted
 from ledger.sources.reader import Reading
 from ledger.sources.records import guarded
+from ledger.sources.transcript.agent_state import AgentState
 from ledger.sources.transcript.family import Family, Link, is_after
 from ledger.sources.transcript.items import Described, Instructed, Item, Place, Started
-from ledger.sources.transcript.patience import Patience
-from ledger.sources.transcript.track import Track
+from ledger.sources.transcript.timeout import IdleTimeout
 
 
-def start(track: Track, started: Started, family: Family, patience: Patience) -> Reading:
+def start(agent: AgentState, started: Started, family: Family, timeout: IdleTimeout) -> Reading:
     """Yield `task.started`, unless the spawn, which knows the parent better, may still be logged."""
-    link, facts, parent = family.link_of.get(track.task), dict(started.facts), started.parent
+    link, facts, parent = family.link_of.get(agent.task), dict(started.facts), started.parent
     if started.awaits_spawn:
-        if (
-            not link
-            and _spawn_may_come(started, family, patience)
-            and not patience.has_run_out(started.place)
-        ):
+        if not link and _spawn_may_come(started, family, timeout) and not timeout.has_expired(started.place):
             return
         facts["agent"], facts["role"] = _names(started, link)
         parent = link.parent.task if link else parent
-    yield TaskStarted(**track.header("task.started", started), parent=parent, **facts)
+    yield TaskStarted(**agent.header("task.started", started), parent=parent, **facts)
     if started.define and (role := facts.get("role")):
         for item in guarded(started.place.path, None, started.define, role):
             if isinstance(item, Described):
-                yield TaskDescribed(**track.header("task.described", item), **item.facts)
+                yield TaskDescribed(**agent.header("task.described", item), **item.facts)
             else:
                 yield item
 
 
-def _spawn_may_come(started: Started, family: Family, patience: Patience) -> bool:
+def _spawn_may_come(started: Started, family: Family, timeout: IdleTimeout) -> bool:
     """Whether the spawn may still be logged.
 
     Files are flushed independently. Once the parent's is past the child's start, it has the call or never
     will.
     """
-    if not (parent := family.tracks.get(started.parent or "")):
-        return patience.is_live
+    if not (parent := family.agents.get(started.parent or "")):
+        return timeout.is_live
     return bool(started.call) or not is_after(parent.latest, started.place.time)
 
 
-def brief(track: Track, family: Family) -> Reading:
+def brief(agent: AgentState, family: Family) -> Reading:
     """A child's first instructions as it received them or, where its log lacks them, as they were sent."""
-    link = family.link_of.get(track.task)
+    link = family.link_of.get(agent.task)
     call = link.parent.event("tool.called", link.request.call) if link and link.request.call else None
-    if track.brief:
-        yield track.revised(track.brief, call=call)
-    elif link and track.start and track.start.lacks_brief and not link.request.pending:
-        place = Place(track.start.place.path, time=link.request.place.time)
+    if agent.brief:
+        yield agent.revised(agent.brief, call=call)
+    elif link and agent.start and agent.start.lacks_brief and not link.request.pending:
+        place = Place(agent.start.place.path, time=link.request.place.time)
         sent = Instructed("brief", place, text=link.request.received_brief, author="agent")
-        yield track.revised(sent, call=call)
+        yield agent.revised(sent, call=call)
 
 
 def spawn(link: Link, child: str, started: Started | None) -> Reading:
@@ -74,7 +70,7 @@ def spawn(link: Link, child: str, started: Started | None) -> Reading:
         **facts,
     )
     if request.inherited_tools and context and context.choice == "inherited":
-        header = Track(child, parent.format, parent.context).header(
+        header = AgentState(child, parent.format, parent.context).header(
             "task.described", Item("inherited tools", Place(request.place.path))
         )
         yield TaskDescribed(**header, basis="inferred", effective=request.inherited_tools)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ledger.events import Definition
 from ledger.sources.folders import local_folder
-from ledger.sources.reader import Remark
+from ledger.sources.reader import Diagnostic
 from ledger.sources.records import SHAPE_ERRORS, Unreadable, describe, read_toml
-from ledger.sources.transcript.definitions import Agent, definition_among, imported_namesakes
+from ledger.sources.transcript.definitions import Agent, definition_among, imported_candidates
 from ledger.sources.transcript.items import Described, Place
 from ledger.sources.vibe.authority import declared_authority
 from ledger.sources.vibe.settings import agent_paths, log_folders, user_folder
@@ -34,11 +34,11 @@ def read_agent_file(path: Path) -> Agent | None:
 
 def define(
     imported: Sequence[Path], role: str, *, session: Path, project: str | None, ran_with: str | None = None
-) -> Iterator[Described | Remark]:
+) -> Iterator[Described | Diagnostic]:
     """Describe a child by the file of its role, unless there is doubt that it is the right one."""
     paths = [path for path in own_agent_files(role, session, project) if read_agent_file(path)]
-    namesakes = (path for path in imported if path.stem == role and read_agent_file(path))
-    paths = paths or imported_namesakes(namesakes, session, project, ".vibe")
+    same_name = (path for path in imported if path.stem == role and read_agent_file(path))
+    paths = paths or imported_candidates(same_name, session, project, ".vibe")
     return definition_among(paths, read_agent_file, "agent file", lambda path: Place(path).then(1), ran_with)
 
 

@@ -75,13 +75,13 @@ def _patterns(value: object) -> list[str]:
 
 
 def _tools(patterns: list[str]) -> tuple[str, ...]:
-    tools = [tool for pattern in patterns for tool in _spell_out(pattern)]
+    tools = [tool for pattern in patterns for tool in _expand(pattern)]
     if any(fnmatchcase(shell, tool) for shell in _SHELLS for tool in tools) and "*" not in tools:
         tools.append(_PROCESS_TOOLS)
     return tuple(dict.fromkeys(tools))
 
 
-def _spell_out(pattern: str) -> list[str]:
+def _expand(pattern: str) -> list[str]:
     """A pattern as an authority can hold it.
 
     One with more than `*` expands to the matching built-in tools.

@@ -8,7 +8,13 @@ from typing import get_args
 from ledger.events import Authority
 from ledger.events.authority import Permission
 from ledger.sources.checks import CheckedAgent, Checker, Finding
-from ledger.sources.flaws import ignored_key, meant, missing_description, not_enforced, read_only_claim
+from ledger.sources.findings import (
+    ignored_key,
+    missing_description,
+    not_enforced,
+    read_only_claim,
+    suggestion_for,
+)
 from ledger.sources.records import Record, lookup, read_toml
 from ledger.sources.vibe.authority import matching, tool_patterns
 from ledger.sources.vibe.task import RUNTIME
@@ -137,7 +143,7 @@ def _keys(settings: Record, subagent: bool) -> Iterator[Finding]:
             remedy = "Remove it. Approval follows the session's mode and `[tools.NAME] permission`."
             yield Finding("ignored-key", "medium", f"`{key}` is ignored.", remedy)
         elif key not in _KEYS:
-            yield ignored_key(key, meant(key, _KEYS, _MISTAKEN_KEYS))
+            yield ignored_key(key, suggestion_for(key, _KEYS, _MISTAKEN_KEYS))
     if "agent_type" not in settings:
         message = "Without `agent_type` it is a mode for the user, and cannot be spawned."
         yield Finding("not-a-subagent", "low", message, 'Set `agent_type` to "subagent", or to "agent".')
@@ -154,7 +160,7 @@ def _tool_tables(settings: Record) -> Iterator[Finding]:
             continue
         for key in table:
             if key not in _TOOL_KEYS:
-                yield ignored_key(f"tools.{tool}.{key}", meant(key, _TOOL_KEYS, {}))
+                yield ignored_key(f"tools.{tool}.{key}", suggestion_for(key, _TOOL_KEYS, {}))
         if (permission := table.get("permission", "ask")) not in get_args(Permission):
             message = f"The permission {permission!r} for `{tool}` is not one that Vibe enforces."
             yield Finding("invalid-permission", "high", message, 'Write "never", "ask" or "always".')
@@ -168,7 +174,7 @@ def _tools(settings: Record, subagent: bool) -> Iterator[Finding]:
     # A table's name must be exact. Forbidding what does not exist matters only if a real tool was meant.
     missed = [pattern for pattern in disabled if not matching(pattern, _MODE_TOOLS + _WINDOWS_SHELLS)]
     for name in missed + [name for name in tables if name not in _MODE_TOOLS + _WINDOWS_SHELLS]:
-        if intended := meant(name, _MODE_TOOLS, _MISTAKEN_TOOLS):
+        if intended := suggestion_for(name, _MODE_TOOLS, _MISTAKEN_TOOLS):
             message = f"There is no tool `{name}`, so this does not limit `{intended}`."
             yield Finding("unknown-tool", "high", message, f"Write `{intended}`.")
 
@@ -183,7 +189,7 @@ def _grant(pattern: str, subagent: bool) -> Iterator[Finding]:
             yield Finding("subagent-cannot-ask", "medium", "A subagent cannot ask the user.", remedy)
         else:
             yield Finding("unavailable-tool", "medium", f"No subagent gets `{pattern}`.", "Remove it.")
-    elif intended := meant(pattern, _MODE_TOOLS, _MISTAKEN_TOOLS):
+    elif intended := suggestion_for(pattern, _MODE_TOOLS, _MISTAKEN_TOOLS):
         yield Finding("unknown-tool", "medium", unknown, f"Write `{intended}`.")
     elif pattern in ("grep", "glob", "list_dir"):
         remedy = "Remove it. Only `bash` lists and searches, and it can also write."
@@ -207,7 +213,7 @@ CHECKER = Checker(
     folder=".vibe",
     suffix=".toml",
     check=check,
-    telltale_keys=(
+    distinctive_keys=(
         *("agent_type", "safety", "display_name", "active_model", "system_prompt_id"),
         *("enabled_tools", "disabled_tools", "system_prompt", "auto_approve"),
     ),

@@ -6,7 +6,7 @@ from pathlib import Path
 import tomlkit
 
 from ledger.events import Authority, Definition
-from ledger.sources.hooks import Arrival, Hook, Hooks, Installed, Picker
+from ledger.sources.hooks import Arrival, Hook, HookFilter, Hooks, Installed
 from ledger.sources.records import Record, lookup
 from ledger.sources.vibe.agent_files import own_agent_files, read_agent_file
 from ledger.sources.vibe.settings import user_folder
@@ -29,7 +29,7 @@ class VibeHooks(Hooks):
     def installed(self, settings: str) -> list[Installed]:
         return list(map(_as_installed, tomlkit.parse(settings).unwrap().get("hooks", ())))
 
-    def merged(self, settings: str, remove: Picker, add: Mapping[Hook, str]) -> str:
+    def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
         # Unlike tomllib, this keeps the user's comments. It would append to an unfinished last line.
         document = tomlkit.parse(settings if settings.endswith("\n") or not settings else f"{settings}\n")
         hooks = document.setdefault("hooks", tomlkit.aot())

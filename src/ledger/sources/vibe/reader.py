@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ledger.sources.reader import Bookmark, Reader, Reading
 from ledger.sources.records import SHAPE_ERRORS, Unreadable, guarded
+from ledger.sources.transcript.agent_state import Format
 from ledger.sources.transcript.assembler import Assembler
-from ledger.sources.transcript.patience import Patience
-from ledger.sources.transcript.track import Format
+from ledger.sources.transcript.timeout import IdleTimeout
 from ledger.sources.vibe.hooks import VibeHooks
 from ledger.sources.vibe.legacy import LegacyLogs
 from ledger.sources.vibe.settings import log_folders
@@ -67,11 +67,11 @@ class VibeReader(Reader):
 
     def _read(self, log: Path) -> Reading:
         assembler = Assembler(Format(FACTS, steps={}), self.context)
-        patience = Patience(self.context.idle_before)
+        timeout = IdleTimeout(self.context.idle_before)
         yield from assembler.add(*self._layout(log).read(log))
-        yield from assembler.join(patience)
+        yield from assembler.join(timeout)
         # Vibe rewrites its files, so a reading cannot be resumed.
-        yield Bookmark(None, patience.waiting_since, whole=not assembler.has_left_out)
+        yield Bookmark(None, timeout.waiting_since, whole=not assembler.has_exclusions)
 
     def _layout(self, log: Path) -> UnifiedStore | LegacyLogs:
         return self._unified if log.name == "CURRENT" else self._legacy

@@ -69,7 +69,7 @@ class Conversation:
             case _ if line.id in self._copied:
                 self._calls |= dict.fromkeys(call["id"] for call in line.record.get("tool_calls") or ())
             case "user" if command := _SHELL_COMMAND.match(line.text):
-                yield self._said(line.id, line, f"! {command[1]}")
+                yield self._instructed(line.id, line, f"! {command[1]}")
             case "user" | "assistant" if line.record.get("injected"):
                 pass  # Summaries and warnings from Vibe itself are neither instructions nor answers.
             case "user":
@@ -81,13 +81,15 @@ class Conversation:
                 yield from unknown_record(f"message from {other}", line.record, line.place)
 
     def _revised(self, line: Line) -> Items:
-        said = self._said(BRIEF if self._is_child and not self._instruction else line.id, line, line.text)
+        said = self._instructed(
+            BRIEF if self._is_child and not self._instruction else line.id, line, line.text
+        )
         said.author = "agent" if self._is_child else "human"
         yield said
         if line.record.get("images"):
             yield Unrecognised("attachment image")
 
-    def _said(self, record: str, line: Line, text: str) -> Instructed:
+    def _instructed(self, record: str, line: Line, text: str) -> Instructed:
         self._instruction = record
         return Instructed(record, line.place, [line.text], text=text or None, author="human")
 
@@ -122,7 +124,7 @@ class Conversation:
     def _result(self, line: Line) -> Items:
         given_id = line.record["tool_call_id"]
         if given_id not in self._calls:
-            if not self._session.remarks:  # Otherwise the call is on a line that is already reported.
+            if not self._session.diagnostics:  # Otherwise the call is on a line that is already reported.
                 yield Problem(line.place.path, line.place.line, "the result of a call that is not in the log")
             return
         if not (call := self._calls.pop(given_id)):
@@ -141,7 +143,9 @@ class Conversation:
         if call.tool == "task":
             yield from self._child_ended(Delegation(self._session, given_id, call), line)
         elif call.tool == QUESTION and (given := _ANSWERS.match(line.text)) and given[1] != "[]":
-            yield self._said(f"answers {call.record}", line, answers_as_text(ast.literal_eval(given[1])))
+            yield self._instructed(
+                f"answers {call.record}", line, answers_as_text(ast.literal_eval(given[1]))
+            )
         if self._just_cancelled and not self._calls and not self._is_child:
             yield TurnEnded(call.record, line.place.then(1), status="interrupted")
 

@@ -55,7 +55,7 @@ class Delegation:
     def unlogged_start(self) -> Items:
         """Yield the start and the brief of a child that has no log."""
         parent, call = self._parent, self._call
-        facts = {"runtime": RUNTIME, "agent": self.agent, "role": self.agent, **parent.surroundings}
+        facts = {"runtime": RUNTIME, "agent": self.agent, "role": self.agent, **parent.environment_facts}
         yield self.of_child(Started(BRIEF, replace(call.place, order=(0,)), facts=facts, parent=parent.task))
         place, brief = replace(call.place, order=(1,)), call.arguments["task"]
         yield self.of_child(
@@ -78,4 +78,4 @@ class Delegation:
         )
 
     def of_child(self, item: Item) -> Relayed:
-        return Relayed(self.child, item, only_witness=True)
+        return Relayed(self.child, item, only_source=True)

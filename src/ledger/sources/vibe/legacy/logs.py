@@ -67,10 +67,12 @@ class LegacyLogs:
         return session.task, self._items(session)
 
     def _items(self, session: Transcript) -> Items:
-        for remark in session.remarks:
-            yield remark
-            if isinstance(remark, Problem):
-                yield NotUnderstood("", Place(remark.path, remark.line), reason=remark.cause, anywhere=True)
+        for diagnostic in session.diagnostics:
+            yield diagnostic
+            if isinstance(diagnostic, Problem):
+                yield NotUnderstood(
+                    "", Place(diagnostic.path, diagnostic.line), reason=diagnostic.cause, anywhere=True
+                )
         is_child = session.folder.parent.name == "agents"
         yield from self._read_child(session) if is_child else self._read_top(session)
 
@@ -141,7 +143,7 @@ def _started(
         "role": role,
         "model": _model(session),
         "forked_from": task_of(forked_from) if forked_from else None,
-        **session.surroundings,
+        **session.environment_facts,
     }
     place = _in_meta(session).at(as_time(session.meta.get("start_time")))
     return Started(session.id, place, facts=facts, parent=task_of(parent) if parent else None)

@@ -39,7 +39,7 @@ class Transcript:
     id: str
     meta: Record
     lines: list[Line]
-    remarks: list[Problem | Caveat]
+    diagnostics: list[Problem | Caveat]
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -51,15 +51,15 @@ class Transcript:
         meta = read_json(folder / META)
         if not isinstance(meta, dict) or not isinstance(meta.get("session_id"), str):
             raise Unreadable(folder / META, 1, "names no session_id")
-        lines, remarks, saved = [], [], _saved_at(meta)
+        lines, diagnostics, saved = [], [], _saved_at(meta)
         for index, item in enumerate(found):
             if isinstance(item, tuple):
                 number, record = item
                 place = Place(path, number, order=(1, saved, index))
                 lines.append(Line(record, str(record.get("message_id") or index), place))
             else:
-                remarks.append(item)
-        return cls(folder, meta["session_id"], meta, lines, remarks)
+                diagnostics.append(item)
+        return cls(folder, meta["session_id"], meta, lines, diagnostics)
 
     @cached_property
     def task(self) -> str:
@@ -71,7 +71,7 @@ class Transcript:
         return project
 
     @property
-    def surroundings(self) -> Record:
+    def environment_facts(self) -> Record:
         """Where and for whom it ran, as fields of `task.started`."""
         return {
             "project": self.project,

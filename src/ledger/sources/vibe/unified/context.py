@@ -70,8 +70,8 @@ class ModelContext:
     messages: list[Message | None] = field(default_factory=list)
     """None stands where a damaged record hid one message or more."""
 
-    def extend(self, news: list[Message | None]) -> None:
+    def extend(self, added: list[Message | None]) -> None:
         """Add what is new since the last model call. A snapshot or a reply may have added some already."""
-        overlaps = range(min(len(news), len(self.messages)), 0, -1)
-        known = next((count for count in overlaps if self.messages[-count:] == news[:count]), 0)
-        self.messages += news[known:]
+        overlaps = range(min(len(added), len(self.messages)), 0, -1)
+        known = next((count for count in overlaps if self.messages[-count:] == added[:count]), 0)
+        self.messages += added[known:]

@@ -12,7 +12,7 @@ from ledger.sources.vibe.unified.context import Call
 
 _DOMAIN = "mistral.ai/harness-core/action-id/v1"
 # A call that a program gets wrong takes an index and leaves no effect. Look past this many in a row.
-_PATIENCE = 12
+_MAX_MISSES = 12
 
 
 def direct_effect(call: Call) -> str:
@@ -29,7 +29,7 @@ def inner_effect(program: Call, context_length: int, batch: int, index: int) -> 
 def inner_effects(program: Call, context_length: int, known: Container[str]) -> Iterator[str]:
     """The effects among `known` that a program made."""
     batch = index = misses = 0
-    while misses < _PATIENCE:
+    while misses < _MAX_MISSES:
         for candidate in range(batch, batch + misses + 3):
             if (effect := inner_effect(program, context_length, candidate, index)) in known:
                 yield effect

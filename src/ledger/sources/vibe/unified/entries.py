@@ -19,7 +19,7 @@ from ledger.sources.transcript.items import (
 from ledger.sources.transcript.unknown import unknown_record
 from ledger.sources.vibe.task import task_of
 from ledger.sources.vibe.tools import QUESTION, UNNAMED, answers_as_text, model_name
-from ledger.sources.vibe.unified.dialogue import Origin
+from ledger.sources.vibe.unified.context_reader import Origin
 from ledger.sources.vibe.unified.history import Entry
 from ledger.sources.vibe.unified.lineage import Lineage, context_of_children
 from ledger.sources.vibe.unified.session import Session

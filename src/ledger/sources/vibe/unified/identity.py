@@ -112,6 +112,6 @@ def _ceiling(session: Session) -> Record | None:
 def _was_spawned_under(ceiling: Record, child: Session) -> bool:
     """Whether the parent's current ceiling is the one whose digest the child keeps."""
     digested = {key: value for key, value in ceiling.items() if key != "allowed_environment_names"}
-    spelled = json.dumps(digested, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    digest = hashlib.sha256(spelled.encode(errors="surrogatepass")).hexdigest()
+    encoded = json.dumps(digested, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    digest = hashlib.sha256(encoded.encode(errors="surrogatepass")).hexdigest()
     return bool(digest == lookup(child.runtime, "session_metadata", "subagent_policy_ceiling_digest"))

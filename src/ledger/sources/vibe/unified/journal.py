@@ -25,11 +25,11 @@ def replay(session: Session, path: Path) -> None:
     try:
         for found in read_lines(path):
             if isinstance(found, tuple):
-                session.attempt(path, found[0], journal.apply, *found)
+                session.try_load(path, found[0], journal.apply, *found)
             else:
-                session.remarks.append(found)
+                session.diagnostics.append(found)
     except OSError as error:
-        session.remarks.append(Problem(path, None, describe(error)))
+        session.diagnostics.append(Problem(path, None, describe(error)))
 
 
 class _Journal:
@@ -45,7 +45,7 @@ class _Journal:
         match record["type"]:
             case "projection_delta" | "session_relocated":
                 for change in payload["delta"]:
-                    session.attempt(self._path, line, self._change_history, line, change)
+                    session.try_load(self._path, line, self._change_history, line, change)
             case "projection_advanced":
                 session.envelope = dict(payload["snapshot"])
                 self._set_entries(line, session.envelope["history"]["entries"])
@@ -60,7 +60,7 @@ class _Journal:
             case "receipt_failed":
                 session.receipts.discard(payload["client_command_id"])
             case other if other not in _BOOKKEEPING:
-                session.remarks.append(Unrecognised(f"journal record {other}"))
+                session.diagnostics.append(Unrecognised(f"journal record {other}"))
 
     def _change_history(self, line: int, change: Record) -> None:
         match change["op"]:
@@ -73,12 +73,12 @@ class _Journal:
             case "set_envelope":
                 self._session.envelope = dict(change["state"])
             case other:
-                self._session.remarks.append(Unrecognised(f"delta {other}"))
+                self._session.diagnostics.append(Unrecognised(f"delta {other}"))
 
     def _set_entries(self, line: int, entries: list[Record]) -> None:
         self._session.history.clear()
         for entry in entries:
-            self._session.attempt(self._path, line, self._session.history.put, entry, self._path, line)
+            self._session.try_load(self._path, line, self._session.history.put, entry, self._path, line)
 
     def _call_model(self, line: int, sent: Record) -> None:
         """Apply a model call, which is sent either the whole context or what is new since the last call."""

@@ -29,7 +29,7 @@ class Session:
     """The commands that the session accepted."""
     notifications: list[str] = field(default_factory=list)
     """The ids of the notifications that reached the session, whether or not its model saw them."""
-    remarks: list[Problem | Caveat | Unrecognised] = field(default_factory=list)
+    diagnostics: list[Problem | Caveat | Unrecognised] = field(default_factory=list)
 
     @cached_property
     def task(self) -> str:
@@ -56,16 +56,16 @@ class Session:
 
     @property
     def is_damaged(self) -> bool:
-        return any(isinstance(remark, Problem) for remark in self.remarks)
+        return any(isinstance(diagnostic, Problem) for diagnostic in self.diagnostics)
 
-    def attempt(self, path: Path, line: int | None, load: Callable[..., object], *arguments: Any) -> bool:
+    def try_load(self, path: Path, line: int | None, load: Callable[..., object], *arguments: Any) -> bool:
         """Load one record. If it is damaged, note that, and let the rest of the session load."""
         try:
             load(*arguments)
         except Unreadable as error:
-            self.remarks.append(error.problem)
+            self.diagnostics.append(error.problem)
         except SHAPE_ERRORS as error:
-            self.remarks.append(Problem(path, line, describe(error)))
+            self.diagnostics.append(Problem(path, line, describe(error)))
         else:
             return True
         return False

@@ -22,26 +22,26 @@ def load_snapshot(folder: Path) -> tuple[Session, Path]:
     if current["store_format"] != _FORMAT:
         cause = f"the store's format is {current['store_format']!r:.80}, and this ledger reads {_FORMAT!r}"
         raise Unreadable(pointer, _LINE, cause)
-    generation = member(folder / "generations", current["generation"])
+    generation = safe_join(folder / "generations", current["generation"])
     manifest = read_json(generation / "manifest.json")
 
     session = Session(folder, current["session_id"])
     if (minor := current.get("store_format_minor")) != _MINOR:
         message = f"the store's minor version is {minor!r:.20}; it was read as version {_MINOR}"
-        session.remarks.append(Caveat(pointer, message))
+        session.diagnostics.append(Caveat(pointer, message))
     for part, load in (
         ("runtime_state", _load_runtime),
         ("projection_state", _load_history),
         ("checkpoint", _load_context),
     ):
-        path = member(generation, manifest[part]["path"])
-        chunks = [member(folder / "chunks", f"{name}.json") for name in manifest[part].get("chunks") or ()]
+        path = safe_join(generation, manifest[part]["path"])
+        chunks = [safe_join(folder / "chunks", f"{name}.json") for name in manifest[part].get("chunks") or ()]
         load(session, path, chunks)
     journal = manifest["recovery_journal_segment"]["path"]
-    return session, member(folder / "journal", journal.removeprefix("journal/"))
+    return session, safe_join(folder / "journal", journal.removeprefix("journal/"))
 
 
-def member(folder: Path, name: str | None) -> Path:
+def safe_join(folder: Path, name: str | None) -> Path:
     """A file in the folder. The name comes from a log, and must not lead out of the store."""
     if not name or name == ".." or Path(name).name != name:
         raise ValueError(f"{name!r:.80} is not the name of a file")
@@ -56,14 +56,14 @@ def _load_runtime(session: Session, path: Path, chunks: list[Path]) -> None:
         receipts = session.runtime.get("command_receipts") or ()
         session.receipts = {each["client_command_id"] for each in receipts if each["state"] != "failed"}
 
-    session.attempt(path, _LINE, load)
+    session.try_load(path, _LINE, load)
 
 
 def _load_history(session: Session, path: Path, chunks: list[Path]) -> None:
-    session.attempt(path, _LINE, lambda: session.envelope.update(read_json(path)["snapshot"]))
+    session.try_load(path, _LINE, lambda: session.envelope.update(read_json(path)["snapshot"]))
     inline = lookup(session.envelope, "history", "entries")
     for source, record in filter(None, _records(session, path, inline, chunks)):
-        session.attempt(source, _LINE, session.history.put, record, source, _LINE)
+        session.try_load(source, _LINE, session.history.put, record, source, _LINE)
 
 
 def _load_context(session: Session, path: Path, chunks: list[Path]) -> None:
@@ -79,9 +79,9 @@ def _load_context(session: Session, path: Path, chunks: list[Path]) -> None:
     def add(source: Path, record: Record) -> None:
         context.messages.append(Message.parse(record["message"], source, _LINE))
 
-    session.attempt(path, _LINE, load)
+    session.try_load(path, _LINE, load)
     for found in _records(session, path, lookup(checkpoint, "context", "messages"), chunks):
-        if not (found and session.attempt(found[0], _LINE, add, *found)):
+        if not (found and session.try_load(found[0], _LINE, add, *found)):
             context.messages.append(None)
 
 
@@ -93,7 +93,7 @@ def _records(
         yield from ((path, record) for record in inline)
     for chunk in chunks:
         records: list[Record] = []
-        if not session.attempt(chunk, _LINE, _read_chunk, chunk, records):
+        if not session.try_load(chunk, _LINE, _read_chunk, chunk, records):
             yield None
         yield from ((chunk, record) for record in records)
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from ledger.sources.reader import Problem
 from ledger.sources.records import SHAPE_ERRORS, Unreadable, guarded
 from ledger.sources.transcript.items import Items, NotUnderstood, Place
-from ledger.sources.vibe.unified.dialogue import Dialogue
+from ledger.sources.vibe.unified.context_reader import ContextReader
 from ledger.sources.vibe.unified.entries import read_entries
 from ledger.sources.vibe.unified.identity import describe_session
 from ledger.sources.vibe.unified.journal import replay
 from ledger.sources.vibe.unified.lineage import Lineage
 from ledger.sources.vibe.unified.session import Session
-from ledger.sources.vibe.unified.snapshot import FORMAT_FAMILY, load_snapshot, member
+from ledger.sources.vibe.unified.snapshot import FORMAT_FAMILY, load_snapshot, safe_join
 from ledger.sources.vibe.unified.turns import close_turns
 
 
@@ -53,21 +53,23 @@ class UnifiedStore:
         return session.task, self._items(log, session)
 
     def _items(self, log: Path, session: Session) -> Items:
-        for remark in session.remarks:
-            yield remark
-            if isinstance(remark, Problem) and remark.line:
-                yield NotUnderstood("", Place(remark.path, remark.line), reason=remark.cause, anywhere=True)
+        for diagnostic in session.diagnostics:
+            yield diagnostic
+            if isinstance(diagnostic, Problem) and diagnostic.line:
+                yield NotUnderstood(
+                    "", Place(diagnostic.path, diagnostic.line), reason=diagnostic.cause, anywhere=True
+                )
         # The parent is loaded second, so that it holds every call that the child has received.
         lineage = Lineage(session, self._parent_of(session)) if session.is_child else None
-        dialogue = Dialogue(session)
+        reader = ContextReader(session)
         yield from describe_session(session, lineage, self._agent_files)
-        yield from dialogue.read()
-        yield from read_entries(session, dialogue.origins, lineage)
+        yield from reader.read()
+        yield from read_entries(session, reader.origins, lineage)
         yield from guarded(log, None, close_turns, session, lineage)
 
     def _parent_of(self, child: Session) -> Session | None:
         try:
-            folder = member(child.folder.parent, child.parent_id)
+            folder = safe_join(child.folder.parent, child.parent_id)
             sizes = frozenset((path.name, path.stat().st_size) for path in folder.glob("journal/*"))
             return self._load_parent(folder, sizes)
         except (Unreadable, OSError, *SHAPE_ERRORS):

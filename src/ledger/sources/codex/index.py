@@ -40,7 +40,7 @@ def _thread_in(path: Path) -> Thread | None:
     return None
 
 
-class Archive:
+class RolloutIndex:
     """An index of the rollouts that one import found, and of the others in their Codex homes."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class Archive:
         self._rollouts: dict[str, dict[Path, Thread]] = defaultdict(dict)
         self._children: dict[str | None, dict[str, None]] = defaultdict(dict)
 
-    def firsts(self, rollouts: Sequence[Path]) -> list[Path]:
+    def one_per_session(self, rollouts: Sequence[Path]) -> list[Path]:
         """One file for each session that these belong to."""
         self._add(rollouts)
         tops = (self._top(path) for path in rollouts)

@@ -11,7 +11,7 @@ _MOST_URGENT_FIRST: tuple[Style, ...] = ("late", "undelivered", "unknown", "sett
 
 
 @dataclass(frozen=True)
-class Standing:
+class Lateness:
     """An answer's lateness as it is shown: a style, a badge's word and a short detail."""
 
     style: Style
@@ -32,23 +32,23 @@ def causes(answer: Answer) -> list[Link]:
     return [link for link in reversed(answer.chain) if link.late is answer.late and link.late is not False]
 
 
-def standing_of(answer: Answer) -> Standing:
+def lateness_of(answer: Answer) -> Lateness:
     if answer.late is False:
         undelivered = {True: "", False: "not delivered", None: "delivery unknown"}[answer.delivered]
-        return Standing("timely", "Not late", undelivered)
+        return Lateness("timely", "Not late", undelivered)
     word = "Late" if answer.late else "Late?"
     if answer.reconciliation and not answer.reconciliation.outdated:
-        return Standing("settled", f"✓ {word}", f"judged: {answer.reconciliation.verdict.replace('_', ' ')}")
+        return Lateness("settled", f"✓ {word}", f"judged: {answer.reconciliation.verdict.replace('_', ' ')}")
     if answer.late is None:
-        return Standing("unknown", word, "the record cannot say")
+        return Lateness("unknown", word, "the record cannot say")
     if not answer.needs_verdict and phrases.doubt(answer):
-        return Standing("unknown", word, "it may need a verdict")
+        return Lateness("unknown", word, "it may need a verdict")
     if not answer.needs_verdict:
-        return Standing("settled", word, "needs no verdict")
+        return Lateness("settled", word, "needs no verdict")
     link = causes(answer)[0]
     asked = f"asked under {link.revision}"
     if answer.delivered is False:
-        return Standing("undelivered", word, f"{asked}, not delivered")
+        return Lateness("undelivered", word, f"{asked}, not delivered")
     if answer.delivered is None:
-        return Standing("late", word, f"{asked}, delivery unknown")
-    return Standing("late", word, f"{asked}, arrived under {link.in_force or 'a later one'}")
+        return Lateness("late", word, f"{asked}, delivery unknown")
+    return Lateness("late", word, f"{asked}, arrived under {link.in_force or 'a later one'}")

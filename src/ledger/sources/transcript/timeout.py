@@ -7,7 +7,7 @@ from ledger.sources.transcript.items import Place
 _NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 
 
-class Patience:
+class IdleTimeout:
     """Decides whether to stop waiting for what should follow a record, and remembers the oldest wait."""
 
     def __init__(self, idle_before: datetime | None) -> None:
@@ -20,7 +20,7 @@ class Patience:
         """Whether the log is known to be growing, so that a missing file may yet appear."""
         return self._idle_before is None
 
-    def has_run_out(self, place: Place) -> bool:
+    def has_expired(self, place: Place) -> bool:
         """Whether the wait after this place is over. A record without a time waits for `--settle`."""
         time = place.time or _NEVER
         if self._idle_before and time < self._idle_before:

@@ -43,11 +43,11 @@ from ledger.sources.transcript.items import (
     TurnEnded,
 )
 
-_STAND_IN = "relayed "
+_PLACEHOLDER_PREFIX = "relayed "
 """The prefix of a placeholder's records, which keeps its ids apart from those of the real transcript."""
 
 
-def squeeze(text: str) -> str:
+def collapse_whitespace(text: str) -> str:
     """Text with each run of whitespace as one space, since runtimes reflow text that they pass on."""
     return " ".join(text.split())
 
@@ -76,8 +76,8 @@ class Answer:
     recorded: bool = False
 
     @cached_property
-    def words(self) -> str:
-        return squeeze(self.text)
+    def normalised(self) -> str:
+        return collapse_whitespace(self.text)
 
 
 @dataclass
@@ -90,13 +90,15 @@ class Report:
     under: str | None = None
 
 
-class Track:
+class AgentState:
     """The state of one agent in a session: its start, answers, reports and open requests."""
 
-    def __init__(self, task: str, format: Format, context: ImportContext, *, stands_in: bool = False) -> None:
+    def __init__(
+        self, task: str, format: Format, context: ImportContext, *, is_placeholder: bool = False
+    ) -> None:
         self.task, self.format, self.context = task, format, context
-        self.stands_in = stands_in
-        self._prefix = _STAND_IN if stands_in else ""
+        self.is_placeholder = is_placeholder
+        self._prefix = _PLACEHOLDER_PREFIX if is_placeholder else ""
         self.start: Started | None = None
         self.brief: Instructed | None = None
         self.follow_ups: list[Instructed] = []
@@ -108,7 +110,7 @@ class Track:
         self.last: Place | None = None
         self.latest: datetime | None = None
         """The newest time in the transcript."""
-        self.at_work = False
+        self.in_turn = False
         self._unseen: list[Report] = []
         self._replied_at: datetime | None = None
         self._open_answer: Answer | None = None
@@ -119,7 +121,10 @@ class Track:
 
     def header(self, kind: str, item: Item) -> Header:
         """The fields that all events share."""
-        place, fingerprint = item.place, None if item.settled is None else ids.digest(item.settled)
+        place, fingerprint = (
+            item.place,
+            None if item.fingerprinted is None else ids.digest(item.fingerprinted),
+        )
         step = self.format.steps.get(kind, self.format.usual_step) if place.step is None else place.step
         if fingerprint and item.layout:
             fingerprint = f"{item.layout}:{fingerprint}"
@@ -138,10 +143,10 @@ class Track:
             self.latest = time
         if isinstance(item, Called | Returned | Answered | TurnEnded):
             yield from self._drop_open_answer(item)
-        if not self._set_aside(item):
+        if not self._defer(item):
             yield from self._events(item)
 
-    def _set_aside(self, item: Item) -> bool:
+    def _defer(self, item: Item) -> bool:
         """Keep an item that gives no event until it is matched with another agent's."""
         match item:
             case Started():
@@ -160,13 +165,13 @@ class Track:
                     self._unseen.append(report)
             case _:
                 return False
-        self.at_work |= isinstance(item, Instructed)
+        self.in_turn |= isinstance(item, Instructed)
         return True
 
     def _events(self, item: Item) -> Reading:
         match item:
             case Instructed():
-                self.at_work = True
+                self.in_turn = True
                 yield self.revised(item)
             case ModelCalled():
                 self._model_called(item)
@@ -203,7 +208,7 @@ class Track:
                 self._unseen.clear()
             case Misread():
                 for kind in item.kinds:
-                    yield from self.withdraw(self.event(kind, item.record), "An earlier edition misread it.")
+                    yield from self.retract(self.event(kind, item.record), "An earlier edition misread it.")
             case NotUnderstood():
                 yield self.gap(item)
 
@@ -245,17 +250,19 @@ class Track:
     def gap_id(self, place: Place) -> str:
         return ids.event_id(self.task, "source.damaged", place.path.name, place.line or 0)
 
-    def withdraw(self, event: str, reason: str) -> Reading:
+    def retract(self, event: str, reason: str) -> Reading:
         """Retract what an earlier import recorded on less evidence, if it did."""
         if self.context.recorded(event):
-            id = self.retraction(event)  # Without a time, every device that imports this log says the same.
+            id = self.retraction_id(
+                event
+            )  # Without a time, every device that imports this log says the same.
             yield EventRetracted(task=self.task, id=id, time=None, event=event, reason=reason)
 
-    def retraction(self, event: str) -> str:
+    def retraction_id(self, event: str) -> str:
         return ids.retraction_id(self.task, event)
 
     def _model_called(self, item: ModelCalled) -> None:
-        self._replied_at, self.at_work = item.place.time, True
+        self._replied_at, self.in_turn = item.place.time, True
         for report in self._unseen:
             report.seen, report.under = item.place, item.under
         self._unseen.clear()
@@ -299,7 +306,7 @@ class Track:
                 yield self._ended(TurnEnded(item.record, item.place, status="completed"))
 
     def _ended(self, item: TurnEnded) -> TaskEnded:
-        self.at_work = False
+        self.in_turn = False
         return TaskEnded(**self.header("task.ended", item), status=item.status, reason=item.reason)
 
     def _drop_open_answer(self, successor: Item) -> Reading:
@@ -311,11 +318,11 @@ class Track:
         self.answers.pop()
         if not (isinstance(successor, Answered) and successor.record == record):
             for kind in ("result.returned", "task.ended"):
-                yield from self.withdraw(self.event(kind, record), "The reply went on after all.")
+                yield from self.retract(self.event(kind, record), "The reply went on after all.")
 
     def _tokens_used(self, item: TokensUsed) -> Reading:
-        if item.formerly and self.context.recorded(self.event("usage.recorded", item.formerly)):
-            item = replace(item, record=item.formerly)
+        if item.former_record and self.context.recorded(self.event("usage.recorded", item.former_record)):
+            item = replace(item, record=item.former_record)
         self._open_usage[item.record] = item
         if item.final:
             yield from self._usage(self._open_usage.pop(item.record))
@@ -338,7 +345,7 @@ class Track:
     def settle(self) -> Reading:
         """Record the last reply of an idle log."""
         # The count may yet be repeated with other values, which would be no edit.
-        self._open_usage = {key: replace(item, settled=None) for key, item in self._open_usage.items()}
+        self._open_usage = {key: replace(item, fingerprinted=None) for key, item in self._open_usage.items()}
         yield from self._close_usage()
         if self._open_answer:
             yield from self.confirm(self._open_answer)

@@ -22,11 +22,11 @@ _CLAIMS = {
 }
 
 
-def meant(word: str, known: Iterable[str], mistaken: Mapping[str, str]) -> str | None:
+def suggestion_for(word: str, known: Iterable[str], mistaken: Mapping[str, str]) -> str | None:
     """The known word that was probably intended: from a table of common mistakes, else the closest match."""
-    spellings = {each.lower(): each for each in known}
-    close = get_close_matches(word.lower(), spellings, n=1, cutoff=0.8)
-    return mistaken.get(word) or (spellings[close[0]] if close else None)
+    by_lower_case = {each.lower(): each for each in known}
+    close = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.8)
+    return mistaken.get(word) or (by_lower_case[close[0]] if close else None)
 
 
 def ignored_key(key: str, intended: str | None) -> Finding:

@@ -12,18 +12,18 @@ _LAST_TICK = MAX_ENTRY_INTEGER // 2  # One absurd time must not use up the order
 
 
 @dataclass(frozen=True)
-class Moment:
+class Timestamp:
     """When and where a step was seen. `tick` gives its order."""
 
     time: datetime | None
     tick: int
     source: Source | None = None
 
-    def header(self, *place: int, settles: object = None) -> dict[str, Any]:
+    def header(self, *place: int, fingerprinted: object = None) -> dict[str, Any]:
         """An event's common fields. `place` orders the events of one step."""
         source = self.source
-        if source and settles is not None:
-            source = source.model_copy(update={"fingerprint": digest(settles)})
+        if source and fingerprinted is not None:
+            source = source.model_copy(update={"fingerprint": digest(fingerprinted)})
         return {"time": self.time, "order": (self.tick, *place), "source": source}
 
     def opening_header(self) -> dict[str, Any]:
@@ -40,7 +40,7 @@ class Clock:
     def __init__(self) -> None:
         self._tick = 0
 
-    def moment(self, time: datetime | None, source: Source | None = None) -> Moment:
+    def stamp(self, time: datetime | None, source: Source | None = None) -> Timestamp:
         microseconds = int(time.timestamp() * 1_000_000) if time else 0
         self._tick = max(self._tick + 1, microseconds if microseconds < _LAST_TICK else 0)
-        return Moment(time, self._tick, source)
+        return Timestamp(time, self._tick, source)

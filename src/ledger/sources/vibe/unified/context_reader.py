@@ -33,7 +33,7 @@ class Origin:
     """The record of the program, if `call` is one."""
 
 
-class Dialogue:
+class ContextReader:
     """Turns all of a session's model contexts into items, and finds the call behind each effect."""
 
     def __init__(self, session: Session) -> None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import ClassVar, Generic, Protocol, TypeVar
 
 from ledger.sources.json_lines import LineFile
-from ledger.sources.reader import Bookmark, Problem, Reader, Reading, Remark
+from ledger.sources.reader import Bookmark, Diagnostic, Problem, Reader, Reading
 from ledger.sources.records import Record, guarded
+from ledger.sources.transcript.agent_state import Format
 from ledger.sources.transcript.assembler import Assembler
 from ledger.sources.transcript.items import Items, NotUnderstood, Place
-from ledger.sources.transcript.patience import Patience
-from ledger.sources.transcript.track import Format
+from ledger.sources.transcript.timeout import IdleTimeout
 
 
 class Parser(Protocol):
@@ -41,7 +41,7 @@ T = TypeVar("T", bound=Transcript)
 
 
 @dataclass
-class _Followed:
+class _OpenTranscript:
     """A transcript that is being read, with its parser and its positions in the files."""
 
     transcript: Transcript
@@ -54,18 +54,18 @@ class _Session:
     """The state of a session's reading, kept in the bookmark."""
 
     assembler: Assembler
-    transcripts: dict[str, _Followed] = field(default_factory=dict)
+    transcripts: dict[str, _OpenTranscript] = field(default_factory=dict)
     seen: set[str] = field(default_factory=set)
 
-    def can_go_on(self, transcripts: Sequence[Transcript]) -> bool:
+    def can_resume(self, transcripts: Sequence[Transcript]) -> bool:
         now = {transcript.task: transcript for transcript in transcripts}
         # A child that was read without its session has claimed the records that it only replays.
         has_same_top = list(self.transcripts)[:1] == list(now)[:1]
         return has_same_top and all(
-            now.get(task) == followed.transcript
-            and all(file.has_only_grown() for file in followed.files)
-            and not any(file.has_grown() for file in followed.files[:-1])
-            for task, followed in self.transcripts.items()
+            now.get(task) == opened.transcript
+            and all(file.has_only_grown() for file in opened.files)
+            and not any(file.has_grown() for file in opened.files[:-1])
+            for task, opened in self.transcripts.items()
         )
 
 
@@ -86,7 +86,7 @@ class TranscriptReader(Reader, Generic[T]):
         A session's parsers may share record ids in `seen`, to skip replays.
         """
 
-    def remarks(self, transcript: T) -> Iterator[Remark]:
+    def diagnostics(self, transcript: T) -> Iterator[Diagnostic]:
         """The problems and warnings to report before any of a transcript's records."""
         return iter(())
 
@@ -99,20 +99,20 @@ class TranscriptReader(Reader, Generic[T]):
 
     def resume(self, log: Path, bookmark: Bookmark) -> Reading | None:
         session, transcripts = bookmark.state, self.transcripts(log)
-        return self._read(transcripts, session) if session.can_go_on(transcripts) else None
+        return self._read(transcripts, session) if session.can_resume(transcripts) else None
 
     def _read(self, transcripts: Sequence[T], session: _Session) -> Reading:
         for transcript in transcripts:
             if transcript.task not in session.transcripts:
-                yield from self.remarks(transcript)
+                yield from self.diagnostics(transcript)
                 parser, files = self.parser(transcript, session.seen), list(map(LineFile, transcript.parts))
-                session.transcripts[transcript.task] = _Followed(transcript, parser, files)
-            followed = session.transcripts[transcript.task]
-            for file in followed.files:
-                yield from session.assembler.add(transcript.task, _items(followed.parser, file))
-        patience = Patience(self.context.idle_before)
-        yield from session.assembler.join(patience)
-        yield Bookmark(session, patience.waiting_since, whole=not session.assembler.has_left_out)
+                session.transcripts[transcript.task] = _OpenTranscript(transcript, parser, files)
+            opened = session.transcripts[transcript.task]
+            for file in opened.files:
+                yield from session.assembler.add(transcript.task, _items(opened.parser, file))
+        timeout = IdleTimeout(self.context.idle_before)
+        yield from session.assembler.join(timeout)
+        yield Bookmark(session, timeout.waiting_since, whole=not session.assembler.has_exclusions)
 
 
 def _items(parser: Parser, file: LineFile) -> Items:

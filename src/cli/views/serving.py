@@ -1,4 +1,4 @@
-"""What the server says while it runs."""
+"""The output of `ledger serve`: its addresses, and its logged warnings and errors."""
 
 import logging
 import sys
@@ -6,13 +6,15 @@ import sys
 from ..terminal import Page, complain
 
 
-class _Complaints(logging.Handler):
+class _StderrHandler(logging.Handler):
+    """A logging handler that prints to stderr in the CLI's style."""
+
     def emit(self, record: logging.LogRecord) -> None:
         complain("Error" if record.levelno >= logging.ERROR else "Warning", self.format(record))
 
 
 def show_logged_trouble() -> None:
-    logging.basicConfig(handlers=[_Complaints()], format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.basicConfig(handlers=[_StderrHandler()], format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
 
 
 def show_started(url: str, guarded: bool) -> None:

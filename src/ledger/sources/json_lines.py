@@ -1,4 +1,4 @@
-"""Reads JSON Lines while a runtime writes them, and goes on later from where it stopped."""
+"""An incremental reader of JSON Lines files that a runtime may still be writing."""
 
 import gzip
 import hashlib
@@ -30,7 +30,7 @@ class LineFile:
         self._offset = 0
         self._line = 0
         self._digest = hashlib.sha256()
-        self._can_go_on = path.suffix == ".jsonl"
+        self._can_resume = path.suffix == ".jsonl"
 
     def read(self) -> Lines:
         """Yield each new record with its line number. Lines end at LF only: U+2028 is written unescaped."""
@@ -45,7 +45,7 @@ class LineFile:
 
     def has_only_grown(self) -> bool:
         """Whether all that was read is still there, byte for byte."""
-        if not self._can_go_on:
+        if not self._can_resume:
             return False
         digest, left = hashlib.sha256(), self._offset
         with self.path.open("rb") as file:
@@ -60,7 +60,7 @@ class LineFile:
     def _read_line(self, line: bytes, file: io.BufferedIOBase) -> Lines:
         number = self._line + 1
         if len(line) > MAX_EVENT_BYTES:
-            self._line, self._can_go_on = number, False
+            self._line, self._can_resume = number, False
             while line and not line.endswith(b"\n"):
                 line = file.readline(MAX_EVENT_BYTES)
             yield Problem(self.path, number, f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
@@ -68,10 +68,10 @@ class LineFile:
         found = list(_records_in(self.path, number, line))
         if not line.endswith(b"\n"):
             if not found or isinstance(found[-1], Problem):
-                file.read()  # The rest of the line may have arrived by now, and is no line of its own.
+                file.read()  # Skip the rest of the line, which may have arrived by now.
                 yield Caveat(self.path, "a line is still being written; the next import reads it", number)
                 return
-            self._can_go_on = False
+            self._can_resume = False
         self._line, self._offset = number, self._offset + len(line)
         self._digest.update(line)
         yield from found
@@ -82,7 +82,7 @@ def read_lines(path: Path) -> Lines:
 
 
 def records(path: Path) -> Iterator[tuple[int, Record]]:
-    """The sound records of a file, for a look ahead. Damage is reported when the file is read in full."""
+    """The valid records of a file, for looking ahead. Damage is reported when the file is read in full."""
     return (item for item in read_lines(path) if isinstance(item, tuple))
 
 
@@ -101,7 +101,7 @@ def _records_in(path: Path, number: int, line: bytes) -> Lines:
 
 
 def _values_in(line: bytes) -> Iterator[object]:
-    """Usually one. Two processes that write to one log can leave several on a line."""
+    """The JSON values on a line: usually one, but several if two processes write to one log."""
     try:
         yield parse_json(line)
     except json.JSONDecodeError:

@@ -1,4 +1,4 @@
-"""What a span says: the GenAI conventions where they have a name for a fact, and `ledger.*` elsewhere."""
+"""The names and attributes of exported spans: the GenAI conventions where they apply, else `ledger.*`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ledger.exports.selection import Part
 from ledger.text import escape_surrogates, to_json
 
 Attributes = dict[str, Any]
-"""Those that are None are unknown, and are not sent."""
+"""Values that are None are unknown, and are not sent."""
 
 _LONGEST_TEXT = 16 * 1024
 _EVENT_FACTS = {
@@ -28,6 +28,8 @@ _EVENT_FACTS = {
 
 @dataclass(frozen=True)
 class Description:
+    """A span's name, attributes and error."""
+
     name: str
     attributes: Attributes
     error: str | None = None
@@ -35,7 +37,10 @@ class Description:
 
 
 class Describer:
-    """All recorded text comes through `read`, which leaves it out unless content was asked for."""
+    """Builds each slot's `Description`.
+
+    All recorded text comes through `read`, which leaves it out unless content was asked for.
+    """
 
     def __init__(self, part: Part, read: Callable[[int], Fields]) -> None:
         self._part, self._read = part, read
@@ -52,8 +57,10 @@ class Describer:
             "ledger.unfinished": slot.unfinished or None,
             "ledger.time.estimated": not (bounds and all(event["timed"] for event in bounds)) or None,
         }
-        known = {name: _fit(value) for name, value in (common | own.attributes).items() if value is not None}
-        return Description(own.name, known, _fit(own.error))
+        known = {
+            name: _sanitised(value) for name, value in (common | own.attributes).items() if value is not None
+        }
+        return Description(own.name, known, _sanitised(own.error))
 
     def _turn(self, slot: Slot, task: Row) -> Description:
         revisions, answers, usages = (
@@ -80,7 +87,7 @@ class Describer:
             **_context(self._fact(task["context_position"], "context")),
             **_authority("ledger.authority", self._fact(task["declared_position"], "authority")),
             **_authority("ledger.effective", self._fact(task["effective_position"], "effective")),
-            **(_standing(self._part.results[answers[-1]["named"]]) if answers else {}),
+            **(_result_attributes(self._part.results[answers[-1]["named"]]) if answers else {}),
         }
         return Description(
             _named("invoke_agent", task), attributes, ended.get("reason", "") if failed else None
@@ -94,8 +101,8 @@ class Describer:
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": called["tool"],
             "gen_ai.tool.call.id": slot.about[0]["named"],
-            "gen_ai.tool.call.arguments": _spelled(called.get("arguments")),
-            "gen_ai.tool.call.result": _spelled(returned.get("output")),
+            "gen_ai.tool.call.arguments": _as_text(called.get("arguments")),
+            "gen_ai.tool.call.result": _as_text(returned.get("output")),
             "error.type": returned["outcome"] if failed else None,
             "ledger.revision": slot.about[0]["revision"],
             "ledger.effect": called["effect"],
@@ -112,7 +119,7 @@ class Describer:
         result = self._part.results.get(row["result"] or row["named"])
         subject = self._part.tasks.get(result["task"] if result else row["child"], task)
         attributes = {
-            **(_standing(result) if result else {}),
+            **(_result_attributes(result) if result else {}),
             **{name: event[field] for field, name in _EVENT_FACTS.items() if field in event},
             **(_context(event["context"]) if "context" in event else {}),
             **_authority("ledger.authority", event.get("authority", {})),
@@ -124,8 +131,8 @@ class Describer:
         return Description(_named(event["kind"], subject), attributes)
 
     def _late(self, slot: Slot, task: Row) -> Description:
-        standing = _standing(self._part.results[slot.about[0]["named"]])
-        return Description(_named("result.late", task), standing)
+        attributes = _result_attributes(self._part.results[slot.about[0]["named"]])
+        return Description(_named("result.late", task), attributes)
 
     def _fact(self, position: int | None, name: str) -> Fields:
         return {} if position is None else dict(self._read(position)[name])
@@ -135,7 +142,7 @@ def _named(operation: str, task: Row) -> str:
     return f"{operation} {task['agent'] or task['role'] or ''}".rstrip()
 
 
-def _standing(result: Row) -> Attributes:
+def _result_attributes(result: Row) -> Attributes:
     above = result["chain"][1] if len(result["chain"]) > 1 else {}
     return {
         "ledger.result": result["result"],
@@ -161,7 +168,7 @@ def _authority(prefix: str, authority: Fields) -> Attributes:
 
 
 def _tokens(usages: list[Fields]) -> Attributes:
-    """A running total is the whole task's, and says nothing of one turn."""
+    """A turn's token counts. Running totals are left out, since they cover the whole task."""
     counts = {
         name: [used[name] for used in usages if name in used and not used["cumulative"]]
         for name in ("input_tokens", "output_tokens")
@@ -179,31 +186,31 @@ def _answer(event: Fields) -> str | None:
 
 
 def _messages(role: str, texts: list[str | None]) -> str | None:
-    """The texts share the room, so that the JSON around them stays whole."""
+    """The texts as GenAI messages. Each is cut to its share of the limit, so that the JSON stays valid."""
     known = [text for text in texts if text is not None]
     messages = [
-        {"role": role, "parts": [{"type": "text", "content": _cut(text, _LONGEST_TEXT // len(known))}]}
+        {"role": role, "parts": [{"type": "text", "content": _truncated(text, _LONGEST_TEXT // len(known))}]}
         for text in known
     ]
     return _Json(to_json(messages)) if messages else None
 
 
 class _Json(str):
-    """Text that must not be cut."""
+    """JSON text, which must not be truncated."""
 
 
-def _spelled(value: object) -> str | None:
+def _as_text(value: object) -> str | None:
     return value if value is None or isinstance(value, str) else to_json(value)
 
 
-def _fit(value: Any) -> Any:
-    """As protobuf and a back end can take it. The events that a span carries are never cut."""
+def _sanitised(value: Any) -> Any:
+    """An attribute's value, truncated and escaped so that protobuf and a tracing service accept it."""
     if isinstance(value, list):
-        return [_fit(item) for item in value]
+        return [_sanitised(item) for item in value]
     if isinstance(value, str) and not isinstance(value, _Json):
-        return escape_surrogates(_cut(value, _LONGEST_TEXT))
+        return escape_surrogates(_truncated(value, _LONGEST_TEXT))
     return value
 
 
-def _cut(text: str, length: int) -> str:
+def _truncated(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:length]}… ({len(text) - length} more characters)"

@@ -1,4 +1,4 @@
-"""The official exporters, with their failures as errors. They themselves only write a log."""
+"""Wraps the official OTLP exporters, which only log their failures, so that a failure raises."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ class NotSent(LedgerError):
 
 
 class Destination:
-    """As the OTEL_EXPORTER_OTLP_* variables say, unless an endpoint or a protocol is given."""
+    """An OTLP endpoint. The OTEL_EXPORTER_OTLP_* variables set it up, unless arguments override them."""
 
     def __init__(self, endpoint: str | None = None, protocol: str | None = None) -> None:
         self.protocol = protocol or _setting("TRACES_PROTOCOL") or _setting("PROTOCOL") or _PROTOCOLS[0]
@@ -37,16 +37,16 @@ class Destination:
             raise InvalidSettings(f"the OTLP exporter cannot be set up: {error}") from None
 
     def __str__(self) -> str:
-        """Without a password or a query, which may hold a key."""
+        """The endpoint without its password or query, which may hold a key."""
         scheme, separator, rest = self.endpoint.partition("?")[0].rpartition("://")
         return scheme + separator + rest.rpartition("@")[2]
 
     def send(self, spans: Sequence[ReadableSpan]) -> None:
         self._refusal = None
-        with _complaints() as complaints:
+        with _captured_warnings() as warnings:
             outcome = self._exporter.export(spans)
         if outcome is not SpanExportResult.SUCCESS or self._refusal:
-            cause = self._refusal or _cause(complaints)
+            cause = self._refusal or _cause(warnings)
             raise NotSent(f"{self} did not take the spans: {cause:.400}")
 
     def close(self) -> None:
@@ -76,7 +76,7 @@ class Destination:
         return over_http.OTLPSpanExporter(self.endpoint, session=session)
 
     def _read_answer(self, response: requests.Response, **_: object) -> None:
-        """The exporter takes a redirect, and an answer that rejects spans, for success."""
+        """Note a redirect or a partial rejection, both of which the exporter takes for success."""
         self._refusal = None
         if response.status_code >= 300:
             self._refusal = f"it answered {response.status_code} {response.reason}"
@@ -91,15 +91,17 @@ def _setting(name: str) -> str:
     return os.environ.get(f"OTEL_EXPORTER_OTLP_{name}", "").strip()
 
 
-def _cause(complaints: list[str]) -> str:
-    """The first has the cause. The system's own words, if it quotes them, say all that matters."""
-    if not complaints:
+def _cause(warnings: list[str]) -> str:
+    """The cause of a failure, from the first warning. If that quotes a system error, only the error."""
+    if not warnings:
         return "the exporter gave no reason"
-    quoted = re.search(r"(?:\[Errno -?\d+\]|connect to remote host:) ([\w ]+)", complaints[0])
-    return quoted[1] if quoted else re.sub(r", retrying in [\d.]+s", "", complaints[0])
+    quoted = re.search(r"(?:\[Errno -?\d+\]|connect to remote host:) ([\w ]+)", warnings[0])
+    return quoted[1] if quoted else re.sub(r", retrying in [\d.]+s", "", warnings[0])
 
 
-class _Collector(logging.Handler):
+class _WarningHandler(logging.Handler):
+    """A logging handler that keeps the exporter's warnings."""
+
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.messages: list[str] = []
@@ -109,10 +111,10 @@ class _Collector(logging.Handler):
 
 
 @contextmanager
-def _complaints() -> Iterator[list[str]]:
-    collector, logger = _Collector(), logging.getLogger("opentelemetry.exporter")
-    logger.addHandler(collector)
+def _captured_warnings() -> Iterator[list[str]]:
+    handler, logger = _WarningHandler(), logging.getLogger("opentelemetry.exporter")
+    logger.addHandler(handler)
     try:
-        yield collector.messages
+        yield handler.messages
     finally:
-        logger.removeHandler(collector)
+        logger.removeHandler(handler)

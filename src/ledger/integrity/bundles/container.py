@@ -1,7 +1,7 @@
-"""A zip file with one spelling: members in order of name, uncompressed, without times or comments.
+"""A bundle's container: a canonical zip file, with sorted, uncompressed members and no times or comments.
 
-Any zip tool opens it. The reader accepts only the very bytes that the writer gives for the same members,
-so nothing can expand, hide between members, or look different to another tool.
+Any zip tool opens it. The reader accepts only the very bytes that the writer gives for the same members, so
+nothing can expand, hide between members, or look different to another tool.
 """
 
 import re
@@ -41,12 +41,12 @@ def read(file: IO[bytes]) -> dict[str, bytes]:
     while (magic := file.read(len(MAGIC))) == MAGIC:
         description = _exactly(file, _DESCRIPTION.size)
         *_, size, name_length, _ = _DESCRIPTION.unpack(description)
-        spelled = _exactly(file, name_length)
-        if not _NAME.fullmatch(spelled) or spelled.decode() <= name:
-            raise InvalidProof(f"the member name {spelled!r:.80} is not allowed, repeated or out of order")
-        name, total = spelled.decode(), total + size
+        encoded = _exactly(file, name_length)
+        if not _NAME.fullmatch(encoded) or encoded.decode() <= name:
+            raise InvalidProof(f"the member name {encoded!r:.80} is not allowed, repeated or out of order")
+        name, total = encoded.decode(), total + size
         check_limits(len(members) + 1, total)
-        headers[name], members[name] = magic + description + spelled, _exactly(file, size)
+        headers[name], members[name] = magic + description + encoded, _exactly(file, size)
         if headers[name] != _header(name, members[name]):
             raise InvalidProof(f"{name} is damaged, or was packed by another program")
     if not members:

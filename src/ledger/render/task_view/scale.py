@@ -1,4 +1,4 @@
-"""Where each mark goes from left to right. Time adds room, but never takes away what a mark needs."""
+"""The timeline's horizontal scale. Elapsed time adds space, and each mark always gets the space it needs."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,7 +7,7 @@ from ledger.render.task_view.lanes import Mark
 from ledger.render.task_view.ordering import with_runs_joined
 
 # In pixels, at the narrowest that the picture is drawn.
-STEP, _BERTH = 18, 12
+STEP, _CLEARANCE = 18, 12
 _NUDGE, _RUN, _FOLD, _MARGIN, _TIME, _LABEL, _NUMBER, _TICK = 3, 50, 64, 46, 150, 200, 40, 90
 
 _SHORTEST_FOLD, _ALWAYS_FOLDED, _MOST_FOLDS = 5, 600, 8
@@ -15,6 +15,8 @@ _SHORTEST_FOLD, _ALWAYS_FOLDED, _MOST_FOLDS = 5, 600, 8
 
 @dataclass(frozen=True)
 class Scale:
+    """The x of each mark, with the ticks and the folded idle gaps of the axis."""
+
     marks: list[Mark]
     x: dict[int, float]
     """By position in the log."""
@@ -28,7 +30,7 @@ class Scale:
 
 
 def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scale:
-    """`tasks` are the lanes from the top, and `labelled` the top one's revisions whose words need room."""
+    """Lay out the marks. `tasks` are the lanes from the top; `labelled` revisions need room for a caption."""
     top = tasks[0]
     gaps, contradicted = _gaps(sequence)
     folded = _folded(gaps)
@@ -49,7 +51,7 @@ def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scal
         if mark.kind == "delivery":
             cursor = max(cursor, x.get(mark.answer.position, 0) + STEP if mark.answer else 0)
         passed = _passed(mark, tasks)
-        cursor = max([cursor, *(free.get(task, 0) - STEP + _BERTH for task in passed)])
+        cursor = max([cursor, *(free.get(task, 0) - STEP + _CLEARANCE for task in passed)])
         if mark.revision and (mark.task == top or mark.revision.number > 1):
             # Its line runs through the lanes below, and no mark may sit on it.
             cursor = max([cursor, *free.values(), band_end if mark.task == top else 0])
@@ -58,7 +60,7 @@ def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scal
                 band_end = cursor + (_LABEL if mark.position in labelled else _NUMBER)
         x[mark.position] = cursor
         free[mark.task] = cursor + (_RUN if len(mark.calls) > 1 else STEP)
-        free |= {task: max(free.get(task, 0), cursor + _BERTH) for task in passed}
+        free |= {task: max(free.get(task, 0), cursor + _CLEARANCE) for task in passed}
         if mark.kind == "spawn":
             free[mark.about] = max(free.get(mark.about, 0), cursor + STEP)
     start = next((mark.time for mark in sequence if mark.time), None)
@@ -71,7 +73,7 @@ def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scal
 
 
 def _passed(mark: Mark, tasks: list[str]) -> list[str]:
-    """The lanes through which the line of a spawn or a delivery runs, and whose marks give way to it."""
+    """The lanes that the line of a spawn or a delivery crosses. Their marks must keep clear of it."""
     return tasks[tasks.index(mark.task) + 1 : tasks.index(mark.about)] if mark.about in tasks else []
 
 
@@ -91,7 +93,7 @@ def _gaps(sequence: list[Mark]) -> tuple[dict[int, float], set[int]]:
 
 
 def _folded(gaps: dict[int, float]) -> dict[int, float]:
-    """The gaps that are long by any measure, or that would squeeze all the rest."""
+    """The gaps to fold: those that are very long, and those that would squeeze all the rest."""
     folded: dict[int, float] = {}
     remaining = sum(gaps.values())
     for position, gap in sorted(gaps.items(), key=lambda item: -item[1]):
@@ -106,7 +108,7 @@ def _folded(gaps: dict[int, float]) -> dict[int, float]:
 def _ticks(
     times: list[tuple[float, datetime]], folds: list[tuple[float, str]], width: float
 ) -> list[tuple[float, str]]:
-    """The scale is uneven, so each tick stands at a mark and gives that mark's own time."""
+    """The axis labels. The scale is uneven, so each tick is at a mark and gives that mark's own time."""
     if not times:
         return []
     precision = "milliseconds" if (times[-1][1] - times[0][1]).total_seconds() < 20 else "seconds"

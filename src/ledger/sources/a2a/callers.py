@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ledger.events import Event, TaskRevised, TaskStarted, event_id, task_id
+from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.extension import Delegation
-from ledger.sources.a2a.moments import Moment
 from ledger.sources.a2a.servers import Server
 from ledger.sources.reader import Recorded
 from ledger.sources.records import as_name
@@ -15,29 +15,29 @@ RUNTIME = "a2a"
 
 
 def unknown_revision(task: str) -> str:
-    """An id that no event has. Naming none would mean "the one in force", which is a guess."""
+    """A revision id that no event has. Leaving it out would mean "the one in force", which is a guess."""
     return event_id(task, "task.revised", "unknown")
 
 
 @dataclass(frozen=True)
 class RecordedCaller:
-    """A task of this ledger. It has its own start, its own revisions and its own order."""
+    """A caller that is a task of this ledger, with its own start, revisions and order."""
 
     task: str
 
-    def introduce(self, at: Moment, terms: Delegation | None = None) -> Iterator[Event]:
+    def start_events(self, at: Timestamp, terms: Delegation | None = None) -> Iterator[Event]:
         return iter(())
 
     def revision(self, terms: Delegation) -> str:
         return terms.parent.split(":")[2] if terms.parent else unknown_revision(self.task)
 
-    def header(self, at: Moment, *place: int) -> dict[str, Any]:
+    def header(self, at: Timestamp, *place: int) -> dict[str, Any]:
         return at.header() | {"task": self.task, "order": None}
 
 
 @dataclass(frozen=True)
 class InferredCaller:
-    """Stands for whoever uses one context of one server. Each new label is a revision."""
+    """A placeholder task for whoever uses one context of one server. Each new label is a revision."""
 
     server: Server
     context: str | None
@@ -49,7 +49,7 @@ class InferredCaller:
         scope = ("context", self.context) if self.context else ("sender", self.message or "")
         return task_id(RUNTIME, self.server.address, *scope)
 
-    def introduce(self, at: Moment, terms: Delegation | None = None) -> Iterator[Event]:
+    def start_events(self, at: Timestamp, terms: Delegation | None = None) -> Iterator[Event]:
         yield TaskStarted(
             **at.opening_header(),
             task=self.task,
@@ -73,7 +73,7 @@ class InferredCaller:
             return unknown_revision(self.task)
         return event_id(self.task, "task.revised", "label", terms.revision)
 
-    def header(self, at: Moment, *place: int) -> dict[str, Any]:
+    def header(self, at: Timestamp, *place: int) -> dict[str, Any]:
         return at.header(*place) | {"task": self.task}
 
 
@@ -81,7 +81,10 @@ Caller = RecordedCaller | InferredCaller
 
 
 def declared_caller(terms: Delegation, recorded: Recorded) -> RecordedCaller | None:
-    """Believed only if this ledger has that revision, so that no peer can make up a task in it."""
+    """The caller that the terms name.
+
+    Only if the ledger has that revision, so that no peer can invent one.
+    """
     if not terms.parent:
         return None
     _, task, revision = terms.parent.split(":")

@@ -1,4 +1,4 @@
-"""One task of a remote agent: which messages it was sent, which it ran, and what it answered."""
+"""The state of a remote agent's task: which messages it was sent, which it ran, and what it answered."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,8 +20,8 @@ from ledger.events import (
 )
 from ledger.events.ids import digest
 from ledger.sources.a2a.callers import RUNTIME, Caller, RecordedCaller, unknown_revision
+from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.extension import Delegation
-from ledger.sources.a2a.moments import Moment
 from ledger.sources.a2a.servers import Server
 from ledger.sources.a2a.wire import Message, Update, artifact_text
 from ledger.sources.records import Record, as_name
@@ -42,16 +42,18 @@ class Sent:
     """A caller's message, as it was seen on its way or, failing that, in a task's history."""
 
     message: Message
-    at: Moment
+    at: Timestamp
     trace_id: str | None = None
     index_in_history: int | None = None
 
 
 class RemoteTask:
+    """One task on an A2A server. Its methods take what was observed, and yield the events."""
+
     def __init__(self, task: str, caller: Caller) -> None:
         self.id, self.caller = task, caller
         self.artifacts: dict[str, list[Record]] | None = None
-        """As of the last snapshot or halt, until the end. None if the task's beginning was not seen."""
+        """As of the last snapshot or pause, until the end. None if the task's beginning was not seen."""
         self.answer_unseen = False
         self._messages: dict[str, Sent] = {}
         self._ran: Sent | None = None
@@ -65,10 +67,10 @@ class RemoteTask:
         return bool(self._messages)
 
     def begin(
-        self, server: Server, source_id: str, context: str | None, opening: Sent | None, at: Moment
+        self, server: Server, source_id: str, context: str | None, opening: Sent | None, at: Timestamp
     ) -> Iterator[Event]:
         at = opening.at if opening else at
-        yield from self.caller.introduce(at)
+        yield from self.caller.start_events(at)
         yield TaskStarted(
             **self._header("task.started") | at.opening_header(),
             parent=self.caller.task,
@@ -84,7 +86,7 @@ class RemoteTask:
             yield TaskDescribed(**header, definition=Definition(description=server.description))
 
     def open(self, opening: Sent, agent: str | None) -> Iterator[Event]:
-        """The message that made the task. It certainly ran."""
+        """Yield the spawn, from the message that created the task. That message certainly ran."""
         terms = opening.message.terms
         yield TaskSpawned(
             **self.caller.header(opening.at, _SENT),
@@ -98,7 +100,7 @@ class RemoteTask:
         yield from self.confirm(opening)
 
     def expect(self, sent: Sent) -> None:
-        """A task that has halted takes up the next message. One that is at work may never run it."""
+        """Note the message that a paused task will run next. A working task may never run it."""
         if not self._awaited and (self._status[0] in _QUESTIONS or self._status[0] in ENDINGS):
             self._awaited = sent
 
@@ -107,16 +109,16 @@ class RemoteTask:
             self._awaited = None
 
     def instruct(self, sent: Sent) -> Iterator[Event]:
-        """The server took this message, whether or not the agent runs it."""
+        """Yield the revision for a message that the server accepted, whether or not the agent runs it."""
         message, index = sent.message, sent.index_in_history
         if message.id in self._messages:
             return
         follow_up, self._messages[message.id] = self.instructed, sent
         place = (_SENT,) if index is None else (_RECALLED, index)
         # A history does not say when a label was first used, so it gives the caller no revision.
-        yield from self.caller.introduce(sent.at, message.terms if index is None else None)
+        yield from self.caller.start_events(sent.at, message.terms if index is None else None)
         yield TaskRevised(
-            **self._header("task.revised", message.id) | sent.at.header(*place, settles=message.text),
+            **self._header("task.revised", message.id) | sent.at.header(*place, fingerprinted=message.text),
             instructions=message.text,
             author="agent" if isinstance(self.caller, RecordedCaller) else None,
             parent_revision=self.caller.revision(message.terms),
@@ -124,7 +126,7 @@ class RemoteTask:
         if follow_up and (message.terms.context or message.terms.authority):
             header = self._header("task.described", "follow-up", message.id) | sent.at.header(*place, 1)
             yield TaskDescribed(**header, context=message.terms.context, authority=message.terms.authority)
-        yield from self._defect(message.defect, sent.at)
+        yield from self._terms_error(message.terms_error, sent.at)
 
     def confirm(self, sent: Sent) -> Iterator[Event]:
         yield from self.instruct(sent)
@@ -135,20 +137,23 @@ class RemoteTask:
     def sent(self, message: str) -> Sent | None:
         return self._messages.get(message)
 
-    def hear(self, terms: Delegation, defect: str | None, at: Moment) -> Iterator[Event]:
-        """Take the agent's own report of how it works."""
+    def take_report(self, terms: Delegation, terms_error: str | None, at: Timestamp) -> Iterator[Event]:
+        """Record the agent's own report of its context and authority."""
         if terms != Delegation():
             self._report = terms
         if terms.context or terms.authority:
             said = digest(terms.model_dump(mode="json", include={"context", "authority", "message"}))
             header = self._header("task.described", "report", said) | at.header(_DESCRIBED)
             yield TaskDescribed(**header, context=terms.context, effective=terms.authority)
-        yield from self._defect(defect, at)
+        yield from self._terms_error(terms_error, at)
 
-    def move(
-        self, update: Update, artifacts: dict[str, list[Record]] | None, at: Moment, *, whole: bool
+    def apply_status(
+        self, update: Update, artifacts: dict[str, list[Record]] | None, at: Timestamp, *, whole: bool
     ) -> Iterator[Event]:
-        """Take a status. `artifacts` is None if the reply leaves them out, and not `whole` if parts lack."""
+        """Apply a status.
+
+        `artifacts` is None if the reply omits them; `whole` is False if parts are missing.
+        """
         state, note = update.state, update.note
         yield from self._resume(update)
         if state in _QUESTIONS:
@@ -168,11 +173,11 @@ class RemoteTask:
         self._status = (state, note.id if note else None)
 
     def answer(
-        self, text: str, at: Moment, name: str, *, complete: bool | None, final: bool = True
+        self, text: str, at: Timestamp, name: str, *, complete: bool | None, final: bool = True
     ) -> ResultReturned:
         ran, reported = self._report.message or (self._ran and self._ran.message.id), self._report.revision
         return ResultReturned(
-            **self._header("result.returned", name) | at.header(_ANSWERED, settles=text),
+            **self._header("result.returned", name) | at.header(_ANSWERED, fingerprinted=text),
             text=text if reported is None else None,
             envelope=None if reported is None else Envelope(assessment=text, revision=reported),
             complete=complete,
@@ -181,12 +186,12 @@ class RemoteTask:
             delivery_tracked=final and isinstance(self.caller, RecordedCaller),
         )
 
-    def end(self, status: Status, at: Moment, reason: str | None = None) -> TaskEnded:
+    def end(self, status: Status, at: Timestamp, reason: str | None = None) -> TaskEnded:
         header = self._header("task.ended", self._reopened_by) | at.header(_ENDED)
         return TaskEnded(**header, status=status, reason=reason)
 
     def _resume(self, update: Update) -> Iterator[Event]:
-        """A halted task that moves on has taken up the message it was sent, unless its history denies it."""
+        """Confirm the awaited message when a paused task moves on, unless the task's history lacks it."""
         awaited = self._awaited
         if not awaited or update.state == "canceled":
             return
@@ -200,10 +205,10 @@ class RemoteTask:
                 self._reopened_by = awaited.message.id
             yield from self.confirm(awaited)
 
-    def _defect(self, defect: str | None, at: Moment) -> Iterator[Event]:
-        if defect:
-            header = self._header("source.damaged", defect) | at.header(_DESCRIBED)
-            yield SourceDamaged(**header, reason=f"the delegation extension: {defect}")
+    def _terms_error(self, terms_error: str | None, at: Timestamp) -> Iterator[Event]:
+        if terms_error:
+            header = self._header("source.damaged", terms_error) | at.header(_DESCRIBED)
+            yield SourceDamaged(**header, reason=f"the delegation extension: {terms_error}")
 
     def _header(self, kind: str, *record: str) -> dict[str, Any]:
         return {"task": self.id, "id": event_id(self.id, kind, *record)}

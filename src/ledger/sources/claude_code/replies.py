@@ -1,4 +1,4 @@
-"""The model's replies. Each is logged as one record for each block, and each record repeats its usage."""
+"""Assembles the model's replies. Each is logged as one record for each block, and each repeats its usage."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,8 +8,8 @@ from ledger.sources.records import Record, as_name, guarded
 from ledger.sources.transcript.items import Answered, Items, Place, TokensUsed, TurnEnded
 
 
-def settled(place: Place, *facts: object) -> list[object]:
-    """What a record's fingerprint rests on."""
+def fingerprint_input(place: Place, *facts: object) -> list[object]:
+    """The values that a record's fingerprint is computed from: its time and these facts."""
     return [place.time and place.time.isoformat(), *facts]
 
 
@@ -28,16 +28,18 @@ def tokens_used(
             "cached_tokens": cached,
         }
         name = f"{record}/{number}" if number else record
-        yield TokensUsed(name, place, settled(place, each), facts=facts, final=final)
+        yield TokensUsed(name, place, fingerprint_input(place, each), facts=facts, final=final)
 
 
 @dataclass
 class Reply:
+    """One reply of the model, collected from its records."""
+
     id: str
     usage_record: str | None
     """None once its tokens are counted."""
-    is_afterword: bool
-    """Whether the agent has already reported through a tool, so that its closing words may reach nobody."""
+    follows_report: bool
+    """Whether the agent has already reported through a tool, so that this reply may reach nobody."""
     tracks_delivery: bool
     was_cut_off: bool = False
     """Whether a compaction followed, after which the model may go on with the same turn."""
@@ -58,7 +60,7 @@ class Reply:
         yield from self.count(final=bool(stop_reason))
         if self._texts and stop_reason in ("end_turn", "stop_sequence"):
             yield from self._finish()
-        elif self.has_open_answer and not self.is_afterword:
+        elif self.has_open_answer and not self.follows_report:
             yield self._answer(is_last=False)
 
     @property
@@ -66,7 +68,7 @@ class Reply:
         return self._may_end_turn and bool(self._texts)
 
     def count(self, *, final: bool = True) -> Items:
-        """Guarded apart, so that a damaged count costs neither the answer nor the next record."""
+        """Yield the token counts. Guarded separately, so that a damaged count does not lose the answer."""
         (place, _, message), record = self._last, self.usage_record
         if record and (usage := message.get("usage")):
             self.usage_record = None if final else record
@@ -75,7 +77,7 @@ class Reply:
             )
 
     def end_turn(self) -> Items:
-        """Something else shows that the turn is over, which not every version logs with the reply."""
+        """End the turn on other evidence, since not every version logs its end with the reply."""
         yield from self.count()
         if self._may_end_turn and (self._texts or not self._finished):
             yield from self._finish()
@@ -92,9 +94,9 @@ class Reply:
         return Answered(
             record,
             place,
-            settled(place, text),
+            fingerprint_input(place, text),
             text=text,
             complete=message.get("stop_reason") not in ("max_tokens", "refusal"),
             delivery_tracked=self.tracks_delivery,
-            holds="if reported" if self.is_afterword else "now" if is_last else "if last",
+            holds="if reported" if self.follows_report else "now" if is_last else "if last",
         )

@@ -1,4 +1,4 @@
-"""Sorts a session's files into one transcript for each agent, with what the meta files say."""
+"""Groups a session's files into one transcript for each agent, with the facts from the meta files."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ledger.sources.claude_code import layout
-from ledger.sources.claude_code.copies import Beginning, Copies
+from ledger.sources.claude_code.copies import Copies, HistoryStart
 from ledger.sources.claude_code.messages import MAIL
 from ledger.sources.json_lines import records
 from ledger.sources.reader import Problem
 from ledger.sources.records import Record, Unreadable, as_time, lookup, read_json
 
-# Claude Code rewrites a meta file, but not these.
+# The keys that stay the same when Claude Code rewrites a meta file.
 _META = (
     *("agentType", "spawnedAgentType", "name", "description", "toolUseId", "parentAgentId", "requestShape"),
     *("isFork", "isBuiltIn", "worktreePath", "taskKind"),
@@ -22,10 +22,12 @@ _META = (
 
 @dataclass(frozen=True)
 class Transcript:
+    """One agent's files, and the facts that are needed to parse them."""
+
     session: str
     agent: str | None
     parts: tuple[Path, ...]
-    beginning: Beginning = field(default_factory=Beginning)
+    history_start: HistoryStart = field(default_factory=HistoryStart)
     meta: Mapping[str, Any] = field(default_factory=dict)
     meta_problem: Problem | None = None
 
@@ -37,13 +39,15 @@ class Transcript:
 def transcripts_of(session: layout.SessionFiles, copies: Copies) -> list[Transcript]:
     found = []
     if own := _oldest_first(session.own):
-        found.append(Transcript(session.id, None, own, copies.beginning(own[0], session.id)))
+        found.append(Transcript(session.id, None, own, copies.history_start(own[0], session.id)))
     metas = {path: _meta_of(path) for path in session.children}
     agents = defaultdict(list)
     for path, (meta, _) in metas.items():
         agents[_teammate(path, meta) or layout.agent_id(path)].append(path)
     for parts in map(_oldest_first, agents.values()):
-        found.append(Transcript(session.id, layout.agent_id(parts[0]), parts, Beginning(), *metas[parts[0]]))
+        found.append(
+            Transcript(session.id, layout.agent_id(parts[0]), parts, HistoryStart(), *metas[parts[0]])
+        )
     return found
 
 
@@ -55,14 +59,14 @@ def began_at(part: Path) -> int:
 
 
 def _oldest_first(parts: Sequence[Path]) -> tuple[Path, ...]:
-    """Of two copies, the longer comes first, and the other then adds nothing."""
+    """The files by their first message. Of two copies the longer comes first, and the other adds nothing."""
     if len(parts) < 2:
         return tuple(parts)
     return tuple(sorted(parts, key=lambda part: (began_at(part), -part.stat().st_size)))
 
 
 def _meta_of(transcript: Path) -> tuple[Record, Problem | None]:
-    """Empty if there is none, or while it is being rewritten."""
+    """A child's meta file, and its problem if any. Empty if there is none, or while it is being rewritten."""
     path = layout.meta_file(transcript)
     try:
         meta = read_json(path) if path.is_file() and path.stat().st_size else {}
@@ -74,7 +78,7 @@ def _meta_of(transcript: Path) -> tuple[Record, Problem | None]:
 
 
 def _teammate(transcript: Path, meta: Record) -> str | None:
-    """Early teams write a new file, under a new agent id, each time that mail wakes a teammate."""
+    """A key that groups a teammate's files. Early teams start a new file and agent id with each message."""
     if meta.keys() & {"toolUseId", "taskKind"} or not isinstance(meta.get("agentType"), str):
         return None
     first = next((lookup(record, "message", "content") for _, record in records(transcript)), None)

@@ -1,4 +1,4 @@
-"""How a thread starts other agents, writes to them and hears back. Codex has had several ways for each."""
+"""Parses how a Codex thread spawns agents, messages them and receives answers, in all tool generations."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _FAILURE = "Agent errored: "
 
 
 def child_context(*, copied: bool, basis: Basis) -> Context:
-    """Forked or not, a child is a thread of its parent's process, with the same files and login."""
+    """A child's context. Forked or not, it shares its parent's process, files and login."""
     return Context(
         choice="inherited" if copied else "fresh",
         basis=basis,
@@ -32,15 +32,17 @@ def child_context(*, copied: bool, basis: Basis) -> Context:
 
 
 class Delegation:
+    """Turns one thread's spawns, messages and reviews into items."""
+
     def __init__(self) -> None:
         self._unanswered: dict[str, tuple[Sent, str | None]] = {}
         """Messages that Codex has not yet accepted or refused, each with the addressee that it names."""
         self.review: Delegated | None = None
-        """The one that is under way."""
+        """The review that is running."""
 
     def called(self, call: Called) -> Items:
         if call.tool in _SENDING_TOOLS and isinstance(arguments := call.arguments, dict):
-            sent = Sent(call.record, call.place, to=None, text=_words_in(arguments) or "")
+            sent = Sent(call.record, call.place, to=None, text=_message_in(arguments) or "")
             self._unanswered[call.record] = sent, arguments.get("target") or arguments.get("id")
             yield sent
 
@@ -55,7 +57,7 @@ class Delegation:
             yield from _report(line, agent, status, certain=call.tool != "list_agents")
 
     def within_a_script(self, line: Line, call: Called) -> Items:
-        """A script's call to an agent tool leaves only an item."""
+        """Read a script's call to an agent tool, which leaves only an item."""
         item = line.item
         for child in item.get("receiver_thread_ids") or ():
             if call.tool == "spawn_agent":
@@ -84,12 +86,12 @@ class Delegation:
         return replace(self._unanswered.pop(call)[0], to=recipient, failed=not recipient)
 
     def enter_review(self, line: Line) -> Items:
-        name = line.payload.get("turn_id") or line.moment
+        name = line.payload.get("turn_id") or line.fallback_id
         self.review = Delegated(
             "",
             line.step(2),
             call=None,
-            otherwise=task_of(name),
+            placeholder_task=task_of(name),
             source_id=name,
             aliases=(name,) if "turn_id" in line.payload else (name, REVIEWER),
             brief=as_text(line.item.get("user_facing_hint")),
@@ -102,7 +104,7 @@ class Delegation:
         review, self.review, findings = self.review, None, line.item.get("review_output")
         if review:
             yield Reported(
-                line.moment,
+                line.fallback_id,
                 line.place,
                 child=review.aliases[0],
                 text=json.dumps(findings, ensure_ascii=False) if findings else None,
@@ -133,7 +135,7 @@ def _report(
 ) -> Items:
     if agent and isinstance(status, dict) and status.keys() & {"completed", "errored"}:
         yield Reported(
-            f"{line.moment} {agent}",
+            f"{line.fallback_id} {agent}",
             line.place,
             child=agent,
             text=as_text(status.get("completed")),
@@ -144,7 +146,7 @@ def _report(
 
 
 def _statuses(arguments: Any, output: Any) -> Iterator[tuple[str | None, object]]:
-    """Besides waiting, listing, closing and resuming an agent show its last answer too."""
+    """The agents' statuses in a tool's output. Waiting, listing, closing and resuming all show the answer."""
     match output:
         case {"agents": list(agents)}:
             yield from ((agent["agent_name"], agent["agent_status"]) for agent in agents)
@@ -157,7 +159,7 @@ def _statuses(arguments: Any, output: Any) -> Iterator[tuple[str | None, object]
 def _spawned(
     line: Line, call: str, arguments: Any, child: str, nickname: str | None, address: str | None = None
 ) -> Delegated:
-    name, brief = as_name(lookup(arguments, "task_name")), _words_in(arguments)
+    name, brief = as_name(lookup(arguments, "task_name")), _message_in(arguments)
     return Delegated(
         child,
         line.place,
@@ -175,7 +177,7 @@ def _spawned(
     )
 
 
-def _words_in(arguments: Any) -> str | None:
+def _message_in(arguments: Any) -> str | None:
     return as_text(lookup(arguments, "message")) or text_of(lookup(arguments, "items")) or None
 
 

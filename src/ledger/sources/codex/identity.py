@@ -1,4 +1,4 @@
-"""Says who a thread is, from its rollout's first record."""
+"""Builds a Codex thread's `Started` and `Described` items from its rollout's first record."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -6,11 +6,11 @@ from dataclasses import replace
 from ledger.sources.codex.delegation import REVIEWER, child_context
 from ledger.sources.codex.rollout import Line
 from ledger.sources.codex.thread import RUNTIME, Thread, task_of
-from ledger.sources.reader import Caveat, Remark
+from ledger.sources.reader import Caveat, Diagnostic
 from ledger.sources.records import as_name, as_time, lookup
 from ledger.sources.transcript.items import Described, Items, Place, Started
 
-Define = Callable[[Thread, Place, str], Iterator[Described | Remark]]
+Define = Callable[[Thread, Place, str], Iterator[Described | Diagnostic]]
 
 _OLDEST_TRIED, _NEWEST_TRIED = (0, 130), (0, 177)
 _TITLE_STEP = 9  # After all else that the first record gives.
@@ -53,7 +53,7 @@ def started(thread: Thread, first: Line, define: Define) -> Started:
 
 
 def described(thread: Thread, first: Line, title: tuple[str, str] | None) -> Items:
-    """A child's context, and the title with the time at which it was given."""
+    """Yield a child's context, and the title. `title` has the time at which it was given."""
     if thread.spawned:
         context = child_context(copied=bool(thread.forked_from), basis="observed")
         facts = {"basis": "observed", "context": context}

@@ -1,4 +1,4 @@
-"""What a thread was told: by the human, in whichever record Codex keeps that, or by another agent."""
+"""Parses a Codex thread's instructions: from the human, in any of several records, or from another agent."""
 
 import re
 from dataclasses import replace
@@ -21,12 +21,14 @@ _GOAL_CLEARED = re.compile(r'<codex_internal_context source="user_goal">\s*(User
 
 
 class Instructions:
+    """Turns one thread's prompts, messages, shell commands and goals into `Instructed` items."""
+
     def __init__(self, thread: Thread) -> None:
         self._thread = thread
         self._count_in_turn = 0
         self._turn_may_be_parents = True
         self._shell_commands = 0
-        """How many were logged as items, and are yet to be repeated as messages."""
+        """How many shell commands were logged as items, and are yet to be repeated as messages."""
         self._goal: str | None = None
         self._new_goal: Line | None = None
         self._last_from_user: Line | None = None
@@ -36,10 +38,13 @@ class Instructions:
         self._count_in_turn = 0
         attribution = line.payload.get("turn_attribution")
         self._turn_may_be_parents = not attribution or bool(attribution.get("parent_turn_id"))
-        return self.take_up_goal(line)
+        return self.apply_goal(line)
 
     def user_message(self, line: Line) -> Items:
-        """Codex's own notes have the user's role too, but only real input is logged as an event."""
+        """Read a prompt.
+
+        Codex's own notes have the user's role too, but only real input is logged as an event.
+        """
         self._count_in_turn += 1
         # The older layout gives messages no id, and a migration makes one up.
         record, item = f"{line.turn}/{self._count_in_turn}", line.payload.get("item")
@@ -50,53 +55,61 @@ class Instructions:
         # In v2 agents write to each other by mail, so what is left is the human's.
         if not self._thread.subagent or self._thread.address:
             preamble = _PREAMBLE.match(text)
-            yield self._said(record, line, [words], text[preamble.end() :] if preamble else text)
+            yield self._instructed(record, line, [words], text[preamble.end() :] if preamble else text)
         elif self.newest and self._thread.spawned:
-            said = self._said(record, line, [words], text, author=None)
+            said = self._instructed(record, line, [words], text, author=None)
             yield replace(said, via="message" if self._turn_may_be_parents else "unknown")
         else:
-            yield self._said(record, line, [words], text, author="agent")
+            yield self._instructed(record, line, [words], text, author="agent")
 
     def mail(self, line: Line, mail: Mail) -> Items:
         address, is_brief = self._thread.address, self.newest is None
-        # A report from below instructs nobody. It stays on record as its sender's tool call.
+        # A message from a descendant is no instruction. It stays on record as its sender's tool call.
         if address and not (mail.type == "MESSAGE" and mail.author.startswith(f"{address}/")):
-            record, settled = line.payload.get("id") or line.moment, [mail.author, line.payload["content"]]
-            said = replace(self._said(record, line, settled, mail.text, author="agent"), opaque=mail.opaque)
+            record, fingerprinted = (
+                line.payload.get("id") or line.fallback_id,
+                [mail.author, line.payload["content"]],
+            )
+            said = replace(
+                self._instructed(record, line, fingerprinted, mail.text, author="agent"), opaque=mail.opaque
+            )
             sender = None if mail.author == address.rpartition("/")[0] else mail.author
             # The brief came by the spawn, which names its own call.
             yield said if is_brief else replace(said, via="message", sender=sender)
 
     def review(self, line: Line) -> Items:
         request = f"/review {line.item.get('user_facing_hint') or ''}".strip()
-        yield self._said(line.item.get("id") or line.moment, line, [request], request)
+        yield self._instructed(line.item.get("id") or line.fallback_id, line, [request], request)
 
     def shell_command(self, line: Line) -> Items:
         command = line.item["command"]
         self._shell_commands += 1
         typed = command if isinstance(command, str) else command[-1]  # Codex runs it as `SHELL -lc TYPED`.
-        yield self._said(line.item.get("id") or line.item["call_id"], line, [command], f"! {typed}")
+        yield self._instructed(line.item.get("id") or line.item["call_id"], line, [command], f"! {typed}")
 
     def note_from_codex(self, line: Line) -> Items:
-        """Some of what the human does is only in a message that Codex writes for the model."""
+        """Read the human's shell commands and cleared goals from a message that Codex wrote for the model."""
         text = text_of(line.payload["content"])
         if line.payload["role"] == "user":
             self._last_from_user = line
-        yield from self.take_up_goal(line)
+        yield from self.apply_goal(line)
         if (command := _SHELL_COMMAND.match(text)) and not self._shell_commands:
-            yield self._said(f"shell {line.moment}", line, [command[1]], f"! {command[1]}")
+            yield self._instructed(f"shell {line.fallback_id}", line, [command[1]], f"! {command[1]}")
         elif command:
             self._shell_commands -= 1
         elif cleared := _GOAL_CLEARED.match(text):
             self._goal = None
-            yield self._said(f"goal {line.moment}", line, [text], cleared[1])
+            yield self._instructed(f"goal {line.fallback_id}", line, [text], cleared[1])
 
     def unlogged_brief(self) -> Items:
-        """A guardian's first request is no event. It is the last message before the model's first reply."""
+        """Yield a guardian's brief.
+
+        It has no event, and is the last message before the model's first reply.
+        """
         line, thread = self._last_from_user, self._thread
         if line and not self.newest and thread.subagent and not thread.spawned:
             content = line.payload["content"]
-            yield self._said("brief", line, [content], text_of(content), author="agent")
+            yield self._instructed("brief", line, [content], text_of(content), author="agent")
 
     def answers(self, line: Line, call: str, arguments: Any, output: Any) -> Items:
         asked = {each.get("id"): each.get("question") for each in lookup(arguments, "questions") or ()}
@@ -104,26 +117,29 @@ class Instructions:
         if text := questions_and_answers(
             (asked.get(name, name), each) for name, each in given.items() if each
         ):
-            yield self._said(f"answers {call}", line, [text], text)
+            yield self._instructed(f"answers {call}", line, [text], text)
 
     def goal(self, line: Line, *, in_turn: bool, last_call: str) -> Items:
-        """Its progress is logged the same way, and so is a goal that the model set itself."""
+        """Note a goal that the human set. The same record also logs progress, and the model's own goals."""
         goal = line.payload["goal"]
         objective, known = goal["objective"], self._goal
         self._goal = None if goal.get("status") == "complete" else objective
         if self._goal and objective != known and "create_goal" not in last_call:
             self._new_goal = line
-            yield from () if in_turn else self.take_up_goal(line)
+            yield from () if in_turn else self.apply_goal(line)
 
-    def take_up_goal(self, line: Line) -> Items:
-        """Put a new goal where the model gets it. One that is set in mid-turn is logged earlier."""
+    def apply_goal(self, line: Line) -> Items:
+        """Yield a new goal at the place where the model gets it.
+
+        One that is set in mid-turn is logged earlier.
+        """
         if logged := self._new_goal:
             self._new_goal, objective = None, logged.payload["goal"]["objective"]
-            said = self._said(f"goal {logged.moment}", logged, [objective], objective)
+            said = self._instructed(f"goal {logged.fallback_id}", logged, [objective], objective)
             yield replace(said, place=replace(logged.place, order=line.place.order, step=0))
 
-    def _said(
-        self, record: str, line: Line, settled: list[Any], text: str, author: Author | None = "human"
+    def _instructed(
+        self, record: str, line: Line, fingerprinted: list[Any], text: str, author: Author | None = "human"
     ) -> Instructed:
         self.newest = record
-        return Instructed(record, line.place, settled, layout=line.layout, text=text, author=author)
+        return Instructed(record, line.place, fingerprinted, layout=line.layout, text=text, author=author)

@@ -1,4 +1,4 @@
-"""Reads attributes, which any sender may fill with anything."""
+"""Tolerant readers of attribute values, which a sender may fill with anything."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from ledger.sources.records import parse_json
 _HIDDEN = "__REDACTED__"
 
 
-def shown(value: Any) -> Any:
+def unless_hidden(value: Any) -> Any:
     return None if value == _HIDDEN else value
 
 
@@ -23,7 +23,7 @@ def structured(value: Any) -> Any:
             return check_json(parse_json(value))
         except (ValueError, RecursionError):  # Senders cut long values short.
             return value
-    return shown(value)
+    return unless_hidden(value)
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
@@ -39,7 +39,7 @@ def mapping(value: Any) -> dict[str, Any]:
 
 
 def as_text(value: Any) -> str | None:
-    value = shown(value)
+    value = unless_hidden(value)
     return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -48,5 +48,5 @@ def as_count(value: Any) -> int | None:
 
 
 def slug(agent: str) -> str:
-    """An agent's name as OpenAI Agents spells it in the name of a handoff's tool."""
+    """An agent's name as OpenAI Agents writes it in the name of a handoff's tool."""
     return re.sub(r"[^a-z0-9]", "_", agent.lower())

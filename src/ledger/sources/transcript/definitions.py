@@ -1,4 +1,4 @@
-"""Chooses the file that an agent was made from. Where there is doubt, it is none."""
+"""Chooses the file that defined an agent. In doubt, it chooses none."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -6,22 +6,22 @@ from pathlib import Path
 
 from ledger.events import Authority, Definition
 from ledger.sources.folders import local_folder
-from ledger.sources.reader import Caveat, Remark
+from ledger.sources.reader import Caveat, Diagnostic
 from ledger.sources.transcript.items import Described, Place
 
 Agent = tuple[Definition, Authority]
 
 
-def is_here(project: str | None) -> bool:
-    """Whether the project is on this machine, so that the runtime's own search is the last word."""
+def is_local(project: str | None) -> bool:
+    """Whether the project is on this machine, so that the runtime's own search order is decisive."""
     return bool((folder := local_folder(project)) and os.path.isdir(folder))  # noqa: PTH112 (It never raises.)
 
 
-def imported_namesakes(paths: Iterable[Path], log: Path, project: str | None, folder: str) -> list[Path]:
-    """Of the imported files for a role, the nearest to a log that came with it from another machine.
+def imported_candidates(paths: Iterable[Path], log: Path, project: str | None, folder: str) -> list[Path]:
+    """The imported files for a role that are nearest to a log from another machine.
 
-    One in another project's `folder`, such as `.claude`, only has the same name. The runtime's own has been
-    searched already.
+    A file in another project's `folder`, such as `.claude`, only shares the name, and is left out. So is one
+    in the runtime's own folder, which has been searched already.
     """
 
     def distance(path: Path) -> int:
@@ -44,19 +44,19 @@ def definition_among(
     record: str,
     place: Callable[[Path], Place],
     ran_with: str | None = None,
-) -> Iterator[Described | Remark]:
+) -> Iterator[Described | Diagnostic]:
     """Describe an agent by these files, if they agree with each other and with what it `ran_with`."""
     agents = {path: agent for path in paths if (agent := read(path))}
     if not agents:
         return
-    (path, (definition, authority)), *rivals = agents.items()
-    for rival, (its_definition, its_authority) in rivals:
+    (path, (definition, authority)), *others = agents.items()
+    for other, (its_definition, its_authority) in others:
         if (its_definition.model_copy(update={"path": definition.path}), its_authority) != agents[path]:
-            yield Caveat(path, f"differs from {rival}, which defines the same agent; neither was used")
+            yield Caveat(path, f"differs from {other}, which defines the same agent; neither was used")
             return
     if definition.instructions and ran_with and definition.instructions.strip() != ran_with.strip():
         yield Caveat(path, "an agent of this name ran with other instructions, so this file was not used")
         return
-    # One id and no fingerprint: the file may be edited at any time, and the first reading stands.
+    # One id and no fingerprint: the file may be edited at any time, and the first reading is kept.
     facts = {"after_the_fact": True, "definition": definition, "authority": authority}
     yield Described(record, place(path), facts=facts)

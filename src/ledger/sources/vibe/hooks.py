@@ -1,4 +1,4 @@
-"""Vibe's hooks. Only `post_tool` can speak to the model, by adding to a tool's output."""
+"""Vibe's hooks. Only `post_tool` can pass a note to the model, by adding to a tool's output."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import tomlkit
 
 from ledger.events import Authority, Definition
-from ledger.sources.hooks import Arrival, Hook, Hooks, Installed, Picker
+from ledger.sources.hooks import Arrival, Hook, HookFilter, Hooks, Installed
 from ledger.sources.records import Record, lookup
 from ledger.sources.vibe.agent_files import own_agent_files, read_agent_file
 from ledger.sources.vibe.settings import user_folder
@@ -15,6 +15,8 @@ from ledger.sources.vibe.unified.store import load_session
 
 
 class VibeHooks(Hooks):
+    """Vibe's hook support, in `hooks.toml`."""
+
     wanted = (
         Hook("post_tool", "note", cue="self.wait"),
         Hook("post_tool", "capture", matcher="agents.spawn"),
@@ -27,7 +29,7 @@ class VibeHooks(Hooks):
     def installed(self, settings: str) -> list[Installed]:
         return list(map(_as_installed, tomlkit.parse(settings).unwrap().get("hooks", ())))
 
-    def merged(self, settings: str, remove: Picker, add: Mapping[Hook, str]) -> str:
+    def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
         # Unlike tomllib, this keeps the user's comments. It would append to an unfinished last line.
         document = tomlkit.parse(settings if settings.endswith("\n") or not settings else f"{settings}\n")
         hooks = document.setdefault("hooks", tomlkit.aot())
@@ -72,7 +74,10 @@ def _as_installed(hook: Record) -> Installed:
 
 
 def _children(folder: Path) -> dict[str, str]:
-    """Session ids by name. A rewind removes a spawn from the history, and a new one is only there."""
+    """The children's session ids by name.
+
+    A rewound spawn is only registered; a new one only in the history.
+    """
     session = load_session(folder)
     registered = lookup(session.runtime, "subagents", "children") or {}
     spawns = (entry.record.get("detail") or {} for entry in session.history.entries.values())

@@ -1,13 +1,13 @@
-"""Recognises Vibe's two layouts, and hands each log to the code that knows it."""
+"""The reader for Vibe."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ledger.sources.reader import Bookmark, Reader, Reading
 from ledger.sources.records import SHAPE_ERRORS, Unreadable, guarded
+from ledger.sources.transcript.agent_state import Format
 from ledger.sources.transcript.assembler import Assembler
-from ledger.sources.transcript.patience import Patience
-from ledger.sources.transcript.track import Format
+from ledger.sources.transcript.timeout import IdleTimeout
 from ledger.sources.vibe.hooks import VibeHooks
 from ledger.sources.vibe.legacy import LegacyLogs
 from ledger.sources.vibe.settings import log_folders
@@ -17,6 +17,8 @@ from ledger.sources.vibe.unified import UnifiedStore
 
 
 class VibeReader(Reader):
+    """Recognises Vibe's two layouts, and passes each log to `UnifiedStore` or `LegacyLogs`."""
+
     runtime = RUNTIME
     edition = 2
     hooks = VibeHooks()
@@ -46,10 +48,13 @@ class VibeReader(Reader):
         return self._layout(log).files(log)
 
     def owners(self, log: Path) -> dict[Path, str]:
-        """A child's reading also depends on its parent's files, which are the parent's originals."""
+        """The session's own files.
+
+        A child also depends on its parent's, but those are the parent's originals.
+        """
         try:
             task, _ = self._layout(log).read(log.absolute())
-        except (Unreadable, *SHAPE_ERRORS):  # The reading has said why.
+        except (Unreadable, *SHAPE_ERRORS):  # `read` has reported the cause.
             return {}
         return {path: task for path in self.files(log) if path.is_relative_to(log.parent)}
 
@@ -62,11 +67,11 @@ class VibeReader(Reader):
 
     def _read(self, log: Path) -> Reading:
         assembler = Assembler(Format(FACTS, steps={}), self.context)
-        patience = Patience(self.context.idle_before)
+        timeout = IdleTimeout(self.context.idle_before)
         yield from assembler.add(*self._layout(log).read(log))
-        yield from assembler.join(patience)
-        # Vibe rewrites its files, so there is no place to go on from.
-        yield Bookmark(None, patience.waiting_since, whole=not assembler.has_left_out)
+        yield from assembler.join(timeout)
+        # Vibe rewrites its files, so a reading cannot be resumed.
+        yield Bookmark(None, timeout.waiting_since, whole=not assembler.has_exclusions)
 
     def _layout(self, log: Path) -> UnifiedStore | LegacyLogs:
         return self._unified if log.name == "CURRENT" else self._legacy

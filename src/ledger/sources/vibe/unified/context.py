@@ -10,13 +10,15 @@ from ledger.sources.vibe.unified.history import join_text, text_parts
 
 @dataclass(frozen=True)
 class Call:
+    """A tool call in a model's reply."""
+
     id: str
     name: str
     arguments: Any = field(compare=False)
 
     @classmethod
     def parse(cls, part: Record) -> Self:
-        """The journal's replies and the context spell the same raw arguments differently."""
+        """Read a call. The journal and the context store the raw arguments under different keys."""
         raw = part["arguments_json"] if "arguments_json" in part else part["arguments"]["raw"]
         try:
             arguments = parse_json(raw)
@@ -27,7 +29,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Message:
-    """Equal messages are the same message, whether the snapshot or the journal holds it."""
+    """One message in the context. The snapshot's and the journal's copies of it compare equal."""
 
     role: str
     parts: tuple[str, ...]
@@ -61,13 +63,15 @@ class Message:
 
 @dataclass
 class ModelContext:
+    """The model's messages since the session's start or a compaction."""
+
     compaction: str | None
     """The history entry of the compaction that this context began with."""
     messages: list[Message | None] = field(default_factory=list)
     """None stands where a damaged record hid one message or more."""
 
-    def extend(self, news: list[Message | None]) -> None:
+    def extend(self, added: list[Message | None]) -> None:
         """Add what is new since the last model call. A snapshot or a reply may have added some already."""
-        overlaps = range(min(len(news), len(self.messages)), 0, -1)
-        known = next((count for count in overlaps if self.messages[-count:] == news[:count]), 0)
-        self.messages += news[known:]
+        overlaps = range(min(len(added), len(self.messages)), 0, -1)
+        known = next((count for count in overlaps if self.messages[-count:] == added[:count]), 0)
+        self.messages += added[known:]

@@ -1,4 +1,4 @@
-"""Brings a snapshot up to date. It can lag behind its journal by a whole turn."""
+"""Replays a session's journal onto its snapshot, which can lag behind by a whole turn."""
 
 from pathlib import Path
 
@@ -25,14 +25,16 @@ def replay(session: Session, path: Path) -> None:
     try:
         for found in read_lines(path):
             if isinstance(found, tuple):
-                session.attempt(path, found[0], journal.apply, *found)
+                session.try_load(path, found[0], journal.apply, *found)
             else:
-                session.remarks.append(found)
+                session.diagnostics.append(found)
     except OSError as error:
-        session.remarks.append(Problem(path, None, describe(error)))
+        session.diagnostics.append(Problem(path, None, describe(error)))
 
 
 class _Journal:
+    """Applies the records of one journal to a session."""
+
     def __init__(self, session: Session, path: Path) -> None:
         self._session = session
         self._path = path
@@ -43,7 +45,7 @@ class _Journal:
         match record["type"]:
             case "projection_delta" | "session_relocated":
                 for change in payload["delta"]:
-                    session.attempt(self._path, line, self._change_history, line, change)
+                    session.try_load(self._path, line, self._change_history, line, change)
             case "projection_advanced":
                 session.envelope = dict(payload["snapshot"])
                 self._set_entries(line, session.envelope["history"]["entries"])
@@ -58,7 +60,7 @@ class _Journal:
             case "receipt_failed":
                 session.receipts.discard(payload["client_command_id"])
             case other if other not in _BOOKKEEPING:
-                session.remarks.append(Unrecognised(f"journal record {other}"))
+                session.diagnostics.append(Unrecognised(f"journal record {other}"))
 
     def _change_history(self, line: int, change: Record) -> None:
         match change["op"]:
@@ -71,15 +73,15 @@ class _Journal:
             case "set_envelope":
                 self._session.envelope = dict(change["state"])
             case other:
-                self._session.remarks.append(Unrecognised(f"delta {other}"))
+                self._session.diagnostics.append(Unrecognised(f"delta {other}"))
 
     def _set_entries(self, line: int, entries: list[Record]) -> None:
         self._session.history.clear()
         for entry in entries:
-            self._session.attempt(self._path, line, self._session.history.put, entry, self._path, line)
+            self._session.try_load(self._path, line, self._session.history.put, entry, self._path, line)
 
     def _call_model(self, line: int, sent: Record) -> None:
-        """A model call is sent either the whole context or what is new since the last one."""
+        """Apply a model call, which is sent either the whole context or what is new since the last call."""
         contexts = self._session.contexts
         messages: list[Message | None] = [
             Message.parse(record, self._path, line)
@@ -98,7 +100,7 @@ class _Journal:
         self._input_revision = sent["revision"]
 
     def _take_reply(self, line: int, command: Record) -> None:
-        """A reply's calls run before the next model call repeats it, and may never finish."""
+        """Add a reply with tool calls at once: they may never finish, and then no model call repeats it."""
         if command["type"] == "completion_succeeded" and command["result"]["finish_reason"] == "tool_call":
             reply = {"role": "assistant", "content": command["result"]["parts"]}
             self._session.contexts[-1].extend([Message.parse(reply, self._path, line)])

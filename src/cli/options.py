@@ -28,11 +28,17 @@ def start_of(text: str) -> datetime:
 
 
 def end_of(text: str) -> datetime:
-    """A bare date means all of that day."""
+    """The end of a period. A bare date means all of that day."""
     moment = start_of(text)
     if re.fullmatch(r"[\d./-]+", text.strip()) and moment.year < datetime.max.year:
         return (moment.replace(tzinfo=None) + timedelta(days=1)).astimezone()
     return moment
+
+
+def required(reason: str | None) -> str:
+    if reason is None:
+        raise typer.BadParameter("give --reason; the log has to say why")
+    return reason
 
 
 def _name(text: str) -> str:
@@ -59,6 +65,13 @@ Until = Annotated[
     datetime | None, typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A date includes its day.")
 ]
 TaskScope = Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only this task and those below it.")]
+Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. It stays in the log.")]
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[PATH]...", help="Folders to search. By default, where each runtime keeps its logs."
+    ),
+]
 TaskOption = Annotated[
     str | None, typer.Option("--task", metavar="TASK", help="Only this task and those below it.")
 ]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ledger.api.reading import ReadOnlyLedger
     from ledger.chain.warehouse import Warehouse
     from ledger.client import Client
     from ledger.exports.selection import Selection
@@ -26,6 +27,12 @@ def log(home: Path | None) -> "closing[Log]":
     from ledger.store import Log
 
     return closing(Log(*folder_and_url(home)))
+
+
+def reader(home: Path | None) -> "ReadOnlyLedger":
+    from ledger.api.reading import ReadOnlyLedger
+
+    return ReadOnlyLedger(*folder_and_url(home))
 
 
 def tokens(home: Path | None) -> "closing[Tokens]":

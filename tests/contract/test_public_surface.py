@@ -42,6 +42,12 @@ def fields_of(kind):
     return dict.fromkeys(assigned) | inspect.get_annotations(kind)
 
 
+def returned_by(method):
+    """A class that is imported on demand is named in quotes."""
+    hint = method.__annotations__.get("return")
+    return getattr(ledger, hint, None) if isinstance(hint, str) else hint
+
+
 def members(kind, seen):
     """A class's fields and methods, then those of each class that these hand out."""
     if kind in seen:
@@ -54,7 +60,7 @@ def members(kind, seen):
     if attributes := [*fields, *(name for name in own if name not in (*methods, "model_config"))]:
         yield f"{kind.__name__}: {' '.join(attributes)}"
     yield from (call(f"{kind.__name__}.{name}", method) for name, method in methods.items())
-    for hint in (*fields.values(), *(method.__annotations__.get("return") for method in methods.values())):
+    for hint in (*fields.values(), *(returned_by(method) for method in methods.values())):
         for handed_out in classes_in(hint):
             yield from members(handed_out, seen)
 

@@ -1,17 +1,21 @@
-"""Commands about agents' definitions. They need no ledger."""
+"""The `ledger agents` commands."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ledger.sources.checks import check_agents
+
 from ..exits import FOUND_SOMETHING
+from ..json_output import print_json
 from ..options import Json
+from ..views.agents import show_agents
 
-agents = typer.Typer(name="agents", no_args_is_help=True, help="Check agents' definitions before they run.")
+group = typer.Typer(no_args_is_help=True)
 
 
-@agents.command()
+@group.command()
 def check(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Definitions, or folders to search for `agents`.")
@@ -22,11 +26,6 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Show the authority that each agent really gets, and what is wrong with its definition."""
-    from ledger.sources.checks import check_agents
-
-    from ..json_output import print_json
-    from ..views.agents import show_agents
-
     checked = check_agents(paths, runtime)
     (print_json if as_json else show_agents)(checked)
     if any(agent.findings for agent in checked):

@@ -1,4 +1,4 @@
-"""The demo."""
+"""The `ledger demo` command."""
 
 import os
 import shlex
@@ -6,16 +6,15 @@ import tempfile
 
 import typer
 
+from ledger import Ledger
+from ledger.render.text import short_id
 
-def demo() -> None:
-    """Watch two late answers get caught, in a ledger of the demo's own."""
-    from ledger import Ledger
-    from ledger.render.text import short_id
+from ..demo_story import play
+from ..terminal import Page
+from ..views.trace import show_trace
 
-    from ..demo_story import play
-    from ..terminal import Page
-    from ..views.trace import show_trace
 
+def run() -> None:
     def say(who: str, what: str) -> None:
         with Page() as page:
             page.row(who, what, indent=0, label_width=10, label_style="bold", style="red" * (who == "ledger"))

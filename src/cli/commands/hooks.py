@@ -1,40 +1,37 @@
-"""Commands that put the ledger's hooks into runtimes' settings, and take them out."""
+"""The `ledger hooks` commands."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ledger.config.environment import ledger_home
+from ledger.ingest.hooks.installing import plan
+
 from ..options import DryRun, Home
+from ..views.hooks import show_applied, show_planned
 
 Runtimes = Annotated[
     list[str] | None,
     typer.Argument(metavar="[RUNTIME]...", help="claude-code, codex or vibe. By default, all."),
 ]
 
-hooks = typer.Typer(
-    name="hooks", no_args_is_help=True, help="Import after each turn, and warn the parent of a late answer."
-)
+group = typer.Typer(no_args_is_help=True)
 
 
-@hooks.command()
+@group.command()
 def install(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = None) -> None:
     """Add the ledger's hooks to the runtimes' settings, after a backup."""
     _edit_settings(runtimes, home, install=True, dry_run=dry_run)
 
 
-@hooks.command()
+@group.command()
 def uninstall(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = None) -> None:
     """Take the ledger's hooks out again. Other settings stay."""
     _edit_settings(runtimes, home, install=False, dry_run=dry_run)
 
 
 def _edit_settings(runtimes: list[str] | None, home: Path | None, *, install: bool, dry_run: bool) -> None:
-    from ledger.config.environment import ledger_home
-    from ledger.ingest.hooks.installing import plan
-
-    from ..views.hooks import show_applied, show_planned
-
     for edit in plan(ledger_home(home), runtimes or (), install=install):
         if dry_run:
             show_planned(edit)

@@ -19,6 +19,7 @@ from ledger.config.environment import (
     is_server,
     ledger_home,
     ledger_url,
+    login,
     working_directory,
 )
 from ledger.errors import InvalidQuery, InvalidSettings

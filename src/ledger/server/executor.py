@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Executor:
-    """A thread with a ledger of its own. Work is refused before it begins or not at all, so a 503 is safe."""
+    """A thread with its own ledger. Work is only ever refused before it begins, so a 503 is safe."""
 
     def __init__(
         self, ledger: Ledger, timeout: float, prepare: Callable[[Log], None] = lambda _: None

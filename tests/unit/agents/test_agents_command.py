@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from ledger import NotFound
 from ledger.sources.checks import check_agents
-from ledger_cli.commands.agents import agents
+from ledger_cli.commands.agents import group
 from support.manual import ROOT
 
 CLEAN = 'agent_type = "subagent"\ndescription = "Reads."\nenabled_tools = ["read_file"]\n'
@@ -15,7 +15,7 @@ ANYONES = 'description = "Reads."\n'
 
 def run(*arguments):
     """Alone in its Typer, `check` needs no name."""
-    return CliRunner().invoke(agents, list(map(str, arguments)), catch_exceptions=False)
+    return CliRunner().invoke(group, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_a_clean_file_exits_with_0_and_creates_no_ledger(write, private_home):

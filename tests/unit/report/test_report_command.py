@@ -4,7 +4,7 @@ import sys
 import pytest
 import typer
 
-from ledger_cli.commands.reporting import Format, report
+from ledger_cli.commands.report import Format, run
 
 
 @pytest.mark.parametrize(("name", "start"), [("r.HTML", "<!doctype"), ("r.md", "# Audit"), ("r.json", "{")])
@@ -39,8 +39,8 @@ def test_a_report_cannot_replace_the_log(late_answer, cli, home):
 def test_a_terminal_gets_markdown_and_never_html(home, capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     with pytest.raises(typer.BadParameter, match="not for a terminal"):
-        report(asked_format=Format.HTML, home=home)
-    report(home=home)
+        run(asked_format=Format.HTML, home=home)
+    run(home=home)
     assert capsys.readouterr().out.startswith("# Audit")
 
 

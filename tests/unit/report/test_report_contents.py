@@ -5,7 +5,7 @@ import pytest
 from ledger.audit.report.clauses import framework
 from ledger.chain.duck import queries_in
 from ledger.proofs.merkle import Frontier
-from ledger_cli.commands.reporting import Framework
+from ledger_cli.commands.report import Framework
 from ledger_cli.session import log
 from support.events import answered, append, at, delegation, event, told
 

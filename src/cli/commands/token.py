@@ -1,4 +1,4 @@
-"""Commands for the tokens that open the server."""
+"""The `ledger token` commands."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -6,9 +6,12 @@ from typing import Annotated
 import typer
 
 from .. import session
+from ..json_output import print_json
 from ..options import Home, Json
+from ..views.tokens import show_tokens
 
-token = typer.Typer(name="token", no_args_is_help=True, help="Make, list and revoke the server's tokens.")
+group = typer.Typer(no_args_is_help=True)
+
 
 Name = Annotated[
     str, typer.Argument(metavar="NAME", help="The service, device or role. Entries keep it for ever.")
@@ -21,7 +24,7 @@ class Right(StrEnum):
     REVIEW = "review"
 
 
-@token.command()
+@group.command()
 def create(
     name: Name,
     right: Annotated[Right, typer.Argument(help="To review is to read, and to judge in the browser.")],
@@ -32,17 +35,14 @@ def create(
         typer.echo(tokens.create(name, right.value))
 
 
-@token.command("list")
+@group.command("list")
 def list_(as_json: Json = False, home: Home = None) -> None:
     """List the tokens, without their secrets."""
-    from ..json_output import print_json
-    from ..views.tokens import show_tokens
-
     with session.tokens(home) as tokens:
         (print_json if as_json else show_tokens)(tokens.all())
 
 
-@token.command()
+@group.command()
 def revoke(name: Name, home: Home = None) -> None:
     """Refuse a token from now on, on all servers."""
     with session.tokens(home) as tokens:

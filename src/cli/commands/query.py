@@ -1,4 +1,4 @@
-"""Commands that put a question to the whole log."""
+"""The `ledger query` command."""
 
 import re
 import sys
@@ -7,64 +7,22 @@ from typing import Annotated
 
 import typer
 
+from ledger.analytics.named_queries import named_queries, named_query
+from ledger.analytics.user_sql import select
+from ledger.config.files import read_text
+from ledger.text import decode
+
 from .. import session
 from ..filters import Filters, with_filters
+from ..json_output import print_json
 from ..options import Full, Home, Json, PolicyFile, TaskOption
-
-_HITS_SHOWN = 30
-
-
-def why(
-    place: Annotated[str, typer.Argument(metavar="PATH[:LINE]", help="A file, or one line of it.")],
-    policy: PolicyFile = None,
-    full: Full = False,
-    as_json: Json = False,
-    home: Home = None,
-) -> None:
-    """Show which tasks wrote a file or a line, and under which instructions."""
-    from ledger.analytics.why import why
-
-    from ..json_output import print_json
-    from ..views.why import show_why
-
-    with_line = re.fullmatch(r"(.+):(\d{1,18})", place)
-    path, line = (Path(with_line[1]), int(with_line[2])) if with_line else (Path(place), None)
-    if not path.name:
-        raise typer.BadParameter("name a file")
-    with session.warehouse(home, policy) as data:
-        found = why(data, path, line)
-    if as_json:
-        print_json(found)
-    else:
-        show_why(found, full=full)
+from ..views.named_queries import show_named_queries
+from ..views.rows import print_csv, print_json_rows
+from ..views.table import show_table
 
 
 @with_filters
-def search(
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="Taken literally, in any case.")],
-    task: TaskOption = None,
-    *,
-    filters: Filters,
-    full: Full = False,
-    as_json: Json = False,
-    home: Home = None,
-) -> None:
-    """Find the task from a phrase in an instruction, a call or an answer."""
-    from ledger.analytics.search import search
-
-    from ..json_output import print_json
-    from ..views.search import show_search
-
-    with session.warehouse(home, task=task, **filters) as data:
-        found = search(data, text, limit=None if full or as_json else _HITS_SHOWN)
-    if as_json:
-        print_json(found)
-    else:
-        show_search(found)
-
-
-@with_filters
-def query(
+def run(
     question: Annotated[
         str | None,
         typer.Argument(metavar="[NAME|SQL]", help="A named query, a SELECT, or - for standard input."),
@@ -82,15 +40,6 @@ def query(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     home: Home = None,
 ) -> None:
-    """Run a named query or your own SQL. Without either, list the named ones."""
-    from ledger.analytics.named_queries import named_queries
-    from ledger.analytics.user_sql import select
-
-    from ..json_output import print_json
-    from ..views.named_queries import show_named_queries
-    from ..views.rows import print_csv, print_json_rows
-    from ..views.table import show_table
-
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both")
     if question is None and file is None:
@@ -109,10 +58,6 @@ def query(
 
 
 def _sql_and_defaults(question: str | None, file: Path | None) -> tuple[str, dict[str, str]]:
-    from ledger.analytics.named_queries import named_query
-    from ledger.config.files import read_text
-    from ledger.text import decode
-
     match question, file:
         case None, Path() as path:
             return read_text(path), {}

@@ -1,39 +1,43 @@
-"""Commands that hand the record to other tools."""
+"""The `ledger export` commands."""
 
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from ledger.chain.warehouse import Scope
+from ledger.config.policy import Policy
+from ledger.exports.jsonl import write_jsonl
+from ledger.exports.otlp.destination import Destination, NotSent
+from ledger.exports.otlp.file import write_otlp
+from ledger.exports.otlp.sending import END_TIMEOUT, Sender
+from ledger.exports.otlp.spans import Exported
+from ledger.exports.parquet import write_parquet
+from ledger.exports.prov import write_prov
 from ledger.render.text import counted
+from ledger.retry import retrying
 
 from .. import session
 from ..exits import treat_sigterm_as_interrupt
 from ..filters import Filters, with_filters
 from ..options import Home, PolicyFile, TaskScope
 from ..saving import export_stream
+from ..terminal import complain
 from ..views.exports import show_event_counts, show_note, show_span_counts
 
-if TYPE_CHECKING:
-    from ledger.exports.otlp.sending import Sender
-
-export = typer.Typer(
-    name="export",
-    no_args_is_help=True,
-    help="Send spans to a tracing back end, or write PROV, JSON Lines or Parquet.",
-)
+group = typer.Typer(no_args_is_help=True)
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")]
+
 Content = Annotated[
     bool, typer.Option("--content", help="Include instructions, arguments, answers, paths and names.")
 ]
-
 _LONGEST_PAUSE_SECONDS = 60
 
 
-@export.command()
+@group.command()
 @with_filters
 def otlp(
     task: TaskScope = None,
@@ -57,10 +61,6 @@ def otlp(
     home: Home = None,
 ) -> None:
     """Send tasks and tool calls as OpenTelemetry spans. Running it again sends only what is new."""
-    from ledger.exports.otlp.destination import Destination
-    from ledger.exports.otlp.file import write_otlp
-    from ledger.exports.otlp.sending import Sender
-
     if output and (endpoint or protocol or follow or again):
         raise typer.BadParameter(
             "-o sends nothing, so --endpoint, --protocol, --follow and --again do not apply"
@@ -83,7 +83,7 @@ def otlp(
                 show_note(f"Nothing new for {destination}. --again sends what it was sent before.")
 
 
-@export.command()
+@group.command()
 @with_filters
 def prov(
     task: TaskScope = None,
@@ -94,8 +94,6 @@ def prov(
     home: Home = None,
 ) -> None:
     """Write who acted for whom, and what each result derives from, as W3C PROV-JSON."""
-    from ledger.exports.prov import write_prov
-
     with (
         session.selection(home, task=task, **filters) as selection,
         export_stream(output, ledger_home=selection.log.home) as stream,
@@ -104,7 +102,7 @@ def prov(
     show_note(f"Wrote {counted(counts.total(), 'statement')} about {counted(counts['agent'], 'task')}.")
 
 
-@export.command()
+@group.command()
 @with_filters
 def jsonl(
     task: TaskScope = None,
@@ -115,8 +113,6 @@ def jsonl(
     home: Home = None,
 ) -> None:
     """Write events that `ledger append` reads back."""
-    from ledger.exports.jsonl import write_jsonl
-
     with (
         session.selection(home, task=task, **filters) as selection,
         export_stream(output, ledger_home=selection.log.home) as stream,
@@ -125,7 +121,7 @@ def jsonl(
     show_event_counts(written)
 
 
-@export.command()
+@group.command()
 @with_filters
 def parquet(
     output: Annotated[
@@ -143,10 +139,6 @@ def parquet(
     home: Home = None,
 ) -> None:
     """Write the views as Parquet, partitioned by day, for Spark and the like."""
-    from ledger.chain.warehouse import Scope
-    from ledger.config.policy import Policy
-    from ledger.exports.parquet import write_parquet
-
     scope = Scope(task=task, **filters)
     treat_sigterm_as_interrupt()  # So that the draft is removed.
     with session.log(home) as log:
@@ -156,33 +148,33 @@ def parquet(
     show_note(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
 
 
-def _follow(sender: "Sender", destination: str, interval: float) -> None:
-    """A destination that fails at first is set up wrongly. One that fails later may come back."""
-    from ledger.exports.otlp.destination import NotSent
-    from ledger.exports.otlp.sending import END_TIMEOUT
+def _follow(sender: Sender, destination: str, interval: float) -> None:
+    """Send until interrupted. A destination that fails at first is set up wrongly; later, it may recover."""
+    failure: NotSent | None = None
 
-    from ..terminal import complain
+    def send() -> Exported:
+        nonlocal failure
+        try:
+            exported, failure = sender.send(timeout=END_TIMEOUT), None
+        except NotSent as error:
+            failure = error
+            complain("Warning", f"{error} (trying again)")
+            raise
+        return exported
 
     treat_sigterm_as_interrupt()
     show_note(f"Sending to {destination} until interrupted.")
-    reached, failure, pause, waiting = False, None, interval, 0
+    until_sent, waiting = retrying(NotSent, first_pause=interval, longest_pause=_LONGEST_PAUSE_SECONDS), 0
     with suppress(KeyboardInterrupt):
+        exported = sender.send(timeout=END_TIMEOUT)
         while True:
-            try:
-                exported = sender.send(timeout=END_TIMEOUT)
-            except NotSent as error:
-                if not reached:
-                    raise
-                failure, pause = error, max(interval, min(2 * pause, _LONGEST_PAUSE_SECONDS))
-                complain("Warning", f"{error} (trying again)")
-            else:
-                reached, failure, pause, waiting = True, None, interval, exported.waiting
-                if exported.spans:
-                    show_span_counts("Sent", exported)
-            time.sleep(pause)
+            waiting = exported.waiting
+            if exported.spans:
+                show_span_counts("Sent", exported)
+            time.sleep(interval)
+            exported = until_sent(send)
     if failure:
         raise failure
     if waiting:
-        show_note(
-            f"Held back {counted(waiting, 'span')} that may yet end. The next export goes on from there."
-        )
+        held = counted(waiting, "span")
+        show_note(f"Held back {held} that may yet end. The next export goes on from there.")

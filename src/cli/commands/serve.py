@@ -1,16 +1,19 @@
-"""The command that runs the server."""
+"""The `ledger serve` command."""
 
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from ledger.server.running import Options, serve
+
 from .. import session
 from ..exits import treat_sigterm_as_interrupt
 from ..options import CheckpointEvery, CheckpointFolder, Home
+from ..views.serving import show_logged_trouble, show_started
 
 
-def serve(
+def run(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 4318,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs tokens.")
@@ -26,11 +29,6 @@ def serve(
     checkpoint_every: CheckpointEvery = 600,
     home: Home = None,
 ) -> None:
-    """Show the ledger in a browser, receive OpenTelemetry spans, and serve the JSON API."""
-    from ledger.server.running import Options, serve
-
-    from ..views.serving import show_logged_trouble, show_started
-
     options = Options(
         host=host,
         port=port,

@@ -1,4 +1,4 @@
-"""The command that writes up an audit for someone else."""
+"""The `ledger report` command."""
 
 import sys
 from enum import StrEnum
@@ -36,7 +36,7 @@ _ENDINGS = {
 
 
 @with_filters
-def report(
+def run(
     task: TaskScope = None,
     output: Annotated[
         Path | None,
@@ -57,22 +57,19 @@ def report(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Write up an audit to hand on: summary, findings, coverage and evidence for frameworks."""
-    from ledger.audit.report.gathering import gather
-
     chosen = _choose_format(asked_format, output, as_json=as_json)
-    with session.warehouse(home, policy, task=task, **filters) as data:
-        gathered = gather(data, frameworks or ())
+    with session.reader(home) as ledger:
+        report = ledger.report(task, frameworks=frameworks or (), policy=policy, **filters)
     if chosen is Format.JSON:
-        document = gathered.as_json()
+        document = report.as_json()
     else:
-        render = gathered.as_html if chosen is Format.HTML else gathered.as_markdown
+        render = report.as_html if chosen is Format.HTML else report.as_markdown
         document = render(full=full)
     if output is None:
         sys.stdout.buffer.write(document.encode())
     else:
-        save_document(document, output, ledger_home=data.log.home)
-        typer.echo(f"Wrote the report. {gathered.summary.headline}", err=True)
+        save_document(document, output, ledger_home=ledger.home)
+        typer.echo(f"Wrote the report. {report.summary.headline}", err=True)
 
 
 def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) -> Format:

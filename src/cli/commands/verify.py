@@ -1,4 +1,4 @@
-"""Checks a ledger or a bundle."""
+"""The `ledger verify` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,13 +6,18 @@ from typing import Annotated
 import typer
 
 from ledger.errors import InvalidProof
+from ledger.integrity.bundles.comparing import compare
+from ledger.integrity.bundles.summary import summarise_bundle
 
 from .. import session
 from ..exits import FOUND_SOMETHING
+from ..json_output import print_json
 from ..options import Checkpoints, Home, Json, Key
+from ..views.bundle import show_verified, warn
+from ..views.verification import show_verification
 
 
-def verify(
+def run(
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="A bundle to verify, instead of the ledger.")
     ] = None,
@@ -21,7 +26,6 @@ def verify(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Recompute everything that an answer rests on, and name the first damage. Exits with 1 on damage."""
     if file:
         _verify_bundle(file, key, checkpoints or [], as_json=as_json)
     else:
@@ -29,33 +33,23 @@ def verify(
 
 
 def _verify_ledger(home: Path | None, key: str | None, checkpoints: list[Path], *, as_json: bool) -> None:
-    from ledger.integrity import verification
-
-    from ..json_output import print_json
-    from ..views.verification import show_verification
-
-    folder, url = session.folder_and_url(home)
-    report = verification.verify(folder, checkpoints, session.trusted_key(key), url=url)
+    with session.reader(home) as ledger:
+        report = ledger.verify(*checkpoints, key=key)
     if as_json:
-        print_json({"intact": not report.first_damage, "first_damage": report.first_damage, **vars(report)})
+        print_json({"intact": report.intact, "first_damage": report.first_damage, **vars(report)})
     else:
         show_verification(report)
-    if report.first_damage:
+    if not report.intact:
         raise typer.Exit(FOUND_SOMETHING)
 
 
 def _verify_bundle(path: Path, key: str | None, checkpoints: list[Path], *, as_json: bool) -> None:
-    from ledger.integrity.bundles.comparing import compare
-
-    from ..json_output import print_json
-    from ..views.bundle import show_verified, summary, warn
-
     opened = session.bundle(path, key)
     comparisons = [compare(opened, kept) for kept in checkpoints]
     if as_json:
-        print_json({"verified": True, **summary(opened, path), "compared": comparisons})
+        print_json({"verified": True, **vars(summarise_bundle(opened, path)), "compared": comparisons})
         warn(opened)
     else:
-        show_verified(opened, path, comparisons)
+        show_verified(summarise_bundle(opened, path), comparisons)
     if unlinked := [each.file for each in comparisons if each.agreed is None]:
         raise InvalidProof(f"{path} cannot be compared with {unlinked[0]}: no proof in either links the two")

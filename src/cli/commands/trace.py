@@ -1,17 +1,20 @@
-"""The command that traces a task, in the ledger or in a bundle."""
+"""The `ledger trace` command."""
 
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from ledger.chain.model import Trace
+from ledger.config.environment import ledger_home
+from ledger.render.text import short_id
+
 from .. import session
+from ..json_output import print_trace_json
 from ..options import Full, Home, Json
 from ..saving import save_document
-
-if TYPE_CHECKING:
-    from ledger.chain.model import Trace
+from ..terminal import complain
+from ..views.trace import show_trace
 
 _FROM_BUNDLE = (
     "Drawn from a bundle. What happened after its seal is not here, and text that it withholds"
@@ -20,7 +23,7 @@ _FROM_BUNDLE = (
 _UNKNOWN_SIGNER = "Its signer was not verified."
 
 
-def trace(
+def run(
     task: Annotated[
         str,
         typer.Argument(metavar="TASK", help="Its id, the runtime's id for it, or the beginning of either."),
@@ -38,14 +41,6 @@ def trace(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Trace a task's answers to the instructions they were produced under."""
-    from ledger.config.environment import ledger_home
-    from ledger.render.text import short_id
-
-    from ..json_output import print_trace_json
-    from ..terminal import complain
-    from ..views.trace import show_trace
-
     if html and as_json:
         raise typer.BadParameter("the options ask for html and json; choose one")
     if html and bundle and html.exists() and bundle.exists() and html.samefile(bundle):
@@ -55,7 +50,8 @@ def trace(
     elif key is not None:
         raise typer.BadParameter("--key goes with --bundle")
     else:
-        traced = _trace_in_ledger(home, task)
+        with session.reader(home) as ledger:
+            traced = ledger.trace(task)
     if html:
         from ledger.render.task_view.view import as_file
 
@@ -71,15 +67,7 @@ def trace(
             complain("Warning", f"task {short_id(member.task)}: {warning}")
 
 
-def _trace_in_ledger(home: Path | None, task: str) -> "Trace":
-    from ledger.chain.engine import Engine
-    from ledger.chain.trace import trace
-
-    with session.log(home) as log, closing(Engine()) as engine:
-        return trace(log, engine, task)
-
-
-def _trace_in_bundle(path: Path, key: str | None, task: str) -> "Trace":
+def _trace_in_bundle(path: Path, key: str | None, task: str) -> Trace:
     from ledger.integrity.bundles.tracing import trace_bundle
 
     from ..views.bundle import introduce_trace

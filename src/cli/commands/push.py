@@ -1,15 +1,20 @@
-"""Sends this ledger to a team's server."""
+"""The `ledger push` command."""
 
 from typing import Annotated
 
 import typer
 
+from ledger.replication.sender import push
+from ledger.store import Unreachable
+
 from .. import session
 from ..exits import FOUND_SOMETHING, if_interrupted
+from ..json_output import print_json
 from ..options import Home, Json, PushOriginals, TokenFile
+from ..views.pushes import show_pushed, show_troubles
 
 
-def push(
+def run(
     url: Annotated[str, typer.Argument(metavar="URL", help="Where the team's `ledger serve` is.")],
     token_file: TokenFile = None,
     again: Annotated[
@@ -19,13 +24,6 @@ def push(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Send what is new in this ledger to a team's server. It resumes where it stopped."""
-    from ledger.replication.sender import push
-    from ledger.store import Unreachable
-
-    from ..json_output import print_json
-    from ..views.pushes import show_pushed, show_troubles
-
     try:
         with (
             if_interrupted("nothing is lost; the next push resumes."),

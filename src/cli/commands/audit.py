@@ -1,0 +1,61 @@
+"""The `ledger audit` command."""
+
+from typing import Annotated
+
+import typer
+
+from ledger.audit.findings import known_values
+from ledger.errors import NotFound
+
+from .. import session
+from ..exits import FOUND_SOMETHING
+from ..filters import AuditFilters, with_filters
+from ..json_output import print_json
+from ..options import Full, Home, Json, PolicyFile, TaskScope
+from ..views.audit import show_audit, warn_of_empty_scope, warn_of_unknown_kinds
+
+_THRESHOLDS = ("info", "low", "medium", "high", "never")
+
+
+def _threshold(text: str) -> str:
+    if text.lower() not in _THRESHOLDS:
+        raise typer.BadParameter(f"use one of {', '.join(_THRESHOLDS)}")
+    return text.lower()
+
+
+@with_filters
+def run(
+    task: TaskScope = None,
+    *,
+    filters: AuditFilters,
+    policy: PolicyFile = None,
+    fail_on: Annotated[
+        str,
+        typer.Option(
+            metavar="SEVERITY",
+            parser=_threshold,
+            help="Exit with 1 from info, low, medium or high on, or never.",
+        ),
+    ] = "high",
+    full: Full = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    with session.log(home) as log:
+        if not log.exists:
+            raise NotFound(
+                f"nothing to audit: there is no ledger in {log.name}."
+                " Check --home, LEDGER_HOME or LEDGER_URL."
+            )
+    with session.reader(home) as ledger:
+        found = ledger.audit(task, policy=policy, **filters)
+    if found.is_empty():
+        with session.warehouse(home, policy, task=task, **filters) as warehouse:
+            warn_of_empty_scope(known_values(warehouse))
+    if as_json:
+        print_json(found)
+    else:
+        show_audit(found, full=full)
+    warn_of_unknown_kinds(found)
+    if fail_on != "never" and found.fails_at(fail_on):  # type: ignore[arg-type]
+        raise typer.Exit(FOUND_SOMETHING)

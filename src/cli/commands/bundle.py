@@ -1,0 +1,56 @@
+"""The `ledger bundle` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ledger import Ledger
+
+from ..json_output import print_json
+from ..options import Home, Json, PolicyFile, Since, TaskScope, Until
+from ..terminal import complain
+from ..views.bundle import show_made
+
+
+def run(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The zip file to write.")],
+    task: TaskScope = None,
+    payloads: Annotated[
+        bool, typer.Option("--payloads/--no-payloads", help="Without them, only the structure travels.")
+    ] = True,
+    originals: Annotated[
+        bool, typer.Option("--originals", help="Add the sources' own records, as far as they are kept.")
+    ] = False,
+    since: Since = None,
+    until: Until = None,
+    previous: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The pack or checkpoint to extend. By default the log's last pack."
+        ),
+    ] = None,
+    policy: PolicyFile = None,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    if originals and not payloads:
+        raise typer.BadParameter("--originals does not go with --no-payloads: they hold all the content")
+    if previous and not (since or until):
+        raise typer.BadParameter("--previous goes with --since or --until")
+    if task is None and not (since or until):
+        raise typer.BadParameter("name a TASK, or for a period's pack give --since or --until")
+    with Ledger.open(home) as ledger:
+        made = ledger.bundle(
+            output,
+            task,
+            since=since,
+            until=until,
+            payloads=payloads,
+            originals=originals,
+            previous=previous,
+            policy=policy,
+        )
+    if originals and not made.originals:
+        complain("Warning", "no originals are kept that are only of these tasks, so the bundle has none.")
+    (print_json if as_json else show_made)(made)

@@ -1,0 +1,41 @@
+"""The `ledger import` command."""
+
+from typing import Annotated
+
+import typer
+
+from ledger import Ledger, LedgerError
+
+from ..exits import if_interrupted
+from ..json_output import print_json
+from ..options import DryRun, Home, Json, Paths, Since
+from ..terminal import complain
+from ..views.imports import diagnostics, progress_bar, show_summary
+
+
+def run(
+    paths: Paths = None,
+    since: Since = None,
+    dry_run: DryRun = False,
+    settle: Annotated[
+        bool, typer.Option("--settle", help="Wait no longer for missing spans, or for the rest of a log.")
+    ] = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    with (
+        if_interrupted("what was imported is kept. Run it again for the rest."),
+        Ledger.open(home) as ledger,
+        progress_bar() as progress,
+    ):
+        summary = ledger.import_logs(
+            *paths or (), since=since, dry_run=dry_run, settle=settle, progress=progress
+        )
+    for diagnostic in diagnostics(summary):
+        complain(*diagnostic)
+    if as_json:
+        print_json(summary)
+    else:
+        show_summary(summary, in_usual_places=not paths)
+    if summary.problems and not (summary.added or summary.known or summary.changed or summary.retracted):
+        raise LedgerError("nothing could be read")

@@ -1,0 +1,33 @@
+"""The `ledger search` command."""
+
+from typing import Annotated
+
+import typer
+
+from ledger.analytics.search import search
+
+from .. import session
+from ..filters import Filters, with_filters
+from ..json_output import print_json
+from ..options import Full, Home, Json, TaskOption
+from ..views.search import show_search
+
+_HITS_SHOWN = 30
+
+
+@with_filters
+def run(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="Taken literally, in any case.")],
+    task: TaskOption = None,
+    *,
+    filters: Filters,
+    full: Full = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    with session.warehouse(home, task=task, **filters) as data:
+        found = search(data, text, limit=None if full or as_json else _HITS_SHOWN)
+    if as_json:
+        print_json(found)
+    else:
+        show_search(found)

@@ -1,0 +1,45 @@
+"""The `ledger show` command."""
+
+from typing import Annotated
+
+import typer
+
+from .. import session
+from ..exits import FOUND_SOMETHING
+from ..json_output import print_json
+from ..options import Home, Json
+from ..views.entry import show_entry
+
+
+def _position(text: str) -> int:
+    return int(text.removeprefix("#"))
+
+
+def run(
+    position: Annotated[
+        int, typer.Argument(metavar="POSITION", parser=_position, help="The number after # in a trace.")
+    ],
+    original: Annotated[
+        bool, typer.Option("--original", help="Print the source's own record behind the entry instead.")
+    ] = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    if original:
+        _show_original(position, as_json=as_json, home=home)
+        return
+    with session.reader(home) as ledger:
+        entry = ledger.entry(position)
+    (print_json if as_json else show_entry)(entry)
+
+
+def _show_original(position: int, *, as_json: bool, home: Home) -> None:
+    from ledger.ingest.originals.showing import original_of
+
+    from ..views.original import show_original
+
+    with session.log(home) as log:
+        found = original_of(log, position)
+    (print_json if as_json else show_original)(found)
+    if found.text is None:
+        raise typer.Exit(FOUND_SOMETHING)

@@ -1,0 +1,36 @@
+"""The `ledger tasks` command."""
+
+from typing import Annotated
+
+import typer
+
+from ledger.chain.waiting_spans import waiting_traces
+from ledger.render.text import counted
+
+from .. import session
+from ..filters import Filters, with_filters
+from ..json_output import print_json
+from ..options import Full, Home, Json
+from ..terminal import complain
+from ..views.tasks import show_tasks
+
+
+@with_filters
+def run(
+    *,
+    filters: Filters,
+    late: Annotated[bool, typer.Option("--late", help="Only tasks with a late result.")] = False,
+    full: Full = False,
+    as_json: Json = False,
+    home: Home = None,
+) -> None:
+    with session.reader(home) as ledger:
+        found = ledger.tasks(late=late, **filters)
+    with session.log(home) as log, log.snapshot() as snapshot:
+        waiting = sum(trace.spans for trace in waiting_traces(snapshot))
+    if as_json:
+        print_json(found)
+    else:
+        show_tasks(found, full=full, filtered=late or any(filters.values()))
+    if waiting:
+        complain("Not listed", f"{counted(waiting, 'span')} without an ancestor yet. See `ledger status`.")

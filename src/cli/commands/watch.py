@@ -1,0 +1,65 @@
+"""The `ledger watch` command."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ledger.ingest.logs.watching import watch, with_checkpoints
+from ledger.replication.sender import keep_pushing
+
+from .. import session
+from ..exits import treat_sigterm_as_interrupt
+from ..options import CheckpointEvery, CheckpointFolder, Home, Paths, PushOriginals, TokenFile
+from ..views.imports import show_rounds
+from ..views.pushes import show_pushes
+
+_SHUTDOWN_TIMEOUT = 2
+
+
+def run(
+    paths: Paths = None,
+    interval: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.05, max=86400, help="Between looks.")
+    ] = 1.0,
+    checkpoints: CheckpointFolder = None,
+    checkpoint_every: CheckpointEvery = 600,
+    push: Annotated[
+        str | None, typer.Option("--push", metavar="URL", help="Also keep pushing to a team's server.")
+    ] = None,
+    token_file: TokenFile = None,
+    originals: PushOriginals = False,
+    home: Home = None,
+) -> None:
+    if originals and push is None:
+        raise typer.BadParameter("--originals goes with --push. To keep them here takes no flag.")
+    treat_sigterm_as_interrupt()
+    pushes = (
+        nullcontext() if push is None else _pushing(push, token_file, interval, home, originals=originals)
+    )
+    with suppress(KeyboardInterrupt), session.log(home) as log, pushes:
+        rounds = watch(log, paths or (), interval)
+        show_rounds(with_checkpoints(rounds, log, checkpoints, checkpoint_every) if checkpoints else rounds)
+
+
+@contextmanager
+def _pushing(
+    url: str, token_file: Path | None, interval: float, home: Path | None, *, originals: bool
+) -> Iterator[None]:
+    """In a thread, so that a server that hangs holds up no import."""
+    server, opened, stopping = session.client(url, token_file), session.log(home), threading.Event()
+
+    def keep_up() -> None:
+        with server as client, opened as log:
+            show_pushes(keep_pushing(log, client, interval, stopping, originals=originals))
+
+    thread = threading.Thread(target=keep_up, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(_SHUTDOWN_TIMEOUT)

@@ -1,4 +1,5 @@
 -- One row for each acceptance, with what its task had checked by then. Checks that a verdict names need no repeating.
+-- needs: results, timeline
 SELECT
     accepted.task, accepted.position, accepted.as_partial, accepted.result,
     results.position AS result_position, results.text, results.envelope, results.complete,

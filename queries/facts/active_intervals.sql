@@ -1,5 +1,6 @@
 -- The stretches in which a task was at work: each runs to an end, and later instructions begin the next.
 -- Without a dated end, `last_seen` is only the least that it lasted.
+-- needs: timeline
 WITH work AS (
     SELECT
         task, kind, step, position, time,

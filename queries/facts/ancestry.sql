@@ -1,4 +1,5 @@
 -- Each task's place below its top task, the limits that it inherits, and the ceiling on what it may hand on.
+-- needs: spawns, tasks, timeline
 WITH RECURSIVE statements AS (
     SELECT
         coalesce(child, task) AS task,

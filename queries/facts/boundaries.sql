@@ -1,5 +1,6 @@
 -- The declared and the effective authority of each task, from the step at which each came to hold.
 -- Paths are normal.
+-- needs: ancestry, tasks, timeline
 WITH statements AS (
     SELECT
         coalesce(child, task) AS task, position, writer, after_the_fact,

@@ -1,4 +1,5 @@
 -- Each tool call, with its normal paths and the positions of the boundaries that held when it was made.
+-- needs: boundaries, tasks, tool_calls
 SELECT
     calls.task, calls.id, calls.position, calls.step, calls.time, tool, effect, calls.connector, outcome, decided_by,
     if(effect IN ('read', 'write'), normal_paths(nullif(targets, []), project), NULL) AS paths,

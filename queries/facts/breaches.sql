@@ -1,4 +1,5 @@
 -- Each call against each boundary that held at the time. `outside` is null where the log cannot tell.
+-- needs: ancestry, boundaries, bounded_calls, tasks
 WITH other_names AS (
     -- The further names under which an authority can grant each tool that was called.
     SELECT runtime, tool, list(regexp_replace(tool, tool_pattern, alias)) AS aliases

@@ -1,4 +1,5 @@
 -- The command line of each call that executes, where its arguments have one in a known place.
+-- needs: timeline
 WITH stated AS (
     SELECT
         position,

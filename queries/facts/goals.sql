@@ -1,6 +1,7 @@
 -- Each revision with its goal: the number of the newest revision up to it that said more than "ok" or
 -- "done yet?". Two revisions with one goal ask for the same work. An erased revision may have been an "ok", so
 -- `known_goal` passes over it.
+-- needs: revisions
 SELECT
     task, revision, position, step, time, label, instructions, instructions_state,
     max(revision) FILTER (says_more) OVER so_far AS goal,

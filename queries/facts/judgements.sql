@@ -1,5 +1,6 @@
 -- Every verdict and acceptance, once for each task in the result's chain, with the revision of that task
 -- that it was made against. Null where it names none.
+-- needs: links, revisions, timeline
 SELECT
     judged.result, judged.task, judged.position, judged.step, judged.time, judged.kind, judged.verdict, judged.author,
     links.task AS link,

@@ -1,5 +1,6 @@
 -- What came of each child's result: its acceptances, and the recipient's first call, possible call and answer
 -- after seeing it. Each says whether the result was stale by then, and which verdict had been given.
+-- needs: arrivals, chains, commands, goals, judgements, results, timeline, tool_calls
 WITH deeds AS (
     SELECT
         task, position, step, time, revision,

@@ -1,5 +1,6 @@
 -- Results that their parent is known not to have seen. A program that records its own steps holds the answer
 -- whether or not it records receiving it, so its silence proves nothing.
+-- needs: results
 SELECT results.result
 FROM results
 JOIN events USING (position)

@@ -1,5 +1,6 @@
 -- For each result: whether it was delivered, and the moment by which it is judged late.
 -- That moment is its delivery to the nearest task above it that saw it, and otherwise its return.
+-- needs: deliveries, links, spawns, tasks, timeline
 WITH RECURSIVE speakers AS (
     -- A top task speaks to the human, and so does whoever it hands the conversation to.
     SELECT task FROM tasks WHERE parent IS NULL

@@ -1,5 +1,6 @@
 -- For each link: which revision its task had at least, and at most, when the result arrived.
 -- Only order, causal links and what the writer observed count here. No clock does.
+-- needs: arrivals, deliveries, links, revisions, tasks
 WITH RECURSIVE upward AS (
     SELECT result, task, revision AS at_least, revision AS at_most, followed_by FROM arrivals
     UNION ALL

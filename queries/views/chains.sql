@@ -1,5 +1,6 @@
 -- The evidence chain: for each result, one row for each task from its own (depth 0) to the top, with the
 -- revision that it was produced under and the one in force when it arrived.
+-- needs: bounds, links, revisions, timeline, verdicts
 WITH by_clock AS (
     -- Where the bounds leave room, source times decide. Equal or missing times decide nothing.
     SELECT

@@ -1,4 +1,5 @@
 -- The first time that each task saw each result. Whoever accepts one has seen it.
+-- needs: tasks, timeline
 WITH seen AS (
     SELECT result, task AS recipient, id, position, step, time, revision, in_force, basis
     FROM timeline

@@ -1,5 +1,6 @@
 -- What each result was produced under: its own task's revision at depth 0, the parent's revision that
 -- this one was sent under at depth 1, and so on to the top. A null revision is unknown.
+-- needs: revisions, spawns, tasks, timeline
 WITH RECURSIVE ways_up AS MATERIALIZED (
     SELECT task, parent, revision, parent_revision
     FROM tasks JOIN revisions USING (task)

@@ -1,4 +1,5 @@
 -- One row for each answer. `late` is a fact about its chain; the verdict is somebody's judgement of it.
+-- needs: arrivals, chains, links, timeline, verdicts
 WITH lateness AS (
     SELECT
         result,
@@ -12,7 +13,7 @@ WITH lateness AS (
     FROM chains
     GROUP BY result
 ),
-acceptances AS (
+accepted_first AS (
     SELECT result, arg_min(position, (links.depth, step)) AS position
     FROM timeline JOIN links USING (result, task)
     WHERE kind = 'result.accepted'
@@ -26,9 +27,9 @@ SELECT
     -- Lateness is no better founded than the delivery that it is judged at.
     if(arrivals.basis = 'inferred' AND lateness.basis = 'observed', 'inferred', lateness.basis) AS late_basis,
     verdicts.verdict, verdicts.position AS verdict_position, lateness.verdict_outdated,
-    acceptances.position AS accepted_position
+    accepted_first.position AS accepted_position
 FROM timeline AS answer
 JOIN arrivals ON arrivals.result = answer.id
 JOIN lateness ON lateness.result = answer.id
 LEFT JOIN verdicts ON verdicts.result = answer.id
-LEFT JOIN acceptances ON acceptances.result = answer.id
+LEFT JOIN accepted_first ON accepted_first.result = answer.id

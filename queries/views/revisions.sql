@@ -1,4 +1,5 @@
 -- One row for each set of instructions, numbered from 1 within its task.
+-- needs: spawns, tasks, timeline
 WITH sent AS (
     SELECT
         revised.*,

@@ -1,4 +1,5 @@
 -- One row for each delegation.
+-- needs: timeline
 SELECT
     spawn.child, spawn.task AS parent, spawn.position, spawn.time, spawn.agent,
     spawn.via, spawn.background, spawn.review, spawn.call,

@@ -1,4 +1,5 @@
 -- One row for each task that any event mentions, with the best-founded statement of each fact.
+-- needs: event_order, spawns, timeline
 WITH statements AS (
     SELECT
         coalesce(child, task) AS subject,

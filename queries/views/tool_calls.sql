@@ -1,4 +1,5 @@
 -- One row for each tool call. The outcome is null if no return is recorded, or it names none.
+-- needs: timeline
 SELECT
     called.task, called.id, called.position, called.step, called.time, called.revision,
     called.tool, called.effect, called.connector, called.within, called.arguments, called.targets,

@@ -1,5 +1,6 @@
 -- For each result, the revisions between its asking and its arrival that no verdict covers.
 -- It needs a verdict if one of them is `certain` and, by the policy, more than a mere "ok".
+-- needs: chains, drafts, revisions, verdicts
 SELECT
     chains.result, chains.depth, chains.task, revisions.revision, revisions.position, revisions.instructions,
     -- False if it may have come after the arrival or, being erased, may have been a mere "ok".

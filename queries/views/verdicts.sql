@@ -1,4 +1,5 @@
 -- The verdict that stands on each result: the latest one of the highest task in its chain that gave any.
+-- needs: links, timeline
 SELECT
     judged.result, judged.task, judged.position, judged.time, judged.verdict,
     judged.author, judged.person, judged.revision, judged.in_force

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ledger.chain.duck import query
+from ledger.chain.queries import query
 from ledger.chain.waiting_spans import WaitingTrace, waiting_traces
 from ledger.chain.warehouse import Warehouse
 from ledger.config.settings import Settings

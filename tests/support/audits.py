@@ -1,7 +1,7 @@
 """Runs an audit in this process."""
 
 from ledger.audit.findings import audit
-from ledger.chain.duck import queries_in
+from ledger.chain.queries import queries_in
 from ledger.chain.warehouse import Scope, Warehouse
 from ledger.config.policy import Policy
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from ledger.audit.rules import header
-from ledger.chain.duck import queries_in
+from ledger.chain.queries import queries_in
 from ledger.errors import InvalidQuery
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ledger.chain.duck import query
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Warehouse
 from ledger.errors import InvalidQuery
 

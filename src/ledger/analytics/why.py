@@ -10,7 +10,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from ledger.analytics.edits import Change, LineMatch, changes_of, keeps_line, match_line
-from ledger.chain.duck import Row, query
+from ledger.chain.duck import Row
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Warehouse
 from ledger.text import decode, escape_surrogates
 

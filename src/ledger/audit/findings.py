@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain import runtime_facts
-from ledger.chain.duck import queries_in, query
+from ledger.chain.queries import in_dependency_order, query
 from ledger.chain.warehouse import Warehouse, users_errors
 from ledger.config.policy import SEVERITIES, Severity
 from ledger.errors import InvalidQuery, StorageError
@@ -119,7 +119,7 @@ def run_rules(warehouse: Warehouse) -> None:
     warehouse.connection.execute(query("schema/runtimes"))
     runtime_facts.fill_tables(warehouse.connection)
     _check_evidence(warehouse)
-    for name in queries_in("facts"):  # What several rules share. Each may rest on those before it by name.
+    for name in in_dependency_order("facts"):  # What several rules share.
         warehouse.define(name, f"facts/{name}")
     for rule in rules:
         try:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from ledger.chain.duck import queries_in
+from ledger.chain.queries import queries_in
 from ledger.config.files import read_text
 from ledger.config.policy import SEVERITIES, Policy, RuleSettings, Severity
 from ledger.errors import InvalidSettings

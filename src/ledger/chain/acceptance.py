@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ledger.chain.duck import query
 from ledger.chain.engine import Engine
+from ledger.chain.queries import query
 from ledger.errors import NotFound
 from ledger.events import Verdict
 from ledger.store import ExpectedVersions, Log, Record

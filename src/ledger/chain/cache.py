@@ -14,8 +14,9 @@ from pathlib import Path
 
 import duckdb
 
-from ledger.chain.duck import Connection, query
+from ledger.chain.duck import Connection
 from ledger.chain.event_rows import insert_events
+from ledger.chain.queries import query
 from ledger.errors import StorageError
 from ledger.files import holding, storage_errors, sync_folder
 from ledger.store import Log, Snapshot

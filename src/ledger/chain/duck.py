@@ -1,54 +1,23 @@
-"""DuckDB connections with the SQL of queries/, and rows out of them."""
+"""Opens DuckDB with the schema and macros of queries/schema/, and turns its results into rows."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import duckdb
 
 from ledger.chain import runtime_facts
+from ledger.chain.queries import query
 from ledger.text import escape_surrogates
 
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
-
-# Each rests only on those before it.
-CHAIN_VIEWS = (
-    "event_order",
-    "timeline",
-    "spawns",
-    "tasks",
-    "revisions",
-    "tool_calls",
-    "links",
-    "deliveries",
-    "arrivals",
-    "bounds",
-    "verdicts",
-    "chains",
-    "results",
-    "drafts",
-    "unjudged",
-)
 
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "temp_directory": "",  # Spilling would leave recorded text in files that nobody knows of.
 }
-
-
-@cache
-def query(name: str) -> str:
-    return files("ledger_queries").joinpath(f"{name}.sql").read_text(encoding="utf-8")
-
-
-def queries_in(folder: str) -> dict[str, str]:
-    names = sorted(file.name for file in files("ledger_queries").joinpath(folder).iterdir())
-    stems = (name.removesuffix(".sql") for name in names if name.endswith(".sql"))
-    return {stem: query(f"{folder}/{stem}") for stem in stems}
 
 
 def connect(**config: Any) -> Connection:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ledger.chain import duck
 from ledger.chain.event_rows import EventRows
+from ledger.chain.queries import in_dependency_order, query
 from ledger.store import Record
 from ledger.store.forking import SharedConnection
 
@@ -37,7 +38,7 @@ class Engine(SharedConnection[duck.Connection]):
     def _plan(self, questions: Questions) -> str:
         if questions not in self._plans:
             steps = {"events": EventRows(self._columns).rows_from("$lines")}
-            steps |= {view: duck.query(f"views/{view}") for view in duck.CHAIN_VIEWS}
+            steps |= {view: query(f"views/{view}") for view in in_dependency_order("views")}
             views = ", ".join(f"{name} AS MATERIALIZED ({sql}\n)" for name, sql in steps.items())
             # With one thread, a list keeps the order of its rows.
             answers = ", ".join(f"(SELECT list(answer) FROM ({sql}\n) AS answer)" for sql in questions)

@@ -1,7 +1,7 @@
 """Lists tasks."""
 
-from ledger.chain.duck import query
 from ledger.chain.model import TaskSummary
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Scope, Warehouse
 from ledger.config.policy import Policy
 from ledger.store import Log

@@ -12,6 +12,7 @@ import duckdb
 
 from ledger.chain import cache, duck
 from ledger.chain.names import find_task
+from ledger.chain.queries import in_dependency_order, query
 from ledger.config import chatter
 from ledger.config.policy import Policy
 from ledger.errors import InvalidQuery, StorageError
@@ -59,7 +60,7 @@ class Warehouse:
         with _cache_errors():
             self._load_events()
             self._load_policy()
-            for view in duck.CHAIN_VIEWS:
+            for view in in_dependency_order("views"):
                 self.define(view, f"views/{view}", stored=view not in _LARGE_VIEWS)
             self.fill_scope(below_agent=False)
         self.connection.execute("SET lock_configuration = true")
@@ -71,11 +72,11 @@ class Warehouse:
         self.connection.close()
 
     def define(
-        self, name: str, query: str, parameters: Mapping[str, object] | None = None, *, stored: bool = True
+        self, name: str, file: str, parameters: Mapping[str, object] | None = None, *, stored: bool = True
     ) -> None:
         duck.execute(
             self.connection,
-            f"CREATE {'TABLE' if stored else 'VIEW'} {name} AS {duck.query(query)}",
+            f"CREATE {'TABLE' if stored else 'VIEW'} {name} AS {query(file)}",
             parameters,
         )
 
@@ -124,7 +125,7 @@ class Warehouse:
         }
         for name, value in variables.items():
             self.connection.execute(f"SET VARIABLE {name} = ?", [value])
-        duck.execute(self.connection, duck.query("schema/policy"), dict(self.policy.limits))
+        duck.execute(self.connection, query("schema/policy"), dict(self.policy.limits))
 
 
 @contextmanager

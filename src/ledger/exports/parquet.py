@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from ledger.audit.findings import run_rules
-from ledger.chain.duck import query
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Scope, Warehouse
 from ledger.config.policy import Policy
 from ledger.errors import StorageError

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 
-from ledger.chain.duck import Row, query
+from ledger.chain.duck import Row
 from ledger.chain.engine import Engine
 from ledger.chain.names import find_task
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Scope
 from ledger.events.originals import is_archive
 from ledger.store import Log, Record, Snapshot

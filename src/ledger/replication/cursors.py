@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ledger.events.ids import digest
 from ledger.files import replacing
-from ledger.replication.protocol import LogPosition
 from ledger.store import Log
+from ledger.store.position import LogPosition
 
 _FOLDER = "pushes"
 

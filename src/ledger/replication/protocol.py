@@ -1,12 +1,12 @@
 """The messages of a push, between a device and a server."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from ledger.events.fields import Count, Id, Model
+from ledger.events.fields import Id, Model
 from ledger.events.serialization import Fields
-from ledger.store import Snapshot
+from ledger.store.position import LogPosition
 from ledger.text import escape_surrogates
 
 MOST_ENTRIES = 500
@@ -17,20 +17,6 @@ Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 
 def short_cause(cause: str) -> str:
     return escape_surrogates(cause)[:_LONGEST_CAUSE]
-
-
-class LogPosition(Model):
-    """A point in one log. After a restore, or in another log, the same position has another entry."""
-
-    size: Count = 0
-    leaf: str = ""
-
-    @classmethod
-    def at(cls, log: Snapshot, size: int) -> Self:
-        return cls(size=size, leaf=log.subtree_hash(0, size - 1).hex() if size else "")
-
-    def is_in(self, log: Snapshot) -> bool:
-        return self.size <= log.frontier().size and self == self.at(log, self.size)
 
 
 class PushEntry(Model):

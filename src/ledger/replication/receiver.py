@@ -11,9 +11,10 @@ from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.pipeline import Item, Outcome, ingest_within
 from ledger.replication.channel import PushChannel
 from ledger.replication.originals import PushedOriginal, unpack_original
-from ledger.replication.protocol import Batch, EntryOutcome, LogPosition, PushEntry, short_cause
+from ledger.replication.protocol import Batch, EntryOutcome, PushEntry, short_cause
 from ledger.replication.validation import PushedItem, channel_of, unpack
 from ledger.store import ConcurrencyConflict, Log
+from ledger.store.position import LogPosition
 from ledger.store.relatives import is_touched_by_erasure
 from ledger.store.transaction import Transaction
 

@@ -18,11 +18,12 @@ from ledger.files import locked
 from ledger.proofs.notes import to_base64
 from ledger.replication import cursors
 from ledger.replication.cursors import EntryProblem, PushCursor
-from ledger.replication.protocol import MOST_ENTRIES, Batch, LogPosition, Receipt, short_cause
+from ledger.replication.protocol import MOST_ENTRIES, Batch, Receipt, short_cause
 from ledger.retry import retrying
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot, Unreachable
 from ledger.store.erasing import kept_digest
 from ledger.store.originals import kept_chunks
+from ledger.store.position import LogPosition
 from ledger.text import to_json
 
 _BATCH_BYTES = 2 * 1024 * 1024

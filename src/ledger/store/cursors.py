@@ -8,14 +8,14 @@ from sqlalchemy import bindparam, delete, insert
 from sqlmodel import col, select
 
 from ledger.store.connections import Connection
-from ledger.store.schema import sql
+from ledger.store.schema import Statement
 from ledger.store.tables import Imported
 
 _THE_LOG = col(Imported.log) == bindparam("log")
-_STAMP = sql(select(Imported.stamp, Imported.events, Imported.troubles).where(_THE_LOG))
-_IDS = sql(select(Imported.ids).where(_THE_LOG))
-_FORGET = sql(delete(Imported).where(_THE_LOG))
-_REMEMBER = sql(insert(Imported))
+_STAMP = Statement(select(Imported.stamp, Imported.events, Imported.troubles).where(_THE_LOG))
+_IDS = Statement(select(Imported.ids).where(_THE_LOG))
+_FORGET = Statement(delete(Imported).where(_THE_LOG))
+_REMEMBER = Statement(insert(Imported))
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class ImportCursor:
 
 
 def cursor(connection: Connection, log: str) -> ImportCursor | None:
-    row = connection.execute(_STAMP, (log,)).fetchone()
+    row = _STAMP.run(connection, log=log).fetchone()
     if not row:
         return None
     stamp, _, undecided = row[0].partition(" ")
@@ -38,12 +38,14 @@ def cursor(connection: Connection, log: str) -> ImportCursor | None:
 
 
 def event_ids(connection: Connection, log: str) -> set[str]:
-    row = connection.execute(_IDS, (log,)).fetchone()
+    row = _IDS.run(connection, log=log).fetchone()
     return set(zlib.decompress(row[0]).decode().split()) if row else set()
 
 
 def save(connection: Connection, log: str, cursor: ImportCursor, ids: set[str]) -> None:
     packed = zlib.compress(" ".join(sorted(ids)).encode())
-    connection.execute(_FORGET, (log,))
+    _FORGET.run(connection, log=log)
     stamp = f"{cursor.stamp} {cursor.undecided_since.isoformat()}" if cursor.undecided_since else cursor.stamp
-    connection.execute(_REMEMBER, (log, stamp, cursor.events, cursor.troubles, packed))
+    _REMEMBER.run(
+        connection, log=log, stamp=stamp, events=cursor.events, troubles=cursor.troubles, ids=packed
+    )

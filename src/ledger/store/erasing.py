@@ -1,6 +1,6 @@
 """The only change that the log allows: taking content out."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, literal_column, null, update
@@ -13,18 +13,20 @@ from ledger.store.connections import Connection
 from ledger.store.entries import Record
 from ledger.store.originals import kept_chunks
 from ledger.store.relatives import top_of
-from ledger.store.schema import sql
+from ledger.store.schema import Statement
 from ledger.store.snapshot import Snapshot
 from ledger.store.tables import Evidence, Head, Payload, Pseudonym
 
-_EMPTY_PAYLOAD = sql(
+_EMPTY_PAYLOAD = Statement(
     update(Payload)
-    .values(salt=bindparam("salt"), data=bindparam("data"))
+    .values(salt=bindparam("empty"), data=bindparam("empty"))
     .where(col(Payload.position) == bindparam("at"))
 )
-_COUNT = sql(update(Head).values(erasures=col(Head.erasures) + literal_column("1")))
-_REMOVE_EVIDENCE = sql(delete(Evidence).where(col(Evidence.digest) == bindparam("digest")))
-_FORGET_NAME = sql(update(Pseudonym).values(name=null()).where(col(Pseudonym.id) == bindparam("pseudonym")))
+_COUNT = Statement(update(Head).values(erasures=col(Head.erasures) + literal_column("1")))
+_REMOVE_EVIDENCE = Statement(delete(Evidence).where(col(Evidence.digest) == bindparam("digest")))
+_FORGET_NAME = Statement(
+    update(Pseudonym).values(name=null()).where(col(Pseudonym.id) == bindparam("pseudonym"))
+)
 
 IDS_PER_EVENT = 1000
 
@@ -70,10 +72,14 @@ def apply(connection: Connection, erasure: Erasure) -> None:
     for trace, span in erasure.spans:
         if not Snapshot(connection).spans.empty(trace, span):
             raise ConcurrencyConflict(trace)
-    connection.execute(_COUNT)
-    connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", position) for position in erasure.positions))
-    connection.executemany(_REMOVE_EVIDENCE, ((digest,) for digest in evidence))
-    connection.executemany(_FORGET_NAME, ((pseudonym,) for pseudonym in pseudonyms))
+    _COUNT.run(connection)
+    _empty_payloads(connection, erasure.positions)
+    _REMOVE_EVIDENCE.run_many(connection, ({"digest": digest} for digest in evidence))
+    _FORGET_NAME.run_many(connection, ({"pseudonym": pseudonym} for pseudonym in pseudonyms))
+
+
+def _empty_payloads(connection: Connection, positions: Iterable[int]) -> None:
+    _EMPTY_PAYLOAD.run_many(connection, ({"empty": b"", "at": position} for position in positions))
 
 
 def _may_place_a_hold(record: Record, log: Snapshot) -> bool:
@@ -99,7 +105,7 @@ def apply_to_originals(connection: Connection, erasure: Erasure) -> Iterator[Ori
     for archive in archives:
         chunks = list(kept_chunks(log.of_task(archive)))
         log.originals.remove(chunk.position for chunk in chunks)
-        connection.executemany(_EMPTY_PAYLOAD, ((b"", b"", chunk.position) for chunk in chunks))
+        _empty_payloads(connection, (chunk.position for chunk in chunks))
         for start in range(0, len(chunks), IDS_PER_EVENT):
             ids = tuple(chunk.id for chunk in chunks[start : start + IDS_PER_EVENT])
             yield OriginalErased(task=archive, events=ids, reason=originals.reason, person=originals.person)

@@ -10,16 +10,16 @@ from ledger.errors import InvalidEvent
 from ledger.events import Event, TaskSpawned, TaskStarted
 from ledger.events.limits import MAX_DELEGATION_DEPTH
 from ledger.store.connections import Connection
-from ledger.store.schema import sql
+from ledger.store.schema import Statement
 from ledger.store.snapshot import Snapshot
 from ledger.store.tables import Task
 
 LINKING_KINDS = ("task.started", "task.spawned")
 
-_ADD = sql(insert(Task).values(id=bindparam("task")).on_conflict_do_nothing())
+_ADD = Statement(insert(Task).values(id=bindparam("task")).on_conflict_do_nothing())
 _THE_TASK = update(Task).where(col(Task.id) == bindparam("task"))
-_SET_PARENT = sql(_THE_TASK.values(parent=bindparam("parent")))
-_SET_SOURCE_ID = sql(_THE_TASK.values(source_id=bindparam("source_id")))
+_SET_PARENT = Statement(_THE_TASK.values(parent=bindparam("parent")))
+_SET_SOURCE_ID = Statement(_THE_TASK.values(source_id=bindparam("source_id")))
 
 
 def index(
@@ -31,9 +31,9 @@ def index(
     elif isinstance(event, TaskStarted) and event.parent:
         _link(connection, so_far, event.parent, event.task, field="parent")
     if first_of_task:
-        connection.execute(_ADD, (event.task,))
+        _ADD.run(connection, task=event.task)
     if isinstance(event, TaskStarted) and event.source_id:
-        connection.execute(_SET_SOURCE_ID, (event.source_id, event.task))
+        _SET_SOURCE_ID.run(connection, source_id=event.source_id, task=event.task)
 
 
 def _link(
@@ -50,8 +50,8 @@ def _link(
         raise InvalidEvent(f"{field}: task {child} would be its own ancestor")
     if len(above) > MAX_DELEGATION_DEPTH:
         raise InvalidEvent(f"{field}: delegations nest at most {MAX_DELEGATION_DEPTH} deep")
-    connection.executemany(_ADD, [(parent,), (child,)])
-    connection.execute(_SET_PARENT, (parent, child))
+    _ADD.run_many(connection, [{"task": parent}, {"task": child}])
+    _SET_PARENT.run(connection, parent=parent, task=child)
 
 
 def _stands(log: Snapshot, parent: str, child: str) -> bool:

@@ -78,7 +78,7 @@ class Log:
             zlib.compress(content, 3),
         )
         with self._database.writing() as connection:
-            connection.execute(ADD_EVIDENCE, (kept.digest, data))
+            ADD_EVIDENCE.run(connection, digest=kept.digest, data=data)
             Appender(connection).add_all(drafts, writer)
         return kept
 

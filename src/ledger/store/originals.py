@@ -13,18 +13,18 @@ from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.serialization import Fields
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
-from ledger.store.schema import sql
+from ledger.store.schema import Statement, sql
 from ledger.store.tables import IS_ERASURE, Entry, Original
 
 _AT = col(Original.position) == bindparam("position")
-_ADD = sql(insert(Original))
-_DATA = sql(select(Original.data).where(_AT))
-_REMOVE = sql(delete(Original).where(_AT))
-_TOTALS = sql(select(func.count(), func.sum(func.length(Original.data))))
+_ADD = Statement(insert(Original))
+_DATA = Statement(select(Original.data).where(_AT))
+_REMOVE = Statement(delete(Original).where(_AT))
+_TOTALS = Statement(select(func.count(), func.sum(func.length(Original.data))))
 _ERASURES = select(Entry.position).where(text(IS_ERASURE))
 _ANY_ERASURE = f"SELECT EXISTS ({sql(_ERASURES)})"
-_ERASURES_IN = sql(_ERASURES.where(Entry.task == bindparam("task")))
-_ENTRIES_FROM = sql(
+_ERASURES_IN = Statement(_ERASURES.where(Entry.task == bindparam("task")))
+_ENTRIES_FROM = Statement(
     select(Entry.canonical).where(Entry.task == bindparam("task"), Entry.position >= bindparam("start"))
 )
 
@@ -40,7 +40,6 @@ class Totals(NamedTuple):
 class Originals:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._execute = connection.execute
 
     def text(self, kept: Record) -> bytes:
         """The chunk of an `original.kept` that is not erased, checked against its digest."""
@@ -55,30 +54,34 @@ class Originals:
         return bytes(data)
 
     def data_at(self, position: int) -> Any:
-        row = self._execute(_DATA, (position,)).fetchone()
+        row = _DATA.run(self._connection, position=position).fetchone()
         return row and row[0]
 
     def totals(self) -> Totals:
-        chunks, size = self._execute(_TOTALS).fetchone()
+        chunks, size = _TOTALS.run(self._connection).fetchone()
         return Totals(chunks, int(size or 0))
 
     def any_erasure(self) -> bool:
-        return bool(self._execute(_ANY_ERASURE).fetchone()[0])
+        return bool(self._connection.execute(_ANY_ERASURE).fetchone()[0])
 
     def erasures_in(self, task: str) -> list[int]:
         """The positions of the erasures on record in a task or an archive."""
-        return [position for (position,) in self._execute(_ERASURES_IN, (task,))]
+        return [position for (position,) in _ERASURES_IN.run(self._connection, task=task)]
 
     def any_withheld(self, tasks: Iterable[str], start: int = 0) -> bool:
         """Whether only the structure was recorded of an entry of these tasks, from this position on."""
-        rows = (row for task in tasks for row in self._execute(_ENTRIES_FROM, (task, start)).fetchall())
+        rows = (
+            row
+            for task in tasks
+            for row in _ENTRIES_FROM.run(self._connection, task=task, start=start).fetchall()
+        )
         return any(b'"withheld":true' in canonical for (canonical,) in rows)
 
     def add(self, position: int, packed: bytes) -> None:
-        self._execute(_ADD, (position, packed))
+        _ADD.run(self._connection, position=position, data=packed)
 
     def remove(self, positions: Iterable[int]) -> None:
-        self._connection.executemany(_REMOVE, ((position,) for position in positions))
+        _REMOVE.run_many(self._connection, ({"position": position} for position in positions))
 
 
 def kept_chunks(records: Iterable[Record]) -> Iterator[Record]:

@@ -1,12 +1,14 @@
 """Creates the tables and their triggers, and turns statements into the SQL that the driver runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, cast
 
 from sqlalchemy import ClauseElement, Dialect
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
+from sqlalchemy.sql.compiler import SQLCompiler
 
-from ledger.store.connections import Connection
+from ledger.store.connections import Connection, Rows
 from ledger.store.tables import FORMAT, metadata
 
 _DIALECT = sqlite.dialect()
@@ -34,10 +36,31 @@ _REFUSALS = [
 ]
 
 
-def sql(statement: ClauseElement) -> str:
-    """Compile once and run on the driver: the ORM costs twelve times as much for each append.
+class Statement:
+    """A SQLModel statement that is compiled once, and run on the driver with its parameters by name."""
 
-    The store's statements are plain enough for PostgreSQL to read in SQLite's spelling.
+    def __init__(self, statement: ClauseElement) -> None:
+        compiled = cast(SQLCompiler, statement.compile(dialect=_DIALECT))
+        self._sql, self._names = str(compiled), compiled.positiontup or []
+
+    def run(self, connection: Connection, /, **values: object) -> Rows:
+        return connection.execute(self._sql, self._in_order(values))
+
+    def run_many(self, connection: Connection, rows: Iterable[Mapping[str, object]]) -> None:
+        connection.executemany(self._sql, map(self._in_order, rows))
+
+    def stream(self, connection: Connection, /, **values: object) -> Iterator[Any]:
+        """For more rows than memory should hold."""
+        return connection.stream(self._sql, self._in_order(values))
+
+    def _in_order(self, values: Mapping[str, object]) -> list[object]:
+        return [values[name] for name in self._names]
+
+
+def sql(statement: ClauseElement) -> str:
+    """A statement's SQL, with parameters by position, for bulk writes: the ORM costs twelve times as much.
+
+    The store's statements are plain enough for PostgreSQL to read in SQLite's dialect.
     """
     return str(statement.compile(dialect=_DIALECT))
 

@@ -16,7 +16,7 @@ from ledger.store.connections import Connection
 from ledger.store.entries import Record
 from ledger.store.originals import Originals
 from ledger.store.retractions import standing
-from ledger.store.schema import sql
+from ledger.store.schema import Statement, sql
 from ledger.store.spans import Spans
 from ledger.store.tables import LOWEST_STORED_LEVEL, Entry, Evidence, Head, Payload, Subtree, Task
 
@@ -24,39 +24,39 @@ _RECORDS: Select[*tuple[Any, ...]] = Select(
     *map(col, (Entry.position, Entry.leaf, Entry.canonical, Payload.salt, Payload.compressed, Payload.data))
 ).outerjoin(Payload, col(Payload.position) == Entry.position)
 
-_AT_POSITION = sql(_RECORDS.where(col(Entry.position) == bindparam("position")))
-_WITH_ID = sql(_RECORDS.where(col(Entry.id) == bindparam("id")))
-_OF_TASK = sql(_RECORDS.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
-_BETWEEN = sql(
+_AT_POSITION = Statement(_RECORDS.where(col(Entry.position) == bindparam("position")))
+_WITH_ID = Statement(_RECORDS.where(col(Entry.id) == bindparam("id")))
+_OF_TASK = Statement(_RECORDS.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
+_BETWEEN = Statement(
     _RECORDS.where(col(Entry.position).between(bindparam("first"), bindparam("last"))).order_by(
         col(Entry.position)
     )
 )
 _OUTLINE = _RECORDS.where(col(Entry.kind).not_like(literal_column("'tool.%'")))
-_OUTLINE_OF_TASK = sql(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
-_STARTS_OF_TASK = sql(
+_OUTLINE_OF_TASK = Statement(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
+_STARTS_OF_TASK = Statement(
     _RECORDS.where(col(Entry.task) == bindparam("task"), col(Entry.kind) == bindparam("kind"))
 )
-_OF_KIND = sql(_RECORDS.where(col(Entry.kind).like(bindparam("pattern"))).order_by(col(Entry.position)))
-_LAST_NUMBER = sql(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
-_KINDS_AFTER = sql(
+_OF_KIND = Statement(_RECORDS.where(col(Entry.kind).like(bindparam("pattern"))).order_by(col(Entry.position)))
+_LAST_NUMBER = Statement(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
+_KINDS_AFTER = Statement(
     select(Entry.kind).where(Entry.task == bindparam("task"), Entry.number > bindparam("number"))
 )
 _POSITIONS = sql(select(Entry.id, Entry.position))
-_HEAD = sql(select(Head.size, Head.frontier))
-_ERASURES = sql(select(Head.erasures))
-_PARENT = sql(select(Task.parent).where(Task.id == bindparam("task")))
-_CHILDREN = sql(select(Task.id).where(Task.parent == bindparam("task")))
-_TASKS_BETWEEN = sql(
+_HEAD = Statement(select(Head.size, Head.frontier))
+_ERASURES = Statement(select(Head.erasures))
+_PARENT = Statement(select(Task.parent).where(Task.id == bindparam("task")))
+_CHILDREN = Statement(select(Task.id).where(Task.parent == bindparam("task")))
+_TASKS_BETWEEN = Statement(
     select(Task.id, Task.source_id).where(
         or_(*(col(name).between(bindparam("first"), bindparam("last")) for name in (Task.id, Task.source_id)))
     )
 )
-_SUBTREE = sql(
+_SUBTREE = Statement(
     select(Subtree.hash).where(Subtree.level == bindparam("level"), Subtree.offset == bindparam("offset"))
 )
-_LEAF = sql(select(Entry.leaf).where(Entry.position == bindparam("position")))
-_EVIDENCE = sql(select(Evidence.data).where(Evidence.digest == bindparam("digest")))
+_LEAF = Statement(select(Entry.leaf).where(Entry.position == bindparam("position")))
+_EVIDENCE = Statement(select(Evidence.data).where(Evidence.digest == bindparam("digest")))
 
 _IDS_AT_ONCE = 500
 _LAST_CHARACTER = "\U0010ffff"
@@ -65,12 +65,11 @@ _LAST_CHARACTER = "\U0010ffff"
 class Snapshot:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._execute = connection.execute
         self.spans = Spans(connection)
         self.originals = Originals(connection)
 
     def frontier(self) -> Frontier:
-        size, joined = self._execute(_HEAD).fetchone()
+        size, joined = _HEAD.run(self._connection).fetchone()
         try:
             return Frontier(
                 size, (joined[start : start + HASH_SIZE] for start in range(0, len(joined), HASH_SIZE))
@@ -79,13 +78,15 @@ class Snapshot:
             raise StorageError(f"the head of the log is damaged: {error}") from error
 
     def erasures(self) -> int:
-        return int(self._execute(_ERASURES).fetchone()[0])
+        return int(_ERASURES.run(self._connection).fetchone()[0])
 
     def subtree_hash(self, level: int, offset: int) -> bytes:
         if 0 < level < LOWEST_STORED_LEVEL:
             return hash_children(*(self.subtree_hash(level - 1, 2 * offset + side) for side in (0, 1)))
         row = (
-            self._execute(_SUBTREE, (level, offset)) if level else self._execute(_LEAF, (offset,))
+            _SUBTREE.run(self._connection, level=level, offset=offset)
+            if level
+            else _LEAF.run(self._connection, position=offset)
         ).fetchone()
         if row is None or not isinstance(row[0], bytes):
             raise StorageError(f"the tree lacks its hash for entry {offset << level}; run `ledger verify`")
@@ -93,14 +94,16 @@ class Snapshot:
 
     def at(self, position: int) -> Record:
         size = self.frontier().size
-        row = self._execute(_AT_POSITION, (position,)).fetchone() if 0 <= position < size else None
+        row = (
+            _AT_POSITION.run(self._connection, position=position).fetchone() if 0 <= position < size else None
+        )
         if row is None:
             extent = f"positions run from 0 to {size - 1}" if size else "the ledger is empty"
             raise NotFound(f"there is no entry {position}: {extent}")
         return Record(*row)
 
     def with_id(self, event: str) -> Record | None:
-        row = self._execute(_WITH_ID, (event,)).fetchone()
+        row = _WITH_ID.run(self._connection, id=event).fetchone()
         return row and Record(*row)
 
     def positions_of(self, events: Sequence[str]) -> dict[str, int]:
@@ -108,13 +111,15 @@ class Snapshot:
         found: dict[str, int] = {}
         for start in range(0, len(events), _IDS_AT_ONCE):
             ids = events[start : start + _IDS_AT_ONCE]
-            found.update(self._execute(f"{_POSITIONS} WHERE id IN ({', '.join('?' * len(ids))})", ids))
+            found.update(
+                self._connection.execute(f"{_POSITIONS} WHERE id IN ({', '.join('?' * len(ids))})", ids)
+            )
         return found
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
         """In order, from `start` up to but without `end`."""
         expected = range(start, self.frontier().size if end is None else end)
-        rows = self._connection.stream(_BETWEEN, (expected.start, expected.stop - 1))
+        rows = _BETWEEN.stream(self._connection, first=expected.start, last=expected.stop - 1)
         for position in expected:
             row = next(rows, None)
             if row is None or row[0] != position:
@@ -123,20 +128,20 @@ class Snapshot:
 
     def of_kind(self, pattern: str) -> Iterator[Record]:
         """In order. The pattern is SQL's, with `%`. This scans the log."""
-        return (Record(*row) for row in self._connection.stream(_OF_KIND, (pattern,)))
+        return (Record(*row) for row in _OF_KIND.stream(self._connection, pattern=pattern))
 
     def of_task(self, task: str) -> Iterator[Record]:
         """In order of arrival."""
-        return (Record(*row) for row in self._execute(_OF_TASK, (task,)))
+        return (Record(*row) for row in _OF_TASK.run(self._connection, task=task))
 
     def starts_of(self, task: str) -> list[Record]:
         """Its `task.started` events, also those that were retracted."""
-        return [Record(*row) for row in self._execute(_STARTS_OF_TASK, (task, "task.started"))]
+        return [Record(*row) for row in _STARTS_OF_TASK.run(self._connection, task=task, kind="task.started")]
 
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The records that a chain rests on: all but those tool calls that no other event points to."""
-        rows = [row for task in tasks for row in self._execute(_OUTLINE_OF_TASK, (task,))]
-        rows += [row for task in in_full for row in self._execute(_OF_TASK, (task,))]
+        rows = [row for task in tasks for row in _OUTLINE_OF_TASK.run(self._connection, task=task)]
+        rows += [row for task in in_full for row in _OF_TASK.run(self._connection, task=task)]
         records = {record.id: record for record in (Record(*row) for row in rows)}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
         first = [record for record in map(self.with_id, filter(None, calls)) if record]
@@ -155,17 +160,17 @@ class Snapshot:
                 yield from [correction] if correction else []
 
     def last_number(self, task: str) -> int:
-        return self._execute(_LAST_NUMBER, (task,)).fetchone()[0] or 0
+        return _LAST_NUMBER.run(self._connection, task=task).fetchone()[0] or 0
 
     def kinds_after(self, task: str, number: int) -> set[str]:
-        return {kind for (kind,) in self._execute(_KINDS_AFTER, (task, number))}
+        return {kind for (kind,) in _KINDS_AFTER.run(self._connection, task=task, number=number)}
 
     def parent(self, task: str) -> str | None:
-        row = self._execute(_PARENT, (task,)).fetchone()
+        row = _PARENT.run(self._connection, task=task).fetchone()
         return row[0] if row else None
 
     def children(self, task: str) -> list[str]:
-        return [child for (child,) in self._execute(_CHILDREN, (task,))]
+        return [child for (child,) in _CHILDREN.run(self._connection, task=task)]
 
     def ancestors(self, task: str) -> list[str]:
         """From the parent to the top."""
@@ -178,12 +183,12 @@ class Snapshot:
         """The task and all below it, each parent before its children."""
         found = [task]
         for parent in found:
-            found.extend(child for (child,) in self._execute(_CHILDREN, (parent,)) if child != task)
+            found.extend(child for (child,) in _CHILDREN.run(self._connection, task=parent) if child != task)
         return found
 
     def tasks_beginning(self, name: str) -> dict[str, str | None]:
         """The tasks whose id, or whose runtime's id, begins so: the second by the first."""
-        return dict(self._execute(_TASKS_BETWEEN, (name, name + _LAST_CHARACTER) * 2).fetchall())
+        return dict(_TASKS_BETWEEN.run(self._connection, first=name, last=name + _LAST_CHARACTER).fetchall())
 
     def cursor(self, log: str) -> cursors.ImportCursor | None:
         return cursors.cursor(self._connection, log)
@@ -192,7 +197,7 @@ class Snapshot:
         return cursors.event_ids(self._connection, log)
 
     def evidence(self, digest: str) -> bytes | None:
-        row = self._execute(_EVIDENCE, (digest,)).fetchone()
+        row = _EVIDENCE.run(self._connection, digest=digest).fetchone()
         if row is None:
             return None
         try:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, delete, insert, update
+from sqlalchemy import Select, bindparam, delete, insert, null, update
 from sqlmodel import col, func, select
 
 from ledger.store.connections import Connection
-from ledger.store.schema import sql
+from ledger.store.schema import Statement, sql
 from ledger.store.tables import Pending, Span
 
 _SPANS: Select[*tuple[Any, ...]] = Select(*list(Span.metadata.tables["span"].columns)[1:])
@@ -16,17 +16,17 @@ _PENDING: Select[*tuple[Any, ...]] = Select(*Pending.metadata.tables["pending"].
 _IN_TRACE = col(Pending.trace_id) == bindparam("trace")
 _THE_SPAN = (_IN_TRACE, col(Pending.span_id) == bindparam("span"))
 
-_OF_TRACE = sql(_SPANS.where(col(Span.trace_id) == bindparam("trace")))
+_OF_TRACE = Statement(_SPANS.where(col(Span.trace_id) == bindparam("trace")))
 _ADD = sql(insert(Span))
-_BY_ROLE = sql(select(Span.role, func.count()).group_by(col(Span.role)))
+_BY_ROLE = Statement(select(Span.role, func.count()).group_by(col(Span.role)))
 _HOLD = sql(insert(Pending))
-_ALL_WAITING = sql(_PENDING.order_by(col(Pending.received)))
-_VERSIONS = sql(_PENDING.where(*_THE_SPAN).order_by(col(Pending.version)))
-_OUTLINES = sql(select(Pending.outline).where(_IN_TRACE).order_by(col(Pending.version).desc()))
-_EMPTIED = sql(select(Pending.span_id).where(_IN_TRACE, col(Pending.content).is_(None)))
-_RELEASE = sql(delete(Pending).where(*_THE_SPAN))
-_EMPTY = sql(update(Pending).values(content=bindparam("nothing")).where(*_THE_SPAN))
-_TRACES = sql(
+_ALL_WAITING = Statement(_PENDING.order_by(col(Pending.received)))
+_VERSIONS = Statement(_PENDING.where(*_THE_SPAN).order_by(col(Pending.version)))
+_OUTLINES = Statement(select(Pending.outline).where(_IN_TRACE).order_by(col(Pending.version).desc()))
+_EMPTIED = Statement(select(Pending.span_id).where(_IN_TRACE, col(Pending.content).is_(None)))
+_RELEASE = Statement(delete(Pending).where(*_THE_SPAN))
+_EMPTY = Statement(update(Pending).values(content=null()).where(*_THE_SPAN))
+_TRACES = Statement(
     select(Pending.trace_id, func.count(col(Pending.span_id).distinct()), func.max(Pending.received))
     .group_by(col(Pending.trace_id))
     .order_by(func.max(Pending.received))
@@ -62,47 +62,46 @@ class Waiting(NamedTuple):
 class Spans:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._execute = connection.execute
 
     def resolved(self, trace: str) -> list[Resolved]:
-        return [Resolved(*row) for row in self._execute(_OF_TRACE, (bytes.fromhex(trace),))]
+        return [Resolved(*row) for row in _OF_TRACE.run(self._connection, trace=bytes.fromhex(trace))]
 
     def tasks_in(self, trace: str) -> set[str]:
         marks = (json.loads(span.marks or "{}") for span in self.resolved(trace))
         return {each["task"] for each in marks if "task" in each}
 
     def count_by_role(self) -> dict[str, int]:
-        return dict(self._execute(_BY_ROLE).fetchall())
+        return dict(_BY_ROLE.run(self._connection).fetchall())
 
     def waiting(self) -> Iterator[Waiting]:
-        return (Waiting(*row) for row in self._connection.stream(_ALL_WAITING))
+        return (Waiting(*row) for row in _ALL_WAITING.stream(self._connection))
 
     def waiting_traces(self) -> list[tuple[str, int, str]]:
         """Each with its number of spans, and when the last of them came."""
-        return self._execute(_TRACES).fetchall()
+        return _TRACES.run(self._connection).fetchall()
 
     def waiting_outlines(self, trace: str) -> dict[str, dict[str, Any]]:
         """By span, each from its first version."""
-        outlines = (json.loads(outline) for (outline,) in self._execute(_OUTLINES, (trace,)))
+        outlines = (json.loads(outline) for (outline,) in _OUTLINES.run(self._connection, trace=trace))
         return {outline["span"]: outline for outline in outlines}
 
     def has_emptied(self, trace: str) -> bool:
         """Whether a span of the trace waits whose content was erased."""
-        return self._execute(_EMPTIED, (trace,)).fetchone() is not None
+        return _EMPTIED.run(self._connection, trace=trace).fetchone() is not None
 
     def versions(self, trace: str, span: str) -> list[Waiting]:
-        return [Waiting(*row) for row in self._execute(_VERSIONS, (trace, span))]
+        return [Waiting(*row) for row in _VERSIONS.run(self._connection, trace=trace, span=span)]
 
     def add(self, trace: str, spans: Iterable[Resolved]) -> None:
         key = bytes.fromhex(trace)
         self._connection.executemany(_ADD, [(key, *span) for span in spans])
 
     def hold(self, span: Waiting) -> None:
-        self._execute(_HOLD, span)
+        self._connection.execute(_HOLD, span)
 
     def release(self, trace: str, span: str) -> None:
-        self._execute(_RELEASE, (trace, span))
+        _RELEASE.run(self._connection, trace=trace, span=span)
 
     def empty(self, trace: str, span: str) -> bool:
         """False if the span no longer waits."""
-        return self._execute(_EMPTY, (None, trace, span)).rowcount > 0
+        return _EMPTY.run(self._connection, trace=trace, span=span).rowcount > 0

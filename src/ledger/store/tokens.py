@@ -17,7 +17,7 @@ from ledger.errors import InvalidSettings, NotFound
 from ledger.events.serialization import format_time
 from ledger.store import tables
 from ledger.store.opening import open_database
-from ledger.store.schema import sql
+from ledger.store.schema import Statement
 
 Right = Literal["write", "read", "review"]
 
@@ -25,14 +25,14 @@ _T = tables.Token
 _ALL: Select[*tuple[Any, ...]] = Select(
     *map(col, (_T.name, _T.right, _T.created, _T.revoked, _T.last_contact))
 )
-_LIST = sql(_ALL.order_by(col(_T.name)))
-_WITH_DIGEST = sql(_ALL.where(col(_T.digest) == bindparam("digest"), col(_T.revoked).is_(None)))
-_NAMED = sql(_ALL.where(col(_T.name) == bindparam("name")))
-_ADD = sql(insert(_T))
+_LIST = Statement(_ALL.order_by(col(_T.name)))
+_WITH_DIGEST = Statement(_ALL.where(col(_T.digest) == bindparam("digest"), col(_T.revoked).is_(None)))
+_NAMED = Statement(_ALL.where(col(_T.name) == bindparam("name")))
+_ADD = Statement(insert(_T))
 _THE_TOKEN = update(_T).where(col(_T.name) == bindparam("token"))
-_REVOKE = sql(_THE_TOKEN.where(col(_T.revoked).is_(None)).values(revoked=bindparam("now")))
-_IS_LATER = func.coalesce(_T.last_contact, literal_column("''")) < bindparam("then")
-_NOTE_CONTACT = sql(_THE_TOKEN.where(_IS_LATER).values(last_contact=bindparam("time")))
+_REVOKE = Statement(_THE_TOKEN.where(col(_T.revoked).is_(None)).values(revoked=bindparam("now")))
+_IS_LATER = func.coalesce(_T.last_contact, literal_column("''")) < bindparam("time")
+_NOTE_CONTACT = Statement(_THE_TOKEN.where(_IS_LATER).values(last_contact=bindparam("time")))
 
 
 @dataclass(frozen=True)
@@ -54,30 +54,38 @@ class Tokens:
             raise InvalidSettings("a token's name has up to 64 letters, digits and _.-")
         secret = f"ldg_{secrets.token_hex(32)}"
         with self._database.writing() as connection:
-            if connection.execute(_NAMED, (name,)).fetchone():
+            if _NAMED.run(connection, name=name).fetchone():
                 raise InvalidSettings(f"there is or was a token named {name}; choose another name")
-            connection.execute(_ADD, (name, _digest(secret), right, _now(), None, None))
+            _ADD.run(
+                connection,
+                name=name,
+                digest=_digest(secret),
+                right=right,
+                created=_now(),
+                revoked=None,
+                last_contact=None,
+            )
         return secret
 
     def revoke(self, name: str) -> None:
         if name not in (token.name for token in self.all()):
             raise NotFound(f"there is no token named {name!r:.80}; `ledger token list` shows them")
         with self._database.writing() as connection:
-            connection.execute(_REVOKE, (_now(), name))
+            _REVOKE.run(connection, now=_now(), token=name)
 
     def note_contacts(self, times: Mapping[str, datetime]) -> None:
         """By name. A later contact, which another server noted, stays."""
         with self._database.writing() as connection:
             for name, time in times.items():
-                connection.execute(_NOTE_CONTACT, (format_time(time), name, format_time(time)))
+                _NOTE_CONTACT.run(connection, time=format_time(time), token=name)
 
     def all(self) -> list[Token]:
         with self._database.reading() as connection:
-            return [_token(*row) for row in connection.execute(_LIST)]
+            return [_token(*row) for row in _LIST.run(connection)]
 
     def with_secret(self, secret: str) -> Token | None:
         with self._database.reading() as connection:
-            row = connection.execute(_WITH_DIGEST, (_digest(secret),)).fetchone()
+            row = _WITH_DIGEST.run(connection, digest=_digest(secret)).fetchone()
         return _token(*row) if row else None
 
     def close(self) -> None:

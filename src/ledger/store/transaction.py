@@ -11,11 +11,11 @@ from ledger.redaction.filter import ContentFilter
 from ledger.store import cursors
 from ledger.store.appending import Appended, Appender, Draft
 from ledger.store.connections import Connection
-from ledger.store.schema import sql
+from ledger.store.schema import Statement
 from ledger.store.snapshot import Snapshot, evidence_digest
 from ledger.store.tables import Evidence
 
-ADD_EVIDENCE = sql(insert(Evidence).on_conflict_do_nothing())
+ADD_EVIDENCE = Statement(insert(Evidence).on_conflict_do_nothing())
 
 
 class Transaction(Snapshot):
@@ -37,18 +37,18 @@ class Transaction(Snapshot):
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """Undoes the block's writes if it raises InvalidEvent."""
-        self._execute("SAVEPOINT batch")
+        self._connection.execute("SAVEPOINT batch")
         try:
             yield
         except InvalidEvent:
-            self._execute("ROLLBACK TO SAVEPOINT batch")
-            self._execute("RELEASE SAVEPOINT batch")
+            self._connection.execute("ROLLBACK TO SAVEPOINT batch")
+            self._connection.execute("RELEASE SAVEPOINT batch")
             raise
-        self._execute("RELEASE SAVEPOINT batch")
+        self._connection.execute("RELEASE SAVEPOINT batch")
 
     def save_cursor(self, log: str, cursor: cursors.ImportCursor) -> None:
         cursors.save(self._connection, log, cursor, set())
 
     def add_evidence(self, redacted: bytes) -> None:
         """Only beside a new `evidence.kept` entry that names it."""
-        self._execute(ADD_EVIDENCE, (evidence_digest(redacted), zlib.compress(redacted, 3)))
+        ADD_EVIDENCE.run(self._connection, digest=evidence_digest(redacted), data=zlib.compress(redacted, 3))

@@ -8,8 +8,8 @@ from ledger import LateResult
 from ledger.audit.findings import audit
 from ledger.audit.report.figures import measure
 from ledger.chain.acceptance import acceptance_state
-from ledger.chain.duck import query
 from ledger.chain.engine import Engine
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 from ledger.ingest.hooks.notes import note_on

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 
 from ledger import Ledger
-from ledger.chain import duck
+from ledger.chain.queries import query
 from ledger.integrity.signing import sign_checkpoint
 from ledger.integrity.verification import verify
 from support.spans import send, span
@@ -305,7 +305,7 @@ def test_a_change_to_the_originals_is_named(with_originals, script, damage):
 def forge(segment, write):
     """Gives what is written the name under which readers take it."""
     with Ledger.open(segment.parents[1]) as ledger, ledger._log.snapshot() as log:
-        named_after = duck.query("schema/events").encode() + log.at(SIZE - 1).leaf
+        named_after = query("schema/events").encode() + log.at(SIZE - 1).leaf
     draft = segment.with_name("draft")
     write(draft)
     segment.unlink()

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from ledger.audit.report.clauses import framework
-from ledger.chain.duck import queries_in
+from ledger.chain.queries import queries_in
 from ledger.proofs.merkle import Frontier
 from ledger_cli.commands.report import Framework
 from ledger_cli.session import log

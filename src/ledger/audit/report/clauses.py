@@ -8,6 +8,7 @@ from typing import Any
 
 from ledger.audit.report.figures import Figure
 from ledger.audit.report.tallies import Tally
+from ledger.errors import NotFound
 
 _VERIFICATION = {
     "publisher": "Checked against the publisher's own text.",
@@ -38,7 +39,10 @@ class Framework:
 
 
 def framework(name: str, figures: Mapping[str, Figure], tallies: Mapping[str, Tally]) -> Framework:
-    stated = tomllib.loads(files(__package__).joinpath(f"frameworks/{name}.toml").read_text("utf-8"))
+    known = {file.name.removesuffix(".toml"): file for file in (files(__package__) / "frameworks").iterdir()}
+    if name not in known:
+        raise NotFound(f"there is no framework {name!r:.80}; choose from {', '.join(sorted(known))}")
+    stated = tomllib.loads(known[name].read_text("utf-8"))
     clauses = [_with_evidence(clause, figures, tallies) for clause in stated.pop("clauses")]
     return Framework(framework=name, clauses=clauses, **stated)
 

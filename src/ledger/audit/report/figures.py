@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from ledger.chain.duck import queries_in, query
+from ledger.chain.queries import queries_in, query
 from ledger.chain.warehouse import Warehouse
 
 

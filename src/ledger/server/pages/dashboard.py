@@ -10,12 +10,12 @@ from ledger.audit.report.figures import Interval
 from ledger.audit.report.summary import Summary, summarise
 from ledger.audit.report.tallies import Tally, tally
 from ledger.audit.rules import Rule, rules_of
-from ledger.chain.duck import query
 from ledger.chain.model import TaskSummary
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
-from ledger.replication.protocol import LogPosition
 from ledger.store import Log, Snapshot
+from ledger.store.position import LogPosition
 
 _LARGE_LOG = 50_000
 _LIFETIMES = 10

@@ -1,4 +1,4 @@
--- What each filter could have been given.
+-- The values that the log has for each filter, to suggest when nothing matches.
 SELECT
     list(DISTINCT runtime ORDER BY runtime) FILTER (runtime IS NOT NULL) AS runtime,
     list_sort(list_distinct(list(agent) || list(role))) AS agent,

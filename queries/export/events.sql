@@ -30,7 +30,7 @@ FROM events
 LEFT JOIN turns USING (position)
 LEFT JOIN exported USING (task)
 WHERE whole
-    -- Of a task above the scope: not its tool calls, nor what concerns its other children.
+    -- For a task above the scope, leave out its tool calls and what concerns its other children.
     OR (NOT whole AND CASE
         WHEN coalesce(corrects, id) IN (FROM cited_calls) THEN true
         WHEN kind LIKE 'tool.%' THEN call IN (FROM cited_calls)

@@ -53,7 +53,7 @@ SELECT
     tool_calls.time::DATE AS day
 FROM tool_calls
 JOIN exported USING (task)
--- Of a task above the scope, only the calls that instructed an exported one.
+-- For a task above the scope, keep only the calls that instructed an exported one.
 WHERE whole OR id IN (
     SELECT call FROM events
     WHERE kind IN ('task.spawned', 'task.revised') AND coalesce(child, task) IN (SELECT task FROM exported)

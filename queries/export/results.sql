@@ -1,4 +1,4 @@
--- Each exported result with its standing, and its chain from its own task to the top.
+-- Each exported result with its lateness and verdict, and its chain from its own task to the top.
 SELECT
     result, results.task, results.position, complete, delivered, delivered_position,
     results.late, results.late_basis, verdict,

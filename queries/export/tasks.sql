@@ -1,5 +1,5 @@
 -- The tasks to export, each parent before its children. Those in scope go `whole`. Those above them go
--- along, because no chain can be told without their instructions, deliveries and verdicts.
+-- along, because no chain is complete without their instructions, deliveries and verdicts.
 WITH RECURSIVE asked AS (
     SELECT task FROM scope JOIN tasks USING (task)
     -- A task that is only mentioned has no time, and so lies in no period.

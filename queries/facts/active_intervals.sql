@@ -1,5 +1,5 @@
--- The stretches in which a task was at work: each runs to an end, and later instructions begin the next.
--- Without a dated end, `last_seen` is only the least that it lasted.
+-- The intervals in which a task was at work: each runs to an end, and later instructions begin the next.
+-- Without a dated end, `last_seen` is only a lower bound on the end.
 -- needs: timeline
 WITH work AS (
     SELECT

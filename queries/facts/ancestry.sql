@@ -27,7 +27,7 @@ own AS (
 descent AS (
     SELECT
         task, task AS top, []::VARCHAR[] AS ancestors,
-        []::VARCHAR[] AS waiting,  -- The ancestors that stand still while it runs.
+        []::VARCHAR[] AS waiting,  -- The ancestors that are blocked while it runs.
         recorded, erased,
         NULL::authority AS inherited,
         NULL::BIGINT AS inherited_position,

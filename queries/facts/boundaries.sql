@@ -1,12 +1,12 @@
 -- The declared and the effective authority of each task, from the step at which each came to hold.
--- Paths are normal.
+-- Paths are normalised.
 -- needs: ancestry, tasks, timeline
 WITH statements AS (
     SELECT
         coalesce(child, task) AS task, position, writer, after_the_fact,
         unnest(['declared', 'effective']) AS nature,
         unnest([authority, effective]) AS stated,
-        -- A spawn and an agent's file speak of the whole task, wherever they stand in the log.
+        -- A spawn and an agent's file apply to the whole task, wherever they are in the log.
         if(kind != 'task.described' OR after_the_fact OR writer LIKE 'hook:%', 0, step) AS from_step,
         if(kind = 'task.spawned', 0, step) AS step
     FROM timeline

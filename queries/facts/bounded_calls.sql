@@ -1,4 +1,4 @@
--- Each tool call, with its normal paths and the positions of the boundaries that held when it was made.
+-- Each tool call, with its normalised paths and the positions of the boundaries that held when it was made.
 -- needs: boundaries, tasks, tool_calls
 SELECT
     calls.task, calls.id, calls.position, calls.step, calls.time, tool, effect, calls.connector, outcome, decided_by,

@@ -42,7 +42,7 @@ compared AS (
             WHEN list_contains(inside, false) OR (effect = 'write' AND folders = []) THEN true
             WHEN list_count(inside) = len(paths) THEN false
         END AS by_reach,
-        -- A mere label is nothing to compare with.
+        -- A boundary with only a label has no limits to check.
         coalesce(tools, denied_tools, effects, read_paths, write_paths) IS NOT NULL
             OR cardinality(permissions) > 0 OR NOT connectors AS limits_something
     FROM governed

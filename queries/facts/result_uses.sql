@@ -7,7 +7,7 @@ WITH deeds AS (
         if(effect != 'unknown' AND outcome = 'ok', 'call', 'possible call') AS deed
     FROM tool_calls
     WHERE effect IN ('write', 'execute', 'unknown') AND outcome IS DISTINCT FROM 'denied'
-        -- Agents sleep while they wait for a child.
+        -- A bare `sleep` is no use of a result: agents run it while they wait for a child.
         AND position NOT IN (SELECT position FROM commands WHERE regexp_full_match(command, '\s*sleep +[\d.]+[smhd]?\s*'))
     UNION ALL
     SELECT task, position, step, time, revision, 'answer' FROM results
@@ -62,6 +62,6 @@ SELECT
     arg_max_null(change.instructions, depth) FILTER (stale) AS change
 FROM by_link
 LEFT JOIN last_verdicts USING (result, position)
--- The first change after the asking.
+-- The first change of instructions after the result was asked for.
 ASOF LEFT JOIN (FROM goals WHERE revision = known_goal) AS change ON change.task = link AND change.revision > asked
 GROUP BY ALL

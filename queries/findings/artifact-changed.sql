@@ -7,7 +7,7 @@ WITH compared AS (
     SELECT
         *,
         envelope.artifact_revision AS examined,
-        -- Of a text and its beginning, the beginning sorts first.
+        -- A prefix sorts before the full text, so the lesser of the two is the abbreviation.
         regexp_full_match(least(examined, validated), '[0-9a-f]{7,}')
             AND regexp_full_match(greatest(examined, validated), '[0-9a-f]+')
             AND starts_with(greatest(examined, validated), least(examined, validated)) AS same_commit

@@ -19,7 +19,7 @@ WITH grants AS (
     LEFT JOIN ancestry AS own ON own.task = spawns.child
     LEFT JOIN ancestry AS above ON above.task = spawns.parent
 ),
--- These follow `Authority.beyond`, so that the audit and the recorder agree.
+-- These follow `beyond` in events/ceilings.py, so that the audit and the recorder agree.
 tools AS (
     SELECT child, 'the tool ' || tool AS excess
     FROM (SELECT *, unnest(given.tools) AS tool FROM grants)

@@ -13,7 +13,7 @@ WITH writes AS (
     WHERE effect = 'write' AND took_effect IS NOT FALSE
 ),
 neighbours AS (
-    -- A file that two tasks share changes hands between neighbouring writes, so no other pairs are needed.
+    -- If two tasks wrote a file, some consecutive writes are by different tasks, so only those are compared.
     SELECT
         *,
         lag(writes) OVER in_turn AS previous,

@@ -2,7 +2,7 @@
 -- without JSON's escapes.
 CREATE OR REPLACE MACRO argument_texts(wanted) AS TABLE
 WITH candidates AS MATERIALIZED (
-    -- Only these are worth parsing.
+    -- A cheap filter on the raw JSON, so that few arguments are parsed.
     SELECT position, arguments
     FROM events
     WHERE contains(upper(arguments), upper((to_json(wanted)::VARCHAR)[2:-2]))

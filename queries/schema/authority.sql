@@ -19,7 +19,7 @@ CREATE MACRO patterns_overlap(a, b) AS
         AND (ends_with(a, split_part(b, '*', -1)) OR ends_with(b, split_part(a, '*', -1)))
     );
 
--- An authority, with the ceiling's limits wherever it states none of its own, as in `Authority.within`.
+-- An authority, with the ceiling's limits wherever it states none of its own, like `within` in events/ceilings.py.
 CREATE MACRO held_within(own, ceiling) AS
     if(own IS NULL OR ceiling IS NULL, coalesce(own, ceiling), {
         tools: coalesce(own.tools, ceiling.tools),

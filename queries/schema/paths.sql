@@ -3,7 +3,7 @@
 -- Whether a path begins with a drive, as `C:\work`, or with a server, as `\\files\work`.
 CREATE MACRO is_windows(path) AS coalesce(regexp_matches(path, '^([A-Za-z]:([/\\]|$)|\\\\)'), false);
 
--- Whether a path names its own beginning: the root, a drive, a home, a variable or a URL's scheme.
+-- Whether a path is anchored: it begins with the root, a drive, a home, a variable or a URL's scheme.
 CREATE MACRO is_anchored(path) AS regexp_matches(path, '^(/|~|\$|[A-Za-z]:$|[A-Za-z][\w+.-]*:[/\\])');
 
 -- Resolves `.`, `..` and repeated slashes. `..` stops at the root, and is kept where the folder above is unknown.
@@ -54,16 +54,16 @@ CREATE MACRO normal_path(path, project) AS
             || resolved_path(if(parts.volume = '', '', '/') || parts.rest)
     )[1];
 
--- Whether a normal path is on a drive or a share.
+-- Whether a normalised path is on a drive or a share.
 CREATE MACRO is_on_volume(path) AS regexp_matches(path, '^([A-Z]:/|//)');
 
--- What is equal for two normal paths of one file.
+-- The key by which normalised paths are compared.
 CREATE MACRO path_key(path) AS if(is_on_volume(path), lower(path), path);
 
--- Where a normal path begins: `/`, `~/`, `$TMPDIR/`, `C:/`, `//`, some `../`, or '' for the working folder.
+-- Where a normalised path begins: `/`, `~/`, `$TMPDIR/`, `C:/`, `//`, some `../`, or '' for the working folder.
 CREATE MACRO anchor_of(path) AS regexp_extract(rtrim(path, '/') || '/', '^(//?|([~$][^/]*/|[^/]+:/)?(\.\./)*)');
 
--- Whether a normal path is the folder or lies in it. Null if they begin at places that the log does not relate.
+-- Whether a normalised path is the folder or lies in it. Null if they begin at places that the log does not relate.
 CREATE MACRO is_below(path, folder) AS
     CASE
         WHEN folder = '/' THEN true
@@ -77,7 +77,7 @@ CREATE MACRO is_below(path, folder) AS
 
 CREATE MACRO normal_paths(paths, project) AS list_transform(paths, lambda given: normal_path(given, project));
 
--- Whether a normal path lies in one of the folders. Null if that hangs on places that the log does not relate.
+-- Whether a normalised path lies in one of the folders. Null if that depends on places that the log does not relate.
 CREATE MACRO is_below_any(path, folders) AS
     CASE list_max(list_transform(folders, lambda root: coalesce(2 * is_below(path, root)::INTEGER, 1)) || [0])
         WHEN 2 THEN true WHEN 0 THEN false

@@ -58,7 +58,7 @@ proven AS (
 )
 SELECT
     * EXCLUDE (lower, upper),
-    -- A result that still waits would arrive under the newest. One of unknown fate may have.
+    -- A result that still waits would arrive under the newest. One whose delivery is unknown may have.
     if(NOT delivered, newest, lower) AS at_least,
     if(delivered, greatest(lower, upper), newest) AS at_most
 FROM proven

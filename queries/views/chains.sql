@@ -17,7 +17,7 @@ WITH by_clock AS (
 narrowed AS (
     SELECT
         bounds.*,
-        -- The two cross where a clock ran backward.
+        -- The two bounds cross where a clock ran backward.
         coalesce(least(last_before, last_possible), at_least) AS in_force_from,
         coalesce(greatest(last_before, last_possible), at_most) AS in_force_to
     FROM bounds LEFT JOIN by_clock USING (result, depth)

@@ -1,5 +1,5 @@
 -- Answers that their task replaced before anybody saw them, as when a hook sends an agent back to work.
--- The replacement speaks for them.
+-- Only the replacement needs a verdict.
 -- needs: results
 SELECT result
 FROM results

@@ -24,7 +24,7 @@ SELECT
     coalesce(answer.text, answer.envelope.assessment) AS text, answer.envelope,
     arrivals.delivered, arrivals.recipient, arrivals.position AS delivered_position,
     lateness.any_late AS late,
-    -- Lateness is no better founded than the delivery that it is judged at.
+    -- If the delivery is only inferred, so is the lateness.
     if(arrivals.basis = 'inferred' AND lateness.basis = 'observed', 'inferred', lateness.basis) AS late_basis,
     verdicts.verdict, verdicts.position AS verdict_position, lateness.verdict_outdated,
     accepted_first.position AS accepted_position

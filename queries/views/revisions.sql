@@ -8,7 +8,7 @@ WITH sent AS (
             WHEN revised.parent_revision IS NOT NULL THEN named.revision
             ELSE coalesce(call.revision, if(revised.revision = 1, spawns.parent_revision, NULL))
         END AS sent_under,
-        -- A human or a third agent who writes to a child goes past the parent, whose last word still stands.
+        -- A human or a third agent who writes to a child bypasses the parent, whose last revision still applies.
         revised.revision > 1 AND revised.parent_revision IS NULL AND (
             revised.sender IS NOT NULL OR coalesce(revised.author = 'human', false) AND revised.call IS NULL
         ) AS bypassed_parent

@@ -1,5 +1,5 @@
 -- The recorded files that a path may mean. `exact` ones are $here, the path as this machine resolves it, or the
--- path itself if it names a drive or a share. The others only end alike, as a file of another machine would.
+-- path itself if it names a drive or a share. The others only have the same suffix, as a file of another machine would.
 WITH spellings AS (
     SELECT DISTINCT normal_path(target, project) AS file
     FROM (SELECT DISTINCT task, unnest(targets) AS target FROM tool_calls WHERE effect != 'read')

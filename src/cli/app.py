@@ -40,7 +40,7 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
-    except (LedgerError, OSError) as error:  # The second, when the output cannot be written.
+    except (LedgerError, OSError) as error:  # OSError: the output cannot be written.
         from .terminal import complain
 
         complain("Error", str(error))

@@ -62,29 +62,29 @@ def _test(task: Task) -> Envelope:
 
 
 def play(ledger: Ledger, say: Narrator) -> tuple[Task, list[Task]]:
-    """Return the lead and its children."""
+    """Record the demo's delegation, and return the lead and its children."""
     requirement = "Review the parser. The input is comma-separated."
     with ledger.task("lead", requirement, authority=READ_WRITE, project="demo") as lead:
         say("human", requirement)
         work = _delegate(lead)
         for child in work:
             say("lead", f"spawns {child.agent}: {child.instructions}")
-        # All three meet twice: once the children are at work, and once the requirement has changed.
-        meeting = threading.Barrier(len(work) + 1, timeout=_TIMEOUT_SECONDS)
+        # All three threads wait twice: until the children are at work, and until the requirement changes.
+        barrier = threading.Barrier(len(work) + 1, timeout=_TIMEOUT_SECONDS)
 
         def run(handover: str, job: Callable[[Task], Envelope]) -> Result:
             with ledger.resume(handover) as child:
-                meeting.wait()
+                barrier.wait()
                 envelope = job(child)
-                meeting.wait()
+                barrier.wait()
                 return child.finish(envelope)
 
         with ThreadPoolExecutor(len(work)) as threads:
             running = [threads.submit(run, child.handover(), job) for child, job in work.items()]
-            meeting.wait()
+            barrier.wait()
             lead.revise("Change: the input is semicolon-separated.")
             say("human", f"{lead.instructions} (Both children are still working.)")
-            meeting.wait()
+            barrier.wait()
             for child, future in zip(work, running, strict=True):
                 _integrate(lead, child, future.result(), say)
     return lead, list(work)

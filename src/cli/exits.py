@@ -1,4 +1,4 @@
-"""How a command ends, other than by being done."""
+"""Exit statuses, and the handling of interrupts."""
 
 import signal
 from collections.abc import Iterator
@@ -16,11 +16,12 @@ def treat_sigterm_as_interrupt() -> None:
 
 
 @contextmanager
-def if_interrupted(reassurance: str) -> Iterator[None]:
+def if_interrupted(message: str) -> Iterator[None]:
+    """On Ctrl-C, print this message and exit with status 130."""
     from .terminal import complain
 
     try:
         yield
     except KeyboardInterrupt:
-        complain("Interrupted", reassurance)
+        complain("Interrupted", message)
         raise typer.Exit(INTERRUPTED) from None

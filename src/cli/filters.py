@@ -23,6 +23,8 @@ _AgentAndBelow = Annotated[
 
 
 class Filters(TypedDict):
+    """The filter options of commands that list or export tasks."""
+
     since: Since
     until: Until
     runtime: _Runtime
@@ -32,7 +34,10 @@ class Filters(TypedDict):
 
 
 class FindingFilters(TypedDict):
-    """A late answer is found on the child that gave it, so here an agent stands for its children too."""
+    """The filter options of commands that work on findings.
+
+    A late answer is found on the child that gave it, so here `--agent` also selects the agent's children.
+    """
 
     since: Since
     until: Until
@@ -42,11 +47,13 @@ class FindingFilters(TypedDict):
 
 
 class AuditFilters(FindingFilters):
+    """The filter options of `audit` and `report`."""
+
     person: _Person
 
 
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer has no groups of options, so this spreads the parameter `filters` into one for each key."""
+    """Expand a command's `filters` parameter into one option for each key. Typer has no option groups."""
     signature = inspect.signature(command)
     options = signature.parameters["filters"].annotation.__annotations__
     parameters: list[inspect.Parameter] = []
@@ -59,10 +66,10 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
             parameters.append(each)
 
     @wraps(command)
-    def gathering(**arguments: Any) -> None:
+    def wrapper(**arguments: Any) -> None:
         filters = {name: arguments.pop(name, None) for name in options}
         command(filters=filters, **arguments)
 
-    gathering.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    gathering.__annotations__ = {each.name: each.annotation for each in parameters}
-    return gathering
+    wrapper.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper

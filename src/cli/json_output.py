@@ -1,4 +1,4 @@
-"""Prints for programs."""
+"""Prints the output of `--json`."""
 
 import sys
 

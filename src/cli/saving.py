@@ -31,10 +31,10 @@ def export_stream(path: Path | None, *, ledger_home: Path) -> Iterator[IO[bytes]
 
 
 @contextmanager
-def _saving(path: Path, ledger_home: Path, harmless_endings: Container[str]) -> Iterator[IO[bytes]]:
-    """A file appears whole or not at all. A device or a pipe is written to as it is."""
+def _saving(path: Path, ledger_home: Path, safe_suffixes: Container[str]) -> Iterator[IO[bytes]]:
+    """Open a file to be replaced atomically. A device or a pipe is written to directly."""
     target = Path(os.path.realpath(path))
-    if target.is_relative_to(ledger_home.resolve()) and target.suffix.lower() not in harmless_endings:
+    if target.is_relative_to(ledger_home.resolve()) and target.suffix.lower() not in safe_suffixes:
         raise StorageError(f"cannot write {path}: it could replace one of the ledger's own files")
     with (
         translating_os_errors(StorageError, f"cannot write {path}"),

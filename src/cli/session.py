@@ -72,7 +72,7 @@ def bundle(path: Path, key: str | None) -> "Bundle":
 
 
 def client(url: str, token_file: Path | None) -> "closing[Client]":
-    """No option takes the token itself, since other users can see a command's arguments."""
+    """A client for a server. No option takes the token itself, since other users can see arguments."""
     from ledger.client import Client
     from ledger.config.files import read_text
 

@@ -84,7 +84,7 @@ __all__ = [
 ]
 
 # Cheapest first. Loading on demand spares hooks and `ledger --help` the databases.
-_HOMES = (
+_MODULES = (
     "errors",
     "events",
     "chain.model",
@@ -101,7 +101,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'ledger' has no attribute {name!r}")
-        modules = (importlib.import_module(f"ledger.{home}") for home in _HOMES)
+        modules = (importlib.import_module(f"ledger.{path}") for path in _MODULES)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__() -> list[str]:

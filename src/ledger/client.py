@@ -10,12 +10,14 @@ from ledger.errors import InvalidEvent, InvalidSettings, NotFound, StorageError
 from ledger.store import ConcurrencyConflict, Unreachable
 from ledger.store.forking import SharedConnection
 
-_SECONDS = (5, 120)  # To connect, and to be answered.
-_PASSING = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS}
+_TIMEOUTS = (5, 120)  # Seconds to connect, and to read.
+_TRANSIENT = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS}
 _BAD_CONTENT = {HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE}
 
 
 class Client(SharedConnection[requests.Session]):
+    """An HTTP client for the API of `ledger serve`."""
+
     is_on_a_server = True
 
     def __init__(self, url: str, token: str | None) -> None:
@@ -25,11 +27,11 @@ class Client(SharedConnection[requests.Session]):
             raise InvalidSettings("the token is not one that `ledger token create` printed")
 
     def request(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        """After Unreachable, the server may or may not have done it."""
+        """Send a request and return the answer's body. After Unreachable, it may or may not have run."""
         try:
             with self._lock:
                 answer = self._connection().request(
-                    method, f"{self.url}/api/v1{path}", data=body, timeout=_SECONDS, allow_redirects=False
+                    method, f"{self.url}/api/v1{path}", data=body, timeout=_TIMEOUTS, allow_redirects=False
                 )
         except OSError as error:  # The base of all that `requests` raises.
             raise Unreachable(f"cannot reach {self.url}: {_root_cause(error)}") from None
@@ -55,15 +57,15 @@ class Client(SharedConnection[requests.Session]):
             return InvalidEvent(cause)
         if status == HTTPStatus.NOT_FOUND and method == "GET":
             return NotFound(cause)
-        passes = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _PASSING
-        return (Unreachable if passes else StorageError)(f"{self.url} refuses: {cause}")
+        is_transient = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _TRANSIENT
+        return (Unreachable if is_transient else StorageError)(f"{self.url} refuses: {cause}")
 
     def _connect(self) -> requests.Session:
         session = requests.Session()
-        session.auth = self._sign  # A plain header would give way to ~/.netrc.
+        session.auth = self._add_token  # A plain header would give way to ~/.netrc.
         return session
 
-    def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+    def _add_token(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         if self._token:
             request.headers["Authorization"] = f"Bearer {self._token}"
         return request

@@ -1,4 +1,4 @@
-"""Files that only their owner can read, that appear whole, and locks on them."""
+"""Helpers for files: atomic replacement, locks, and the translation of OS errors."""
 
 import fcntl
 import os
@@ -22,7 +22,7 @@ def storage_errors(place: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A draft that replaces the path atomically and durably, if the block ends without an error."""
+    """A private temporary file that replaces the path atomically and durably if the block succeeds."""
     descriptor, name = tempfile.mkstemp(prefix=f".{path.name[:100]}.", dir=path.parent)
     try:
         with os.fdopen(descriptor, "w+b") as draft:

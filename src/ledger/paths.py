@@ -19,7 +19,7 @@ def joined(path: str, project: str | None) -> str:
 
 
 def windows_key(path: str) -> str:
-    """What is equal for all spellings of a Windows path: resolved, in lower case, with forward slashes."""
+    """A key to compare Windows paths by: resolved, in lower case, with forward slashes."""
     slashed = path.replace("\\", "/").lower()
     slashed = re.sub(r"^//[?.]/(unc/)?", lambda prefix: "//" if prefix[1] else "", slashed)
     if parts := _VOLUME.fullmatch(slashed):

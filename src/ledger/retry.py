@@ -1,4 +1,4 @@
-"""The one policy for trying again: exponential backoff with jitter, so that rivals do not collide again."""
+"""The one retry policy: exponential backoff with jitter, so that competing writers do not collide again."""
 
 import time
 from collections.abc import Callable

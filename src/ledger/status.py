@@ -1,4 +1,4 @@
-"""What the ledger covers and what feeds it, so that silence does not pass for a clean record."""
+"""The data of `ledger status`: what the ledger covers, and whether its sources still deliver."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,6 +52,8 @@ class LocalLogs:
 
 @dataclass(frozen=True)
 class OriginalsKept:
+    """How much of the sources' own records the ledger keeps."""
+
     enabled: bool
     """Whether the settings let more be kept."""
     chunks: int
@@ -61,6 +63,8 @@ class OriginalsKept:
 
 @dataclass(frozen=True)
 class Status:
+    """All that `ledger status` shows."""
+
     home: Path
     database: str | None
     """Where the log is, if not in the folder."""
@@ -78,7 +82,7 @@ class Status:
     pushes: list[PushHealth]
     """The servers that this ledger is pushed to."""
     devices: list[Token]
-    """Those that write to this ledger through a server."""
+    """The tokens that write to this ledger through a server."""
     last_checkpoint: Signed | None
     erasure_unfinished: bool
 
@@ -127,7 +131,7 @@ def _local_logs(log: Log) -> list[LocalLogs]:
             cursor = snapshot.cursor(source.key)
         try:
             if cursor and cursor.stamp == source.stamp()[0]:
-                count.troubled += bool(cursor.troubles)
+                count.troubled += bool(cursor.error_count)
             elif is_admitted(source, projects):
                 count.waiting += 1
             else:

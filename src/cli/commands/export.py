@@ -149,7 +149,7 @@ def parquet(
 
 
 def _follow(sender: Sender, destination: str, interval: float) -> None:
-    """Send until interrupted. A destination that fails at first is set up wrongly; later, it may recover."""
+    """Send until interrupted. A failure of the first send is fatal; later ones are retried."""
     failure: NotSent | None = None
 
     def send() -> Exported:

@@ -28,5 +28,5 @@ def run(
             change = holds.release if release else holds.place
             change(log, task, reason=required(reason), person=by or login())
         with log.snapshot() as snapshot:
-            standing = holds.holds(snapshot)
-    (print_json if as_json else show_holds)(standing)
+            in_force = holds.holds(snapshot)
+    (print_json if as_json else show_holds)(in_force)

@@ -14,19 +14,23 @@ from ..saving import save_document
 
 
 class Format(StrEnum):
+    """The choices of `--format`."""
+
     HTML = "html"
     MARKDOWN = "markdown"
     JSON = "json"
 
 
 class Framework(StrEnum):
+    """The choices of `--framework`."""
+
     EU_AI_ACT = "eu-ai-act"
     NIST_800_53 = "nist-800-53"
     SOC2 = "soc2"
     ISO_42001 = "iso-42001"
 
 
-_ENDINGS = {
+_FORMAT_BY_SUFFIX = {
     ".html": Format.HTML,
     ".htm": Format.HTML,
     ".md": Format.MARKDOWN,
@@ -73,8 +77,8 @@ def run(
 
 
 def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) -> Format:
-    by_ending = _ENDINGS.get(output.suffix.lower()) if output else None
-    named = {each for each in (asked, by_ending, Format.JSON if as_json else None) if each}
+    by_suffix = _FORMAT_BY_SUFFIX.get(output.suffix.lower()) if output else None
+    named = {each for each in (asked, by_suffix, Format.JSON if as_json else None) if each}
     to_terminal = output is None and sys.stdout.isatty()
     if len(named) > 1:
         raise typer.BadParameter(f"the options ask for {' and '.join(sorted(named))}; choose one")

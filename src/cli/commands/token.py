@@ -19,6 +19,8 @@ Name = Annotated[
 
 
 class Right(StrEnum):
+    """The rights that `ledger token create` can give."""
+
     WRITE = "write"
     READ = "read"
     REVIEW = "review"

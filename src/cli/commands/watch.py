@@ -49,14 +49,14 @@ def run(
 def _pushing(
     url: str, token_file: Path | None, interval: float, home: Path | None, *, originals: bool
 ) -> Iterator[None]:
-    """In a thread, so that a server that hangs holds up no import."""
+    """Keep pushing while the block runs. It uses a thread, so that a hanging server delays no import."""
     server, opened, stopping = session.client(url, token_file), session.log(home), threading.Event()
 
-    def keep_up() -> None:
+    def push_until_stopped() -> None:
         with server as client, opened as log:
             show_pushes(keep_pushing(log, client, interval, stopping, originals=originals))
 
-    thread = threading.Thread(target=keep_up, daemon=True)
+    thread = threading.Thread(target=push_until_stopped, daemon=True)
     thread.start()
     try:
         yield

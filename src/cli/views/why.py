@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 
 from ledger.analytics.edits import Change
-from ledger.analytics.why import Line, Touch, Why
+from ledger.analytics.why import FileCall, Line, Why
 from ledger.render import phrases
 from ledger.render.text import counted, short_id
 
@@ -62,7 +62,7 @@ def _line(page: Page, line: Line) -> Iterator[str]:
         yield f"The file has it {line.occurrences} times, and which of them an edit wrote cannot be known."
 
 
-def _section(page: Page, title: str, touches: list[Touch], found: Why) -> None:
+def _section(page: Page, title: str, touches: list[FileCall], found: Why) -> None:
     if touches:
         page.heading(title)
     for touch in page.some(touches, _CALLS_SHOWN, "calls"):
@@ -81,7 +81,7 @@ def _section(page: Page, title: str, touches: list[Touch], found: Why) -> None:
         page.blank()
 
 
-def _what(page: Page, touch: Touch) -> None:
+def _what(page: Page, touch: FileCall) -> None:
     if touch.mention:
         _fact(page, "Names it", page.brief(touch.mention))
         _fact(page, "Project", touch.project or "unknown")
@@ -99,7 +99,7 @@ def _diff(change: Change) -> list[str]:
     return [f"{line[0]} {line[1:]}" for line in diff[2:] if not line.startswith("@@")]
 
 
-def _chain(page: Page, touch: Touch) -> None:
+def _chain(page: Page, touch: FileCall) -> None:
     for number, said in enumerate(page.some(touch.chain, _INSTRUCTIONS_SHOWN, "instructions", indent=14)):
         who = f"{said.agent or 'task'} {short_id(said.task)}, {phrases.revision(said.revision)}"
         text = words.instructions(page, said.instructions, said.instructions_state)

@@ -1,4 +1,4 @@
-"""What a write did to a file, as its arguments tell it."""
+"""Works out from a tool call's arguments what it changed in a file."""
 
 import re
 from dataclasses import dataclass
@@ -18,8 +18,10 @@ _SEARCH_REPLACE = re.compile(
 
 @dataclass(frozen=True)
 class Change:
+    """One replacement of text in a file."""
+
     before: str | None
-    """Null where the text replaced all that was there, unseen."""
+    """None if the whole file was overwritten, so that its earlier text is unknown."""
     after: str
     whole_lines: bool = True
     """False if the texts may begin and end in the middle of a line."""
@@ -89,7 +91,7 @@ def keeps_line(changes: list[Change] | None, line: str) -> bool:
 
 
 def _wrote_part(change: Change, line: str) -> bool:
-    """Only the first and the last line of a replacement can be part of a longer one."""
+    """Whether the change wrote part of this line, as only its first or last line can."""
     if change.whole_lines:
         return False
     before, after = _lines(change.before or ""), _lines(change.after)
@@ -105,7 +107,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _of_file(by_path: dict[str, Change | None], target: str) -> list[Change]:
-    """A patch may name its files relative to a folder. Then the longest name that fits is the target's."""
+    """The change to the target. A patch may use relative paths, so the longest matching suffix wins."""
     if is_windows(target):
         by_path, target = {windows_key(path): each for path, each in by_path.items()}, windows_key(target)
     fitting = [path for path in by_path if f"/{target}".endswith("/" + re.sub(r"^(\.*/)+", "", path))]

@@ -1,4 +1,7 @@
-"""The files of queries/analytics/. Headers have `-- description: …`, `-- parameter: default; meaning`."""
+"""The named queries in queries/analytics/.
+
+A file's header has `-- description: …`, and `-- name: default; meaning` for each parameter.
+"""
 
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -10,6 +13,8 @@ from ledger.errors import InvalidQuery
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter of a named query."""
+
     name: str
     default: str
     meaning: str
@@ -17,6 +22,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class NamedQuery:
+    """A query that `ledger query NAME` runs."""
+
     name: str
     description: str
     parameters: list[Parameter]
@@ -28,7 +35,7 @@ class NamedQuery:
 
 
 def named_queries() -> list[NamedQuery]:
-    return [_described(name, sql) for name, sql in queries_in("analytics").items()]
+    return [_parse(name, sql) for name, sql in queries_in("analytics").items()]
 
 
 def named_query(name: str) -> NamedQuery:
@@ -39,7 +46,7 @@ def named_query(name: str) -> NamedQuery:
     return known[name]
 
 
-def _described(name: str, sql: str) -> NamedQuery:
+def _parse(name: str, sql: str) -> NamedQuery:
     fields = header(sql)
     description = fields.pop("description")
     parameters = [Parameter(key, *text.split("; ", 1)) for key, text in fields.items()]

@@ -11,6 +11,8 @@ from ledger.errors import InvalidQuery
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
+    """An entry that contains the text, with the passage around it."""
+
     task: str
     agent: str | None
     found_in: Literal["instructions", "call", "answer"]
@@ -22,6 +24,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class Search:
+    """The result of a search."""
+
     total: int
     hits: list[Hit]
     """The newest, up to the limit."""

@@ -1,4 +1,4 @@
-"""Runs a user's SQL. DuckDB spells each value, so every type comes out whole, without a library."""
+"""Runs a user's SQL. DuckDB formats each value as text, so no type needs a Python library."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,12 +23,16 @@ _ROWS_PER_FETCH = 2048
 
 @dataclass(frozen=True)
 class Column:
+    """A column of a query's result."""
+
     name: str
     numeric: bool
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The result of a user's query."""
+
     columns: list[Column]
     rows: Iterator[Cells]
     """Fetched as they are read, so the warehouse must stay open."""
@@ -37,7 +41,7 @@ class Selection:
 def select(
     warehouse: Warehouse, sql: str, parameters: Mapping[str, str] | None = None, *, as_json: bool = False
 ) -> Selection:
-    """Each cell is text, or JSON text if so asked, or None for null."""
+    """Run one SELECT. Each cell is text, JSON text with `as_json`, or None for NULL."""
     sql = warehouse.only_select(sql)
     values = {name: escape_surrogates(value) for name, value in (parameters or {}).items()}
     _check_inputs(warehouse, sql, values)
@@ -48,14 +52,14 @@ def select(
             for name, kind in zip(relation.columns, relation.types, strict=True)
         ]
         # By number, because names may repeat.
-        cells = (_spelled(f"#{number}", kind, as_json) for number, kind in enumerate(relation.types, 1))
+        cells = (_as_text_sql(f"#{number}", kind, as_json) for number, kind in enumerate(relation.types, 1))
         cursor = warehouse.connection.execute(f"SELECT {', '.join(cells)} FROM (\n{sql}\n)", values)
         first = cursor.fetchmany(_ROWS_PER_FETCH)  # Most errors show here, before anything is printed.
-    return Selection(columns, chain(first, _rest(cursor)))
+    return Selection(columns, chain(first, _remaining_rows(cursor)))
 
 
 def _check_inputs(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> None:
-    """A parameter or a filter that had no effect would give an answer to another question."""
+    """Refuse missing parameters, and parameters or filters that the query would silently ignore."""
     wanted = warehouse.connection.extract_statements(sql)[0].named_parameters
     if unknown := sorted(values.keys() - wanted):
         raise InvalidQuery(
@@ -68,7 +72,7 @@ def _check_inputs(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> 
 
 
 def _bind(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> duckdb.DuckDBPyRelation:
-    """The rules take time, so they run only if the query names something that is not there yet."""
+    """Bind the query. The audit's rules are slow, so they run only if it names a table that is missing."""
     try:
         return warehouse.connection.sql(sql, params=values)
     except duckdb.CatalogException:
@@ -76,13 +80,13 @@ def _bind(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> duckdb.D
         return warehouse.connection.sql(sql, params=values)
 
 
-def _spelled(cell: str, kind: DuckDBPyType, as_json: bool) -> str:
+def _as_text_sql(cell: str, kind: DuckDBPyType, as_json: bool) -> str:
     if kind.id.startswith("timestamp"):  # All are in UTC.
         cell = rf"regexp_replace({cell}::VARCHAR, '^(\S+) ([\d:.]+)(\+00)?$', '\1T\2Z')"
     return f"to_json({cell})::VARCHAR" if as_json or kind.id in _NESTED else f"{cell}::VARCHAR"
 
 
-def _rest(cursor: duck.Connection) -> Iterator[Cells]:
+def _remaining_rows(cursor: duck.Connection) -> Iterator[Cells]:
     with users_errors():
         while rows := cursor.fetchmany(_ROWS_PER_FETCH):
             yield from rows

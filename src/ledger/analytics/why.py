@@ -29,6 +29,8 @@ class Line:
 
 @dataclass(frozen=True, kw_only=True)
 class Instruction:
+    """One revision in the chain of instructions that a call was made under."""
+
     task: str
     agent: str | None
     revision: int | None
@@ -38,7 +40,7 @@ class Instruction:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Touch:
+class FileCall:
     """A call that was aimed at the file, or names it."""
 
     task: str
@@ -59,6 +61,8 @@ class Touch:
 
 @dataclass(frozen=True, kw_only=True)
 class Why:
+    """The result of `ledger why`: the calls that wrote a file or line, may have, or tried to."""
+
     path: str
     line: Line | None
     files: list[str]
@@ -67,9 +71,9 @@ class Why:
     """False if these only end like the path."""
     other_files: list[str]
     """They end like the path too, and were passed over for the exact one."""
-    writes: list[Touch]
-    possible: list[Touch]
-    not_written: list[Touch]
+    writes: list[FileCall]
+    possible: list[FileCall]
+    not_written: list[FileCall]
     other_writes: int
     """Edits of the file that did not bring in the line's text."""
     unplaced_writes: int
@@ -84,9 +88,9 @@ def why(warehouse: Warehouse, path: Path, line_number: int | None = None) -> Why
     warehouse.connection.execute(query("schema/argument_texts"))
     calls = warehouse.rows(query("why/calls"), {"files": exact or alike, "name": _name_of(path)})
     chains = _chains(warehouse, [call["position"] for call in calls])
-    touches = [_touch(call, chains[call["position"]]) for call in calls]
+    file_calls = [_file_call(call, chains[call["position"]]) for call in calls]
     if text:
-        touches = list(_matched(touches[::-1], text))[::-1]
+        file_calls = list(_matched(file_calls[::-1], text))[::-1]
 
     return Why(
         path=str(path),
@@ -94,10 +98,10 @@ def why(warehouse: Warehouse, path: Path, line_number: int | None = None) -> Why
         files=exact or alike,
         exact=bool(exact),
         other_files=alike if exact else [],
-        writes=[touch for touch in touches if touch.wrote == "yes"],
-        possible=[touch for touch in touches if touch.wrote == "possibly"],
-        not_written=[touch for touch in touches if touch.wrote == "no"],
-        other_writes=sum(touch.wrote == "other_lines" for touch in touches),
+        writes=[file_call for file_call in file_calls if file_call.wrote == "yes"],
+        possible=[file_call for file_call in file_calls if file_call.wrote == "possibly"],
+        not_written=[file_call for file_call in file_calls if file_call.wrote == "no"],
+        other_writes=sum(file_call.wrote == "other_lines" for file_call in file_calls),
         unplaced_writes=warehouse.rows(query("why/unplaced"))[0]["writes"],
     )
 
@@ -123,7 +127,7 @@ def _read_line(path: Path, number: int) -> Line:
 
 
 def _recorded_files(warehouse: Warehouse, path: Path) -> tuple[list[str], list[str]]:
-    """Those that are this very path, and those that end alike."""
+    """The recorded files that are exactly this path, and those that only end like it."""
     here = [escape_surrogates(os.path.normpath(path.absolute())), escape_surrogates(os.path.realpath(path))]
     rows = warehouse.rows(query("why/files"), {"path": str(path), "here": here})
     return [row["file"] for row in rows if row["exact"]], [row["file"] for row in rows if not row["exact"]]
@@ -137,32 +141,32 @@ def _chains(warehouse: Warehouse, positions: list[int]) -> dict[int, list[Instru
     return chains
 
 
-def _touch(call: Row, chain: list[Instruction]) -> Touch:
+def _file_call(call: Row, chain: list[Instruction]) -> FileCall:
     target = call["target"]
     changes = changes_of(call["tool"], json.loads(call["arguments"] or "null"), target) if target else None
-    return Touch(
+    return FileCall(
         **{name: value for name, value in call.items() if name not in ("target", "arguments")},
         changes=changes,
         chain=chain,
     )
 
 
-def _matched(oldest_first: list[Touch], line: str) -> Iterator[Touch]:
+def _matched(oldest_first: list[FileCall], line: str) -> Iterator[FileCall]:
     """Narrows what each call did to the file down to what it did to the line."""
     has_line: dict[str | None, bool] = {}
-    for touch in oldest_first:
-        match = match_line(touch.changes, line) if touch.file else None
-        had_line = has_line.get(touch.file, False)
-        if touch.wrote == "yes":
+    for file_call in oldest_first:
+        match = match_line(file_call.changes, line) if file_call.file else None
+        had_line = has_line.get(file_call.file, False)
+        if file_call.wrote == "yes":
             wrote_it = match in ("added", "whole_file")
-            has_line[touch.file] = wrote_it or (had_line and keeps_line(touch.changes, line))
-        elif touch.wrote == "possibly":
+            has_line[file_call.file] = wrote_it or (had_line and keeps_line(file_call.changes, line))
+        elif file_call.wrote == "possibly":
             has_line.clear()
 
-        if touch.file and (match is None or (match == "whole_file" and had_line)):
-            if touch.wrote == "yes":
-                yield replace(touch, wrote="other_lines")
-        elif touch.wrote == "yes" and match in ("part", "unreadable"):
-            yield replace(touch, line_match=match, wrote="possibly")
+        if file_call.file and (match is None or (match == "whole_file" and had_line)):
+            if file_call.wrote == "yes":
+                yield replace(file_call, wrote="other_lines")
+        elif file_call.wrote == "yes" and match in ("part", "unreadable"):
+            yield replace(file_call, line_match=match, wrote="possibly")
         else:
-            yield replace(touch, line_match=match)
+            yield replace(file_call, line_match=match)

@@ -1,4 +1,4 @@
-"""The questions that a ledger answers. A method imports what only it needs, so that commands start fast."""
+"""`ReadOnlyLedger`. Its methods import their own dependencies, so that commands start fast."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""`Ledger`: opens a log, and adds all that writes to the questions of `ReadOnlyLedger`."""
+"""`Ledger`: adds recording, importing, signing and erasing to `ReadOnlyLedger`."""
 
 import os
 from contextlib import suppress
@@ -113,7 +113,7 @@ class Ledger(ReadOnlyLedger):
         return self._recorder.flush(timeout)
 
     def close(self) -> None:
-        """In the background, this waits 5 seconds at most. It is also done when the process ends."""
+        """Close the ledger, as the end of the process also does. In the background, it waits 5 s at most."""
         if self._recorder.close():
             super().close()
             if self._remote:
@@ -273,7 +273,7 @@ class Ledger(ReadOnlyLedger):
     @property
     def _log(self) -> Log:
         """The log, with all that was recorded so far."""
-        self._recorder.caught_up()
+        self._recorder.flushed_backend()
         return self._open_log()
 
 

@@ -1,1 +1,1 @@
-"""Holds the log to a policy: rules, findings, acknowledgements and the report."""
+"""Checks the log against a policy: rules, findings, acknowledgements and the report."""

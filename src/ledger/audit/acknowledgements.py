@@ -10,7 +10,7 @@ from ledger.store import Log
 
 
 def choose(audit: Audit, names: Sequence[str], rules: Sequence[str]) -> list[Finding]:
-    """The open findings with these ids, or with none given all, of these rules if any are given."""
+    """The open findings that match these ids and rules. An empty list matches all."""
     if unknown := set(rules) - {outcome.rule for outcome in audit.rules}:
         raise NotFound(f"there is no rule {min(unknown)!r}, or the policy switches it off")
     named = {_find(audit, name) for name in names}

@@ -26,7 +26,7 @@ class Finding:
     agent: str | None
     entries: list[int]
     cause: int | None
-    """The entry at its root. Findings that share one belong together."""
+    """The position of the entry that caused it. Findings that share one belong together."""
     detail: str
     time: datetime | None
     acknowledged_position: int | None
@@ -59,13 +59,13 @@ class Audit:
     """What the rules found, and what they could not check."""
 
     findings: list[Finding]
-    """Those still open, the most severe first."""
+    """The findings that are still open, the most severe first."""
     not_checkable: list[Unchecked]
     acknowledged: list[Finding]
     rules: list[RuleOutcome]
     switched_off: list[str]
     tasks: int
-    """How many were at work in the scope."""
+    """How many tasks were at work in the scope."""
     unknown_kinds: dict[str, int]
     """Entries that a later version wrote, and no rule looked at."""
 

@@ -14,6 +14,8 @@ _HEADER_FIELD = re.compile(r"^-- (\w+): (.*(?:\n--  .*)*)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Rule:
+    """An audit rule: a query that returns the cases it checked, with a severity and advice."""
+
     name: str
     severity: Severity
     meaning: str

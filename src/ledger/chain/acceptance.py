@@ -9,12 +9,14 @@ from ledger.errors import NotFound
 from ledger.events import Verdict
 from ledger.store import ExpectedVersions, Log, Record
 
-# Only these can change a standing. Tool calls cannot, so a busy task never forces a retry.
+# Only these can change the state. Tool calls cannot, so a busy task never forces a retry.
 _DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted", "events.dropped")
 
 
 @dataclass(frozen=True)
 class CurrentLink:
+    """One task in a result's chain: the revision that the result was produced under, and the newest."""
+
     task: str
     agent: str | None
     revision: int | None
@@ -30,6 +32,11 @@ class CurrentLink:
 
 @dataclass(frozen=True)
 class AcceptanceState:
+    """All that decides whether a result can be accepted now.
+
+    `holds_while` is the append condition under which this stays true.
+    """
+
     result: str
     links: list[CurrentLink]
     """From the result's own task to the top."""

@@ -1,4 +1,4 @@
-"""Parquet segments of the log. They are brought up to date by whoever reads, and can be deleted at any time.
+"""A Parquet cache of the log, in segments. Readers bring it up to date, and it can be deleted at any time.
 
 A segment's name holds its range, the number of erasures before it, and a hash over its bytes, its columns and
 its last entry. So one that is damaged, outdated or from another log is never used.
@@ -49,7 +49,10 @@ def load(log: Log, connection: Connection) -> list[Path]:
 
 @contextmanager
 def scratch(home: Path) -> Iterator[Path]:
-    """An empty folder for recorded text, which an erasure reaches even after a kill. One at a time."""
+    """An empty folder for temporary recorded text. Only one can be in use at a time.
+
+    It is inside the cache, so that an erasure deletes it even if this process was killed.
+    """
     folder = home / "cache" / _SCRATCH
     with storage_errors(folder):
         _remove(folder)
@@ -107,6 +110,8 @@ def _name(file: Path, extent: range, erasures: int, last_leaf: bytes) -> str:
 
 
 class _Segments:
+    """The segment files in the cache folder, during one refresh."""
+
     def __init__(self, log: Log, connection: Connection, folder: Path) -> None:
         self._log, self._connection, self._folder = log, connection, folder
         self._present = {path.name for path in folder.glob("*")}
@@ -115,7 +120,10 @@ class _Segments:
             self._erasures = snapshot.erasures()
 
     def up_to_date(self, start: int, end: int) -> Path | None:
-        """None if it cannot be written. Unless a full one was there, the entries are now in `events`."""
+        """The current segment for this range, or None if it cannot be written.
+
+        Unless a full segment was already there, its entries are also left in `events`.
+        """
         segment, cached = self._longest(start, end)
         if segment and cached - start < SEGMENT_ENTRIES:
             rows = "FROM read_parquet(?, hive_partitioning = false)"
@@ -158,7 +166,7 @@ class _Segments:
 
 
 def pattern_for(path: Path) -> str:
-    """DuckDB reads a path as a glob."""
+    """The path with its wildcards escaped, since DuckDB reads a path as a glob."""
     return "".join(f"[{character}]" if character in "*?[" else character for character in str(path))
 
 
@@ -175,7 +183,7 @@ def _size(log: Log) -> int:
 
 
 def _locked(folder: Path) -> AbstractContextManager[None]:
-    """One reader at a time refreshes the cache. Writers of the log never wait for this."""
+    """The lock that lets one reader at a time refresh the cache. Writers of the log never wait for it."""
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
         return holding(os.open(folder, os.O_RDONLY))

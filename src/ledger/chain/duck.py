@@ -21,7 +21,7 @@ _CONFIG: dict[str, Any] = {
 
 
 def connect(**config: Any) -> Connection:
-    """In memory, with an empty `events` table."""
+    """An in-memory connection with the macros and an empty `events` table."""
     connection = duckdb.connect(config={**_CONFIG, **config})
     connection.execute("SET enable_progress_bar = false")
     connection.execute(query("schema/events"))

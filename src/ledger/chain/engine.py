@@ -1,4 +1,4 @@
-"""Runs the views over one family's records, whatever the size of the log."""
+"""Runs the views over the records of one task tree, in a time that does not depend on the log's size."""
 
 from collections.abc import Iterable, Mapping
 
@@ -12,20 +12,24 @@ Questions = tuple[str, ...]
 
 
 class Engine(SharedConnection[duck.Connection]):
-    """On so few rows, planning takes most of the time, so a plan is made once and kept.
+    """A DuckDB connection that runs queries over a few records, as cached prepared statements.
 
-    DuckDB plans again whatever reads a table, or gives a parameter to a macro or a table function. Hence the
-    events come as a plain parameter, and all views and questions form one statement.
+    On so few rows, planning takes most of the time. DuckDB plans again any statement that reads a table, or
+    gives a parameter to a macro or a table function. So the events come as a plain parameter, and all views
+    and queries form one statement.
     """
 
     def ask(
         self, questions: Questions, records: Iterable[Record], parameters: Mapping[str, object] | None = None
     ) -> list[list[duck.Row]]:
-        """The rows of each question. The content of tool calls is left out."""
+        """Run each query over the records, and return its rows. The content of tool calls is left out."""
         with self._lock:
             connection = self._connection()
-            feed = EventRows(self._columns)
-            given = {"lines": "\n".join(feed.lines(records, with_calls_content=False)), **(parameters or {})}
+            event_rows = EventRows(self._columns)
+            given = {
+                "lines": "\n".join(event_rows.lines(records, with_calls_content=False)),
+                **(parameters or {}),
+            }
             for name, value in given.items():
                 duck.execute(connection, f"SET VARIABLE {name} = $value", {"value": value})
             arguments = ", ".join(f"{name} := getvariable('{name}')" for name in given)
@@ -33,7 +37,7 @@ class Engine(SharedConnection[duck.Connection]):
                 (answers,) = connection.execute(f"EXECUTE {self._plan(questions)}({arguments})").fetchall()
             finally:
                 connection.execute("RESET VARIABLE lines")
-        return [[feed.restore(duck.with_zones(row)) for row in rows or ()] for rows in answers]
+        return [[event_rows.restore(duck.with_zones(row)) for row in rows or ()] for rows in answers]
 
     def _plan(self, questions: Questions) -> str:
         if questions not in self._plans:

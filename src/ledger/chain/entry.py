@@ -1,4 +1,4 @@
-"""One entry in full."""
+"""Reads one entry with its payload, for `ledger show` and the entry page."""
 
 from typing import Any
 

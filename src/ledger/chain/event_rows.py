@@ -16,7 +16,7 @@ _CHARACTERS_PER_STATEMENT = 8 * 1024 * 1024
 
 
 class EventRows:
-    """Text with a lone surrogate goes in escaped. `restore` undoes that."""
+    """Encodes records as JSON Lines for DuckDB. Lone surrogates are escaped, and `restore` undoes that."""
 
     def __init__(self, columns: Mapping[str, str]) -> None:
         self._columns = columns
@@ -27,7 +27,7 @@ class EventRows:
         return (self._as_line(record, with_calls_content) for record in events)
 
     def rows_from(self, parameter: str) -> str:
-        """One parameter of JSON Lines is a hundred times as fast as a parameter for each value."""
+        """SQL that parses JSON Lines in one parameter: 100 times as fast as one for each value."""
         lines = f"SELECT unnest(string_split({parameter}::VARCHAR, chr(10))) AS line"
         return (
             f"SELECT unnest(from_json(line, '{json.dumps(self._columns)}')) FROM ({lines}) WHERE line != ''"
@@ -57,17 +57,17 @@ class EventRows:
         try:
             return orjson.dumps(row).decode()
         except TypeError:
-            return orjson.dumps(_map_text(row, self._remember)).decode()
+            return orjson.dumps(_map_text(row, self._escape)).decode()
 
-    def _remember(self, text: str) -> str:
+    def _escape(self, text: str) -> str:
         self._originals[escape_surrogates(text)] = text
         return escape_surrogates(text)
 
 
 def insert_events(connection: Connection, records: Iterable[Record]) -> None:
-    feed = EventRows(columns_of_events(connection))
-    for batch in _batches(feed.lines(records)):
-        connection.execute(f"INSERT INTO events {feed.rows_from('?')}", ["\n".join(batch)])
+    event_rows = EventRows(columns_of_events(connection))
+    for batch in _batches(event_rows.lines(records)):
+        connection.execute(f"INSERT INTO events {event_rows.rows_from('?')}", ["\n".join(batch)])
 
 
 def _as_json_text(value: Any) -> str:

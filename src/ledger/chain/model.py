@@ -1,4 +1,4 @@
-"""What a trace says. Every `position` is an entry of the log, and None is "unknown" throughout."""
+"""The dataclasses of a trace. Every `position` is an entry of the log, and None means unknown."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -29,6 +29,8 @@ _AS_NUMBERS = WithJsonSchema({"type": "array", "items": {"type": "integer"}})
 
 @dataclass(frozen=True, kw_only=True)
 class Revision:
+    """One version of a task's instructions."""
+
     id: str
     number: int
     instructions: str | None
@@ -44,6 +46,8 @@ class Revision:
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
+    """A tool call with its outcome."""
+
     id: str
     tool: str
     effect: Effect
@@ -88,6 +92,8 @@ class Link:
 
 @dataclass(frozen=True, kw_only=True)
 class Reconciliation:
+    """A verdict on a result, with who gave it and why."""
+
     verdict: Verdict
     reason: str | None
     author: str | None
@@ -102,6 +108,8 @@ class Reconciliation:
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
+    """A task's result: its content, its delivery, and the instructions that it was produced under."""
+
     result: str
     position: int
     time: datetime | None
@@ -125,6 +133,8 @@ class Answer:
 
 @dataclass(frozen=True, kw_only=True)
 class Spawn:
+    """The terms on which a parent delegated a task."""
+
     position: int
     parent_revision: int | None
     via: str
@@ -140,7 +150,7 @@ class Spawn:
 
 @dataclass(frozen=True, kw_only=True)
 class Boundaries:
-    """An authority that nobody stated has the basis "unknown"."""
+    """A task's declared, effective and delegable authority. An unstated one has the basis "unknown"."""
 
     declared: Authority
     effective: Authority
@@ -172,6 +182,8 @@ class Moment:
 
 @dataclass(frozen=True, kw_only=True)
 class Ancestor:
+    """A task above the traced one, as far as the task view shows it."""
+
     task: str
     agent: str | None
     spawn_position: int | None
@@ -182,6 +194,8 @@ class Ancestor:
 
 @dataclass(frozen=True, kw_only=True)
 class _Identity:
+    """The fields that `TaskSummary` and `Trace` share."""
+
     task: str
     parent: str | None
     agent: str | None
@@ -203,7 +217,7 @@ class TaskSummary(_Identity):
     purpose: str | None
     """How its parent described the work."""
     instructions: str | None
-    """The first."""
+    """Its first instructions."""
     instructions_state: InstructionsState | None
     results: int
     late_results: int
@@ -233,7 +247,7 @@ class Trace(_Identity):
     authority: Boundaries
     revisions: tuple[Revision, ...]
     revisions_above: dict[str, tuple[Revision, ...]]
-    """Those of each task above. Only the task that was asked for has them."""
+    """The revisions of each task above. Only the task that was asked for has them."""
     _ancestors: SkipJsonSchema[tuple[Ancestor, ...]] = field(compare=False, repr=False)
     """For the task view, from the parent to the top. A bundle knows less of them than its ledger."""
     _moments: SkipJsonSchema[tuple[Moment, ...]] = field(repr=False)

@@ -14,7 +14,7 @@ _POSITION = re.compile(r"#?[0-9]{1,18}")
 
 
 def find_task(log: Records, name: str) -> str:
-    """A task is named by its id, by the runtime's own id for it, or by an unambiguous beginning of either.
+    """The task with this id or source id, or an unambiguous prefix of either.
 
     A whole trace id names the top task of that trace.
     """
@@ -34,14 +34,14 @@ def find_task(log: Records, name: str) -> str:
 
 
 def find_result(log: Snapshot, name: str) -> Record:
-    """A result is named by its id, by its position, or by its task if that answered once."""
+    """The result with this id or position, or the only result of this task."""
     if _could_be_id(name) and (record := log.with_id(name)) and record.kind == "result.returned":
         return record
     if _POSITION.fullmatch(name):
         position = int(name.removeprefix("#"))
         if not log.tasks_beginning(name):
             return _as_result(log.at(position))
-        if position < log.frontier().size and log.at(position).entry["kind"] == "result.returned":
+        if position < log.frontier().size and log.at(position).kind == "result.returned":
             raise NotFound(
                 f'{name} is a position and begins a task\'s id. Write "#{name}", or more of the id.'
             )
@@ -69,7 +69,7 @@ def _tops_of_trace(log: Snapshot, trace: str) -> dict[str, str | None]:
 
 def _as_result(record: Record) -> Record:
     if record.kind != "result.returned":
-        raise NotFound(f"entry {record.position} is a {record.entry['kind']}, not a result")
+        raise NotFound(f"entry {record.position} is a {record.kind}, not a result")
     return record
 
 

@@ -1,4 +1,4 @@
-"""Hands the facts about runtimes to SQL."""
+"""Makes the facts about each runtime available to SQL, as macros and tables."""
 
 import json
 from collections.abc import Iterable, Iterator

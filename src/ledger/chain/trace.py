@@ -37,8 +37,8 @@ from ledger.store.retractions import withdrawals
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 
-_WHOLE = ("tasks", "spawns", "revisions", "tool_calls", "results", "chains", "verdicts")
-_VIEWS = {view: f"FROM {view}" for view in _WHOLE} | {
+_UNFILTERED_VIEWS = ("tasks", "spawns", "revisions", "tool_calls", "results", "chains", "verdicts")
+_VIEWS = {view: f"FROM {view}" for view in _UNFILTERED_VIEWS} | {
     "timeline": "SELECT task, position, step, time FROM timeline",
     "unjudged": "SELECT result, task, list(revision) AS revisions FROM unjudged WHERE certain GROUP BY ALL",
 }
@@ -55,7 +55,7 @@ def trace(log: Log, engine: Engine, name: str) -> Trace:
 def trace_in(records: Records, engine: Engine, name: str, policy: Policy) -> Trace:
     family = _Family(records, find_task(records, name))
     views = dict(zip(_VIEWS, engine.ask(tuple(_VIEWS.values()), family.records.values()), strict=True))
-    return _Assembly(views, family, policy).tree()
+    return _TraceBuilder(views, family, policy).tree()
 
 
 class _Family:
@@ -99,7 +99,9 @@ class _Family:
         )
 
 
-class _Assembly:
+class _TraceBuilder:
+    """Builds a `Trace` from the rows of the views and the records of a task's family."""
+
     def __init__(self, views: dict[str, list[Row]], family: _Family, policy: Policy) -> None:
         self._family = family
         self._tasks = {row["task"]: row for row in views["tasks"]}
@@ -276,15 +278,15 @@ def _revision(row: Row, policy: Policy) -> Revision:
     )
 
 
-def _build(shape: type[T], row: Row, **given: Any) -> T:
+def _build(cls: type[T], row: Row, **given: Any) -> T:
     """Fill a dataclass with what is given, and the rest from the row's columns of the same names."""
-    names = (field.name for field in fields(shape))  # type: ignore[arg-type]
-    return shape(**{name: row[name] for name in names if name not in given}, **given)
+    names = (field.name for field in fields(cls))  # type: ignore[arg-type]
+    return cls(**{name: row[name] for name in names if name not in given}, **given)
 
 
-def _model(shape: type[M], values: Row | None) -> M | None:
+def _model(cls: type[M], values: Row | None) -> M | None:
     stated = {name: value for name, value in (values or {}).items() if value is not None}
-    return shape.model_validate(stated) if stated else None
+    return cls.model_validate(stated) if stated else None
 
 
 def _grouped(rows: Iterable[Row], key: str) -> defaultdict[str, list[Row]]:

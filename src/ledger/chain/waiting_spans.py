@@ -8,15 +8,17 @@ from ledger.store import Snapshot
 
 @dataclass(frozen=True)
 class WaitingTrace:
+    """A trace with spans that wait for an ancestor."""
+
     trace: str
     spans: int
     agents: list[str]
-    """Those whose own spans are among them."""
+    """The agents whose own spans are waiting."""
     last_received: datetime
 
 
 def waiting_traces(log: Snapshot) -> list[WaitingTrace]:
-    """The longest quiet comes first."""
+    """The traces with waiting spans, the longest idle first."""
     return [
         WaitingTrace(trace, spans, _agents(log, trace), datetime.fromisoformat(last))
         for trace, spans, last in log.spans.waiting_traces()

@@ -21,7 +21,7 @@ from ledger.text import escape_surrogates
 
 # These can have a row for nearly every entry, so they stay views. The rest become tables.
 _LARGE_VIEWS = {"timeline", "tool_calls", "unjudged"}
-_MOST_THREADS = 4  # Each takes memory of its own.
+_MAX_THREADS = 4  # Each takes memory of its own.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,10 @@ class Scope:
 
 
 class Warehouse:
-    """The log as it stood when this was made. Its table `scope` lists the tasks that were asked about."""
+    """A DuckDB database with the views over the log as it stood when this was made.
+
+    Its table `scope` lists the tasks that were asked about.
+    """
 
     def __init__(
         self, log: Log, scope: Scope | None = None, policy: Policy | None = None, **settings: object
@@ -54,7 +57,7 @@ class Warehouse:
         if self.scope.task is not None:
             with log.snapshot() as snapshot:
                 self.scope = replace(self.scope, task=find_task(snapshot, self.scope.task))
-        self.connection = duck.connect(threads=min(_MOST_THREADS, os.cpu_count() or 1))
+        self.connection = duck.connect(threads=min(_MAX_THREADS, os.cpu_count() or 1))
         for name, value in settings.items():
             self.connection.execute(f"SET {name} = ?", [value])
         with _cache_errors():
@@ -81,7 +84,7 @@ class Warehouse:
         )
 
     def fill_scope(self, *, below_agent: bool) -> None:
-        """With `below_agent`, the filter for an agent also keeps all tasks below that agent's."""
+        """Rebuild `scope`. With `below_agent`, the agent filter also keeps the agent's descendants."""
         self.connection.execute("DROP TABLE IF EXISTS scope")
         self.define("scope", "questions/scope", asdict(self.scope) | {"below_agent": below_agent})
 
@@ -90,7 +93,7 @@ class Warehouse:
             return duck.rows(self.connection, statement, parameters)
 
     def only_select(self, sql: str) -> str:
-        """A user's SQL, if it is one query. The connection could not change the log anyway."""
+        """Check that a user's SQL is a single SELECT, and return it without its semicolon."""
         with users_errors():
             statements = self.connection.extract_statements(escape_surrogates(sql))
         kinds = [statement.type.name for statement in statements]
@@ -130,7 +133,7 @@ class Warehouse:
 
 @contextmanager
 def users_errors(of: str = "") -> Iterator[None]:
-    """Report what DuckDB says of SQL that a user wrote."""
+    """Turn DuckDB's errors about a user's SQL into InvalidQuery."""
     try:
         yield
     except duckdb.Error as error:

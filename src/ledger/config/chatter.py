@@ -101,17 +101,21 @@ def _needs_no_space(phrase: str) -> bool:
 
 
 def _any_of(phrases: Iterable[str]) -> str:
-    """The longest comes first, so that "go on" is not read as "go"."""
+    """A pattern for any of these phrases. The longest comes first, so that "go on" is not read as "go"."""
     ordered = sorted(map(normalise, phrases), key=lambda phrase: (-len(phrase), phrase))
     choices = (
-        "".join(map(_spellings, phrase)) + ("+" if phrase[-1:].isalpha() else "") for phrase in ordered
+        "".join(map(_character_pattern, phrase)) + ("+" if phrase[-1:].isalpha() else "")
+        for phrase in ordered
     )
     return f"(?:{'|'.join(choices)})"
 
 
 @cache
-def _spellings(character: str) -> str:
-    """An accent may be missing, but not be another: Turkish "oldu" is "done", and "öldü" is "died"."""
+def _character_pattern(character: str) -> str:
+    """The pattern for one character of a phrase. Its accent is optional, but cannot be another one.
+
+    Turkish "oldu" is "done", and "öldü" is "died".
+    """
     if character in _SYNTAX:
         return _SYNTAX[character]
     plain = _PLAIN_LETTERS.get(character) or unicodedata.normalize("NFD", character)[0]

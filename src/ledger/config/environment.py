@@ -14,7 +14,7 @@ def ledger_home(given: str | os.PathLike[str] | None) -> Path:
 
 
 def ledger_url(given: str | None = None) -> str | None:
-    """None means the SQLite file in the ledger's folder, which an empty one asks for."""
+    """The given URL, else LEDGER_URL. None, also for an empty one, means the folder's SQLite file."""
     return (os.environ.get("LEDGER_URL", "") if given is None else given).strip() or None
 
 

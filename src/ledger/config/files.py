@@ -14,13 +14,13 @@ from ledger.text import decode
 M = TypeVar("M", bound=Model)
 
 
-def read_toml(shape: type[M], path: Path) -> M:
-    return parse_toml(shape, path, read_text(path))
+def read_toml(model: type[M], path: Path) -> M:
+    return parse_toml(model, path, read_text(path))
 
 
-def parse_toml(shape: type[M], path: Path, text: str) -> M:
+def parse_toml(model: type[M], path: Path, text: str) -> M:
     try:
-        return shape.model_validate(tomllib.loads(text), context={"folder": path.parent})
+        return model.model_validate(tomllib.loads(text), context={"folder": path.parent})
     except ValidationError as error:
         raise InvalidSettings(f"{path}: {explain(error)}") from None
     except tomllib.TOMLDecodeError as error:

@@ -1,4 +1,4 @@
-"""What an audit holds the log to: `policy.toml` in the ledger's folder, or a file of the user's choice."""
+"""The audit policy: `policy.toml` in the ledger's folder, or a file of the user's choice."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _FILLER = r"[ \t\r\n.,;:!…]"
 
 
 class Limits(Model):
-    """Rules read these from the one-row table `limits`. None leaves the rule's own default."""
+    """The policy's limits, which rules read from the table `limits`. None leaves the rule's default."""
 
     subagents: Count | None = None
     """Children of one task, in total."""
@@ -38,6 +38,8 @@ def _beside_the_policy(file: Path, info: ValidationInfo) -> Path:
 
 
 class RuleSettings(Model):
+    """A policy's changes to a built-in rule, or its definition of a new one."""
+
     enabled: bool = True
     severity: Severity | None = None
     sql: str | None = None
@@ -47,6 +49,8 @@ class RuleSettings(Model):
 
 
 class Policy(Model):
+    """An audit policy: limits, rule settings, and which messages do not count as new instructions."""
+
     continuations: tuple[str, ...] | None = None
     """The messages that change nothing. They replace the built-in chatter."""
     limits: Limits = Limits()
@@ -88,13 +92,15 @@ class Policy(Model):
 
     @staticmethod
     def from_phrases(dumped: Mapping[str, Any]) -> "Policy":
-        """The policy that judges messages as the one did that gave `dump_phrases`."""
+        """Rebuild a policy from the output of `dump_phrases`."""
         if "chatter" in dumped:
             return _BundledPolicy(bundled_chatter=dumped["chatter"])
         return Policy(continuations=dumped["continuations"])
 
 
 class _BundledPolicy(Policy):
+    """A policy with the chatter phrases that a bundle carries, in place of this version's."""
+
     bundled_chatter: Chatter
 
     @property

@@ -29,11 +29,13 @@ _Folders = tuple[Annotated[str, AfterValidator(_as_pattern)], ...]
 
 
 class Projects(Model):
+    """The `[projects]` section: which projects' logs are imported."""
+
     include: _Folders = ()
     exclude: _Folders = ()
 
     def admits(self, project: str | None) -> bool:
-        """A log that does not name its project might be of an excluded one, so any setting keeps it out."""
+        """Whether a project's logs may be imported. With any filter set, an unknown project may not."""
         if project is None:
             return not (self.include or self.exclude)
         return (not self.include or _covers(self.include, project)) and not _covers(self.exclude, project)
@@ -42,17 +44,17 @@ class Projects(Model):
 def _covers(patterns: tuple[str, ...], project: str) -> bool:
     """Whether a pattern names the project or a folder above it."""
     if is_windows(project):
-        path, spellings = PurePosixPath(windows_key(project)), set(map(windows_key, patterns))
+        path, variants = PurePosixPath(windows_key(project)), set(map(windows_key, patterns))
     else:
         # Runtimes log the real path, while people write the one that they type.
         local = [pattern for pattern in patterns if not is_windows(pattern)]
         real = (os.path.realpath(pattern) for pattern in local if pattern.startswith("/"))
-        path, spellings = PurePosixPath(project), {*local, *real}
+        path, variants = PurePosixPath(project), {*local, *real}
     # Whoever writes `shop/*` means the work in `shop`, and most sessions start in that folder itself.
-    spellings |= {re.sub(r"(/\*\*)*/\*+$", "", pattern) or "/" for pattern in spellings}
+    variants |= {re.sub(r"(/\*\*)*/\*+$", "", pattern) or "/" for pattern in variants}
     folders = [str(folder) for folder in (path, *path.parents)]
-    return "/" in spellings or any(
-        folder == pattern or fnmatchcase(folder, pattern) for folder in folders for pattern in spellings
+    return "/" in variants or any(
+        folder == pattern or fnmatchcase(folder, pattern) for folder in folders for pattern in variants
     )
 
 
@@ -63,7 +65,7 @@ def _as_marker_name(name: str) -> str:
 
 
 def _as_expression(pattern: str) -> str:
-    """No message repeats the pattern, which may spell out a secret."""
+    """Validate a regular expression. No error repeats it, since it may contain a secret."""
     if "\b" in pattern:
         raise ValueError(r'in "double quotes", \b is a backspace; put the pattern in single quotes')
     try:
@@ -80,6 +82,8 @@ _Expression = Annotated[str, AfterValidator(_as_expression)]
 
 
 class Redaction(Model):
+    """The `[redaction]` section: extra secret patterns, and whether to record only structure."""
+
     patterns: dict[_MarkerName, _Expression] = Field(default_factory=dict)
     structure_only: StrictBool = False
 
@@ -89,10 +93,14 @@ class Redaction(Model):
 
 
 class Originals(Model):
+    """The `[originals]` section: whether the sources' own records are kept."""
+
     keep: StrictBool = True
 
 
 class Settings(Model):
+    """The contents of `settings.toml`."""
+
     projects: Projects = Projects()
     redaction: Redaction = Redaction()
     originals: Originals = Originals()
@@ -103,7 +111,7 @@ class Settings(Model):
 
     @classmethod
     def load(cls, home: Path) -> "Settings":
-        """As the file stands now. It is parsed only when its text has changed, so every write can ask."""
+        """The current settings. The file is parsed only when it has changed, so every write can call this."""
         path = _file_in(home)
         return _parse(path, read_text(path) if os.access(path, os.F_OK, follow_symlinks=False) else "")
 

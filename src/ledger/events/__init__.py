@@ -1,4 +1,4 @@
-"""The vocabulary: what can be said about a delegation. No I/O."""
+"""The event models: all that can be recorded about a delegation. No I/O."""
 
 from ledger.events.administration import (
     BundleSealed,

@@ -1,4 +1,4 @@
-"""Holds a boundary against the ceiling of what a parent may hand on."""
+"""Compares an authority with a ceiling, which is the most that the parent may hand on."""
 
 import posixpath
 import re
@@ -47,7 +47,7 @@ def _extra_tools(boundary: Authority, ceiling: Authority) -> Iterator[str]:
 
 
 def _extra_permissions(boundary: Authority, ceiling: Authority) -> Iterator[str]:
-    """An entry for a tool's own name overrules a pattern, on either side."""
+    """The permissions that are looser than the ceiling's. An exact name overrules a pattern."""
     ours, theirs = boundary.permissions or {}, ceiling.permissions or {}
     for tool, permission in ours.items():
         touched = [tool] if tool in theirs and "*" not in tool else theirs
@@ -77,7 +77,7 @@ def _extra_paths(boundary: Authority, ceiling: Authority, project: str | None) -
 
 
 def _matches(tool: str, patterns: tuple[str, ...] | None) -> bool:
-    """For a `tool` that is itself a pattern: whether one of the others covers all that it does."""
+    """Whether a pattern matches the tool or, if the tool is itself a pattern, covers all of it."""
     return any(fnmatchcase(tool, re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns or ())
 
 

@@ -14,6 +14,8 @@ _LARGEST_INTEGER = 10**MAX_INTEGER_DIGITS
 
 
 class Model(BaseModel):
+    """The base of the ledger's Pydantic models: frozen, and with no unknown fields."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, json_schema_extra=describe_fields
     )

@@ -6,7 +6,7 @@ import os
 
 _LENGTH = 32
 _PREFIX = 8
-_SPELLING = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def new_task_id() -> str:
@@ -38,6 +38,6 @@ def correction_id(task: str, event: str, edition: int) -> str:
 
 
 def digest(value: object) -> str:
-    """Hash a JSON value to 128 bits. Stored ids rest on this exact spelling, so it never changes."""
-    spelled = _SPELLING.encode(value)
-    return hashlib.sha256(spelled.encode()).hexdigest()[:_LENGTH]
+    """Hash a JSON value to 128 bits. Stored ids rest on this exact encoding, so it never changes."""
+    encoded = _ENCODER.encode(value)
+    return hashlib.sha256(encoded.encode()).hexdigest()[:_LENGTH]

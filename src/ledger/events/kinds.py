@@ -239,6 +239,8 @@ class ResultDelivered(Event):
 
 
 class _Judgement(Event):
+    """The fields that a verdict and an acceptance share."""
+
     result: Reference
     revision: OptionalReference = None
     """The `task.revised` of this task that the result was judged against. By default, the one in force."""

@@ -25,7 +25,7 @@ _PLACEHOLDERS: Fields = {
 def to_event(
     structure: Fields, content: Fields, *, is_whole: bool, extra: Literal["ignore", "forbid"] = "ignore"
 ) -> Event:
-    """Raises Pydantic's ValidationError. An entry of an unknown kind gives a plain `Event`.
+    """Build the typed event, or raise Pydantic's ValidationError. An unknown kind gives a plain `Event`.
 
     Unless `is_whole`, content was erased or withheld. It is then null, or empty where a model requires it.
     """

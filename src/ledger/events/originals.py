@@ -29,6 +29,8 @@ def is_archive(task: str) -> bool:
 
 
 class _OfArchive(Event):
+    """The base of the events whose `task` is an archive."""
+
     id: Reference = Field(default_factory=new_task_id)
     """Unlike other ids, it does not begin like its `task`: all archives begin alike."""
 

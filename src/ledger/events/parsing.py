@@ -139,7 +139,7 @@ def parse_json(text: str) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated key would silently lose one of its values."""
+    """Build a JSON object, and refuse a repeated key, which would silently lose a value."""
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if name in fields:

@@ -45,7 +45,7 @@ def as_fields(model: Model) -> Fields:
 
 
 def format_time(moment: datetime) -> str:
-    """The one spelling of a time in UTC."""
+    """A UTC time in the one format that the ledger stores: `2026-12-24T09:30:00.000000Z`."""
     return moment.isoformat(timespec="microseconds").removesuffix("+00:00") + "Z"
 
 

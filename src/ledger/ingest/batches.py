@@ -8,7 +8,7 @@ from ledger.store import Appended, Log, Rejected
 
 
 def append_placed(log: Log, batch: Sequence[Placed], *, writer: str) -> list[Appended]:
-    """All of them, or none. An error names the place of the event at fault."""
+    """Append all of the events or none. An error says where the faulty one stood, such as "line 3"."""
     try:
         return log.append([event for _, event in batch], writer=writer)
     except Rejected as rejection:

@@ -33,14 +33,14 @@ _FILES = (*_SETTINGS, EARLIER_KEYS, FILE_NAME)  # The database last: with it, a 
 
 
 def back_up(home: Path, path: Path, *, url: str | None = None) -> Verification:
-    """The copy is verified, so that a backup that cannot be restored is found out now."""
+    """Write a backup. The copy is verified first, so that one that cannot be restored is noticed now."""
     with closing(open_database(home, url)) as database:
         if not database.exists():
             raise NotFound(f"there is no ledger in {database.name if url else home}")
     if path.exists():
         raise StorageError(f"{path} exists, and a backup overwrites nothing")
     with _scratch(path.parent) as scratch:
-        # Not packed, but the copy is held to it: else a backup and a restore would launder a cut tail.
+        # Not packed, but the copy is checked against it, or a backup and restore would hide a truncation.
         if last := read_last(home):
             (scratch / LAST_CHECKPOINT).write_bytes(last)
         copy_to_folder(home, url, scratch)
@@ -48,7 +48,7 @@ def back_up(home: Path, path: Path, *, url: str | None = None) -> Verification:
         for name in _SETTINGS:
             if (home / name).exists():
                 shutil.copyfile(home / name, scratch / name)
-        report = _intact(verify(scratch), home, "no backup was made, because the ledger is damaged")
+        report = _require_intact(verify(scratch), home, "no backup was made, because the ledger is damaged")
         _pack(scratch, report, scratch / "backup")
         path.touch(exist_ok=False)
         (scratch / "backup").replace(path)
@@ -65,11 +65,11 @@ def restore(
     url: str | None = None,
 ) -> Verification:
     refusal = f"nothing was restored from {path}"
-    with _scratch(_nearest_to_vacant(home)) as scratch:
+    with _scratch(_nearest_existing(home)) as scratch:
         stated = _unpack(path, scratch)
         if stated.get("files") != _digests(scratch):
             raise TamperError(f"{refusal}: its files are not those that its manifest states")
-        report = _intact(verify(scratch, checkpoints, key), home, refusal)
+        report = _require_intact(verify(scratch, checkpoints, key), home, refusal)
         if (stated.get("size"), stated.get("root")) != (report.size, report.root):
             raise TamperError(f"{refusal}: its log is not the one that its manifest states")
         if url:
@@ -84,14 +84,14 @@ def _move_in(scratch: Path, home: Path) -> None:
     with locked(home / "lock"):
         if (home / FILE_NAME).exists():
             raise StorageError(f"a ledger was begun in {home} meanwhile, so nothing was restored there")
-        for name in _held(scratch):
+        for name in _files_in(scratch):
             (scratch / name).rename(home / name)
     sync_folder(home)
     sync_folder(home.parent)
 
 
-def _nearest_to_vacant(home: Path) -> Path:
-    """The home, or the closest folder above it that exists."""
+def _nearest_existing(home: Path) -> Path:
+    """The home or its nearest existing ancestor. Raises unless the home is empty or absent."""
     with storage_errors(home):
         # An old key would sign contradictions, and an old WAL would be replayed into the restored database.
         if home.exists() and any(home.iterdir()):
@@ -108,12 +108,12 @@ def _pack(folder: Path, report: Verification, path: Path) -> None:
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.writestr(_MANIFEST, json.dumps(manifest))
-        for name in _held(folder):
+        for name in _files_in(folder):
             archive.write(folder / name, name)
 
 
 def _unpack(path: Path, folder: Path) -> dict[str, Any]:
-    """Returns the manifest. Only files of known names are ever taken out."""
+    """Extract the files of known names into the folder, and return the manifest."""
     try:
         with zipfile.ZipFile(path) as archive:
             if not all(map(_is_readable, archive.infolist())):
@@ -138,12 +138,12 @@ def _unpack(path: Path, folder: Path) -> dict[str, Any]:
 
 
 def _is_readable(member: zipfile.ZipInfo) -> bool:
-    """`zipfile` would report these faults as failures of the disk."""
+    """Whether a member's header is valid. `zipfile` would report these faults as disk errors."""
     return member.header_offset >= 0 and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def _digests(folder: Path) -> dict[str, str]:
-    return {name: _digest(folder / name) for name in _held(folder)}
+    return {name: _digest(folder / name) for name in _files_in(folder)}
 
 
 def _digest(path: Path) -> str:
@@ -151,12 +151,12 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _held(folder: Path) -> list[str]:
+def _files_in(folder: Path) -> list[str]:
     return [name for name in _FILES if (folder / name).exists()]
 
 
-def _intact(report: Verification, home: Path, refusal: str) -> Verification:
-    """The report, as one about `home`. The scratch folder means nothing to the user."""
+def _require_intact(report: Verification, home: Path, refusal: str) -> Verification:
+    """Raise if the report has damage, else return it. Either names `home` and not the scratch folder."""
     if damage := report.first_damage:
         detail = damage.detail.replace(str(report.home), str(home))
         raise TamperError(f"{refusal}: {detail} ({damage.damage})")

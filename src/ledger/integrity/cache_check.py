@@ -23,7 +23,7 @@ _FIRST_DIFFERENCE = f"""
 
 
 def list_segments(home: Path) -> list[Path]:
-    """Call this before the snapshot is taken, so that no segment is newer than the snapshot."""
+    """The cache's files. Call this before taking the snapshot, so that none is newer than it."""
     return sorted((home / "cache").glob("*.parquet"))
 
 

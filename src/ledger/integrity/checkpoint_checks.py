@@ -1,4 +1,4 @@
-"""Holds the log to checkpoints: the only check that a rewritten ledger cannot pass."""
+"""Checks the log against signed checkpoints: the only check that a rewritten ledger cannot pass."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from ledger.integrity.damage import Damage, NothingToCheck
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.merkle import Frontier
 from ledger.proofs.notes import Verifier, open_note, unverified_text
-from ledger.store.inspection import Inspection, is_obstacle
+from ledger.store.inspection import Inspection, is_environment_error
 
 
 @dataclass(frozen=True)
-class Kept:
+class KeptCheckpoint:
     """A checkpoint as a file states it. Its signature is yet to be checked."""
 
     path: Path
@@ -22,13 +22,13 @@ class Kept:
     checkpoint: Checkpoint
 
 
-def read_kept(paths: Iterable[Path]) -> list[Kept]:
-    """The smallest first. A folder means all *.checkpoint in it."""
+def read_kept(paths: Iterable[Path]) -> list[KeptCheckpoint]:
+    """Read checkpoint files, smallest tree first. A folder means all *.checkpoint in it."""
     return sorted(map(_read, _files(paths)), key=lambda kept: kept.checkpoint.size)
 
 
 def read_last(home: Path) -> bytes | None:
-    """Call this before the snapshot is taken, so that the checkpoint is not newer than the snapshot."""
+    """The ledger's own last checkpoint. Call this before taking the snapshot, so that it is not newer."""
     path = home / signing.LAST_CHECKPOINT
     return signing.read_note(path) if path.exists() else None
 
@@ -41,21 +41,23 @@ def last_checkpoint(home: Path, note: bytes | None, log: Inspection) -> str:
         last = _parse(path, note)
     except InvalidProof as error:
         raise Damage("unreadable", str(error)) from None
-    _hold_to([last], keys, log)
+    _check_extends([last], keys, log)
     return f"the log extends its own last checkpoint, of size {last.checkpoint.size:,}"
 
 
-def kept_checkpoints(home: Path, kept: Sequence[Kept], key: Verifier | None, log: Inspection) -> str:
+def kept_checkpoints(
+    home: Path, kept: Sequence[KeptCheckpoint], key: Verifier | None, log: Inspection
+) -> str:
     if not kept:
         raise NothingToCheck("none was given")
-    signer = _hold_to(kept, [key] if key else _own_keys(home), log)
+    signer = _check_extends(kept, [key] if key else _own_keys(home), log)
     largest, others = kept[-1], f" and {len(kept) - 1:,} more" * (len(kept) > 1)
     whose = "the key that was given" if key else "a key from the ledger's own folder"
     return f"the log extends {largest.path}{others}, signed by {signer.name}, {whose}"
 
 
-def _hold_to(kept: Sequence[Kept], keys: Sequence[Verifier], log: Inspection) -> Verifier:
-    """Returns the signer of the largest."""
+def _check_extends(kept: Sequence[KeptCheckpoint], keys: Sequence[Verifier], log: Inspection) -> Verifier:
+    """Check that the log extends each checkpoint, and return the signer of the largest."""
     tree, leaves = Frontier(), log.leaves()
     for each in kept:
         signer, signed, agreed = _signer(each, keys), each.checkpoint, tree.size
@@ -72,7 +74,7 @@ def _hold_to(kept: Sequence[Kept], keys: Sequence[Verifier], log: Inspection) ->
     return signer
 
 
-def _signer(kept: Kept, keys: Sequence[Verifier]) -> Verifier:
+def _signer(kept: KeptCheckpoint, keys: Sequence[Verifier]) -> Verifier:
     try:
         return open_note(kept.note, keys)[1]
     except TamperError as error:
@@ -83,7 +85,7 @@ def _own_keys(home: Path) -> list[Verifier]:
     try:
         return signing.known_keys(home)
     except (InvalidProof, StorageError) as error:
-        if is_obstacle(error):
+        if is_environment_error(error):
             raise
         raise Damage("unreadable", f"the ledger's keys: {error}") from None
 
@@ -96,12 +98,12 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
         yield from files
 
 
-def _read(path: Path) -> Kept:
+def _read(path: Path) -> KeptCheckpoint:
     return _parse(path, signing.read_note(path))
 
 
-def _parse(path: Path, note: bytes) -> Kept:
+def _parse(path: Path, note: bytes) -> KeptCheckpoint:
     try:
-        return Kept(path, note, Checkpoint.parse(unverified_text(note)))
+        return KeptCheckpoint(path, note, Checkpoint.parse(unverified_text(note)))
     except InvalidProof as error:
         raise InvalidProof(f"{path} is no checkpoint: {error}") from None

@@ -8,6 +8,8 @@ Kind = Literal["altered", "missing", "extra", "not erased", "unreadable", "cut t
 
 
 class Damage(TamperError):
+    """A failed verification check, with the kind of damage and the entries that it concerns."""
+
     def __init__(
         self, kind: Kind, message: str, position: int | None = None, through: int | None = None
     ) -> None:
@@ -20,4 +22,4 @@ class Damage(TamperError):
 
 
 class NothingToCheck(Exception):
-    """A check had nothing to hold the log to, so it must not count as passed."""
+    """Raised by a check that had nothing to compare the log with, so that it does not count as passed."""

@@ -10,7 +10,7 @@ from ledger.errors import InvalidEvent, StorageError
 from ledger.events import ContentErased, Event
 from ledger.events.originals import OriginalErased, is_archive
 from ledger.files import locked, replacing
-from ledger.integrity.holds import Hold, given, holds
+from ledger.integrity.holds import Hold, holds, require_reason
 from ledger.integrity.originals import Choice, OriginalsPlan
 from ledger.integrity.selecting import Select, Selection, traces_of
 from ledger.retry import retrying
@@ -25,11 +25,13 @@ It says how to tell whether that erasure was recorded.
 
 _OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
 _OUT_OF_REACH_IN_POSTGRES = ("PostgreSQL's write-ahead log", "other hosts' caches until they next read")
-_FREELY_CHOSEN = ("agent", "role", "tool", "model", "runtime", "conversation")
+_FREE_TEXT_NAMES = ("agent", "role", "tool", "model", "runtime", "conversation")
 
 
 @dataclass(frozen=True)
 class Copy:
+    """An entry that repeats text which is to be erased."""
+
     position: int
     task: str
     kind: str
@@ -77,7 +79,7 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
 
     def attempt() -> ErasureReceipt:
         plan = _plan(log, select, with_copies)
-        erasure = plan.erasure(given(reason), person)
+        erasure = plan.erasure(require_reason(reason), person)
         takes_any = erasure.positions or erasure.spans or plan.receipt.originals
         plan.receipt.recorded_at = _apply(log, erasure) if takes_any else []
         return plan.receipt
@@ -126,22 +128,26 @@ def _apply(log: Log, erasure: Erasure) -> list[int]:
 
 
 def _mark_unfinished(log: Log, erasure: Erasure) -> None:
-    """Another host's erasure raises the count too, and one that takes only waiting spans has no event."""
+    """Write the marker file, with what shows whether this erasure was recorded.
+
+    That takes both the count and an event: another host's erasure raises the count too, and one that takes
+    only waiting spans has no event.
+    """
     with log.snapshot() as snapshot:
-        signs = {"erasures": snapshot.erasures() + 1, "events": [event.id for event in erasure.events[:1]]}
+        proof = {"erasures": snapshot.erasures() + 1, "events": [event.id for event in erasure.events[:1]]}
     with replacing(log.home / UNFINISHED) as marker:
-        marker.write(json.dumps(signs).encode())
+        marker.write(json.dumps(proof).encode())
 
 
 def _was_recorded(log: Log) -> bool:
     try:
-        signs = json.loads((log.home / UNFINISHED).read_bytes())
+        proof = json.loads((log.home / UNFINISHED).read_bytes())
     except FileNotFoundError:  # It was still running, and has ended.
         return True
     except ValueError:  # A marker that does not say must not pass for a yes.
         return False
     with log.snapshot() as snapshot:
-        return snapshot.erasures() >= signs["erasures"] and all(map(snapshot.with_id, signs["events"]))
+        return snapshot.erasures() >= proof["erasures"] and all(map(snapshot.with_id, proof["events"]))
 
 
 def _clean_files(log: Log) -> None:
@@ -155,7 +161,7 @@ def _clean_files(log: Log) -> None:
 
 
 def _scrub(log: Log) -> str | None:
-    """Returns what stood in the way."""
+    """Scrub the database's files. Returns what prevented that, or None."""
     try:
         return None if log.scrub() else "another program is in the middle of reading them"
     except StorageError as error:
@@ -163,7 +169,7 @@ def _scrub(log: Log) -> str | None:
 
 
 class _Plan:
-    """One pass over the log, which sorts each payload into those that go and those that stay."""
+    """Plans an erasure in one pass over the log, which decides for each payload whether it goes."""
 
     def __init__(self, log: Snapshot, selection: Selection, with_copies: bool) -> None:
         self.receipt = ErasureReceipt()
@@ -174,7 +180,7 @@ class _Plan:
             for task in log.subtree(hold.task):
                 self._holds[task].append(hold)
         self._ids: dict[str, list[str]] = defaultdict(list)
-        self._evidence, self._pseudonyms = _Shared(), _Shared()
+        self._evidence, self._pseudonyms = _SharedValues(), _SharedValues()
         self._applied_holds: dict[Hold, None] = {}
         self._files: dict[str, None] = {}
         self._seals: dict[int, list[str]] = {}
@@ -183,7 +189,7 @@ class _Plan:
         for record in log.records():
             self._originals.see(record)
             if record.kind != "original.kept":
-                self._sort(record)
+                self._classify(record)
         self._spans = self._waiting_spans(log)
         self._chosen = self._choose_originals(log)
         self._sum_up()
@@ -211,12 +217,12 @@ class _Plan:
             originals,
         )
 
-    def _sort(self, record: Record) -> None:
+    def _classify(self, record: Record) -> None:
         entry = record.entry
-        place = Copy(record.position, entry["task"], entry["kind"])
+        place = Copy(record.position, record.task, record.kind)
         if "last_numbers" in entry:
             self._seals[record.position] = list(entry["last_numbers"])
-        if self._selection.is_revealed_by([entry.get(name) for name in _FREELY_CHOSEN]):
+        if self._selection.is_revealed_by([entry.get(name) for name in _FREE_TEXT_NAMES]):
             self.receipt.in_structure.append(place)
         if record.content_state != "present":
             return
@@ -229,7 +235,7 @@ class _Plan:
             self._originals.see_going(record)
             self.receipt.erased.append(record.position)
             self.receipt.kinds[place.kind] += 1
-            self._ids[place.task].append(entry["id"])
+            self._ids[place.task].append(record.id)
             if "source" in record.content:
                 self._files[record.content["source"]["path"]] = None
 
@@ -237,7 +243,7 @@ class _Plan:
         wanted = {
             (span.trace, span.span)
             for span in log.spans.waiting()
-            if span.said and self._selection.takes_waiting(span)
+            if span.parsed_content and self._selection.takes_waiting(span)
         }
         protected = traces_of(log, self._holds)
         going = {(trace, span) for trace, span in wanted if trace not in protected}
@@ -272,7 +278,7 @@ class _Plan:
         return is_copy and self._with_copies
 
     def _is_held(self, record: Record) -> bool:
-        """A hold also covers the parent's record of the spawn, which says what the task was given."""
+        """Whether a hold protects the record, which includes the parent's record of a held task's spawn."""
         protecting = self._holds.get(record.entry.get("child") or record.task, ())
         self.receipt.held += bool(protecting)
         self._applied_holds |= dict.fromkeys(protecting)
@@ -292,8 +298,8 @@ class _Plan:
         receipt.bundles = [seal for seal, tasks in self._seals.items() if not losing.isdisjoint(tasks)]
 
 
-class _Shared:
-    """Things that several payloads hold. One is freed when the last of them goes."""
+class _SharedValues:
+    """Tracks values that several payloads hold. One is freed when the last of them is erased."""
 
     def __init__(self) -> None:
         self.going: set[str] = set()

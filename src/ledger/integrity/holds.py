@@ -10,6 +10,8 @@ from ledger.store import Log, Snapshot
 
 @dataclass(frozen=True)
 class Hold:
+    """A legal hold that is in force."""
+
     task: str
     position: int
     reason: str | None
@@ -17,7 +19,10 @@ class Hold:
 
 
 def holds(log: Snapshot) -> list[Hold]:
-    """Those in force, oldest first. Any writer may retract, so that can restore a hold but never lift one."""
+    """The holds in force, oldest first.
+
+    Any writer may retract an event, so a retraction can restore a hold but never lift one.
+    """
     standing: list[Hold] = []
     for record in log.of_kind("hold.%"):
         task = record.task
@@ -33,7 +38,7 @@ def holds(log: Snapshot) -> list[Hold]:
 def place(log: Log, name: str, *, reason: str, person: str | None) -> None:
     with log.snapshot() as snapshot:
         task = find_task(snapshot, name)
-    log.append([HoldPlaced(task=task, reason=given(reason), person=person)], writer="recorder")
+    log.append([HoldPlaced(task=task, reason=require_reason(reason), person=person)], writer="recorder")
 
 
 def release(log: Log, name: str, *, reason: str, person: str | None) -> None:
@@ -41,10 +46,10 @@ def release(log: Log, name: str, *, reason: str, person: str | None) -> None:
         task = find_task(snapshot, name)
         if all(hold.task != task for hold in holds(snapshot)):
             raise NotFound(f"no hold was placed on task {task} itself. `ledger hold` lists them.")
-    log.append([HoldReleased(task=task, reason=given(reason), person=person)], writer="recorder")
+    log.append([HoldReleased(task=task, reason=require_reason(reason), person=person)], writer="recorder")
 
 
-def given(reason: str) -> str:
+def require_reason(reason: str) -> str:
     if not reason.strip():
         raise InvalidEvent("reason: is empty; the log has to say why")
     return reason

@@ -6,7 +6,7 @@ from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_leaf
 from ledger.store import Record
 from ledger.store.entries import canonical
 from ledger.store.erasing import kept_digest
-from ledger.store.inspection import Inspection, Row, sightings
+from ledger.store.inspection import Inspection, Row, seen_set
 from ledger.store.originals import kept_chunks, unpack
 from ledger.store.tables import ENTRY_FORMAT, FORMAT, LOWEST_STORED_LEVEL
 
@@ -23,21 +23,21 @@ def entries(log: Inspection) -> str:
 
 
 def tree(log: Inspection) -> str:
-    grown, stored = Frontier(), 0
+    recomputed, stored = Frontier(), 0
     for leaf in log.leaves():
-        for level, offset, computed in grown.add(leaf):
+        for level, offset, computed in recomputed.add(leaf):
             if level >= LOWEST_STORED_LEVEL:
                 _check_subtree(log, level, offset, computed)
                 stored += 1
-    _check_head(log, grown)
+    _check_head(log, recomputed)
     if log.count("subtree") != stored:
         raise Damage("extra", "a stored subtree belongs to no entries")
     return "the head and every stored subtree follow from the entries"
 
 
 def numbering(log: Inspection) -> str:
-    for position, number, due in log.misnumbered():
-        raise Damage("altered", f"entry {position} has number {number} in its task, not {due}", position)
+    for position, number, expected in log.misnumbered():
+        raise Damage("altered", f"entry {position} has number {number} in its task, not {expected}", position)
     return "no gaps within any task"
 
 
@@ -56,7 +56,7 @@ def payloads(log: Inspection) -> str:
 
 def evidence(log: Inspection) -> str:
     kept = 0
-    with sightings() as is_first:
+    with seen_set() as is_first:
         for record in log.records_with(b'"evidence.kept"'):
             if (digest := kept_digest(record)) and is_first(digest):
                 _check_evidence(log, digest, record.position)
@@ -88,12 +88,12 @@ def _check_entry(record: Record, columns: Row) -> None:
         raise Damage("altered", f"entry {at} does not match its hash", at)
     try:
         entry = record.entry
-        said = entry["id"], entry["task"], entry["number"], entry["kind"]
+        stated = entry["id"], entry["task"], entry["number"], entry["kind"]
     except (ValueError, KeyError, TypeError, NewerFormat):
         raise Damage("altered", f"entry {at} is no entry of format {ENTRY_FORMAT}", at) from None
     if canonical(entry) != record.canonical:  # Else two parsers could read it in two ways.
         raise Damage("altered", f"entry {at} is not canonical JSON", at)
-    if columns != said:
+    if columns != stated:
         raise Damage("altered", f"the look-up columns of entry {at} differ from the entry", at)
 
 
@@ -104,11 +104,11 @@ def _check_payload(record: Record) -> None:
             raise Damage("extra", f"entry {at} has a payload, and commits to none", at)
     elif stored == (None, None):
         raise Damage("missing", f"the payload of entry {at} is gone", at)
-    elif stored != (b"", b"") and not _opens(record):
+    elif stored != (b"", b"") and not _matches_commitment(record):
         raise Damage("altered", f"the payload of entry {at} is not what was recorded", at)
 
 
-def _opens(record: Record) -> bool:
+def _matches_commitment(record: Record) -> bool:
     # HMAC pads its key with zeros, so the commitment alone does not fix the salt's length.
     is_salt = isinstance(record.salt, bytes) and len(record.salt) == HASH_SIZE
     try:
@@ -123,23 +123,23 @@ def _check_subtree(log: Inspection, level: int, offset: int, computed: bytes) ->
         stored = log.subtree_hash(level, offset)
     except StorageError:
         raise Damage(
-            "missing", f"the hash over {_span(first, count)} is gone", first, first + count - 1
+            "missing", f"the hash over {_describe_range(first, count)} is gone", first, first + count - 1
         ) from None
     if stored != computed:
         raise _mismatch(first, count)
 
 
-def _check_head(log: Inspection, grown: Frontier) -> None:
+def _check_head(log: Inspection, recomputed: Frontier) -> None:
     match list(log.rows("head", "format, size, frontier")):
         case [(version, int(size), bytes(frontier))] if version == FORMAT and size >= 0:
             pass
         case _:
             raise Damage("altered", "the head is not one row with a format, a size and a frontier")
-    if size != grown.size:
-        message = f"the head counts {size:,} entries, and the log has {grown.size:,}"
-        raise Damage("missing" if size > grown.size else "extra", message, min(size, grown.size))
+    if size != recomputed.size:
+        message = f"the head counts {size:,} entries, and the log has {recomputed.size:,}"
+        raise Damage("missing" if size > recomputed.size else "extra", message, min(size, recomputed.size))
     first = 0
-    for computed in grown.hashes:
+    for computed in recomputed.hashes:
         count = 1 << (size - first).bit_length() - 1
         if frontier[:HASH_SIZE] != computed:
             raise _mismatch(first, count)
@@ -159,9 +159,9 @@ def _check_evidence(log: Inspection, digest: str, at: int) -> None:
 
 def _mismatch(first: int, count: int) -> Damage:
     return Damage(
-        "altered", f"the tree's hash does not match {_span(first, count)}", first, first + count - 1
+        "altered", f"the tree's hash does not match {_describe_range(first, count)}", first, first + count - 1
     )
 
 
-def _span(first: int, count: int) -> str:
+def _describe_range(first: int, count: int) -> str:
     return f"entries {first} to {first + count - 1}" if count > 1 else f"entry {first}"

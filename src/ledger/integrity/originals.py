@@ -15,6 +15,8 @@ from ledger.store.relatives import has_source, top_of
 
 @dataclass
 class Archive:
+    """The chunks that are kept of one task's files, or of one trace's spans."""
+
     name: str
     trace: str | None
     tasks: set[str] = field(default_factory=set)
@@ -23,9 +25,11 @@ class Archive:
 
 @dataclass
 class Choice:
+    """The archives that an erasure takes, and those that it has to leave."""
+
     going: list[Archive] = field(default_factory=list)
     held: list[Archive] = field(default_factory=list)
-    """Those that hold something of the selection, and that a hold protects."""
+    """Archives that hold something of the selection, and that a hold protects."""
     copies: list[Record] = field(default_factory=list)
     """Chunks of other families that repeat some of the content, and stay."""
     families: set[str] = field(default_factory=set)
@@ -33,7 +37,7 @@ class Choice:
 
 
 class OriginalsPlan:
-    """Is shown each entry of the log, and then chooses."""
+    """Chooses the originals to erase. Call `see` with each entry of the log, then `choose`."""
 
     def __init__(self, log: Snapshot, selection: Selection, *, with_copies: bool) -> None:
         self._log, self._selection, self._with_copies = log, selection, with_copies
@@ -44,9 +48,9 @@ class OriginalsPlan:
     def see(self, record: Record) -> None:
         entry = record.entry
         if origin := entry.get("forked_from"):
-            self._forks[origin].append(entry["task"])
-        elif entry["kind"] == "original.kept" and record.content:
-            archive = self._archives.setdefault(entry["task"], Archive(entry["task"], entry.get("trace_id")))
+            self._forks[origin].append(record.task)
+        elif record.kind == "original.kept" and record.content:
+            archive = self._archives.setdefault(record.task, Archive(record.task, entry.get("trace_id")))
             archive.tasks.update(entry["tasks"])
             archive.chunks.append(record)
 
@@ -62,7 +66,10 @@ class OriginalsPlan:
         held_traces: set[str],
         listed: Iterable[str],
     ) -> Choice:
-        """`emptied_traces` lose spans that wait. `listed` are the tasks in which a copy was found already."""
+        """Decide for each archive whether it goes, is held, or is reported as a copy.
+
+        `emptied_traces` lose waiting spans. `listed` are the tasks in which a copy was found already.
+        """
         choice, reported = Choice(families=self._families(self._losing)), self._families(listed)
         for archive in self._archives.values():
             archive.tasks |= self._log.spans.tasks_in(archive.trace) if archive.trace else set()

@@ -17,10 +17,10 @@ from ledger.store.erasing import kept_digest
 from ledger.store.spans import Waiting
 
 # These say why something was erased, held or handed out, which must outlast the content.
-_ACCOUNTS = {"content.erased", "hold.placed", "hold.released", "bundle.sealed", "original.erased"}
+_AUDIT_TRAIL_KINDS = {"content.erased", "hold.placed", "hold.released", "bundle.sealed", "original.erased"}
 
 # Anything shorter, such as "ok" or "Done.", is no sign of a copy.
-_SHORTEST_COPY = 12
+_MIN_COPY_LENGTH = 12
 
 _NO_ESCAPE = re.compile(r"\\(?![/bfnrt]|u[0-9a-fA-F]{4})")
 
@@ -33,10 +33,10 @@ class Selection(ABC):
 
     @abstractmethod
     def takes_waiting(self, span: Waiting) -> bool:
-        """The same for a span that waits for an ancestor, and so is in no task yet."""
+        """Like `takes`, for a span that waits for an ancestor and so is in no task yet."""
 
     def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
-        """The same for an `original.kept`, whose archive holds records of these tasks."""
+        """Like `takes`, for an `original.kept` whose archive holds records of these tasks."""
         return self.takes(chunk)
 
     def finds_copy_in(self, record: Record) -> bool:
@@ -68,12 +68,16 @@ def selector(
 
 
 class ByAge(Selection):
+    """Selects all from before a time."""
+
     def __init__(self, before: datetime) -> None:
         self._before = format_time(before.astimezone(UTC))
 
     def takes(self, record: Record) -> bool:
         entry = record.entry
-        return entry["kind"] not in _ACCOUNTS and str(entry.get("time", entry["recorded"])) < self._before
+        return (
+            record.kind not in _AUDIT_TRAIL_KINDS and str(entry.get("time", record.recorded)) < self._before
+        )
 
     def takes_waiting(self, span: Waiting) -> bool:
         start = json.loads(span.outline)["start"]
@@ -83,6 +87,8 @@ class ByAge(Selection):
 
 
 class ByText(Selection):
+    """Selects all that contains a text, in any case."""
+
     def __init__(self, log: Snapshot, text: str) -> None:
         if not text.strip():
             raise InvalidEvent("the text to erase is empty, and would match everything")
@@ -92,27 +98,29 @@ class ByText(Selection):
         return self._texts.are_in_content(self._log, record)
 
     def takes_waiting(self, span: Waiting) -> bool:
-        return self._texts.are_in(list(span.said.values()))
+        return self._texts.are_in(list(span.parsed_content.values()))
 
     def is_revealed_by(self, value: object) -> bool:
         return self._texts.are_in(value)
 
 
 class ByTask(Selection):
-    """These tasks and all below them, with the copies that delegating made in their parents."""
+    """Selects tasks and all below them, with the copies that delegating left in their parents."""
 
     def __init__(self, log: Snapshot, tasks: Iterable[str]) -> None:
         self._log = log
         self._tasks = {member for task in tasks for member in log.subtree(task)}
         self._parents = {parent for task in self._tasks if (parent := log.parent(task))} - self._tasks
         own = log.outline(self._tasks)
-        self._texts = _Texts(text for record in own if record.task in self._tasks for text in _said(record))
+        self._texts = _Texts(
+            text for record in own if record.task in self._tasks for text in _instructions_and_answers(record)
+        )
         self._results = {record.id for record in own if record.kind == "result.returned"}
         self._calls, self._other_spawns = self._delegating_calls(own)
         self._traces = traces_of(log, self._tasks)
 
     def takes_waiting(self, span: Waiting) -> bool:
-        """Whose it is cannot be known yet, so the whole trace counts."""
+        """Whether the span is in one of the tasks' traces. Its own task is not known yet."""
         return span.trace in self._traces
 
     def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
@@ -120,19 +128,19 @@ class ByTask(Selection):
 
     def takes(self, record: Record) -> bool:
         entry = record.entry
-        if entry["kind"] in _ACCOUNTS:
+        if record.kind in _AUDIT_TRAIL_KINDS:
             return False
         if (
-            entry["task"] in self._tasks
+            record.task in self._tasks
             or entry.get("child") in self._tasks
             or entry.get("result") in self._results
         ):
             return True
-        if entry["task"] not in self._parents:
+        if record.task not in self._parents:
             return False
         call = entry.get("event") or entry.get("call") or record.event_id
         # An answer also reaches the parent as the output of some tool that waits for it.
-        is_delivery = entry["kind"] in ("tool.returned", "evidence.kept") and call not in self._other_spawns
+        is_delivery = record.kind in ("tool.returned", "evidence.kept") and call not in self._other_spawns
         return (call in self._calls and "child" not in entry) or (is_delivery and self.finds_copy_in(record))
 
     def finds_copy_in(self, record: Record) -> bool:
@@ -155,7 +163,7 @@ class ByTask(Selection):
 
 
 class ByPerson(ByTask):
-    """Their tasks, and whatever else names them as its author, such as a verdict."""
+    """Selects a person's tasks, and whatever else names them as its author, such as a verdict."""
 
     def __init__(self, log: Snapshot, person: str) -> None:
         self._name = ByText(log, person)
@@ -165,7 +173,7 @@ class ByPerson(ByTask):
         )
         waiting = log.spans.waiting()
         self._traces |= {
-            span.trace for span in waiting if span.said.get("person", "").casefold() == self._person
+            span.trace for span in waiting if span.parsed_content.get("person", "").casefold() == self._person
         }
 
     def takes(self, record: Record) -> bool:
@@ -189,23 +197,23 @@ class ByPerson(ByTask):
 
 
 class _Texts:
-    """Looks for texts in any case, also as they are spelled inside JSON that is itself a string."""
+    """Searches for texts in any case, also in their escaped form inside JSON that is itself a string."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._spellings = {
-            spelled.casefold()
+        self._variants = {
+            variant.casefold()
             for text in texts
-            for spelled in (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+            for variant in (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
         }
 
     def are_in(self, value: object) -> bool:
         haystack = "\0".join(_strings(value)).casefold()
-        return any(spelled in haystack for spelled in self._spellings)
+        return any(variant in haystack for variant in self._variants)
 
     def are_in_content(self, log: Snapshot, record: Record) -> bool:
         if record.kind == "original.kept":
             paths = [record.content.get("path"), record.content.get("log")]
-            return bool(self._spellings) and (
+            return bool(self._variants) and (
                 self.are_in(paths) or self._are_in_chunk(log.originals.text(record))
             )
         if digest := kept_digest(record):
@@ -215,16 +223,16 @@ class _Texts:
         return self.are_in(list(recorded.values()))
 
     def _are_in_chunk(self, chunk: bytes) -> bool:
-        """As it is, and with the escapes of JSON undone: once, and again for JSON inside a string."""
+        """Search a chunk as it is, and with JSON's escapes undone once and twice."""
         text = chunk.decode(errors="surrogateescape")
         once = _unescaped(text)
-        spellings = (text, once, _unescaped(once)) if "\\" in text else (text,)
-        return any(self._search.find_matches_as_indexes(_as_bytes(each.casefold())) for each in spellings)
+        variants = (text, once, _unescaped(once)) if "\\" in text else (text,)
+        return any(self._search.find_matches_as_indexes(_as_bytes(each.casefold())) for each in variants)
 
     @cached_property
     def _search(self) -> BytesAhoCorasick:
-        """A session has hundreds of instructions, and the originals are far larger than the payloads."""
-        return BytesAhoCorasick(list(map(_as_bytes, self._spellings)))
+        """A matcher for all texts at once: there can be hundreds, and the originals are large."""
+        return BytesAhoCorasick(list(map(_as_bytes, self._variants)))
 
 
 def _as_bytes(text: str) -> bytes:
@@ -248,8 +256,8 @@ def traces_of(log: Snapshot, tasks: Iterable[str]) -> set[str]:
     return turns | {entry["trace_id"] for entry in entries if "trace_id" in entry}
 
 
-def _said(record: Record) -> Iterator[str]:
-    """A task's instructions and answers."""
+def _instructions_and_answers(record: Record) -> Iterator[str]:
+    """A task's instructions and answers, where they are long enough to identify a copy."""
     content, envelope = record.content, record.content.get("envelope", {})
     texts = [
         content.get("instructions"),
@@ -257,7 +265,7 @@ def _said(record: Record) -> Iterator[str]:
         envelope.get("assessment"),
         *envelope.get("findings", ()),
     ]
-    return (text.strip() for text in texts if text and len(text.strip()) >= _SHORTEST_COPY)
+    return (text.strip() for text in texts if text and len(text.strip()) >= _MIN_COPY_LENGTH)
 
 
 def _strings(value: object) -> Iterator[str]:

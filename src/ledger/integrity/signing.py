@@ -89,14 +89,14 @@ def sign_checkpoint(log: Log) -> tuple[Checkpoint, bytes]:
             if last.exists():
                 _check_extends(snapshot, last, signer.verifier, checkpoint)
         note = signer.sign(checkpoint.text)
-        # Remembered before anybody sees it.
+        # Saved before it is handed out, so that no later checkpoint can contradict it.
         with replacing(last) as file:
             file.write(note)
         return checkpoint, note
 
 
 def sign_prefix(log: Log, size: int) -> bytes:
-    """A checkpoint of the first entries only. A prefix of what was just signed contradicts nothing."""
+    """Sign the first `size` entries. The whole log is signed first, so this contradicts nothing."""
     newest, note = sign_checkpoint(log)
     if newest.size == size:
         return note
@@ -122,7 +122,7 @@ def keep_checkpoint(log: Log, folder: Path) -> Path | None:
 
 
 def read_note(path: Path) -> bytes:
-    """A note as it was signed, even if an editor, a shell or a mail program has kept it since."""
+    """Read a signed note, undoing changes of encoding and line endings by editors, shells or mail."""
     try:
         with path.open("rb") as file:
             note = file.read(MAX_NOTE_BYTES + 1)
@@ -150,7 +150,7 @@ def _check_extends(snapshot: Snapshot, last: Path, key: Verifier, new: Checkpoin
 
 @contextmanager
 def _signing(log: Log) -> Iterator[Signer]:
-    """One process at a time holds the key, which is made at first use."""
+    """The signer, under a lock that one process holds at a time. The key is made at first use."""
     if not log.exists:
         log.create()
     with storage_errors(log.home), locked(log.home / "signing.lock"):

@@ -12,7 +12,7 @@ from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_c
 from ledger.integrity.damage import Damage, Kind, NothingToCheck
 from ledger.integrity.erasure import UNFINISHED
 from ledger.proofs.notes import Verifier, to_base64
-from ledger.store.inspection import Inspection, inspecting, is_obstacle, translated
+from ledger.store.inspection import Inspection, inspecting, is_environment_error, translating_sqlite_errors
 from ledger.store.opening import open_database
 
 Check = Callable[[Inspection], str]
@@ -64,7 +64,7 @@ class Verification:
 def verify(
     home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None, *, url: str | None = None
 ) -> Verification:
-    """Damage is reported. Raises only if the ledger or a kept checkpoint cannot be examined."""
+    """Run all checks. Damage is reported; it raises only if the ledger or a checkpoint cannot be examined."""
     kept, last = checkpoint_checks.read_kept(checkpoints), checkpoint_checks.read_last(home)
     if key and not kept:
         raise InvalidProof("a key verifies only checkpoints that you kept: give one with --checkpoint")
@@ -106,14 +106,14 @@ def _examine(report: Verification, url: str | None, checks: dict[str, Check]) ->
                 tree = log.frontier()
                 report.size, report.root = tree.size, to_base64(tree.root())
     except StorageError as error:
-        if isinstance(error, NewerFormat) or is_obstacle(error):
+        if isinstance(error, NewerFormat) or is_environment_error(error):
             raise
-        if not report.first_damage:  # Else the database only repeats itself as the view ends.
+        if not report.first_damage:  # Else this is the same damage, raised again on closing.
             report.checks.append(CheckOutcome("database", "damaged", str(error), "unreadable"))
 
 
 def _outcomes(checks: dict[str, Check], log: Inspection) -> Iterator[CheckOutcome]:
-    """All other checks rest on the first."""
+    """Run the checks in order. If the first finds damage, the others are skipped, as they rely on it."""
     first, *others = checks
     yield (basis := _outcome(first, checks[first], log))
     for name in others:
@@ -122,14 +122,14 @@ def _outcomes(checks: dict[str, Check], log: Inspection) -> Iterator[CheckOutcom
 
 def _outcome(name: str, check: Check, log: Inspection) -> CheckOutcome:
     try:
-        with translated():
+        with translating_sqlite_errors():
             return CheckOutcome(name, "verified", check(log))
     except NothingToCheck as reason:
         return CheckOutcome(name, "not checked", str(reason))
     except Damage as damage:
         return CheckOutcome(name, "damaged", str(damage), damage.kind, damage.position, damage.through)
     except StorageError as error:
-        if is_obstacle(error):
+        if is_environment_error(error):
             raise
         return CheckOutcome(name, "damaged", str(error), "unreadable")
     except (KeyError, TypeError, ValueError, RecursionError) as error:

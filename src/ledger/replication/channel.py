@@ -17,11 +17,14 @@ from ledger.store.entries import events_of
 from ledger.store.transaction import Transaction
 
 # Two devices that import one log differ in these. So does one that records only structure.
-_CIRCUMSTANCES = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state", "edition"}
+_DEVICE_SPECIFIC = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state", "edition"}
 
 
 class PushChannel(Channel):
-    """The first version of an entry stands, and another is kept beside it. Nothing erased comes back."""
+    """The pipeline's rules for a push: the first version of an entry stands, and another is kept beside it.
+
+    Nothing that was erased comes back.
+    """
 
     def __init__(self, log: Transaction, writer: str) -> None:
         """`writer` is that of the server's own notes about this push."""
@@ -79,11 +82,11 @@ class PushChannel(Channel):
             redact = self._log.content_filter.redactor.json  # There may be more patterns now than then.
             new, old = unite(new, redact(content)), unite(old, redact(known.content))
         # What an import notices has the time of that import.
-        ignored = _CIRCUMSTANCES | ({"time", "reason"} if known.kind.startswith("source.") else set())
+        ignored = _DEVICE_SPECIFIC | ({"time", "reason"} if known.kind.startswith("source.") else set())
         return sorted(name for name in {*new, *old} - ignored if new.get(name) != old.get(name))
 
     def _was_erased(self, event: str) -> bool:
-        """Whether any version was: each device gives its `source.changed` for one edit another id."""
+        """Whether any version of the event was erased. Each device gives one edit's version another id."""
         if not (first := self._log.with_id(event)):
             return False
         if first.task not in self._erased_changes:

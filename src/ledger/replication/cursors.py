@@ -23,6 +23,8 @@ class EntryProblem(BaseModel):
 
 
 class PushCursor(BaseModel):
+    """How much of this ledger one server has acknowledged."""
+
     url: str
     here: LogPosition = LogPosition()
     """Everything before this was acknowledged."""
@@ -40,6 +42,8 @@ class PushCursor(BaseModel):
 
 @dataclass(frozen=True)
 class PushHealth:
+    """The state of the pushes to one server, for `ledger status`."""
+
     url: str
     behind: int
     """Entries that were recorded since the last acknowledged one."""
@@ -65,7 +69,7 @@ def save(path: Path, cursor: PushCursor) -> None:
 
 
 def push_health(log: Log) -> list[PushHealth]:
-    """Without asking any server."""
+    """The state of each server's pushes, from the cursors alone. No server is asked."""
     cursors = filter(None, map(load, sorted((log.home / _FOLDER).glob("*.json"))))
     with log.snapshot() as snapshot:
         size = snapshot.frontier().size

@@ -9,14 +9,14 @@ from ledger.events.serialization import Fields
 from ledger.store.position import LogPosition
 from ledger.text import escape_surrogates
 
-MOST_ENTRIES = 500
-_LONGEST_CAUSE = 1000
+MAX_ENTRIES = 500
+_MAX_CAUSE_LENGTH = 1000
 
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 
 
 def short_cause(cause: str) -> str:
-    return escape_surrogates(cause)[:_LONGEST_CAUSE]
+    return escape_surrogates(cause)[:_MAX_CAUSE_LENGTH]
 
 
 class PushEntry(Model):
@@ -29,7 +29,7 @@ class PushEntry(Model):
     """None if it was erased."""
     evidence: str | None = None
     """What an `evidence.kept` keeps, or the zstd bytes of an `original.kept`, in base64."""
-    unsent: str | None = Field(default=None, max_length=_LONGEST_CAUSE)
+    unsent: str | None = Field(default=None, max_length=_MAX_CAUSE_LENGTH)
     """Why nothing but the ids and the kind could be sent."""
 
     @property
@@ -44,7 +44,7 @@ class Batch(Model):
     """The server's log must still hold this, or it may have lost what it acknowledged."""
     redacted: dict[Digest, Digest] = Field(default_factory=dict)
     """The server's digest for each piece of evidence that its redaction changed, by the device's."""
-    entries: list[PushEntry] = Field(max_length=MOST_ENTRIES, alias="parcels")
+    entries: list[PushEntry] = Field(max_length=MAX_ENTRIES, alias="parcels")
 
 
 class EntryOutcome(BaseModel):

@@ -50,7 +50,7 @@ def receive(
 
 
 def _store(log: Transaction, arrivals: list[tuple[PushEntry, _Unpacked]], writer: str) -> list[EntryOutcome]:
-    """`writer` is that of the server's own notes."""
+    """Store the entries, and return an outcome for each. `writer` is for the server's own events."""
     channel = PushChannel(log, writer)
     known = log.positions_of([entry.id for entry, _ in arrivals])
     outcomes: dict[int, EntryOutcome] = {}
@@ -88,7 +88,7 @@ def _complete(log: Transaction, added: list[Item], channel: PushChannel, writer:
 
 
 def _store_original(log: Transaction, original: PushedOriginal) -> EntryOutcome:
-    """After an erasure here, nothing is taken that could repeat it."""
+    """Store a chunk, unless it could repeat something that was erased here."""
     event = original.chunk.event
     if log.with_id(event.id) or is_touched_by_erasure(log, event.tasks, event.trace_id):
         return EntryOutcome(fate="known")

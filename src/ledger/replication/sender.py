@@ -18,7 +18,7 @@ from ledger.files import locked
 from ledger.proofs.notes import to_base64
 from ledger.replication import cursors
 from ledger.replication.cursors import EntryProblem, PushCursor
-from ledger.replication.protocol import MOST_ENTRIES, Batch, Receipt, short_cause
+from ledger.replication.protocol import MAX_ENTRIES, Batch, Receipt, short_cause
 from ledger.retry import retrying
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot, Unreachable
 from ledger.store.erasing import kept_digest
@@ -27,7 +27,7 @@ from ledger.store.position import LogPosition
 from ledger.text import to_json
 
 _BATCH_BYTES = 2 * 1024 * 1024
-_MOST_REWINDS = 3
+_MAX_REWINDS = 3
 _CONTACT_SECONDS = 60
 _FAILURES = (LedgerError, OSError)
 
@@ -113,9 +113,9 @@ class _Push:
             end, is_ours = snapshot.frontier().size, self._cursor.here.is_in(snapshot)
         if not is_ours:
             self._start_over("this ledger was restored or replaced")
-        for _ in range(_MOST_REWINDS):
+        for _ in range(_MAX_REWINDS):
             try:
-                self._send([], self._cursor.here)  # A contact, which also learns the server's limit.
+                self._send([], self._cursor.here)  # An empty batch, to learn the server's limit.
                 while self._cursor.here.size < end:
                     self._send_next(end)
                 while self._with_originals and self._cursor.originals < end:
@@ -134,7 +134,7 @@ class _Push:
     def _send_next(self, end: int) -> None:
         start, batch, size, stayed = self._cursor.here.size, [], 0, Counter[str]()
         with self._log.snapshot() as snapshot:
-            for record in snapshot.records(start, min(end, start + MOST_ENTRIES)):
+            for record in snapshot.records(start, min(end, start + MAX_ENTRIES)):
                 if "edition" in record.entry and self._takes_originals is None:
                     raise _outdated(self._client.url)  # It would refuse each, and the cursor would pass them.
                 if record.kind in ADMINISTRATIVE_KINDS:
@@ -149,16 +149,19 @@ class _Push:
         self._pushed.stayed += stayed
 
     def _send_next_originals(self, end: int) -> None:
-        """They follow the events, so that the server knows their tasks, and what was erased of those."""
+        """Send the next batch of originals.
+
+        They follow the events, so that the server knows their tasks, and what was erased of those.
+        """
         if not self._takes_originals:
             why = "is of a version that keeps" if self._takes_originals is None else "is set to keep"
             failed = len(self._pushed.refused) + len(self._pushed.conflicting)
-            rest = f", of which {failed:,} were refused or conflict" * bool(failed)
+            suffix = f", of which {failed:,} were refused or conflict" * bool(failed)
             raise InvalidSettings(
-                f"{self._client.url} {why} no originals; leave out --originals. The events were sent{rest}."
+                f"{self._client.url} {why} no originals; leave out --originals. The events were sent{suffix}."
             )
         start, batch, size = self._cursor.originals, [], 0
-        reached = min(end, start + MOST_ENTRIES)
+        reached = min(end, start + MAX_ENTRIES)
         with self._log.snapshot() as snapshot:
             for record in list(kept_chunks(snapshot.records(start, reached))):
                 batch.append(_encode_original(snapshot, record))
@@ -173,7 +176,7 @@ class _Push:
             cursors.save(self._path, self._cursor)
 
     def _send_in_parts(self, batch: list[_Encoded], reached: LogPosition) -> None:
-        """A request that is refused whole is halved, until the one entry at fault is found."""
+        """Send a batch. If it is refused whole, bisect it until the entry at fault is found."""
         try:
             self._send(batch, reached)
         except InvalidEvent as error:
@@ -247,5 +250,5 @@ def _encode_original(log: Snapshot, record: Record) -> _Encoded:
 
 
 def _encode(record: Record, entry: Fields, **parts: object) -> _Encoded:
-    """By hand, because Pydantic's encoder refuses lone surrogates."""
+    """Encode a `PushEntry` without Pydantic, whose encoder refuses lone surrogates."""
     return _Encoded(record, to_json({"id": record.id, "task": record.task, "entry": entry, **parts}).encode())

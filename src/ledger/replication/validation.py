@@ -54,9 +54,9 @@ def unpack(
         content = {"evidence": {"digest": evidence_digest(evidence), "size": len(evidence)}}
     is_whole = entry.content is not None and not is_withheld
     event = event_of(entry, content, is_whole=is_whole)
-    (sealed,) = draft([_citing(event, redacted) if redacted else event], content_filter)
-    if not is_whole and (unreal := placeholders(type(event)).keys() - content.keys()):
-        real = {name: value for name, value in sealed.content.items() if name not in unreal}
+    (sealed,) = draft([_with_server_digests(event, redacted) if redacted else event], content_filter)
+    if not is_whole and (placeholder_names := placeholders(type(event)).keys() - content.keys()):
+        real = {name: value for name, value in sealed.content.items() if name not in placeholder_names}
         sealed = sealed._replace(content=real, payload=seal(real) if real else None)
     if is_withheld:
         sealed.structure["withheld"] = True
@@ -97,13 +97,15 @@ def _evidence(entry: PushEntry, content_filter: ContentFilter, redacted: dict[st
     return clean
 
 
-def _citing(value: Any, redacted: dict[str, str]) -> Any:
+def _with_server_digests(value: Any, redacted: dict[str, str]) -> Any:
     """Swaps in the server's digests. The device's lead nowhere, and would confirm a guess at a secret."""
     match value:
         case Evidence() if value.digest in redacted:
             return value.model_copy(update={"digest": redacted[value.digest], "size": None})
         case Model():
-            return value.model_copy(update={name: _citing(part, redacted) for name, part in value})
+            return value.model_copy(
+                update={name: _with_server_digests(part, redacted) for name, part in value}
+            )
         case tuple():
-            return tuple(_citing(part, redacted) for part in value)
+            return tuple(_with_server_digests(part, redacted) for part in value)
     return value

@@ -24,6 +24,8 @@ LONG_OUTPUT = 64 * 1024
 
 @dataclass(frozen=True)
 class CallSpec:
+    """The description of a tool call that is about to be recorded."""
+
     tool: str | None
     arguments: object
     effect: Effect
@@ -70,7 +72,7 @@ class ToolCall:
                 tool=spec.tool,
                 effect=spec.effect,
                 connector=spec.connector,
-                arguments=as_json(spec.arguments, self._recorder.most_parts),
+                arguments=as_json(spec.arguments, self._recorder.max_parts),
                 targets=None if targets is None else tuple(map(str, targets)),
             )
             self._recorder.write(called)
@@ -94,7 +96,7 @@ class ToolCall:
             except InvalidEvent as refusal:
                 # The call did end, so say that much before refusing its output.
                 self._recorder.write(returned(error=f"The output was not recorded: {refusal}"))
-                self._recorder.object_to(refusal)
+                self._recorder.report_violation(refusal)
 
     async def __aenter__(self) -> Self:
         if not self._recorder.waits:
@@ -110,7 +112,7 @@ class ToolCall:
     async def __aexit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        await self._recorder.off_the_loop(lambda: self.__exit__(kind, raised, traceback))
+        await self._recorder.run_off_loop(lambda: self.__exit__(kind, raised, traceback))
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         """As a decorator: record each call of the function, with its arguments and what it returns."""
@@ -128,7 +130,7 @@ class ToolCall:
     def _record(self, returned: Callable[..., ToolReturned], error: str | None) -> None:
         output = self.output
         if not (isinstance(output, str | bytes) and len(output) > LONG_OUTPUT):
-            self._recorder.write(returned(error=error, output=as_json(output, self._recorder.most_parts)))
+            self._recorder.write(returned(error=error, output=as_json(output, self._recorder.max_parts)))
             return
         bare = returned(error=error)
 
@@ -144,7 +146,7 @@ def recording(
 ) -> Callable[P, R]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError("a generator returns before it has run; record it with `with task.tool(...)` inside")
-    named = _naming(function)
+    named = _argument_binder(function)
     name = spec.tool or getattr(function, "__name__", None)
 
     def call_for(*args: P.args, **kwargs: P.kwargs) -> ToolCall | None:
@@ -170,8 +172,13 @@ def recording(
     return cast(Callable[P, R], recorded_async) if is_async else recorded
 
 
-def _naming(function: Callable[..., object]) -> Callable[[tuple[object, ...], dict[str, object]], object]:
-    """A built-in may have no signature, and that of a wrapper need not be the one it is called with."""
+def _argument_binder(
+    function: Callable[..., object],
+) -> Callable[[tuple[object, ...], dict[str, object]], object]:
+    """A function that maps a call's arguments to their parameter names.
+
+    It falls back to `args` and `kwargs`: a built-in may have no signature, and a wrapper's may not fit.
+    """
     try:
         signature = inspect.signature(function)
     except ValueError:

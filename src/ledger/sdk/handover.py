@@ -26,7 +26,7 @@ class Grant(NamedTuple):
 
 
 def token_for(task: str, revision: str, trace: TraceContext | None) -> str:
-    """Only ids travel. Authority is read from the log, so a token cannot claim more."""
+    """A handover string. It has only ids: authority is read from the log, so it cannot claim more."""
     return f"ledger1:{task}:{revision}" + (f":{trace.traceparent}" if trace else "")
 
 
@@ -39,7 +39,7 @@ def read_token(token: str) -> tuple[str, str, TraceContext | None]:
 
 
 def ceiling_of(log: Snapshot, task: str) -> Authority | None:
-    """From each task's latest statements, down from the top."""
+    """What a task may hand on, from the latest stated authority of each task from the top down."""
     grants = {member: Grant(None, None) for member in (*reversed(log.ancestors(task)), task)}
     for record in log.standing(grants, "task.started", "task.spawned", "task.described"):
         event = record.event

@@ -1,4 +1,4 @@
-"""Receiving, accepting and reconciling a result. Each decides on what it read, or reads again."""
+"""Receiving, accepting and reconciling a result, each retried if the instructions change meanwhile."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What all of a ledger's task handles write through. This one is durable: it waits, and it raises."""
+"""The synchronous recorder, which is also the base of the background and the disabled one."""
 
 import asyncio
 import math
@@ -16,17 +16,19 @@ Job = Callable[[Backend], object]
 
 
 class Recorder:
+    """What task handles write through. This one waits until events are durable, and raises on failure."""
+
     is_on = True
     waits = True
     """Whether a call that records may wait for the log."""
-    most_parts = math.inf
+    max_parts = math.inf
     """How many values a tool's arguments or output may consist of."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
     def recording(self, task: str, events: int = 1, *, revises: bool = False) -> AbstractContextManager[None]:
-        """Goes around all that makes these events. Other recorders count them as dropped if it fails."""
+        """A context for building and writing events. Subclasses count them as dropped if it fails."""
         return validating()
 
     def write(self, *events: Event) -> None:
@@ -35,26 +37,30 @@ class Recorder:
     def work(
         self, task: str, job: Job, *, size: int = 0, is_detail: bool = False, revises: bool = False
     ) -> None:
-        """Record something that needs the log's answer first, in its turn. `size` is what the job holds."""
+        """Run a job that reads the log before it writes, in order with other writes.
+
+        `size` is the memory that the job holds, in bytes.
+        """
         job(self._backend)
 
     def keep(self, task: str, content: object, *, name: str | None, locator: str | None) -> Evidence:
         with validating():
             return cited(self._backend.keep(task, as_bytes(content)), name, locator)
 
-    def object_to(self, breach: LedgerError) -> None:
-        raise breach
+    def report_violation(self, violation: LedgerError) -> None:
+        """Raise the error. The background recorder only logs it."""
+        raise violation
 
-    def caught_up(self) -> Backend:
-        """For a question, whose answer must include all that was recorded before it."""
+    def flushed_backend(self) -> Backend:
+        """The backend, once all that was recorded so far is stored."""
         return self._backend
 
-    def consult(self, question: Callable[[Backend], T]) -> T | None:
-        """For what a handle would like to know, but can do without."""
+    def try_read(self, question: Callable[[Backend], T]) -> T | None:
+        """Run a read that the caller can do without. Subclasses return None if it fails."""
         return question(self._backend)
 
-    async def off_the_loop(self, record: Callable[[], object]) -> None:
-        """A cancellation does not stop it."""
+    async def run_off_loop(self, record: Callable[[], object]) -> None:
+        """Record without blocking the event loop. A cancellation does not stop it."""
         if self.waits:
             await asyncio.shield(asyncio.to_thread(record))
         else:
@@ -64,7 +70,7 @@ class Recorder:
         return True
 
     def close(self) -> bool:
-        """False if a thread may still be using the backend."""
+        """Finish recording. False if a thread may still be using the backend."""
         return True
 
 

@@ -51,9 +51,9 @@ class RemoteBackend:
     def acceptance_state(self, result: str) -> AcceptanceState:
         return self._ask(AcceptanceState, "GET", "standing", result)
 
-    def _ask(self, shape: type[T], method: str, route: str, about: str, body: bytes | None = None) -> T:
+    def _ask(self, answer_type: type[T], method: str, route: str, about: str, body: bytes | None = None) -> T:
         path = f"/recorder/{route}?id={quote(about, safe='', errors='replace')}"
         # Pydantic's own parser refuses lone surrogates. A later server may add fields.
         fields = json.loads(self._client.request(method, path, body))
-        answer: T = _adapter(shape).validate_python(fields, extra="ignore")
+        answer: T = _adapter(answer_type).validate_python(fields, extra="ignore")
         return answer

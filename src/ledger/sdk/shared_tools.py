@@ -5,7 +5,7 @@ from typing import ParamSpec, TypeVar
 
 from ledger.errors import NotFound
 from ledger.events import Effect
-from ledger.sdk.background.recorders import lenient
+from ledger.sdk.background.recorders import lenient_recorders
 from ledger.sdk.calls import CallSpec, ToolCall, recording
 from ledger.sdk.task import innermost
 
@@ -26,7 +26,7 @@ def _open_call(spec: CallSpec) -> ToolCall | None:
     if task := innermost():
         return task._call(spec)
     stray = NotFound(f"{spec.tool} was called outside any `with task:` block, so it cannot be recorded")
-    if not (recorder := next(iter(lenient.copy()), None)):
+    if not (recorder := next(iter(lenient_recorders.copy()), None)):
         raise stray
     recorder.lose(None, 2, stray)
     return None

@@ -1,4 +1,4 @@
-"""A handle on one task: a place for every step of a careful delegation."""
+"""`Task`: the handle through which a program records one task and its delegations."""
 
 import asyncio
 import os
@@ -52,10 +52,10 @@ _entered: ContextVar[tuple["Task", ...]] = ContextVar("ledger_tasks", default=()
 
 
 class Task:
-    """Comes from `Ledger.task`, `Task.spawn` or `Ledger.resume`.
+    """A handle on one task, from `Ledger.task`, `Task.spawn` or `Ledger.resume`.
 
-    A handle acts under the revision that it last saw. One that is added through another handle reaches
-    it by `refresh`, `receive` or `accept`.
+    A handle acts under the revision that it last saw. One that is added through another handle reaches it by
+    `refresh`, `receive` or `accept`.
     """
 
     def __init__(self, recorder: Recorder, state: HandleState) -> None:
@@ -73,37 +73,40 @@ class Task:
 
     @property
     def revision(self) -> int:
-        """Their number, counted from 1."""
+        """The number of the revision that this handle acts under, counted from 1."""
         return self._current().revision
 
     @property
     def parent_revision(self) -> int | None:
-        """The parent's revision that they were given under: what an envelope reports. None for a top task."""
+        """The parent's revision that this task's instructions were given under. None for a top task.
+
+        This is the number that an envelope reports.
+        """
         return self._current().parent_revision
 
     def revise(
         self, instructions: str, *, label: str | None = None, author: Literal["human", "agent"] | None = None
     ) -> None:
         """Record new instructions: by default the human's for a top task, and the parent's for a child."""
-        state, told = self._state, TaskRevision(new_event_id(self.id), instructions, label)
+        state, new_revision = self._state, TaskRevision(new_event_id(self.id), instructions, label)
         with self._recorder.recording(self.id, revises=True):
             author = author or state.usual_author
             parent = state.origin.parent if author == "agent" else None
             if parent and state.parent:
-                told.parent_revision = state.parent.seen.id
-            revised = TaskRevised(task=self.id, author=author, **vars(told))
+                new_revision.parent_revision = state.parent.seen.id
+            revised = TaskRevised(task=self.id, author=author, **vars(new_revision))
             if parent and not state.parent:
-                send = partial(_send_under_newest, parent, revised, told)
+                send = partial(_send_under_newest, parent, revised, new_revision)
                 self._recorder.work(self.id, send, size=size_of(revised), revises=True)
             else:
                 self._recorder.write(revised)
-        state.act_under(told)
+        state.act_under(new_revision)
 
     def refresh(self) -> str | None:
-        """Take up the task's newest instructions and ceiling, whoever recorded them. Returns the former."""
+        """Load the newest instructions and ceiling, whoever recorded them, and return the instructions."""
         if self._recorder.is_on:
-            backend = self._recorder.caught_up()
-            self._state.take_up(backend)
+            backend = self._recorder.flushed_backend()
+            self._state.adopt_revision(backend)
             self._state.read_ceiling(backend)
         return self.instructions
 
@@ -241,7 +244,7 @@ class Task:
             name = judging.name_of(result)
             self._recorder.work(self.id, lambda backend: judging.decide(backend, name, delivery))
         if self._recorder.waits:
-            self._state.take_up(self._recorder.caught_up())
+            self._state.adopt_revision(self._recorder.flushed_backend())
 
     def accept(
         self,
@@ -259,7 +262,7 @@ class Task:
         """
         if not self._recorder.is_on:
             return
-        backend, checks = self._recorder.caught_up(), _checks(checked, artifact_revision)
+        backend, checks = self._recorder.flushed_backend(), _checks(checked, artifact_revision)
 
         def acceptance(now: AcceptanceState) -> list[Event]:
             judging.require_above(now, self.id)
@@ -271,7 +274,7 @@ class Task:
         seen = self._state.seen
         decided = judging.decide(backend, result, acceptance)
         if (newest := decided.newest_revisions().get(self.id, seen.id)) != seen.id:
-            self._state.take_up(backend, newest)
+            self._state.adopt_revision(backend, newest)
         if refusal := judging.objection(decided, as_partial=as_partial):
             raise refusal
 
@@ -300,7 +303,7 @@ class Task:
         """Give a verdict against the revision that this handle has seen. It covers no later one."""
         seen, time = self._state.seen.id, datetime.now(UTC)
         with self._recorder.recording(self.id):
-            said: dict[str, Any] = {
+            fields: dict[str, Any] = {
                 "id": new_event_id(self.id),  # A retry must not give a second verdict.
                 "verdict": verdict,
                 "reason": reason,
@@ -309,13 +312,13 @@ class Task:
 
             def judgement(now: AcceptanceState) -> list[Event]:
                 judging.require_above(now, self.id)
-                against: dict[str, Any] = now.judged_by(self.id) | {"revision": seen} | said
+                against: dict[str, Any] = now.judged_by(self.id) | {"revision": seen} | fields
                 reconciled = ResultReconciled(**against, time=time, author="agent")
                 return [*judging.delivery(now, self.id, time), reconciled]
 
             name = judging.name_of(result)
             self._recorder.work(
-                self.id, lambda backend: judging.decide(backend, name, judgement), size=size_of(said)
+                self.id, lambda backend: judging.decide(backend, name, judgement), size=size_of(fields)
             )
 
     def __enter__(self) -> Self:
@@ -336,7 +339,7 @@ class Task:
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
         _leave()
-        await self._recorder.off_the_loop(lambda: self._end_if_running(raised))
+        await self._recorder.run_off_loop(lambda: self._end_if_running(raised))
 
     def _end_if_running(self, raised: BaseException | None) -> None:
         status: Status = "failed" if isinstance(raised, Exception) else "interrupted"
@@ -358,16 +361,16 @@ class Task:
         origin = self._state.origin
         ceiling, project = origin.ceiling or Authority(), origin.setting.get("project")
         if extra := [item for stated in grant if stated for item in beyond(stated, ceiling, project)]:
-            breach = AuthorityWidened(
+            violation = AuthorityWidened(
                 f"{agent} would get more than {self.agent} may hand on: {', '.join(dict.fromkeys(extra))}."
                 " Narrow it, or pass allow_widening=True to record it as it is."
             )
-            self._recorder.object_to(breach)
+            self._recorder.report_violation(violation)
 
     def _current(self) -> HandleState:
-        """With the revisions that came through other handles, where a call may wait for them."""
+        """The state, with the revisions from other handles if the recorder may wait for the log."""
         if self._recorder.waits:
-            self._state.read_revisions(self._recorder.caught_up())
+            self._state.read_revisions(self._recorder.flushed_backend())
         return self._state
 
 
@@ -381,9 +384,11 @@ def _leave() -> None:
     tracing.leave()
 
 
-def _send_under_newest(parent: str, revised: TaskRevised, told: TaskRevision, backend: Backend) -> None:
-    told.parent_revision = backend.progress(parent).revisions[-1].id
-    backend.append([revised.model_copy(update={"parent_revision": told.parent_revision})])
+def _send_under_newest(
+    parent: str, revised: TaskRevised, new_revision: TaskRevision, backend: Backend
+) -> None:
+    new_revision.parent_revision = backend.progress(parent).revisions[-1].id
+    backend.append([revised.model_copy(update={"parent_revision": new_revision.parent_revision})])
 
 
 def _end_unless_ended(ended: TaskEnded, backend: Backend) -> None:

@@ -10,7 +10,7 @@ _attached: ContextVar[tuple[object, ...]] = ContextVar("ledger_trace_contexts", 
 
 
 class TraceContext(NamedTuple):
-    """In hex, as in a W3C `traceparent`."""
+    """A trace id, a span id and flags, in hex as in a W3C `traceparent`."""
 
     trace_id: str
     span_id: str

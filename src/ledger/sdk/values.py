@@ -19,10 +19,10 @@ from ledger.events.limits import MAX_NESTING
 _PLAIN = {str, int, bool, type(None)}
 
 
-def as_json(value: object, most_parts: float = math.inf) -> Any:
-    """A copy, which no later change reaches."""
+def as_json(value: object, max_parts: float = math.inf) -> Any:
+    """A deep copy of the value as JSON values, which later changes to the original do not affect."""
     try:
-        return _Copier(most_parts).copy(value, ())
+        return _Copier(max_parts).copy(value, ())
     except InvalidEvent:
         raise
     except Exception as error:
@@ -30,11 +30,13 @@ def as_json(value: object, most_parts: float = math.inf) -> Any:
 
 
 class _Copier:
-    def __init__(self, most_parts: float) -> None:
-        self._most_parts, self._parts = most_parts, 0
+    """Copies one value, within limits on its depth and its number of parts."""
+
+    def __init__(self, max_parts: float) -> None:
+        self._max_parts, self._parts = max_parts, 0
 
     def copy(self, value: object, containers: tuple[int, ...]) -> Any:
-        """`containers` identifies the values that this one lies in. Threads may be changing them."""
+        """Copy a value that other threads may be changing. `containers` has its enclosing values' ids."""
         if len(containers) > MAX_NESTING:
             raise InvalidEvent(f"a value is nested more than {MAX_NESTING} levels deep")
         if type(value) in _PLAIN:
@@ -45,8 +47,8 @@ class _Copier:
         if not isinstance(value, Mapping | list | tuple | set | frozenset):
             return _scalar(value)
         self._parts += len(value)
-        if self._parts > self._most_parts:
-            raise InvalidEvent(f"a value has more than {self._most_parts:,} parts")
+        if self._parts > self._max_parts:
+            raise InvalidEvent(f"a value has more than {self._max_parts:,} parts")
         if isinstance(value, Mapping):
             value = list(dict(value).items())
             named = {str(key): member for key, member in value}

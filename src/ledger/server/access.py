@@ -1,4 +1,4 @@
-"""Who may ask: by which name and from which page they came, and which token they hold."""
+"""Access control: checks of the Host and Origin headers, and of tokens."""
 
 import ipaddress
 from collections.abc import Awaitable, Callable, Collection, Iterable
@@ -23,11 +23,11 @@ _bearer = HTTPBearer(
 
 
 @dataclass(frozen=True)
-class Names:
-    """Keeps out other sites' pages, which a browser would let post here or rebind their own name to us."""
+class HostCheck:
+    """Checks the Host and Origin headers, against DNS rebinding and cross-site requests."""
 
     allowed: frozenset[str] | None
-    """Beside loopback. None allows any, which is safe only where tokens are needed."""
+    """The host names allowed besides loopback. None allows any, which is safe only with tokens."""
 
     async def __call__(self, request: Request) -> None:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
@@ -55,14 +55,17 @@ def _name_in(host: str) -> str:
 
 @dataclass(frozen=True)
 class Caller:
+    """Who sent a request."""
+
     token: Token | None
     """None where the ledger has no tokens."""
 
-    def writer(self, way_in: str) -> str:
-        return f"{way_in}@{self.token.name}" if self.token else way_in
+    def writer(self, channel: str) -> str:
+        """The `writer` for this caller's entries: the channel, with "@" and the token's name if any."""
+        return f"{channel}@{self.token.name}" if self.token else channel
 
     def check_may_send(self, events: Iterable[Event]) -> None:
-        """Else any device could lift a legal hold, or silence the findings about itself."""
+        """Refuse administrative events from a token, or a device could lift a hold or hide findings."""
         kinds = {event.kind for event in events}.intersection(ADMINISTRATIVE_KINDS)
         if self.token and kinds:
             raise Refusal(
@@ -71,7 +74,10 @@ class Caller:
 
 
 def identify(tokens: Tokens, secret: str | None, rights: Collection[Right]) -> Caller:
-    """Revoking the last token does not open the server again."""
+    """The caller with this secret, if it has one of these rights.
+
+    A token is needed once any was created, so revoking the last one does not open the server again.
+    """
     token = tokens.with_secret(secret) if secret else None
     if token is None and tokens.all():
         cause = "this token is unknown or revoked" if secret else "send a token: Authorization: Bearer TOKEN"
@@ -82,7 +88,7 @@ def identify(tokens: Tokens, secret: str | None, rights: Collection[Right]) -> C
     return Caller(token)
 
 
-def _holding(*rights: Right) -> Callable[..., Awaitable[Caller]]:
+def _requiring(*rights: Right) -> Callable[..., Awaitable[Caller]]:
     async def caller(
         service: TheService, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
     ) -> Caller:
@@ -95,5 +101,5 @@ def _holding(*rights: Right) -> Callable[..., Awaitable[Caller]]:
     return caller
 
 
-may_read = Depends(_holding("read", "review"))
-Writer = Annotated[Caller, Depends(_holding("write"))]
+may_read = Depends(_requiring("read", "review"))
+Writer = Annotated[Caller, Depends(_requiring("write"))]

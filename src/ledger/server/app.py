@@ -1,4 +1,4 @@
-"""Puts the routes together, and gives every refusal its form."""
+"""Builds the FastAPI application, and turns errors into responses."""
 
 from http import HTTPStatus
 from importlib.metadata import version
@@ -12,14 +12,16 @@ from starlette.exceptions import HTTPException
 from ledger.errors import LedgerError
 from ledger.events.kinds import AnyEvent
 from ledger.server import api, pages, pushes, receiver, recorder
-from ledger.server.access import Names
+from ledger.server.access import HostCheck
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import Service
 
 
 class _App(FastAPI):
+    """The FastAPI application, with the schema of events in its OpenAPI document."""
+
     def openapi(self) -> dict[str, Any]:
-        """The route that takes events reads its body itself, so their schema is added here."""
+        """Add the events' schema, which FastAPI misses because their route parses its own body."""
         document = super().openapi()
         event = TypeAdapter(AnyEvent).json_schema(ref_template="#/components/schemas/{model}")
         schemas = document["components"]["schemas"]
@@ -31,7 +33,7 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
     app = _App(
         title="ledger",
         version=version("delegation-ledger"),
-        dependencies=[Depends(Names(allowed_names))],
+        dependencies=[Depends(HostCheck(allowed_names))],
         generate_unique_id_function=lambda route: route.name,
         openapi_url=None,  # The built-in routes would skip the check of Host and Origin.
     )

@@ -11,13 +11,15 @@ from starlette.requests import ClientDisconnect
 
 from ledger.server.refusals import Refusal, busy
 
-_MOST_AT_ONCE = 256
-_SLOWEST_UPLOAD_SECONDS = 120
+_MAX_OPEN_BODIES = 256
+_UPLOAD_TIMEOUT = 120
 _PIECE_BYTES = 256 * 1024
 _WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 
 
-class Bodies:
+class BodyReader:
+    """Reads the bodies of all requests, and accounts for the memory that they hold."""
+
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self._budget = 2 * limit
@@ -25,13 +27,13 @@ class Bodies:
 
     @asynccontextmanager
     async def held(self, request: Request) -> AsyncIterator[bytes]:
-        """The body counts against the budget until the block ends."""
-        if self._open >= _MOST_AT_ONCE:
+        """Read a request's body, which counts against the budget until the block ends."""
+        if self._open >= _MAX_OPEN_BODIES:
             raise busy("too many requests are waiting")
         self._open += 1
         pieces, size = [], 0
         try:
-            async with asyncio.timeout(_SLOWEST_UPLOAD_SECONDS):
+            async with asyncio.timeout(_UPLOAD_TIMEOUT):
                 async for piece in self._pieces(request):
                     self._check_size(size + len(piece))
                     if len(piece) > self._budget:
@@ -68,6 +70,8 @@ class Bodies:
 
 
 class _Inflater:
+    """A streaming decompressor for gzip and deflate."""
+
     def __init__(self, encoding: str) -> None:
         if encoding not in _WINDOW_BITS:
             cause = f"the content encoding {encoding!r:.40} is not supported; use gzip or none"
@@ -76,7 +80,7 @@ class _Inflater:
         self._member = zlib.decompressobj(_WINDOW_BITS[encoding])
 
     def inflate(self, data: bytes) -> Iterator[bytes]:
-        """In small pieces, since a few bytes can unpack to gigabytes."""
+        """Decompress in small pieces, since a few bytes can expand to gigabytes."""
         while data:
             if self._member.eof:  # A gzip stream may have several members.
                 self._member = zlib.decompressobj(_WINDOW_BITS[self._encoding])

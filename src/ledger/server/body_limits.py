@@ -1,4 +1,4 @@
-"""Counts the fields of a body before it is decoded. One of 2 bytes can take 300 in memory."""
+"""Counts the fields of a body before it is decoded. A field of 2 bytes can take 300 in memory."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,10 @@ _VARINT, _DELIMITED, _FIXED_SIZES = 0, 2, {1: 8, 5: 4}
 
 
 def check_field_count(body: bytes, limit: int, protobuf: Descriptor | None = None) -> None:
-    """`limit` is that on a body's size. The body is JSON, unless it is this protobuf message."""
+    """Refuse a body with more fields than the size limit `limit` allows for.
+
+    The body is JSON, unless `protobuf` names its message type.
+    """
     most = limit // _BYTES_OF_LIMIT_PER_FIELD
     if len(body) <= most:
         return

@@ -6,8 +6,10 @@ from ledger.store.tokens import Tokens
 
 
 class Contacts:
+    """Buffers the time of each token's last use until `save`."""
+
     def __init__(self, tokens: Tokens) -> None:
-        """`tokens` must be its own, or a save that waits for the log would hold up every request."""
+        """`tokens` must not be shared, or a save that waits for the log would block every request."""
         self._tokens = tokens
         self._seen: dict[str, datetime] = {}
         self._saved: dict[str, datetime] = {}

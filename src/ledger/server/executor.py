@@ -1,4 +1,4 @@
-"""Runs work on the log one piece at a time, and turns away what would wait too long."""
+"""Runs work on the log one job at a time, and refuses jobs that would wait too long."""
 
 import asyncio
 import threading
@@ -19,16 +19,17 @@ class Executor:
     def __init__(
         self, ledger: Ledger, timeout: float, prepare: Callable[[Log], None] = lambda _: None
     ) -> None:
-        """`prepare` runs before each piece, and the time that it blocks counts as waiting."""
+        """`prepare` runs before each job, and the time that it blocks counts as waiting."""
         self._ledger, self._timeout, self._prepare = ledger, timeout, prepare
         self._lock = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1)
 
     async def run(self, work: Callable[[Log], T]) -> T:
-        """For work that the API does not offer, such as appending under a token's name."""
+        """Run a function on the log, for what `Ledger` does not offer, such as appending under a token."""
         return await self.call(lambda ledger: work(ledger._log))
 
     async def call(self, work: Callable[[Ledger], T]) -> T:
+        """Run a function on the ledger, or refuse with a 503 if it cannot begin within the timeout."""
         decision = threading.Lock()  # Whoever takes it first decides whether the work is done.
 
         def attempt() -> T:
@@ -42,7 +43,7 @@ class Executor:
             async with asyncio.timeout(self._timeout):
                 await self._lock.acquire()
                 running = asyncio.wrap_future(self._thread.submit(attempt))
-                running.add_done_callback(self._pass_on)
+                running.add_done_callback(self._release)
                 await asyncio.wait([running])
         except TimeoutError:
             pass
@@ -54,10 +55,10 @@ class Executor:
         self._thread.shutdown()
         self._ledger.close()
 
-    def _pass_on(self, finished: asyncio.Future[T]) -> None:
+    def _release(self, finished: asyncio.Future[T]) -> None:
         self._lock.release()
         if not finished.cancelled():
-            finished.exception()  # Nobody else looks at that of abandoned work.
+            finished.exception()  # Else asyncio would log an abandoned job's exception.
 
 
 def _too_long() -> Refusal:

@@ -81,7 +81,7 @@ async def progress(task: Id, service: TheService, caller: Writer) -> Response:
 async def standing(result: Id, service: TheService, caller: Writer) -> Response:
     def answer(log: Log, backend: LocalBackend) -> object:
         with log.snapshot() as snapshot:
-            if not snapshot.with_id(result):  # A beginning or a position would let a token browse.
+            if not snapshot.with_id(result):  # A prefix or a position would let a token browse.
                 raise NotFound(f"no result has the id {result}")
         now = backend.acceptance_state(result)
         bare = [replace(link, instructions=None, newest_instructions=None) for link in now.links]

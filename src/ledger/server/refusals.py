@@ -9,6 +9,8 @@ logger = logging.getLogger("ledger.server")
 
 
 class Refusal(Exception):
+    """An error response: an HTTP status and its cause."""
+
     def __init__(self, status: HTTPStatus, cause: str) -> None:
         super().__init__(cause)
         self.status = status
@@ -26,7 +28,7 @@ def busy(cause: str) -> Refusal:
 
 
 def refusal_for(error: Exception) -> Refusal:
-    """Trouble on this side is a 503, since exporters drop a batch after a 500."""
+    """The refusal for an error. A server-side failure is a 503, since exporters drop a batch after a 500."""
     if isinstance(error, Refusal):
         return error
     if isinstance(error, NotFound):

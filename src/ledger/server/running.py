@@ -21,14 +21,16 @@ from ledger.server.service import Service
 from ledger.store import Log
 
 _BACKLOG = 1024
-_SHORTEST_REST = 0.1
-_CHORE_SECONDS = 60
+_MIN_PAUSE = 0.1
+_MAINTENANCE_SECONDS = 60
 _CONTACT_SECONDS = 10
 _SHUTDOWN_TIMEOUT = 30
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The options of `ledger serve`."""
+
     host: str
     port: int
     allowed_hosts: Sequence[str]
@@ -38,11 +40,11 @@ class Options:
 
 
 def serve(home: Path, url: str | None, options: Options, announce: Callable[[str, bool], None]) -> None:
-    """`announce` gets the URL once connections are taken, and whether they need tokens."""
+    """Run the server. `announce` gets its URL once it listens, and whether requests need tokens."""
     with closing(Service(home, url, max_body=options.max_body)) as service:
-        guarded = bool(service.tokens.all())
+        needs_tokens = bool(service.tokens.all())
         is_local = is_loopback(options.host)
-        if not guarded and (options.allowed_hosts or not is_local):
+        if not needs_tokens and (options.allowed_hosts or not is_local):
             raise InvalidSettings(
                 "beyond loopback, the server needs tokens. Make them with `ledger token create NAME write`"
                 " and `ledger token create NAME read`."
@@ -57,17 +59,17 @@ def serve(home: Path, url: str | None, options: Options, announce: Callable[[str
         )
         with (
             _listen(options.host, options.port) as listener,
-            _chores(Log(home, url), options),
+            _maintenance(Log(home, url), options),
             _repeated(service.contacts.save, _CONTACT_SECONDS),
         ):
             host = f"[{options.host}]" if ":" in options.host else options.host
-            announce(f"http://{host}:{listener.getsockname()[1]}", guarded)
+            announce(f"http://{host}:{listener.getsockname()[1]}", needs_tokens)
             _collect_garbage_rarely()
             uvicorn.Server(config).run([listener])
 
 
 def _collect_garbage_rarely() -> None:
-    """Else the collector walks all loaded modules again and again, which costs a sixth of receiving spans."""
+    """Tune the garbage collector, whose walks over all modules cost a sixth of receiving spans."""
     gc.freeze()
     gc.set_threshold(50_000)
 
@@ -84,27 +86,27 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _chores(log: Log, options: Options) -> Iterator[None]:
+def _maintenance(log: Log, options: Options) -> Iterator[None]:
     with closing(log), ExitStack() as running:
         if folder := options.checkpoints:
             keep_checkpoint(log, folder)  # The first must succeed.
             running.enter_context(_repeated(lambda: keep_checkpoint(log, folder), options.checkpoint_every))
-        running.enter_context(_repeated(lambda: settle(log), _CHORE_SECONDS))
-        running.enter_context(_repeated(lambda: cache.discard_erased(log), _CHORE_SECONDS))
+        running.enter_context(_repeated(lambda: settle(log), _MAINTENANCE_SECONDS))
+        running.enter_context(_repeated(lambda: cache.discard_erased(log), _MAINTENANCE_SECONDS))
         yield
 
 
 @contextmanager
-def _repeated(chore: Callable[[], object], seconds: float) -> Iterator[None]:
-    """Regularly in a thread, and once more at the end."""
+def _repeated(job: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Run a job periodically in a thread while the block runs, and once more at its end."""
     stopping = threading.Event()
 
     def repeat() -> None:
         is_last = False
         while not is_last:
-            is_last = stopping.wait(min(max(seconds, _SHORTEST_REST), threading.TIMEOUT_MAX))
+            is_last = stopping.wait(min(max(seconds, _MIN_PAUSE), threading.TIMEOUT_MAX))
             try:
-                chore()
+                job()
             except LedgerError as error:  # Recording goes on all the same.
                 logger.error("%s", error)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from ledger.api.writing import Ledger
-from ledger.server.bodies import Bodies
+from ledger.server.bodies import BodyReader
 from ledger.server.contacts import Contacts
 from ledger.server.executor import Executor
 from ledger.server.sessions import Sessions
@@ -22,7 +22,7 @@ class Service:
 
     def __init__(self, home: Path, url: str | None, *, max_body: int) -> None:
         self.home = home
-        self.bodies = Bodies(max_body)
+        self.bodies = BodyReader(max_body)
         self.tokens = Tokens(home, url)
         self.contacts = Contacts(Tokens(home, url))
         self.sessions = Sessions()

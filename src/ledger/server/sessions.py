@@ -4,22 +4,24 @@ import secrets
 import time
 
 LIFETIME_SECONDS = 12 * 3600
-_MOST = 10_000
+_MAX_SESSIONS = 10_000
 
 
 class Sessions:
+    """The browser sessions, in memory: a token's secret for each random key."""
+
     def __init__(self) -> None:
         self._open: dict[str, tuple[str, float]] = {}
 
     def begin(self, secret: str) -> str:
-        if len(self._open) >= _MOST:
+        if len(self._open) >= _MAX_SESSIONS:
             self.end(next(iter(self._open)))
         key = secrets.token_urlsafe(32)
         self._open[key] = secret, time.time() + LIFETIME_SECONDS
         return key
 
     def secret_for(self, key: str) -> str | None:
-        """The token is checked anew for each request, so revoking it ends its sessions."""
+        """The session's token, unless it expired. Each request checks that, so revoking ends sessions."""
         secret, expiry = self._open.get(key, (None, 0))
         return secret if time.time() < expiry else None
 

@@ -72,11 +72,12 @@ class Draft(NamedTuple):
     payload: Sealed | None
 
     def erased(self) -> "Draft":
-        """The draft as an erasure would leave it: with a commitment that nothing opens."""
+        """The draft as an erasure would leave it: no content, and a commitment that matches nothing."""
         return self._replace(content={}, payload=Sealed(secrets.token_hex(32), b"", False, b""))
 
 
 def draft(events: Sequence[Event], content_filter: ContentFilter) -> list[Draft]:
+    """Redact and seal events. Raises `Rejected` for the first whose content is over the limit."""
     drafts: list[Draft] = []
     for event in events:
         structure, content = content_filter.divide(event)
@@ -97,13 +98,14 @@ class Appender:
         self._log = Snapshot(connection)
         self._tree = self._log.frontier()
         self._stored_size = self._tree.size
-        self._stamp = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC))}
+        self._common_fields = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC))}
         self._last_numbers: dict[str, int] = {}
         self._positions: dict[str, int | None] = {}
         # Rows are sent together, since each statement costs a round trip while other writers wait.
         self._unsent: dict[str, list[Sequence[Any]]] = {_ADD_PAYLOAD: [], _ADD_ENTRY: [], _ADD_SUBTREE: []}
 
     def require(self, condition: ExpectedVersions) -> None:
+        """Raise ConcurrencyConflict unless the condition still holds."""
         for task, number in condition.last_numbers.items():
             if not self._log.kinds_after(task, number).isdisjoint(condition.kinds):
                 raise ConcurrencyConflict(task)
@@ -115,7 +117,11 @@ class Appender:
         for each in drafts:
             try:
                 appended = self.add(each, writer)
-                if compare_known and not appended.new and (known := self._so_far().with_id(each.event.id)):
+                if (
+                    compare_known
+                    and not appended.new
+                    and (known := self._flushed_view().with_id(each.event.id))
+                ):
                     _check_same(each, known)
             except InvalidEvent as error:
                 raise Rejected(len(outcomes), str(error)) from None
@@ -142,7 +148,7 @@ class Appender:
             self._connection.execute(_MOVE_HEAD, (self._tree.size, b"".join(self._tree.hashes)))
             self._stored_size = self._tree.size
 
-    def _so_far(self) -> Snapshot:
+    def _flushed_view(self) -> Snapshot:
         """The log with what this append has added."""
         self._send()
         return self._log
@@ -156,16 +162,16 @@ class Appender:
     def _add(self, new: Draft, writer: str) -> int:
         event, position = new.event, self._tree.size
         if event.corrects:
-            _check_corrects(event, self._so_far().with_id(event.corrects))
+            _check_corrects(event, self._flushed_view().with_id(event.corrects))
         is_original = event.kind in ORIGINAL_KINDS
         if is_archive(event.task) != is_original:
             raise InvalidEvent(f"task: {event.task} is reserved for the originals that the ledger keeps")
         number = (self._last_numbers.get(event.task) or self._log.last_number(event.task)) + 1
         if (number == 1 and not is_original) or event.kind in lineage.LINKING_KINDS:
-            lineage.index(self._connection, event, self._so_far, first_of_task=number == 1)
+            lineage.index(self._connection, event, self._flushed_view, first_of_task=number == 1)
 
         self._last_numbers[event.task] = number
-        entry = {**new.structure, **self._stamp, "writer": writer, "number": number}
+        entry = {**new.structure, **self._common_fields, "writer": writer, "number": number}
         for kind in _PSEUDONYMOUS:
             if kind in new.content:
                 entry[f"{kind}_id"] = self._pseudonym(kind, new.content[kind])
@@ -195,7 +201,7 @@ def _check_corrects(correction: Event, first: Record | None) -> None:
 
 
 def _check_same(repeated: Draft, known: Record) -> None:
-    """A retry is harmless. Another event under the same id would be lost, so it is refused."""
+    """Refuse an event that reuses a stored id with other fields. An identical retry passes."""
     # A time that was left out defaults to now, and so differs on a retry.
     ignored = ADDED_BY_LEDGER if "time" in repeated.event.model_fields_set else ADDED_BY_LEDGER | {"time"}
     pairs = [(repeated.structure, known.entry)]

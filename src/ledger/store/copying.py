@@ -17,14 +17,14 @@ from ledger.store.opening import open_database, open_postgres
 from ledger.store.sqlite import FILE_NAME, Sqlite, connect
 from ledger.store.tables import metadata
 
-_ROWS_AT_ONCE = 500
+_ROWS_PER_BATCH = 500
 
 
 def copy_to_folder(home: Path, url: str | None, folder: Path) -> None:
-    """As a SQLite file that is written afresh, so that nothing that was overwritten comes along."""
+    """Copy the log into a fresh SQLite file, which has none of the old file's overwritten pages."""
     path = folder / FILE_NAME
     path.touch(mode=0o600)
-    with closing(open_database(home, url)) as database, _explained(database):
+    with closing(open_database(home, url)) as database, _translating_errors(database):
         if url:
             with closing(connect(path)) as copy:
                 copy_from_postgres(database, copy)
@@ -37,7 +37,7 @@ def copy_to_folder(home: Path, url: str | None, folder: Path) -> None:
 
 
 def copy_from_postgres(database: Database[Any], empty: Connection) -> None:
-    with database.reading() as source, _explained(database):
+    with database.reading() as source, _translating_errors(database):
         empty.execute("BEGIN")
         schema.create_in_sqlite(empty)
         _copy_tables(source, empty)
@@ -45,7 +45,7 @@ def copy_from_postgres(database: Database[Any], empty: Connection) -> None:
 
 
 def copy_to_postgres(folder: Path, url: str) -> str:
-    """All or nothing, and only into a database that holds no record yet. Returns its name."""
+    """Copy a folder's log into an empty PostgreSQL database, atomically. Returns its name."""
     with (
         closing(Sqlite(folder)) as file,
         closing(open_postgres(url)) as server,
@@ -71,12 +71,12 @@ def _copy_tables(source: Connection, target: Connection) -> None:
                 [bool(value) if flag else value for flag, value in zip(flags, row, strict=True)]
                 for row in rows
             )
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        while batch := list(islice(rows, _ROWS_PER_BATCH)):
             target.executemany(schema.sql(insert(table)), batch)
 
 
 @contextmanager
-def _explained(database: Database[Any]) -> Iterator[None]:
+def _translating_errors(database: Database[Any]) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:

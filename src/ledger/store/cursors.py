@@ -1,4 +1,4 @@
-"""Remembers how each log stood at its last import. Losing this costs only a second reading."""
+"""Import cursors: the state of each runtime's log at its last import. Losing one only costs a reread."""
 
 import zlib
 from dataclasses import dataclass
@@ -14,16 +14,18 @@ from ledger.store.tables import Imported
 _THE_LOG = col(Imported.log) == bindparam("log")
 _STAMP = Statement(select(Imported.stamp, Imported.events, Imported.troubles).where(_THE_LOG))
 _IDS = Statement(select(Imported.ids).where(_THE_LOG))
-_FORGET = Statement(delete(Imported).where(_THE_LOG))
-_REMEMBER = Statement(insert(Imported))
+_DELETE = Statement(delete(Imported).where(_THE_LOG))
+_INSERT = Statement(insert(Imported))
 
 
 @dataclass(frozen=True)
 class ImportCursor:
+    """The state of one runtime's log when it was last imported."""
+
     stamp: str
     """Changes whenever one of the log's files does."""
     events: int
-    troubles: int
+    error_count: int
     """Records that were damaged or of an unknown type."""
     undecided_since: datetime | None = None
     """The time of the oldest record that gives an event only once the log is idle."""
@@ -44,8 +46,8 @@ def event_ids(connection: Connection, log: str) -> set[str]:
 
 def save(connection: Connection, log: str, cursor: ImportCursor, ids: set[str]) -> None:
     packed = zlib.compress(" ".join(sorted(ids)).encode())
-    _FORGET.run(connection, log=log)
+    _DELETE.run(connection, log=log)
     stamp = f"{cursor.stamp} {cursor.undecided_since.isoformat()}" if cursor.undecided_since else cursor.stamp
-    _REMEMBER.run(
-        connection, log=log, stamp=stamp, events=cursor.events, troubles=cursor.troubles, ids=packed
+    _INSERT.run(
+        connection, log=log, stamp=stamp, events=cursor.events, troubles=cursor.error_count, ids=packed
     )

@@ -1,4 +1,4 @@
-"""What keeps a log: a SQLite file, or PostgreSQL."""
+"""The base class of the two databases that can hold a log: SQLite and PostgreSQL."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -14,26 +14,28 @@ C = TypeVar("C", bound=Connection)
 
 
 class Unreachable(StorageError):
-    """The server is away, or refuses. That says nothing about what it holds."""
+    """The server is down or refuses access, which says nothing about the state of the log."""
 
 
 class Database(SharedConnection[C]):
+    """A log's database, with read and write transactions that migrate it when needed."""
+
     name: str
     """Where it is, for messages. It holds no password."""
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One consistent view. It neither waits for writers nor holds them up, and creates no ledger."""
-        with self._lock, self._explained("read"):
+        """A read transaction. It neither waits for writers nor blocks them, and creates no ledger."""
+        with self._lock, self._translating_errors("read"):
             if self._open is None and self.exists():
                 self._migrate()
-            with self._view() as connection:
+            with self._read_transaction() as connection:
                 yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """All or nothing, one writer at a time, and durable when the block ends."""
-        with self._lock, self._explained("write"), self._change() as connection:
+        """A write transaction: atomic, one writer at a time, and durable when the block ends."""
+        with self._lock, self._translating_errors("write"), self._write_transaction() as connection:
             migrations.upgrade(connection, self.name)  # This also notices a later version's migration.
             yield connection
 
@@ -45,25 +47,25 @@ class Database(SharedConnection[C]):
         """Take what was overwritten out of the database's files. False if a reader still holds it."""
 
     def check_may_scrub(self) -> None:
-        """Raises where an erasure could be recorded, but not finished."""
+        """Raise if `scrub` would not work, so that no erasure is recorded that cannot be finished."""
 
     def bytes_elsewhere(self) -> int:
         return 0
 
     def _migrate(self) -> None:
-        with self._view() as connection:
+        with self._read_transaction() as connection:
             is_current = migrations.is_current(connection, self.name)
         if not is_current:
             with self.writing():
                 pass
 
     @abstractmethod
-    def _view(self) -> AbstractContextManager[Connection]: ...
+    def _read_transaction(self) -> AbstractContextManager[Connection]: ...
 
     @abstractmethod
-    def _change(self) -> AbstractContextManager[Connection]:
-        """Creates the ledger if there is none."""
+    def _write_transaction(self) -> AbstractContextManager[Connection]:
+        """Begin a write transaction, creating the ledger if there is none."""
 
     @abstractmethod
-    def _explained(self, action: str) -> AbstractContextManager[None]:
+    def _translating_errors(self, action: str) -> AbstractContextManager[None]:
         """Turns the driver's errors into StorageError."""

@@ -21,10 +21,10 @@ E = TypeVar("E", bound=Event)
 
 
 def canonical(entry: Fields) -> bytes:
-    """RFC 8785, for values without floats, lone surrogates or integers beyond 2**53."""
-    spelled = orjson.dumps(entry, option=orjson.OPT_SORT_KEYS)
+    """Encode an entry by RFC 8785. It must hold no floats, lone surrogates or integers beyond 2**53."""
+    encoded = orjson.dumps(entry, option=orjson.OPT_SORT_KEYS)
     # orjson sorts keys by code point, and the RFC by UTF-16 unit. They differ only beyond ASCII.
-    return spelled if spelled.isascii() else orjson.dumps(_sorted_by_utf16(entry))
+    return encoded if encoded.isascii() else orjson.dumps(_sorted_by_utf16(entry))
 
 
 def _sorted_by_utf16(value: Any) -> Any:

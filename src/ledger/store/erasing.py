@@ -33,6 +33,8 @@ IDS_PER_EVENT = 1000
 
 @dataclass(frozen=True)
 class ErasureOfOriginals:
+    """The part of an erasure that deletes originals."""
+
     archives: Collection[str]
     """These are emptied, also of the chunks that came after the plan."""
     families: Collection[str]
@@ -45,16 +47,18 @@ class ErasureOfOriginals:
 
 @dataclass(frozen=True)
 class Erasure:
+    """A planned erasure: what to empty, and the events that record it."""
+
     planned_at: int
-    """The size of the log that the rest was worked out on."""
+    """The size of the log when the plan was made."""
     positions: Collection[int]
     evidence: Collection[str]
     """Digests that no remaining entry keeps."""
     pseudonyms: Collection[str]
-    """Those whose names no remaining entry holds."""
+    """Pseudonyms whose names no remaining entry holds."""
     events: Sequence[Event]
     spans: Collection[tuple[str, str]] = ()
-    """Those that wait for an ancestor, by trace and span."""
+    """Spans that wait for an ancestor, by trace and span."""
     originals: ErasureOfOriginals | None = None
 
 
@@ -83,7 +87,7 @@ def _empty_payloads(connection: Connection, positions: Iterable[int]) -> None:
 
 
 def _may_place_a_hold(record: Record, log: Snapshot) -> bool:
-    """Retracting a release does so too."""
+    """Whether the record places a legal hold, or restores one by retracting its release."""
     if record.kind == "event.retracted" and (subject := log.with_id(record.entry["event"])):
         return bool(subject.kind == "hold.released")
     return bool(record.kind == "hold.placed")
@@ -118,6 +122,6 @@ def kept_digest(record: Record) -> str:
 
 
 def pseudonyms_of(record: Record) -> set[str]:
-    """Those whose names this entry holds."""
+    """The pseudonyms whose real names are in this entry's payload."""
     named = record.content_state == "present"
     return {record.entry[field] for field in ("person_id", "host_id") if named and field in record.entry}

@@ -13,6 +13,8 @@ from typing import Generic, Protocol, TypeVar
 
 
 class _Closable(Protocol):
+    """A connection, as far as this module needs one."""
+
     def close(self) -> None: ...
 
 
@@ -35,7 +37,7 @@ class SharedConnection(ABC, Generic[C]):
     def _connect(self) -> C: ...
 
     def _connection(self) -> C:
-        """Only for the thread whose turn it is."""
+        """The connection, opened if need be. The caller must hold `_lock`."""
         if self._open is None:
             self._open = self._connect()
         return self._open
@@ -47,7 +49,7 @@ class SharedConnection(ABC, Generic[C]):
                 self._open = None
 
     def _abandon(self) -> None:
-        """In a forked child, of a connection that one of the parent's threads is using."""
+        """In a forked child, forget a connection that one of the parent's threads was using."""
         self._lock, self._open = threading.RLock(), None
 
 

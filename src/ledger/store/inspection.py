@@ -1,4 +1,4 @@
-"""The tables as they are, for verification. A column may hold a value of any type."""
+"""Raw access to the tables, for verification. In a tampered file, a column may hold a value of any type."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -42,15 +42,15 @@ _WRONGLY_ERASED = """
 """
 # Beside max(), SQLite takes the other columns from the row that has the maximum: the latest event counts.
 _MISINDEXED_TASK = """
-    WITH said AS (
+    WITH stated AS (
         SELECT position, task, kind,
             json_extract(CAST(canonical AS TEXT), '$.parent') AS parent,
             json_extract(CAST(canonical AS TEXT), '$.child') AS child,
             source_id_in(CAST(canonical AS BLOB)) AS source_id
         FROM entry WHERE kind IN ('task.started', 'task.spawned')
     ), links AS (
-        SELECT position, child AS id, task AS parent FROM said WHERE kind = 'task.spawned'
-        UNION ALL SELECT position, task, parent FROM said WHERE kind = 'task.started' AND parent NOT NULL
+        SELECT position, child AS id, task AS parent FROM stated WHERE kind = 'task.spawned'
+        UNION ALL SELECT position, task, parent FROM stated WHERE kind = 'task.started' AND parent NOT NULL
     ), due AS (
         SELECT id, parent, source_id
         FROM (
@@ -59,7 +59,7 @@ _MISINDEXED_TASK = """
         )
         LEFT JOIN (SELECT id, parent, max(position) FROM links GROUP BY id) USING (id)
         LEFT JOIN (
-            SELECT task AS id, source_id, max(position) FROM said
+            SELECT task AS id, source_id, max(position) FROM stated
             WHERE kind = 'task.started' AND source_id NOT NULL GROUP BY task
         ) USING (id)
     ), stored AS (SELECT id, parent, source_id FROM task)
@@ -70,7 +70,7 @@ _MISINDEXED_TASK = """
 """
 
 # These say that the file cannot be reached, and nothing about what it holds.
-_OBSTACLES = {
+_ENVIRONMENT_ERRORS = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
@@ -82,6 +82,8 @@ _OBSTACLES = {
 
 
 class Inspection(Snapshot):
+    """A snapshot with the raw queries that the verification checks need."""
+
     def __init__(self, connection: SqliteConnection, altered_at_origin: Sequence[str] = ()) -> None:
         super().__init__(connection)
         connection.text_factory = lambda text: text.decode(errors="backslashreplace")
@@ -93,10 +95,11 @@ class Inspection(Snapshot):
         self.count("head")  # The view is fixed by the first read.
 
     def entries(self) -> Iterator[tuple[Record, Row]]:
-        """Each with its look-up columns: id, task, number and kind."""
+        """Every record with its look-up columns: id, task, number and kind."""
         return ((Record(*row[:6]), row[6:]) for row in self._execute(_ENTRIES, (b"", True)))
 
     def records_with(self, text: bytes) -> Iterator[Record]:
+        """The records whose canonical JSON contains these bytes."""
         return (Record(*row[:6]) for row in self._execute(_ENTRIES, (text, False)))
 
     def leaves(self) -> Iterator[bytes]:
@@ -116,7 +119,7 @@ class Inspection(Snapshot):
         return position
 
     def misnumbered(self) -> Iterator[Row]:
-        """Position, number, and the number that was due."""
+        """The entries with a wrong number in their task: position, number, and expected number."""
         return self._execute(_MISNUMBERED)
 
     def wrongly_erased(self) -> Iterator[Row]:
@@ -124,7 +127,7 @@ class Inspection(Snapshot):
         return self._execute(_WRONGLY_ERASED)
 
     def misindexed_tasks(self) -> Iterator[Row]:
-        """The id, whether the entries name it, and whether the index has it."""
+        """Wrong rows of the task index: the id, whether entries name it, whether it is indexed."""
         return self._execute(_MISINDEXED_TASK)
 
     def file_faults(self) -> Iterator[str]:
@@ -140,7 +143,10 @@ class Inspection(Snapshot):
 
 @contextmanager
 def inspecting(home: Path, url: str | None = None) -> Iterator[Inspection]:
-    """A log in PostgreSQL is inspected in a nameless copy, so that no check relies on its server."""
+    """Open a log for inspection. PostgreSQL is first copied to a temporary SQLite file.
+
+    That way, no check relies on the server.
+    """
     if url:
         with closing(open_postgres(url)) as server, closing(connect("")) as copy:
             copy_from_postgres(server, copy)
@@ -151,7 +157,7 @@ def inspecting(home: Path, url: str | None = None) -> Iterator[Inspection]:
 
 
 @contextmanager
-def translated() -> Iterator[None]:
+def translating_sqlite_errors() -> Iterator[None]:
     """Lets one failed look-up be reported as a StorageError while the view stays open for the next."""
     try:
         yield
@@ -160,20 +166,20 @@ def translated() -> Iterator[None]:
 
 
 @contextmanager
-def sightings() -> Iterator[Callable[[str], bool]]:
-    """Tells whether a value comes for the first time. Unlike a set, it spills to a nameless file."""
+def seen_set() -> Iterator[Callable[[str], bool]]:
+    """A function that says whether it sees a value for the first time. Unlike a set, it spills to disk."""
     with closing(sqlite3.connect("")) as seen:
         seen.execute("CREATE TABLE seen (value TEXT PRIMARY KEY) WITHOUT ROWID")
         yield lambda value: seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (value,)).rowcount == 1
 
 
-def is_obstacle(error: BaseException) -> bool:
+def is_environment_error(error: BaseException) -> bool:
     """Whether the cause is the machine, such as a permission or a full disk, and not the ledger's content."""
     cause = error.__cause__ or error.__context__
     return (
         isinstance(error, Unreachable)
         or isinstance(cause, OSError)
-        or getattr(cause, "sqlite_errorcode", 0) & 0xFF in _OBSTACLES
+        or getattr(cause, "sqlite_errorcode", 0) & 0xFF in _ENVIRONMENT_ERRORS
     )
 
 

@@ -23,13 +23,13 @@ _SET_SOURCE_ID = Statement(_THE_TASK.values(source_id=bindparam("source_id")))
 
 
 def index(
-    connection: Connection, event: Event, so_far: Callable[[], Snapshot], *, first_of_task: bool
+    connection: Connection, event: Event, flushed_view: Callable[[], Snapshot], *, first_of_task: bool
 ) -> None:
-    """Index an event's task and link, or raise and change nothing. `so_far` gives the log before it."""
+    """Index an event's task and link, or raise and change nothing. `flushed_view` gives the log before it."""
     if isinstance(event, TaskSpawned):
-        _link(connection, so_far, event.task, event.child, field="child")
+        _link(connection, flushed_view, event.task, event.child, field="child")
     elif isinstance(event, TaskStarted) and event.parent:
-        _link(connection, so_far, event.parent, event.task, field="parent")
+        _link(connection, flushed_view, event.parent, event.task, field="parent")
     if first_of_task:
         _ADD.run(connection, task=event.task)
     if isinstance(event, TaskStarted) and event.source_id:
@@ -37,13 +37,13 @@ def index(
 
 
 def _link(
-    connection: Connection, so_far: Callable[[], Snapshot], parent: str, child: str, *, field: str
+    connection: Connection, flushed_view: Callable[[], Snapshot], parent: str, child: str, *, field: str
 ) -> None:
     log = Snapshot(connection)
     known = log.parent(child)
     if known == parent:
         return
-    if known and _stands(so_far(), known, child):
+    if known and _is_linked(flushed_view(), known, child):
         raise InvalidEvent(f"{field}: task {child} is already a child of {known}")
     above = [parent, *log.ancestors(parent)]
     if child in above:
@@ -54,7 +54,7 @@ def _link(
     _SET_PARENT.run(connection, parent=parent, task=child)
 
 
-def _stands(log: Snapshot, parent: str, child: str) -> bool:
+def _is_linked(log: Snapshot, parent: str, child: str) -> bool:
     """Whether any event that links the two has not been retracted."""
     entries = (record.entry for record in log.standing([parent, child], *LINKING_KINDS))
     return any(entry.get("child") == child or entry.get("parent") == parent for entry in entries)

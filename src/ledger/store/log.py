@@ -1,4 +1,4 @@
-"""The log: append to it, or look at it."""
+"""`Log`: appends, erasures, snapshots and transactions on one ledger's database."""
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +32,7 @@ class Log:
 
     @property
     def name(self) -> str:
-        """Where the log is, for people."""
+        """Where the log is, for messages."""
         return self._database.name if self.url else str(self.home)
 
     def append(
@@ -109,7 +109,7 @@ class Log:
             cursors.save(connection, log, cursor, ids)
 
     def create(self) -> None:
-        """The first write does this by itself. Reading never does."""
+        """Create the database if there is none. The first write does so too; reading never does."""
         with self._database.writing():
             pass
 
@@ -120,7 +120,7 @@ class Log:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """On disk when the block ends. Other writers wait meanwhile."""
+        """A write transaction, durable when the block ends. Other writers wait meanwhile."""
         content_filter = self.content_filter()
         with self._database.writing() as connection:
             yield Transaction(connection, content_filter)
@@ -129,5 +129,5 @@ class Log:
         self._database.close()
 
     def content_filter(self) -> ContentFilter:
-        """What may be written, by the settings as they stand now."""
+        """The redaction and structure-only rules of the current settings."""
         return Settings.load(self.home).redaction.content_filter

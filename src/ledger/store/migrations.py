@@ -39,7 +39,7 @@ def _add_originals(connection: Connection) -> None:
 
 
 STEPS: dict[int, Callable[[Connection], None]] = {1: _add_originals}
-"""By the format that each leaves behind. A step runs on both databases, and never changes an entry."""
+"""Keyed by the format that each migrates from. A step runs on both databases, and never changes an entry."""
 
 
 def is_current(connection: Connection, name: str) -> bool:
@@ -47,7 +47,7 @@ def is_current(connection: Connection, name: str) -> bool:
 
 
 def upgrade(connection: Connection, name: str) -> None:
-    """Within the caller's write transaction, so that all steps take effect or none."""
+    """Migrate to the current format within the caller's write transaction, so that it is atomic."""
     for found in range(_format(connection, name), tables.FORMAT):
         STEPS[found](connection)
         connection.execute("UPDATE head SET format = ?", (found + 1,))

@@ -1,4 +1,4 @@
-"""Chooses the database."""
+"""Opens the database that a URL names: PostgreSQL, or without one the folder's SQLite file."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ def open_database(home: Path, url: str | None) -> Database[Any]:
 
 
 def open_postgres(url: str) -> "Postgres":
-    """No message repeats the URL, which may hold a password."""
+    """Check the URL and open it. No error repeats the URL, which may hold a password."""
     scheme, _, rest = url.strip().partition("://")
     if scheme in ("http", "https"):
         raise InvalidSettings("the ledger's URL is a server's, and only recording works through one")

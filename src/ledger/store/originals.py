@@ -32,12 +32,16 @@ _LEVEL = 3
 
 
 class Totals(NamedTuple):
+    """The number and size of all kept chunks."""
+
     chunks: int
     bytes: int
     """As stored, which is compressed."""
 
 
 class Originals:
+    """Reads and writes the table of original chunks, within a snapshot or a transaction."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
@@ -85,7 +89,7 @@ class Originals:
 
 
 def kept_chunks(records: Iterable[Record]) -> Iterator[Record]:
-    """Those that commit to a chunk, and are not erased."""
+    """The `original.kept` records among these that are not erased."""
     return (each for each in records if each.kind == "original.kept" and each.content)
 
 
@@ -97,15 +101,15 @@ def pack(chunk: bytes) -> bytes:
     return zstandard.compress(chunk, _LEVEL)
 
 
-def unpack(packed: bytes, said: Fields) -> bytes:
-    """Raises ValueError unless this is one frame that holds the chunk with the given size and digest."""
+def unpack(packed: bytes, stated: Fields) -> bytes:
+    """Decompress a chunk. Raises ValueError unless it is one frame with the stated size and digest."""
     try:
-        if not said["size"] == zstandard.frame_content_size(packed) <= MAX_EVIDENCE_BYTES:
+        if not stated["size"] == zstandard.frame_content_size(packed) <= MAX_EVIDENCE_BYTES:
             raise ValueError("it has another size than its entry says")
         chunk = zstandard.ZstdDecompressor().decompress(packed, allow_extra_data=False)
     except zstandard.ZstdError:
         raise ValueError("it cannot be decompressed") from None
     # The decompressor does not look at what follows an empty frame's header.
-    if chunk_digest(chunk) != said["digest"] or (not chunk and packed != pack(b"")):
+    if chunk_digest(chunk) != stated["digest"] or (not chunk and packed != pack(b"")):
         raise ValueError("it does not match its digest")
     return chunk

@@ -17,6 +17,8 @@ _COMPRESS_FROM = 1024
 
 
 class Sealed(NamedTuple):
+    """A payload as it is stored, with the commitment that goes into its entry."""
+
     commitment: str
     salt: bytes
     compressed: bool
@@ -39,7 +41,7 @@ def commit(salt: bytes, plain: bytes) -> str:
 
 
 def unseal(commitment: str, salt: bytes, compressed: bool, data: bytes) -> Fields:
-    """Raises ValueError unless this is the content that the entry committed to."""
+    """Decode a payload. Raises ValueError unless it is the content that the entry committed to."""
     try:
         plain = zlib.decompressobj().decompress(data, MAX_EVENT_BYTES) if compressed else data
     except zlib.error as error:

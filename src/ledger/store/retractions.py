@@ -1,6 +1,6 @@
-"""Which records stand after retractions and corrections, for writers, which cannot wait for DuckDB.
+"""Applies retractions and corrections in Python, for writers, which cannot wait for DuckDB.
 
-queries/views/event_order.sql is the definition. A property test holds this module to it.
+queries/views/event_order.sql is the definition. A property test checks that this module agrees.
 """
 
 from collections import defaultdict

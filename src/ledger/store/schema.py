@@ -15,7 +15,7 @@ _DIALECT = sqlite.dialect()
 _REFUSE = "SELECT RAISE(ABORT, 'the ledger is append-only')"
 
 # Each is (name, when it fires). REPLACE deletes without firing a delete trigger, hence those on INSERT.
-_REFUSALS = [
+_TRIGGERS = [
     ("entry_update", "UPDATE ON entry"),
     ("entry_delete", "DELETE ON entry"),
     (
@@ -50,7 +50,7 @@ class Statement:
         connection.executemany(self._sql, map(self._in_order, rows))
 
     def stream(self, connection: Connection, /, **values: object) -> Iterator[Any]:
-        """For more rows than memory should hold."""
+        """Run the query and fetch its rows lazily, for results too large for memory."""
         return connection.stream(self._sql, self._in_order(values))
 
     def _in_order(self, values: Mapping[str, object]) -> list[object]:
@@ -69,8 +69,8 @@ def create_in_sqlite(connection: Connection) -> None:
     for statement in table_definitions(_DIALECT):
         connection.execute(statement)
     begin_log(connection)
-    for name, occasion in _REFUSALS:
-        connection.execute(f"CREATE TRIGGER no_{name} BEFORE {occasion} BEGIN {_REFUSE}; END")
+    for name, condition in _TRIGGERS:
+        connection.execute(f"CREATE TRIGGER no_{name} BEFORE {condition} BEGIN {_REFUSE}; END")
 
 
 def table_definitions(dialect: Dialect) -> Iterator[str]:

@@ -58,17 +58,20 @@ _SUBTREE = Statement(
 _LEAF = Statement(select(Entry.leaf).where(Entry.position == bindparam("position")))
 _EVIDENCE = Statement(select(Evidence.data).where(Evidence.digest == bindparam("digest")))
 
-_IDS_AT_ONCE = 500
+_IDS_PER_QUERY = 500
 _LAST_CHARACTER = "\U0010ffff"
 
 
 class Snapshot:
+    """Look-ups in one read transaction on the log."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self.spans = Spans(connection)
         self.originals = Originals(connection)
 
     def frontier(self) -> Frontier:
+        """The log's size, with the subtree hashes that give its root."""
         size, joined = _HEAD.run(self._connection).fetchone()
         try:
             return Frontier(
@@ -78,6 +81,7 @@ class Snapshot:
             raise StorageError(f"the head of the log is damaged: {error}") from error
 
     def erasures(self) -> int:
+        """How many erasures the log has had."""
         return int(_ERASURES.run(self._connection).fetchone()[0])
 
     def subtree_hash(self, level: int, offset: int) -> bytes:
@@ -107,17 +111,17 @@ class Snapshot:
         return row and Record(*row)
 
     def positions_of(self, events: Sequence[str]) -> dict[str, int]:
-        """Of those that the log has."""
+        """The position of each of these event ids. Ids that the log lacks are left out."""
         found: dict[str, int] = {}
-        for start in range(0, len(events), _IDS_AT_ONCE):
-            ids = events[start : start + _IDS_AT_ONCE]
+        for start in range(0, len(events), _IDS_PER_QUERY):
+            ids = events[start : start + _IDS_PER_QUERY]
             found.update(
                 self._connection.execute(f"{_POSITIONS} WHERE id IN ({', '.join('?' * len(ids))})", ids)
             )
         return found
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
-        """In order, from `start` up to but without `end`."""
+        """The records from `start` up to but not including `end`, in order."""
         expected = range(start, self.frontier().size if end is None else end)
         rows = _BETWEEN.stream(self._connection, first=expected.start, last=expected.stop - 1)
         for position in expected:
@@ -127,19 +131,22 @@ class Snapshot:
             yield Record(*row)
 
     def of_kind(self, pattern: str) -> Iterator[Record]:
-        """In order. The pattern is SQL's, with `%`. This scans the log."""
+        """The records whose kind matches a SQL LIKE pattern, in order. This scans the log."""
         return (Record(*row) for row in _OF_KIND.stream(self._connection, pattern=pattern))
 
     def of_task(self, task: str) -> Iterator[Record]:
-        """In order of arrival."""
+        """A task's records, in order of arrival."""
         return (Record(*row) for row in _OF_TASK.run(self._connection, task=task))
 
     def starts_of(self, task: str) -> list[Record]:
-        """Its `task.started` events, also those that were retracted."""
+        """A task's `task.started` records, retracted ones included."""
         return [Record(*row) for row in _STARTS_OF_TASK.run(self._connection, task=task, kind="task.started")]
 
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
-        """The records that a chain rests on: all but those tool calls that no other event points to."""
+        """The tasks' records without tool events, except the calls that another event names.
+
+        That is all that an evidence chain needs. Tasks in `in_full` come with all their records.
+        """
         rows = [row for task in tasks for row in _OUTLINE_OF_TASK.run(self._connection, task=task)]
         rows += [row for task in in_full for row in _OF_TASK.run(self._connection, task=task)]
         records = {record.id: record for record in (Record(*row) for row in rows)}
@@ -152,7 +159,7 @@ class Snapshot:
         return [record for record in standing(self.outline(tasks)) if record.kind in kinds]
 
     def _corrections_of(self, events: list[Record], known: Iterable[Record]) -> Iterator[Record]:
-        """Those that the retractions among the `known` records lead to."""
+        """The corrections of these events, found through the retractions among `known`."""
         ids = {record.id for record in events}
         for entry in (record.entry for record in known) if ids else ():
             if entry["kind"] == "event.retracted" and entry["event"] in ids and "edition" in entry:
@@ -173,7 +180,7 @@ class Snapshot:
         return [child for (child,) in _CHILDREN.run(self._connection, task=task)]
 
     def ancestors(self, task: str) -> list[str]:
-        """From the parent to the top."""
+        """The tasks above this one, from its parent to the top."""
         found = {task: None}
         while (parent := self.parent(task)) and parent not in found:
             found[task := parent] = None
@@ -187,7 +194,7 @@ class Snapshot:
         return found
 
     def tasks_beginning(self, name: str) -> dict[str, str | None]:
-        """The tasks whose id, or whose runtime's id, begins so: the second by the first."""
+        """The tasks whose id or source id starts with `name`, as a map from id to source id."""
         return dict(_TASKS_BETWEEN.run(self._connection, first=name, last=name + _LAST_CHARACTER).fetchall())
 
     def cursor(self, log: str) -> cursors.ImportCursor | None:

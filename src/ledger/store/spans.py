@@ -34,6 +34,8 @@ _TRACES = Statement(
 
 
 class Resolved(NamedTuple):
+    """A row of `span`: the structure of a span that has been turned into events."""
+
     span: bytes
     parent: bytes | None
     role: str
@@ -43,6 +45,8 @@ class Resolved(NamedTuple):
 
 
 class Waiting(NamedTuple):
+    """A row of `pending`: a span that waits for an ancestor."""
+
     trace: str
     span: str
     version: int
@@ -55,11 +59,13 @@ class Waiting(NamedTuple):
     """JSON, like the two before it. None once it is erased."""
 
     @property
-    def said(self) -> dict[str, Any]:
+    def parsed_content(self) -> dict[str, Any]:
         return dict(json.loads(self.content or "{}"))
 
 
 class Spans:
+    """Reads and writes the tables of resolved and waiting spans, within a snapshot or a transaction."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
@@ -77,11 +83,11 @@ class Spans:
         return (Waiting(*row) for row in _ALL_WAITING.stream(self._connection))
 
     def waiting_traces(self) -> list[tuple[str, int, str]]:
-        """Each with its number of spans, and when the last of them came."""
+        """The traces with waiting spans: id, number of spans, and when the last one arrived."""
         return _TRACES.run(self._connection).fetchall()
 
     def waiting_outlines(self, trace: str) -> dict[str, dict[str, Any]]:
-        """By span, each from its first version."""
+        """The outline of each waiting span's first version, by span id."""
         outlines = (json.loads(outline) for (outline,) in _OUTLINES.run(self._connection, trace=trace))
         return {outline["span"]: outline for outline in outlines}
 
@@ -103,5 +109,5 @@ class Spans:
         _RELEASE.run(self._connection, trace=trace, span=span)
 
     def empty(self, trace: str, span: str) -> bool:
-        """False if the span no longer waits."""
+        """Erase a waiting span's content. False if the span no longer waits."""
         return _EMPTY.run(self._connection, trace=trace, span=span).rowcount > 0

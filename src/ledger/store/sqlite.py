@@ -16,17 +16,21 @@ FILE_NAME = "ledger.db"
 
 # Writers queue on the file lock. SQLite's own wait is only for its brief recovery and clean-up locks.
 _BUSY_SECONDS = 60
-# Writers wait while an erasure waits for readers. So it tries briefly first, and then for ever longer.
+# Writers wait while an erasure waits for readers. So its first tries are short, and later ones longer.
 _READER_MILLISECONDS = (200, 400, 800, 1600, 3200, 4600, 4600, 4600)
 _CANNOT_CREATE = {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY}
 _CANNOT_GROW = {sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE}
 
 
 class SqliteConnection(sqlite3.Connection):
+    """A sqlite3 connection with `stream`. SQLite's cursors are lazy already."""
+
     stream = sqlite3.Connection.execute
 
 
 class Sqlite(Database[SqliteConnection]):
+    """A log in a SQLite file in the ledger's folder."""
+
     def __init__(self, home: Path) -> None:
         super().__init__()
         self.home = home
@@ -34,14 +38,14 @@ class Sqlite(Database[SqliteConnection]):
         self.name, self._lock_file = str(self.path), home / "lock"
 
     def scrub(self) -> bool:
-        with self._lock, self._explained("clean"), self._write_lock():
+        with self._lock, self._translating_errors("clean"), self._write_lock():
             # Unlike `secure_delete` alone, this also reaches the copies that page splits left behind.
             self._connection().executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
-        return any(map(self._empty_wal, _READER_MILLISECONDS))
+        return any(map(self._truncate_wal, _READER_MILLISECONDS))
 
-    def _empty_wal(self, milliseconds: int) -> bool:
+    def _truncate_wal(self, milliseconds: int) -> bool:
         time.sleep(0.01)  # Lets the writers go first that queued during the last attempt.
-        with self._lock, self._explained("clean"), self._write_lock():
+        with self._lock, self._translating_errors("clean"), self._write_lock():
             connection = self._connection()
             connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
             try:
@@ -57,13 +61,13 @@ class Sqlite(Database[SqliteConnection]):
             return False
         return True
 
-    def _view(self) -> AbstractContextManager[SqliteConnection]:
+    def _read_transaction(self) -> AbstractContextManager[SqliteConnection]:
         if self._open is None and not self.exists():
             return closing(empty_ledger())
         return _transaction(self._connection(), "BEGIN")
 
     @contextmanager
-    def _change(self) -> Iterator[SqliteConnection]:
+    def _write_transaction(self) -> Iterator[SqliteConnection]:
         connection = self._connection()
         with self._write_lock(), _transaction(connection, "BEGIN IMMEDIATE"):
             yield connection
@@ -107,14 +111,14 @@ class Sqlite(Database[SqliteConnection]):
                 sync_folder(self.home.parent)
 
     def _write_lock(self) -> AbstractContextManager[None]:
-        """This also spans the WAL checkpoint that a commit may run.
+        """The file lock that serialises writers. It also covers the WAL checkpoint of a commit.
 
-        Before SQLite 3.51.3, a checkpoint beside another connection's write can lose that commit.
+        Before SQLite 3.51.3, a checkpoint during another connection's write can lose that commit.
         """
         return locked(self._lock_file)
 
     @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
+    def _translating_errors(self, action: str) -> Iterator[None]:
         try:
             yield
         except (FileExistsError, NotADirectoryError) as error:
@@ -123,7 +127,7 @@ class Sqlite(Database[SqliteConnection]):
             raise StorageError(f"cannot {action} the ledger in {self.home}: {self._cause(error)}") from error
 
     def _cause(self, error: sqlite3.Error | OSError) -> str:
-        """SQLite's own words name neither a read-only folder nor every full disk."""
+        """The error in words. SQLite's own name neither a read-only folder nor every full disk."""
         code = getattr(error, "sqlite_errorcode", 0)
         if code & 0xFF in _CANNOT_CREATE and not os.access(self.home, os.W_OK):
             return "the folder is read-only, and SQLite needs to write there even to read"

@@ -13,14 +13,14 @@ IS_ERASURE = "kind IN ('content.erased', 'original.erased')"
 # Lower levels are cheaper to recompute from the leaves than to store.
 LOWEST_STORED_LEVEL = 8
 
-# SQLite makes a primary key the row's own id, with no second index, only if it is spelled INTEGER.
+# SQLite makes a primary key the row's own id, with no second index, only if its type is INTEGER.
 _POSITION = BigInteger().with_variant(Integer(), "sqlite")
 
 metadata = MetaData()
 
 
 class _Table(SQLModel, registry=registry(metadata=metadata)):
-    """Keeps these tables out of the metadata of an application that uses SQLModel itself."""
+    """The base of all tables. Its own metadata keeps them apart from an application's SQLModel tables."""
 
 
 class Head(_Table, table=True):
@@ -30,11 +30,11 @@ class Head(_Table, table=True):
     size: int = Field(sa_type=BigInteger)
     frontier: bytes
     erasures: int
-    """Tells the caches of other hosts that they are outdated."""
+    """The number of erasures, by which other hosts notice that their caches are outdated."""
 
 
 class Entry(_Table, table=True):
-    """`canonical` is the record. The other columns repeat parts of it, to look it up by."""
+    """One entry. `canonical` is the hashed record; the other columns repeat parts of it for look-ups."""
 
     __table_args__ = (
         Index("entry_by_id", "id", unique=True),
@@ -61,6 +61,8 @@ class Payload(_Table, table=True):
 
 
 class Subtree(_Table, table=True):
+    """The hash of a complete subtree of the Merkle tree, stored to make proofs fast."""
+
     level: int = Field(primary_key=True)
     offset: int = Field(primary_key=True, sa_type=BigInteger)
     hash: bytes
@@ -107,7 +109,7 @@ class Imported(_Table, table=True):
 
 
 class Token(_Table, table=True):
-    """Who may use the server. Only a hash of the secret is kept. Times are spelled as in entries."""
+    """Who may use the server. Only a hash of the secret is kept. Times are formatted as in entries."""
 
     name: str = Field(primary_key=True)
     digest: str = Field(unique=True)

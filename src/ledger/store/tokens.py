@@ -37,6 +37,8 @@ _NOTE_CONTACT = Statement(_THE_TOKEN.where(_IS_LATER).values(last_contact=bindpa
 
 @dataclass(frozen=True)
 class Token:
+    """An access token, without its secret."""
+
     name: str
     right: Right
     created: datetime
@@ -45,6 +47,8 @@ class Token:
 
 
 class Tokens:
+    """Creates, revokes and looks up a ledger's access tokens."""
+
     def __init__(self, home: Path, url: str | None = None) -> None:
         self._database = open_database(home, url)
 
@@ -74,7 +78,7 @@ class Tokens:
             _REVOKE.run(connection, now=_now(), token=name)
 
     def note_contacts(self, times: Mapping[str, datetime]) -> None:
-        """By name. A later contact, which another server noted, stays."""
+        """Store when each named token was last used, unless another server stored a later time."""
         with self._database.writing() as connection:
             for name, time in times.items():
                 _NOTE_CONTACT.run(connection, time=format_time(time), token=name)
@@ -106,7 +110,7 @@ def _token(name: str, right: Right, created: str, *times: str | None) -> Token:
 
 
 def _digest(secret: str) -> str:
-    """A secret has 256 random bits, so a slow hash would add nothing."""
+    """A secret's SHA-256. It has 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 

@@ -31,7 +31,7 @@ class Transaction(Snapshot):
             return self.appender().add_all(drafts, writer)
 
     def appender(self) -> Appender:
-        """For adding entries one by one. Flush it before anything else reads or appends."""
+        """An `Appender` for adding entries one by one. Flush it before anything else reads or appends."""
         return Appender(self._connection)
 
     @contextmanager
@@ -50,5 +50,5 @@ class Transaction(Snapshot):
         cursors.save(self._connection, log, cursor, set())
 
     def add_evidence(self, redacted: bytes) -> None:
-        """Only beside a new `evidence.kept` entry that names it."""
+        """Store redacted evidence. Append an `evidence.kept` for it in the same transaction."""
         ADD_EVIDENCE.run(self._connection, digest=evidence_digest(redacted), data=zlib.compress(redacted, 3))

@@ -30,7 +30,7 @@ def ids(ledger):
 def test_three_ledgers_push_with_interruptions_through_two_servers_into_one_postgresql(
     postgres, new_device, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("ledger.replication.sender.MOST_ENTRIES", 4)
+    monkeypatch.setattr("ledger.replication.sender.MAX_ENTRIES", 4)
     url = postgres.new_database()
     with Ledger.open(tmp_path / "team", url=url) as team:
         coder, service, discreet = devices = [new_device(team) for _ in range(3)]

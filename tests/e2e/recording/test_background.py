@@ -96,7 +96,7 @@ def test_while_the_log_is_held_calls_return_and_detail_is_dropped_first(queued, 
 
 
 def test_the_queue_is_bounded_in_bytes_too(queued, home, monkeypatch):
-    monkeypatch.setattr(bounded_queue, "_MOST_BYTES", 100_000)
+    monkeypatch.setattr(bounded_queue, "_MAX_BYTES", 100_000)
     lead = queued.task("lead", "Work.")
     with stalled(queued):
         for _ in range(3):
@@ -161,7 +161,7 @@ def test_a_commit_whose_answer_was_lost_is_not_made_twice(queued, home, monkeypa
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_frozen_database_holds_up_neither_resume_nor_a_fork_nor_close(postgres, home, monkeypatch):
-    monkeypatch.setattr(recorders, "_CONSULTING_SECONDS", 0.05)
+    monkeypatch.setattr(recorders, "_OPTIONAL_READ_TIMEOUT", 0.05)
     url = postgres.new_database()
     ledger = Ledger.open(home, url=url, background=True)
     lead = ledger.task("lead", "Work.")
@@ -206,7 +206,7 @@ def test_accept_can_be_awaited_and_sees_what_is_still_queued(queued):
 
 
 def test_accept_raises_if_it_cannot_check(queued, monkeypatch):
-    monkeypatch.setattr(recorders, "_QUESTION_SECONDS", 0.05)
+    monkeypatch.setattr(recorders, "_FLUSH_TIMEOUT", 0.05)
     lead = queued.task("lead", "Commas.")
     with stalled(queued), pytest.raises(StorageError, match="earlier events are not stored"):
         lead.accept(lead.spawn("child", "Check.", context="fresh").finish("Fine."))

@@ -3,7 +3,7 @@ from ledger.server.pages import dashboard as surveys
 
 def test_on_a_large_log_an_audit_serves_on_until_somebody_decides(ledger, monkeypatch):
     monkeypatch.setattr(surveys, "_LARGE_LOG", 3)
-    monkeypatch.setattr(surveys, "_LIFETIMES", 1000)
+    monkeypatch.setattr(surveys, "_REUSE_FACTOR", 1000)
     lead = ledger.task("lead", "Commas.")
     result = lead.spawn("child", "Check.", context="fresh").finish("Fine.")
     lead.revise("Tabs.")

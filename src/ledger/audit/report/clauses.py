@@ -19,6 +19,8 @@ _VERIFICATION = {
 
 @dataclass(frozen=True, kw_only=True)
 class Clause:
+    """One clause of a compliance framework, with the log's evidence for it."""
+
     clause: str
     title: str
     asks: str
@@ -31,6 +33,8 @@ class Clause:
 
 @dataclass(frozen=True, kw_only=True)
 class Framework:
+    """A compliance framework, with the clauses that a log can give evidence for."""
+
     framework: str
     title: str
     edition: str

@@ -9,6 +9,8 @@ from ledger.chain.warehouse import Warehouse
 
 @dataclass(frozen=True)
 class Figure:
+    """One number in a report, with its caption."""
+
     name: str
     caption: str
     value: int
@@ -18,6 +20,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class Source:
+    """How much one runtime on one host recorded, and when."""
+
     runtime: str | None
     host: str | None
     tasks: int
@@ -28,6 +32,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Interval:
+    """One bar of the chart of delegations over time."""
+
     start: datetime
     delegations: int
 

@@ -1,4 +1,4 @@
-"""A report, and the gathering of everything that it says."""
+"""`Report`, and the function that builds one from an audit."""
 
 import json
 from collections.abc import Iterable

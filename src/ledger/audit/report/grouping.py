@@ -1,4 +1,4 @@
-"""Findings as a reader wants them: open ones by cause with their instructions, closed ones by reason."""
+"""Groups a report's findings: open ones by cause, and acknowledged ones by person and reason."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,11 +11,13 @@ from ledger.config.policy import SEVERITIES
 
 @dataclass(frozen=True, kw_only=True)
 class Instruction:
+    """An excerpt of one revision that a finding's task, or a task above it, was given."""
+
     task: str
     agent: str | None
     revision: int | None
     said_later: bool
-    """After the answer was asked for. The others are what it was produced under."""
+    """Whether it came after the answer was asked for. If not, it is what it was produced under."""
     position: int | None
     author: str | None
     state: str
@@ -25,6 +27,8 @@ class Instruction:
 
 @dataclass(frozen=True)
 class Chain:
+    """The instructions behind a finding, from the top task down."""
+
     about: int | None
     """The entry that was made under these instructions. None for those that the task began with."""
     instructions: tuple[Instruction, ...]
@@ -32,12 +36,16 @@ class Chain:
 
 @dataclass(frozen=True)
 class Cause:
+    """The findings that share a root cause, with their instructions."""
+
     findings: list[Finding]
     chains: list[Chain]
 
 
 @dataclass(frozen=True)
 class Chapter:
+    """The causes whose most severe finding comes from the same rule."""
+
     rules: list[str]
     """The rule of each cause's most severe finding, then the others that come with it."""
     causes: list[Cause]
@@ -45,16 +53,18 @@ class Chapter:
 
 @dataclass(frozen=True)
 class Acknowledgement:
+    """The findings that one person closed with one reason."""
+
     by: str | None
     because: str | None
     findings: list[Finding]
 
 
 def chapters(warehouse: Warehouse, audit: Audit) -> list[Chapter]:
-    """The gravest come first at every level, so that a shortened report leaves out the mildest."""
+    """Group the open findings, most severe first, so that a shortened report drops the mildest."""
     chains = _chains_by_finding(warehouse)
     by_rule = defaultdict(list)
-    for group in sorted(audit.by_cause(), key=_gravity, reverse=True):
+    for group in sorted(audit.by_cause(), key=_severity_ranks, reverse=True):
         by_rule[group[0].rule].append(
             Cause(group, list(dict.fromkeys(chains[each.finding] for each in group)))
         )
@@ -71,7 +81,7 @@ def acknowledgements(audit: Audit) -> list[Acknowledgement]:
     return [Acknowledgement(by, because, findings) for (by, because), findings in groups.items()]
 
 
-def _gravity(findings: list[Finding]) -> list[int]:
+def _severity_ranks(findings: list[Finding]) -> list[int]:
     return [SEVERITIES.index(finding.severity) for finding in findings]
 
 

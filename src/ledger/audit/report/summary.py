@@ -27,6 +27,8 @@ FRAMEWORK_CAVEAT = (
 
 @dataclass(frozen=True)
 class Summary:
+    """A report's headline and its caveats."""
+
     headline: str
     qualifications: list[str]
     """What must be known before the headline is relied on."""
@@ -62,11 +64,11 @@ def _headline(audit: Audit) -> str:
         return "No rule could check anything in this scope."
     if not audit.findings:
         return "No open findings in what could be checked."
-    severity, gravest = next(iter(Counter(finding.severity for finding in audit.findings).items()))
+    severity, most_severe = next(iter(Counter(finding.severity for finding in audit.findings).items()))
     found = counted(len(audit.findings), "open finding")
     if severity == "info":
         return f"{found}, for information only."
-    share = "" if gravest == len(audit.findings) else f"{gravest:,} of them "
+    share = "" if most_severe == len(audit.findings) else f"{most_severe:,} of them "
     return f"{found}, {share}of {severity} severity."
 
 

@@ -1,4 +1,4 @@
-"""How each rule fared. One that did not run has no numbers, so it cannot pass for one that found nothing."""
+"""Counts each rule's checks and findings for a report."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from ledger.config.policy import SEVERITIES, Severity
 
 @dataclass(frozen=True)
 class Tally:
+    """One rule's counts. They are None if it did not run, so that it cannot look like a clean result."""
+
     rule: str
     state: Literal["ran", "switched_off", "absent"]
     severity: Severity | None = None
@@ -22,7 +24,7 @@ class Tally:
 
 
 def tally(audit: Audit) -> dict[str, Tally]:
-    """The most severe rule first, then the one with the most open findings."""
+    """The tally of each rule: the most severe first, then the one with the most open findings."""
     still_open = Counter(finding.rule for finding in audit.findings)
     acknowledged = Counter(finding.rule for finding in audit.acknowledged)
     ranked = sorted(audit.rules, key=lambda each: (-SEVERITIES.index(each.severity), -still_open[each.rule]))

@@ -24,7 +24,7 @@ from ledger.store.appending import Draft, draft
 from ledger.store.payloads import seal
 from ledger.store.transaction import Transaction
 
-BATCH = 500
+BATCH_SIZE = 500
 _MAY_REPEAT = "It was read after an erasure, and may repeat what was erased."
 
 Refuse = Callable[[Event, str], None]
@@ -35,7 +35,7 @@ class ImportWriter:
 
     def __init__(self, log: Log, summary: ImportSummary) -> None:
         self._log, self._summary = log, summary
-        self._rehearsed: set[str] = set()
+        self._dry_run_ids: set[str] = set()
 
     def add(self, events: list[Event], writer: str, channel: Channel, refuse: Refuse) -> None:
         items = [Item(event, writer) for event in events]
@@ -45,26 +45,26 @@ class ImportWriter:
             elif not outcome.stored:
                 self._summary.known += 1
             elif self._summary.dry_run:
-                self._rehearse([outcome.stored.event])
+                self._count_dry_run([outcome.stored.event])
             else:
                 self._count(outcome.stored.event, new=True)
 
     def correct(self, reading: Rereading, writer: str, refuse: Refuse) -> None:
-        """Make the record equal a new reading. After a kill, a new plan is the rest of the old one."""
+        """Make the log agree with a new reading. After a crash, the next plan has the remaining steps."""
 
         def attempt() -> None:
             with self._log.snapshot() as snapshot:
                 plan = Corrector(snapshot, self._log.content_filter(), reading).plan()
                 erasures = snapshot.erasures()
-            self._carry_out(plan, erasures, writer, refuse)
+            self._apply(plan, erasures, writer, refuse)
 
         retrying(ConcurrencyConflict)(attempt)
 
-    def _carry_out(self, plan: Plan, erasures: int, writer: str, refuse: Refuse) -> None:
-        steps = iter([*plan.steps, *(Step([event]) for event in plan.changes), *plan.news])
-        while batch := list(islice(steps, BATCH)):
+    def _apply(self, plan: Plan, erasures: int, writer: str, refuse: Refuse) -> None:
+        steps = iter([*plan.steps, *(Step([event]) for event in plan.changes), *plan.additions])
+        while batch := list(islice(steps, BATCH_SIZE)):
             if self._summary.dry_run:
-                self._rehearse([event for step in batch for event in step.events])
+                self._count_dry_run([event for step in batch for event in step.events])
                 continue
             with self._log.transaction() as transaction:
                 if transaction.erasures() != erasures:
@@ -74,10 +74,10 @@ class ImportWriter:
                 self._count(event, new=new)
         self._summary.known += plan.known
 
-    def _rehearse(self, events: list[Event]) -> None:
+    def _count_dry_run(self, events: list[Event]) -> None:
         for event in events:
-            self._count(event, new=event.id not in self._rehearsed)
-            self._rehearsed.add(event.id)
+            self._count(event, new=event.id not in self._dry_run_ids)
+            self._dry_run_ids.add(event.id)
 
     def _count(self, event: Event, *, new: bool) -> None:
         summary = self._summary
@@ -115,7 +115,10 @@ def _append(
 
 
 def _without_erased_content(log: Transaction, new: Draft, step: Step, plan: Plan) -> list[Draft]:
-    """What a log held before an erasure may repeat the erased text, so of that only the structure is new."""
+    """The drafts to append for an event, without content that could repeat erased text.
+
+    A record from before an erasure may quote what was erased, so only its structure is stored.
+    """
     event, earlier = new.event, step.content_of
     if earlier and earlier.content_state != "erased":
         return [

@@ -11,27 +11,27 @@ from pathlib import Path
 from ledger.events import Event, EventRetracted, SourceReread, event_id
 from ledger.events.ids import correction_id
 from ledger.events.serialization import ADDED_BY_LEDGER, Fields, as_fields, format_time
-from ledger.ingest.corrections.source_records import Remains, name_of
+from ledger.ingest.corrections.source_records import SourceRecords, name_of
 from ledger.ingest.logs import changes
 from ledger.redaction.filter import ContentFilter
 from ledger.store import Record, Snapshot
 from ledger.store.retractions import withdrawals
 
 # These depend on where and when a log was imported, and not on how it was read.
-_CIRCUMSTANCES = ADDED_BY_LEDGER | {"id", "corrects", "edition", "source", "host", "person"}
-# Of a log that its runtime rewrites, a later import may know less of all else than an earlier one did.
-_LASTING = {"author", "instructions"}
+_IMPORT_SPECIFIC = ADDED_BY_LEDGER | {"id", "corrects", "edition", "source", "host", "person"}
+# Where a runtime rewrites its log, only these are compared: a later import may know less of the others.
+_STABLE_FIELDS = {"author", "instructions"}
 
 
 @dataclass(frozen=True)
 class Rereading:
-    """All that a reader now makes of a log."""
+    """The result of reading a log again with the current edition of its reader."""
 
     events: Sequence[Event]
     edition: int
     files: frozenset[Path]
     tasks: frozenset[str]
-    """Those that earlier imports of the log recorded, as far as that is known."""
+    """The tasks that earlier imports of the log recorded, as far as that is known."""
     append_only: bool
     is_decided: bool
     """Whether nothing in the log was left out or still waits for more."""
@@ -54,15 +54,19 @@ class Step:
 
 @dataclass
 class Plan:
+    """The events that correct one log's record."""
+
     steps: list[Step] = field(default_factory=list)
     changes: list[Event] = field(default_factory=list)
-    news: list[Step] = field(default_factory=list)
+    additions: list[Step] = field(default_factory=list)
     erased_at: str | None = None
     """When something of this log was last erased. What it held by then may repeat that."""
     known: int = 0
 
 
 class Corrector:
+    """Compares a new reading of a log with the stored entries, and makes a `Plan`."""
+
     def __init__(self, log: Snapshot, content_filter: ContentFilter, reading: Rereading) -> None:
         self._log, self._content_filter, self._reading = log, content_filter, reading
         self._now = {event.id: event for event in reversed(reading.events)}
@@ -90,10 +94,14 @@ class Corrector:
         older = [record for record in self._older if record.kind != "source.changed"]
         vanished = [record for record in older if record.event_id not in self._now]
         edited = [record for record in older if self._edit_of(record)]
-        self._remains = Remains(self._reading.files, self._to_look_for([*vanished, *edited], claims))
+        self._source_records = SourceRecords(
+            self._reading.files, self._to_look_for([*vanished, *edited], claims)
+        )
         misread = {record.position for record in edited if self._was_read_from_another_line(record)}
         plan.changes = [*self._edits(misread), *self._removals(vanished)]
-        false_claims = [claim for claim in claims if self._is_older_reading(claim) and self._is_false(claim)]
+        false_claims = [
+            claim for claim in claims if self._is_older_reading(claim) and self._is_false_claim(claim)
+        ]
         tampering = [*map(as_fields, plan.changes), *(c.fields for c in claims if c not in false_claims)]
         if self._reading.altered is not None:  # Only the source itself can show that it was changed.
             plan.changes = []
@@ -113,25 +121,25 @@ class Corrector:
                 is_comparable = is_sound or changes.fingerprint_of(record)
                 if record.position in misread or (is_comparable and self._differs(event, record)):
                     plan.steps.append(self._correction(event, record))
-        self._add_the_rest()
+        self._add_new_events()
         plan.steps[:0] = [Step([notice]) for notice in self._notices()]
         return plan
 
     def _has_all_files(self, older: list[Record]) -> bool:
         reading = self._reading
         read = (record for record in older if changes.fingerprint_of(record) and reading.append_only)
-        return reading.is_decided and not reading.lacks_files and all(map(self._is_in_reach, read))
+        return reading.is_decided and not reading.lacks_files and all(map(self._should_be_in_file, read))
 
     def _to_look_for(self, records: list[Record], claims: list[Record]) -> Iterator[Fields]:
         subjects = (self._latest.get(claim.entry["event"]) for claim in claims)
         versions = [
-            *(self._placed(record) for record in (*records, *subjects) if record),
+            *(self._fields_with_source(record) for record in (*records, *subjects) if record),
             *(claim.content.get("found") for claim in claims),
         ]
         return (each for each in versions if isinstance(each, dict) and "source" in each)
 
-    def _placed(self, record: Record) -> Fields:
-        """An erased event has lost the name of its file, so that of another in its task must do."""
+    def _fields_with_source(self, record: Record) -> Fields:
+        """A record's fields with a source path. An erased one borrows the path of another in its task."""
         if "source" in record.fields:
             return record.fields
         task = record.task
@@ -149,52 +157,59 @@ class Corrector:
                 yield edit.model_copy(update={"edition": self._reading.edition})
 
     def _was_read_from_another_line(self, record: Record) -> bool:
-        """As when the earlier edition could not read one of a reply's lines."""
+        """Whether the record is unedited, and the new edition only reads the event from another line.
+
+        That happens when the earlier edition could not read one of a reply's lines.
+        """
         source = self._now[record.event_id].source
         has_moved = source and source.line != record.content["source"].get("line")
         return (
-            bool(has_moved) and self._remains.has_in_place(record.fields) and self._remains.has(record.fields)
+            bool(has_moved)
+            and self._source_records.has_in_place(record.fields)
+            and self._source_records.has(record.fields)
         )
 
-    def _is_in_reach(self, record: Record) -> bool:
-        """Whether its file is still there, and would have to have it."""
-        path = self._placed(record).get("source", {}).get("path")
+    def _should_be_in_file(self, record: Record) -> bool:
+        """Whether the record's file is still there and append-only, so that it should hold the record."""
+        path = self._fields_with_source(record).get("source", {}).get("path")
         return self._reading.append_only and bool(path) and name_of(path) in self._names
 
     def _removals(self, vanished: list[Record]) -> Iterator[Event]:
         for record in vanished:
             if (
                 changes.fingerprint_of(record)
-                and self._is_in_reach(record)
-                and not self._remains.has(record.fields)
+                and self._should_be_in_file(record)
+                and not self._source_records.has(record.fields)
             ):
                 yield changes.removal(record).model_copy(update={"edition": self._reading.edition})
 
     def _was_misread(self, record: Record, *, is_sound: bool) -> bool:
-        if not (self._reading.is_decided and self._is_in_reach(record)):
+        if not (self._reading.is_decided and self._should_be_in_file(record)):
             return False
         if changes.fingerprint_of(record):
-            return self._remains.has(record.fields)
+            return self._source_records.has(record.fields)
         if "title" in record.content:  # It may come from an index that is no part of the log.
             return False
-        return is_sound and (record.content_state != "erased" or self._remains.has(self._placed(record)))
+        return is_sound and (
+            record.content_state != "erased" or self._source_records.has(self._fields_with_source(record))
+        )
 
-    def _is_false(self, claim: Record) -> bool:
+    def _is_false_claim(self, claim: Record) -> bool:
         """Whether an earlier edition took something for tampering that is none.
 
         A record that was edited and then put back, or removed and then put back, was changed all the same.
         """
         subject = self._latest.get(claim.entry["event"])
-        if not (subject and changes.fingerprint_of(subject) and self._is_in_reach(subject)):
+        if not (subject and changes.fingerprint_of(subject) and self._should_be_in_file(subject)):
             return False
         now = self._now.get(claim.entry["event"])
         if now and not (now.source and now.source.fingerprint):  # A redacted original proves nothing.
             return False
-        if self._edit_of(subject) or not (now or self._remains.has(subject.fields)):
+        if self._edit_of(subject) or not (now or self._source_records.has(subject.fields)):
             return False
         if claim.entry["change"] == "edited":
             found = claim.content.get("found")
-            return isinstance(found, dict) and "source" in found and self._remains.has(found)
+            return isinstance(found, dict) and "source" in found and self._source_records.has(found)
         has_moved = now and now.source and now.source.path != subject.content["source"]["path"]
         return not now or bool(has_moved) or changes.is_rewritten(now, subject)
 
@@ -202,9 +217,9 @@ class Corrector:
         if record.entry.get("after_the_fact"):  # The file may have been edited since.
             return False
         structure, content = self._content_filter.divide(event)
-        names = {*structure, *record.entry, *content, *record.content} - _CIRCUMSTANCES
+        names = {*structure, *record.entry, *content, *record.content} - _IMPORT_SPECIFIC
         names -= content.keys() | record.content.keys() if self._is_altered(event) else set()
-        names &= names if self._is_whole(event) else _LASTING
+        names &= names if self._is_whole(event) else _STABLE_FIELDS
         if "withheld" in structure or record.is_structure_only or record.content_state == "erased":
             return any(
                 structure.get(name) != record.entry.get(name) for name in names - {"instructions_state"}
@@ -261,13 +276,13 @@ class Corrector:
             if name != "source"
         )
 
-    def _add_the_rest(self) -> None:
+    def _add_new_events(self) -> None:
         for event in reversed(self._now.values()):
             record = self._latest.get(event.id)
             later = self._withdrawn.get(record.id) if record else None
             if not record:
                 time = format_time(event.time) if event.time else ""
-                self._plan.news.append(Step([event], structure_only=time < self._withheld_until))
+                self._plan.additions.append(Step([event], structure_only=time < self._withheld_until))
             elif later and later.edition and later.edition < self._reading.edition:  # One edition lost it.
                 self._plan.steps.append(self._correction(event, record))
             else:
@@ -275,12 +290,12 @@ class Corrector:
         self._plan.known -= sum(bool(step.events[-1].corrects) for step in self._plan.steps)
 
     def _notices(self) -> Iterable[SourceReread]:
-        """One for each task that is corrected, or that gains what its earlier reading passed over."""
+        """A `source.reread` for each task that is corrected, or gains an event that was missed."""
         ends: dict[str, list[int]] = {}
         for entry in (record.entry for record in self._older if "order" in record.entry):
             ends[entry["task"]] = max(ends.get(entry["task"], []), entry["order"])
-        news = (step.events[0] for step in self._plan.news)
-        missed = (each.task for each in news if list(each.order or ()) < ends.get(each.task, []))
+        additions = (step.events[0] for step in self._plan.additions)
+        missed = (each.task for each in additions if list(each.order or ()) < ends.get(each.task, []))
         edition = self._reading.edition
         for task in dict.fromkeys([*(step.events[0].task for step in self._plan.steps), *missed]):
             yield SourceReread(

@@ -34,7 +34,7 @@ class RereadSummary:
     dry_run: bool
     logs: int
     traces: int
-    """Of spans."""
+    """OpenTelemetry traces that were read again."""
     added: int
     retracted: int
     corrected_tasks: list[str]
@@ -62,7 +62,7 @@ def reread(log: Log, name: str | None, *, dry_run: bool, progress: Progress | No
 
 @contextmanager
 def _scratch(log: Log) -> Iterator[Path]:
-    """What is restored here must not be stored again after an erasure has taken it."""
+    """A scratch folder. Erasures wait meanwhile, so that nothing restored here is stored after one."""
     with no_other_erasure(log), cache.scratch(log.home) as folder:
         yield folder
 
@@ -96,14 +96,20 @@ def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportS
 
 
 def _is_altered(event: Event, restored: Restored) -> bool:
-    """An answer can span several lines, and a file of JSON has only one."""
+    """Whether the event's source lines were redacted or shortened in the originals.
+
+    An answer can span several lines, so any altered line of its file counts.
+    """
     if not (event.source and (lines := restored.altered.get(Path(event.source.path)))):
         return False
     return isinstance(event, ResultReturned) or (event.source.line or 1) in lines
 
 
 def _as_at_the_source(event: Event, restored: Restored) -> Event:
-    """The fingerprint of a redacted record is not that of the source's, which would then seem edited."""
+    """The event with its original path, and without a fingerprint if its record was altered.
+
+    A redacted record has another fingerprint than the source's, which would then seem edited.
+    """
     if not (source := event.source):
         return event
     path = restored.sources.get(Path(source.path), source.path)
@@ -141,7 +147,7 @@ def _reread_spans(
 
 
 def _arrived_whole(log: Log, trace: str) -> bool:
-    """A trace with a missing ancestor depends on when the wait for that ended, which is not kept."""
+    """Whether the trace has all its ancestors. If not, its events depend on timing that is not kept."""
     with log.snapshot() as snapshot:
         is_cut = any(from_resolved(span).cut == "missing" for span in snapshot.spans.resolved(trace))
         return not (is_cut or snapshot.spans.waiting_outlines(trace))

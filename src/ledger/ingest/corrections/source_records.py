@@ -16,17 +16,17 @@ from ledger.events.serialization import Fields
 from ledger.sources.json_lines import SUFFIXES, records
 from ledger.sources.records import Record, as_time, lookup
 
-_WORDS = ("instructions", "text", "arguments", "output", "error")
+_TEXT_FIELDS = ("instructions", "text", "arguments", "output", "error")
 _BETWEEN_WORDS = re.compile(r"\[REDACTED:[\w-]+\]|\W+")
 
 
 def name_of(path: str | Path) -> str:
-    """What a file is known by after it has been moved or compressed."""
+    """A file's name without folder or compression suffix, which survives a move."""
     return Path(path).name.removesuffix(".zst").removesuffix(".gz")
 
 
-class Remains:
-    """The records that are left of some events, each of which names its file, its line and its time."""
+class SourceRecords:
+    """The records in a log's files that are on the same line, or have the same time, as some events."""
 
     def __init__(self, files: Iterable[Path], events: Iterable[Fields]) -> None:
         events = list(events)
@@ -45,25 +45,28 @@ class Remains:
     def has(self, event: Fields) -> bool:
         """Whether its record is anywhere in its file. A rewriting by the runtime moves lines."""
         same_time = self._at_time[name_of(event["source"]["path"]), _time_of(event)]
-        return _hold_words(same_time, event) or (bool(_words_in(event)) and self.has_in_place(event))
+        return _contain_words(same_time, event) or (bool(_words_in(event)) and self.has_in_place(event))
 
     def has_in_place(self, event: Fields) -> bool:
-        """After a removal another record is on that line, and may well repeat the words."""
+        """Whether the event's record is still on its line.
+
+        The time must match too: after a removal another record is on that line, and may repeat the words.
+        """
         source = event["source"]
         on_line = self._on_line[name_of(source["path"]), source.get("line")]
-        return _hold_words([record for record in on_line if not _is_of_another_time(record, event)], event)
+        return _contain_words([record for record in on_line if not _is_of_another_time(record, event)], event)
 
 
 def may_have_given(line: str, event: Fields) -> bool:
     """Whether a line can be the one that an event was read from. An answer's words may span several."""
     with suppress(ValueError, RecursionError):
         if isinstance(record := json.loads(line), dict) and _is_of_another_time(record, event):
-            return bool(_words_in(event)) and _hold_words([record], event)
+            return bool(_words_in(event)) and _contain_words([record], event)
     return True
 
 
 def _is_of_another_time(record: Record, event: Fields) -> bool:
-    """Codex logs a call when it ends, and says when it began."""
+    """Whether neither of the record's times is the event's. Codex logs a call's end and its start."""
     times = as_time(record.get("timestamp")), as_time(lookup(record, "payload", "started_at_ms"))
     return bool(times[0] and _time_of(event)) and _time_of(event) not in times
 
@@ -72,14 +75,14 @@ def _time_of(event: Fields) -> datetime | None:
     return as_time(event.get("time"))
 
 
-def _hold_words(found: list[Record], event: Fields) -> bool:
+def _contain_words(found: list[Record], event: Fields) -> bool:
     text = " ".join(text for record in found for text in _texts_in(record))
     # A record can hold JSON within a string, where other letters than ASCII's may be escaped.
     return bool(found) and all(word in text or json.dumps(word)[1:-1] in text for word in _words_in(event))
 
 
 def _words_in(event: Fields) -> set[str]:
-    texts = (text for name in _WORDS for text in _texts_in(event.get(name)))
+    texts = (text for name in _TEXT_FIELDS for text in _texts_in(event.get(name)))
     return {word for text in texts for word in _BETWEEN_WORDS.split(text) if word}
 
 

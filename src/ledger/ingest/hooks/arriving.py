@@ -18,15 +18,15 @@ from ledger.sources.hooks import Arrival
 from ledger.store import Log
 
 # A hook can fire a moment before the child's last line is written.
-_SECONDS_BEFORE_EACH_LOOK = (0, 0.2, 0.6)
+_POLL_DELAYS = (0, 0.2, 0.6)
 
 
 def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> list[str]:
-    """`answered` names the children that are known to have just finished."""
+    """The notes on late answers that reach the parent now. `answered` names children that just finished."""
     policy = Policy.load(firing.home)
     senders = frozenset(answered) if arrival.senders is None else arrival.senders
     with closing(Log(firing.home, ledger_url())) as log, closing(Engine()) as engine:
-        for seconds in _SECONDS_BEFORE_EACH_LOOK:
+        for seconds in _POLL_DELAYS:
             time.sleep(seconds)
             logs = firing.logs()
             if not logs or import_logs(log, logs, Options(repeat_errors=False)).excluded:
@@ -46,7 +46,7 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
     notes = {
         result: note
         for result, answer in arriving.items()
-        if (note := note_on(answer, recipient, _said_before(answer, arrival), policy))
+        if (note := note_on(answer, recipient, _messages_before(answer, arrival), policy))
     }
     if (child := arrival.unlinked) and (note := note_on_unlinked(child, recipient, arrival.said, policy)):
         notes[child.call] = note
@@ -54,7 +54,7 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
 
 
 def _not_given_yet(notes: dict[str, str], firing: Firing, recipient: Trace) -> list[str]:
-    """An answer can pass several hooks. Its note is repeated only if it has more to say."""
+    """The notes that no hook has printed yet. One answer can pass several hooks."""
     files = HookFiles(str(firing.home))
     return [
         note
@@ -64,11 +64,11 @@ def _not_given_yet(notes: dict[str, str], firing: Firing, recipient: Trace) -> l
 
 
 def _latest_answer(task: Trace) -> tuple[Answer, ...]:
-    """A turn that failed has none, and the answer before it is old news."""
+    """The task's last answer, if it completed. After a failed turn, the earlier answer is not new."""
     return task.results[-1:] if task.status == "completed" else ()
 
 
-def _said_before(answer: Answer, arrival: Arrival) -> list[str]:
-    """What the human says now comes before the answer only if that is still on its way."""
+def _messages_before(answer: Answer, arrival: Arrival) -> list[str]:
+    """The human's new messages, not yet in the log, that precede an undelivered answer."""
     in_log = [revision.instructions for revision in answer.chain[-1].since[-1:]]
     return [] if answer.delivered else [text for text in arrival.said if text not in in_log]

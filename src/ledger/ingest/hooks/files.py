@@ -6,11 +6,13 @@ Every hook loads this, also one with nothing to do, so it imports only what Pyth
 import os
 import time
 
-_LONGEST_FAILURE = 500
-_LARGEST_LOG = 256 * 1024
+_MAX_FAILURE_LENGTH = 500
+_MAX_LOG_BYTES = 256 * 1024
 
 
 class HookFiles:
+    """The files in `hooks/`: last runs, failures, pending answers and notes already given."""
+
     def __init__(self, home: str) -> None:
         self._home = home
         self._folder = os.path.join(home, "hooks")
@@ -24,10 +26,10 @@ class HookFiles:
         os.utime(self.last_run(runtime))
 
     def note_failure(self, runtime: str, cause: str) -> None:
-        if os.path.exists(self.failures) and os.path.getsize(self.failures) > _LARGEST_LOG:
+        if os.path.exists(self.failures) and os.path.getsize(self.failures) > _MAX_LOG_BYTES:
             os.replace(self.failures, f"{self.failures}.old")
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        self._append(self.failures, f"{now} {runtime} {' '.join(cause.split())[:_LONGEST_FAILURE]}\n")
+        self._append(self.failures, f"{now} {runtime} {' '.join(cause.split())[:_MAX_FAILURE_LENGTH]}\n")
 
     def note_answer(self, recipient: str, sender: str) -> None:
         self._append(self._answers(recipient), f"{sender}\n")
@@ -44,7 +46,7 @@ class HookFiles:
             return file.read().split()
 
     def claim_note(self, recipient: str, digest: str) -> bool:
-        """True only the first time, also among hooks that run side by side."""
+        """Claim the right to print a note. True only the first time, even among concurrent hooks."""
         path, claim = os.path.join(self._folder, f"noted-{recipient}"), f"{digest} {os.urandom(8).hex()}\n"
         self._append(path, claim)
         with open(path) as file:

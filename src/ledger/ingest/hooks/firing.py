@@ -16,10 +16,12 @@ from ledger.sources import readers
 from ledger.sources.records import Record
 
 # A runtime writes the end of a turn only after the turn's hooks have returned.
-_SECONDS_BEFORE_EACH_IMPORT = (0, 1.5, 5)
+_IMPORT_DELAYS = (0, 1.5, 5)
 
 
 class Firing:
+    """One call of a hook by a runtime, with its payload and the logs that it concerns."""
+
     def __init__(self, home: Path, runtime: str, payload: Record) -> None:
         hooks = next((reader.hooks for reader in readers() if reader.runtime == runtime), None)
         if hooks is None:
@@ -45,7 +47,7 @@ class Firing:
         from ledger.store import Log
 
         with closing(Log(self.home, ledger_url())) as log:
-            for seconds in _SECONDS_BEFORE_EACH_IMPORT:
+            for seconds in _IMPORT_DELAYS:
                 time.sleep(seconds)
                 logs = self.logs()
                 summary = import_logs(log, logs, Options()) if logs else None

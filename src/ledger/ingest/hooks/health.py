@@ -18,6 +18,8 @@ State = Literal["installed", "not installed", "broken"]
 
 @dataclass(frozen=True)
 class HookHealth:
+    """The state of one runtime's hooks."""
+
     runtime: str
     state: State
     cause: str | None
@@ -30,6 +32,8 @@ class HookHealth:
 
 @dataclass(frozen=True)
 class Failure:
+    """One line of the hooks' failure log."""
+
     time: datetime | None
     runtime: str
     cause: str
@@ -72,7 +76,7 @@ def _purpose(hook: Installed) -> tuple[str, str, str]:
 
 
 def failures(home: Path) -> list[Failure]:
-    """Oldest first."""
+    """The logged failures of hooks, oldest first."""
     path = Path(HookFiles(str(home)).failures)
     lines = path.read_text(encoding="utf-8", errors="replace").split("\n") if path.exists() else []
     fields = (line.split(" ", 2) for line in lines)

@@ -21,6 +21,8 @@ _ENTRY = "ledger_cli.hook"
 
 @dataclass(frozen=True)
 class Edit:
+    """A planned change to one runtime's settings file."""
+
     runtime: str
     path: Path
     before: str | None
@@ -97,7 +99,10 @@ def read_settings(hooks: Hooks) -> tuple[Path, str | None, list[Installed]]:
 
 
 def command(home: Path, runtime: str, hook: Hook) -> str:
-    """-E and -P keep the agent's project out of the hook's Python. `true` covers a Python that is gone."""
+    """The shell command that a runtime runs as a hook.
+
+    -E and -P keep the agent's project off Python's path. `|| true` covers an interpreter that was removed.
+    """
     words = [sys.executable, "-EP", "-m", _ENTRY, str(home), runtime, hook.action, *filter(None, [hook.cue])]
     return f"{shlex.join(words)} || true"
 

@@ -18,42 +18,47 @@ _SPEAKERS = {
 }
 
 
-class _Words(NamedTuple):
+class _Message(NamedTuple):
+    """A message to the parent, with its author."""
+
     text: str | None
     author: str | None
 
 
-def note_on(answer: Answer, recipient: Trace, said: Sequence[str], policy: Policy) -> str | None:
-    """None unless something was said that may change the work. The human's `said` is not in the log yet."""
+def note_on(answer: Answer, recipient: Trace, unlogged: Sequence[str], policy: Policy) -> str | None:
+    """The note on a late answer, or None if no later message may change the work.
+
+    `unlogged` are the human's messages that are not in the log yet.
+    """
     own, top = answer.chain[0], answer.chain[-1]
     judged = answer.reconciliation and not answer.reconciliation.outdated
     before = recipient.revisions_above.get(top.task, recipient.revisions)[: top.revision or 0]
-    return _note(own, before, _words(() if judged else top.since, said), policy)
+    return _note(own, before, _messages(() if judged else top.since, unlogged), policy)
 
 
-def note_on_unlinked(child: UnlinkedChild, top: Trace, said: Sequence[str], policy: Policy) -> str | None:
-    """The same for an answer that has no chain yet. It was asked for by the call that waits for it."""
+def note_on_unlinked(child: UnlinkedChild, top: Trace, unlogged: Sequence[str], policy: Policy) -> str | None:
+    """Like `note_on`, for an answer with no chain yet. The call that waits for it gives its revision."""
     under = next((call.revision or 0 for call in top.tool_calls if call.id == child.call), 0)
-    return _note(child, top.revisions[:under], _words(top.revisions[under:], said), policy)
+    return _note(child, top.revisions[:under], _messages(top.revisions[under:], unlogged), policy)
 
 
-def _words(logged: Sequence[Revision], said: Sequence[str]) -> list[_Words]:
+def _messages(logged: Sequence[Revision], unlogged: Sequence[str]) -> list[_Message]:
     return [
-        *(_Words(revision.instructions, revision.author) for revision in logged),
-        *(_Words(text, "human") for text in said if text),
+        *(_Message(revision.instructions, revision.author) for revision in logged),
+        *(_Message(text, "human") for text in unlogged if text),
     ]
 
 
 def _note(
-    child: Link | UnlinkedChild, before: Sequence[Revision], since: list[_Words], policy: Policy
+    child: Link | UnlinkedChild, before: Sequence[Revision], since: list[_Message], policy: Policy
 ) -> str | None:
-    since = [words for words in since if policy.is_substantive(words.text)]
+    since = [message for message in since if policy.is_substantive(message.text)]
     if not before or not since:
         return None
 
     # If the work began at an "ok", the message before that says what it was.
     asked = next((each for each in reversed(before) if policy.is_substantive(each.instructions)), before[-1])
-    by_the_human = all(words.author == "human" for words in since)
+    by_the_human = all(message.author == "human" for message in since)
     left_out = len(since) - _MESSAGES_QUOTED
     return "\n".join(
         [

@@ -11,29 +11,33 @@ from ledger.ingest.logs.finding import FoundLog
 from ledger.sources.reader import Bookmark
 from ledger.store import ImportCursor
 
-_MOST_KEPT = 16
-_SECONDS_OF_SILENCE = 3600
+_MAX_BOOKMARKS = 16
+_IDLE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
-class _Kept:
+class _CachedBookmark:
+    """A bookmark, with the event count and the project settings that it is valid for."""
+
     bookmark: Bookmark
     events: int
     projects: Projects
 
 
 class Bookmarks:
+    """An in-memory cache of where the reading of each active log stopped."""
+
     def __init__(self) -> None:
-        self._kept: dict[str, _Kept] = {}
+        self._kept: dict[str, _CachedBookmark] = {}
 
     def take(self, log: FoundLog, cursor: ImportCursor | None, projects: Projects) -> Bookmark | None:
-        """A reading that fails is not kept again, so the next one starts afresh."""
+        """Remove and return a log's bookmark if it is valid, so that a failed reading starts afresh."""
         kept = self._kept.pop(log.key, None)
         is_in_ledger = kept and cursor and cursor.events >= kept.events  # It may have been restored since.
         return kept.bookmark if kept and is_in_ledger and kept.projects == projects else None
 
     def keep(self, log: FoundLog, bookmark: Bookmark, cursor: ImportCursor, projects: Projects) -> None:
-        if bookmark.state and time.time() - log.stamp()[1] < _SECONDS_OF_SILENCE:
-            self._kept[log.key] = _Kept(bookmark, cursor.events, projects)
-            if len(self._kept) > _MOST_KEPT:
+        if bookmark.state and time.time() - log.stamp()[1] < _IDLE_SECONDS:
+            self._kept[log.key] = _CachedBookmark(bookmark, cursor.events, projects)
+            if len(self._kept) > _MAX_BOOKMARKS:
                 del self._kept[next(iter(self._kept))]

@@ -23,7 +23,7 @@ READ_KINDS = {
     ),
 }
 """The kinds of event that a reader finds in a log."""
-_WORDS = ("text", "arguments", "output")
+_TEXT_FIELDS = ("text", "arguments", "output")
 
 
 class LogChannel(Channel):
@@ -43,7 +43,7 @@ def edit(event: Event, known: Record, content_filter: ContentFilter) -> SourceCh
     now = event.source and event.source.fingerprint
     if not before or not now or before == now:
         return None
-    if is_rewritten(event, known) and _says_the_same(event, known, content_filter):
+    if is_rewritten(event, known) and _has_same_text(event, known, content_filter):
         return None
     # With the erasable salt in it, this id does not let anyone test a guess at the text.
     change = event_id(event.task, "source.changed", event.id, (known.salt or b"").hex(), now)
@@ -57,11 +57,11 @@ def layout_of(fingerprint: str) -> str:
     return fingerprint.rpartition(":")[0]
 
 
-def _says_the_same(event: Event, known: Record, content_filter: ContentFilter) -> bool:
-    """A rewriting encodes a record anew, so only its words can be compared. They may have had a preamble."""
+def _has_same_text(event: Event, known: Record, content_filter: ContentFilter) -> bool:
+    """Whether a rewritten record has the same text. The stored instructions may have had a preamble."""
     _, content = content_filter.divide(event)
     instructions = known.content.get("instructions", "").endswith(content.get("instructions", ""))
-    return instructions and all(known.content.get(name) == content.get(name) for name in _WORDS)
+    return instructions and all(known.content.get(name) == content.get(name) for name in _TEXT_FIELDS)
 
 
 def fingerprint_of(known: Record) -> str | None:
@@ -76,6 +76,7 @@ def is_rewritten(event: Event, known: Record) -> bool:
 
 
 def removals(log: Snapshot, vanished: Iterable[str], edition: int) -> Iterator[SourceChanged]:
+    """A `source.changed` for each vanished event that came from a file and was not retracted."""
     found = (latest_version(log, event, edition) for event in vanished)
     for known in sorted(filter(None, found), key=lambda record: record.position):
         if "source" in known.content and not log.with_id(retraction_id(known.task, known.event_id)):
@@ -83,7 +84,10 @@ def removals(log: Snapshot, vanished: Iterable[str], edition: int) -> Iterator[S
 
 
 def removal(known: Record, edition: int = FIRST_EDITION) -> SourceChanged:
-    """An earlier edition may have made the same claim falsely, so a later one gives its own another id."""
+    """The `source.changed` for a removed record.
+
+    Its id depends on the edition, since an earlier one may have made the same claim falsely.
+    """
     task, event, source = known.task, known.event_id, known.content["source"]
     return SourceChanged(
         task=task,
@@ -107,7 +111,7 @@ def _as_corrected(log: Snapshot, first: Record, edition: int) -> Record:
 
 
 def damage(task: str, problem: Problem) -> SourceDamaged:
-    """A record that cannot be read has no id of its own, so its place must do."""
+    """The `source.damaged` for an unreadable record. It has no id, so its file and line identify it."""
     return SourceDamaged(
         task=task,
         id=event_id(task, "source.damaged", problem.path.name, problem.line or 0),

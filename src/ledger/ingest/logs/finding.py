@@ -19,10 +19,12 @@ _LIKE_A_LOG = re.compile(r"(.*\.(jsonl|ndjson)|(session|rollout)[-_].*\.json)(\.
 
 @dataclass(frozen=True)
 class FoundLog:
+    """A runtime's log on disk, with the reader for it."""
+
     reader: Reader
     path: Path
     local: bool
-    """Whether it lies where this user's runtime writes it, and so tells of this host."""
+    """Whether it lies where this user's runtime writes it, and so was written on this host."""
 
     @property
     def key(self) -> str:
@@ -47,6 +49,8 @@ class FoundLog:
 
 @dataclass
 class Found:
+    """The result of a search for logs."""
+
     logs: list[FoundLog] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     unknown: list[Path] = field(default_factory=list)
@@ -58,7 +62,7 @@ def usual_places(reader: type[Reader]) -> list[Path]:
 
 
 def find_logs(paths: Sequence[Path]) -> Found:
-    """With no paths, look where each runtime keeps its logs."""
+    """Find the logs below these paths, by default where each runtime keeps them."""
     found = Found()
     formats = readers()
     places = {each: list(map(Path.resolve, filter(os.path.isdir, usual_places(each)))) for each in formats}
@@ -78,7 +82,7 @@ def find_logs(paths: Sequence[Path]) -> Found:
 
 
 def _check_named_files(paths: Sequence[Path], claimed: set[Path], found: Found) -> None:
-    """Other files in a folder are skipped, but one that was named was meant to be read."""
+    """Raise for a file that the user named and no reader knows. In a folder, those are skipped."""
     for path in paths:
         if path.is_dir() or path.resolve() in claimed or any(each.is_agent_file(path) for each in readers()):
             continue

@@ -25,6 +25,8 @@ IDLE_AFTER = timedelta(hours=1)
 
 @dataclass(frozen=True)
 class Options:
+    """The options of one import."""
+
     since: datetime | None = None
     dry_run: bool = False
     repeat_errors: bool = True
@@ -68,6 +70,8 @@ def import_logs(
 
 
 class _Selection:
+    """Decides which logs an import reads, and counts those that it skips."""
+
     def __init__(
         self,
         log: Log,
@@ -79,15 +83,18 @@ class _Selection:
     ) -> None:
         self._idle_before, self._keeper = idle_before, keeper
         self._log, self._options, self._projects, self._summary = log, options, projects, summary
-        self._scouts: dict[str, Reader] = {}
+        self._lookahead_readers: dict[str, Reader] = {}
 
     def stamp_if_wanted(self, source: FoundLog) -> str | None:
-        """The stamp is taken before the reading, so whatever is written during it shows as a change."""
+        """The log's stamp if it needs reading, else None.
+
+        It is taken before the reading, so that whatever is written meanwhile shows as a change.
+        """
         stamp, written = source.stamp()
         with self._log.snapshot() as snapshot:
             cursor = snapshot.cursor(source.key)
             lacks_originals = self._keeper.is_behind(snapshot, source.key, stamp)
-        if cursor and cursor.stamp == stamp and not (lacks_originals or self._has_more_to_say(cursor)):
+        if cursor and cursor.stamp == stamp and not (lacks_originals or self._needs_rereading(cursor)):
             self._summary.unchanged += 1
             self._summary.known += cursor.events
         elif not is_admitted(source, self._projects):
@@ -100,15 +107,15 @@ class _Selection:
             return stamp
         return None
 
-    def _has_more_to_say(self, cursor: ImportCursor) -> bool:
+    def _needs_rereading(self, cursor: ImportCursor) -> bool:
         has_fallen_idle = cursor.undecided_since and cursor.undecided_since < self._idle_before
-        return bool(has_fallen_idle or (cursor.troubles and self._options.repeat_errors))
+        return bool(has_fallen_idle or (cursor.error_count and self._options.repeat_errors))
 
     def _ends_before(self, source: FoundLog, since: datetime) -> bool:
-        """A copy of an old log has a new file time, so the records decide."""
+        """Whether all records are older than `since`. A copied log's file time would mislead."""
         # Readers remember what they have reported, so looking ahead takes one of its own.
-        scout = self._scouts.setdefault(source.reader.runtime, type(source.reader)())
-        reading = guarded(source.path, None, scout.read, source.path)
+        reader = self._lookahead_readers.setdefault(source.reader.runtime, type(source.reader)())
+        reading = guarded(source.path, None, reader.read, source.path)
         newest = max(filter(None, (time for item in reading for time in _times_in(item))), default=None)
         return newest is not None and newest.timestamp() < since.timestamp()
 

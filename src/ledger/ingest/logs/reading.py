@@ -13,7 +13,7 @@ from ledger.events import Event, EventRetracted, SourceDamaged, TaskStarted
 from ledger.events.event import FIRST_EDITION
 from ledger.events.ids import digest
 from ledger.events.serialization import Fields
-from ledger.ingest.corrections.applying import BATCH, ImportWriter
+from ledger.ingest.corrections.applying import BATCH_SIZE, ImportWriter
 from ledger.ingest.corrections.planning import Rereading
 from ledger.ingest.logs import changes
 from ledger.ingest.logs.bookmarks import Bookmarks
@@ -46,7 +46,7 @@ class _Tally:
     ids: set[str] = field(default_factory=set)
     fingerprinted: set[str] = field(default_factory=set)
     layouts: set[str] = field(default_factory=set)
-    """The files that their runtime has rewritten."""
+    """The paths of the files that their runtime has rewritten."""
     task_by_file: dict[str, str] = field(default_factory=dict)
     gaps: set[tuple[str, int | None]] = field(default_factory=set)
     """The places whose damage the reader has recorded itself."""
@@ -96,11 +96,11 @@ class LogImporter:
         grew_at = self._last_growth(source, stamp, cursor) if is_current else None
         source.reader.context = replace(self._context, idle_before=None) if grew_at else self._context
         bookmark = self._bookmarks and self._bookmarks.take(source, cursor, self._projects)
-        rest = source.reader.resume(source.path, bookmark) if bookmark and is_current else None
-        tally = _Tally(cursor.events, cursor.troubles) if rest and cursor else _Tally()
-        events = self._events(source, rest or source.reader.read(source.path), tally)
+        resumed = source.reader.resume(source.path, bookmark) if bookmark and is_current else None
+        tally = _Tally(cursor.events, cursor.error_count) if resumed and cursor else _Tally()
+        events = self._events(source, resumed or source.reader.read(source.path), tally)
         if (is_current or not cursor) and self._add(source, events, tally, until_older=not is_current):
-            ids = self._compare(source, earlier, tally, is_partial=rest is not None)
+            ids = self._compare(source, earlier, tally, is_partial=resumed is not None)
         else:
             ids = self._correct(source, earlier, tally := _Tally())
         if not self._summary.dry_run:
@@ -128,7 +128,7 @@ class LogImporter:
     def _add(self, source: FoundLog, events: Iterator[Event], tally: _Tally, *, until_older: bool) -> bool:
         """Stream the events in. False if an earlier edition turns out to have read this log elsewhere."""
         edition = source.reader.edition
-        while batch := list(islice(events, BATCH)):
+        while batch := list(islice(events, BATCH_SIZE)):
             if until_older and self._has_older_reading(batch, edition):
                 return False
             self._store(batch, edition, source, tally)
@@ -181,7 +181,7 @@ class LogImporter:
         if is_comparable and not any(name.startswith("file:") for name in gone):
             with self._log.snapshot() as snapshot:
                 removals = list(changes.removals(snapshot, gone, source.reader.edition))
-            self._store([_stamped(each, source) for each in removals], FIRST_EDITION, source, tally)
+            self._store([_with_edition(each, source) for each in removals], FIRST_EDITION, source, tally)
         return now
 
     def _recorded(self, event: str) -> Fields | None:
@@ -206,13 +206,13 @@ class LogImporter:
             for item in guarded(source.path, None, lambda: reading):
                 if isinstance(item, Event):
                     tally.count(item)
-                    yield _stamped(_located(item) if source.local else item, source)
+                    yield _with_edition(_with_host_and_person(item) if source.local else item, source)
                 else:
                     self._note(item, source, tally)
         except OSError as error:
             self._report(problem_with(source.path, error), tally)
         for damage in _damage(tally, set(source.reader.files(source.path))) if tally.problems else ():
-            yield _stamped(damage, source)
+            yield _with_edition(damage, source)
 
     def _note(self, item: Diagnostic | SpanBatch | Bookmark, source: FoundLog, tally: _Tally) -> None:
         match item:
@@ -251,8 +251,8 @@ def _writer(source: FoundLog) -> str:
     return f"import:{source.reader.runtime}"
 
 
-def _stamped(event: Event, source: FoundLog) -> Event:
-    """A reader's own retraction holds for every edition."""
+def _with_edition(event: Event, source: FoundLog) -> Event:
+    """The event with its reader's edition. A reader's own retraction holds for all, and gets none."""
     edition = source.reader.edition
     is_plain = edition == FIRST_EDITION or isinstance(event, EventRetracted)
     return event if is_plain else event.model_copy(update={"edition": edition})
@@ -279,7 +279,10 @@ def _file_marks(files: Iterable[Path]) -> set[str]:
 
 
 def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
-    """A problem without a line may pass, as when a runtime replaces a file just as it is read."""
+    """A `source.damaged` for each unreadable line.
+
+    A problem without a line may be transient, as when a runtime replaces a file just as it is read.
+    """
     first_task = next(iter(tally.task_by_file.values()), None)
     for problem in tally.problems:
         task = tally.task_by_file.get(str(problem.path), first_task)
@@ -292,8 +295,8 @@ def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
             yield changes.damage(task, problem)
 
 
-def _located(event: Event) -> Event:
-    """A log in this user's own runtime folder was written here, for them. Of a copy, nothing is assumed."""
+def _with_host_and_person(event: Event) -> Event:
+    """Add this host and user to a task's start. Only for logs in the user's own runtime folder."""
     if not isinstance(event, TaskStarted):
         return event
     return event.model_copy(update={"host": event.host or host(), "person": event.person or login()})

@@ -25,10 +25,10 @@ class SpanImporter(ExitStack):
         self._target = None if summary.dry_run else log
         self._tasks: set[str] = set()
         self.events = 0
-        """All that the spans gave so far, new or known."""
+        """How many events the spans gave so far, new or known."""
 
     def take(self, spans: Sequence[Span]) -> Iterator[str]:
-        """Yields the cause for each span that is refused."""
+        """Import spans, and yield the cause for each one that is refused."""
         if self._target is None:
             folder = self.enter_context(TemporaryDirectory())
             self._target = self.enter_context(closing(Log(Path(folder))))

@@ -9,6 +9,8 @@ from ledger.sources.reader import Caveat, Problem
 
 @dataclass
 class ImportSummary:
+    """The counts and problems of one import."""
+
     dry_run: bool = False
     """If so, the numbers say what an import would do."""
     logs: Counter[str] = field(default_factory=Counter)
@@ -25,12 +27,12 @@ class ImportSummary:
     retracted: int = 0
     """Events that an earlier edition of a reader misread, or that rested on less than the logs now have."""
     corrected_tasks: list[str] = field(default_factory=list)
-    """Those whose record a later edition of its reader has corrected."""
+    """The tasks whose record a later edition of its reader has corrected."""
     new_tasks: int = 0
     silent_spans: int = 0
     """Spans that are no agent, tool or model call, and so give no event."""
     waiting_spans: int = 0
-    """All that now wait for an ancestor, whenever they came."""
+    """All spans that now wait for an ancestor, whenever they came."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Files, or parts of them, that were understood and left out on purpose, by reason."""
     unknown_files: list[Path] = field(default_factory=list)

@@ -20,17 +20,19 @@ Round = ImportSummary | Exception
 _HEARTBEAT = "watch"
 
 # Where there are very many logs, looking for changes takes at most a fifth of the time.
-_REST_PER_SECOND_OF_LOOKING = 4
+_PAUSE_PER_SECOND_OF_SCANNING = 4
 
 
 @dataclass(frozen=True)
 class WatchHealth:
+    """Whether `ledger watch` is running, and when it last imported."""
+
     running: bool
     last_round: datetime | None
 
 
 def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
-    """Yield each round's outcome. Trouble that can pass ends the first round, but no later one."""
+    """Import repeatedly, and yield each round's outcome. A transient error is fatal only in the first."""
     bookmarks = Bookmarks()
     summary = import_logs(log, paths, Options(bookmarks=bookmarks))
     log.create()
@@ -39,9 +41,9 @@ def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
         fcntl.flock(heartbeat, fcntl.LOCK_SH)
         os.utime(heartbeat)
         yield summary
-        rest = interval
+        pause = interval
         while True:
-            time.sleep(rest)
+            time.sleep(pause)
             began = time.monotonic()
             try:
                 summary = import_logs(log, paths, Options(repeat_errors=False, bookmarks=bookmarks))
@@ -51,7 +53,7 @@ def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
                 yield error
                 continue
             if not summary.added:
-                rest = max(interval, (time.monotonic() - began) * _REST_PER_SECOND_OF_LOOKING)
+                pause = max(interval, (time.monotonic() - began) * _PAUSE_PER_SECOND_OF_SCANNING)
             os.utime(heartbeat)
             yield summary
     finally:
@@ -75,7 +77,7 @@ def with_checkpoints(rounds: Iterator[Round], log: Log, folder: Path, seconds: f
 
 
 def watch_health(home: Path) -> WatchHealth:
-    """A watcher holds a lock on its heartbeat file, and the system releases it however the watcher ends."""
+    """Check for a watcher by its lock on the heartbeat file, which the system releases on any exit."""
     try:
         with (home / _HEARTBEAT).open("rb") as heartbeat:
             last_round = datetime.fromtimestamp(os.fstat(heartbeat.fileno()).st_mtime, UTC)

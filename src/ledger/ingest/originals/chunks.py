@@ -17,13 +17,15 @@ _MARKER = b"[REDACTED:"
 
 
 class Packed(NamedTuple):
+    """A compressed chunk, with the event that commits to it."""
+
     event: OriginalKept
     data: bytes
 
 
 @dataclass
 class Chunk:
-    """One that is being filled."""
+    """A chunk that is being filled with records."""
 
     first_line: int = 1
     lines: list[bytes] = field(default_factory=list)
@@ -68,7 +70,7 @@ def has_lines(path: str | None) -> bool:
 
 
 def records_in(text: bytes, path: str | None) -> list[bytes]:
-    """Lines end at LF only."""
+    """Split a chunk into records: lines that end at LF, or one JSON document."""
     if not has_lines(path):
         return [text] if text else []
     *whole, rest = text.split(b"\n")
@@ -76,7 +78,7 @@ def records_in(text: bytes, path: str | None) -> list[bytes]:
 
 
 def plain_path(path: str) -> str:
-    """What is kept of a compressed file is its text."""
+    """The path without its compression suffix, since a file is kept decompressed."""
     return path.removesuffix(".zst").removesuffix(".gz")
 
 
@@ -91,7 +93,7 @@ class KeptFiles:
         """The last chunk of each file's newest version, by its path."""
 
     def version(self, last: Record) -> list[Record]:
-        """In the file's order. Empty if a chunk of it is not here."""
+        """The chunks of the version that ends with `last`, in order. Empty if one is missing."""
         found = [last]
         while follows := found[-1].entry.get("follows"):
             if not (earlier := self._by_id.get(follows)) or earlier.position >= found[-1].position:
@@ -109,5 +111,5 @@ class KeptFiles:
 
 
 def end_of(chunk: Record) -> int:
-    """The number of the line that follows it."""
+    """The number of the first line after a chunk."""
     return int(chunk.content["first_line"] + chunk.content["lines"])

@@ -22,19 +22,21 @@ _LARGE_RUN = b"\1" * _LARGE
 _BINARY = re.compile(rf"(?:\A|(?<=;base64,))[A-Za-z0-9+/]{{{_LARGE},}}+={{0,2}}")
 
 _ESCAPED_ASCII = re.compile(rb"\\(?:u00[2-7]|/)")
-_STRINGS_OF_DAMAGE = re.compile(r'"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*+)')
+_STRINGS_IN_MALFORMED_JSON = re.compile(r'"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*+)')
 _DECODER = json.JSONDecoder(parse_constant=str)
 _WORD = re.compile(rb'"\w{1,64}"')
-_MOST_REMEMBERED = 10_000
+_MAX_HARMLESS_WORDS = 10_000
 
 
 class Cleaner:
+    """Redacts a source's records, and replaces large binary data in them by a digest."""
+
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._harmless_words: set[bytes] = set()
 
     def clean(self, record: bytes) -> bytes:
-        """A line, or a whole JSON document. A line stays one line."""
+        """Clean a line or a whole JSON document. A line stays one line."""
         if self._is_clean(record):
             return record
         text = record.decode(errors="surrogateescape")
@@ -42,11 +44,11 @@ class Cleaner:
         try:
             clean = self._json_text(body)
         except (ValueError, RecursionError):
-            clean = self._damaged(body)
+            clean = self._clean_malformed(body)
         return (clean + text[len(body) :]).encode(errors="surrogateescape")
 
     def value(self, value: Any) -> Any:
-        """The same for JSON that is parsed."""
+        """Clean a parsed JSON value."""
         return self._redactor.json(self._inside_strings(value))
 
     def _is_clean(self, record: bytes) -> bool:
@@ -72,12 +74,12 @@ class Cleaner:
         text = orjson.loads(literal)
         if self._redactor.announces_secret(text) or self.value(text) != text:
             return False
-        if _WORD.fullmatch(literal) and len(self._harmless_words) < _MOST_REMEMBERED:
+        if _WORD.fullmatch(literal) and len(self._harmless_words) < _MAX_HARMLESS_WORDS:
             self._harmless_words.add(literal)
         return True
 
     def _json_text(self, text: str) -> str:
-        """Raises ValueError unless it is JSON. Two writers of one log can leave several values on a line."""
+        """Clean JSON text, or raise ValueError. Two writers can leave several values on one line."""
         values, rest = [], text.removeprefix("\ufeff").strip()
         while rest:
             value, end = _DECODER.raw_decode(rest)
@@ -88,7 +90,7 @@ class Cleaner:
         return "".join(to_json(value, indent=2 if "\n" in text else None) for value in clean)
 
     def _hides_secret(self, text: str) -> bool:
-        """Under a key that is repeated, of which parsing keeps only the last value."""
+        """Whether a secret is under a repeated key, of which parsing keeps only the last value."""
         hidden: list[dict[str, Any]] = []
 
         def note(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -99,11 +101,11 @@ class Cleaner:
         try:
             json.loads(text.removeprefix("\ufeff"), object_pairs_hook=note, parse_constant=str)
         except ValueError:
-            return self._damaged(text) != text
+            return self._clean_malformed(text) != text
         return bool(self.value(hidden) != hidden)
 
-    def _damaged(self, text: str) -> str:
-        """What is left of its strings is unescaped first. Then it is redacted as plain text."""
+    def _clean_malformed(self, text: str) -> str:
+        """Clean text that is not valid JSON: first the strings in it, unescaped, then all as plain text."""
 
         def redact(found: re.Match[str]) -> str:
             inner = json.loads(f'"{found[1]}"', strict=False)
@@ -111,7 +113,7 @@ class Cleaner:
             return found[0] if clean == inner else to_json(clean)[:-1]
 
         with suppress(RecursionError):
-            text = _STRINGS_OF_DAMAGE.sub(redact, text)
+            text = _STRINGS_IN_MALFORMED_JSON.sub(redact, text)
         return self._redactor.text(text)
 
     def _inside_strings(self, value: Any) -> Any:
@@ -143,7 +145,7 @@ def omitted(data: bytes) -> str:
 
 
 def _as_digest(found: re.Match[str]) -> str:
-    """A long word or number that stands alone is text."""
+    """Replace a run of base64 by its digest, unless it is a long word or number on its own."""
     run = found[0]
     is_text = not found.start() and (run.isalpha() or run.isdigit() or run.islower() or run.isupper())
     return run if is_text else omitted(run.encode())

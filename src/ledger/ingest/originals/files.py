@@ -33,7 +33,7 @@ from ledger.sources.reader import Bookmark, Reader
 from ledger.store import ImportCursor, Log, Record, Snapshot
 from ledger.store.relatives import is_touched_by_erasure
 
-_CHUNKS_AT_ONCE = 16
+_CHUNKS_PER_TRANSACTION = 16
 _TOO_LONG = f"[OMITTED:longer than the limit of {MAX_EVENT_BYTES >> 20} MiB]\n".encode()
 
 Stamp = tuple[int, int, int]
@@ -41,7 +41,7 @@ Stamp = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Seen:
-    """How things stood before a log was read."""
+    """The stamps of a log's files, and the size of the ledger, before the log was read."""
 
     reader: Reader
     log: Path
@@ -51,13 +51,15 @@ class Seen:
 
 @dataclass(frozen=True)
 class _File:
+    """One of a log's files, with its stamp and the task that it belongs to."""
+
     path: Path
     stamp: Stamp
     task: str
 
 
 class FileKeeper:
-    """Serves one import."""
+    """Stores the originals of the logs that one import reads."""
 
     def __init__(self, log: Log, *, dry_run: bool) -> None:
         settings = Settings.load(log.home)
@@ -70,7 +72,10 @@ class FileKeeper:
         return self._is_on and getattr(log.cursor(_cursor_key(key)), "stamp", None) != stamp
 
     def look_at(self, reader: Reader, log: Path) -> Seen:
-        """Call this before the reading. Later lines are not kept yet: they may be an excluded project's."""
+        """Take the stamps of a log's files, before it is read.
+
+        Only lines that exist now are kept, since later ones may be of an excluded project.
+        """
         stamps = {}
         for path in reader.files(log) if self._is_on else ():
             with suppress(FileNotFoundError):
@@ -80,7 +85,7 @@ class FileKeeper:
             return Seen(reader, log, stamps, snapshot.frontier().size)
 
     def keep(self, seen: Seen, read: Bookmark, *, key: str, stamp: str) -> None:
-        """`key` and `stamp` are the log's, as for its cursor."""
+        """Store the new chunks of a log that was just read. `key` and `stamp` are as in its cursor."""
         if not self._is_on:
             return
         reader = seen.reader
@@ -90,13 +95,13 @@ class FileKeeper:
         files = [_File(path, seen.stamps[path], task) for path, task in owners.items() if path in seen.stamps]
         chunks = self._new_chunks(seen, files)
         while True:
-            batch = list(islice(chunks, _CHUNKS_AT_ONCE))
+            batch = list(islice(chunks, _CHUNKS_PER_TRANSACTION))
             with self._log.transaction() as transaction:
                 # Asked under the write lock, so that no erasure comes in between.
                 is_barred = batch and is_touched_by_erasure(transaction, set(owners.values()))
                 if not is_barred:
                     store(transaction, batch, writer=f"import:{reader.runtime}")
-                if is_barred or len(batch) < _CHUNKS_AT_ONCE:
+                if is_barred or len(batch) < _CHUNKS_PER_TRANSACTION:
                     transaction.save_cursor(_cursor_key(key), ImportCursor(stamp, 0, 0))
                     return
 
@@ -115,7 +120,7 @@ class FileKeeper:
             task = file.task if file.task in recorded else recorded[0]
             newest = kept.newest.get(self._redactor.text(str(file.path)))
             if not newest or newest.content.get("stamp") != list(file.stamp):
-                earlier = newest or _namesake(kept, file.path, task)
+                earlier = newest or _same_named(kept, file.path, task)
                 about: Fields = {
                     "task": archive_of_task(task),
                     "tasks": (task,),
@@ -149,11 +154,11 @@ class FileKeeper:
     def _unchanged(self, version: list[Record], records: Iterator[bytes]) -> tuple[list[Record], list[bytes]]:
         """The chunks with which the file still begins, and the records that were read beyond them."""
         for count, chunk in enumerate(version):
-            said, fingerprint = chunk.content, hashlib.sha256()
-            redacted, lines = set(said.get("redacted", ())), list(islice(records, said["lines"]))
-            for number, line in enumerate(lines, said["first_line"]):
+            stated, fingerprint = chunk.content, hashlib.sha256()
+            redacted, lines = set(stated.get("redacted", ())), list(islice(records, stated["lines"]))
+            for number, line in enumerate(lines, stated["first_line"]):
                 fingerprint.update(self._cleaner.clean(line) if number in redacted else line)
-            if fingerprint.hexdigest() != said.get("fingerprint"):
+            if fingerprint.hexdigest() != stated.get("fingerprint"):
                 return version[:count], lines
         return version, []
 
@@ -166,7 +171,7 @@ def _stamp(state: os.stat_result) -> Stamp:
     return state.st_size, state.st_mtime_ns, state.st_ctime_ns
 
 
-def _namesake(kept: KeptFiles, path: Path, task: str) -> Record | None:
+def _same_named(kept: KeptFiles, path: Path, task: str) -> Record | None:
     """The longest of the task's files that this one may be a copy of."""
     name = plain_path(path.name)
     found = (
@@ -178,7 +183,7 @@ def _namesake(kept: KeptFiles, path: Path, task: str) -> Record | None:
 
 
 def _records(file: _File) -> Generator[bytes, None, None]:
-    """Those that were there before the reading. A line that is still being written is left for later."""
+    """The records that the file had before the reading. An unfinished last line is left for later."""
     if not has_lines(file.path.name):
         with file.path.open("rb") as stream:
             document = stream.read(MAX_EVENT_BYTES + 1)

@@ -17,15 +17,19 @@ from ledger.store.relatives import is_touched_by_erasure, relatives, top_of
 
 @dataclass(frozen=True)
 class KeptLog:
+    """A runtime's log whose originals the ledger has."""
+
     runtime: str
     path: Path
     """The file that stood for the log when it was last kept."""
     tasks: tuple[str, ...]
-    """Those whose files are kept. A child that is known only from its parent's file is not among them."""
+    """The tasks whose files are kept. A child that is known only from its parent's file is not among them."""
 
 
 @dataclass(frozen=True)
 class Restored:
+    """A log's originals, written out below a folder."""
+
     path: Path
     """The file below the folder that stands for the log."""
     complete: bool
@@ -47,7 +51,7 @@ class KeptSpans:
 
 
 def kept_logs(log: Log, task: str | None = None) -> list[KeptLog]:
-    """All of them, or those of one task's family. A log whose originals were all erased is not listed."""
+    """The logs with originals, of all tasks or of one task's family. Fully erased ones are left out."""
     by_family = {reader.runtime for reader in readers() if reader.append_only}
     groups: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     with log.snapshot() as snapshot:
@@ -87,7 +91,10 @@ def restore(log: Log, kept: KeptLog, folder: Path) -> Restored:
 
 
 def kept_spans(log: Log, task: str | None = None) -> Iterator[KeptSpans]:
-    """In order of arrival: all, or those of one task's family. None of a trace that an erasure touched."""
+    """The kept spans of all tasks or of one family, in order of arrival.
+
+    Traces that an erasure touched are left out.
+    """
     traces: dict[str, set[str]] = defaultdict(set)
     with log.snapshot() as snapshot:
         chunks = list(
@@ -143,7 +150,10 @@ def _write(target: Path, chunks: Iterable[bytes]) -> None:
 
 
 def _covers_events(log: Snapshot, kept: KeptLog) -> bool:
-    """A description may come from a file that is no original, such as an agent's definition."""
+    """Whether every imported event's source line is kept.
+
+    `task.described` is exempt: it may come from a file that is no original, such as an agent's definition.
+    """
     files = KeptFiles(log, relatives(log, kept.tasks))
     if not all(map(files.version, files.newest.values())):
         return False
@@ -155,8 +165,7 @@ def _covers_events(log: Snapshot, kept: KeptLog) -> bool:
     is_family = any(reader.append_only for reader in readers() if reader.runtime == kept.runtime)
     for task in log.subtree(top_of(log, kept.tasks[0])) if is_family else kept.tasks:
         for record in log.of_task(task):
-            entry = record.entry
-            if not entry["writer"].startswith(f"import:{kept.runtime}") or entry["kind"] == "task.described":
+            if not record.writer.startswith(f"import:{kept.runtime}") or record.kind == "task.described":
                 continue
             if source := record.content.get("source"):
                 line = source.get("line", 1) if has_lines(source["path"]) else 1

@@ -22,6 +22,8 @@ State = Literal["kept", "no source", "erased", "not kept"]
 
 @dataclass(frozen=True)
 class Original:
+    """The source's record behind an entry, or the reason why there is none."""
+
     position: int
     state: State
     reason: str | None = None
@@ -43,9 +45,9 @@ def original_of(log: Log, position: int) -> Original:
         entry = record.entry
         if record.content_state == "erased":
             return Original(position, "erased", "it was erased with the entry's content")
-        if entry["kind"] == "original.kept":
+        if record.kind == "original.kept":
             return _taken_from(snapshot, record, position, None)
-        is_span = entry["writer"].partition("@")[0] in ("otlp", "import:otlp")
+        is_span = record.is_from_span
         if entry.get("withheld"):
             return Original(position, "not kept", "only the structure was recorded")
         if not has_source(entry) or (not is_span and "source" not in record.content):
@@ -54,7 +56,7 @@ def original_of(log: Log, position: int) -> Original:
             return found
         source = record.content.get("source", {})
         missing = Original(position, "not kept", path=source.get("path"), line=source.get("line"))
-        if is_touched_by_erasure(snapshot, [entry["task"]]):
+        if is_touched_by_erasure(snapshot, [record.task]):
             reason = "something of this session was erased, and its originals could repeat that"
             return replace(missing, state="erased", reason=reason)
     return replace(missing, reason=_why_not_kept(record, Settings.load(log.home), is_span=is_span))
@@ -63,7 +65,7 @@ def original_of(log: Log, position: int) -> Original:
 def _why_not_kept(record: Record, settings: Settings, *, is_span: bool) -> str:
     if not settings.keeps_originals:
         return "settings.toml keeps no originals"
-    if record.writer.partition("@")[0] in _without_originals() and not is_span:
+    if record.channel in _without_originals() and not is_span:
         return "no originals are kept of this kind of log"
     if "@" in record.writer and not is_span:
         return "the entry was pushed without it; `ledger push --originals` sends it"
@@ -84,7 +86,7 @@ def _without_originals() -> set[str]:
 def _in_files(log: Snapshot, record: Record) -> Original | None:
     source, entry = record.content["source"], record.entry
     path, line = source["path"], source.get("line") if has_lines(source["path"]) else None
-    kept = KeptFiles(log, relatives(log, [entry["task"]]))
+    kept = KeptFiles(log, relatives(log, [record.task]))
     if entry.get("change") == "removed":  # Its line is that of the record that is gone.
         removed = log.with_id(entry["event"])
         found = _in_files(log, removed) if removed and "source" in removed.content else None
@@ -115,11 +117,11 @@ def _had_changed(log: Snapshot, record: Record, found: Original) -> bool:
 
 def _in_spans(log: Snapshot, record: Record) -> Original | None:
     entry = record.entry
-    is_change = entry["kind"] == "source.changed"
+    is_change = record.kind == "source.changed"
     subject = (log.with_id(entry["event"]) or record) if is_change else record
     found = [
         _taken_from(log, chunk, record.position, line)
-        for chunk in _chunks_of_spans(log, entry["task"])
+        for chunk in _chunks_of_spans(log, record.task)
         for line, text in enumerate(records_in(log.originals.text(chunk), None), 1)
         if may_have_given(chunk.entry["trace_id"], _span_id(text), subject.entry | {"id": subject.event_id})
     ]
@@ -144,17 +146,17 @@ def _span_id(line: bytes) -> str:
 
 
 def _taken_from(log: Snapshot, chunk: Record, position: int, line: int | None) -> Original:
-    said, text = chunk.content, log.originals.text(chunk)
+    stated, text = chunk.content, log.originals.text(chunk)
     if line:
-        text = b"".join(records_in(text, said.get("path"))[line - said["first_line"] :][:1])
+        text = b"".join(records_in(text, stated.get("path"))[line - stated["first_line"] :][:1])
     redacted, shortened = (
-        line in said.get(how, ()) if line else how in said for how in ("redacted", "shortened")
+        line in stated.get(how, ()) if line else how in stated for how in ("redacted", "shortened")
     )
     return Original(
         position,
         "kept",
         text=text.decode(errors="surrogateescape").removesuffix("\n"),
-        path=said.get("path"),
+        path=stated.get("path"),
         line=line,
         kept_at=chunk.position,
         redacted=redacted,

@@ -22,6 +22,8 @@ RUNTIME = "otlp"
 
 
 class SpanLine(NamedTuple):
+    """A span as one line of OTLP JSON, before and after cleaning."""
+
     span: Span
     arrived: bytes
     clean: bytes
@@ -49,7 +51,7 @@ def as_line(span: Span, cleaner: Cleaner) -> SpanLine:
 
 
 def clean_span_line(line: bytes, cleaner: Cleaner) -> bytes:
-    """For one that another ledger kept. Raises InvalidEvent unless it holds one span."""
+    """Clean a span's line that another ledger kept. Raises InvalidEvent unless it holds one span."""
     if len(spans := spans_in(line)) != 1:
         raise InvalidEvent("a line of kept spans must hold one span")
     return as_line(spans[0], cleaner).clean
@@ -58,7 +60,7 @@ def clean_span_line(line: bytes, cleaner: Cleaner) -> bytes:
 def keep_spans(
     log: Transaction, lines: Sequence[SpanLine], tasks: Collection[str], *, is_repeat: bool, writer: str
 ) -> None:
-    """The spans are of one trace. With `is_repeat` some came before, and add only what differs."""
+    """Store the originals of one trace's spans. With `is_repeat`, lines already kept are skipped."""
     trace = lines[0].span.trace_id
     if is_touched_by_erasure(log, tasks, trace):
         return

@@ -18,7 +18,10 @@ _SHAPE = ("parent", "role", "start", "end", "failed", "heading", "states_brief",
 def change_in_span(
     log: Transaction, first: Outline, earlier: Iterable[str], outline: Outline, events: Sequence[Event]
 ) -> SourceChanged | None:
-    """`earlier` are the ids of what it may have given at first, and `events` are what it gives now."""
+    """The `source.changed` for a span that came again with other content, or None.
+
+    `earlier` are the ids of the events that it may have given at first, and `events` are what it gives now.
+    """
     gave = [known for known in map(log.with_id, earlier) if known]
     ids = {event.id for event in events}
     shape = {name: now for name in _SHAPE if (now := getattr(outline, name)) != getattr(first, name)}
@@ -31,7 +34,10 @@ def change_in_span(
 def _change_in(
     log: Transaction, events: Sequence[Event], gave: Sequence[Record] = (), shape: Fields | None = None
 ) -> SourceChanged | None:
-    """`shape` is what differs beyond the events. After an erasure, nothing is taken again."""
+    """The `source.changed` for events that differ from the stored ones. None if any of those was erased.
+
+    `shape` has the differences in the span itself.
+    """
     pairs = [(event, log.with_id(event.id)) for event in events]
     stored = [*(known for _, known in pairs if known), *gave]
     differing = [(event, known) for event, known in pairs if not known or _differs(log, event, known)]

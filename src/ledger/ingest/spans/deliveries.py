@@ -1,4 +1,4 @@
-"""Finds the tool call that collected a background child's answer. Only the equal text shows it."""
+"""Infers which tool call collected a background child's answer, from the answer's text in its output."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,25 +9,25 @@ from ledger.sources.otlp.values import as_text, structured
 from ledger.store import Record, Snapshot
 
 # Anything shorter, such as "ok" or "Done.", may be equal by chance.
-_SHORTEST_TELLING_TEXT = 12
+_MIN_DISTINCTIVE_LENGTH = 12
 
 
 def collected(log: Snapshot, parent: str) -> Iterator[Event]:
-    """All that the log shows so far, whichever side arrived last."""
+    """The deliveries to this parent that the log shows so far, and retractions of ambiguous ones."""
     answers = [
         record
         for child in log.children(parent)
         for record in log.outline([child])
         if record.kind == "result.returned" and record.task == child and "order" in record.entry
-        if len(record.content.get("text", "")) >= _SHORTEST_TELLING_TEXT
+        if len(record.content.get("text", "")) >= _MIN_DISTINCTIVE_LENGTH
     ]
     if all(answer.entry["delivery_tracked"] for answer in answers):
         return
-    spellings = list(map(_spellings, answers))
+    searchable = list(map(_searchable, answers))
     for returned in log.outline((), in_full=[parent]):
         if returned.kind != "tool.returned" or "order" not in returned.entry:
             continue
-        quoted = _quoted(returned, spellings)
+        quoted = _quoted(returned, searchable)
         for answer in (each for each in quoted if not each.entry["delivery_tracked"]):
             result, text = answer.id, answer.content["text"]
             delivery = event_id(parent, "result.delivered", returned.id, result)
@@ -42,7 +42,7 @@ def collected(log: Snapshot, parent: str) -> Iterator[Event]:
 
 
 class _Answer(NamedTuple):
-    """Each spelling is worked out once, since every output is searched for every answer."""
+    """An answer in each form that an output may quote it in, computed once for all outputs."""
 
     record: Record
     given: int
@@ -51,7 +51,7 @@ class _Answer(NamedTuple):
     value: object
 
 
-def _spellings(answer: Record) -> _Answer:
+def _searchable(answer: Record) -> _Answer:
     text = answer.content["text"]
     return _Answer(answer, answer.entry["order"][0], text, (as_text([text]) or "")[2:-2], structured(text))
 

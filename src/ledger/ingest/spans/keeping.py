@@ -1,4 +1,4 @@
-"""How a span is spelled in the store: redacted, and without content where only structure is recorded."""
+"""Converts spans to and from the store's rows: redacted, and empty where only structure is recorded."""
 
 import json
 from dataclasses import replace
@@ -11,16 +11,16 @@ from ledger.sources.otlp.step import Outline, Step
 from ledger.store.spans import Resolved, Waiting
 
 _COLUMNS = ("span", "parent", "role", "start", "end")
-_USUAL = {
-    name: usual for name, usual in vars(Outline("", None, "other", 0, 0)).items() if name not in _COLUMNS
+_DEFAULTS = {
+    name: default for name, default in vars(Outline("", None, "other", 0, 0)).items() if name not in _COLUMNS
 }
 _NAMES = ("name", "service", "conversation", "handed_from", "handoffs", "entered")
-_spelled = json.JSONEncoder(separators=(",", ":")).encode
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 _NAMED_FACTS = ("tool", "model", "agent", "offered", "handoffs", "a2a_task")
 
 
 def redact_names(step: Step, redactor: Redactor) -> None:
-    """Ids are derived from names, so this comes before all else."""
+    """Redact the names in a span. This must come first, since ids are derived from them."""
     for name in _NAMES:
         if value := getattr(step.outline, name):
             setattr(step.outline, name, _redacted(value, redactor))
@@ -36,10 +36,10 @@ def _redacted(names: Any, redactor: Redactor) -> Any:
 
 def as_resolved(outline: Outline) -> Resolved:
     fields = vars(outline)
-    marks = {name: fields[name] for name, usual in _USUAL.items() if fields[name] != usual}
+    marks = {name: fields[name] for name, default in _DEFAULTS.items() if fields[name] != default}
     parent = bytes.fromhex(outline.parent) if outline.parent else None
-    spelled = _spelled(marks) if marks else None
-    return Resolved(bytes.fromhex(outline.span), parent, outline.role, outline.start, outline.end, spelled)
+    encoded = _encode(marks) if marks else None
+    return Resolved(bytes.fromhex(outline.span), parent, outline.role, outline.start, outline.end, encoded)
 
 
 def from_resolved(row: Resolved) -> Outline:
@@ -64,12 +64,12 @@ def as_waiting(
         content = {name: value if name == "authority" else "" for name, value in content.items()}
     content = {name: content_filter.redactor.json(value) for name, value in content.items()}
     return Waiting(
-        trace, outline.span, 0, writer, received, *map(_spelled, (vars(outline), step.facts, content))
+        trace, outline.span, 0, writer, received, *map(_encode, (vars(outline), step.facts, content))
     )
 
 
 def from_waiting(row: Waiting, content_filter: ContentFilter) -> Step:
-    outline, content = Outline(**json.loads(row.outline)), row.said
+    outline, content = Outline(**json.loads(row.outline)), row.parsed_content
     if outline.emptied and not content_filter.structure_only:
         content = {name: value for name, value in content.items() if value != ""}
     outline.emptied |= row.content is None

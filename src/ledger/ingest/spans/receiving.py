@@ -41,7 +41,7 @@ class Received:
 
 
 def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: bool = True) -> Received:
-    """When this returns, every span that was not refused is durable."""
+    """Turn spans into events. On return, every span that was not refused is durable."""
     received = Received()
     exported: list[list[Event]] = []
     traces: dict[str, list[Arrival]] = defaultdict(list)
@@ -91,7 +91,7 @@ def settle(log: Log, timeout: timedelta = ANCESTOR_TIMEOUT) -> Received:
 
 
 class _SpanChannel(Channel):
-    """A span may have been acknowledged long before it is resolved, so a rejected event leaves a marker."""
+    """The pipeline's rules for spans. A rejected event leaves a marker: its span was acknowledged."""
 
     def marker(self, item: Item, cause: str) -> Item:
         lost = item.event
@@ -100,7 +100,7 @@ class _SpanChannel(Channel):
 
 
 class _ExportChannel(Channel):
-    """A span that a ledger exported carries whole events. It is stored whole, or refused."""
+    """The pipeline's rules for a span that a ledger exported. All of its events are stored, or none."""
 
     def __init__(self, log: Transaction) -> None:
         self._log = log

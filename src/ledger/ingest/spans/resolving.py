@@ -15,11 +15,15 @@ from ledger.store.transaction import Transaction
 
 @dataclass(frozen=True)
 class Arrival:
+    """A parsed span, with the writer that sent it."""
+
     step: Step
     writer: str
 
 
 class Resolution:
+    """Turns the spans of one trace into events, within one transaction."""
+
     def __init__(
         self,
         log: Transaction,
@@ -55,12 +59,12 @@ class Resolution:
         return is_resolved or self._log.spans.has_emptied(self._trace)
 
     def run(self, arrivals: list[Arrival], *, give_up: bool = False) -> None:
-        """With `give_up`, nothing waits any longer."""
+        """Resolve each span whose ancestors are known, and hold the others. `give_up` resolves all."""
         spans = [arrival.step.outline.span for arrival in arrivals]
         self.may_repeat = not spans or any(span in self._resolved or span in self._held for span in spans)
         for arrival in arrivals:
             if arrival.step.outline.span in self._resolved:
-                self._again(arrival)
+                self._handle_repeat(arrival)
             else:
                 self._arrived[arrival.step.outline.span].append(arrival)
         waiting = {span: first.step.outline for span, (first, *_) in self._arrived.items()} | self._held
@@ -75,7 +79,7 @@ class Resolution:
             writer = first.writer
             self._resolve(first)
             for other in others:
-                self._again(other)
+                self._handle_repeat(other)
         self._log.spans.add(self._trace, map(keeping.as_resolved, done))
         if done:
             self._gather(handoffs.links(self._resolved, self._frames), writer)
@@ -84,7 +88,7 @@ class Resolution:
                 self._hold(arrival)
 
     def _ready(self, waiting: dict[str, Outline], give_up: bool) -> Iterator[Outline]:
-        """Each span after its parent, which the caller has resolved by then."""
+        """Yield the resolvable spans, parents first. The caller resolves each before taking the next."""
         known, in_bulk = self._resolved | waiting, len(self._arrived) > 1
         below: dict[str | None, list[Outline]] = defaultdict(list)
         for span in sorted(waiting.values(), key=lambda each: (each.start, each.span), reverse=True):
@@ -144,8 +148,8 @@ class Resolution:
         self.silent += not events
         self._gather(events, arrival.writer)
 
-    def _again(self, arrival: Arrival) -> None:
-        """The first version stands."""
+    def _handle_repeat(self, arrival: Arrival) -> None:
+        """Handle a span that came again. The first version stands, and a difference is recorded."""
         step = arrival.step
         first = self._resolved[step.outline.span]
         if first.emptied or step.outline.emptied:

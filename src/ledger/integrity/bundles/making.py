@@ -42,12 +42,12 @@ from ledger.store.snapshot import evidence_digest
 
 @dataclass(frozen=True, kw_only=True)
 class BundleSpec:
-    """What is to be bundled. `BundleSealed` explains the fields."""
+    """What goes into a bundle. `BundleSealed` explains the fields."""
 
     subjects: Sequence[str]
     payloads: bool = True
     originals: bool = False
-    """Whether those of the subjects, and of all below them, travel too."""
+    """Whether to include the originals of the subjects, and of all tasks below them."""
     attachments: Mapping[str, bytes] = field(default_factory=dict)
     since: datetime | None = None
     until: datetime | None = None
@@ -55,7 +55,7 @@ class BundleSpec:
 
 
 def task_spec(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> BundleSpec:
-    """Of the policy, it attaches only what a trace depends on."""
+    """The spec of one task's bundle. Of the policy, it attaches only what a trace depends on."""
     phrases = json.dumps(policy.dump_phrases(), ensure_ascii=False, separators=(",", ":")).encode()
     with log.snapshot() as snapshot:
         return BundleSpec(
@@ -64,7 +64,7 @@ def task_spec(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> 
 
 
 def make_bundle(log: Log, spec: BundleSpec, path: Path, *, person: str | None = None) -> Bundle:
-    """The file appears only after it has been verified as its recipient will verify it."""
+    """Seal the tasks and write their bundle. It is verified as a recipient would before the file appears."""
     if path.resolve().is_relative_to(log.home.resolve()) or (path.exists() and not path.is_file()):
         raise StorageError(f"cannot write {path}: name an ordinary file outside the ledger's folder")
     key = verifier_key(log)
@@ -111,10 +111,11 @@ def _archives(log: Snapshot, subjects: Sequence[str]) -> dict[str, int]:
     """The last number of each archive that holds records of no other tasks than the bundle has whole."""
     whole = {task for subject in subjects for task in log.subtree(subject)}
     owners: dict[str, set[str]] = defaultdict(set)
-    for entry in [chunk.entry for chunk in log.of_kind("original.kept")]:
-        if "trace_id" in entry and entry["task"] not in owners:
-            owners[entry["task"]] = log.spans.tasks_in(entry["trace_id"])
-        owners[entry["task"]].update(entry["tasks"])
+    for chunk in list(log.of_kind("original.kept")):
+        entry = chunk.entry
+        if "trace_id" in entry and chunk.task not in owners:
+            owners[chunk.task] = log.spans.tasks_in(entry["trace_id"])
+        owners[chunk.task].update(entry["tasks"])
     return {
         archive: log.last_number(archive) for archive, tasks in owners.items() if tasks and tasks <= whole
     }
@@ -134,7 +135,7 @@ def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, by
         if record.content_state == "present" and family.carries_payload(record.entry):
             payload = _payload(record)
             evidence.add(kept_digest(record))
-        proof = _spelled(prove_inclusion(record.position, size, subtree))
+        proof = _encode_proof(prove_inclusion(record.position, size, subtree))
         lines += encode(
             Line(position=record.position, entry=record.canonical.decode(), proof=proof, **payload)
         )
@@ -153,7 +154,7 @@ def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, by
 
     previous = None
     if seal.previous_size:
-        proof = _spelled(prove_consistency(seal.previous_size, size, subtree))
+        proof = _encode_proof(prove_consistency(seal.previous_size, size, subtree))
         previous = Previous(root=to_base64(root_of(seal.previous_size, subtree)), proof=proof)
     yield MANIFEST, encode(Manifest(format=format_for(seal), key=key, previous=previous))
 
@@ -165,5 +166,5 @@ def _payload(record: Record) -> dict[str, str]:
     return {"salt": to_base64(record.salt), "payload": plain.decode()}
 
 
-def _spelled(proof: Sequence[bytes]) -> tuple[str, ...]:
+def _encode_proof(proof: Sequence[bytes]) -> tuple[str, ...]:
     return tuple(map(to_base64, proof))

@@ -18,7 +18,7 @@ from ledger.store import Log
 
 
 def pack_spec(warehouse: Warehouse, *, payloads: bool = True, previous: Path | None = None) -> BundleSpec:
-    """The report quotes instructions and answers, so it is withheld with the payloads."""
+    """The spec of a period's pack. The report quotes recorded text, so it goes only with the payloads."""
     subjects = [row["task"] for row in warehouse.rows("SELECT task FROM scope WHERE active ORDER BY task")]
     if not subjects:
         raise NotFound("no task was at work in that period")
@@ -35,7 +35,7 @@ def pack_spec(warehouse: Warehouse, *, payloads: bool = True, previous: Path | N
 
 
 def _as_applied(policy: Policy) -> bytes:
-    """With the defaults filled in, and each rule's SQL in place of a path to it."""
+    """The policy as JSON, with the defaults filled in and each rule's SQL in place of its path."""
     rules = [asdict(rule) for rule in rules_of(policy)]
     applied = policy.model_dump(mode="json") | policy.dump_phrases() | {"rules": rules}
     return json.dumps(applied, indent=2).encode() + b"\n"

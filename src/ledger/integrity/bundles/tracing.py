@@ -33,7 +33,7 @@ def trace_bundle(bundle: Bundle, name: str) -> Trace:
 
 
 def _check_types(record: Record) -> None:
-    """A signature shows who wrote an entry, not that a ledger checked its fields.
+    """Check the types of a record's fields, which a signature does not vouch for.
 
     Content may be absent or redacted, so not all that `append` would refuse is wrong here.
     """
@@ -55,7 +55,10 @@ def _check_types(record: Record) -> None:
 
 
 def _policy(bundle: Bundle) -> Policy:
-    """Its phrases become a regular expression, which an unknown signer could make run for ever."""
+    """The bundle's policy if its signer is verified, else the default.
+
+    Its phrases become a regular expression, which an unknown signer could make run for ever.
+    """
     if not bundle.signer_verified or POLICY not in bundle.members:
         return Policy()
     return Policy.from_phrases(json_object(bundle.members[POLICY]))

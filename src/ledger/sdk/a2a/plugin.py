@@ -41,7 +41,7 @@ _METHODS: dict[str, Method] = {
     "list_tasks": "ListTasks",
 }
 _CALL = "ledger.a2a.call"
-_TASKS_KEPT_IN_MIND = 10_000
+_MAX_TRACKED_TASKS = 10_000
 
 
 class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.TaskObserverPlugin):
@@ -55,7 +55,7 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
                 "the A2A plugin reads the log, so it needs a folder or PostgreSQL, not a server"
             )
         self._ledger, writer = ledger, EventWriter(ledger._recorder, ledger._open_log)
-        self._as_client, self._as_server = _Witness(writer), _Witness(writer)
+        self._as_client, self._as_server = _Side(writer), _Side(writer)
 
     def result(self, reply: Reply, card: AgentCard | None = None) -> Result:
         """The newest answer of the task that a reply is about, for `receive`, `accept` and `reconcile`.
@@ -78,14 +78,14 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
         tenant = request.payload.tenant or (request.interface and request.interface.tenant)
         server = server_of(MessageToDict(request.agent_card)).for_tenant(tenant or None)
         call = _Call(self._as_client, server, task.id if task else None)
-        await call.ask(method, request.payload, headers)
+        await call.record_request(method, request.payload, headers)
         # A copy, because concurrent calls may share one context.
         state = {**request.context.state, _CALL: call}
         request.context = request.context.model_copy(update={"state": state, "service_parameters": headers})
 
     async def after_client_request(self, response: plugins.ClientResponse) -> None:
         if call := response.context.state.get(_CALL):
-            await call.hear(response, cancellation="interrupted")
+            await call.record_reply(response, cancellation="interrupted")
 
     async def before_handler_run(self, request: plugins.ServerRequest) -> None:
         if not (method := _METHODS.get(request.method)):
@@ -93,29 +93,32 @@ class LedgerPlugin(plugins.CompletePlugin, plugins.ExecutionPlugin, plugins.Task
         card, state = MessageToDict(request.agent_card) if request.agent_card else {}, request.context.state
         server = server_of(card).for_tenant(request.context.tenant or request.payload.tenant)
         state[_CALL] = call = _Call(self._as_server, server)
-        await call.ask(method, request.payload, state.get("headers", {}))
+        await call.record_request(method, request.payload, state.get("headers", {}))
 
     async def after_handler_run(self, response: plugins.ServerResponse) -> None:
         if call := response.context.state.get(_CALL):
-            await call.hear(response, cancellation=None)  # A client that hangs up stops no task.
+            await call.record_reply(response, cancellation=None)  # A client that hangs up stops no task.
 
     async def on_execution_event(self, request_context: RequestContext, event: AgentEvent) -> None:
         if not isinstance(event, TaskArtifactUpdateEvent):
-            terms.answer_back(request_context, event.metadata)
+            terms.annotate_reply(request_context, event.metadata)
 
     async def on_task_event(self, info: plugins.TaskEventInfo) -> None:
-        """A task goes on when no request is open. Its chunks can wait for the next status, which has them."""
+        """Record a task's progress, which goes on when no request is open.
+
+        Artifact chunks are skipped, since the next status has them.
+        """
         call = info.context.state.get(_CALL)
         created = info.from_state is None
         if call and (created or not isinstance(info.event, TaskArtifactUpdateEvent)):
             await call.observe(info.task, created=created)
 
 
-class _Witness:
-    """One side's view of the traffic."""
+class _Side:
+    """The state of the traffic as one side sees it, client or server."""
 
     def __init__(self, writer: EventWriter) -> None:
-        self.writer, self.traffic = writer, Traffic(writer.recorded, _TASKS_KEPT_IN_MIND)
+        self.writer, self.traffic = writer, Traffic(writer.recorded, _MAX_TRACKED_TASKS)
         self._clock = Clock()
 
     def now(self) -> Timestamp:
@@ -123,26 +126,29 @@ class _Witness:
 
 
 class _Call:
-    """One request. Objects are read in the writer's steps, where a failure is counted and fails no call."""
+    """Records one request and its replies.
 
-    def __init__(self, witness: _Witness, server: Server, parent: str | None = None) -> None:
-        self._witness, self._traffic, self._server = witness, witness.traffic, server
+    Payloads are parsed inside the writer's steps, so that a failure is counted and does not fail the call.
+    """
+
+    def __init__(self, side: _Side, server: Server, parent: str | None = None) -> None:
+        self._side, self._traffic, self._server = side, side.traffic, server
         self._caller = parent or InferredCaller(server, None).task
         self._exchange: Exchange | None = None
 
-    async def ask(self, method: Method, payload: Payload, headers: Mapping[str, str]) -> None:
-        at, payload, headers = self._witness.now(), deepcopy(payload), dict(headers)
+    async def record_request(self, method: Method, payload: Payload, headers: Mapping[str, str]) -> None:
+        at, payload, headers = self._side.now(), deepcopy(payload), dict(headers)
 
         def step() -> Iterator[Event]:
             self._exchange = Exchange(self._server, read_request(method, MessageToDict(payload), headers), at)
             return self._traffic.ask(self._exchange)
 
-        await self._take(step, payload, revises=method == "SendMessage")
+        await self._submit(step, payload, revises=method == "SendMessage")
 
-    async def hear(
+    async def record_reply(
         self, response: plugins.ClientResponse | plugins.ServerResponse, *, cancellation: Outcome | None
     ) -> None:
-        at, error, payload = self._witness.now(), response.error, deepcopy(response.payload)
+        at, error, payload = self._side.now(), response.error, deepcopy(response.payload)
 
         def step() -> Iterator[Event]:
             if not (exchange := self._exchange):
@@ -156,18 +162,18 @@ class _Call:
             elif error and cancellation and not exchange.answered:
                 yield from self._traffic.fail(exchange, describe(error), at, cancellation)
 
-        await self._take(step, payload)
+        await self._submit(step, payload)
 
     async def observe(self, live: Payload, *, created: bool) -> None:
-        """Only a task's first write is sure to come with the context of the request that caused it."""
-        at, task = self._witness.now(), deepcopy(live)
+        """Record a task's state. Only its first write is sure to come with the request that caused it."""
+        at, task = self._side.now(), deepcopy(live)
         unasked = Exchange(self._server, read_request("GetTask", {}, {}), at)
         exchange = (created and self._exchange) or unasked
-        await self._take(lambda: self._traffic.reply(exchange, MessageToDict(task), at), task)
+        await self._submit(lambda: self._traffic.reply(exchange, MessageToDict(task), at), task)
 
-    async def _take(self, step: Step, held: Payload | None, *, revises: bool = False) -> None:
+    async def _submit(self, step: Step, held: Payload | None, *, revises: bool = False) -> None:
         task = self._exchange and self._exchange.task
         size = held.ByteSize() if isinstance(held, Payload) else 0
-        await self._witness.writer.take(
+        await self._side.writer.submit(
             step, concerning=task.id if task else self._caller, size=size, revises=revises
         )

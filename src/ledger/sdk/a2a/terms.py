@@ -52,24 +52,27 @@ def report(
 
 
 def on_behalf_of(task: Task) -> Delegation:
-    """May read the log, so not for the event loop."""
+    """The terms that name this task as the parent. It may read the log, so keep it off the event loop."""
     seen = task._state.seen
     return Delegation(revision=seen.label or str(task.revision), parent=token_for(task.id, seen.id, None))
 
 
 def attach(message: Message, terms: Delegation, *, overrule: bool = True) -> None:
     stated = MessageToDict(message.metadata).get(URI, {})
-    message.metadata[URI] = stated | _spelled(terms) if overrule else _spelled(terms) | stated
+    message.metadata[URI] = stated | _as_json(terms) if overrule else _as_json(terms) | stated
     if URI not in message.extensions:
         message.extensions.append(URI)
 
 
-def answer_back(request: RequestContext, metadata: Struct) -> None:
-    """Say which message is being run. A task keeps its metadata, so an earlier answer must be replaced."""
+def annotate_reply(request: RequestContext, metadata: Struct) -> None:
+    """Put into a reply's metadata which message is being run, and what `report` stated.
+
+    A task keeps its metadata, so an earlier reply's must be replaced.
+    """
     message, task, reported = request.message, request.current_task, request.call_context.state.get(_REPORT)
     if message and (reported or URI in message.metadata or (task and URI in task.metadata)):
         ran = Delegation(message=message.message_id, revision=declared(request).revision)
-        metadata[URI] = _spelled(reported or Delegation()) | _spelled(ran)
+        metadata[URI] = _as_json(reported or Delegation()) | _as_json(ran)
 
 
 def _terms(**stated: object) -> Delegation:
@@ -77,5 +80,5 @@ def _terms(**stated: object) -> Delegation:
         return Delegation.model_validate(stated)
 
 
-def _spelled(terms: Delegation) -> dict[str, Any]:
+def _as_json(terms: Delegation) -> dict[str, Any]:
     return terms.model_dump(mode="json", exclude_none=True)

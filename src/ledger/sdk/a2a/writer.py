@@ -38,13 +38,16 @@ class EventWriter:
             record = log.with_id(event)
         return record.entry if record else None
 
-    async def take(self, step: Step, *, concerning: str, size: int, revises: bool) -> None:
-        """Return once the step's events are written or queued. A loss without a task is `concerning`'s."""
-        events = cache(partial(self._events_of, step, concerning))  # A step can be taken only once.
+    async def submit(self, step: Step, *, concerning: str, size: int, revises: bool) -> None:
+        """Run a step, and return once its events are written or queued.
+
+        If the step fails, the loss is counted for the task `concerning`.
+        """
+        events = cache(partial(self._events_of, step, concerning))  # A step can run only once.
 
         def while_reachable(_: Backend) -> None:
-            self.recorded(concerning)  # A step reads the log, so it must not begin while that is away.
-            self._store(events(), tried_again=OUTAGES)
+            self.recorded(concerning)  # A step reads the log, so it must not begin during an outage.
+            self._store(events(), retried=OUTAGES)
 
         if self._recorder.waits:
             loop = asyncio.get_running_loop()
@@ -60,10 +63,10 @@ class EventWriter:
             self._count([concerning], error)
         return events
 
-    def _store(self, events: list[Event], tried_again: tuple[type[Exception], ...] = ()) -> None:
+    def _store(self, events: list[Event], retried: tuple[type[Exception], ...] = ()) -> None:
         try:
             self._write(events)
-        except tried_again:
+        except retried:
             raise
         except Exception as error:
             self._lose(events, error)

@@ -1,4 +1,4 @@
-"""What waits in the queue."""
+"""The items of the background recorder's queue."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ledger.sdk.values import size_of
 
 @dataclass(eq=False)
 class QueueItem:
-    """Stored whole or not at all."""
+    """Events, a job or a count of losses, which is stored whole or not at all."""
 
     task: str | None
     content: Sequence[Event] | Job | Losses

@@ -17,14 +17,16 @@ from ledger.sdk.backend import Backend
 logger = logging.getLogger("ledger")
 
 OUTAGES = (StorageError, InvalidSettings)
-"""These say nothing against an event, so it is tried again."""
+"""Errors that are not the event's fault, so that it is tried again."""
 
-_MOST_TASKS = 10_000
-_LONGEST_CAUSE = 300
-_NOTES = "dropped"
+_MAX_TASKS = 10_000
+_MAX_CAUSE_LENGTH = 300
+_FOLDER = "dropped"
 
 
 class Losses:
+    """Counts of dropped events, by task."""
+
     def __init__(self) -> None:
         self._events: Counter[str] = Counter()
         self._revisions: Counter[str] = Counter()
@@ -32,8 +34,8 @@ class Losses:
         self._no_task = new_task_id()
 
     def add(self, task: str | None, events: int, cause: str, *, revises: bool = False) -> None:
-        """A lost revision is always counted for its task, since `accept` has to know."""
-        if not task or not (revises or task in self._events or len(self._events) < _MOST_TASKS):
+        """Count dropped events. A lost revision always counts for its own task, which `accept` checks."""
+        if not task or not (revises or task in self._events or len(self._events) < _MAX_TASKS):
             task = self._no_task
         self._events[task] += events
         self._revisions[task] += revises
@@ -41,7 +43,7 @@ class Losses:
 
     @cached_property
     def events(self) -> list[EventsDropped]:
-        """Made once, after the last `add`, so that a retry repeats their ids."""
+        """The `events.dropped` to store. Made once, after the last `add`, so that retries keep their ids."""
         return [
             EventsDropped(
                 task=task, count=count, revisions=self._revisions[task] or None, reason=self._causes[task]
@@ -51,40 +53,43 @@ class Losses:
 
 
 def cause_of(error: Exception) -> str:
-    """Only our own messages are sure to repeat no content."""
-    return str(error)[:_LONGEST_CAUSE] if isinstance(error, LedgerError) else type(error).__name__
+    """An error's message if it is the ledger's own, else only its type, since it might quote content."""
+    return str(error)[:_MAX_CAUSE_LENGTH] if isinstance(error, LedgerError) else type(error).__name__
 
 
-def leave_note(home: Path, counts: list[EventsDropped]) -> None:
-    """For the next recorder with this folder. Some may be in the log already, and then add nothing."""
+def save_losses(home: Path, counts: list[EventsDropped]) -> None:
+    """Save counts of dropped events in a file, for the next recorder in this folder to store.
+
+    Those that are in the log already will add nothing.
+    """
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (home / _NOTES).mkdir(mode=0o700, exist_ok=True)
-        with replacing(home / _NOTES / f"{counts[0].id}.json") as file:
+        (home / _FOLDER).mkdir(mode=0o700, exist_ok=True)
+        with replacing(home / _FOLDER / f"{counts[0].id}.json") as file:
             file.write(json.dumps(list(map(as_fields, counts))).encode())
     except (OSError, LedgerError) as error:
         logger.error("the count of dropped events cannot be kept in %s: %s", home, error)
 
 
-def store_notes(home: Path, backend: Backend) -> None:
-    """Raises only if the log cannot be written."""
-    notes = []
+def store_saved_losses(home: Path, backend: Backend) -> None:
+    """Append the counts that `save_losses` left. Raises only if the log cannot be written."""
+    saved = []
     with suppress(OSError):
-        notes = list((home / _NOTES).glob("*.json"))
-    for note in notes:
+        saved = list((home / _FOLDER).glob("*.json"))
+    for path in saved:
         try:
-            _append_in_parts(backend, [event for _, event in read_batch(note.read_bytes())])
-            note.unlink()
+            _append_in_parts(backend, [event for _, event in read_batch(path.read_bytes())])
+            path.unlink()
         except FileNotFoundError:  # Another recorder was quicker.
             continue
         except OUTAGES:
             raise
         except (OSError, LedgerError) as error:
-            logger.error("the count of dropped events in %s stays there: %s", note, error)
+            logger.error("the count of dropped events in %s stays there: %s", path, error)
 
 
 def _append_in_parts(backend: Backend, counts: list[Event]) -> None:
-    """A server may find them too many for one request."""
+    """Append the counts, in halves if a server finds them too many for one request."""
     try:
         backend.append(counts)
     except InvalidEvent:

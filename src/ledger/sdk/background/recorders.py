@@ -15,7 +15,7 @@ from ledger.events.parsing import validating
 from ledger.retry import retrying
 from ledger.sdk.backend import Backend
 from ledger.sdk.background.items import QueueItem
-from ledger.sdk.background.losses import cause_of, logger, store_notes
+from ledger.sdk.background.losses import cause_of, logger, store_saved_losses
 from ledger.sdk.background.worker import BatchWorker
 from ledger.sdk.recorder import Job, Recorder, as_bytes, cited
 from ledger.store import Unreachable
@@ -23,11 +23,11 @@ from ledger.store.snapshot import evidence_digest
 
 T = TypeVar("T")
 
-_QUESTION_SECONDS = 10
-_CONSULTING_SECONDS = 1.0
-_SEARCH_SECONDS = 0.7
+_FLUSH_TIMEOUT = 10
+_OPTIONAL_READ_TIMEOUT = 1.0
+_NOT_FOUND_TIMEOUT = 0.7
 
-lenient: WeakSet["Off"] = WeakSet()
+lenient_recorders: WeakSet["Off"] = WeakSet()
 """The open recorders that never raise. A tool that is called outside any task has none of its own."""
 
 
@@ -35,11 +35,11 @@ class Off(Recorder):
     """A recorder that is switched off: it records nothing and never raises."""
 
     is_on = waits = False
-    most_parts = 0
+    max_parts = 0
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
-        lenient.add(self)
+        lenient_recorders.add(self)
 
     @contextmanager
     def recording(self, task: str, events: int = 1, *, revises: bool = False) -> Iterator[None]:
@@ -68,14 +68,14 @@ class Off(Recorder):
             self.work(task, lambda backend: _keep(backend, task, data, kept), size=len(data), is_detail=True)
         return kept
 
-    def object_to(self, breach: LedgerError) -> None:
+    def report_violation(self, violation: LedgerError) -> None:
         pass
 
-    def consult(self, question: Callable[[Backend], T]) -> T | None:
+    def try_read(self, question: Callable[[Backend], T]) -> T | None:
         return None
 
     def close(self) -> bool:
-        lenient.discard(self)
+        lenient_recorders.discard(self)
         return True
 
     def _as_stored(self, content: bytes) -> bytes:
@@ -86,7 +86,7 @@ class Background(Off):
     """A recorder that queues events for a worker thread, and neither waits nor raises."""
 
     is_on = True
-    most_parts = 100_000  # They are copied in the caller's thread.
+    max_parts = 100_000  # They are copied in the caller's thread.
 
     def __init__(self, backend: Backend, home: Path, queue_size: int) -> None:
         super().__init__(backend)
@@ -104,25 +104,27 @@ class Background(Off):
     ) -> None:
         self._worker.put(QueueItem(task, job, size=size, is_detail=is_detail, revises=revises))
 
-    def object_to(self, breach: LedgerError) -> None:
-        logger.warning("recorded as it is: %s", breach)
+    def report_violation(self, violation: LedgerError) -> None:
+        logger.warning("recorded as it is: %s", violation)
 
-    def caught_up(self) -> Backend:
-        if not self.flush(_QUESTION_SECONDS):
+    def flushed_backend(self) -> Backend:
+        if not self.flush(_FLUSH_TIMEOUT):
             cause = self._worker.outage or "the queue is long"
-            raise Unreachable(f"earlier events are not stored after {_QUESTION_SECONDS} seconds: {cause}")
-        store_notes(self._home, self._backend)  # They may count a revision, which `accept` has to know.
+            raise Unreachable(f"earlier events are not stored after {_FLUSH_TIMEOUT} seconds: {cause}")
+        store_saved_losses(
+            self._home, self._backend
+        )  # They may count a revision, which `accept` has to know.
         return self._backend
 
-    def consult(self, question: Callable[[Backend], T]) -> T | None:
-        """Asks from another thread, since a frozen log neither answers nor fails."""
+    def try_read(self, question: Callable[[Backend], T]) -> T | None:
+        """Run the read in another thread with a timeout, since a frozen log neither answers nor fails."""
         problem = self._worker.outage or "it does not answer"
         if not (self._worker.outage or self._is_overdue()):
             answer: Future[T] = Future()
             asking = threading.Thread(target=self._ask, args=(question, answer), daemon=True)
             try:
                 asking.start()
-                return answer.result(_CONSULTING_SECONDS)
+                return answer.result(_OPTIONAL_READ_TIMEOUT)
             except TimeoutError:
                 self._overdue = asking
             except Exception as error:
@@ -142,7 +144,7 @@ class Background(Off):
 
     def _ask(self, question: Callable[[Backend], T], answer: Future[T]) -> None:
         # The answer may still be in this process's queue, or in another's.
-        until_found = retrying(NotFound, first_pause=0.02, longest_pause=0.2, timeout=_SEARCH_SECONDS)
+        until_found = retrying(NotFound, first_pause=0.02, longest_pause=0.2, timeout=_NOT_FOUND_TIMEOUT)
         try:
             answer.set_result(until_found(question, self._backend))
         except Exception as error:

@@ -11,7 +11,7 @@ from ledger.retry import retrying
 from ledger.sdk.backend import Backend
 from ledger.sdk.background.bounded_queue import BoundedQueue
 from ledger.sdk.background.items import QueueItem
-from ledger.sdk.background.losses import OUTAGES, Losses, cause_of, leave_note, logger, store_notes
+from ledger.sdk.background.losses import OUTAGES, Losses, cause_of, logger, save_losses, store_saved_losses
 
 CLOSING_SECONDS = 5.0
 
@@ -21,17 +21,17 @@ _IDLE_SECONDS = 30
 class BatchWorker:
     """Stores queued events in batches from a thread of its own, which ends when it is idle."""
 
-    def __init__(self, backend: Backend, home: Path, most_events: int) -> None:
-        self._backend, self._home, self._most_events = backend, home, most_events
+    def __init__(self, backend: Backend, home: Path, max_events: int) -> None:
+        self._backend, self._home, self._max_events = backend, home, max_events
         self._reset()
         _workers.add(self)
 
     def _reset(self) -> None:
         self.outage: str | None = None
         """Why the log cannot be written at present."""
-        self._queue = BoundedQueue(self._most_events)
+        self._queue = BoundedQueue(self._max_events)
         self._running = threading.Lock()
-        self._hurry = threading.Event()
+        self._wake = threading.Event()
         self._at_exit: Finalize[bool] | None = None
         self._has_given_up = False
 
@@ -45,18 +45,18 @@ class BatchWorker:
 
     def flush(self, seconds: float) -> bool:
         """Whether all that came before is now stored, or on record as dropped."""
-        self._hurry.set()
+        self._wake.set()
         self._start()
         return self._queue.wait_until_stored(seconds)
 
     def close(self, seconds: float | None = None) -> bool:
-        """What cannot be stored in time is given up. A later event starts the thread again."""
+        """Flush, and give up what cannot be stored in time. A later event starts the thread again."""
         if self._at_exit:
             self._at_exit.cancel()
         self.flush(CLOSING_SECONDS if seconds is None else seconds)
         if unstored := self._queue.give_up():
             self._has_given_up = True
-            self._count_in_a_note(unstored, self.outage or "there was no time")
+            self._save_as_losses(unstored, self.outage or "there was no time")
         return not unstored
 
     def _ensure_running(self) -> None:
@@ -84,8 +84,8 @@ class BatchWorker:
         self._start()  # For an item that came as this thread was ending.
 
     def _store_until_idle(self) -> None:
-        self._has_read_notes = False
-        through_outages = retrying(OUTAGES, first_pause=0.05, longest_pause=1, sleep=self._hurry.wait)
+        self._has_stored_saved_losses = False
+        through_outages = retrying(OUTAGES, first_pause=0.05, longest_pause=1, sleep=self._wake.wait)
         while through_outages(self._store_next):
             self.outage = None
 
@@ -93,11 +93,11 @@ class BatchWorker:
         """Store the next group of the queue. False if none came for a while."""
         if not (group := self._queue.next_group(_IDLE_SECONDS)):
             return False
-        self._hurry.clear()
+        self._wake.clear()
         try:
-            if not self._has_read_notes:
-                store_notes(self._home, self._backend)
-                self._has_read_notes = True
+            if not self._has_stored_saved_losses:
+                store_saved_losses(self._home, self._backend)
+                self._has_stored_saved_losses = True
             self._store(group)
         except OUTAGES as error:
             if not self.outage:
@@ -107,7 +107,7 @@ class BatchWorker:
         return True
 
     def _store(self, group: list[QueueItem]) -> None:
-        """Raises only if the log cannot be written. What it refuses is counted as dropped."""
+        """Store a group, and count what the log refuses as dropped. Raises only during an outage."""
         try:
             with validating():
                 if callable(job := group[0].content):
@@ -118,23 +118,23 @@ class BatchWorker:
             raise
         except Exception as refusal:
             if len(group) == 1:
-                self._count_instead(group[0], cause_of(refusal))
+                self._replace_with_count(group[0], cause_of(refusal))
             else:
                 for item in group:
                     self._store([item])
         self._queue.remove(group)
 
-    def _count_instead(self, refused: QueueItem, cause: str) -> None:
+    def _replace_with_count(self, refused: QueueItem, cause: str) -> None:
         if refused.fate == "given up":
             return
         if isinstance(refused.content, Losses):
-            self._count_in_a_note([refused], cause)
+            self._save_as_losses([refused], cause)
             return
         logger.warning("dropping %d event(s): %s", refused.count, cause)
         refused.content = refused.count_in(Losses(), cause)
         self._store([refused])
 
-    def _count_in_a_note(self, items: list[QueueItem], why: str) -> None:
+    def _save_as_losses(self, items: list[QueueItem], why: str) -> None:
         ended = Losses()
         counts = [item.content for item in items if isinstance(item.content, Losses)]
         for item in items:
@@ -142,14 +142,14 @@ class BatchWorker:
                 item.count_in(ended, "its process ended before it could reach the log")
         events = [event for losses in (*counts, ended) for event in losses.events]
         logger.error("gave up on %d event(s): %s", sum(event.count for event in events), why)
-        leave_note(self._home, events)
+        save_losses(self._home, events)
 
 
 _workers: WeakSet[BatchWorker] = WeakSet()
 
 
 def _after_fork() -> None:
-    """The parent stores what was queued, and its thread does not exist here."""
+    """Reset the workers in a forked child. The parent stores what was queued."""
     for worker in _workers:
         worker._reset()
 

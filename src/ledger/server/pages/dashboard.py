@@ -1,4 +1,4 @@
-"""What the overview and the queue know of the whole log."""
+"""The audit of the whole log behind the overview and the review queue, and its cache."""
 
 import time
 from dataclasses import dataclass
@@ -18,13 +18,15 @@ from ledger.store import Log, Snapshot
 from ledger.store.position import LogPosition
 
 _LARGE_LOG = 50_000
-_LIFETIMES = 10
+_REUSE_FACTOR = 10  # On a large log, an audit that took 3 s is reused until 30 s after it began.
 # A reviewer must see their own decision, and no dashboard may outlive the text that it quotes.
-_SHOWN_AT_ONCE = ("result.reconciled", "finding.acknowledged", "content.erased")
+_INVALIDATING_KINDS = ("result.reconciled", "finding.acknowledged", "content.erased")
 
 
 @dataclass(frozen=True, kw_only=True)
 class WaitingResult:
+    """A late result that waits for a verdict."""
+
     position: int
     task: str
     agent: str | None
@@ -38,6 +40,8 @@ class WaitingResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Dashboard:
+    """The audit, the queue and the task list of the whole log at one moment."""
+
     made_at: datetime
     size: int
     audit: Audit
@@ -50,38 +54,51 @@ class Dashboard:
 
 
 @dataclass(frozen=True)
-class _Made:
+class _CachedDashboard:
+    """A cached dashboard, with what decides whether it is still valid."""
+
     dashboard: Dashboard
     end: LogPosition
-    grounds: tuple[Policy, list[Rule]]
+    policy_and_rules: tuple[Policy, list[Rule]]
     """A rule's file can change while the policy that names it does not."""
-    serves_until: float
+    expires_at: float
 
-    def is_good_for(self, log: Snapshot) -> bool:
-        """On a large log that grows all the time, each request would otherwise wait for an audit."""
+    def is_valid_for(self, log: Snapshot) -> bool:
+        """Whether it can be reused: the log is unchanged, or it is recent and nothing urgent came since.
+
+        On a large log that grows all the time, each request would otherwise wait for an audit.
+        """
         if not self.end.is_in(log):
             return False
         if log.frontier().size == self.end.size:
             return True
-        is_recent = time.monotonic() < self.serves_until
-        return is_recent and not any(record.kind in _SHOWN_AT_ONCE for record in log.records(self.end.size))
+        is_recent = time.monotonic() < self.expires_at
+        return is_recent and not any(
+            record.kind in _INVALIDATING_KINDS for record in log.records(self.end.size)
+        )
 
 
-_latest: WeakKeyDictionary[Log, _Made] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Log, _CachedDashboard] = WeakKeyDictionary()
 
 
 def dashboard(log: Log) -> Dashboard:
     policy = Policy.load(log.home)
-    grounds = policy, rules_of(policy)
+    policy_and_rules = policy, rules_of(policy)
     with log.snapshot() as snapshot:
-        if (made := _latest.get(log)) and made.grounds == grounds and made.is_good_for(snapshot):
-            return made.dashboard
+        if (
+            (cached := _latest.get(log))
+            and cached.policy_and_rules == policy_and_rules
+            and cached.is_valid_for(snapshot)
+        ):
+            return cached.dashboard
         end = LogPosition.at(snapshot, snapshot.frontier().size)
     began = time.monotonic()
-    board = _dashboard(log, policy, end.size)
+    built = _dashboard(log, policy, end.size)
     took = time.monotonic() - began
-    _latest[log] = _Made(board, end, grounds, began + _LIFETIMES * took if end.size >= _LARGE_LOG else 0)
-    return board
+    _latest[log] = _CachedDashboard(
+        built, end, policy_and_rules, began + _REUSE_FACTOR * took if end.size >= _LARGE_LOG else 0
+    )
+    return built
 
 
 def _dashboard(log: Log, policy: Policy, size: int) -> Dashboard:

@@ -26,7 +26,7 @@ async def report(_: Reader, service: TheService, scope: TheScope, full: bool = F
 
 @router.post("/bundle/{task:path}")
 async def bundle(task: str, ctx: Reviewer, service: TheService) -> Response:
-    """Making one appends its seal to the log, which a token that only reads may not do."""
+    """Download a task's bundle. That appends a seal to the log, so a read-only token may not."""
 
     def make(ledger: Ledger) -> Response:
         with TemporaryDirectory() as folder:

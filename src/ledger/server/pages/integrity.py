@@ -18,6 +18,8 @@ router = APIRouter()
 
 @dataclass(frozen=True)
 class LastVerification:
+    """The result of the last verification that was started from the page."""
+
     began_at: datetime
     report: Verification
 
@@ -46,7 +48,7 @@ async def verify_now(_: Reader, service: TheService) -> Response:
 
 
 def _size(log: Log) -> int | None:
-    """None for a log too damaged to say, which is when this page is needed most."""
+    """The log's size, or None if it is too damaged to say. The page must work then too."""
     try:
         with log.snapshot() as snapshot:
             return snapshot.frontier().size

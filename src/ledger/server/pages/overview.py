@@ -21,24 +21,24 @@ router = APIRouter()
 @router.get("/")
 async def overview(ctx: Reader, service: TheService, filters: Annotated[Filters, Query()]) -> Response:
     def render(log: Log) -> Response:
-        board = dashboard(log)
+        current = dashboard(log)
         with log.snapshot() as snapshot:
             waiting_spans = sum(trace.spans for trace in waiting_traces(snapshot))
             size = snapshot.frontier().size
-        if not board.size:
+        if not current.size:
             return page(ctx, "empty.html.jinja", styles=["lists.css"], waiting_spans=waiting_spans)
         return page(
             ctx,
             "overview.html.jinja",
             styles=["lists.css", "overview.css"],
-            dashboard=board,
+            dashboard=current,
             size=size,
-            severities=Counter(finding.severity for finding in board.audit.findings),
+            severities=Counter(finding.severity for finding in current.audit.findings),
             verification=last_verification(service),
             waiting_spans=waiting_spans,
             filters=filters,
-            runtimes=sorted({filters.runtime, *(task.runtime or "" for task in board.tasks)} - {""}),
-            rows=Paged(task_rows(log, board, filters), filters.page),
+            runtimes=sorted({filters.runtime, *(task.runtime or "" for task in current.tasks)} - {""}),
+            rows=Paged(task_rows(log, current, filters), filters.page),
         )
 
     return await service.whole_log.run(render)

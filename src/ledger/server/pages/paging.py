@@ -12,7 +12,7 @@ _ITEMS_PER_PAGE = 25
 
 
 class Paged(Generic[T]):
-    """A number beyond the end gives the last page, since a queue shrinks under its bookmarks."""
+    """One page of a list. A number beyond the end gives the last page, since a queue can shrink."""
 
     def __init__(self, items: Sequence[T], number: int) -> None:
         self.total = len(items)

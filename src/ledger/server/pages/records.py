@@ -26,6 +26,8 @@ _NAMING_EVENTS = ("result", "revision", "parent_revision", "call", "within", "ev
 
 @dataclass(frozen=True)
 class Field:
+    """One field of an entry, as its page shows it."""
+
     name: str
     text: str
     characters_cut: int
@@ -55,7 +57,7 @@ async def entry(position: int, ctx: Reader, service: TheService) -> Response:
 
 @router.get("/evidence/{digest}")
 async def evidence(digest: str, ctx: Reader, service: TheService, download: bool = False) -> Response:
-    """As escaped text or as an attachment, so that a browser never runs what an agent kept."""
+    """Show evidence as escaped text or as an attachment, so that a browser never runs it."""
 
     def render(log: Log) -> Response:
         with log.snapshot() as snapshot:
@@ -104,7 +106,7 @@ def _retraction(log: Snapshot, record: Record) -> int | None:
 
 
 def _first_lines(content: bytes) -> tuple[list[str] | None, int]:
-    """With the number of characters that follow them. None if the content is not text."""
+    """The lines to show, or None if the content is not text, and the number of characters left out."""
     try:
         text = content.decode(errors="surrogatepass")
     except UnicodeDecodeError:

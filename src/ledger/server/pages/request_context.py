@@ -23,9 +23,11 @@ Fields = ImmutableMultiDict[str, str]
 
 @dataclass(frozen=True)
 class RequestContext:
+    """A request for a page, with its caller. Templates get it as `context`."""
+
     request: Request
     caller: Caller | None
-    """None until they are known."""
+    """None before the caller is identified."""
 
     @property
     def token_name(self) -> str | None:
@@ -41,7 +43,7 @@ class RequestContext:
 
     @property
     def here(self) -> str:
-        """Path and query, spelled as they were sent."""
+        """This page's path and query, exactly as they were sent."""
         path, query = (self.request.scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
         return f"{path}?{query}" if query else str(path)
 
@@ -51,7 +53,7 @@ class RequestContext:
 
 
 def cookie_name(request: Request) -> str:
-    """Browsers share cookies among the ports of a host, and each port may serve another ledger."""
+    """The session cookie's name. It has the port, since browsers share cookies among a host's ports."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"ledger-{port}" if port.isascii() and port.isdigit() else "ledger"
 
@@ -62,9 +64,10 @@ def _bearer(request: Request) -> str | None:
 
 
 async def refuse_cross_site_posts(request: Request) -> None:
-    """Browsers name the origin of every post, and `Names` refuses a foreign one. So demanding one is enough.
+    """Refuse a POST that has no Origin header or comes from another site.
 
-    No page of another site can add a bearer token.
+    Browsers send an origin with every POST, and `HostCheck` refuses a foreign one. A request with a bearer
+    token is exempt, since no page of another site can add one.
     """
     if request.method != "POST" or _bearer(request):
         return
@@ -72,14 +75,14 @@ async def refuse_cross_site_posts(request: Request) -> None:
         raise Refusal(HTTPStatus.FORBIDDEN, "a form must be sent from one of this server's own pages")
 
 
-def _holding(*rights: Right) -> Callable[..., Awaitable[RequestContext]]:
-    async def ctx(request: Request, service: TheService) -> RequestContext:
+def _requiring(*rights: Right) -> Callable[..., Awaitable[RequestContext]]:
+    async def context(request: Request, service: TheService) -> RequestContext:
         key = request.cookies.get(cookie_name(request), "")
         secret = _bearer(request) or service.sessions.secret_for(key)
         request.state.caller = await run_in_threadpool(identify, service.tokens, secret, rights)
         return RequestContext(request, request.state.caller)
 
-    return ctx
+    return context
 
 
 async def _fields(request: Request) -> Fields:
@@ -100,7 +103,7 @@ def signed_reason(form: Fields) -> dict[str, str | None]:
     return {"reason": reason, "person": form.get("person", "").strip() or None}
 
 
-Reader = Annotated[RequestContext, Depends(_holding("read", "review"))]
-Reviewer = Annotated[RequestContext, Depends(_holding("review"))]
+Reader = Annotated[RequestContext, Depends(_requiring("read", "review"))]
+Reviewer = Annotated[RequestContext, Depends(_requiring("review"))]
 Form = Annotated[Fields, Depends(_fields)]
 """Put it before `Reviewer`, so that what was typed survives a session that has ended."""

@@ -34,15 +34,15 @@ async def queue(
     results_page: PageNumber = 1,
     findings_page: PageNumber = 1,
 ) -> Response:
-    board = await service.whole_log.run(dashboard)
-    findings = [each for each in _in_order(board) if _is_open(each) == (state == "open")]
+    current = await service.whole_log.run(dashboard)
+    findings = [each for each in _in_order(current) if _is_open(each) == (state == "open")]
     chosen = [each for each in findings if severity in ("", each.severity) and rule in ("", each.rule)]
     return page(
         ctx,
         "queue.html.jinja",
         styles=_STYLES,
-        dashboard=board,
-        results=Paged(board.waiting, results_page),
+        dashboard=current,
+        results=Paged(current.waiting, results_page),
         findings=Paged(chosen, findings_page),
         severity=severity,
         rule=rule,
@@ -53,9 +53,9 @@ async def queue(
 @router.get("/next")
 async def next_in_queue(_: Reader, service: TheService, after: int = -1) -> Response:
     """The waiting result that follows this position, else the first open finding."""
-    board = await service.whole_log.run(dashboard)
-    results = (f"/review/results/{each.position}" for each in board.waiting if each.position > after)
-    return see_other(next(results, None) or _first_open(_in_order(board)))
+    current = await service.whole_log.run(dashboard)
+    results = (f"/review/results/{each.position}" for each in current.waiting if each.position > after)
+    return see_other(next(results, None) or _first_open(_in_order(current)))
 
 
 @router.get("/findings/{finding}")
@@ -85,8 +85,8 @@ async def acknowledge(finding: str, form: Form, ctx: Reviewer, service: TheServi
 def _show(
     log: Log, ctx: RequestContext, name: str, typed: Fields, refusal: Refusal | None = None
 ) -> Response:
-    board = dashboard(log)
-    found, in_order = _find(board, name), _in_order(board)
+    current = dashboard(log)
+    found, in_order = _find(current, name), _in_order(current)
     with log.snapshot() as snapshot:
         quoted = [snapshot.at(position) for position in found.entries[:_ENTRIES_QUOTED]]
     return page(
@@ -95,17 +95,17 @@ def _show(
         styles=_STYLES,
         status=refusal.status if refusal else HTTPStatus.OK,
         finding=found,
-        rule=board.rules[found.rule],
+        rule=current.rules[found.rule],
         quoted=quoted,
-        waiting=[each for each in board.waiting if each.position in found.entries],
+        waiting=[each for each in current.waiting if each.position in found.entries],
         following=_first_open(in_order[in_order.index(found) + 1 :]),
         typed=typed,
         refusal=refusal,
     )
 
 
-def _find(board: Dashboard, name: str) -> Finding:
-    for each in (*board.audit.findings, *board.audit.acknowledged):
+def _find(current: Dashboard, name: str) -> Finding:
+    for each in (*current.audit.findings, *current.audit.acknowledged):
         if each.finding == name:
             return each
     raise NotFound(
@@ -113,9 +113,9 @@ def _find(board: Dashboard, name: str) -> Finding:
     )
 
 
-def _in_order(board: Dashboard) -> list[Finding]:
-    """The gravest first. An acknowledged finding keeps its place, so that the queue goes on from there."""
-    findings = (*board.audit.findings, *board.audit.acknowledged)
+def _in_order(current: Dashboard) -> list[Finding]:
+    """All findings, most severe first. An acknowledged one keeps its place, so "next" goes on from it."""
+    findings = (*current.audit.findings, *current.audit.acknowledged)
     return sorted(findings, key=lambda each: (-SEVERITIES.index(each.severity), each.entries, each.finding))
 
 

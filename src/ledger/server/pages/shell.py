@@ -1,4 +1,4 @@
-"""Renders a page in the common frame, under a policy that admits its own styles and nothing else."""
+"""Renders pages in the common layout, with a Content-Security-Policy that allows only their own styles."""
 
 import re
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def page(
     status: int = 200,
     **values: object,
 ) -> Response:
-    """`template` extends shell.html.jinja, and `styles` names further style sheets among the templates."""
+    """Render a template that extends shell.html.jinja. `styles` names further style sheets."""
     sheet = stylesheet(templates, "base.css", "shell.css", *styles)
     html = templates.get_template(template).render(values, ctx=ctx, styles=sheet)
     policy = (
@@ -60,7 +60,7 @@ def attachment(content: bytes, name: str, media_type: str) -> Response:
 
 
 def see_other(path: str | None, *, otherwise: str = "/") -> Response:
-    """Only ever to one of our own pages, since `path` may come from a form."""
+    """Redirect to a page of this server. `path` may come from a form, so any other gives `otherwise`."""
     is_ours = path and re.fullmatch(r"/(?![/\\])[!-~]*", path)
     return RedirectResponse(path if path and is_ours else otherwise, HTTPStatus.SEE_OTHER, HEADERS)
 

@@ -18,7 +18,7 @@ _Day = Annotated[date | None, BeforeValidator(lambda typed: typed or None)]
 
 
 class Filters(BaseModel):
-    """The fields of the form. A browser also sends those that were left empty."""
+    """The fields of the filter form. A browser also sends those that were left empty."""
 
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
@@ -41,6 +41,8 @@ class Filters(BaseModel):
 
 @dataclass(frozen=True)
 class Row:
+    """One row of the task list."""
+
     task: TaskSummary
     findings: int
     hit: Hit | None

@@ -25,7 +25,7 @@ router = APIRouter()
 
 @dataclass(frozen=True)
 class Thread:
-    """What one task in the chain was told."""
+    """The revisions of one task in a result's chain."""
 
     link: Link
     revisions: tuple[Revision, ...]
@@ -34,7 +34,7 @@ class Thread:
 
     @property
     def later(self) -> list[Revision]:
-        """Up to the newest, also beyond the result's arrival, since a verdict covers them all."""
+        """The revisions after the result's, even those after it arrived, since a verdict covers them all."""
         return [each for each in self.revisions if each.number > (self.link.revision or 0)]
 
     @property
@@ -44,6 +44,8 @@ class Thread:
 
 @dataclass(frozen=True)
 class Case:
+    """A result under review, with the instructions of each task in its chain."""
+
     task: Trace
     answer: Answer
     threads: list[Thread]
@@ -118,7 +120,7 @@ def _case(log: Log, engine: Engine, position: int) -> Case:
 
 
 def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) -> tuple[int, bool]:
-    """Returns the verdict's position, and whether the revisions that it names are still the newest."""
+    """Store the verdict. Returns its position, and whether the revisions that it names are the newest."""
     if not form.get("verdict"):
         raise InvalidEvent("choose a verdict")
     judgement = {"verdict": form["verdict"], "author": "human", **signed_reason(form)}
@@ -140,7 +142,10 @@ def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) 
 
 
 def _as_seen(now: AcceptanceState, case: Case, ids: list[str]) -> AcceptanceState:
-    """A verdict that names no revision of a task would cover even those that the reviewer never saw."""
+    """The state with the revisions that the reviewer's page showed. Refuses if a task has none there.
+
+    A verdict that names no revision of a task would cover even those that the reviewer never saw.
+    """
     seen = {
         thread.link.task: each.id for thread in case.threads for each in thread.revisions if each.id in ids
     }

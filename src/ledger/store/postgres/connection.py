@@ -28,6 +28,8 @@ logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class PostgresConnection:
+    """A psycopg connection with the store's `Connection` interface."""
+
     def __init__(self, settings: dict[str, Any]) -> None:
         settings = _DEFAULTS | settings | {"client_encoding": "utf8"}
         self._driver = psycopg.connect(**settings, autocommit=True)
@@ -37,39 +39,44 @@ class PostgresConnection:
 
     def execute(self, statement: str, parameters: Sequence[Any] = (), /) -> psycopg.Cursor[Any]:
         return self._driver.execute(
-            _spelled(statement) if parameters else statement.encode(), parameters or None
+            _with_psycopg_placeholders(statement) if parameters else statement.encode(), parameters or None
         )
 
     def executemany(self, statement: str, rows: Iterable[Sequence[Any]], /) -> None:
         if rows := list(rows):
-            self._driver.cursor().executemany(_spelled(statement), rows)
+            self._driver.cursor().executemany(_with_psycopg_placeholders(statement), rows)
 
     def stream(self, statement: str, parameters: Sequence[Any] = (), /) -> Iterator[Any]:
         with self._driver.cursor(next(self._names), binary=False) as cursor:
             cursor.itersize = _ROWS_PER_FETCH
-            yield from cursor.execute(_spelled(statement), parameters)
+            yield from cursor.execute(_with_psycopg_placeholders(statement), parameters)
 
     def close(self) -> None:
         self._driver.close()
 
     def drop_socket(self) -> None:
-        """Unlike `close`, it tells the server nothing. The descriptor stays taken, for the driver."""
+        """Let go of the socket without telling the server, as a forked child must.
+
+        The descriptor is pointed at /dev/null and not closed, because the driver still owns it.
+        """
         with suppress(psycopg.OperationalError), Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), self._driver.fileno(), inheritable=False)
 
 
 @cache
-def _spelled(statement: str) -> bytes:
+def _with_psycopg_placeholders(statement: str) -> bytes:
     return statement.replace("%", "%%").replace("?", "%s").encode()
 
 
 class _TextDumper(Dumper):
-    """PostgreSQL's text cannot hold NUL, and a name can. This escape keeps order and prefixes."""
+    """Escapes NUL, which a name can hold and PostgreSQL's text cannot. Order and prefixes are kept."""
 
     def dump(self, obj: str) -> bytes:
         return obj.encode().replace(b"\1", b"\1\2").replace(b"\0", b"\1\1")
 
 
 class _TextLoader(Loader):
+    """Undoes the escaping of `_TextDumper`."""
+
     def load(self, data: Buffer) -> str:
         return bytes(data).replace(b"\1\1", b"\0").replace(b"\1\2", b"\1").decode()

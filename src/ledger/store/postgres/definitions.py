@@ -1,4 +1,4 @@
-"""The tables and triggers in PostgreSQL, and whether they still stand."""
+"""Creates the tables and triggers in PostgreSQL, and checks that they are still in place."""
 
 from sqlalchemy.dialects import postgresql
 
@@ -7,7 +7,7 @@ from ledger.store.connections import Connection
 from ledger.store.tables import metadata
 
 _REFUSE = "BEGIN RAISE EXCEPTION 'the ledger is append-only'; END"
-_REFUSALS = {
+_TRIGGERS = {
     "no_entry_change": "UPDATE OR DELETE OR TRUNCATE ON entry",
     "no_subtree_change": "UPDATE OR DELETE OR TRUNCATE ON subtree",
     "no_payload_delete": "DELETE OR TRUNCATE ON payload",
@@ -25,7 +25,7 @@ ERASABLE = {
     "pending": "content",
 }
 
-_STANDING = """
+_ACTIVE_DEFINITIONS = """
     SELECT tgname::text FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
     WHERE tgrelid = to_regclass(?) AND NOT tgisinternal AND tgenabled IN ('O', 'A') AND prosrc = ?
     UNION ALL
@@ -40,17 +40,17 @@ def create(connection: Connection) -> None:
         connection.execute(statement.replace(" VARCHAR", ' VARCHAR COLLATE "C"'))
     schema.begin_log(connection)
     connection.execute(f"CREATE FUNCTION ledger_refuse() RETURNS trigger LANGUAGE plpgsql AS $${_REFUSE}$$")
-    for name, occasion in _REFUSALS.items():
-        connection.execute(f"CREATE TRIGGER {name} BEFORE {occasion} EXECUTE FUNCTION ledger_refuse()")
+    for name, condition in _TRIGGERS.items():
+        connection.execute(f"CREATE TRIGGER {name} BEFORE {condition} EXECUTE FUNCTION ledger_refuse()")
     for table, column in ERASABLE.items():
         connection.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 
 
 def missing(connection: Connection) -> list[str]:
     """The triggers and indexes that were dropped or switched off."""
-    due = {*_REFUSALS}
+    expected = {*_TRIGGERS}
     for table in metadata.sorted_tables:
-        due |= {f"{table.name}_pkey", *(str(index.name) for index in table.indexes)}
+        expected |= {f"{table.name}_pkey", *(str(index.name) for index in table.indexes)}
     for name in metadata.tables:
-        due -= {standing for (standing,) in connection.execute(_STANDING, (name, _REFUSE, name))}
-    return sorted(due)
+        expected -= {active for (active,) in connection.execute(_ACTIVE_DEFINITIONS, (name, _REFUSE, name))}
+    return sorted(expected)

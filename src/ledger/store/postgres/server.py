@@ -14,9 +14,9 @@ from ledger.store.postgres.connection import PostgresConnection
 from ledger.store.sqlite import empty_ledger
 from ledger.store.tables import metadata
 
-_BEGIN_VIEW = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# A host that freezes in the middle of a write loses its turn.
-_BEGIN_CHANGE = """
+_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# A host that freezes in the middle of a write loses the write lock.
+_BEGIN_WRITE = """
     BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '2min';
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
@@ -31,6 +31,8 @@ _OWNS = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'payloa
 
 
 class Postgres(Database[PostgresConnection]):
+    """A log in a PostgreSQL database."""
+
     is_on_a_server = True
 
     def __init__(self, url: str) -> None:
@@ -47,15 +49,15 @@ class Postgres(Database[PostgresConnection]):
         self._was_found = False
 
     def exists(self) -> bool:
-        with self._lock, self._explained("read"):
+        with self._lock, self._translating_errors("read"):
             if not self._was_found:
-                self._was_found, has_schema = self._live(_EXISTS).fetchone()
+                self._was_found, has_schema = self._execute_reconnecting(_EXISTS).fetchone()
                 if not has_schema:  # Else a ledger that the role may not use would look empty.
                     raise Unreachable(f"in {self.name}, the search_path has no schema that this role may use")
             return self._was_found
 
     def check_may_scrub(self) -> None:
-        """VACUUM passes over a table that the role does not own, and reports success."""
+        """Raise unless the role owns the tables. VACUUM would skip them and report success."""
         with self.reading() as connection:
             if not connection.execute(_OWNS).fetchone()[0]:
                 raise StorageError(
@@ -63,8 +65,8 @@ class Postgres(Database[PostgresConnection]):
                 )
 
     def scrub(self) -> bool:
-        with self._lock, self._explained("clean"):
-            self._live("SET lock_timeout = '20s'")
+        with self._lock, self._translating_errors("clean"):
+            self._execute_reconnecting("SET lock_timeout = '20s'")
             try:
                 self._connection().execute(f"VACUUM FULL {', '.join(definitions.ERASABLE)}")
             except psycopg.errors.LockNotAvailable:
@@ -74,23 +76,23 @@ class Postgres(Database[PostgresConnection]):
             return True
 
     def bytes_elsewhere(self) -> int:
-        with self._lock, self._explained("read"):
+        with self._lock, self._translating_errors("read"):
             sizes = (f"pg_total_relation_size(to_regclass('{table}'))" for table in metadata.tables)
-            return int(self._live(f"SELECT {' + '.join(sizes)}").fetchone()[0] or 0)
+            return int(self._execute_reconnecting(f"SELECT {' + '.join(sizes)}").fetchone()[0] or 0)
 
     def altered_definitions(self) -> list[str]:
         with self.reading() as connection:
             return definitions.missing(connection)
 
     @contextmanager
-    def _view(self) -> Iterator[Connection]:
-        with self._transaction(_BEGIN_VIEW) if self.exists() else closing(empty_ledger()) as connection:
+    def _read_transaction(self) -> Iterator[Connection]:
+        with self._transaction(_BEGIN_READ) if self.exists() else closing(empty_ledger()) as connection:
             yield connection
 
     @contextmanager
-    def _change(self) -> Iterator[Connection]:
+    def _write_transaction(self) -> Iterator[Connection]:
         is_there = self.exists()
-        with self._transaction(_BEGIN_CHANGE) as connection:
+        with self._transaction(_BEGIN_WRITE) as connection:
             if not is_there:
                 connection.execute("SELECT pg_advisory_xact_lock(?)", (_CREATION_LOCK,))
                 if not connection.execute(_EXISTS).fetchone()[0]:
@@ -100,7 +102,7 @@ class Postgres(Database[PostgresConnection]):
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
-        self._live(begin)
+        self._execute_reconnecting(begin)
         connection = self._connection()
         try:
             yield connection
@@ -110,8 +112,8 @@ class Postgres(Database[PostgresConnection]):
             raise
         connection.execute("COMMIT")
 
-    def _live(self, statement: str) -> Rows:
-        """A connection from before a restart fails at its next use. That did nothing, so try again."""
+    def _execute_reconnecting(self, statement: str) -> Rows:
+        """Run a statement, and reconnect once if the connection broke, as after a server restart."""
         if self._open is not None:
             try:
                 return self._open.execute(statement)
@@ -129,12 +131,14 @@ class Postgres(Database[PostgresConnection]):
         super()._abandon()
 
     @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
+    def _translating_errors(self, action: str) -> Iterator[None]:
         try:
             yield
         except psycopg.Error as error:
-            is_away = isinstance(error, psycopg.OperationalError | psycopg.errors.InsufficientPrivilege)
+            is_unreachable = isinstance(
+                error, psycopg.OperationalError | psycopg.errors.InsufficientPrivilege
+            )
             cause = error.diag.message_primary or str(error).partition("\n")[0]
-            raise (Unreachable if is_away else StorageError)(
+            raise (Unreachable if is_unreachable else StorageError)(
                 f"cannot {action} the ledger in {self.name}: {cause}"
             ) from None

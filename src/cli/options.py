@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-_LONGEST_NAME = 256
+_MAX_NAME_LENGTH = 256
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _WHEN = (
     "a date (2026-12-24), a time (2026-12-24T09:30, local unless it has a zone) or an age (30m, 12h, 7d, 2w)"
@@ -42,8 +42,8 @@ def required(reason: str | None) -> str:
 
 
 def _name(text: str) -> str:
-    if len(text) > _LONGEST_NAME or not text.isprintable():
-        raise typer.BadParameter(f"a name has up to {_LONGEST_NAME} printable characters")
+    if len(text) > _MAX_NAME_LENGTH or not text.isprintable():
+        raise typer.BadParameter(f"a name has up to {_MAX_NAME_LENGTH} printable characters")
     return text
 
 

@@ -34,7 +34,7 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", h
 Content = Annotated[
     bool, typer.Option("--content", help="Include instructions, arguments, answers, paths and names.")
 ]
-_LONGEST_PAUSE_SECONDS = 60
+_MAX_PAUSE_SECONDS = 60
 
 
 @group.command()
@@ -164,7 +164,7 @@ def _follow(sender: Sender, destination: str, interval: float) -> None:
 
     treat_sigterm_as_interrupt()
     show_note(f"Sending to {destination} until interrupted.")
-    until_sent, waiting = retrying(NotSent, first_pause=interval, longest_pause=_LONGEST_PAUSE_SECONDS), 0
+    until_sent, waiting = retrying(NotSent, first_pause=interval, longest_pause=_MAX_PAUSE_SECONDS), 0
     with suppress(KeyboardInterrupt):
         exported = sender.send(timeout=END_TIMEOUT)
         while True:

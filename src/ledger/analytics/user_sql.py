@@ -10,7 +10,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from ledger.audit.findings import run_rules
 from ledger.chain import duck
-from ledger.chain.warehouse import Scope, Warehouse, users_errors
+from ledger.chain.warehouse import Scope, Warehouse, translating_query_errors
 from ledger.errors import InvalidQuery
 from ledger.text import escape_surrogates
 
@@ -45,7 +45,7 @@ def select(
     sql = warehouse.only_select(sql)
     values = {name: escape_surrogates(value) for name, value in (parameters or {}).items()}
     _check_inputs(warehouse, sql, values)
-    with users_errors():
+    with translating_query_errors():
         relation = _bind(warehouse, sql, values)
         columns = [
             Column(name, numeric=bool(_NUMERIC.fullmatch(kind.id)))
@@ -87,6 +87,6 @@ def _as_text_sql(cell: str, kind: DuckDBPyType, as_json: bool) -> str:
 
 
 def _remaining_rows(cursor: duck.Connection) -> Iterator[Cells]:
-    with users_errors():
+    with translating_query_errors():
         while rows := cursor.fetchmany(_ROWS_PER_FETCH):
             yield from rows

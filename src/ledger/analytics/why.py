@@ -41,7 +41,7 @@ class Instruction:
 
 @dataclass(frozen=True, kw_only=True)
 class FileCall:
-    """A call that was aimed at the file, or names it."""
+    """A tool call that was aimed at the file, or names it."""
 
     task: str
     agent: str | None

@@ -6,7 +6,7 @@ from datetime import datetime
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain import runtime_facts
 from ledger.chain.queries import in_dependency_order, query
-from ledger.chain.warehouse import Warehouse, users_errors
+from ledger.chain.warehouse import Warehouse, translating_query_errors
 from ledger.config.policy import SEVERITIES, Severity
 from ledger.errors import InvalidQuery, StorageError
 from ledger.events.parsing import KINDS
@@ -104,7 +104,7 @@ def audit(warehouse: Warehouse) -> Audit:
 
 
 def known_values(warehouse: Warehouse) -> dict[str, list[str]]:
-    """For each filter by name that the scope uses, the values that the log has."""
+    """The values that the log has for each filter that the scope uses."""
     (known,) = warehouse.rows(query("audit/known_values"))
     return {
         name: values or [] for name, values in known.items() if getattr(warehouse.scope, name) is not None
@@ -132,7 +132,7 @@ def run_rules(warehouse: Warehouse) -> None:
 
 def _run(warehouse: Warehouse, rule: Rule) -> None:
     connection = warehouse.connection
-    with users_errors():
+    with translating_query_errors():
         cases = connection.sql(warehouse.only_select(rule.sql))
         if missing := [name for name in ("task", "entries") if name not in cases.columns]:
             raise InvalidQuery(f"its query has no column {' or '.join(missing)}")

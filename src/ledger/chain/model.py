@@ -174,7 +174,7 @@ class Correction:
 
 @dataclass(frozen=True, kw_only=True)
 class Moment:
-    """When a revision, spawn, call, result, delivery or end happened, by the source's clock."""
+    """The time of a revision, spawn, call, result, delivery or end, by the source's clock."""
 
     position: int
     time: datetime | None

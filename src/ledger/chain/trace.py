@@ -119,9 +119,9 @@ class _TraceBuilder:
             for row in views["unjudged"]
             if any(self._revisions[row["task"]][number - 1].substantive for number in row["revisions"])
         }
-        self._moments = self._order(views["timeline"])
+        self._moments = self._moments_by_task(views["timeline"])
 
-    def _order(self, timeline: list[Row]) -> defaultdict[str, list[Row]]:
+    def _moments_by_task(self, timeline: list[Row]) -> defaultdict[str, list[Row]]:
         """Each task's moments. A spawn takes the step and the time of the call that made it."""
         below = self._family.below
         shown = {each.position for revisions in self._revisions.values() for each in revisions}

@@ -52,7 +52,7 @@ class Warehouse:
     def __init__(
         self, log: Log, scope: Scope | None = None, policy: Policy | None = None, **settings: object
     ) -> None:
-        """`settings` are DuckDB's."""
+        """Load the log and define the views. `settings` are passed to DuckDB's SET."""
         self.log, self.scope, self.policy = log, scope or Scope(), policy or Policy()
         if self.scope.task is not None:
             with log.snapshot() as snapshot:
@@ -94,7 +94,7 @@ class Warehouse:
 
     def only_select(self, sql: str) -> str:
         """Check that a user's SQL is a single SELECT, and return it without its semicolon."""
-        with users_errors():
+        with translating_query_errors():
             statements = self.connection.extract_statements(escape_surrogates(sql))
         kinds = [statement.type.name for statement in statements]
         # To learn a pivot's columns, DuckDB would first run a statement of its own.
@@ -132,12 +132,12 @@ class Warehouse:
 
 
 @contextmanager
-def users_errors(of: str = "") -> Iterator[None]:
+def translating_query_errors() -> Iterator[None]:
     """Turn DuckDB's errors about a user's SQL into InvalidQuery."""
     try:
         yield
     except duckdb.Error as error:
-        raise InvalidQuery(f"{of}{error}") from None
+        raise InvalidQuery(str(error)) from None
 
 
 @contextmanager

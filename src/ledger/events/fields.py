@@ -10,7 +10,7 @@ from ledger.events.descriptions import describe_fields
 from ledger.events.limits import MAX_ENTRY_INTEGER, MAX_INTEGER_DIGITS, MAX_NAME_LENGTH, MAX_NESTING
 
 ID_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.:/@#=+-]*$"
-_LARGEST_INTEGER = 10**MAX_INTEGER_DIGITS
+_INTEGER_LIMIT = 10**MAX_INTEGER_DIGITS
 
 
 class Model(BaseModel):
@@ -47,7 +47,7 @@ def _members(value: Any) -> Any:
             return value.values()
         case list():
             return value
-        case int() if abs(value) >= _LARGEST_INTEGER:
+        case int() if abs(value) >= _INTEGER_LIMIT:
             raise ValueError(f"holds an integer of more than {MAX_INTEGER_DIGITS} digits")
         case float() if not math.isfinite(value):
             raise ValueError("holds a number that is not finite")

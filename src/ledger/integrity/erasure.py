@@ -73,7 +73,10 @@ def preview(log: Log, select: Select, *, with_copies: bool) -> ErasureReceipt:
 
 
 def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: str | None) -> ErasureReceipt:
-    """When this returns, the content is in no file of the ledger. docs/postgresql.md has the limits there."""
+    """Erase the selection. On return, its content is in no file of the ledger.
+
+    docs/postgresql.md has the limits of that in PostgreSQL.
+    """
     if not log.exists:
         return preview(log, select, with_copies=with_copies)
 

@@ -183,7 +183,7 @@ class ByPerson(ByTask):
         return self._name.takes_waiting(span) or super().takes_waiting(span)
 
     def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
-        """Spans that are in no task go if they name the person, as those that wait do."""
+        """Like `ByTask`'s, but also takes spans that are in no task and name the person."""
         return super().takes_original(chunk, tasks) or (not tasks and self._name.takes(chunk))
 
     def finds_copy_in(self, record: Record) -> bool:

@@ -23,7 +23,7 @@ LAST_CHECKPOINT = "checkpoint"
 
 @dataclass(frozen=True)
 class Signed:
-    """When the ledger last signed a checkpoint, and at which size."""
+    """The size and the time of the ledger's last checkpoint."""
 
     size: int | None
     """None if the checkpoint cannot be read."""

@@ -27,7 +27,7 @@ class PushChannel(Channel):
     """
 
     def __init__(self, log: Transaction, writer: str) -> None:
-        """`writer` is that of the server's own notes about this push."""
+        """`writer` is the writer of the events that the server itself adds for this push."""
         self._log, self._writer = log, writer
         self._erased_changes: dict[str, set[str]] = {}
 

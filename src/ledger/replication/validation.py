@@ -98,7 +98,10 @@ def _evidence(entry: PushEntry, content_filter: ContentFilter, redacted: dict[st
 
 
 def _with_server_digests(value: Any, redacted: dict[str, str]) -> Any:
-    """Swaps in the server's digests. The device's lead nowhere, and would confirm a guess at a secret."""
+    """Replace the device's evidence digests by those of the server's redacted copies.
+
+    The device's would match nothing here, and would confirm a guess at a secret.
+    """
     match value:
         case Evidence() if value.digest in redacted:
             return value.model_copy(update={"digest": redacted[value.digest], "size": None})

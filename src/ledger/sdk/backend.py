@@ -48,7 +48,7 @@ class Origin:
 
 
 class Backend(Protocol):
-    """Where a recorder stores events, and asks about them."""
+    """The interface through which a recorder stores events and reads them back."""
 
     def append(self, events: Sequence[Event], only_if: ExpectedVersions | None = None) -> None: ...
     def keep(self, task: str, content: bytes) -> Evidence: ...

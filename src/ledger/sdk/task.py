@@ -286,7 +286,7 @@ class Task:
         artifact_revision: str | None = None,
         as_partial: bool = False,
     ) -> None:
-        """`accept`, while the event loop goes on."""
+        """Like `accept`, without blocking the event loop."""
         await asyncio.to_thread(
             self.accept, result, checked=checked, artifact_revision=artifact_revision, as_partial=as_partial
         )

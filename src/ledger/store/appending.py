@@ -36,7 +36,7 @@ _PSEUDONYMOUS = ("person", "host")
 
 
 class Appended(NamedTuple):
-    """Where an event is in the log."""
+    """The outcome of appending one event: its position, and whether it is new."""
 
     position: int
     new: bool

@@ -116,7 +116,7 @@ class Record:
 
     @property
     def number(self) -> int:
-        """Its place among its task's entries, in order of arrival and from 1."""
+        """The entry's number within its task, in order of arrival and from 1."""
         return int(self.entry["number"])
 
     @property

@@ -21,7 +21,7 @@ class Log:
     """The append-only log. Safe to share between threads, and to use on both sides of a fork."""
 
     def __init__(self, home: Path, url: str | None = None) -> None:
-        """With a URL, the log is in PostgreSQL. The folder still has the settings, the key and the cache."""
+        """Open the log, in PostgreSQL if there is a URL. Settings, key and cache stay in the folder."""
         self.home, self.url = home, url
         self._database = open_database(home, url)
         with self._database.reading():  # Refuse a newer format or a foreign file at once.

@@ -19,7 +19,7 @@ class Withdrawal(NamedTuple):
 
 
 def withdrawals(records: Iterable[Record]) -> dict[str, Withdrawal]:
-    """For each of these records that no longer stands, by its id, the first entry that withdrew it."""
+    """The first withdrawal of each of these records that is retracted or corrected, by record id."""
     records = list(records)
     naming: dict[tuple[str, str], list[Withdrawal]] = defaultdict(list)
     for record in records:

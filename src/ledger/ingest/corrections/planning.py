@@ -105,7 +105,7 @@ class Corrector:
         tampering = [*map(as_fields, plan.changes), *(c.fields for c in claims if c not in false_claims)]
         if self._reading.altered is not None:  # Only the source itself can show that it was changed.
             plan.changes = []
-        # What has no fingerprint is derived from the rest, and is wrong only if the rest is as it was.
+        # Events without a fingerprint are derived from others, so correct them only if the log is unchanged.
         is_sound = self._has_all_files(older) and not tampering
         disputed = {claim["event"] for claim in tampering}
         self._shortened = {claim["task"] for claim in tampering if claim["change"] == "removed"}
@@ -235,7 +235,7 @@ class Corrector:
         )
 
     def _is_whole(self, event: Event) -> bool:
-        """Whether its task's log still has all that it had. If not, places and links are no longer right."""
+        """Whether the event's log has lost no record. Otherwise its order and links may have shifted."""
         return self._reading.append_only and event.task not in self._shortened
 
     def _is_altered(self, event: Event) -> bool:

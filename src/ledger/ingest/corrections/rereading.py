@@ -122,7 +122,7 @@ def _as_at_the_source(event: Event, restored: Restored) -> Event:
 def _reread_spans(
     log: Log, task: str | None, importer: LogImporter, summary: ImportSummary
 ) -> tuple[int, int]:
-    """Receive the spans again in a ledger of their own. Returns the traces, and how many were passed over."""
+    """Receive the spans again in a scratch ledger. Returns how many traces were found and skipped."""
     traces: dict[str, bool] = {}
     events: dict[str, list[Event]] = {}
     altered: set[str] = set()

@@ -53,7 +53,7 @@ class Edit:
 
 
 def plan(home: Path, runtimes: Sequence[str], *, install: bool) -> list[Edit]:
-    """Work out every edit before any is made, so that one unreadable file stops them all."""
+    """The edits for these runtimes. All are planned before any is made, so one bad file stops them all."""
     known = {reader.runtime: reader.hooks for reader in readers() if reader.hooks}
     edits = []
     for runtime in dict.fromkeys(runtimes or known):

@@ -38,7 +38,7 @@ from ledger.store.retractions import withdrawals
 
 @dataclass
 class _Tally:
-    """What one reading of one log has met."""
+    """The counts, ids and problems of one reading of one log."""
 
     events: int = 0
     error_count: int = 0
@@ -140,7 +140,7 @@ class LogImporter:
             return any(snapshot.at(position).edition < edition for position in known)
 
     def _correct(self, source: FoundLog, earlier: set[str], tally: _Tally) -> set[str]:
-        """Bring what an earlier edition of the reader recorded into line. Returns as `_compare` does."""
+        """Correct what an earlier edition of the reader recorded. Returns the ids for the next cursor."""
         read = list(self._events(source, source.reader.read(source.path), tally))
         files = frozenset(source.reader.files(source.path))
         with self._log.snapshot() as snapshot:

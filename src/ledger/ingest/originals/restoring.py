@@ -120,7 +120,7 @@ def kept_spans(log: Log, task: str | None = None) -> Iterator[KeptSpans]:
 
 
 def below(folder: Path, path: str) -> Path:
-    """Where a kept file is written. A path that was pushed from elsewhere must not lead out of the folder."""
+    """The path under the folder to restore a file to. Even a pushed path cannot lead out of the folder."""
     parts = [part for part in plain_path(path).replace("\0", "").split("/") if part not in ("", ".", "..")]
     return folder.joinpath(*parts)
 

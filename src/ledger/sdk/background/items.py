@@ -17,7 +17,7 @@ class QueueItem:
     task: str | None
     content: Sequence[Event] | Job | Losses
     count: int = 1
-    """How many events it stands for."""
+    """How many events are lost if it is dropped."""
     size: int = 0
     is_detail: bool = False
     revises: bool = False

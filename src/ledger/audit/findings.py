@@ -6,7 +6,7 @@ from datetime import datetime
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain import runtime_facts
 from ledger.chain.queries import in_dependency_order, query
-from ledger.chain.warehouse import Warehouse, users_errors
+from ledger.chain.warehouse import Warehouse, translating_query_errors
 from ledger.config.policy import SEVERITIES, Severity
 from ledger.errors import InvalidQuery, StorageError
 from ledger.events.parsing import KINDS
@@ -26,7 +26,7 @@ class Finding:
     agent: str | None
     entries: list[int]
     cause: int | None
-    """The entry at its root. Findings that share one belong together."""
+    """The position of the entry that caused it. Findings that share one belong together."""
     detail: str
     time: datetime | None
     acknowledged_position: int | None
@@ -59,13 +59,13 @@ class Audit:
     """What the rules found, and what they could not check."""
 
     findings: list[Finding]
-    """Those still open, the most severe first."""
+    """The findings that are still open, the most severe first."""
     not_checkable: list[Unchecked]
     acknowledged: list[Finding]
     rules: list[RuleOutcome]
     switched_off: list[str]
     tasks: int
-    """How many were at work in the scope."""
+    """How many tasks were at work in the scope."""
     unknown_kinds: dict[str, int]
     """Entries that a later version wrote, and no rule looked at."""
 
@@ -104,7 +104,7 @@ def audit(warehouse: Warehouse) -> Audit:
 
 
 def known_values(warehouse: Warehouse) -> dict[str, list[str]]:
-    """For each filter by name that the scope uses, the values that the log has."""
+    """The values that the log has for each filter that the scope uses."""
     (known,) = warehouse.rows(query("audit/known_values"))
     return {
         name: values or [] for name, values in known.items() if getattr(warehouse.scope, name) is not None
@@ -132,7 +132,7 @@ def run_rules(warehouse: Warehouse) -> None:
 
 def _run(warehouse: Warehouse, rule: Rule) -> None:
     connection = warehouse.connection
-    with users_errors():
+    with translating_query_errors():
         cases = connection.sql(warehouse.only_select(rule.sql))
         if missing := [name for name in ("task", "entries") if name not in cases.columns]:
             raise InvalidQuery(f"its query has no column {' or '.join(missing)}")

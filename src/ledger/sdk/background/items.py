@@ -1,4 +1,4 @@
-"""What waits in the queue."""
+"""The items of the background recorder's queue."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from ledger.sdk.values import size_of
 
 @dataclass(eq=False)
 class QueueItem:
-    """Stored whole or not at all."""
+    """Events, a job or a count of losses, which is stored whole or not at all."""
 
     task: str | None
     content: Sequence[Event] | Job | Losses
     count: int = 1
-    """How many events it stands for."""
+    """How many events are lost if it is dropped."""
     size: int = 0
     is_detail: bool = False
     revises: bool = False

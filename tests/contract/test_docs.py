@@ -17,7 +17,8 @@ from support.manual import PAGES, ROOT, blocks
 
 
 @pytest.mark.parametrize(("page", "late"), [("README.md", 1), ("docs/recorder.md", 0)])
-def test_the_python_examples_run(page, late, ledger, monkeypatch):
+def test_the_python_examples_run(page, late, ledger, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LEDGER_HOME", str(ledger.home))
     exec("\n".join(blocks(page, "python")), {})
     assert any(task.results for task in ledger.tasks())

@@ -3,7 +3,7 @@
 --   it. A verdict of "applicable" on its result clears this. Across tasks it rests on source times; equal or
 --   missing times, failed writes and shell commands are not checkable.
 -- advice: Review the files against the newer instructions. Stop or redirect running subagents when the goal changes.
-WITH RECURSIVE writes AS (
+WITH writes AS (
     SELECT
         calls.task, calls.position, calls.step, calls.time, calls.revision, calls.targets,
         if(effect = 'write' AND outcome = 'ok', true, NULL) AS wrote,
@@ -12,15 +12,11 @@ WITH RECURSIVE writes AS (
     ASOF LEFT JOIN results AS answer ON answer.task = calls.task AND answer.step > calls.step
     WHERE effect IN ('write', 'execute', 'unknown') AND outcome IS DISTINCT FROM 'denied'
 ),
--- As `links` does for a result: the revision of each task, up to the top, that the work was asked under.
+-- The revision of each task, up to the top, that the work was asked under.
 asked AS (
-    SELECT DISTINCT task, revision, task AS link, revision AS under FROM writes
-    UNION
-    SELECT asked.task, asked.revision, tasks.parent, revisions.parent_revision
-    FROM asked
-    JOIN tasks ON tasks.task = asked.link
-    LEFT JOIN revisions ON revisions.task = asked.link AND revisions.revision = asked.under
-    WHERE tasks.parent IS NOT NULL
+    SELECT origin AS task, origin_revision AS revision, chain.task AS link, chain.revision AS under
+    FROM revision_chains AS chain
+    SEMI JOIN writes ON origin = writes.task AND origin_revision IS NOT DISTINCT FROM writes.revision
 ),
 first_changes AS (
     SELECT asked.*, change

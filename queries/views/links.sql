@@ -1,21 +1,6 @@
--- What each result was produced under: its own task's revision at depth 0, the parent's revision that
--- this one was sent under at depth 1, and so on to the top. A null revision is unknown.
--- needs: revisions, spawns, tasks, timeline
-WITH RECURSIVE ways_up AS MATERIALIZED (
-    SELECT task, parent, revision, parent_revision
-    FROM tasks JOIN revisions USING (task)
-    WHERE parent IS NOT NULL
-    UNION ALL
-    -- From an unknown revision, only the spawn can say, and only if no instructions were recorded.
-    SELECT task, tasks.parent, NULL, if(newest_revision = 0, parent_revision, NULL)
-    FROM tasks LEFT JOIN spawns ON spawns.child = task
-    WHERE tasks.parent IS NOT NULL
-),
-climb AS (
-    SELECT id AS result, 0 AS depth, task, revision FROM timeline WHERE kind = 'result.returned'
-    UNION ALL
-    SELECT result, depth + 1, parent, parent_revision
-    FROM climb
-    JOIN ways_up ON ways_up.task = climb.task AND ways_up.revision IS NOT DISTINCT FROM climb.revision
-)
-FROM climb
+-- What each result was produced under: one row for each task from its own (depth 0) to the top.
+-- needs: revision_chains, timeline
+SELECT answer.id AS result, depth, chain.task, chain.revision
+FROM timeline AS answer
+JOIN revision_chains AS chain ON origin = answer.task AND origin_revision IS NOT DISTINCT FROM answer.revision
+WHERE answer.kind = 'result.returned'

@@ -3,18 +3,10 @@
 -- the last substantive one, which may be in the session that this one continues.
 -- A null revision is unknown.
 WITH RECURSIVE climb AS (
-    SELECT position AS call, 0 AS depth, task, revision
-    FROM tool_calls
+    SELECT position AS call, depth, chain.task, chain.revision
+    FROM tool_calls AS calls
+    JOIN revision_chains AS chain ON origin = calls.task AND origin_revision IS NOT DISTINCT FROM calls.revision
     WHERE position IN (SELECT unnest($positions::BIGINT[]))
-    UNION ALL
-    SELECT
-        climb.call, depth + 1, tasks.parent,
-        if(newest_revision = 0, spawns.parent_revision, revisions.parent_revision)
-    FROM climb
-    JOIN tasks USING (task)
-    LEFT JOIN revisions USING (task, revision)
-    LEFT JOIN spawns ON spawns.child = climb.task
-    WHERE tasks.parent IS NOT NULL
 ),
 stretches AS (
     -- `start` is the last substantive revision so far. It is null if there is none.

@@ -8,7 +8,7 @@ import importlib
 # A constant of our own, because importing `typing` would double the cost of importing this package.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ledger.api.writing import Ledger
+    from ledger.api.ledger import Ledger
     from ledger.audit.findings import Audit, Finding
     from ledger.audit.report.gathering import Report
     from ledger.chain.model import Trace
@@ -90,7 +90,7 @@ _MODULES = (
     "chain.model",
     "sdk.task",
     "sdk.shared_tools",
-    "api.writing",
+    "api.ledger",
     "audit.findings",
     "audit.report.gathering",
     "integrity.verification",

@@ -1,11 +1,25 @@
 """Converts between bytes and text: what users save, and what UTF-8 cannot carry."""
 
+import io
 import json
+from collections.abc import Generator
+from functools import partial
+from typing import IO, cast
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
     """The text of a file that a person saved: UTF-8, or UTF-16 as PowerShell writes it, without its BOM."""
     return data.decode(json.detect_encoding(data), errors)
+
+
+def decode_lines(stream: IO[bytes], limit: int) -> Generator[str, None, None]:
+    """Like `decode`, in lines of up to `limit` characters. An undecodable byte becomes a lone surrogate."""
+    buffer = io.BufferedReader(cast(io.RawIOBase, stream))
+    text = io.TextIOWrapper(buffer, json.detect_encoding(buffer.peek()), "surrogateescape", newline="\n")
+    try:
+        yield from iter(partial(text.readline, limit), "")
+    finally:
+        text.detach().detach()  # Else they would close the caller's stream.
 
 
 def escape_surrogates(text: str) -> str:

@@ -17,7 +17,7 @@ _forking.set_forkserver_preload(
     [
         "pytest",  # Each child loads the main module again.
         "ledger.integrity.verification",
-        "ledger.api.writing",
+        "ledger.api.ledger",
         "ledger.sources.claude_code",
         "ledger.sources.codex",
         "ledger.sources.vibe",

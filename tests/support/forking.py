@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 _PRELOADED = (
     "ledger_cli.app",
     "ledger_cli.terminal",
-    "ledger.api.writing",
+    "ledger.api.ledger",
     "ledger.audit.report.gathering",
 )
 _STREAMS = ("stdin", "stdout", "stderr")

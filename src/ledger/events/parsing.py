@@ -1,10 +1,11 @@
 """Events as JSON Lines, for writers in other languages."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, partial
+from contextlib import closing, contextmanager
+from functools import cache
 from typing import IO, Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,7 +15,7 @@ from ledger.events.event import Event
 from ledger.events.fields import ID_PATTERN
 from ledger.events.kinds import OWN_EVENTS, AnyEvent
 from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
-from ledger.text import decode
+from ledger.text import decode, decode_lines
 
 _ONE_A_LINE = "an event is one JSON object on a line of its own"
 
@@ -30,39 +31,35 @@ Placed = tuple[str, Event]
 
 def read_events(stream: IO[bytes]) -> Iterator[Placed]:
     """The events of JSON Lines. The first bad line raises, naming line, field and cause."""
-    data = bytearray()
-    for number, line in enumerate(iter(partial(stream.readline, MAX_EVENT_BYTES + 1), b""), 1):
-        if len(line) > MAX_EVENT_BYTES:  # Before more is read, since the line may never end.
-            raise InvalidEvent(f"line {number}: is longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
-        data += line
-    return _read_lines(_text(bytes(data)))
+    with _decoding(), closing(decode_lines(stream, MAX_EVENT_BYTES + 1)) as lines:
+        for number, line in enumerate(lines, 1):
+            with _at(place := f"line {number}"), _decoding():
+                if len(line.encode()) > MAX_EVENT_BYTES:
+                    raise InvalidEvent(f"is longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+                if text := line.removeprefix("\ufeff").strip():  # Files joined with `cat` keep their BOMs.
+                    yield place, parse_event(parse_json(text))
 
 
 def read_batch(data: bytes) -> Iterator[Placed]:
     """The events of a JSON array, or of JSON Lines."""
-    text = _text(data)
-    if not re.match(r"\s*\[", text):
-        yield from _read_lines(text)
+    if not re.match(rb"(?:\xef\xbb\xbf)?\s*\[", data):
+        yield from read_events(io.BytesIO(data))
         return
-    for number, fields in enumerate(parse_json(text), 1):
+    with _decoding():
+        array = parse_json(decode(data))
+    for number, fields in enumerate(array, 1):
         with _at(place := f"event {number}"):
             yield place, parse_event(fields)
 
 
-def _text(data: bytes) -> str:
+@contextmanager
+def _decoding() -> Iterator[None]:
     try:
-        return decode(data)
+        yield
+    except UnicodeEncodeError as error:  # At a byte that `decode_lines` could not decode.
+        raise InvalidEvent(f"byte {len(error.object[: error.start].encode()) + 1} is not UTF-8") from None
     except UnicodeDecodeError as error:
-        lines = error.object[: error.start].split(b"\n")
-        cause = f"byte {len(lines[-1]) + 1} is not {error.encoding.upper()}"
-        raise InvalidEvent(f"line {len(lines)}: {cause}") from None
-
-
-def _read_lines(text: str) -> Iterator[Placed]:
-    for number, line in enumerate(text.split("\n"), 1):
-        with _at(place := f"line {number}"):
-            if line := line.removeprefix("\ufeff").strip():  # Files joined with `cat` keep their BOMs.
-                yield place, parse_event(parse_json(line))
+        raise InvalidEvent(f"the input is not {error.encoding.upper()}: {error.reason}") from None
 
 
 @contextmanager

@@ -8,17 +8,17 @@ from ledger.errors import InvalidEvent
 from ledger.events import ContentErased
 from ledger.ingest.originals import chunks
 from ledger.ingest.originals.cleaning import Cleaner
-from ledger.ingest.pipeline import Item, Outcome, ingest_within
-from ledger.replication.channel import PushChannel
+from ledger.ingest.pipeline import Outcome, PendingEvent, ingest_within
 from ledger.replication.originals import PushedOriginal, unpack_original
 from ledger.replication.protocol import Batch, EntryOutcome, PushEntry, short_cause
-from ledger.replication.validation import PushedItem, channel_of, unpack
+from ledger.replication.rules import PushRules
+from ledger.replication.validation import PushedEvent, channel_of, unpack
 from ledger.store import ConcurrencyConflict, Log
 from ledger.store.position import LogPosition
 from ledger.store.relatives import is_touched_by_erasure
 from ledger.store.transaction import Transaction
 
-_Unpacked = PushedItem | PushedOriginal | InvalidEvent
+_Unpacked = PushedEvent | PushedOriginal | InvalidEvent
 
 
 def receive(
@@ -51,10 +51,10 @@ def receive(
 
 def _store(log: Transaction, arrivals: list[tuple[PushEntry, _Unpacked]], writer: str) -> list[EntryOutcome]:
     """Store the entries, and return an outcome for each. `writer` is for the server's own events."""
-    channel = PushChannel(log, writer)
+    rules = PushRules(log, writer)
     known = log.positions_of([entry.id for entry, _ in arrivals])
     outcomes: dict[int, EntryOutcome] = {}
-    items: dict[int, Item] = {}
+    items: dict[int, PendingEvent] = {}
     for index, (entry, arrival) in enumerate(arrivals):
         if isinstance(arrival, PushedOriginal):
             outcomes[index] = _store_original(log, arrival)
@@ -62,29 +62,29 @@ def _store(log: Transaction, arrivals: list[tuple[PushEntry, _Unpacked]], writer
             outcomes[index] = _refused(str(arrival))
             # If the log has the entry from elsewhere, there is no gap.
             if entry.id not in known and (
-                marker := channel.dropped(entry.id, entry.task, entry.kind, str(arrival))
+                marker := rules.dropped(entry.id, entry.task, entry.kind, str(arrival))
             ):
                 items[index] = marker
         else:
-            if entry.id not in known and arrival.draft.payload and channel.repeats_erased(arrival.event):
+            if entry.id not in known and arrival.draft.payload and rules.repeats_erased(arrival.event):
                 arrival.erase("It repeats content that was erased here.")
             items[index] = arrival
-    ingested = ingest_within(log, list(items.values()), channel)
-    _complete(log, [each.item for each in ingested if each.fate == "added"], channel, writer)
+    ingested = ingest_within(log, list(items.values()), rules)
+    _complete(log, [each.item for each in ingested if each.fate == "added"], rules, writer)
     outcomes = dict(zip(items, map(_as_sent, ingested), strict=True)) | outcomes
     return [outcomes[index] for index in range(len(arrivals))]
 
 
-def _complete(log: Transaction, added: list[Item], channel: PushChannel, writer: str) -> None:
+def _complete(log: Transaction, added: list[PendingEvent], rules: PushRules, writer: str) -> None:
     """Store the evidence of the new entries, and say why some of them have no content."""
     erased: dict[tuple[str, str], list[str]] = defaultdict(list)
     for item in added:
-        if isinstance(item, PushedItem) and item.erased_because:
+        if isinstance(item, PushedEvent) and item.erased_because:
             erased[item.event.task, item.erased_because].append(item.event.id)
-        elif isinstance(item, PushedItem) and item.evidence is not None:
+        elif isinstance(item, PushedEvent) and item.evidence is not None:
             log.add_evidence(item.evidence)
     notes = (ContentErased(task=task, events=tuple(ids), reason=why) for (task, why), ids in erased.items())
-    ingest_within(log, [Item(note, writer) for note in notes], channel)
+    ingest_within(log, [PendingEvent(note, writer) for note in notes], rules)
 
 
 def _store_original(log: Transaction, original: PushedOriginal) -> EntryOutcome:
@@ -104,7 +104,7 @@ def _as_sent(outcome: Outcome) -> EntryOutcome:
         case "rejected":
             return _refused(outcome.cause)
         case "changed":
-            assert isinstance(outcome.item, PushedItem)
+            assert isinstance(outcome.item, PushedEvent)
             return EntryOutcome(fate="conflicting", cause=outcome.item.conflict)
         case fate:
             return EntryOutcome(fate=fate)

@@ -14,7 +14,7 @@ from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.mapper import placeholders, to_event
 from ledger.events.parsing import KINDS, validating
 from ledger.events.serialization import Fields
-from ledger.ingest.pipeline import Item
+from ledger.ingest.pipeline import PendingEvent
 from ledger.redaction.filter import ContentFilter
 from ledger.replication.protocol import PushEntry
 from ledger.store.appending import Draft, draft
@@ -25,7 +25,7 @@ _CHANNEL = re.compile(r"recorder|append|browser|otlp|(import|hook):[\w.-]{1,64}"
 
 
 @dataclass
-class PushedItem(Item):
+class PushedEvent(PendingEvent):
     """A pushed entry, checked and sealed."""
 
     draft: Draft = field(kw_only=True)
@@ -41,7 +41,7 @@ class PushedItem(Item):
 
 def unpack(
     entry: PushEntry, writer: Callable[[str], str], content_filter: ContentFilter, redacted: dict[str, str]
-) -> PushedItem:
+) -> PushedEvent:
     """Check and seal an entry. If redaction changes its evidence, `redacted` gains the two digests."""
     if entry.kind in ADMINISTRATIVE_KINDS:
         raise InvalidEvent(f"kind: {entry.kind} is not taken from a device")
@@ -61,7 +61,7 @@ def unpack(
     if is_withheld:
         sealed.structure["withheld"] = True
     evidence = None if content_filter.structure_only else evidence
-    item = PushedItem(sealed.event, writer(channel), draft=sealed, evidence=evidence)
+    item = PushedEvent(sealed.event, writer(channel), draft=sealed, evidence=evidence)
     if entry.content is None:
         item.erase("Erased on the device before its push.")
     return item

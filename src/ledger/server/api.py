@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from ledger.api.writing import Ledger
+from ledger.api.ledger import Ledger
 from ledger.audit.findings import Audit
 from ledger.chain.listing import list_tasks
 from ledger.chain.model import TaskSummary, Trace

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from ledger.api.writing import Ledger
+from ledger.api.ledger import Ledger
 from ledger.server.refusals import Refusal, busy
 from ledger.store import Log
 

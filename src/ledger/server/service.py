@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from ledger.api.writing import Ledger
+from ledger.api.ledger import Ledger
 from ledger.server.bodies import BodyReader
 from ledger.server.contacts import Contacts
 from ledger.server.executor import Executor

@@ -1,27 +1,30 @@
 import pytest
 
-from ledger.events import SourceChanged, SourceDamaged, TaskRevised, TaskSpawned
-from ledger.ingest.pipeline import Channel, Item, ingest
+from ledger.events import Source, SourceChanged, SourceDamaged, TaskRevised, TaskSpawned
+from ledger.ingest.logs.changes import LogRules
+from ledger.ingest.pipeline import PendingEvent, SourceRules, ingest
 
 pytestmark = pytest.mark.both_databases
 
 
-class Strict(Channel):
+class Strict(SourceRules):
     def change(self, log, item, known):
         if item.event.instructions != known.event.instructions:
-            return Item(SourceChanged(task=known.task, id=f"changed-{known.id}", event=known.id), "test")
+            return PendingEvent(
+                SourceChanged(task=known.task, id=f"changed-{known.id}", event=known.id), "test"
+            )
         return None
 
     def marker(self, item, cause):
-        return Item(SourceDamaged(task=item.event.task, reason=cause), "test")
+        return PendingEvent(SourceDamaged(task=item.event.task, reason=cause), "test")
 
 
 def told(event, instructions="Work."):
-    return Item(TaskRevised(task="top", id=event, instructions=instructions), "test")
+    return PendingEvent(TaskRevised(task="top", id=event, instructions=instructions), "test")
 
 
 def spawn(parent, child):
-    return Item(TaskSpawned(task=parent, child=child), "test")
+    return PendingEvent(TaskSpawned(task=parent, child=child), "test")
 
 
 def fates(outcomes):
@@ -54,14 +57,14 @@ def test_a_rejected_event_costs_no_other_and_leaves_a_marker_in_its_place(ledger
 
 
 def test_a_rejected_event_leaves_no_task_behind(ledger):
-    outcomes = ingest(ledger._log, [spawn("top", "child"), spawn("rival", "child")], Channel())
+    outcomes = ingest(ledger._log, [spawn("top", "child"), spawn("rival", "child")], SourceRules())
     assert fates(outcomes) == ["added", "rejected"]
     assert {task.task for task in ledger.tasks()} == {"top", "child"}
     assert ledger.verify().intact
 
 
 def test_a_marker_that_is_rejected_too_ends_the_matter(ledger):
-    class Stubborn(Channel):
+    class Stubborn(SourceRules):
         def marker(self, item, cause):
             return spawn("rival", "child")
 
@@ -73,3 +76,30 @@ def test_a_dry_run_compares_and_stores_nothing(ledger):
     ingest(ledger._log, [told("a")], Strict())
     outcomes = ingest(ledger._log, [told("a", "Rest."), told("b")], Strict(), dry_run=True)
     assert (fates(outcomes), len(stored(ledger))) == (["changed", "added"], 1)
+
+
+def test_a_change_does_not_bring_back_what_is_erased_before_it_is_stored(ledger):
+    def read(words):
+        source = Source(path="/log", line=1, fingerprint=words)
+        return [
+            PendingEvent(TaskRevised(task="top", id="a", instructions=words, source=source), "import:test")
+        ]
+
+    def erase_first():
+        del log.transaction
+        ledger.erase(matching="zebra", reason="Asked.")
+        return log.transaction()
+
+    log, rules = ledger._log, LogRules(1, ledger._log.content_filter())
+    ingest(log, read("A zebra."), rules)
+    log.transaction = erase_first
+    assert fates(ingest(log, read("Two zebras."), rules)) == ["known"]
+    assert ledger.erase(matching="zebra", dry_run=True).erased == []
+
+
+def test_a_rejected_line_of_a_log_shows_as_a_gap(ledger):
+    second = TaskSpawned(task="rival", child="child", source=Source(path="/log", line=7))
+    batch = [spawn("top", "child"), PendingEvent(second, "import:test")]
+    for _ in range(2):
+        ingest(ledger._log, batch, LogRules(1, ledger._log.content_filter()))
+    assert "Records that could not be read: 1." in ledger.trace("rival").warnings[0]

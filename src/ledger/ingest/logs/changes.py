@@ -1,12 +1,13 @@
 """Records that a source is damaged, or was edited after its import. What was imported stays as it was."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
 from ledger.events.event import FIRST_EDITION
 from ledger.events.ids import correction_id, retraction_id
 from ledger.events.serialization import as_fields
-from ledger.ingest.pipeline import Channel, Item
+from ledger.ingest.pipeline import PendingEvent, SourceRules
 from ledger.redaction.filter import ContentFilter
 from ledger.sources.reader import Problem
 from ledger.store import Record, Snapshot
@@ -26,15 +27,26 @@ READ_KINDS = {
 _TEXT_FIELDS = ("text", "arguments", "output")
 
 
-class LogChannel(Channel):
+class LogRules(SourceRules):
     """The pipeline's rules for a runtime's log: a record is edited if its fingerprint differs."""
 
     def __init__(self, edition: int, content_filter: ContentFilter) -> None:
         self._edition, self._content_filter = edition, content_filter
 
-    def change(self, log: Snapshot, item: Item, known: Record) -> Item | None:
+    def change(self, log: Snapshot, item: PendingEvent, known: Record) -> PendingEvent | None:
         found = edit(item.event, _as_corrected(log, known, self._edition), self._content_filter)
-        return Item(found.model_copy(update={"edition": item.event.edition}), item.writer) if found else None
+        return (
+            PendingEvent(found.model_copy(update={"edition": item.event.edition}), item.writer)
+            if found
+            else None
+        )
+
+    def marker(self, item: PendingEvent, cause: str) -> PendingEvent | None:
+        lost = item.event
+        if not lost.source:
+            return None
+        gap = damage(lost.task, Problem(Path(lost.source.path), lost.source.line, cause))
+        return PendingEvent(gap.model_copy(update={"edition": lost.edition}), item.writer)
 
 
 def edit(event: Event, known: Record, content_filter: ContentFilter) -> SourceChanged | None:

@@ -13,13 +13,13 @@ from ledger.events import Event, EventRetracted, SourceDamaged, TaskStarted
 from ledger.events.event import FIRST_EDITION
 from ledger.events.ids import digest
 from ledger.events.serialization import Fields
-from ledger.ingest.corrections.applying import BATCH_SIZE, ImportWriter
 from ledger.ingest.corrections.planning import Rereading
 from ledger.ingest.logs import changes
 from ledger.ingest.logs.bookmarks import Bookmarks
 from ledger.ingest.logs.finding import FoundLog, problem_with
 from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
+from ledger.ingest.logs.writing import BATCH_SIZE, ImportWriter
 from ledger.sources.reader import (
     Bookmark,
     Caveat,
@@ -239,8 +239,14 @@ class LogImporter:
         tally.problems.append(problem)
 
     def _store(self, events: list[Event], edition: int, source: FoundLog, tally: _Tally) -> None:
-        channel = changes.LogChannel(edition, self._log.content_filter())
-        self.writer.add(events, _writer(source), channel, partial(self._refuse, source, tally))
+        def refuse(event: Event, cause: str) -> None:
+            self._refuse(source, tally, event, cause)
+            if event.source:  # The pipeline has left a marker.
+                tally.gaps.add((event.source.path, event.source.line))
+
+        self.writer.add(
+            events, _writer(source), changes.LogRules(edition, self._log.content_filter()), refuse
+        )
 
     def _refuse(self, source: FoundLog, tally: _Tally, event: Event, cause: str) -> None:
         where = (Path(event.source.path), event.source.line) if event.source else (source.path, None)

@@ -12,7 +12,7 @@ from ledger.events import Event, ResultReturned, SourceDamaged, ToolReturned, ev
 from ledger.events.serialization import format_time
 from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import SpanLine, as_line, keep_spans
-from ledger.ingest.pipeline import Channel, Item, ingest_within
+from ledger.ingest.pipeline import PendingEvent, SourceRules, ingest_within
 from ledger.ingest.spans.changes import change_in_copy
 from ledger.ingest.spans.deliveries import collected
 from ledger.ingest.spans.keeping import redact_names
@@ -90,26 +90,28 @@ def settle(log: Log, timeout: timedelta = ANCESTOR_TIMEOUT) -> Received:
     return received
 
 
-class _SpanChannel(Channel):
+class _SpanRules(SourceRules):
     """The pipeline's rules for spans. A rejected event leaves a marker: its span was acknowledged."""
 
-    def marker(self, item: Item, cause: str) -> Item:
+    def marker(self, item: PendingEvent, cause: str) -> PendingEvent:
         lost = item.event
         marker_id = event_id(lost.task, "source.damaged", lost.id)
-        return Item(SourceDamaged(task=lost.task, id=marker_id, time=lost.time, reason=cause), item.writer)
+        return PendingEvent(
+            SourceDamaged(task=lost.task, id=marker_id, time=lost.time, reason=cause), item.writer
+        )
 
 
-class _ExportChannel(Channel):
+class _ExportRules(SourceRules):
     """The pipeline's rules for a span that a ledger exported. All of its events are stored, or none."""
 
     def __init__(self, log: Transaction) -> None:
         self._log = log
 
-    def change(self, log: Snapshot, item: Item, known: Record) -> Item | None:
+    def change(self, log: Snapshot, item: PendingEvent, known: Record) -> PendingEvent | None:
         change = change_in_copy(self._log, item.event, known)
-        return Item(change, item.writer) if change else None
+        return PendingEvent(change, item.writer) if change else None
 
-    def marker(self, item: Item, cause: str) -> NoReturn:
+    def marker(self, item: PendingEvent, cause: str) -> NoReturn:
         raise InvalidEvent(cause)
 
 
@@ -119,7 +121,7 @@ class _SpanBatch:
     def __init__(self, log: Transaction, received: Received) -> None:
         self._log, self._received = log, received
         self._now = format_time(datetime.now(UTC))
-        self._gathered: list[Item] = []
+        self._gathered: list[PendingEvent] = []
         self._collectors: dict[str, str] = {}
         """The tasks that may have collected a result, each with its writer."""
 
@@ -133,10 +135,10 @@ class _SpanBatch:
         return resolution
 
     def take_exported(self, events: list[Event], writer: str) -> None:
-        items = [Item(event, writer) for event in events]
+        items = [PendingEvent(event, writer) for event in events]
         try:
             with self._log.savepoint():
-                outcomes = ingest_within(self._log, items, _ExportChannel(self._log))
+                outcomes = ingest_within(self._log, items, _ExportRules(self._log))
         except InvalidEvent as rejection:
             self._received.refusals.append(f"a span of task {events[0].task}: {rejection}")
         else:
@@ -150,11 +152,11 @@ class _SpanBatch:
         self._store()
 
     def _gather(self, events: Iterable[Event], writer: str) -> None:
-        self._gathered += (Item(event, writer) for event in events)
+        self._gathered += (PendingEvent(event, writer) for event in events)
 
     def _store(self) -> None:
         items, self._gathered = self._gathered, []
-        for outcome in ingest_within(self._log, items, _SpanChannel()):
+        for outcome in ingest_within(self._log, items, _SpanRules()):
             event, writer = outcome.item.event, outcome.item.writer
             if outcome.stored:
                 self._received.added.append(outcome.stored.event)

@@ -30,7 +30,7 @@ from ledger.sources.a2a.traffic import Exchange, Traffic
 from ledger.sources.a2a.wire import Method, read_request
 
 if TYPE_CHECKING:
-    from ledger.api.writing import Ledger
+    from ledger.api.ledger import Ledger
 
 _METHODS: dict[str, Method] = {
     "send_message": "SendMessage",

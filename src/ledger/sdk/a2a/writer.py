@@ -10,7 +10,7 @@ from typing import Any
 
 from ledger.errors import InvalidEvent
 from ledger.events import Event, EventsDropped, TaskRevised
-from ledger.ingest.pipeline import Channel, Item, ingest
+from ledger.ingest.pipeline import PendingEvent, SourceRules, ingest
 from ledger.sdk.backend import Backend
 from ledger.sdk.background.losses import OUTAGES
 from ledger.sdk.calls import describe
@@ -80,7 +80,9 @@ class EventWriter:
             if not self.recorded(event.id):
                 unknown.setdefault(event.id, event)
         events[:] = unknown.values()
-        for outcome in ingest(self._log(), [Item(event, "recorder") for event in events], Channel()):
+        for outcome in ingest(
+            self._log(), [PendingEvent(event, "recorder") for event in events], SourceRules()
+        ):
             if outcome.fate == "rejected":
                 self._lose([outcome.item.event], InvalidEvent(outcome.cause))
 

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, Response
 
-from ledger.api.writing import Ledger
+from ledger.api.ledger import Ledger
 from ledger.server.api import TheScope
 from ledger.server.pages.request_context import Reader, Reviewer
 from ledger.server.pages.shell import attachment

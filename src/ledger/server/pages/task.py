@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from ledger.api.writing import Ledger
+from ledger.api.ledger import Ledger
 from ledger.render.task_view.view import view_of
 from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import page

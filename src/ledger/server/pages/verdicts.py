@@ -38,7 +38,8 @@ class Thread:
         return [each for each in self.revisions if each.number > (self.link.revision or 0)]
 
     @property
-    def unjudged(self) -> list[Revision]:
+    def after_verdict(self) -> list[Revision]:
+        """The revisions that the reviewer had not seen, whether or not they call for another verdict."""
         return [each for each in self.later if self.judged and each.number > self.judged]
 
 

@@ -9,9 +9,9 @@ from ledger.events.event import FIRST_EDITION
 from ledger.events.fields import ID_PATTERN
 from ledger.events.originals import is_archive
 from ledger.events.serialization import ADDED_BY_LEDGER, Fields, unite
-from ledger.ingest.pipeline import Channel, Item
+from ledger.ingest.pipeline import PendingEvent, SourceRules
 from ledger.replication.protocol import short_cause
-from ledger.replication.validation import PushedItem
+from ledger.replication.validation import PushedEvent
 from ledger.store import Record, Snapshot
 from ledger.store.entries import events_of
 from ledger.store.transaction import Transaction
@@ -20,7 +20,7 @@ from ledger.store.transaction import Transaction
 _DEVICE_SPECIFIC = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state", "edition"}
 
 
-class PushChannel(Channel):
+class PushRules(SourceRules):
     """The pipeline's rules for a push: the first version of an entry stands, and another is kept beside it.
 
     Nothing that was erased comes back.
@@ -31,8 +31,8 @@ class PushChannel(Channel):
         self._log, self._writer = log, writer
         self._erased_changes: dict[str, set[str]] = {}
 
-    def change(self, log: Snapshot, item: Item, known: Record) -> Item | None:
-        if not isinstance(item, PushedItem):  # A marker that an earlier push has left already.
+    def change(self, log: Snapshot, item: PendingEvent, known: Record) -> PendingEvent | None:
+        if not isinstance(item, PushedEvent):  # A marker that an earlier push has left already.
             return None
         differing = self._differences(item, known)
         if not differing or self._was_erased(known.id):
@@ -41,17 +41,17 @@ class PushChannel(Channel):
         about: Fields = {"task": known.task, "id": change_id, "event": known.id}
         try:
             found = unite(item.draft.structure, item.draft.content)
-            change, kept = Item(SourceChanged(**about, found=found), self._writer), "both versions"
+            change, kept = PendingEvent(SourceChanged(**about, found=found), self._writer), "both versions"
             change.sealed(self._log.content_filter)
         except (InvalidEvent, ValueError):  # Wrapped in another event, it is over a limit.
-            change, kept = Item(SourceChanged(**about), self._writer), "its own"
+            change, kept = PendingEvent(SourceChanged(**about), self._writer), "its own"
         item.conflict = f"the server has this id with another {', '.join(differing)}, and keeps {kept}"
         return change
 
-    def marker(self, item: Item, cause: str) -> Item | None:
+    def marker(self, item: PendingEvent, cause: str) -> PendingEvent | None:
         return self.dropped(item.event.id, item.event.task, item.event.kind, cause)
 
-    def dropped(self, event: str, task: str, kind: str, cause: str) -> Item | None:
+    def dropped(self, event: str, task: str, kind: str, cause: str) -> PendingEvent | None:
         """The `events.dropped` that shows a refused entry as a gap in its task's trace."""
         if is_archive(task):
             return None
@@ -63,13 +63,13 @@ class PushChannel(Channel):
             revisions=1 if kind == "task.revised" else None,
             reason=f"The push of {event} was refused: {short_cause(cause)}",
         )
-        return Item(marker, self._writer)
+        return PendingEvent(marker, self._writer)
 
     def repeats_erased(self, event: Event) -> bool:
         """Whether the event holds another version of one that was erased here."""
         return any(map(self._was_erased, _versions_in(event)))
 
-    def _differences(self, item: PushedItem, known: Record) -> list[str]:
+    def _differences(self, item: PushedEvent, known: Record) -> list[str]:
         structure, content = item.draft.structure, item.draft.content
         fingerprints = _fingerprint(content), _fingerprint(known.content)
         if known.content_state == "erased" or (all(fingerprints) and fingerprints[0] == fingerprints[1]):

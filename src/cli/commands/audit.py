@@ -41,16 +41,15 @@ def run(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    with session.log(home) as log:
-        if not log.exists:
-            raise NotFound(
-                f"nothing to audit: there is no ledger in {log.name}."
-                " Check --home, LEDGER_HOME or LEDGER_URL."
-            )
     with session.reader(home) as ledger:
         found = ledger.audit(task, policy=policy, **filters)
     if found.is_empty():
         with session.warehouse(home, policy, task=task, **filters) as warehouse:
+            if not warehouse.log.exists:
+                raise NotFound(
+                    f"nothing to audit: there is no ledger in {warehouse.log.name}."
+                    " Check --home, LEDGER_HOME or LEDGER_URL."
+                )
             warn_of_empty_scope(known_values(warehouse))
     if as_json:
         print_json(found)

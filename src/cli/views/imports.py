@@ -105,7 +105,7 @@ def show_reread(summary: RereadSummary) -> None:
             "Would retract" if summary.dry_run else "Retracted": counted(summary.retracted, "event"),
             "In the tasks": ", ".join(map(short_id, tasks[:_TASKS_SHOWN]))
             + f" and {len(tasks) - _TASKS_SHOWN:,} more" * (len(tasks) > _TASKS_SHOWN),
-            "Passed over": f"{summary.passed_over:,}, incomplete or of an excluded project"
+            "Passed over": f"{summary.passed_over:,}, incomplete, copies or of an excluded project"
             * bool(summary.passed_over),
         }
         for label, text in rows.items():

@@ -7,6 +7,7 @@ import pytest
 from ledger.chain import cache
 from ledger.ingest.corrections.rereading import reread
 from ledger.sources.claude_code import READER, messages, tools
+from ledger.sources.claude_code.copies import Copies, HistoryStart
 from ledger.sources.otlp import dialects
 from ledger.sources.otlp.step import Outline, Step
 from support import spans
@@ -109,3 +110,20 @@ def test_what_was_read_rightly_is_left_alone(shared, ledger, cli):
 def test_without_originals_it_says_so(cli):
     assert "no originals" in cli("reread").stdout
     assert "no task matches" in cli("reread", "abc", status=2).stderr
+
+
+def test_a_session_that_was_retracted_as_a_copy_stays_so(main, ledger, home, logs, monkeypatch):
+    main.answer("Working.")
+    twin = "ffffffff-ffff-4fff-8fff-ffffffffffff"
+    main.path.with_stem(twin).write_text(main.path.read_text().replace(main.session, twin))
+    with monkeypatch.context() as poorer:
+        poorer.setattr(Copies, "history_start", lambda *_: HistoryStart())
+        ledger.import_logs(logs)
+    monkeypatch.setattr(READER, "edition", READER.edition + 1)
+    main.path.with_stem(twin).touch()
+    assert ledger.import_logs(logs).retracted
+
+    right = standing(home)
+    monkeypatch.setattr(READER, "edition", READER.edition + 1)
+    assert reread(ledger._log, None, dry_run=False).passed_over == 1
+    assert standing(home) == right

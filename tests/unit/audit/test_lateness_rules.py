@@ -1,7 +1,7 @@
 """Late results, and work done under instructions that had changed."""
 
 from support.audits import audit_of
-from support.events import answered, append, at, delegation, saw, told
+from support.events import answered, append, at, delegation, event, saw, told
 from support.results import CHANGE, asked, called, delivered, ended, judged, outcome
 
 
@@ -89,6 +89,13 @@ def test_old_instructions_are_followed_up_the_chain_and_order_beats_the_clock(le
     )
     found, unknown = outcome(ledger, "wrote-under-old-instructions")
     assert (set(found), unknown) == ({"leaf", "deaf"}, 0)
+
+
+def test_a_child_without_recorded_instructions_works_under_those_of_its_spawn(ledger):
+    append(ledger, told("lead"), event("task.spawned", "lead", child="c"), told("lead", CHANGE, time=at(1)))
+    append(ledger, *called("c", time=at(2)))
+    found, unknown = outcome(ledger, "wrote-under-old-instructions")
+    assert (set(found), unknown) == ({"c"}, 0)
 
 
 def test_the_consequences_of_a_late_result_share_its_cause(ledger):

@@ -39,7 +39,7 @@ class RereadSummary:
     retracted: int
     corrected_tasks: list[str]
     passed_over: int
-    """Logs and traces whose originals are incomplete, or of an excluded project."""
+    """Logs and traces whose originals are incomplete, of an excluded project, or only a copy."""
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -69,6 +69,8 @@ def _scratch(log: Log) -> Iterator[Path]:
 
 def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportSummary) -> bool:
     reader = next((each() for each in readers() if each.runtime == kept.runtime), None)
+    if _is_withdrawn(log, kept):
+        return False
     with _scratch(log) as folder:
         restored = restore(log, kept, folder)
         if not (reader and restored.complete):
@@ -93,6 +95,12 @@ def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportS
         )
         importer.writer.correct(reading, f"import:{kept.runtime}", _refusal_in(summary, kept.path))
     return True
+
+
+def _is_withdrawn(log: Log, kept: KeptLog) -> bool:
+    """Whether a reader has retracted the session, as a mere copy. Read alone, it would look like its own."""
+    with log.snapshot() as snapshot:
+        return any(map(snapshot.starts_of, kept.tasks)) and not snapshot.standing(kept.tasks, "task.started")
 
 
 def _is_altered(event: Event, restored: Restored) -> bool:

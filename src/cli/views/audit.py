@@ -5,7 +5,7 @@ from collections import Counter
 from ledger.audit.findings import Audit, Finding
 from ledger.render.text import counted, short_id
 
-from ..terminal import Page, complain, local_time, one_line
+from ..terminal import COLUMN_GAP, Page, column_width, complain, local_time, one_line
 
 _STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan", "info": "dim"}
 _MARGIN = 8
@@ -65,7 +65,7 @@ def _advice(page: Page, audit: Audit) -> None:
 def _unchecked(page: Page, audit: Audit) -> None:
     if unchecked := [outcome for outcome in audit.rules if outcome.not_checkable]:
         page.heading("Not checkable, because the log lacks the facts")
-        width = max(len(outcome.rule) for outcome in unchecked) + 2
+        width = column_width(outcome.rule for outcome in unchecked) + COLUMN_GAP
         for outcome in unchecked:
             cases = counted(outcome.not_checkable + outcome.checked, "case")
             page.row(outcome.rule, f"{outcome.not_checkable:,} of {cases}", label_width=width, label_style="")

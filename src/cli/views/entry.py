@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ..terminal import Page
+from ..terminal import COLUMN_GAP, Page, column_width
 
 _PAYLOAD_STATES = {"none": "This entry has no payload.", "erased": "The payload was erased."}
 
@@ -21,7 +21,7 @@ def show_entry(shown: dict[str, Any]) -> None:
 
 
 def _fields(page: Page, fields: dict[str, Any]) -> None:
-    width = max(map(len, fields)) + 2
+    width = column_width(fields) + COLUMN_GAP
     for name, value in fields.items():
         page.row(
             name,

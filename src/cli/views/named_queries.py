@@ -2,11 +2,11 @@
 
 from ledger.analytics.named_queries import NamedQuery
 
-from ..terminal import Page
+from ..terminal import COLUMN_GAP, Page, column_width
 
 
 def show_named_queries(queries: list[NamedQuery]) -> None:
-    margin = max(len(each.name) for each in queries) + 2
+    margin = column_width(each.name for each in queries) + COLUMN_GAP
     with Page() as page:
         for each in queries:
             page.row(each.name, each.description, indent=0, label_width=margin, label_style="bold")

@@ -8,7 +8,7 @@ from ledger.replication.cursors import PushHealth
 from ledger.status import Coverage, LocalLogs, OriginalsKept, Status
 from ledger.store.tokens import Token
 
-from ..terminal import Page, local_time
+from ..terminal import COLUMN_GAP, Page, column_width, local_time
 from .pushes import entries
 
 _FAILURES_SHOWN = 5
@@ -95,7 +95,7 @@ def _spans(page: Page, status: Status) -> None:
 
 def _devices(page: Page, devices: list[Token]) -> None:
     page.heading("Devices and services, by last contact")
-    width = max(_LABEL_WIDTH, *(len(device.name) + 2 for device in devices))
+    width = max(_LABEL_WIDTH, column_width(device.name for device in devices) + COLUMN_GAP)
     for device in devices:
         text = local_time(device.last_contact) if device.last_contact else "never"
         revoked = f", revoked {local_time(device.revoked)}" if device.revoked else ""

@@ -1,4 +1,4 @@
-"""A query's rows for people: side by side if they fit, else one below the other."""
+"""The text output of `ledger query`: a table if the columns fit, else one record below the other."""
 
 from itertools import islice
 
@@ -7,22 +7,22 @@ from rich.cells import cell_len
 from ledger.analytics.user_sql import Column, Selection
 from ledger.render.text import counted
 
-from ..terminal import Page, clipped, one_line
+from ..terminal import COLUMN_GAP, Page, clipped, column_width, one_line
 
 _ROWS_SHOWN = 200
-_NARROWEST_CUT = 12
-_WIDEST_LABEL = 24
-_GAP = "  "
+_MIN_CUT_WIDTH = 12
+_MAX_LABEL_WIDTH = 24
 
 
 def show_table(selection: Selection, *, full: bool) -> None:
     shown = islice(selection.rows, None if full else _ROWS_SHOWN)
     rows = [["NULL" if cell is None else cell for cell in row] for row in shown]
+    lines = [list(map(one_line, row)) for row in ([column.name for column in selection.columns], *rows)]
     with Page(full=full) as page:
-        if widths := _widths(page, selection.columns, rows):
-            _side_by_side(page, selection.columns, rows, widths)
+        if widths := _widths(page, selection.columns, lines):
+            _as_table(page, selection.columns, lines, widths)
         else:
-            _one_below_the_other(page, selection.columns, rows)
+            _as_records(page, lines[0], rows)
         page.blank()
         if next(selection.rows, None):
             page.line(f"Only the first {len(rows)} rows are shown. --full, --csv and --json give all.")
@@ -30,47 +30,34 @@ def show_table(selection: Selection, *, full: bool) -> None:
             page.line(f"{counted(len(rows), 'row')}.")
 
 
-def _widths(page: Page, columns: list[Column], rows: list[list[str]]) -> list[int] | None:
-    """Narrows the widest texts until all fit. Names and numbers are never cut."""
+def _widths(page: Page, columns: list[Column], lines: list[list[str]]) -> list[int] | None:
+    """Column widths that fit the page, or None. The widest texts are cut first; names and numbers never."""
     needs, floors = [], []
-    for index, column in enumerate(columns):
-        name = cell_len(one_line(column.name))
-        need = max([name, *(cell_len(one_line(row[index])) for row in rows)])
-        needs.append(need)
-        floors.append(need if page.full or column.numeric else max(name, min(need, _NARROWEST_CUT)))
+    for column, cells in zip(columns, zip(*lines, strict=True), strict=True):
+        needs.append(need := column_width(cells))
+        is_whole = page.full or column.numeric
+        floors.append(need if is_whole else max(cell_len(cells[0]), min(need, _MIN_CUT_WIDTH)))
     for widest in range(page.width, 0, -1):
         widths = [max(floor, min(need, widest)) for need, floor in zip(needs, floors, strict=True)]
-        if sum(widths) + len(_GAP) * (len(widths) - 1) <= page.width:
+        if sum(widths) + COLUMN_GAP * (len(widths) - 1) <= page.width:
             return widths
     return None
 
 
-def _side_by_side(page: Page, columns: list[Column], rows: list[list[str]], widths: list[int]) -> None:
-    page.line((_GAP.join(map(_fitted, (column.name for column in columns), columns, widths)), "dim"))
-    for row in rows:
-        page.line(_GAP.join(map(_fitted, row, columns, widths)))
-    if any(
-        clipped(cell, width) != one_line(cell)
-        for row in rows
-        for cell, width in zip(row, widths, strict=True)
-    ):
+def _as_table(page: Page, columns: list[Column], lines: list[list[str]], widths: list[int]) -> None:
+    header, *rows = (list(map(clipped, line, widths)) for line in lines)
+    page.table(header, rows, widths, {index for index, column in enumerate(columns) if column.numeric})
+    if rows != lines[1:]:
         page.blank()
         page.line("Text that ends in … is cut. --full shows all of it.")
 
 
-def _fitted(cell: str, column: Column, width: int) -> str:
-    text = clipped(cell, width)
-    padding = " " * (width - cell_len(text))
-    return padding + text if column.numeric else text + padding
-
-
-def _one_below_the_other(page: Page, columns: list[Column], rows: list[list[str]]) -> None:
-    names = [one_line(column.name) for column in columns]
-    margin = min(max(map(cell_len, names)), _WIDEST_LABEL) + len(_GAP)
+def _as_records(page: Page, names: list[str], rows: list[list[str]]) -> None:
+    margin = min(column_width(names), _MAX_LABEL_WIDTH) + COLUMN_GAP
     for row in rows:
         page.blank()
         for name, cell in zip(names, row, strict=True):
-            if cell_len(name) > _WIDEST_LABEL:
+            if cell_len(name) > _MAX_LABEL_WIDTH:
                 page.row("", name, indent=0, style="dim")
                 name = ""
             page.row(name or " ", page.brief(cell), indent=0, label_width=margin)

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 
-from rich.cells import cell_len, set_cell_size
-
 from ledger.chain.model import TaskSummary
 from ledger.render.phrases import UNREADABLE
-from ledger.render.text import counted, short_id
+from ledger.render.text import counted, inline, short_id
 
-from ..terminal import Page, clipped, local_time, one_line
+from ..terminal import COLUMN_GAP, Page, clipped, column_width, local_time, one_line
 
 _NEWEST_SHOWN = 100
 _AGENT_WIDTH = 18
@@ -41,32 +39,29 @@ def show_tasks(tasks: list[TaskSummary], *, full: bool, filtered: bool) -> None:
 def _table(page: Page, rows: list[tuple[int, TaskSummary]]) -> None:
     header = ("TASK", "STARTED", "AGENT", "STATUS", "LATE")
     cells = [_cells(page, depth, task) for depth, task in rows]
-    widths = [max(map(cell_len, column)) + 2 for column in zip(header, *cells, strict=True)]
-    room = max(page.width - sum(widths), 8)
-    page.line(("".join(map(set_cell_size, header, widths)) + clipped("ABOUT", room), "dim"))
-    for (_, task), row in zip(rows, cells, strict=True):
-        *plain, late = map(set_cell_size, row, widths)
-        about = _about(task, full=page.full)
-        page.line(
-            *plain,
-            (late, "bold red" * bool(task.unreconciled)),
-            about if page.full else clipped(about, room),
-        )
+    widths = [column_width(column) for column in zip(header, *cells, strict=True)]
+    room = max(page.width - sum(widths) - COLUMN_GAP * len(widths), 8)
+    lines = [
+        (*plain, (late, "bold red" * bool(task.unreconciled)), _about(task, room, full=page.full))
+        for (_, task), (*plain, late) in zip(rows, cells, strict=True)
+    ]
+    page.table((*header, "ABOUT"), lines, widths)
 
 
-def _about(task: TaskSummary, *, full: bool) -> str:
+def _about(task: TaskSummary, width: int, *, full: bool) -> str:
     """The ABOUT cell: the title or the purpose if there is one, else the first instructions."""
     first = task.instructions if task.instructions is not None else UNREADABLE[task.instructions_state]
-    if not (name := task.title or task.purpose):
-        return first
-    return f"{name}: {first}" if full else name
+    name = task.title or task.purpose
+    if not full:
+        return clipped(name or first, width)
+    return f"{name}: {first}" if name else first
 
 
 def _cells(page: Page, depth: int, task: TaskSummary) -> tuple[str, ...]:
     indent = " " * (min(depth, _DEEPEST_INDENT) - 1) + "└ " if depth else ""
     agent = task.agent or "unknown"
     return (
-        short_id(task.task),
+        inline(short_id(task.task)),
         local_time(task.started_at),
         indent + (one_line(agent) if page.full else clipped(agent, _AGENT_WIDTH - len(indent))),
         task.status,

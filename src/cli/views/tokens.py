@@ -2,14 +2,14 @@
 
 from ledger.store.tokens import Token
 
-from ..terminal import Page, local_time
+from ..terminal import COLUMN_GAP, Page, column_width, local_time
 
 
 def show_tokens(tokens: list[Token]) -> None:
     with Page() as page:
         if not tokens:
             page.line("There are no tokens. `ledger token create NAME write` makes one.")
-        width = max((len(token.name) for token in tokens), default=0) + 2
+        width = column_width(token.name for token in tokens) + COLUMN_GAP
         for token in tokens:
             times = {"made": token.created, "last contact": token.last_contact, "revoked": token.revoked}
             history = ", ".join(f"{what} {local_time(when)}" for what, when in times.items() if when)

@@ -8,12 +8,12 @@ from typing import Any
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from ledger.redaction.patterns import MEMBERS, SHAPES, SecretPattern
+from ledger.redaction.patterns import KEY_PATTERNS, TEXT_PATTERNS, SecretPattern
 
 KEY_LABEL = "PRIVATE KEY"
 _SHORT = 64
 # Bounded, or a long row of tokens with nothing between them would take quadratic time.
-_PASSES = 5
+_MAX_PASSES = 5
 # A smaller number under a name such as `tests_pass` is a count.
 _SMALLEST_PIN = 1000
 _MARKER = SecretPattern("", ("[redacted:",), r"(?a)\[REDACTED:[\w-]{1,40}\]")
@@ -35,16 +35,18 @@ class Redactor:
     def __init__(self, patterns: Mapping[str, str]) -> None:
         """`patterns` are the user's own, by the name for their marker."""
         own = [SecretPattern(name, (), pattern, anywhere=True) for name, pattern in patterns.items()]
-        self._shapes = [_MARKER, *SHAPES, *own]
-        self._always = [rank for rank, shape in enumerate(self._shapes) if not shape.keywords]
+        self._patterns = [_MARKER, *TEXT_PATTERNS, *own]
+        self._always = [rank for rank, pattern in enumerate(self._patterns) if not pattern.keywords]
         keywords = [
-            (keyword.encode(), rank) for rank, shape in enumerate(self._shapes) for keyword in shape.keywords
+            (keyword.encode(), rank)
+            for rank, pattern in enumerate(self._patterns)
+            for keyword in pattern.keywords
         ]
         self._keywords = BytesAhoCorasick(
             [keyword for keyword, _ in keywords], implementation=Implementation.DFA
         )
-        self._rank_of_clue = [rank for _, rank in keywords]
-        self._shape_of_clue = [self._shapes[rank] for _, rank in keywords]
+        self._rank_of_keyword = [rank for _, rank in keywords]
+        self._pattern_of_keyword = [self._patterns[rank] for _, rank in keywords]
         self._redact_short = lru_cache(4096)(self._redact)  # Keys and names recur in every event.
 
     def text(self, text: str) -> str:
@@ -97,7 +99,7 @@ class Redactor:
 
     def _redact(self, text: str) -> str:
         """Redact until nothing changes: a marker can expose a secret that was glued to the one before."""
-        for _ in range(_PASSES):
+        for _ in range(_MAX_PASSES):
             if not (found := self._find(text)) or (clean := self._replace(text, found)) == text:
                 break
             text = clean
@@ -108,16 +110,16 @@ class Redactor:
         hits = self._keywords.find_matches_as_indexes(lowered, overlapping=True)
         # Most keywords, such as the word "token", lead nowhere.
         if not self._always and not any(
-            self._shape_of_clue[keyword].may_begin(text, at) for keyword, at, _ in hits
+            self._pattern_of_keyword[keyword].may_begin(text, at) for keyword, at, _ in hits
         ):
             return []
-        clues_at: dict[int, list[int]] = {rank: [] for rank in self._always}
+        keywords_at: dict[int, list[int]] = {rank: [] for rank in self._always}
         for keyword, start, _ in hits:
-            clues_at.setdefault(self._rank_of_clue[keyword], []).append(start)
+            keywords_at.setdefault(self._rank_of_keyword[keyword], []).append(start)
         return [
             (start, rank, end)
-            for rank, starts in clues_at.items()
-            for start, end in self._shapes[rank].spans(text, starts)
+            for rank, starts in keywords_at.items()
+            for start, end in self._patterns[rank].spans(text, starts)
         ]
 
     def _replace(self, text: str, found: list[_Found]) -> str:
@@ -126,8 +128,8 @@ class Redactor:
         done = 0
         for start, rank, end in sorted(found):
             if start >= done:
-                shape = self._shapes[rank]
-                pieces += text[done:start], text[start:end] if shape is _MARKER else marker(shape.name)
+                pattern = self._patterns[rank]
+                pieces += text[done:start], text[start:end] if pattern is _MARKER else marker(pattern.name)
             done = max(done, end)
         return "".join(pieces) + text[done:]
 
@@ -145,14 +147,16 @@ def rekeyed(members: dict[str, Any], redact: Callable[[str], str]) -> dict[str, 
 
 def _as_bytes(members: dict[str, Any]) -> bytes | None:
     """The bytes in `{"base64": ...}`, which is how the recorder stores a process's output."""
-    if len(members) != 1 or not isinstance(spelled := members.get("base64"), str):
+    if len(members) != 1 or not isinstance(encoded := members.get("base64"), str):
         return None
     try:
-        return base64.b64decode(spelled, validate=True)
+        return base64.b64decode(encoded, validate=True)
     except ValueError:
         return None
 
 
 @lru_cache(4096)
 def _announced_by(key: str) -> SecretPattern | None:
-    return next((shape for shape in MEMBERS if re.search(rf"(?i)(?:{shape.pattern})\Z", key)), None)
+    return next(
+        (pattern for pattern in KEY_PATTERNS if re.search(rf"(?i)(?:{pattern.pattern})\Z", key)), None
+    )

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from itertools import takewhile
 from pathlib import Path
 
+from ledger.sources.records import decode_utf8
+
 
 def system_folder(environment: Mapping[str, str]) -> Path:
     """The folder below which an administrator keeps each runtime's managed settings."""
@@ -29,7 +31,7 @@ def folders_up_to(folder: Path, top: Path | None) -> list[Path]:
 def main_checkout(worktree: Path) -> Path | None:
     """The repository that a linked worktree belongs to."""
     try:
-        link = (worktree / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
+        link = decode_utf8((worktree / ".git").read_bytes()).removeprefix("gitdir:").strip()
     except (OSError, ValueError):
         return None
     data = Path(os.path.normpath(worktree / link))

@@ -12,7 +12,7 @@ import zstandard
 
 from ledger.events.limits import MAX_EVENT_BYTES
 from ledger.sources.reader import Caveat, Problem
-from ledger.sources.records import Record, describe, parse_json
+from ledger.sources.records import Record, decode_utf8, describe, parse_json
 
 SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 
@@ -105,7 +105,7 @@ def _values_in(line: bytes) -> Iterator[object]:
     try:
         yield parse_json(line)
     except json.JSONDecodeError:
-        rest = line.decode("utf-8-sig").strip()
+        rest = decode_utf8(line).strip()
         while rest:
             value, end = _DECODER.raw_decode(rest)
             yield value

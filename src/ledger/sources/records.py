@@ -37,6 +37,11 @@ def read_bytes(path: Path) -> bytes:
         raise Unreadable(path, None, describe(error)) from None
 
 
+def decode_utf8(data: bytes, errors: str = "strict") -> str:
+    """The text of a runtime's file, without a BOM. Runtimes read only UTF-8, so nothing else is tried."""
+    return data.decode("utf-8-sig", errors)
+
+
 def read_json(path: Path) -> Any:
     try:
         return parse_json(read_bytes(path))
@@ -46,7 +51,7 @@ def read_json(path: Path) -> Any:
 
 def read_toml(path: Path) -> Record:
     try:
-        return tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+        return tomllib.loads(decode_utf8(read_bytes(path)))
     except UnicodeDecodeError as error:
         raise Unreadable(path, error.object.count(b"\n", 0, error.start) + 1, describe(error)) from None
     except (ValueError, RecursionError) as error:
@@ -58,7 +63,7 @@ def read_toml(path: Path) -> Record:
 
 def parse_json(data: bytes | str) -> Any:
     """Parse JSON with the standard parser, which keeps lone surrogates and big integers. NaN stays text."""
-    return json.loads(data.decode("utf-8-sig") if isinstance(data, bytes) else data, parse_constant=str)
+    return json.loads(decode_utf8(data) if isinstance(data, bytes) else data, parse_constant=str)
 
 
 def guarded(

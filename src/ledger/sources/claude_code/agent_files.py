@@ -14,7 +14,7 @@ from ledger.events import Authority, Definition
 from ledger.sources.claude_code.plugins import plugin_agents
 from ledger.sources.claude_code.settings import managed_folder, user_folder
 from ledger.sources.folders import folders_up_to, local_folder, main_checkout, repository_root
-from ledger.sources.records import SHAPE_ERRORS, Unreadable, as_name, describe
+from ledger.sources.records import SHAPE_ERRORS, Unreadable, as_name, decode_utf8, describe
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?", re.S)
 _NAME = re.compile(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*$""", re.M)
@@ -24,10 +24,15 @@ _BARE_DESCRIPTION = re.compile(r"""^description: +([^\s"'|>].*: .*)$""", re.M)
 _TOOL = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
 
 
+def read_markdown(path: Path, errors: str = "strict") -> str:
+    """An agent file's text, with LF for every line end."""
+    return re.sub(r"\r\n?", "\n", decode_utf8(path.read_bytes(), errors))
+
+
 def read_agent_file(path: Path) -> tuple[Definition, Authority]:
     """What a file declares. Raises `Unreadable` if it is damaged."""
     try:
-        parts = _FRONT_MATTER.fullmatch(path.read_text("utf-8-sig"))
+        parts = _FRONT_MATTER.fullmatch(read_markdown(path))
         if not parts:
             raise Unreadable(path, 1, "has no front matter")
         quoted = _BARE_DESCRIPTION.sub(
@@ -83,7 +88,7 @@ def find_agent_file(name: str, project: str | None, config: Path | None) -> Path
 
 def has_colon_and_crlf(path: Path) -> bool:
     """Whether it has CRLF line ends and an unquoted `: ` in its description, which some versions skip."""
-    text = path.read_bytes().decode("utf-8-sig", errors="replace")
+    text = decode_utf8(path.read_bytes(), "replace")
     parts = _FRONT_MATTER.fullmatch(text.replace("\r\n", "\n"))
     bare = _BARE_DESCRIPTION.search(parts[1]) if parts else None
     return bare is not None and f"{bare[0]}\r\n" in text
@@ -139,5 +144,5 @@ def _declared_name(path: Path) -> str | None:
 
 def _front_matter(path: Path) -> str:
     """The front matter as text. It is not parsed, so that one damaged file does not hide the others."""
-    parts = _FRONT_MATTER.fullmatch(path.read_text("utf-8-sig", errors="replace"))
+    parts = _FRONT_MATTER.fullmatch(read_markdown(path, "replace"))
     return parts[1] if parts else ""

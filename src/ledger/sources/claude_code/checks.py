@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ledger.events import Authority
 from ledger.sources.checks import CheckedAgent, Checker, Finding
-from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file
+from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file, read_markdown
 from ledger.sources.claude_code.layout import RUNTIME
 from ledger.sources.findings import (
     ignored_key,
@@ -24,7 +24,7 @@ _WRITERS = (*_USUAL_WRITERS, "MultiEdit", "PowerShell", "Monitor")
 
 def check(path: Path) -> CheckedAgent:
     definition, declared = read_agent_file(path)
-    front_matter = path.read_text("utf-8-sig").partition("\n---")[0]
+    front_matter = read_markdown(path).partition("\n---")[0]
     settings = dict(re.findall(r"^([\w-]+) *:(.*)", front_matter, re.MULTILINE))
     findings = [*missing_description(definition.description)]
     if has_colon_and_crlf(path):

@@ -1,6 +1,5 @@
 """Claude Code as it is set up on this machine: its folders, its version, and the settings that stop hooks."""
 
-import json
 import os
 import sys
 from collections.abc import Mapping
@@ -8,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ledger.sources.folders import system_folder
-from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, read_json
+from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, parse_json, read_json
 
 _TAIL_BYTES = 1 << 20
 _LOGS_TRIED = 5
@@ -50,7 +49,7 @@ def last_version(config: Path) -> tuple[int, ...] | None:
                 file.seek(max(0, log.stat().st_size - _TAIL_BYTES))
                 for line in reversed(file.readlines()):
                     with suppress(*SHAPE_ERRORS):
-                        return tuple(map(int, json.loads(line)["version"].partition("-")[0].split(".")))
+                        return tuple(map(int, parse_json(line)["version"].partition("-")[0].split(".")))
     return None
 
 

@@ -1,7 +1,7 @@
 """The findings that the definition checks of all runtimes share."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 
 from ledger.sources.checks import Finding
@@ -33,6 +33,15 @@ def ignored_key(key: str, intended: str | None) -> Finding:
     if intended:
         return Finding("ignored-key", "medium", f"`{key}` is ignored.", f"Write `{intended}`.")
     return Finding("unknown-key", "low", f"`{key}` is not a known setting.", "Remove it.")
+
+
+def near_misses(
+    keys: Iterable[str], known: Collection[str], mistaken: Mapping[str, str]
+) -> Iterator[Finding]:
+    """A finding for each key that is not known, but resembles one that is."""
+    for key in keys:
+        if key not in known and (intended := suggestion_for(key, known, mistaken)):
+            yield ignored_key(key, intended)
 
 
 def missing_description(description: object) -> Iterator[Finding]:

@@ -22,10 +22,6 @@ class Lateness:
     def urgency(self) -> int:
         return _MOST_URGENT_FIRST.index(self.style)
 
-    @property
-    def is_open(self) -> bool:
-        return self.style not in ("settled", "timely")
-
 
 def causes(answer: Answer) -> list[Link]:
     """The links that make it late or doubtful, from the top down."""

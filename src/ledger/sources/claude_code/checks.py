@@ -8,11 +8,10 @@ from ledger.sources.checks import CheckedAgent, Checker, Finding
 from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file, read_markdown
 from ledger.sources.claude_code.layout import RUNTIME
 from ledger.sources.findings import (
-    ignored_key,
     missing_description,
+    near_misses,
     not_enforced,
     read_only_claim,
-    suggestion_for,
 )
 
 # Each release adds keys, so only near misses of these are reported.
@@ -30,9 +29,7 @@ def check(path: Path) -> CheckedAgent:
     if has_colon_and_crlf(path):
         message = "Some versions skip a file with CRLF line ends and an unquoted `: ` in its description."
         findings.append(Finding("may-be-skipped", "medium", message, "Put the description in quotes."))
-    for key in settings:
-        if key not in _KEYS and (intended := suggestion_for(key, _KEYS, _MISTAKEN_KEYS)):
-            findings.append(ignored_key(key, intended))
+    findings += near_misses(settings, _KEYS, _MISTAKEN_KEYS)
 
     denied = declared.denied_tools or ()
     granted = ("*",) if declared.tools is None else declared.tools

@@ -201,7 +201,7 @@ def _notices(text: str) -> Iterator[Notice | UnknownNotice]:
     for found in notices:
         kind, body = found["kind"], found["body"]
         task, status = element(f"{kind}-id", body), _NOTICE_STATUS.get(element("status", body))
-        if not status and "<result>" in body:  # Whatever it is called, the agent got these words.
+        if not status and "<result>" in body:  # Whatever it is called, the agent got this result.
             status = "completed"
         # Older versions do not escape the answer, so it runs to the last closing tag.
         answer = body.partition("<result>")[2].rpartition("</result>")[0] if status == "completed" else ""

@@ -5,11 +5,10 @@ from pathlib import Path
 from ledger.sources.checks import CheckedAgent, Checker
 from ledger.sources.codex.thread import RUNTIME
 from ledger.sources.findings import (
-    ignored_key,
     missing_description,
+    near_misses,
     not_enforced,
     read_only_claim,
-    suggestion_for,
 )
 from ledger.sources.records import read_toml
 
@@ -21,9 +20,7 @@ _MISTAKEN_KEYS = {"sandbox": "sandbox_mode"}
 def check(path: Path) -> CheckedAgent:
     role = read_toml(path)
     findings = [*missing_description(role.get("description"))]
-    for key in role:
-        if key not in _KEYS and (intended := suggestion_for(key, _KEYS, _MISTAKEN_KEYS)):
-            findings.append(ignored_key(key, intended))
+    findings += near_misses(role, _KEYS, _MISTAKEN_KEYS)
     claim = read_only_claim(role.get("name", path.stem), role.get("description"))
     if role.get("sandbox_mode") == "read-only":
         claim = "Its `sandbox_mode` is read-only"

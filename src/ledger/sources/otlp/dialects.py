@@ -3,6 +3,7 @@
 from zlib import crc32
 
 from ledger.events.limits import MAX_ENTRY_INTEGER
+from ledger.sources.a2a.remote import ENDINGS
 from ledger.sources.otlp import gen_ai, open_inference
 from ledger.sources.otlp.declared import add_declarations
 from ledger.sources.otlp.span import Span
@@ -12,7 +13,6 @@ from ledger.sources.records import as_name
 
 A2A_SDK = "a2a-sdk"
 _RUNTIMES = {"openai_agents": "openai-agents", "langchain": "langgraph", gen_ai.PYDANTIC_AI: "pydantic-ai"}
-_A2A_ENDS = {"completed": "completed", "failed": "failed", "rejected": "failed", "canceled": "interrupted"}
 
 
 def read(span: Span) -> Step:
@@ -55,7 +55,7 @@ def _a2a(span: Span, outline: Outline) -> Step:
         return Step(outline)
     outline.role, outline.name, outline.runtime = "a2a", as_name(get("gen_ai.agent.name")), A2A_SDK
     state = str(get("a2a.task.state")).lower().removeprefix("task_state_")
-    return Step(outline, {"a2a_task": task, "status": _A2A_ENDS.get(state)})
+    return Step(outline, {"a2a_task": task, "status": ENDINGS.get(state)})
 
 
 def _error(span: Span) -> str | None:

@@ -3,13 +3,14 @@
 import gzip
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from io import BufferedIOBase
 from pathlib import Path
 
 from ledger.errors import InvalidEvent
 from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.sources.json_lines import open_log
 from ledger.sources.reader import Problem, Reader, Reading, SpanBatch, Unrecognised
 from ledger.sources.records import parse_json
 
@@ -34,7 +35,7 @@ class SpanFileReader(Reader):
         if (suffix := _suffix(path)) not in _JSON_SUFFIXES:
             return suffix == ".pb"
         try:
-            with _opened(path) as file:
+            with open_log(path) as file:
                 head = file.read(_SNIFFED_BYTES)
         except _BAD_GZIP:
             return False
@@ -69,19 +70,17 @@ class SpanFileReader(Reader):
 
 def _bodies(path: Path) -> Iterator[tuple[int | None, bytes]]:
     in_lines = _suffix(path) != ".pb" and _has_a_request_on_one_line(path)
-    with _opened(path) as file:
+    with open_log(path) as file:
         if in_lines:
             lines = enumerate(iter(lambda: file.readline(MAX_EVENT_BYTES + 1), b""), 1)
-            yield from (
-                (number, line) for number, line in lines if line.removeprefix(b"\xef\xbb\xbf").strip()
-            )
+            yield from ((number, line) for number, line in lines if line.removeprefix(BOM_UTF8).strip())
         else:
             yield None, file.read(MAX_EVENT_BYTES + 1)
 
 
 def _has_a_request_on_one_line(path: Path) -> bool:
     """Whether the file is JSON Lines. The Collector names those `.json` too."""
-    with _opened(path) as file:
+    with open_log(path) as file:
         for line in filter(_JSON_REQUEST.match, iter(lambda: file.readline(MAX_EVENT_BYTES + 1), b"")):
             with suppress(ValueError, RecursionError):
                 return bool(parse_json(line))
@@ -90,7 +89,3 @@ def _has_a_request_on_one_line(path: Path) -> bool:
 
 def _suffix(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).suffix
-
-
-def _opened(path: Path) -> BufferedIOBase:
-    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")

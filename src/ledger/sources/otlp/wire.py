@@ -43,11 +43,11 @@ def decode(body: bytes, *, is_json: bool) -> Decoded:
         document = parse_json(body) if body.strip() else {}
     except (ValueError, RecursionError) as error:
         raise InvalidEvent(describe(error)) from None
-    return decode_document(document)
+    return _decode_json(document)
 
 
-def decode_document(document: Any) -> Decoded:
-    """Like `decode`, for JSON that is already parsed. The document is modified."""
+def _decode_json(document: Any) -> Decoded:
+    """Decode a parsed JSON request, which is modified on the way."""
     if not isinstance(document, dict):
         raise InvalidEvent("not an OTLP trace request in JSON: it is no object")
     request = ExportTraceServiceRequest()

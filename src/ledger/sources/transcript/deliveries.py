@@ -22,7 +22,7 @@ class Deliveries:
     """The deliveries to one agent. A child that outlives its parent reports to the session instead."""
 
     def __init__(self, recipient: AgentState, family: Family, timeout: IdleTimeout) -> None:
-        self._recipient, self._family, self._patience = recipient, family, timeout
+        self._recipient, self._family, self._timeout = recipient, family, timeout
         self._brought_once: set[str] = set()
         self._delivered: set[str] = set()
 
@@ -93,7 +93,7 @@ class Deliveries:
         If the child's transcript breaks off, the report becomes its answer. Otherwise the record has a gap.
         """
         place = report.item.place
-        if not child.start or not self._patience.has_expired(place):
+        if not child.start or not self._timeout.has_expired(place):
             yield Caveat(place.path, _UNMATCHED, place.line)
         elif child.in_turn and not is_after(child.latest, place.time):
             ending, last_record = placeholders.complete(child, report.item)

@@ -1,8 +1,8 @@
-"""The names of Vibe's tools, and the human's answers to its question tool."""
+"""The names and arguments of Vibe's tools, and the human's answers to its question tool."""
 
 from collections.abc import Iterable
 
-from ledger.sources.records import Record, as_name
+from ledger.sources.records import Record, as_name, parse_json
 from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.items import questions_and_answers
 from ledger.sources.vibe.task import RUNTIME
@@ -30,6 +30,14 @@ def model_name(tool: object) -> str:
     """A tool's name as the model and the agent files know it. The store adds a prefix to some."""
     name = as_name(tool) or UNNAMED
     return _MODEL_NAMES.get(name, name)
+
+
+def parse_arguments(raw: str) -> object:
+    """A call's arguments as JSON or, if the model sent invalid JSON, as text."""
+    try:
+        return parse_json(raw)
+    except (ValueError, RecursionError):
+        return raw
 
 
 def answers_as_text(answers: Iterable[Record]) -> str:

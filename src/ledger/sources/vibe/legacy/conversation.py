@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from ledger.sources.reader import Problem, Unrecognised
-from ledger.sources.records import Record, guarded, parse_json
+from ledger.sources.records import Record, guarded
 from ledger.sources.transcript.items import (
     Answered,
     Called,
@@ -23,7 +23,7 @@ from ledger.sources.vibe.agent_files import define
 from ledger.sources.vibe.legacy.delegation import BRIEF, END, Delegation
 from ledger.sources.vibe.legacy.outcomes import CANCELLED, outcome_of, report_in
 from ledger.sources.vibe.legacy.transcript import Line, Transcript
-from ledger.sources.vibe.tools import QUESTION, answers_as_text, model_name
+from ledger.sources.vibe.tools import QUESTION, answers_as_text, model_name, parse_arguments
 
 _SHELL_COMMAND = re.compile(r"Manual `!` command result from the user\.[^`]*Command: `(.*?)`\n", re.S)
 _ANSWERS = re.compile(r"answers: (\[.*\])\n")
@@ -114,7 +114,7 @@ class Conversation:
             line.place.then(1, index),
             [name, raw],
             tool=model_name(name),
-            arguments=_parse_arguments(raw),
+            arguments=parse_arguments(raw) if raw else None,
             under=self._instruction,
         )
         yield call
@@ -168,11 +168,3 @@ class Conversation:
                 self._agent_files, role, session=self._session.folder, project=self._session.project
             ):
                 yield delegation.of_child(item) if isinstance(item, Described) else item
-
-
-def _parse_arguments(raw: str | None) -> object:
-    """A call's arguments as JSON or, if the model sent invalid JSON, as text."""
-    try:
-        return parse_json(raw) if raw else None
-    except (ValueError, RecursionError):
-        return raw

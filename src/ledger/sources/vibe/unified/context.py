@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from ledger.sources.records import Record, parse_json
+from ledger.sources.records import Record
+from ledger.sources.vibe.tools import parse_arguments
 from ledger.sources.vibe.unified.history import join_text, text_parts
 
 
@@ -20,11 +21,7 @@ class Call:
     def parse(cls, part: Record) -> Self:
         """Read a call. The journal and the context store the raw arguments under different keys."""
         raw = part["arguments_json"] if "arguments_json" in part else part["arguments"]["raw"]
-        try:
-            arguments = parse_json(raw)
-        except (ValueError, RecursionError):
-            arguments = raw
-        return cls(str(part["id"]), part["name"], arguments)
+        return cls(str(part["id"]), part["name"], parse_arguments(raw))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 -- Each task's place below its top task, the limits that it inherits, and the ceiling on what it may hand on.
+-- needs: spawns, tasks, timeline
 WITH RECURSIVE statements AS (
     SELECT
         coalesce(child, task) AS task,
@@ -26,7 +27,7 @@ own AS (
 descent AS (
     SELECT
         task, task AS top, []::VARCHAR[] AS ancestors,
-        []::VARCHAR[] AS waiting,  -- The ancestors that stand still while it runs.
+        []::VARCHAR[] AS waiting,  -- The ancestors that are blocked while it runs.
         recorded, erased,
         NULL::authority AS inherited,
         NULL::BIGINT AS inherited_position,

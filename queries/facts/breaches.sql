@@ -1,4 +1,5 @@
 -- Each call against each boundary that held at the time. `outside` is null where the log cannot tell.
+-- needs: ancestry, boundaries, bounded_calls, tasks
 WITH other_names AS (
     -- The further names under which an authority can grant each tool that was called.
     SELECT runtime, tool, list(regexp_replace(tool, tool_pattern, alias)) AS aliases
@@ -41,7 +42,7 @@ compared AS (
             WHEN list_contains(inside, false) OR (effect = 'write' AND folders = []) THEN true
             WHEN list_count(inside) = len(paths) THEN false
         END AS by_reach,
-        -- A mere label is nothing to compare with.
+        -- A boundary with only a label has no limits to check.
         coalesce(tools, denied_tools, effects, read_paths, write_paths) IS NOT NULL
             OR cardinality(permissions) > 0 OR NOT connectors AS limits_something
     FROM governed

@@ -1,5 +1,6 @@
 -- The evidence chain: for each result, one row for each task from its own (depth 0) to the top, with the
 -- revision that it was produced under and the one in force when it arrived.
+-- needs: bounds, links, revisions, timeline, verdicts
 WITH by_clock AS (
     -- Where the bounds leave room, source times decide. Equal or missing times decide nothing.
     SELECT
@@ -16,7 +17,7 @@ WITH by_clock AS (
 narrowed AS (
     SELECT
         bounds.*,
-        -- The two cross where a clock ran backward.
+        -- The two bounds cross where a clock ran backward.
         coalesce(least(last_before, last_possible), at_least) AS in_force_from,
         coalesce(greatest(last_before, last_possible), at_most) AS in_force_to
     FROM bounds LEFT JOIN by_clock USING (result, depth)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-_LONGEST_NAME = 256
+_MAX_NAME_LENGTH = 256
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _WHEN = (
     "a date (2026-12-24), a time (2026-12-24T09:30, local unless it has a zone) or an age (30m, 12h, 7d, 2w)"
@@ -28,16 +28,22 @@ def start_of(text: str) -> datetime:
 
 
 def end_of(text: str) -> datetime:
-    """A bare date means all of that day."""
+    """The end of a period. A bare date means all of that day."""
     moment = start_of(text)
     if re.fullmatch(r"[\d./-]+", text.strip()) and moment.year < datetime.max.year:
         return (moment.replace(tzinfo=None) + timedelta(days=1)).astimezone()
     return moment
 
 
+def required(reason: str | None) -> str:
+    if reason is None:
+        raise typer.BadParameter("give --reason; the log has to say why")
+    return reason
+
+
 def _name(text: str) -> str:
-    if len(text) > _LONGEST_NAME or not text.isprintable():
-        raise typer.BadParameter(f"a name has up to {_LONGEST_NAME} printable characters")
+    if len(text) > _MAX_NAME_LENGTH or not text.isprintable():
+        raise typer.BadParameter(f"a name has up to {_MAX_NAME_LENGTH} printable characters")
     return text
 
 
@@ -59,6 +65,13 @@ Until = Annotated[
     datetime | None, typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A date includes its day.")
 ]
 TaskScope = Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only this task and those below it.")]
+Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. It stays in the log.")]
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[PATH]...", help="Folders to search. By default, where each runtime keeps its logs."
+    ),
+]
 TaskOption = Annotated[
     str | None, typer.Option("--task", metavar="TASK", help="Only this task and those below it.")
 ]

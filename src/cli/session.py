@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ledger.api.reading import ReadOnlyLedger
     from ledger.chain.warehouse import Warehouse
     from ledger.client import Client
     from ledger.exports.selection import Selection
@@ -26,6 +27,12 @@ def log(home: Path | None) -> "closing[Log]":
     from ledger.store import Log
 
     return closing(Log(*folder_and_url(home)))
+
+
+def reader(home: Path | None) -> "ReadOnlyLedger":
+    from ledger.api.reading import ReadOnlyLedger
+
+    return ReadOnlyLedger(*folder_and_url(home))
 
 
 def tokens(home: Path | None) -> "closing[Tokens]":
@@ -65,7 +72,7 @@ def bundle(path: Path, key: str | None) -> "Bundle":
 
 
 def client(url: str, token_file: Path | None) -> "closing[Client]":
-    """No option takes the token itself, since other users can see a command's arguments."""
+    """A client for a server. No option takes the token itself, since other users can see arguments."""
     from ledger.client import Client
     from ledger.config.files import read_text
 

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ledger.chain.duck import query
+from ledger.chain.queries import query
 from ledger.chain.warehouse import Warehouse
 from ledger.errors import InvalidQuery
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
+    """An entry that contains the text, with the passage around it."""
+
     task: str
     agent: str | None
     found_in: Literal["instructions", "call", "answer"]
@@ -22,6 +24,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class Search:
+    """The result of a search."""
+
     total: int
     hits: list[Hit]
     """The newest, up to the limit."""

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from ledger.chain.duck import queries_in
+from ledger.chain.queries import queries_in
 from ledger.config.files import read_text
 from ledger.config.policy import SEVERITIES, Policy, RuleSettings, Severity
 from ledger.errors import InvalidSettings
@@ -14,6 +14,8 @@ _HEADER_FIELD = re.compile(r"^-- (\w+): (.*(?:\n--  .*)*)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Rule:
+    """An audit rule: a query that returns the cases it checked, with a severity and advice."""
+
     name: str
     severity: Severity
     meaning: str

@@ -12,6 +12,7 @@ import duckdb
 
 from ledger.chain import cache, duck
 from ledger.chain.names import find_task
+from ledger.chain.queries import in_dependency_order, query
 from ledger.config import chatter
 from ledger.config.policy import Policy
 from ledger.errors import InvalidQuery, StorageError
@@ -20,7 +21,7 @@ from ledger.text import escape_surrogates
 
 # These can have a row for nearly every entry, so they stay views. The rest become tables.
 _LARGE_VIEWS = {"timeline", "tool_calls", "unjudged"}
-_MOST_THREADS = 4  # Each takes memory of its own.
+_MAX_THREADS = 4  # Each takes memory of its own.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,23 +44,26 @@ class Scope:
 
 
 class Warehouse:
-    """The log as it stood when this was made. Its table `scope` lists the tasks that were asked about."""
+    """A DuckDB database with the views over the log as it stood when this was made.
+
+    Its table `scope` lists the tasks that were asked about.
+    """
 
     def __init__(
         self, log: Log, scope: Scope | None = None, policy: Policy | None = None, **settings: object
     ) -> None:
-        """`settings` are DuckDB's."""
+        """Load the log and define the views. `settings` are passed to DuckDB's SET."""
         self.log, self.scope, self.policy = log, scope or Scope(), policy or Policy()
         if self.scope.task is not None:
             with log.snapshot() as snapshot:
                 self.scope = replace(self.scope, task=find_task(snapshot, self.scope.task))
-        self.connection = duck.connect(threads=min(_MOST_THREADS, os.cpu_count() or 1))
+        self.connection = duck.connect(threads=min(_MAX_THREADS, os.cpu_count() or 1))
         for name, value in settings.items():
             self.connection.execute(f"SET {name} = ?", [value])
         with _cache_errors():
             self._load_events()
             self._load_policy()
-            for view in duck.CHAIN_VIEWS:
+            for view in in_dependency_order("views"):
                 self.define(view, f"views/{view}", stored=view not in _LARGE_VIEWS)
             self.fill_scope(below_agent=False)
         self.connection.execute("SET lock_configuration = true")
@@ -71,16 +75,16 @@ class Warehouse:
         self.connection.close()
 
     def define(
-        self, name: str, query: str, parameters: Mapping[str, object] | None = None, *, stored: bool = True
+        self, name: str, file: str, parameters: Mapping[str, object] | None = None, *, stored: bool = True
     ) -> None:
         duck.execute(
             self.connection,
-            f"CREATE {'TABLE' if stored else 'VIEW'} {name} AS {duck.query(query)}",
+            f"CREATE {'TABLE' if stored else 'VIEW'} {name} AS {query(file)}",
             parameters,
         )
 
     def fill_scope(self, *, below_agent: bool) -> None:
-        """With `below_agent`, the filter for an agent also keeps all tasks below that agent's."""
+        """Rebuild `scope`. With `below_agent`, the agent filter also keeps the agent's descendants."""
         self.connection.execute("DROP TABLE IF EXISTS scope")
         self.define("scope", "questions/scope", asdict(self.scope) | {"below_agent": below_agent})
 
@@ -89,8 +93,8 @@ class Warehouse:
             return duck.rows(self.connection, statement, parameters)
 
     def only_select(self, sql: str) -> str:
-        """A user's SQL, if it is one query. The connection could not change the log anyway."""
-        with users_errors():
+        """Check that a user's SQL is a single SELECT, and return it without its semicolon."""
+        with translating_query_errors():
             statements = self.connection.extract_statements(escape_surrogates(sql))
         kinds = [statement.type.name for statement in statements]
         # To learn a pivot's columns, DuckDB would first run a statement of its own.
@@ -124,16 +128,16 @@ class Warehouse:
         }
         for name, value in variables.items():
             self.connection.execute(f"SET VARIABLE {name} = ?", [value])
-        duck.execute(self.connection, duck.query("schema/policy"), dict(self.policy.limits))
+        duck.execute(self.connection, query("schema/policy"), dict(self.policy.limits))
 
 
 @contextmanager
-def users_errors(of: str = "") -> Iterator[None]:
-    """Report what DuckDB says of SQL that a user wrote."""
+def translating_query_errors() -> Iterator[None]:
+    """Turn DuckDB's errors about a user's SQL into InvalidQuery."""
     try:
         yield
     except duckdb.Error as error:
-        raise InvalidQuery(f"{of}{error}") from None
+        raise InvalidQuery(str(error)) from None
 
 
 @contextmanager

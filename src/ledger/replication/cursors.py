@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ledger.events.ids import digest
 from ledger.files import replacing
-from ledger.replication.protocol import LogPosition
 from ledger.store import Log
+from ledger.store.position import LogPosition
 
 _FOLDER = "pushes"
 
 
-class Trouble(BaseModel):
+class EntryProblem(BaseModel):
     """An entry that the server did not store as it is."""
 
     position: int
@@ -23,6 +23,8 @@ class Trouble(BaseModel):
 
 
 class PushCursor(BaseModel):
+    """How much of this ledger one server has acknowledged."""
+
     url: str
     here: LogPosition = LogPosition()
     """Everything before this was acknowledged."""
@@ -31,7 +33,7 @@ class PushCursor(BaseModel):
     there: LogPosition = LogPosition()
     """Where the server's log ended then."""
     last_contact: datetime | None = None
-    refused: list[Trouble] = Field(default_factory=list)
+    refused: list[EntryProblem] = Field(default_factory=list)
     redacted: dict[str, str] = Field(default_factory=dict)
 
     def rewound(self) -> "PushCursor":
@@ -40,11 +42,13 @@ class PushCursor(BaseModel):
 
 @dataclass(frozen=True)
 class PushHealth:
+    """The state of the pushes to one server, for `ledger status`."""
+
     url: str
     behind: int
     """Entries that were recorded since the last acknowledged one."""
     last_contact: datetime | None
-    refused: list[Trouble]
+    refused: list[EntryProblem]
 
 
 def cursor_file(home: Path, url: str) -> Path:
@@ -65,7 +69,7 @@ def save(path: Path, cursor: PushCursor) -> None:
 
 
 def push_health(log: Log) -> list[PushHealth]:
-    """Without asking any server."""
+    """The state of each server's pushes, from the cursors alone. No server is asked."""
     cursors = filter(None, map(load, sorted((log.home / _FOLDER).glob("*.json"))))
     with log.snapshot() as snapshot:
         size = snapshot.frontier().size

@@ -1,4 +1,4 @@
-"""Remembers how each log stood at its last import. Losing this costs only a second reading."""
+"""Import cursors: the state of each runtime's log at its last import. Losing one only costs a reread."""
 
 import zlib
 from dataclasses import dataclass
@@ -8,29 +8,31 @@ from sqlalchemy import bindparam, delete, insert
 from sqlmodel import col, select
 
 from ledger.store.connections import Connection
-from ledger.store.schema import sql
+from ledger.store.schema import Statement
 from ledger.store.tables import Imported
 
 _THE_LOG = col(Imported.log) == bindparam("log")
-_STAMP = sql(select(Imported.stamp, Imported.events, Imported.troubles).where(_THE_LOG))
-_IDS = sql(select(Imported.ids).where(_THE_LOG))
-_FORGET = sql(delete(Imported).where(_THE_LOG))
-_REMEMBER = sql(insert(Imported))
+_STAMP = Statement(select(Imported.stamp, Imported.events, Imported.troubles).where(_THE_LOG))
+_IDS = Statement(select(Imported.ids).where(_THE_LOG))
+_DELETE = Statement(delete(Imported).where(_THE_LOG))
+_INSERT = Statement(insert(Imported))
 
 
 @dataclass(frozen=True)
 class ImportCursor:
+    """The state of one runtime's log when it was last imported."""
+
     stamp: str
     """Changes whenever one of the log's files does."""
     events: int
-    troubles: int
+    error_count: int
     """Records that were damaged or of an unknown type."""
     undecided_since: datetime | None = None
     """The time of the oldest record that gives an event only once the log is idle."""
 
 
 def cursor(connection: Connection, log: str) -> ImportCursor | None:
-    row = connection.execute(_STAMP, (log,)).fetchone()
+    row = _STAMP.run(connection, log=log).fetchone()
     if not row:
         return None
     stamp, _, undecided = row[0].partition(" ")
@@ -38,12 +40,14 @@ def cursor(connection: Connection, log: str) -> ImportCursor | None:
 
 
 def event_ids(connection: Connection, log: str) -> set[str]:
-    row = connection.execute(_IDS, (log,)).fetchone()
+    row = _IDS.run(connection, log=log).fetchone()
     return set(zlib.decompress(row[0]).decode().split()) if row else set()
 
 
 def save(connection: Connection, log: str, cursor: ImportCursor, ids: set[str]) -> None:
     packed = zlib.compress(" ".join(sorted(ids)).encode())
-    connection.execute(_FORGET, (log,))
+    _DELETE.run(connection, log=log)
     stamp = f"{cursor.stamp} {cursor.undecided_since.isoformat()}" if cursor.undecided_since else cursor.stamp
-    connection.execute(_REMEMBER, (log, stamp, cursor.events, cursor.troubles, packed))
+    _INSERT.run(
+        connection, log=log, stamp=stamp, events=cursor.events, troubles=cursor.error_count, ids=packed
+    )

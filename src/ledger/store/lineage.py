@@ -10,52 +10,51 @@ from ledger.errors import InvalidEvent
 from ledger.events import Event, TaskSpawned, TaskStarted
 from ledger.events.limits import MAX_DELEGATION_DEPTH
 from ledger.store.connections import Connection
-from ledger.store.schema import sql
+from ledger.store.schema import Statement
 from ledger.store.snapshot import Snapshot
 from ledger.store.tables import Task
 
 LINKING_KINDS = ("task.started", "task.spawned")
 
-_ADD = sql(insert(Task).values(id=bindparam("task")).on_conflict_do_nothing())
+_ADD = Statement(insert(Task).values(id=bindparam("task")).on_conflict_do_nothing())
 _THE_TASK = update(Task).where(col(Task.id) == bindparam("task"))
-_SET_PARENT = sql(_THE_TASK.values(parent=bindparam("parent")))
-_SET_SOURCE_ID = sql(_THE_TASK.values(source_id=bindparam("source_id")))
+_SET_PARENT = Statement(_THE_TASK.values(parent=bindparam("parent")))
+_SET_SOURCE_ID = Statement(_THE_TASK.values(source_id=bindparam("source_id")))
 
 
 def index(
-    connection: Connection, event: Event, so_far: Callable[[], Snapshot], *, first_of_task: bool
+    connection: Connection, event: Event, flushed_view: Callable[[], Snapshot], *, first_of_task: bool
 ) -> None:
-    """`so_far` gives the log with the entries before this event."""
-    if first_of_task:
-        connection.execute(_ADD, (event.task,))
+    """Index an event's task and link, or raise and change nothing. `flushed_view` gives the log before it."""
     if isinstance(event, TaskSpawned):
-        _link(connection, so_far, event.task, event.child, field="child")
-    elif isinstance(event, TaskStarted):
-        if event.parent:
-            _link(connection, so_far, event.parent, event.task, field="parent")
-        if event.source_id:
-            connection.execute(_SET_SOURCE_ID, (event.source_id, event.task))
+        _link(connection, flushed_view, event.task, event.child, field="child")
+    elif isinstance(event, TaskStarted) and event.parent:
+        _link(connection, flushed_view, event.parent, event.task, field="parent")
+    if first_of_task:
+        _ADD.run(connection, task=event.task)
+    if isinstance(event, TaskStarted) and event.source_id:
+        _SET_SOURCE_ID.run(connection, source_id=event.source_id, task=event.task)
 
 
 def _link(
-    connection: Connection, so_far: Callable[[], Snapshot], parent: str, child: str, *, field: str
+    connection: Connection, flushed_view: Callable[[], Snapshot], parent: str, child: str, *, field: str
 ) -> None:
     log = Snapshot(connection)
     known = log.parent(child)
     if known == parent:
         return
-    if known and _stands(so_far(), known, child):
+    if known and _is_linked(flushed_view(), known, child):
         raise InvalidEvent(f"{field}: task {child} is already a child of {known}")
     above = [parent, *log.ancestors(parent)]
     if child in above:
         raise InvalidEvent(f"{field}: task {child} would be its own ancestor")
     if len(above) > MAX_DELEGATION_DEPTH:
         raise InvalidEvent(f"{field}: delegations nest at most {MAX_DELEGATION_DEPTH} deep")
-    connection.executemany(_ADD, [(parent,), (child,)])
-    connection.execute(_SET_PARENT, (parent, child))
+    _ADD.run_many(connection, [{"task": parent}, {"task": child}])
+    _SET_PARENT.run(connection, parent=parent, task=child)
 
 
-def _stands(log: Snapshot, parent: str, child: str) -> bool:
+def _is_linked(log: Snapshot, parent: str, child: str) -> bool:
     """Whether any event that links the two has not been retracted."""
     entries = (record.entry for record in log.standing([parent, child], *LINKING_KINDS))
     return any(entry.get("child") == child or entry.get("parent") == parent for entry in entries)

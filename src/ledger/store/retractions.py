@@ -1,6 +1,6 @@
-"""Which records stand after retractions and corrections, for writers, which cannot wait for DuckDB.
+"""Applies retractions and corrections in Python, for writers, which cannot wait for DuckDB.
 
-queries/views/event_order.sql is the definition. A property test holds this module to it.
+queries/views/event_order.sql is the definition. A property test checks that this module agrees.
 """
 
 from collections import defaultdict
@@ -19,7 +19,7 @@ class Withdrawal(NamedTuple):
 
 
 def withdrawals(records: Iterable[Record]) -> dict[str, Withdrawal]:
-    """For each of these records that no longer stands, by its id, the first entry that withdrew it."""
+    """The first withdrawal of each of these records that is retracted or corrected, by record id."""
     records = list(records)
     naming: dict[tuple[str, str], list[Withdrawal]] = defaultdict(list)
     for record in records:

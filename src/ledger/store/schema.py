@@ -1,19 +1,21 @@
 """Creates the tables and their triggers, and turns statements into the SQL that the driver runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, cast
 
 from sqlalchemy import ClauseElement, Dialect
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
+from sqlalchemy.sql.compiler import SQLCompiler
 
-from ledger.store.connections import Connection
+from ledger.store.connections import Connection, Rows
 from ledger.store.tables import FORMAT, metadata
 
 _DIALECT = sqlite.dialect()
 _REFUSE = "SELECT RAISE(ABORT, 'the ledger is append-only')"
 
 # Each is (name, when it fires). REPLACE deletes without firing a delete trigger, hence those on INSERT.
-_REFUSALS = [
+_TRIGGERS = [
     ("entry_update", "UPDATE ON entry"),
     ("entry_delete", "DELETE ON entry"),
     (
@@ -34,10 +36,31 @@ _REFUSALS = [
 ]
 
 
-def sql(statement: ClauseElement) -> str:
-    """Compile once and run on the driver: the ORM costs twelve times as much for each append.
+class Statement:
+    """A SQLModel statement that is compiled once, and run on the driver with its parameters by name."""
 
-    The store's statements are plain enough for PostgreSQL to read in SQLite's spelling.
+    def __init__(self, statement: ClauseElement) -> None:
+        compiled = cast(SQLCompiler, statement.compile(dialect=_DIALECT))
+        self._sql, self._names = str(compiled), compiled.positiontup or []
+
+    def run(self, connection: Connection, /, **values: object) -> Rows:
+        return connection.execute(self._sql, self._in_order(values))
+
+    def run_many(self, connection: Connection, rows: Iterable[Mapping[str, object]]) -> None:
+        connection.executemany(self._sql, map(self._in_order, rows))
+
+    def stream(self, connection: Connection, /, **values: object) -> Iterator[Any]:
+        """Run the query and fetch its rows lazily, for results too large for memory."""
+        return connection.stream(self._sql, self._in_order(values))
+
+    def _in_order(self, values: Mapping[str, object]) -> list[object]:
+        return [values[name] for name in self._names]
+
+
+def sql(statement: ClauseElement) -> str:
+    """A statement's SQL, with parameters by position, for bulk writes: the ORM costs twelve times as much.
+
+    The store's statements are plain enough for PostgreSQL to read in SQLite's dialect.
     """
     return str(statement.compile(dialect=_DIALECT))
 
@@ -46,8 +69,8 @@ def create_in_sqlite(connection: Connection) -> None:
     for statement in table_definitions(_DIALECT):
         connection.execute(statement)
     begin_log(connection)
-    for name, occasion in _REFUSALS:
-        connection.execute(f"CREATE TRIGGER no_{name} BEFORE {occasion} BEGIN {_REFUSE}; END")
+    for name, condition in _TRIGGERS:
+        connection.execute(f"CREATE TRIGGER no_{name} BEFORE {condition} BEGIN {_REFUSE}; END")
 
 
 def table_definitions(dialect: Dialect) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ledger.audit.report.figures import Figure
 from ledger.audit.report.tallies import Tally
+from ledger.errors import NotFound
 
 _VERIFICATION = {
     "publisher": "Checked against the publisher's own text.",
@@ -18,6 +19,8 @@ _VERIFICATION = {
 
 @dataclass(frozen=True, kw_only=True)
 class Clause:
+    """One clause of a compliance framework, with the log's evidence for it."""
+
     clause: str
     title: str
     asks: str
@@ -30,6 +33,8 @@ class Clause:
 
 @dataclass(frozen=True, kw_only=True)
 class Framework:
+    """A compliance framework, with the clauses that a log can give evidence for."""
+
     framework: str
     title: str
     edition: str
@@ -38,7 +43,10 @@ class Framework:
 
 
 def framework(name: str, figures: Mapping[str, Figure], tallies: Mapping[str, Tally]) -> Framework:
-    stated = tomllib.loads(files(__package__).joinpath(f"frameworks/{name}.toml").read_text("utf-8"))
+    known = {file.name.removesuffix(".toml"): file for file in (files(__package__) / "frameworks").iterdir()}
+    if name not in known:
+        raise NotFound(f"there is no framework {name!r:.80}; choose from {', '.join(sorted(known))}")
+    stated = tomllib.loads(known[name].read_text("utf-8"))
     clauses = [_with_evidence(clause, figures, tallies) for clause in stated.pop("clauses")]
     return Framework(framework=name, clauses=clauses, **stated)
 

@@ -9,8 +9,8 @@ from ledger.config.settings import Projects, Settings
 from ledger.events import Event
 from ledger.ingest.logs.bookmarks import Bookmarks
 from ledger.ingest.logs.finding import FoundLog, find_logs, problem_with
-from ledger.ingest.logs.reading import Intake
-from ledger.ingest.logs.spans import SpanIntake
+from ledger.ingest.logs.reading import LogImporter
+from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.ingest.originals.files import FileKeeper
 from ledger.sources.reader import Problem, Reader, SpanBatch
@@ -25,9 +25,11 @@ IDLE_AFTER = timedelta(hours=1)
 
 @dataclass(frozen=True)
 class Options:
+    """The options of one import."""
+
     since: datetime | None = None
     dry_run: bool = False
-    repeat_troubles: bool = True
+    repeat_errors: bool = True
     """Read an unchanged log again if parts of it were not understood, so that this is reported again."""
     settle: bool = False
     """Wait no longer for the ancestors of spans, or for the rest of a log."""
@@ -42,10 +44,10 @@ def import_logs(
     found = find_logs(paths)
     summary = ImportSummary(dry_run=options.dry_run, problems=found.problems, unknown_files=found.unknown)
     idle_before = datetime.max.replace(tzinfo=UTC) if options.settle else datetime.now(UTC) - IDLE_AFTER
-    with SpanIntake(log, summary) as spans:
+    with SpanImporter(log, summary) as spans:
         keeper = FileKeeper(log, dry_run=options.dry_run)
         selection = _Selection(log, options, projects, summary, idle_before, keeper)
-        intake = Intake(log, summary, spans, projects, idle_before, options.bookmarks)
+        importer = LogImporter(log, summary, spans, projects, idle_before, options.bookmarks)
         for done, source in enumerate(found.logs):
             if progress:
                 progress(done, len(found.logs))
@@ -53,7 +55,7 @@ def import_logs(
             try:
                 if stamp := selection.stamp_if_wanted(source):
                     seen = keeper.look_at(source.reader, source.path)
-                    keeper.keep(seen, intake.read(source, stamp), key=source.key, stamp=stamp)
+                    keeper.keep(seen, importer.read(source, stamp), key=source.key, stamp=stamp)
             except OSError as error:
                 summary.problems.append(problem_with(source.path, error))
             except Unreadable as error:
@@ -68,6 +70,8 @@ def import_logs(
 
 
 class _Selection:
+    """Decides which logs an import reads, and counts those that it skips."""
+
     def __init__(
         self,
         log: Log,
@@ -79,15 +83,18 @@ class _Selection:
     ) -> None:
         self._idle_before, self._keeper = idle_before, keeper
         self._log, self._options, self._projects, self._summary = log, options, projects, summary
-        self._scouts: dict[str, Reader] = {}
+        self._lookahead_readers: dict[str, Reader] = {}
 
     def stamp_if_wanted(self, source: FoundLog) -> str | None:
-        """The stamp is taken before the reading, so whatever is written during it shows as a change."""
+        """The log's stamp if it needs reading, else None.
+
+        It is taken before the reading, so that whatever is written meanwhile shows as a change.
+        """
         stamp, written = source.stamp()
         with self._log.snapshot() as snapshot:
             cursor = snapshot.cursor(source.key)
             lacks_originals = self._keeper.is_behind(snapshot, source.key, stamp)
-        if cursor and cursor.stamp == stamp and not (lacks_originals or self._has_more_to_say(cursor)):
+        if cursor and cursor.stamp == stamp and not (lacks_originals or self._needs_rereading(cursor)):
             self._summary.unchanged += 1
             self._summary.known += cursor.events
         elif not is_admitted(source, self._projects):
@@ -100,15 +107,15 @@ class _Selection:
             return stamp
         return None
 
-    def _has_more_to_say(self, cursor: ImportCursor) -> bool:
+    def _needs_rereading(self, cursor: ImportCursor) -> bool:
         has_fallen_idle = cursor.undecided_since and cursor.undecided_since < self._idle_before
-        return bool(has_fallen_idle or (cursor.troubles and self._options.repeat_troubles))
+        return bool(has_fallen_idle or (cursor.error_count and self._options.repeat_errors))
 
     def _ends_before(self, source: FoundLog, since: datetime) -> bool:
-        """A copy of an old log has a new file time, so the records decide."""
+        """Whether all records are older than `since`. A copied log's file time would mislead."""
         # Readers remember what they have reported, so looking ahead takes one of its own.
-        scout = self._scouts.setdefault(source.reader.runtime, type(source.reader)())
-        reading = guarded(source.path, None, scout.read, source.path)
+        reader = self._lookahead_readers.setdefault(source.reader.runtime, type(source.reader)())
+        reading = guarded(source.path, None, reader.read, source.path)
         newest = max(filter(None, (time for item in reading for time in _times_in(item))), default=None)
         return newest is not None and newest.timestamp() < since.timestamp()
 

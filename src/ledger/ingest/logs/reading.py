@@ -13,12 +13,12 @@ from ledger.events import Event, EventRetracted, SourceDamaged, TaskStarted
 from ledger.events.event import FIRST_EDITION
 from ledger.events.ids import digest
 from ledger.events.serialization import Fields
-from ledger.ingest.corrections.applying import BATCH, Storing
+from ledger.ingest.corrections.applying import BATCH_SIZE, ImportWriter
 from ledger.ingest.corrections.planning import Rereading
 from ledger.ingest.logs import changes
 from ledger.ingest.logs.bookmarks import Bookmarks
 from ledger.ingest.logs.finding import FoundLog, problem_with
-from ledger.ingest.logs.spans import SpanIntake
+from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.sources.reader import (
     Bookmark,
@@ -38,15 +38,15 @@ from ledger.store.retractions import withdrawals
 
 @dataclass
 class _Tally:
-    """Of one reading of one log."""
+    """The counts, ids and problems of one reading of one log."""
 
     events: int = 0
-    troubles: int = 0
+    error_count: int = 0
     problems: list[Problem] = field(default_factory=list)
     ids: set[str] = field(default_factory=set)
     fingerprinted: set[str] = field(default_factory=set)
     layouts: set[str] = field(default_factory=set)
-    """The files that their runtime has rewritten."""
+    """The paths of the files that their runtime has rewritten."""
     task_by_file: dict[str, str] = field(default_factory=dict)
     gaps: set[tuple[str, int | None]] = field(default_factory=set)
     """The places whose damage the reader has recorded itself."""
@@ -71,12 +71,14 @@ class _Tally:
                     self.layouts.add(source.path)
 
 
-class Intake:
+class LogImporter:
+    """Reads logs one by one, and records what is new, edited, removed or damaged in each."""
+
     def __init__(
         self,
         log: Log,
         summary: ImportSummary,
-        spans: SpanIntake,
+        spans: SpanImporter,
         projects: Projects,
         idle_before: datetime,
         bookmarks: Bookmarks | None,
@@ -84,7 +86,7 @@ class Intake:
         self._log, self._summary, self._spans = log, summary, spans
         self._projects, self._idle_before, self._bookmarks = projects, idle_before, bookmarks
         self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
-        self.storing = Storing(log, summary)
+        self.writer = ImportWriter(log, summary)
 
     def read(self, source: FoundLog, stamp: str) -> Bookmark:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
@@ -94,16 +96,18 @@ class Intake:
         grew_at = self._last_growth(source, stamp, cursor) if is_current else None
         source.reader.context = replace(self._context, idle_before=None) if grew_at else self._context
         bookmark = self._bookmarks and self._bookmarks.take(source, cursor, self._projects)
-        rest = source.reader.resume(source.path, bookmark) if bookmark and is_current else None
-        tally = _Tally(cursor.events, cursor.troubles) if rest and cursor else _Tally()
-        events = self._events(source, rest or source.reader.read(source.path), tally)
+        resumed = source.reader.resume(source.path, bookmark) if bookmark and is_current else None
+        tally = _Tally(cursor.events, cursor.error_count) if resumed and cursor else _Tally()
+        events = self._events(source, resumed or source.reader.read(source.path), tally)
         if (is_current or not cursor) and self._add(source, events, tally, until_older=not is_current):
-            ids = self._compare(source, earlier, tally, is_partial=rest is not None)
+            ids = self._compare(source, earlier, tally, is_partial=resumed is not None)
         else:
             ids = self._correct(source, earlier, tally := _Tally())
         if not self._summary.dry_run:
             undecided = tally.bookmark.undecided_since
-            cursor = ImportCursor(stamp, tally.events, tally.troubles, undecided and (grew_at or undecided))
+            cursor = ImportCursor(
+                stamp, tally.events, tally.error_count, undecided and (grew_at or undecided)
+            )
             self._log.save_cursor(source.key, cursor, ids)
             if self._bookmarks:
                 self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
@@ -124,10 +128,10 @@ class Intake:
     def _add(self, source: FoundLog, events: Iterator[Event], tally: _Tally, *, until_older: bool) -> bool:
         """Stream the events in. False if an earlier edition turns out to have read this log elsewhere."""
         edition = source.reader.edition
-        while batch := list(islice(events, BATCH)):
+        while batch := list(islice(events, BATCH_SIZE)):
             if until_older and self._has_older_reading(batch, edition):
                 return False
-            self._store(self._news(batch, edition), source, tally)
+            self._store(batch, edition, source, tally)
         return True
 
     def _has_older_reading(self, events: list[Event], edition: int) -> bool:
@@ -136,7 +140,7 @@ class Intake:
             return any(snapshot.at(position).edition < edition for position in known)
 
     def _correct(self, source: FoundLog, earlier: set[str], tally: _Tally) -> set[str]:
-        """Bring what an earlier edition of the reader recorded into line. Returns as `_compare` does."""
+        """Correct what an earlier edition of the reader recorded. Returns the ids for the next cursor."""
         read = list(self._events(source, source.reader.read(source.path), tally))
         files = frozenset(source.reader.files(source.path))
         with self._log.snapshot() as snapshot:
@@ -147,7 +151,7 @@ class Intake:
         reading = Rereading(
             read, reader.edition, files, tasks, reader.append_only, tally.is_decided, lacks_files
         )
-        self.storing.correct(reading, _writer(source), partial(self._refuse, source, tally))
+        self.writer.correct(reading, _writer(source), partial(self._refuse, source, tally))
         if not tally.is_decided:  # The next import takes it up again.
             return earlier - {_edition_mark(source)}
         return _basis_for_next(source, tally)
@@ -177,9 +181,7 @@ class Intake:
         if is_comparable and not any(name.startswith("file:") for name in gone):
             with self._log.snapshot() as snapshot:
                 removals = list(changes.removals(snapshot, gone, source.reader.edition))
-            self._store(
-                self._news([_stamped(each, source) for each in removals], FIRST_EDITION), source, tally
-            )
+            self._store([_with_edition(each, source) for each in removals], FIRST_EDITION, source, tally)
         return now
 
     def _recorded(self, event: str) -> Fields | None:
@@ -204,13 +206,13 @@ class Intake:
             for item in guarded(source.path, None, lambda: reading):
                 if isinstance(item, Event):
                     tally.count(item)
-                    yield _stamped(_located(item) if source.local else item, source)
+                    yield _with_edition(_with_host_and_person(item) if source.local else item, source)
                 else:
                     self._note(item, source, tally)
         except OSError as error:
             self._report(problem_with(source.path, error), tally)
         for damage in _damage(tally, set(source.reader.files(source.path))) if tally.problems else ():
-            yield _stamped(damage, source)
+            yield _with_edition(damage, source)
 
     def _note(self, item: Diagnostic | SpanBatch | Bookmark, source: FoundLog, tally: _Tally) -> None:
         match item:
@@ -225,7 +227,7 @@ class Intake:
                 tally.events += self._spans.events - before
             case Unrecognised():
                 self._summary.unrecognised[item.record_type] += 1
-                tally.troubles += 1
+                tally.error_count += 1
             case Skipped():
                 self._summary.skipped[item.reason] += 1
             case Bookmark():
@@ -233,26 +235,12 @@ class Intake:
 
     def _report(self, problem: Problem, tally: _Tally) -> None:
         self._summary.problems.append(problem)
-        tally.troubles += 1
+        tally.error_count += 1
         tally.problems.append(problem)
 
-    def _news(self, events: list[Event], edition: int) -> list[Event]:
-        """Leave out what the log has, and put a `source.changed` in place of what it has otherwise."""
-        news: list[Event] = []
-        content_filter = self._log.content_filter()
-        with self._log.snapshot() as snapshot:
-            for event in events:
-                known = changes.latest_version(snapshot, event.id, edition)
-                if known is None:
-                    news.append(event)
-                elif (edit := changes.edit(event, known, content_filter)) and not snapshot.with_id(edit.id):
-                    news.append(edit.model_copy(update={"edition": event.edition}))
-                else:
-                    self._summary.known += 1
-        return news
-
-    def _store(self, events: list[Event], source: FoundLog, tally: _Tally) -> None:
-        self.storing.add(events, _writer(source), partial(self._refuse, source, tally))
+    def _store(self, events: list[Event], edition: int, source: FoundLog, tally: _Tally) -> None:
+        channel = changes.LogChannel(edition, self._log.content_filter())
+        self.writer.add(events, _writer(source), channel, partial(self._refuse, source, tally))
 
     def _refuse(self, source: FoundLog, tally: _Tally, event: Event, cause: str) -> None:
         where = (Path(event.source.path), event.source.line) if event.source else (source.path, None)
@@ -263,8 +251,8 @@ def _writer(source: FoundLog) -> str:
     return f"import:{source.reader.runtime}"
 
 
-def _stamped(event: Event, source: FoundLog) -> Event:
-    """A reader's own retraction holds for every edition."""
+def _with_edition(event: Event, source: FoundLog) -> Event:
+    """The event with its reader's edition. A reader's own retraction holds for all, and gets none."""
     edition = source.reader.edition
     is_plain = edition == FIRST_EDITION or isinstance(event, EventRetracted)
     return event if is_plain else event.model_copy(update={"edition": edition})
@@ -291,7 +279,10 @@ def _file_marks(files: Iterable[Path]) -> set[str]:
 
 
 def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
-    """A problem without a line may pass, as when a runtime replaces a file just as it is read."""
+    """A `source.damaged` for each unreadable line.
+
+    A problem without a line may be transient, as when a runtime replaces a file just as it is read.
+    """
     first_task = next(iter(tally.task_by_file.values()), None)
     for problem in tally.problems:
         task = tally.task_by_file.get(str(problem.path), first_task)
@@ -304,8 +295,8 @@ def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
             yield changes.damage(task, problem)
 
 
-def _located(event: Event) -> Event:
-    """A log in this user's own runtime folder was written here, for them. Of a copy, nothing is assumed."""
+def _with_host_and_person(event: Event) -> Event:
+    """Add this host and user to a task's start. Only for logs in the user's own runtime folder."""
     if not isinstance(event, TaskStarted):
         return event
     return event.model_copy(update={"host": event.host or host(), "person": event.person or login()})

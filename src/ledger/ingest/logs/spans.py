@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 from ledger.chain.waiting_spans import waiting_traces
 from ledger.events import SourceChanged, TaskStarted
 from ledger.ingest.logs.summary import ImportSummary
-from ledger.ingest.spans.receiving import PATIENCE, Received, receive, settle
+from ledger.ingest.spans.receiving import ANCESTOR_TIMEOUT, Received, receive, settle
 from ledger.sources.otlp.span import Span
 from ledger.store import Log
 
 _BATCH = 2000
 
 
-class SpanIntake(ExitStack):
-    """A dry run rehearses in a ledger of its own, and counts what the real one lacks."""
+class SpanImporter(ExitStack):
+    """Imports spans from files. A dry run uses a scratch ledger, and counts what the real one lacks."""
 
     def __init__(self, log: Log, summary: ImportSummary) -> None:
         super().__init__()
@@ -25,10 +25,10 @@ class SpanIntake(ExitStack):
         self._target = None if summary.dry_run else log
         self._tasks: set[str] = set()
         self.events = 0
-        """All that the spans gave so far, new or known."""
+        """How many events the spans gave so far, new or known."""
 
     def take(self, spans: Sequence[Span]) -> Iterator[str]:
-        """Yields the cause for each span that is refused."""
+        """Import spans, and yield the cause for each one that is refused."""
         if self._target is None:
             folder = self.enter_context(TemporaryDirectory())
             self._target = self.enter_context(closing(Log(Path(folder))))
@@ -39,7 +39,7 @@ class SpanIntake(ExitStack):
 
     def finish(self, *, at_once: bool) -> None:
         if self._target:
-            self._count(settle(self._target, timedelta() if at_once else PATIENCE))
+            self._count(settle(self._target, timedelta() if at_once else ANCESTOR_TIMEOUT))
             with self._target.snapshot() as snapshot:
                 self._summary.waiting_spans = sum(trace.spans for trace in waiting_traces(snapshot))
 

@@ -13,6 +13,7 @@ from ledger.chain.trace import trace
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import ResultReconciled
 from ledger.events.parsing import validating
+from ledger.retry import retrying
 from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer, signed_reason
 from ledger.server.pages.shell import page, see_other
 from ledger.server.refusals import Refusal, refusal_for
@@ -24,7 +25,7 @@ router = APIRouter()
 
 @dataclass(frozen=True)
 class Thread:
-    """What one task in the chain was told."""
+    """The revisions of one task in a result's chain."""
 
     link: Link
     revisions: tuple[Revision, ...]
@@ -33,7 +34,7 @@ class Thread:
 
     @property
     def later(self) -> list[Revision]:
-        """Up to the newest, also beyond the result's arrival, since a verdict covers them all."""
+        """The revisions after the result's, even those after it arrived, since a verdict covers them all."""
         return [each for each in self.revisions if each.number > (self.link.revision or 0)]
 
     @property
@@ -43,6 +44,8 @@ class Thread:
 
 @dataclass(frozen=True)
 class Case:
+    """A result under review, with the instructions of each task in its chain."""
+
     task: Trace
     answer: Answer
     threads: list[Thread]
@@ -117,11 +120,12 @@ def _case(log: Log, engine: Engine, position: int) -> Case:
 
 
 def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) -> tuple[int, bool]:
-    """Returns the verdict's position, and whether the revisions that it names are still the newest."""
+    """Store the verdict. Returns its position, and whether the revisions that it names are the newest."""
     if not form.get("verdict"):
         raise InvalidEvent("choose a verdict")
     judgement = {"verdict": form["verdict"], "author": "human", **signed_reason(form)}
-    while True:
+
+    def attempt() -> tuple[int, bool]:
         now = acceptance_state(log, engine, _result_at(log, position))
         case = _case(log, engine, position)
         standing_verdict = case.answer.reconciliation
@@ -131,15 +135,17 @@ def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) 
         seen = _as_seen(now, case, form.getlist("seen"))
         with validating():
             verdict = ResultReconciled.model_validate(seen.judged_by(now.judge) | judgement)
-        try:
-            (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
-        except ConcurrencyConflict:
-            continue
+        (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
         return appended.position, seen.newest_revisions() == now.newest_revisions()
+
+    return retrying(ConcurrencyConflict)(attempt)
 
 
 def _as_seen(now: AcceptanceState, case: Case, ids: list[str]) -> AcceptanceState:
-    """A verdict that names no revision of a task would cover even those that the reviewer never saw."""
+    """The state with the revisions that the reviewer's page showed. Refuses if a task has none there.
+
+    A verdict that names no revision of a task would cover even those that the reviewer never saw.
+    """
     seen = {
         thread.link.task: each.id for thread in case.threads for each in thread.revisions if each.id in ids
     }

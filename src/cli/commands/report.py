@@ -1,4 +1,4 @@
-"""The command that writes up an audit for someone else."""
+"""The `ledger report` command."""
 
 import sys
 from enum import StrEnum
@@ -14,19 +14,23 @@ from ..saving import save_document
 
 
 class Format(StrEnum):
+    """The choices of `--format`."""
+
     HTML = "html"
     MARKDOWN = "markdown"
     JSON = "json"
 
 
 class Framework(StrEnum):
+    """The choices of `--framework`."""
+
     EU_AI_ACT = "eu-ai-act"
     NIST_800_53 = "nist-800-53"
     SOC2 = "soc2"
     ISO_42001 = "iso-42001"
 
 
-_ENDINGS = {
+_FORMAT_BY_SUFFIX = {
     ".html": Format.HTML,
     ".htm": Format.HTML,
     ".md": Format.MARKDOWN,
@@ -36,7 +40,7 @@ _ENDINGS = {
 
 
 @with_filters
-def report(
+def run(
     task: TaskScope = None,
     output: Annotated[
         Path | None,
@@ -57,28 +61,24 @@ def report(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Write up an audit to hand on: summary, findings, coverage and evidence for frameworks."""
-    from ledger.audit.report import rendering
-    from ledger.audit.report.gathering import gather
-
     chosen = _choose_format(asked_format, output, as_json=as_json)
-    with session.warehouse(home, policy, task=task, **filters) as data:
-        gathered = gather(data, frameworks or ())
+    with session.reader(home) as ledger:
+        report = ledger.report(task, frameworks=frameworks or (), policy=policy, **filters)
     if chosen is Format.JSON:
-        document = rendering.as_json(gathered)
+        document = report.as_json()
     else:
-        render = rendering.as_html if chosen is Format.HTML else rendering.as_markdown
-        document = render(gathered, full=full)
+        render = report.as_html if chosen is Format.HTML else report.as_markdown
+        document = render(full=full)
     if output is None:
         sys.stdout.buffer.write(document.encode())
     else:
-        save_document(document, output, ledger_home=data.log.home)
-        typer.echo(f"Wrote the report. {gathered.summary.headline}", err=True)
+        save_document(document, output, ledger_home=ledger.home)
+        typer.echo(f"Wrote the report. {report.summary.headline}", err=True)
 
 
 def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) -> Format:
-    by_ending = _ENDINGS.get(output.suffix.lower()) if output else None
-    named = {each for each in (asked, by_ending, Format.JSON if as_json else None) if each}
+    by_suffix = _FORMAT_BY_SUFFIX.get(output.suffix.lower()) if output else None
+    named = {each for each in (asked, by_suffix, Format.JSON if as_json else None) if each}
     to_terminal = output is None and sys.stdout.isatty()
     if len(named) > 1:
         raise typer.BadParameter(f"the options ask for {' and '.join(sorted(named))}; choose one")

@@ -6,7 +6,7 @@ from ledger.chain.model import TaskSummary
 from ledger.render.phrases import UNREADABLE
 from ledger.render.text import counted, inline, short_id
 
-from ..terminal import COLUMN_GAP, Page, clipped, column_width, local_time, one_line
+from ..terminal import COLUMN_GAP, Page, Styled, clipped, column_width, local_time, one_line
 
 _NEWEST_SHOWN = 100
 _AGENT_WIDTH = 18
@@ -41,7 +41,7 @@ def _table(page: Page, rows: list[tuple[int, TaskSummary]]) -> None:
     cells = [_cells(page, depth, task) for depth, task in rows]
     widths = [column_width(column) for column in zip(header, *cells, strict=True)]
     room = max(page.width - sum(widths) - COLUMN_GAP * len(widths), 8)
-    lines = [
+    lines: list[tuple[Styled, ...]] = [
         (*plain, (late, "bold red" * bool(task.unreconciled)), _about(task, room, full=page.full))
         for (_, task), (*plain, late) in zip(rows, cells, strict=True)
     ]

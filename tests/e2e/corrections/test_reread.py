@@ -21,7 +21,7 @@ def misread(ledger, logs, monkeypatch, tmp_path):
 
     def import_and_delete():
         with monkeypatch.context() as poorer:
-            poorer.setattr(tools, "humans_words", lambda *_: None)
+            poorer.setattr(tools, "human_input", lambda *_: None)
             poorer.setattr(messages, "_RUNTIME_PREFIXES", ())
             ledger.import_logs(logs)
         monkeypatch.setattr(READER, "edition", READER.edition + 1)

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from ledger.events import Authority
 from ledger.sources.checks import CheckedAgent, Checker, Finding
-from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file
+from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file, read_markdown
 from ledger.sources.claude_code.layout import RUNTIME
 from ledger.sources.findings import (
-    ignored_key,
     missing_description,
+    near_misses,
     not_enforced,
     read_only_claim,
-    suggestion_for,
 )
 
 # Each release adds keys, so only near misses of these are reported.
@@ -24,15 +23,13 @@ _WRITERS = (*_USUAL_WRITERS, "MultiEdit", "PowerShell", "Monitor")
 
 def check(path: Path) -> CheckedAgent:
     definition, declared = read_agent_file(path)
-    front_matter = path.read_text("utf-8-sig").partition("\n---")[0]
+    front_matter = read_markdown(path).partition("\n---")[0]
     settings = dict(re.findall(r"^([\w-]+) *:(.*)", front_matter, re.MULTILINE))
     findings = [*missing_description(definition.description)]
     if has_colon_and_crlf(path):
         message = "Some versions skip a file with CRLF line ends and an unquoted `: ` in its description."
         findings.append(Finding("may-be-skipped", "medium", message, "Put the description in quotes."))
-    for key in settings:
-        if key not in _KEYS and (intended := suggestion_for(key, _KEYS, _MISTAKEN_KEYS)):
-            findings.append(ignored_key(key, intended))
+    findings += near_misses(settings, _KEYS, _MISTAKEN_KEYS)
 
     denied = declared.denied_tools or ()
     granted = ("*",) if declared.tools is None else declared.tools

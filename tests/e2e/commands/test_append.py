@@ -77,8 +77,15 @@ def test_an_error_names_line_field_and_cause(ledger, line, message):
 
 
 def test_a_line_over_the_limit_is_refused_without_reading_on(ledger):
-    stream = io.BytesIO(b" " * (MAX_EVENT_BYTES + 100))
+    stream = io.BytesIO(b" " * (MAX_EVENT_BYTES + 100_000))
     with pytest.raises(InvalidEvent, match="line 1: is longer than the limit of 64 MiB"):
+        ledger.append(stream)
+    assert stream.read()
+
+
+def test_the_first_bad_line_is_named_without_reading_on(ledger):
+    stream = io.BytesIO(b"{bad\n\xff\n" + b"y\n" * 100_000)
+    with pytest.raises(InvalidEvent, match="line 1: not JSON"):
         ledger.append(stream)
     assert stream.read()
 

@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test faults bench lint check-install check-spark live-hooks census
+.PHONY: demo test test-quick faults bench lint check-install check-spark live-hooks census
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(PYTEST)
+
+test-quick: $(INSTALLED)
+	$(PYTEST) -m "not postgresql and not more_seeds" tests/unit tests/contract
 
 faults: $(INSTALLED)
 	FAULTS_IN_FULL=1 FAULTS_SEED=$(SEED) $(BIN)/pytest --verbose --timeout 0 tests/faults

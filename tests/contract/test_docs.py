@@ -1,8 +1,7 @@
 import asyncio
 import io
 import re
-import subprocess
-import sys
+import runpy
 
 import pytest
 import typer
@@ -82,9 +81,9 @@ def test_the_example_settings_load(home):
     assert not Settings.load(home).projects.admits("/srv/secret-plan")
 
 
-def test_the_rules_page_is_up_to_date():
-    written = subprocess.check_output([sys.executable, ROOT / "scripts/write-rules-page"], encoding="utf-8")
-    assert (ROOT / "docs/rules.md").read_text() == written
+def test_the_rules_page_is_up_to_date(capsys):
+    runpy.run_path(str(ROOT / "scripts/write-rules-page"), run_name="__main__")
+    assert (ROOT / "docs/rules.md").read_text() == capsys.readouterr().out
 
 
 def test_the_example_policy_works(ledger):

@@ -1,4 +1,4 @@
-"""Runs the installed command in a process of its own, with a clean environment."""
+"""Runs `ledger` with a clean environment, by default in a process of its own."""
 
 import json
 import os
@@ -9,10 +9,12 @@ from pathlib import Path
 from support import forking
 
 EXECUTABLE = Path(sys.executable).with_name("ledger")
+_READ_AT_START = ("PYTHON", "TZ", "LANG", "LC_", "OTEL_")  # By Python or a library, so a fork is too late.
 
 
 class Command:
-    def __init__(self, ledger_home, user_home, url=None):
+    def __init__(self, ledger_home, user_home, url=None, *, run=forking.run):
+        self._run = run
         self.environment = {
             "HOME": str(user_home),
             "LEDGER_HOME": str(ledger_home),
@@ -23,7 +25,7 @@ class Command:
 
     def __call__(self, *arguments, stdin="", status=0, **environment):
         command = [str(part) for part in (EXECUTABLE, *arguments)]
-        if environment:  # Python and the libraries read some variables only as they load.
+        if any(name.startswith(_READ_AT_START) for name in environment):
             done = subprocess.run(
                 command,
                 input=stdin,
@@ -33,7 +35,7 @@ class Command:
                 timeout=120,
             )
         else:
-            done = forking.run(command, stdin, self.environment)
+            done = self._run(command, stdin, self.environment | environment)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -2,9 +2,10 @@
 
 import io
 import subprocess
-import sys
 import tarfile
 from pathlib import Path
+
+from support import forking
 
 COMMIT = "eeda053"
 _PACKAGES = {"ledger": "src/ledger", "ledger_cli": "src/cli", "ledger_queries": "queries"}
@@ -25,7 +26,6 @@ def unpack(folder):
 
 def run(folder, cli, *arguments):
     environment = cli.environment | {"PYTHONPATH": str(folder)}
-    command = [sys.executable, "-m", "ledger_cli", *map(str, arguments)]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, cwd=folder)
+    done = forking.run(["ledger", *arguments], "", environment)
     assert done.returncode in (0, 1) and "Traceback" not in done.stderr, done.stderr
     return done.stdout

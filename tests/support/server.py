@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 
 import requests
 
+from support import forking
 from support.command import EXECUTABLE
 
 
@@ -35,13 +36,13 @@ class Server:
 
 
 @contextmanager
-def serving(cli, *arguments, program=(EXECUTABLE,), **environment):
+def serving(cli, *arguments, start=forking.Process, **environment):
     """`cli` is a `Command`, and says which ledger to serve."""
-    command = [*program, "serve", "--port", "0", *map(str, arguments)]
+    command = [EXECUTABLE, "serve", "--port", "0", *map(str, arguments)]
     with (
         TemporaryFile("w+") as complaints,
-        subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=complaints, text=True, env=cli.environment | environment
+        start(
+            command, stdout=subprocess.PIPE, stderr=complaints, env=cli.environment | environment
         ) as process,
     ):
         try:

@@ -17,6 +17,7 @@ from ledger.integrity.erasure import erase
 from ledger.integrity.selecting import ByText
 from ledger.sdk.judging import objection
 from support.events import answered, append, delegation, event, saw, told
+from support.tiers import sampled
 from support.worlds import CLOCKS, World
 
 TO_ERASE = "Use the secret list."
@@ -40,7 +41,7 @@ def disturbed(world, random):
     return events + [event("event.retracted", e["task"], event=e["id"], reason="Wrong.") for e in mistaken]
 
 
-@pytest.fixture(params=[(seed, clocks) for seed in range(2) for clocks in CLOCKS], ids=str)
+@pytest.fixture(params=sampled([(seed, clocks) for seed in range(2) for clocks in CLOCKS], 1), ids=str)
 def top(request, ledger):
     random = Random(str(request.param))
     world = World(random, request.param[1], steps=200)

@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from support.events import append
+from support.tiers import sampled
 from support.worlds import CLOCKS, World
 
 
@@ -18,7 +19,7 @@ def traced_answers(ledger, agent):
 
 
 @pytest.mark.parametrize("clocks", CLOCKS)
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", sampled(range(8), 2))
 def test_the_sql_chain_equals_the_naive_model_and_never_contradicts_what_happened(ledger, seed, clocks):
     random = Random(f"{seed} {clocks}")
     world = World(random, clocks)

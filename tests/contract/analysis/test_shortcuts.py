@@ -11,12 +11,13 @@ from ledger.events.ids import correction_id
 from ledger.sdk.handover import ceiling_of
 from ledger.store.retractions import standing
 from support.audits import audit_of
+from support.tiers import sampled
 
 TOOLS = ["read", "read_file", "read_*", "*_file", "*", "bash", "git_*", "git_push", "a?"]
 PATHS = [".", "src", "src/a", "src/../x", "src2", "/p", "/p/src/a", "/", "/etc", "..", "~/x"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", sampled(range(3), 1))
 def test_the_same_records_stand_after_retractions_and_corrections(ledger, seed):
     random, events = Random(seed), []
     for number in range(200):
@@ -55,7 +56,7 @@ def any_authority(random):
     return Authority(**dict(random.sample(sorted(limits.items()), random.randrange(1, 4))))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", sampled(range(3), 1))
 def test_the_recorder_refuses_exactly_the_spawns_that_the_audit_finds(ledger, seed):
     random, wider, spawns = Random(seed), set(), 0
     for _ in range(12):

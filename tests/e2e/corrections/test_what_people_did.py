@@ -2,12 +2,11 @@
 
 import json
 import signal
-import subprocess
-import sys
 
 import pytest
 
 from ledger import Ledger
+from support import forking
 from support.command import EXECUTABLE, Command
 from support.misreadings import (
     MISREADINGS,
@@ -125,8 +124,8 @@ def test_corrections_reach_a_teams_server(corrected, old, cli, home, logs, tmp_p
 
 
 def test_a_push_waits_until_the_server_is_upgraded_too(corrected, released_packages, cli, logs, tmp_path):
-    team, program = Command(tmp_path / "team", tmp_path), (sys.executable, "-m", "ledger_cli")
-    with serving(team, program=program, PYTHONPATH=str(released_packages)) as server:
+    team = Command(tmp_path / "team", tmp_path)
+    with serving(team, PYTHONPATH=str(released_packages)) as server:
         assert "that keeps no originals" in cli("push", server.url, "--originals", status=2).stderr
         cli("import", logs)
         assert "Upgrade the server" in cli("push", server.url, status=2).stderr
@@ -162,7 +161,7 @@ def test_a_kill_leaves_a_ledger_that_verifies_and_the_next_import_finishes(
             with ledger._log.snapshot() as snapshot:
                 return snapshot.frontier().size > size
 
-        with subprocess.Popen([EXECUTABLE, "import", logs], env=cli.environment) as running:
+        with forking.Process([EXECUTABLE, "import", logs], env=cli.environment) as running:
             eventually(has_begun)
             running.send_signal(signal.SIGKILL)
     cli("verify")

@@ -10,7 +10,7 @@ from ledger import StorageError
 from ledger.chain.warehouse import Scope
 from ledger.config.policy import Policy
 from ledger.exports.parquet import write_parquet
-from ledger.exports.parquet_folder import UNKNOWN_DAY, VIEWS, Folder, claimed
+from ledger.exports.parquet_folder import UNKNOWN_DAY, VIEWS, Folder, locked_folder
 from support.events import answered, append, delegation, event, saw, told
 
 SECRET = "s3cret"
@@ -58,7 +58,7 @@ def files_in(folder):
 
 
 def publish(path, text):
-    with claimed(path) as folder:
+    with locked_folder(path) as folder:
         for view in VIEWS:
             (day := folder.draft / view / UNKNOWN_DAY).mkdir(parents=True)
             (day / f"{'a' * 16}-0.parquet").write_text(text)
@@ -232,7 +232,7 @@ def test_an_export_that_runs_out_of_memory_says_so_and_leaves_the_old_one(demo, 
 
 
 def test_one_export_at_a_time_writes_in_a_folder(demo, out):
-    with claimed(out), pytest.raises(StorageError, match="another export is writing there"):
+    with locked_folder(out), pytest.raises(StorageError, match="another export is writing there"):
         export(demo, out)
 
 

@@ -13,6 +13,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from ledger.chain.warehouse import Scope
 from ledger.exports.otlp.destination import Destination, NotSent
 from ledger.exports.otlp.sending import END_TIMEOUT, Sender
+from support import forking
 from support.collectors import over_grpc, over_http
 from support.command import EXECUTABLE
 
@@ -145,7 +146,7 @@ def test_a_refusal_over_grpc_is_an_error_that_names_its_cause(cli, ledger):
 def test_follow_outlasts_a_failure_and_leaves_the_rest_to_the_next_run(cli, ledger, collector):
     lead = ledger.task("lead", "Work.")
     command = [EXECUTABLE, "export", "otlp", "--follow", "--interval", "0.05", "--endpoint", collector.url]
-    with subprocess.Popen(command, env=cli.environment, stderr=subprocess.PIPE, text=True) as follower:
+    with forking.Process(command, env=cli.environment, stderr=subprocess.PIPE) as follower:
         try:
             told = iter(follower.stderr)
             assert any(line.startswith("Sent 1 span") for line in told)
@@ -157,6 +158,6 @@ def test_follow_outlasts_a_failure_and_leaves_the_rest_to_the_next_run(cli, ledg
         finally:
             follower.terminate()
         assert "Held back 1 span" in follower.stderr.read()
-    assert follower.returncode == 0
+        assert follower.wait() == 0
     assert collector.take(ledger).spans == 1
     assert carried(collector).keys() == recorded(ledger).keys()

@@ -10,8 +10,16 @@ HOOKS = {reader.runtime: reader.hooks.wanted for reader in readers() if reader.h
 
 
 @pytest.fixture
-def fire(cli, home):
-    """Runs an installed command line through a shell, as the runtimes do."""
+def run_line(cli):
+    """Through a shell, as the runtimes do."""
+    return lambda line, text: subprocess.run(
+        line, shell=True, input=text, text=True, capture_output=True, env=cli.environment
+    )
+
+
+@pytest.fixture
+def fire(run_line, home):
+    """Runs an installed command line."""
 
     def run(runtime, event, payload, action=None):
         (hook,) = (each for each in HOOKS[runtime] if each.event == event and action in (None, each.action))
@@ -22,9 +30,7 @@ def fire(cli, home):
         )
         # Without the ending that hides every failure, so that the hook's own status is tested.
         line = command(home, runtime, hook).removesuffix(" || true")
-        done = subprocess.run(
-            line, shell=True, input=text, text=True, capture_output=True, env=cli.environment
-        )
+        done = run_line(line, text)
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout) if done.stdout else None
 

@@ -1,13 +1,22 @@
 """Each way in which an answer reaches an agent of Claude Code, and the note that comes with it."""
 
+import shlex
+
 import pytest
 
 from ledger.ingest.hooks.health import failures
+from support import forking
 from support.claude_code import Agent, now, text
 from support.hooks import notification, of_claude
 from support.sessions import claude_session
 
 CHANGE = "Use CHF."
+
+
+@pytest.fixture
+def run_line(cli):
+    """In a fork: these tests are about the notes, and test_firing.py is about the process."""
+    return lambda line, text: forking.run(shlex.split(line), text, cli.environment)
 
 
 @pytest.fixture

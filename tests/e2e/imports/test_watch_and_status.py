@@ -1,6 +1,7 @@
 import subprocess
 from contextlib import contextmanager
 
+from support import forking
 from support.command import EXECUTABLE
 from support.events import append, at, event, told
 from support.sessions import claude_session, codex_session, vibe_session
@@ -10,8 +11,8 @@ from support.waiting import eventually
 @contextmanager
 def watching(cli, *options):
     command = [EXECUTABLE, "watch", "--interval", "0.1", *options]
-    with subprocess.Popen(
-        command, env=cli.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    with forking.Process(
+        command, env=cli.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as watcher:
         try:
             yield watcher

@@ -14,7 +14,7 @@ _NO_BACKGROUND_TRAFFIC = [
 ]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     """Not for the whole session: while Playwright runs its event loop, `asyncio.run` fails in other tests."""
     if not (chromium := shutil.which("chromium")):

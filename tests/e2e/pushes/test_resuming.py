@@ -11,6 +11,7 @@ import pytest
 from ledger import Ledger
 from ledger.audit.report.gathering import gather
 from ledger.chain.warehouse import Warehouse
+from support import forking
 from support.command import EXECUTABLE, Command
 from support.events import append, told
 from support.pushes import network_to, traces
@@ -101,8 +102,8 @@ def test_a_damaged_cursor_costs_only_a_second_sending(server, device):
 def test_watch_imports_while_offline_says_so_once_and_catches_up(network, team, device, tmp_path):
     network.is_down = True
     command = [EXECUTABLE, "watch", "--interval", "0.05", "--push", network.url]
-    with subprocess.Popen(
-        command, env=device.cli.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    with forking.Process(
+        command, env=device.cli.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as watcher:
         try:
             eventually(lambda: network.requests >= 3)

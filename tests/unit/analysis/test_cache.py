@@ -1,4 +1,3 @@
-import multiprocessing
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,7 +7,7 @@ import pytest
 
 from ledger import Ledger, StorageError
 from ledger.chain import cache
-from ledger.chain.warehouse import Warehouse
+from support.caches import answers, ranges, segments
 from support.events import answered, append, delegation, event, saw, told
 
 
@@ -30,22 +29,6 @@ def filled(ledger):
     spawn["authority"] = {"permissions": {"x": "ask"}, "write_paths": []}
     append(ledger, told("top"), spawn, brief, *calls, told("top", "Tabs."), answered("child"), saw("top"))
     return ledger
-
-
-def answers(ledger):
-    with Warehouse(ledger._log) as warehouse:
-        return [
-            warehouse.rows(f"FROM {view} ORDER BY ALL")
-            for view in ("events", "tasks", "tool_calls", "results")
-        ]
-
-
-def segments(ledger):
-    return sorted((ledger.home / "cache").iterdir())
-
-
-def ranges(ledger):
-    return [tuple(map(int, path.name.split("-")[:2])) for path in segments(ledger)]
 
 
 def test_segments_follow_the_log_and_full_ones_are_never_rewritten(filled):
@@ -108,22 +91,3 @@ def test_a_connection_keeps_its_view_and_cannot_touch_the_log(filled):
         with pytest.raises(duckdb.Error):
             connection.execute(statement)
     assert len(filled.trace("top").revisions) == 7
-
-
-def write_and_read(home, name):
-    cache.SEGMENT_ENTRIES = 4
-    with Ledger.open(home) as ledger:
-        for _ in range(4):
-            last = append(ledger, told(name), told(name), told(name))[-1].position
-            with Warehouse(ledger._log) as warehouse:
-                positions = [
-                    row["position"] for row in warehouse.rows("SELECT position FROM events ORDER BY 1")
-                ]
-            assert positions == list(range(len(positions))) and last in positions
-
-
-def test_several_processes_write_and_read_at_once_and_each_sees_its_newest_entry(ledger):
-    with multiprocessing.get_context("fork").Pool(4) as pool:
-        pool.starmap(write_and_read, [(ledger.home, name) for name in "abcd"])
-    assert len(answers(ledger)[0]) == 48
-    assert ranges(ledger) == [(start, start + 4) for start in range(0, 48, 4)]

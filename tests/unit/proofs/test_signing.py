@@ -1,7 +1,6 @@
 import codecs
 import shutil
 import stat
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -19,12 +18,6 @@ from ledger.integrity.signing import (
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.notes import open_note
 from ledger.store import Log
-
-
-def test_processes_that_race_to_make_the_key_get_the_same(cli, home):
-    with ThreadPoolExecutor(4) as pool:
-        printed = set(pool.map(lambda _: cli("key").stdout.strip(), range(4)))
-    assert printed == {str(key) for key in known_keys(home)}
 
 
 def test_only_the_owner_can_read_the_key(log):

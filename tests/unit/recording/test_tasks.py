@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 import ledger as package
@@ -118,17 +115,6 @@ def test_an_empty_list_does_not_lift_a_ban(ledger):
     child = lead.spawn("a", "Work.", context="fresh", authority=Authority(denied_tools=[]))
     with pytest.raises(AuthorityWidened):
         child.spawn("b", "Work.", context="fresh", authority=Authority(tools=["bash"]))
-
-
-def test_a_task_is_resumed_in_another_process(ledger, cli):
-    lead = ledger.task("lead", "Work.")
-    child = lead.spawn("worker", "Count.", context="fresh")
-    program = (
-        "import ledger, sys; t = ledger.Ledger.open().resume(sys.argv[1]); print(t.finish(t.instructions).id)"
-    )
-    result = subprocess.check_output([sys.executable, "-c", program, child.handover()], env=cli.environment)
-    lead.accept(result.decode().strip())
-    assert [(answer.text, answer.late) for answer in ledger.trace(child).results] == [("Count.", False)]
 
 
 def test_a_handover_must_come_from_this_ledger(ledger, tmp_path):

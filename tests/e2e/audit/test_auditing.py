@@ -57,7 +57,8 @@ def test_a_missing_ledger_fails_the_gate(cli):
     assert "there is no ledger in" in message
 
 
-def test_a_reversed_period_fails_the_gate(cli):
+def test_a_reversed_period_fails_the_gate(cli, ledger):
+    append(ledger, told("top"))
     message = cli("audit", "--since", "2026-02-01", "--until", "2026-01-01", status=2).stderr
     assert "the period is empty" in message
     assert len(message.splitlines()) == 1

@@ -3,7 +3,6 @@
 import shutil
 import signal
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -11,9 +10,10 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from support import forking
 from support.postgres import execute
 
-SAMPLE = Path(__file__).with_name("1")
+SAMPLE = Path(__file__).parents[2] / "contract/formats/1"
 
 # Opens the ledger, and kills itself after the first statement that begins with the given words.
 KILLED = """
@@ -52,7 +52,7 @@ def stored_format(home, url):
 @pytest.mark.both_databases
 @pytest.mark.parametrize("last", ["CREATE TABLE original", "CREATE INDEX", "UPDATE head SET format"])
 def test_a_killed_migration_leaves_format_1_and_the_next_command_does_it(earlier, cli, home, url, last):
-    killed = subprocess.run([sys.executable, "-c", KILLED, home, url or "", last], env=cli.environment)
+    killed = forking.run([sys.executable, "-c", KILLED, home, url or "", last], "", cli.environment)
     assert (killed.returncode, stored_format(home, url)) == (-signal.SIGKILL, 1)
     cli("verify", "--checkpoint", SAMPLE / "checkpoint", "--key", (SAMPLE / "key").read_text().strip())
     assert stored_format(home, url) == 2

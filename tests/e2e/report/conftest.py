@@ -1,8 +1,10 @@
+import shutil
 from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
 
+from ledger import Ledger
 from ledger.audit.report.gathering import gather
 from ledger.chain.warehouse import Scope, Warehouse
 from ledger.config.policy import Policy
@@ -44,19 +46,35 @@ def view(request, page):
     return lambda report, **options: Page(markdown.render(report.as_markdown(**options)))
 
 
+@pytest.fixture(scope="session")
+def gathered():
+    return {}
+
+
 @pytest.fixture
-def make_report(ledger, home):
+def make_report(ledger, home, gathered):
+    """A report takes a second or two, so the same question to a log with the same root is asked once."""
+
     def make(*frameworks, policy=None, **scope):
-        with log(home) as opened, Warehouse(opened, Scope(**scope), Policy(**policy or {})) as warehouse:
-            return gather(warehouse, frameworks)
+        with log(home) as opened:
+            with opened.snapshot() as snapshot:
+                question = repr((snapshot.frontier().root(), frameworks, policy, scope))
+            if question not in gathered:
+                with Warehouse(opened, Scope(**scope), Policy(**policy or {})) as warehouse:
+                    gathered[question] = gather(warehouse, frameworks)
+        return gathered[question]
 
     return make
 
 
 @pytest.fixture
-def late_answer(ledger):
-    append(
-        ledger,
+def late_answer(late_answer_original, home):
+    shutil.copytree(late_answer_original, home)
+
+
+@pytest.fixture(scope="session")
+def late_answer_original(tmp_path_factory):
+    events = (
         event("task.started", "lead", agent="lead", runtime="shop", host="till", time=at(0)),
         told("lead", "Use commas.", author="human", time=at(1)),
         *(each | {"time": at(2)} for each in delegation("lead", "reviewer")),
@@ -64,3 +82,6 @@ def late_answer(ledger):
         answered("reviewer", time=at(4)),
         saw("lead", time=at(5)),
     )
+    with Ledger.open(tmp_path_factory.mktemp("late") / "home", url="") as ledger:
+        append(ledger, *events)
+    return ledger.home

@@ -133,7 +133,9 @@ def run_rules(warehouse: Warehouse) -> None:
 def _run(warehouse: Warehouse, rule: Rule) -> None:
     connection = warehouse.connection
     with translating_query_errors():
-        cases = connection.sql(warehouse.only_select(rule.sql))
+        # A table, so that the rule is planned once. Each step on a relation would bind it again.
+        connection.execute(f"CREATE OR REPLACE TEMP TABLE rule_rows AS {warehouse.only_select(rule.sql)}")
+        cases = connection.table("rule_rows")
         if missing := [name for name in ("task", "entries") if name not in cases.columns]:
             raise InvalidQuery(f"its query has no column {' or '.join(missing)}")
         defaults = "".join(

@@ -1,6 +1,7 @@
 """Creates the tables and their triggers, and turns statements into the SQL that the driver runs."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, cast
 
 from sqlalchemy import ClauseElement, Dialect
@@ -66,11 +67,17 @@ def sql(statement: ClauseElement) -> str:
 
 
 def create_in_sqlite(connection: Connection) -> None:
-    for statement in table_definitions(_DIALECT):
+    for statement in _sqlite_definitions():
         connection.execute(statement)
     begin_log(connection)
     for name, condition in _TRIGGERS:
         connection.execute(f"CREATE TRIGGER no_{name} BEFORE {condition} BEGIN {_REFUSE}; END")
+
+
+@cache
+def _sqlite_definitions() -> tuple[str, ...]:
+    """Compiled once, since each read of a ledger that does not exist yet makes an empty one in memory."""
+    return tuple(table_definitions(_DIALECT))
 
 
 def table_definitions(dialect: Dialect) -> Iterator[str]:

@@ -1,10 +1,13 @@
 """`Report`, and the function that builds one from an audit."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
+
+from jinja2 import Environment
 
 from ledger.audit.findings import audit
 from ledger.audit.report.clauses import Framework, framework
@@ -59,22 +62,27 @@ class Report:
 
     def as_html(self, *, full: bool = False) -> str:
         """One page that needs no other file. `full` lists every finding, however many."""
-        templates = html_templates()
-        templates.globals["full"] = full
+        templates = _templates(html_templates, full)
         styles = stylesheet(templates, "base.css", "report.css")
         return templates.get_template("report.html.jinja").render(
             vars(self), styles=styles, styles_hash=hash_of(styles)
         )
 
     def as_markdown(self, *, full: bool = False) -> str:
-        templates = markdown_templates()
-        templates.globals["full"] = full
-        return templates.get_template("report.md.jinja").render(vars(self))
+        return _templates(markdown_templates, full).get_template("report.md.jinja").render(vars(self))
 
     def as_json(self) -> str:
         return (
             json.dumps(asdict(self), indent=2, default=lambda time: format_time(time.astimezone(UTC))) + "\n"
         )
+
+
+@cache
+def _templates(make: Callable[[], Environment], full: bool) -> Environment:
+    """Kept, so that a server compiles them once. Imported macros see `full` only as a global."""
+    templates = make()
+    templates.globals["full"] = full
+    return templates
 
 
 def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:

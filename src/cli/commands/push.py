@@ -11,7 +11,7 @@ from .. import session
 from ..exits import FOUND_SOMETHING, if_interrupted
 from ..json_output import print_json
 from ..options import Home, Json, PushOriginals, TokenFile
-from ..views.pushes import show_pushed, show_troubles
+from ..views.pushes import show_problems, show_pushed
 
 
 def run(
@@ -33,7 +33,7 @@ def run(
             pushed = push(log, client, again=again, originals=originals)
     except Unreachable as error:
         raise Unreachable(f"{str(error).rstrip('.')}. Nothing is lost; the next push resumes.") from None
-    show_troubles(pushed)
+    show_problems(pushed)
     (print_json if as_json else show_pushed)(pushed)
     if pushed.refused or pushed.conflicting:
         raise typer.Exit(FOUND_SOMETHING)

@@ -30,7 +30,7 @@ def show_pushed(pushed: Pushed) -> None:
             page.line("Once the cause is put right, `ledger push --again` sends what was refused.")
 
 
-def show_troubles(pushed: Pushed) -> None:
+def show_problems(pushed: Pushed) -> None:
     if pushed.started_over:
         complain("Warning", f"{pushed.started_over}, so everything was sent again.")
     if pushed.stayed["content.erased"]:
@@ -51,7 +51,7 @@ def show_pushes(rounds: Iterable[Pushed | Exception]) -> None:
                 complain("Not pushed", f"{str(outcome).rstrip('.')}. Importing goes on; trying again.")
             reported.add(type(outcome))
             continue
-        show_troubles(outcome)
+        show_problems(outcome)
         if outcome.added or reported:
             with Page() as page:
                 page.line(f"{datetime.now():%Y-%m-%d %H:%M:%S}  Pushed {entries(outcome.added)}")

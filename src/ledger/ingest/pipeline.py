@@ -1,4 +1,4 @@
-"""The one way into the log for events from a source: a runtime's log, spans, a push or A2A traffic.
+"""The pipeline that stores events from a source: a runtime's log, spans, a push or A2A traffic.
 
 1. Deduplicate: an event whose id the log has adds nothing.
 2. Notice changes: if that event now differs, a `source.changed` is stored beside the first version.

@@ -4,4 +4,3 @@ JOIN scope USING (task)
 JOIN tasks USING (task)
 LEFT JOIN events AS acknowledgement ON acknowledgement.position = findings.acknowledged_position
 WHERE in_period(findings.time, since, until)
-ORDER BY findings.time, entries, rule, detail

@@ -5,4 +5,3 @@ SELECT
 FROM rules
 LEFT JOIN (FROM dated_cases JOIN scope USING (task) WHERE in_period(time, since, until)) USING (rule)
 GROUP BY ALL
-ORDER BY rule

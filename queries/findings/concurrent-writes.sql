@@ -2,17 +2,7 @@
 -- meaning: Two tasks that were running at once wrote one file, so one may have undone the other's work. Shell commands
 --   are not seen. Not checkable without times, an absolute path or project, or a sign that both ran on one host.
 -- advice: Check that the file has both changes. Give each child its own files, or its own worktree.
-WITH writes AS (
-    SELECT
-        calls.task, calls.position, calls.time, took_effect, path, path_key(path) AS file,
-        agent, host, context.files_shared, top, ancestors, waiting, began, last_seen, ended
-    FROM (SELECT *, unnest(coalesce(paths, [NULL])) AS path FROM bounded_calls) AS calls
-    JOIN tasks USING (task)
-    LEFT JOIN ancestry USING (task)
-    ASOF LEFT JOIN active_intervals ON active_intervals.task = calls.task AND active_intervals.from_step <= calls.step
-    WHERE effect = 'write' AND took_effect IS NOT FALSE
-),
-neighbours AS (
+WITH neighbours AS (
     -- If two tasks wrote a file, some consecutive writes are by different tasks, so only those are compared.
     SELECT
         *,

@@ -1,6 +1,7 @@
 -- The tasks that a question is about. A filter that is null lets everything pass.
+-- The read model runs this in SQLite, so it keeps to the syntax that both know.
 WITH RECURSIVE family AS (
-    SELECT $task::VARCHAR AS task
+    SELECT CAST($task AS VARCHAR) AS task
     UNION ALL
     SELECT tasks.task FROM tasks JOIN family ON tasks.parent = family.task
 ),
@@ -11,15 +12,15 @@ of_agent AS (
 )
 SELECT
     task,
-    $since::TIMESTAMP AS since,
-    $until::TIMESTAMP AS until,
+    CAST($since AS TIMESTAMP) AS since,
+    CAST($until AS TIMESTAMP) AS until,
     -- Whether it was at work in the period. Without source times, the time of recording stands in.
-    in_period(coalesce(updated_at, recorded_at), $since::TIMESTAMP, NULL)
-        AND in_period(coalesce(started_at, recorded_at), NULL, $until::TIMESTAMP) AS active
+    in_period(coalesce(updated_at, recorded_at), CAST($since AS TIMESTAMP), NULL)
+        AND in_period(coalesce(started_at, recorded_at), NULL, CAST($until AS TIMESTAMP)) AS active
 FROM tasks
-WHERE ($task IS NULL OR task IN (FROM family))
+WHERE ($task IS NULL OR task IN (SELECT task FROM family))
     AND ($runtime IS NULL OR lower(runtime) = lower($runtime))
-    AND ($agent IS NULL OR task IN (FROM of_agent))
+    AND ($agent IS NULL OR task IN (SELECT task FROM of_agent))
     AND (
         $project IS NULL
         OR contains(lower(project), lower($project))

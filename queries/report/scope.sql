@@ -11,7 +11,3 @@ CREATE VIEW reported_entries AS
 SELECT timeline.*
 FROM timeline JOIN scope USING (task) JOIN tasks USING (task)
 WHERE in_period(coalesce(timeline.time, tasks.updated_at, timeline.recorded), since, until);
-
--- What people and imports add afterwards does not say when the agents were at work.
-CREATE MACRO is_agents_work(kind) AS
-    kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed', 'source.reread', 'event.retracted');

@@ -17,3 +17,7 @@ CREATE MACRO listed(items) AS
     array_to_string(items[:3], ', ') || if(len(items) > 3, format(' and {} more', len(items) - 3), '');
 
 CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number));
+
+-- What people and imports add afterwards does not say when the agents were at work.
+CREATE MACRO is_agents_work(kind) AS
+    kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed', 'source.reread', 'event.retracted');

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ledger.api.reading import ReadOnlyLedger
+    from ledger.chain.engine import Engine
     from ledger.chain.warehouse import Warehouse
     from ledger.client import Client
     from ledger.exports.selection import Selection
@@ -35,6 +36,14 @@ def reader(home: Path | None) -> "ReadOnlyLedger":
     return ReadOnlyLedger(*folder_and_url(home))
 
 
+@contextmanager
+def log_and_engine(home: Path | None) -> Iterator[tuple["Log", "Engine"]]:
+    from ledger.chain.engine import Engine
+
+    with log(home) as opened, closing(Engine()) as engine:
+        yield opened, engine
+
+
 def tokens(home: Path | None) -> "closing[Tokens]":
     from ledger.store.tokens import Tokens
 
@@ -43,7 +52,8 @@ def tokens(home: Path | None) -> "closing[Tokens]":
 
 @contextmanager
 def warehouse(home: Path | None, policy: Path | None = None, **scope: Any) -> Iterator["Warehouse"]:
-    from ledger.chain.warehouse import Scope, Warehouse
+    from ledger.chain.scope import Scope
+    from ledger.chain.warehouse import Warehouse
     from ledger.config.policy import Policy
 
     with log(home) as opened, Warehouse(opened, Scope(**scope), Policy.load(opened.home, policy)) as data:
@@ -52,7 +62,7 @@ def warehouse(home: Path | None, policy: Path | None = None, **scope: Any) -> It
 
 @contextmanager
 def selection(home: Path | None, **scope: Any) -> Iterator["Selection"]:
-    from ledger.chain.warehouse import Scope
+    from ledger.chain.scope import Scope
     from ledger.exports.selection import Selection
 
     with log(home) as opened:
@@ -74,6 +84,6 @@ def bundle(path: Path, key: str | None) -> "Bundle":
 def client(url: str, token_file: Path | None) -> "closing[Client]":
     """A client for a server. No option takes the token itself, since other users can see arguments."""
     from ledger.client import Client
-    from ledger.config.files import read_text
+    from ledger.files import read_text
 
     return closing(Client(url, read_text(token_file) if token_file else os.environ.get("LEDGER_TOKEN")))

@@ -9,7 +9,7 @@ import importlib
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ledger.api.ledger import Ledger
-    from ledger.audit.findings import Audit, Finding
+    from ledger.audit.model import Audit, Finding
     from ledger.audit.report.gathering import Report
     from ledger.chain.model import Trace
     from ledger.errors import (
@@ -91,7 +91,7 @@ _MODULES = (
     "sdk.task",
     "sdk.shared_tools",
     "api.ledger",
-    "audit.findings",
+    "audit.model",
     "audit.report.gathering",
     "integrity.verification",
 )

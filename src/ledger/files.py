@@ -2,13 +2,13 @@
 
 import fcntl
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from ledger.errors import StorageError
+from ledger.errors import InvalidSettings, StorageError, translating_os_errors
+from ledger.text import decode
 
 
 @contextmanager
@@ -20,9 +20,21 @@ def storage_errors(place: Path) -> Iterator[None]:
         raise StorageError(f"cannot use {error.filename or place}: {error.strerror or error}") from None
 
 
+def read_text(path: Path) -> str:
+    """The text of a file that the user wrote, such as settings or a query."""
+    with translating_os_errors(InvalidSettings, f"cannot read {path}"):
+        data = path.read_bytes()
+    try:
+        return decode(data).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise InvalidSettings(f"{path}: byte {error.start + 1} is not {error.encoding.upper()}") from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A private temporary file that replaces the path atomically and durably if the block succeeds."""
+    import tempfile  # It loads `shutil` and `random`, which a command that only reads has no use for.
+
     descriptor, name = tempfile.mkstemp(prefix=f".{path.name[:100]}.", dir=path.parent)
     try:
         with os.fdopen(descriptor, "w+b") as draft:
@@ -51,10 +63,13 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def holding(descriptor: int) -> Iterator[None]:
-    """Locks an open file, and closes it afterwards. It blocks instead of polling, so nobody starves."""
+def holding(descriptor: int, *, wait: bool = True) -> Iterator[None]:
+    """Locks an open file, and closes it afterwards. It blocks instead of polling, so nobody starves.
+
+    Without `wait`, it raises BlockingIOError if somebody else has the lock.
+    """
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
     finally:
         fcntl.flock(descriptor, fcntl.LOCK_UN)  # Closing would leave the lock to a child forked meanwhile.

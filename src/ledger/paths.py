@@ -18,10 +18,14 @@ def joined(path: str, project: str | None) -> str:
     return path if _ANCHORED.match(path) or not project else f"{project}/{path}"
 
 
+def with_slashes(path: str) -> str:
+    r"""A Windows path with forward slashes, and without the prefix `\\?\` that allows a longer one."""
+    return re.sub(r"(?i)^//[?.]/(unc/)?", lambda prefix: "//" if prefix[1] else "", path.replace("\\", "/"))
+
+
 def windows_key(path: str) -> str:
     """A key to compare Windows paths by: resolved, in lower case, with forward slashes."""
-    slashed = path.replace("\\", "/").lower()
-    slashed = re.sub(r"^//[?.]/(unc/)?", lambda prefix: "//" if prefix[1] else "", slashed)
+    slashed = with_slashes(path).lower()
     if parts := _VOLUME.fullmatch(slashed):
         return parts[1] + posixpath.normpath("/" + (parts[2] or "").lstrip("/")).rstrip("/")
     return posixpath.normpath(slashed)

@@ -1,25 +1,31 @@
 """The data of `ledger status`: what the ledger covers, and whether its sources still deliver."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ledger.chain.queries import query
+from ledger.chain.engine import Engine
 from ledger.chain.waiting_spans import WaitingTrace, waiting_traces
-from ledger.chain.warehouse import Warehouse
 from ledger.config.settings import Settings
+from ledger.entry_fields import from_microseconds
 from ledger.ingest.hooks.health import Failure, HookHealth, failures, hook_health
 from ledger.ingest.logs.finding import find_logs, usual_places
 from ledger.ingest.logs.importing import is_admitted
 from ledger.ingest.logs.watching import WatchHealth, watch_health
 from ledger.integrity.erasure import UNFINISHED
 from ledger.integrity.signing import Signed, last_signed
+from ledger.readmodel.model import ReadModel, read_under_any_policy
 from ledger.replication.cursors import PushHealth, push_health
 from ledger.sources import readers
 from ledger.sources.records import SHAPE_ERRORS, Unreadable
 from ledger.store import Log
 from ledger.store.tokens import Token, devices
+
+_COVERAGE = """
+    SELECT source, host, count(DISTINCT task), sum(events), min(oldest), max(newest), sum(changed)
+    FROM coverage GROUP BY source, host ORDER BY source NULLS LAST, host NULLS LAST
+"""
 
 
 @dataclass(frozen=True)
@@ -88,8 +94,8 @@ class Status:
 
 
 def status(log: Log) -> Status:
-    with Warehouse(log) as warehouse:
-        sources = [Coverage(**row) for row in warehouse.rows(query("questions/coverage"))]
+    with closing(Engine()) as engine:
+        sources = read_under_any_policy(log, engine, _coverage)
     with log.snapshot() as snapshot:
         spans, waiting = snapshot.spans.count_by_role(), waiting_traces(snapshot)
         entries, originals = snapshot.frontier().size, snapshot.originals.totals()
@@ -111,6 +117,14 @@ def status(log: Log) -> Status:
         last_checkpoint=last_signed(log.home),
         erasure_unfinished=(log.home / UNFINISHED).exists(),
     )
+
+
+def _coverage(model: ReadModel) -> list[Coverage]:
+    model.refresh()
+    return [
+        Coverage(source, host, tasks, events, from_microseconds(oldest), from_microseconds(newest), changed)
+        for source, host, tasks, events, oldest, newest, changed in model.rows(_COVERAGE)
+    ]
 
 
 def _size(home: Path) -> int:

@@ -7,7 +7,7 @@ import pytest
 from faults.disks import may_mount, size_limit, small_disk
 from faults.processes import SEGMENT_ENTRIES
 from faults.sites import Site
-from ledger.chain import cache
+from ledger.chain import segments
 from support.claude_code import Agent
 
 SEED = os.environ.get("FAULTS_SEED") or "1"
@@ -17,7 +17,7 @@ FULL_DISKS = [small_disk, size_limit] if may_mount() else [size_limit]
 
 @pytest.fixture(autouse=True)
 def small_segments(monkeypatch):
-    monkeypatch.setattr(cache, "SEGMENT_ENTRIES", SEGMENT_ENTRIES)
+    monkeypatch.setattr(segments, "SEGMENT_ENTRIES", SEGMENT_ENTRIES)
 
 
 @pytest.fixture

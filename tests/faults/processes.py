@@ -72,9 +72,9 @@ class Process:
 
 
 def _become(environment, folder, fault, begin, work, arguments):
-    from ledger.chain import cache
+    from ledger.chain import segments
 
-    cache.SEGMENT_ENTRIES = SEGMENT_ENTRIES
+    segments.SEGMENT_ENTRIES = SEGMENT_ENTRIES
     os.environ.clear()
     os.environ.update(environment)
     for descriptor, name in ((1, "stdout"), (2, "stderr")):

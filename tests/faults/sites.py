@@ -8,7 +8,7 @@ import duckdb
 from faults.processes import Process, command
 from faults.work import batch
 from ledger import Ledger
-from ledger.chain import cache, duck
+from ledger.chain import duck, segments
 from ledger.integrity.verification import verify
 from ledger.store import Log
 from support.command import Command
@@ -95,7 +95,7 @@ class Site:
     def cached(self):
         """Every row as a question about the whole log sees it. This builds the cache."""
         with self.log() as log, closing(duck.connect()) as connection:
-            sources = [f"FROM '{segment}'" for segment in cache.load(log, connection)]
+            sources = [f"FROM '{segment}'" for segment in segments.load(log, connection)]
             rows = " UNION ALL ".join([*sources, "FROM events"])
             return connection.execute(f"SELECT id, instructions FROM ({rows}) ORDER BY position").fetchall()
 

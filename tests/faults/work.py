@@ -6,7 +6,7 @@ from itertools import count
 from random import Random
 
 from ledger import Ledger, StorageError
-from ledger.chain import cache, duck
+from ledger.chain import duck, segments
 from ledger.config.environment import ledger_home, ledger_url
 from ledger.integrity import erasure
 from ledger.integrity.selecting import ByText
@@ -58,7 +58,7 @@ def import_logs(logs):
 def build_cache():
     log, connection = Log(ledger_home(None), ledger_url()), duck.connect()
     yield
-    cache.load(log, connection)
+    segments.load(log, connection)
 
 
 def erase(text):

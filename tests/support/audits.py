@@ -2,7 +2,8 @@
 
 from ledger.audit.findings import audit
 from ledger.chain.queries import queries_in
-from ledger.chain.warehouse import Scope, Warehouse
+from ledger.chain.scope import Scope
+from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 
 

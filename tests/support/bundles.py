@@ -6,7 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from ledger import Envelope
-from ledger.chain.warehouse import Scope, Warehouse
+from ledger.chain.scope import Scope
+from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 from ledger.integrity.bundles import container
 from ledger.integrity.bundles.making import make_bundle, task_spec

@@ -12,7 +12,7 @@ def answers(ledger):
 
 
 def segments(ledger):
-    return sorted((ledger.home / "cache").iterdir())
+    return sorted(path for path in (ledger.home / "cache").iterdir() if not path.name.startswith("model"))
 
 
 def ranges(ledger):

@@ -7,7 +7,8 @@ from itertools import count
 from pathlib import Path
 from uuid import UUID
 
-from ledger.events import Event, ids
+from ledger import ids
+from ledger.events import Event
 from ledger.sources.codex import READER
 from support.reading import read_folder
 

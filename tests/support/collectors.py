@@ -10,7 +10,7 @@ import grpc
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as messages
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2_grpc as services
 
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.exports.otlp.destination import Destination
 from ledger.exports.otlp.sending import Sender
 from ledger.sources.otlp.wire import decode

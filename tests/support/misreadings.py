@@ -4,7 +4,7 @@ import json
 from contextlib import closing
 
 from ledger import Ledger
-from ledger.events.serialization import ADDED_BY_LEDGER
+from ledger.entry_fields import ADDED_BY_LEDGER
 from ledger.ingest.logs.changes import READ_KINDS
 from ledger.store import Log
 from ledger.store.retractions import withdrawals

@@ -8,7 +8,7 @@ from threading import Event
 from ledger.integrity import erasure
 from ledger.integrity.selecting import ByText
 from ledger.proofs.merkle import Frontier, hash_leaf
-from ledger.store.tables import LOWEST_STORED_LEVEL
+from ledger.store.format import LOWEST_STORED_LEVEL
 from support.events import append, event, told
 
 SIZE = 600

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ledger.events import Event, ids
+from ledger import ids
+from ledger.events import Event
 from ledger.sources.vibe import READER
 from support.reading import read_folder
 

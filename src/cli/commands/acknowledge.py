@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from ledger.audit import acknowledgements
-from ledger.audit.findings import audit
 from ledger.config.environment import login
 
 from .. import session
@@ -40,10 +39,13 @@ def run(
 ) -> None:
     if not (findings or rule or task or everything):
         raise typer.BadParameter("name findings, or give --rule, --task or --all")
-    with session.warehouse(home, policy, task=task, **filters) as data:
-        chosen = acknowledgements.choose(audit(data), findings or (), rule or ())
-        if not dry_run:
-            acknowledgements.acknowledge(data.log, chosen, reason=reason, person=by or login())
+    with session.reader(home) as ledger:
+        chosen = acknowledgements.choose(
+            ledger.audit(task, policy=policy, **filters), findings or (), rule or ()
+        )
+    if not dry_run:
+        with session.log(home) as log:
+            acknowledgements.acknowledge(log, chosen, reason=reason, person=by or login())
     if as_json:
         print_json({"dry_run": dry_run, "acknowledged": [each.finding for each in chosen]})
     else:

@@ -1,10 +1,11 @@
 """The `ledger audit` command."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ledger.audit.findings import known_values
+from ledger.chain.summary import TaskSummary
 from ledger.errors import NotFound
 
 from .. import session
@@ -43,14 +44,9 @@ def run(
 ) -> None:
     with session.reader(home) as ledger:
         found = ledger.audit(task, policy=policy, **filters)
-    if found.is_empty():
-        with session.warehouse(home, policy, task=task, **filters) as warehouse:
-            if not warehouse.log.exists:
-                raise NotFound(
-                    f"nothing to audit: there is no ledger in {warehouse.log.name}."
-                    " Check --home, LEDGER_HOME or LEDGER_URL."
-                )
-            warn_of_empty_scope(known_values(warehouse))
+        if found.is_empty():
+            _require_ledger(home)
+            warn_of_empty_scope(_known_values(ledger.tasks(), filters))
     if as_json:
         print_json(found)
     else:
@@ -58,3 +54,27 @@ def run(
     warn_of_unknown_kinds(found)
     if fail_on != "never" and found.fails_at(fail_on):  # type: ignore[arg-type]
         raise typer.Exit(FOUND_SOMETHING)
+
+
+def _require_ledger(home: Path | None) -> None:
+    with session.log(home) as log:
+        if not log.exists:
+            raise NotFound(
+                f"nothing to audit: there is no ledger in {log.name}."
+                " Check --home, LEDGER_HOME or LEDGER_URL."
+            )
+
+
+def _known_values(tasks: list[TaskSummary], filters: AuditFilters) -> dict[str, list[str]]:
+    """The values that the log has for each filter that was given."""
+    columns = {
+        "runtime": ["runtime"],
+        "agent": ["agent", "role"],
+        "project": ["project"],
+        "person": ["person"],
+    }
+    return {
+        name: sorted({getattr(task, column) for task in tasks for column in columns[name]} - {None})
+        for name in columns
+        if filters.get(name) is not None
+    }

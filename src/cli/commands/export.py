@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
 from ledger.exports.jsonl import write_jsonl
 from ledger.exports.otlp.destination import Destination, NotSent

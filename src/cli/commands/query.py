@@ -9,7 +9,7 @@ import typer
 
 from ledger.analytics.named_queries import named_queries, named_query
 from ledger.analytics.user_sql import select
-from ledger.config.files import read_text
+from ledger.files import read_text
 from ledger.text import decode
 
 from .. import session

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ledger.analytics.search import search
+from ledger.chain.scope import Scope
 
 from .. import session
 from ..filters import Filters, with_filters
@@ -25,8 +26,10 @@ def run(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    with session.warehouse(home, task=task, **filters) as data:
-        found = search(data, text, limit=None if full or as_json else _HITS_SHOWN)
+    with session.log_and_engine(home) as (log, engine):
+        found = search(
+            log, engine, Scope(task=task, **filters), text, limit=None if full or as_json else _HITS_SHOWN
+        )
     if as_json:
         print_json(found)
     else:

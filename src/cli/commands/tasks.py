@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
+from ledger.chain.scope import Scope
 from ledger.chain.waiting_spans import waiting_traces
+from ledger.readmodel.listing import list_tasks
 from ledger.render.text import counted
 
 from .. import session
@@ -24,10 +26,10 @@ def run(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    with session.reader(home) as ledger:
-        found = ledger.tasks(late=late, **filters)
-    with session.log(home) as log, log.snapshot() as snapshot:
-        waiting = sum(trace.spans for trace in waiting_traces(snapshot))
+    with session.log_and_engine(home) as (log, engine):
+        found = list_tasks(log, engine, Scope(**filters), late=late)
+        with log.snapshot() as snapshot:
+            waiting = sum(trace.spans for trace in waiting_traces(snapshot))
     if as_json:
         print_json(found)
     else:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ledger.analytics.why import why
+from ledger.config.policy import Policy
 
 from .. import session
 from ..json_output import print_json
@@ -25,8 +26,8 @@ def run(
     path, line = (Path(with_line[1]), int(with_line[2])) if with_line else (Path(place), None)
     if not path.name:
         raise typer.BadParameter("name a file")
-    with session.warehouse(home, policy) as data:
-        found = why(data, path, line)
+    with session.log_and_engine(home) as (log, engine):
+        found = why(log, engine, Policy.load(log.home, policy), path, line)
     if as_json:
         print_json(found)
     else:

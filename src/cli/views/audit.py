@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ledger.audit.findings import Audit, Finding
+from ledger.audit.model import Audit, Finding
 from ledger.render.text import counted, short_id
 
 from ..terminal import COLUMN_GAP, Page, column_width, complain, local_time, one_line

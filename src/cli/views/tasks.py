@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
-from ledger.chain.model import TaskSummary
-from ledger.render.phrases import UNREADABLE
-from ledger.render.text import counted, inline, short_id
+from ledger.chain.summary import TaskSummary
+from ledger.render.text import UNREADABLE, counted, inline, short_id
 
 from ..terminal import COLUMN_GAP, Page, Styled, clipped, column_width, local_time, one_line
 

@@ -2,7 +2,7 @@
 
 from ledger.chain.model import Call, Spawn, Trace
 from ledger.render import phrases
-from ledger.render.text import counted, short_id
+from ledger.render.text import UNREADABLE, counted, short_id
 
 from ..terminal import Page, clipped, local_time
 from . import words
@@ -10,7 +10,7 @@ from .answers import explain_late, show_answer
 
 _DEEPEST_INDENT = 10
 _LATE_SHOWN = 6
-_NOT_CAPTURED = phrases.UNREADABLE["not_captured"]
+_NOT_CAPTURED = UNREADABLE["not_captured"]
 
 
 def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:

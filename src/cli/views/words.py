@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ledger.events import Authority, Context
-from ledger.render.phrases import UNREADABLE, YES_NO
+from ledger.render.phrases import YES_NO
+from ledger.render.text import UNREADABLE
 
 from ..terminal import Page
 

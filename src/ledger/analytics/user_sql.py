@@ -10,7 +10,8 @@ from duckdb.sqltypes import DuckDBPyType
 
 from ledger.audit.findings import run_rules
 from ledger.chain import duck
-from ledger.chain.warehouse import Scope, Warehouse, translating_query_errors
+from ledger.chain.scope import Scope
+from ledger.chain.warehouse import Warehouse, only_select, translating_query_errors
 from ledger.errors import InvalidQuery
 from ledger.text import escape_surrogates
 
@@ -42,7 +43,7 @@ def select(
     warehouse: Warehouse, sql: str, parameters: Mapping[str, str] | None = None, *, as_json: bool = False
 ) -> Selection:
     """Run one SELECT. Each cell is text, JSON text with `as_json`, or None for NULL."""
-    sql = warehouse.only_select(sql)
+    sql = only_select(warehouse.connection, sql)
     values = {name: escape_surrogates(value) for name, value in (parameters or {}).items()}
     _check_inputs(warehouse, sql, values)
     with translating_query_errors():

@@ -11,8 +11,12 @@ from typing import Literal
 
 from ledger.analytics.edits import Change, LineMatch, changes_of, keeps_line, match_line
 from ledger.chain.duck import Row
+from ledger.chain.engine import Engine
 from ledger.chain.queries import query
-from ledger.chain.warehouse import Warehouse
+from ledger.chain.warehouse import Views
+from ledger.config.policy import Policy
+from ledger.readmodel.excerpts import calls_naming
+from ledger.store import Log
 from ledger.text import decode, escape_surrogates
 
 
@@ -80,14 +84,21 @@ class Why:
     """Writes anywhere in the log whose file is not recorded, or was erased."""
 
 
-def why(warehouse: Warehouse, path: Path, line_number: int | None = None) -> Why:
+def why(log: Log, engine: Engine, policy: Policy, path: Path, line_number: int | None = None) -> Why:
+    names = {_name_of(path), *(Path(each).name for each in _here(path))} - {""}
+    excerpt = calls_naming(log, engine, names)
+    with Views.over(excerpt.records, policy) as views:
+        return _why(views, path, line_number, excerpt.unplaced_writes)
+
+
+def _why(views: Views, path: Path, line_number: int | None, unplaced_writes: int) -> Why:
     line = None if line_number is None else _read_line(path, line_number)
     text = line.text if line and not line.unknown_because else None
-    exact, alike = _recorded_files(warehouse, path)
+    exact, alike = _recorded_files(views, path)
 
-    warehouse.connection.execute(query("schema/argument_texts"))
-    calls = warehouse.rows(query("why/calls"), {"files": exact or alike, "name": _name_of(path)})
-    chains = _chains(warehouse, [call["position"] for call in calls])
+    views.connection.execute(query("schema/argument_texts"))
+    calls = views.rows(query("why/calls"), {"files": exact or alike, "name": _name_of(path)})
+    chains = _chains(views, [call["position"] for call in calls])
     file_calls = [_file_call(call, chains[call["position"]]) for call in calls]
     if text:
         file_calls = list(_matched(file_calls[::-1], text))[::-1]
@@ -102,7 +113,7 @@ def why(warehouse: Warehouse, path: Path, line_number: int | None = None) -> Why
         possible=[file_call for file_call in file_calls if file_call.wrote == "possibly"],
         not_written=[file_call for file_call in file_calls if file_call.wrote == "no"],
         other_writes=sum(file_call.wrote == "other_lines" for file_call in file_calls),
-        unplaced_writes=warehouse.rows(query("why/unplaced"))[0]["writes"],
+        unplaced_writes=unplaced_writes,
     )
 
 
@@ -126,16 +137,20 @@ def _read_line(path: Path, number: int) -> Line:
     return Line(number=number, text=text, unknown_because="it is blank")
 
 
-def _recorded_files(warehouse: Warehouse, path: Path) -> tuple[list[str], list[str]]:
+def _here(path: Path) -> list[str]:
+    """The path as this machine resolves it: without following links, and with."""
+    return [escape_surrogates(os.path.normpath(path.absolute())), escape_surrogates(os.path.realpath(path))]
+
+
+def _recorded_files(views: Views, path: Path) -> tuple[list[str], list[str]]:
     """The recorded files that are exactly this path, and those that only end like it."""
-    here = [escape_surrogates(os.path.normpath(path.absolute())), escape_surrogates(os.path.realpath(path))]
-    rows = warehouse.rows(query("why/files"), {"path": str(path), "here": here})
+    rows = views.rows(query("why/files"), {"path": str(path), "here": _here(path)})
     return [row["file"] for row in rows if row["exact"]], [row["file"] for row in rows if not row["exact"]]
 
 
-def _chains(warehouse: Warehouse, positions: list[int]) -> dict[int, list[Instruction]]:
+def _chains(views: Views, positions: list[int]) -> dict[int, list[Instruction]]:
     chains = defaultdict(list)
-    for row in warehouse.rows(query("why/instructions"), {"positions": positions}):
+    for row in views.rows(query("why/instructions"), {"positions": positions}):
         call = row.pop("call")
         chains[call].append(Instruction(**row))
     return chains

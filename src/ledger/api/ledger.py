@@ -11,8 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 from ledger.api.reading import AnyPath, ReadOnlyLedger, task_id
 from ledger.chain.acceptance import AcceptanceState
 from ledger.chain.model import Answer
-from ledger.chain.trace import trace
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.config.environment import (
     host,
     is_disabled,
@@ -42,6 +41,7 @@ from ledger.integrity.bundles.summary import BundleSummary, summarise_bundle
 from ledger.integrity.erasure import ErasureReceipt
 from ledger.integrity.selecting import selector
 from ledger.integrity.signing import SignedCheckpoint, signed_checkpoint
+from ledger.readmodel.traces import trace
 from ledger.sdk import judging, tracing
 from ledger.sdk.backend import LocalBackend, Origin
 from ledger.sdk.background.recorders import Background, Off

@@ -1,26 +1,29 @@
 """`ReadOnlyLedger`. Its methods import their own dependencies, so that commands start fast."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ledger.chain.duck import Connection
 from ledger.chain.engine import Engine
 from ledger.chain.entry import entry_in_full
-from ledger.chain.listing import list_tasks
-from ledger.chain.model import TaskSummary, Trace
-from ledger.chain.trace import trace
-from ledger.chain.warehouse import Scope, Warehouse
-from ledger.config.policy import Policy
+from ledger.chain.scope import Scope
+from ledger.chain.summary import TaskSummary
 from ledger.errors import NotFound
-from ledger.events import Evidence
+from ledger.readmodel.listing import list_tasks
 from ledger.store import Log
 
 if TYPE_CHECKING:
-    from ledger.audit.findings import Audit
+    from ledger.audit.model import Audit
     from ledger.audit.report.gathering import Report
+    from ledger.chain.duck import Connection
+    from ledger.chain.model import Trace
+    from ledger.chain.warehouse import Warehouse
+    from ledger.config.policy import Policy
+    from ledger.events import Evidence
     from ledger.integrity.verification import Verification
     from ledger.sdk.task import Task
 
@@ -62,10 +65,12 @@ class ReadOnlyLedger:
     ) -> list[TaskSummary]:
         """List tasks, children included, oldest first."""
         scope = Scope(since=since, until=until, runtime=runtime, agent=agent, project=project, person=person)
-        return list_tasks(self._log, scope, late=late)
+        return list_tasks(self._log, self._engine, scope, late=late)
 
-    def trace(self, task: "Task | str") -> Trace:
+    def trace(self, task: Task | str) -> Trace:
         """Rebuild a task's evidence chain. Name it by its id, the runtime's, or the beginning of either."""
+        from ledger.readmodel.traces import trace
+
         return trace(self._log, self._engine, task if isinstance(task, str) else task.id)
 
     def entry(self, position: int) -> dict[str, Any]:
@@ -74,7 +79,7 @@ class ReadOnlyLedger:
 
     def evidence(self, reference: Evidence | str) -> bytes:
         """The content under a digest, checked against it."""
-        digest = reference.digest if isinstance(reference, Evidence) else reference
+        digest = reference if isinstance(reference, str) else reference.digest
         with self._log.snapshot() as log:
             content = log.evidence(digest) if digest.isascii() else None
         if content is None:
@@ -93,7 +98,7 @@ class ReadOnlyLedger:
 
     def audit(
         self,
-        task: "Task | str | None" = None,
+        task: Task | str | None = None,
         *,
         since: datetime | None = None,
         until: datetime | None = None,
@@ -102,9 +107,9 @@ class ReadOnlyLedger:
         project: str | None = None,
         person: str | None = None,
         policy: AnyPath | None = None,
-    ) -> "Audit":
+    ) -> Audit:
         """Run the policy's rules, on one task and those below it or on all that the filters leave."""
-        from ledger.audit.findings import audit
+        from ledger.readmodel.audits import audit
 
         scope = Scope(
             task=task_id(task),
@@ -115,12 +120,11 @@ class ReadOnlyLedger:
             project=project,
             person=person,
         )
-        with self._warehouse(scope, policy) as warehouse:
-            return audit(warehouse)
+        return audit(self._log, self._engine, scope, self._policy(policy))
 
     def report(
         self,
-        task: "Task | str | None" = None,
+        task: Task | str | None = None,
         *,
         frameworks: Iterable[str] = (),
         since: datetime | None = None,
@@ -130,7 +134,7 @@ class ReadOnlyLedger:
         project: str | None = None,
         person: str | None = None,
         policy: AnyPath | None = None,
-    ) -> "Report":
+    ) -> Report:
         """Write up an audit, with evidence for the clauses of `frameworks`, such as "soc2"."""
         from ledger.audit.report.gathering import gather
 
@@ -146,7 +150,7 @@ class ReadOnlyLedger:
         with self._warehouse(scope, policy) as warehouse:
             return gather(warehouse, frameworks)
 
-    def verify(self, *checkpoints: AnyPath, key: str | None = None) -> "Verification":
+    def verify(self, *checkpoints: AnyPath, key: str | None = None) -> Verification:
         """Recompute everything that an answer rests on. Damage is in the result, and is not raised.
 
         `checkpoints` are files that you kept, or folders of them. `key` is the verifier key to trust.
@@ -166,11 +170,15 @@ class ReadOnlyLedger:
         return self._opened
 
     def _policy(self, path: AnyPath | None) -> Policy:
+        from ledger.config.policy import Policy
+
         return Policy.load(self._home, Path(path) if path else None)
 
     def _warehouse(self, scope: Scope, policy: AnyPath | None) -> Warehouse:
+        from ledger.chain.warehouse import Warehouse
+
         return Warehouse(self._log, scope, self._policy(policy))
 
 
-def task_id(task: "Task | str | None") -> str | None:
+def task_id(task: Task | str | None) -> str | None:
     return task if task is None or isinstance(task, str) else task.id

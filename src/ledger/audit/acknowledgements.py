@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ledger.audit.findings import Audit, Finding
+from ledger.audit.model import Audit, Finding
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import FindingAcknowledged
 from ledger.events.parsing import validating

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from ledger.chain.queries import queries_in
-from ledger.config.files import read_text
 from ledger.config.policy import SEVERITIES, Policy, RuleSettings, Severity
 from ledger.errors import InvalidSettings
+from ledger.files import read_text
 
 _HEADER_FIELD = re.compile(r"^-- (\w+): (.*(?:\n--  .*)*)", re.MULTILINE)
 

@@ -1,10 +1,8 @@
-"""A Parquet cache of the log, in segments. Readers bring it up to date, and it can be deleted at any time.
+"""The cache folder, which holds Parquet segments and the read model. It can be deleted at any time.
 
-A segment's name holds its range, the number of erasures before it, and a hash over its bytes, its columns and
-its last entry. So one that is damaged, outdated or from another log is never used.
+The name of each file states how many erasures the log had when it was made.
 """
 
-import hashlib
 import os
 import re
 import shutil
@@ -12,39 +10,27 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-import duckdb
-
-from ledger.chain.duck import Connection
-from ledger.chain.event_rows import insert_events
-from ledger.chain.queries import query
 from ledger.errors import StorageError
 from ledger.files import holding, storage_errors, sync_folder
-from ledger.store import Log, Snapshot
+from ledger.store import Log
 
-SEGMENT_ENTRIES = 8192
-_SCRATCH = "scratch"
-_NAME = re.compile(r"(?P<start>\d{12})-(?P<end>\d{12})-(?P<erasures>\d+)-\w{32}\.parquet")
+SCRATCH = "scratch"
+MODEL = "model"
+_ERASURES_IN_NAME = re.compile(r".*-(\d+)-\w{32}\.[\w-]+")
 
 
-def load(log: Log, connection: Connection) -> list[Path]:
-    """Return segments, and leave all other entries up to the newest in the `events` table.
+def folder_of(home: Path) -> Path:
+    return home / "cache"
 
-    Only full segments are returned, since the next reader replaces the last, partial one.
-    """
-    if not _size(log):
-        return []
-    folder = log.home / "cache"
-    with _locked(folder):
-        segments, size = _Segments(log, connection, folder), _size(log)
-        full = []
-        for start in range(0, size, SEGMENT_ENTRIES):
-            end = min(start + SEGMENT_ENTRIES, size)
-            segment = segments.up_to_date(start, end)
-            if segment and end - start == SEGMENT_ENTRIES:
-                full.append(segment)
-                connection.execute("DELETE FROM events WHERE position >= ?", [start])
-        segments.remove_others()
-    return full
+
+def locked(home: Path, *, wait: bool = True) -> AbstractContextManager[None]:
+    """The lock that lets one process at a time use the cache. Writers of the log never wait for it."""
+    folder = folder_of(home)
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return holding(os.open(folder, os.O_RDONLY), wait=wait)
+    except OSError:
+        return nullcontext()
 
 
 @contextmanager
@@ -53,9 +39,9 @@ def scratch(home: Path) -> Iterator[Path]:
 
     It is inside the cache, so that an erasure deletes it even if this process was killed.
     """
-    folder = home / "cache" / _SCRATCH
+    folder = folder_of(home) / SCRATCH
     with storage_errors(folder):
-        _remove(folder)
+        remove(folder)
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         folder.mkdir(mode=0o700)
     try:
@@ -67,12 +53,12 @@ def scratch(home: Path) -> Iterator[Path]:
 @contextmanager
 def emptied(home: Path) -> Iterator[None]:
     """Delete the cache, and let nobody build it until the block ends."""
-    folder = home / "cache"
-    with _locked(folder):
+    folder = folder_of(home)
+    with locked(home):
         try:
             if folder.is_dir():
                 for path in folder.iterdir():  # A glob would take a folder that it cannot read for empty.
-                    _remove(path)
+                    remove(path)
                 sync_folder(folder)
         except OSError as error:
             raise StorageError(f"cannot delete the cache in {folder}: {error.strerror}") from error
@@ -80,112 +66,17 @@ def emptied(home: Path) -> Iterator[None]:
 
 
 def discard_erased(log: Log) -> None:
-    """Delete the segments from before an erasure that another host made."""
+    """Delete the files from before an erasure that another host made."""
     with log.snapshot() as snapshot:
         current = snapshot.erasures()
-    for path in (log.home / "cache").glob("*.parquet"):
-        if (named := _NAME.fullmatch(path.name)) and int(named["erasures"]) < current:
+    for path in folder_of(log.home).glob("*"):
+        if (named := _ERASURES_IN_NAME.fullmatch(path.name)) and int(named[1]) < current:
             with suppress(OSError):
                 path.unlink()
 
 
-def extent_of(segment: Path, log: Snapshot, size: int) -> range | None:
-    """The entries that readers take from this file, if any."""
-    if not (named := _NAME.fullmatch(segment.name)):
-        return None
-    start, end = int(named["start"]), int(named["end"])
-    if start % SEGMENT_ENTRIES or not start < end <= min(start + SEGMENT_ENTRIES, size):
-        return None
-    with suppress(OSError):
-        if segment.name == _name(segment, range(start, end), log.erasures(), log.subtree_hash(0, end - 1)):
-            return range(start, end)
-    return None
-
-
-def _name(file: Path, extent: range, erasures: int, last_leaf: bytes) -> str:
-    check = hashlib.sha256(query("schema/events").encode() + last_leaf)
-    with file.open("rb") as content:
-        digest = hashlib.file_digest(content, lambda: check).hexdigest()
-    return f"{extent.start:012}-{extent.stop:012}-{erasures}-{digest[:32]}.parquet"
-
-
-class _Segments:
-    """The segment files in the cache folder, during one refresh."""
-
-    def __init__(self, log: Log, connection: Connection, folder: Path) -> None:
-        self._log, self._connection, self._folder = log, connection, folder
-        self._present = {path.name for path in folder.glob("*")}
-        self._current: set[str] = set()
-        with log.snapshot() as snapshot:  # Before any row is read, so that none is older than its name says.
-            self._erasures = snapshot.erasures()
-
-    def up_to_date(self, start: int, end: int) -> Path | None:
-        """The current segment for this range, or None if it cannot be written.
-
-        Unless a full segment was already there, its entries are also left in `events`.
-        """
-        segment, cached = self._longest(start, end)
-        if segment and cached - start < SEGMENT_ENTRIES:
-            rows = "FROM read_parquet(?, hive_partitioning = false)"
-            self._connection.execute(f"INSERT INTO events {rows}", [pattern_for(segment)])
-        if cached < end:
-            with self._log.snapshot() as snapshot:
-                insert_events(self._connection, snapshot.records(cached, end))
-            segment = self._write(start, end)
-        if segment:
-            self._current.add(segment.name)
-        return segment
-
-    def remove_others(self) -> None:
-        for name in self._present - self._current - {_SCRATCH}:
-            with suppress(OSError):
-                _remove(self._folder / name)
-
-    def _longest(self, start: int, end: int) -> tuple[Path | None, int]:
-        beginning_here = (name for name in self._present if name.startswith(f"{start:012}-"))
-        for name in sorted(beginning_here, reverse=True):
-            with self._log.snapshot() as snapshot:
-                if extent := extent_of(self._folder / name, snapshot, end):
-                    return self._folder / name, extent.stop
-        return None, start
-
-    def _write(self, start: int, end: int) -> Path | None:
-        draft = self._folder / f"draft-{os.getpid()}"
-        try:
-            draft.touch(mode=0o600)
-            rows = f"FROM events WHERE position >= {start} ORDER BY kind, position"
-            options = "FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false"
-            self._connection.execute(f"COPY ({rows}) TO ? ({options})", [str(draft)])
-            draft.chmod(0o600)
-            with self._log.snapshot() as snapshot:
-                last_leaf = snapshot.subtree_hash(0, end - 1)
-            return draft.rename(self._folder / _name(draft, range(start, end), self._erasures, last_leaf))
-        except (OSError, duckdb.IOException):  # A full disk, or a cache deleted just now. Memory will do.
-            self._present.add(draft.name)
-            return None
-
-
-def pattern_for(path: Path) -> str:
-    """The path with its wildcards escaped, since DuckDB reads a path as a glob."""
-    return "".join(f"[{character}]" if character in "*?[" else character for character in str(path))
-
-
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
-
-
-def _size(log: Log) -> int:
-    with log.snapshot() as snapshot:
-        return snapshot.frontier().size
-
-
-def _locked(folder: Path) -> AbstractContextManager[None]:
-    """The lock that lets one reader at a time refresh the cache. Writers of the log never wait for it."""
-    try:
-        folder.mkdir(mode=0o700, exist_ok=True)
-        return holding(os.open(folder, os.O_RDONLY))
-    except OSError:
-        return nullcontext()

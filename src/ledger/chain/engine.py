@@ -1,28 +1,35 @@
 """Runs the views over the records of one task tree, in a time that does not depend on the log's size."""
 
-from collections.abc import Iterable, Mapping
+from __future__ import annotations
 
-from ledger.chain import duck
-from ledger.chain.event_rows import EventRows
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
 from ledger.chain.queries import in_dependency_order, query
 from ledger.store import Record
 from ledger.store.forking import SharedConnection
 
+if TYPE_CHECKING:
+    from ledger.chain import duck
+
 Questions = tuple[str, ...]
 
 
-class Engine(SharedConnection[duck.Connection]):
+class Engine(SharedConnection["duck.Connection"]):
     """A DuckDB connection that runs queries over a few records, as cached prepared statements.
 
     On so few rows, planning takes most of the time. DuckDB plans again any statement that reads a table, or
     gives a parameter to a macro or a table function. So the events come as a plain parameter, and all views
-    and queries form one statement.
+    and queries form one statement. DuckDB is not loaded until the first question.
     """
 
     def ask(
         self, questions: Questions, records: Iterable[Record], parameters: Mapping[str, object] | None = None
     ) -> list[list[duck.Row]]:
         """Run each query over the records, and return its rows. The content of tool calls is left out."""
+        from ledger.chain import duck
+        from ledger.chain.event_rows import EventRows
+
         with self._lock:
             connection = self._connection()
             event_rows = EventRows(self._columns)
@@ -33,15 +40,16 @@ class Engine(SharedConnection[duck.Connection]):
             for name, value in given.items():
                 duck.execute(connection, f"SET VARIABLE {name} = $value", {"value": value})
             arguments = ", ".join(f"{name} := getvariable('{name}')" for name in given)
+            plan = self._plan(questions, event_rows.rows_from("$lines"))
             try:
-                (answers,) = connection.execute(f"EXECUTE {self._plan(questions)}({arguments})").fetchall()
+                (answers,) = connection.execute(f"EXECUTE {plan}({arguments})").fetchall()
             finally:
                 connection.execute("RESET VARIABLE lines")
         return [[event_rows.restore(duck.with_zones(row)) for row in rows or ()] for rows in answers]
 
-    def _plan(self, questions: Questions) -> str:
+    def _plan(self, questions: Questions, events: str) -> str:
         if questions not in self._plans:
-            steps = {"events": EventRows(self._columns).rows_from("$lines")}
+            steps = {"events": events}
             steps |= {view: query(f"views/{view}") for view in in_dependency_order("views")}
             views = ", ".join(f"{name} AS MATERIALIZED ({sql}\n)" for name, sql in steps.items())
             # With one thread, a list keeps the order of its rows.
@@ -52,6 +60,8 @@ class Engine(SharedConnection[duck.Connection]):
         return self._plans[questions]
 
     def _connect(self) -> duck.Connection:
+        from ledger.chain import duck
+
         connection = duck.connect(threads=1)
         self._columns = duck.columns_of_events(connection)
         self._plans: dict[Questions, str] = {}

@@ -1,7 +1,7 @@
 """The warnings of a trace: what makes a task's record less than whole."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ledger.events import EventsDropped, TaskRewound, TaskStarted
 from ledger.events.parsing import KINDS
@@ -49,8 +49,7 @@ def _unread(records: list[Record]) -> Iterator[str]:
         yield "a2a-sdk's spans hold no instructions and no answers, so whether a result was late is unknown."
 
 
-def unresolved(records: list[Record], exists: Callable[[str], bool]) -> set[str]:
-    """The ids that these records name, and no event has."""
+def references(records: list[Record]) -> set[str]:
+    """The ids of the events that these records name."""
     entries = (record.entry for record in standing(records) if record.kind in KINDS)
-    named = {entry[field] for entry in entries for field in _REFERENCES if field in entry}
-    return {event for event in named if not exists(event)}
+    return {entry[field] for entry in entries for field in _REFERENCES if field in entry}

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
+from ledger.chain.summary import Identity, InstructionsState
 from ledger.events import (
     Authority,
     Basis,
@@ -18,12 +19,9 @@ from ledger.events import (
     Evidence,
     Outcome,
     Restatement,
-    Status,
     Verdict,
 )
 
-InstructionsState = Literal["readable", "opaque", "not_captured", "erased"]
-TaskStatus = Status | Literal["running", "unknown"]
 _AS_NUMBERS = WithJsonSchema({"type": "array", "items": {"type": "integer"}})
 
 
@@ -88,6 +86,10 @@ class Link:
     """What was said in between. If `in_force` is unknown, what may have been."""
     has_gap: bool
     """Whether more may have been said in between, which was dropped or not understood."""
+
+    def _as_json(self) -> dict[str, Any]:
+        """In full, many results would each repeat many revisions."""
+        return vars(self) | {"since": [revision.number for revision in self.since]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,40 +195,7 @@ class Ancestor:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Identity:
-    """The fields that `TaskSummary` and `Trace` share."""
-
-    task: str
-    parent: str | None
-    agent: str | None
-    role: str | None
-    runtime: str | None
-    source_id: str | None
-    status: TaskStatus
-    project: str | None
-    person: str | None
-    started_at: datetime | None
-    title: str | None
-    """What the runtime or its user calls the session."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class TaskSummary(_Identity):
-    """One line of `ledger tasks`."""
-
-    purpose: str | None
-    """How its parent described the work."""
-    instructions: str | None
-    """Its first instructions."""
-    instructions_state: InstructionsState | None
-    results: int
-    late_results: int
-    unreconciled: int
-    """Results that are late for more than an "ok", and that no verdict covers."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Trace(_Identity):
+class Trace(Identity):
     """A task with all that it was told, did and answered, and the same for each task below it."""
 
     position: int | None

@@ -3,7 +3,7 @@
 import re
 
 from ledger.errors import NotFound
-from ledger.events.limits import MAX_NAME_LENGTH
+from ledger.limits import MAX_NAME_LENGTH
 from ledger.store import Record, Snapshot
 from ledger.store.entries import Records
 from ledger.store.retractions import withdrawals

@@ -3,7 +3,10 @@
 import re
 from functools import cache
 from graphlib import TopologicalSorter
-from importlib.resources import files
+from importlib import import_module
+from pathlib import Path
+
+FOLDER = Path(import_module("ledger_queries").__path__[0])
 
 _NEEDS = re.compile(r"^-- needs: (.*)$", re.MULTILINE)
 
@@ -11,11 +14,11 @@ _NEEDS = re.compile(r"^-- needs: (.*)$", re.MULTILINE)
 @cache
 def query(name: str) -> str:
     """The text of one file, such as "views/results"."""
-    return files("ledger_queries").joinpath(f"{name}.sql").read_text(encoding="utf-8")
+    return (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
 
 def queries_in(folder: str) -> dict[str, str]:
-    names = sorted(file.name for file in files("ledger_queries").joinpath(folder).iterdir())
+    names = sorted(file.name for file in (FOLDER / folder).iterdir())
     stems = (name.removesuffix(".sql") for name in names if name.endswith(".sql"))
     return {stem: query(f"{folder}/{stem}") for stem in stems}
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from ledger.errors import InvalidSettings, translating_os_errors
+from ledger.errors import InvalidSettings
 from ledger.events.fields import Model
 from ledger.events.parsing import explain
-from ledger.text import decode
+from ledger.files import read_text
 
 M = TypeVar("M", bound=Model)
 
@@ -25,12 +25,3 @@ def parse_toml(model: type[M], path: Path, text: str) -> M:
         raise InvalidSettings(f"{path}: {explain(error)}") from None
     except tomllib.TOMLDecodeError as error:
         raise InvalidSettings(f"{path} is not TOML: {error}") from None
-
-
-def read_text(path: Path) -> str:
-    with translating_os_errors(InvalidSettings, f"cannot read {path}"):
-        data = path.read_bytes()
-    try:
-        return decode(data).replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        raise InvalidSettings(f"{path}: byte {error.start + 1} is not {error.encoding.upper()}") from None

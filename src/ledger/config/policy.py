@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from ledger.config.chatter import Chatter, default_chatter
-from ledger.config.files import read_toml
+from ledger.config.files import parse_toml, read_toml
 from ledger.events.fields import Count, Model
 
 Severity = Literal["info", "low", "medium", "high"]
@@ -60,6 +60,11 @@ class Policy(Model):
     def load(cls, home: Path, file: Path | None = None) -> "Policy":
         usual = home / "policy.toml"
         return read_toml(cls, file or usual) if file or os.path.lexists(usual) else cls()
+
+    @classmethod
+    def parse(cls, home: Path, text: str) -> "Policy":
+        """The ledger's own policy, from the text of its file."""
+        return parse_toml(cls, home / "policy.toml", text)
 
     @property
     def chatter(self) -> Chatter:

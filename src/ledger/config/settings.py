@@ -9,8 +9,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool
 
-from ledger.config.files import parse_toml, read_text
+from ledger.config.files import parse_toml
 from ledger.events.fields import Model
+from ledger.files import read_text
 from ledger.paths import is_windows, windows_key
 from ledger.redaction.filter import ContentFilter
 from ledger.redaction.redactor import Redactor

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from ledger.events.fields import Basis, Effect, Model, Name, Structure
+from ledger.entry_fields import Basis, Effect
+from ledger.events.fields import Model, Name, Structure
 
 Permission = Literal["never", "ask", "always"]
 

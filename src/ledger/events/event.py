@@ -16,10 +16,8 @@ from ledger.events.fields import (
     Structure,
     Time,
 )
-from ledger.events.ids import correction_id, new_event_id
 from ledger.events.parts import Source
-
-FIRST_EDITION = 1
+from ledger.ids import correction_id, new_event_id
 
 Reference = Annotated[Id, Structure]
 OptionalReference = Annotated[Id | None, Structure]

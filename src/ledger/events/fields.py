@@ -2,12 +2,12 @@
 
 import math
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ledger.events.descriptions import describe_fields
-from ledger.events.limits import MAX_ENTRY_INTEGER, MAX_INTEGER_DIGITS, MAX_NAME_LENGTH, MAX_NESTING
+from ledger.limits import MAX_ENTRY_INTEGER, MAX_INTEGER_DIGITS, MAX_NAME_LENGTH, MAX_NESTING
 
 ID_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.:/@#=+-]*$"
 _INTEGER_LIMIT = 10**MAX_INTEGER_DIGITS
@@ -74,11 +74,3 @@ Time = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 Json = Annotated[Any, AfterValidator(check_json)]
 _Steps = Annotated[tuple[Count, ...], Field(min_length=1, max_length=8)]
 Order = Annotated[_Steps, BeforeValidator(_as_sequence, json_schema_input_type=Count | _Steps)]
-
-Author = Literal["human", "agent", "schedule"]
-Basis = Literal["declared", "observed", "inferred", "unknown"]
-Effect = Literal["read", "write", "execute", "network", "ask_user", "delegate", "unknown"]
-Outcome = Literal["ok", "error", "denied", "interrupted"]
-Decider = Literal["human", "policy", "hook"]
-Status = Literal["completed", "failed", "interrupted"]
-Verdict = Literal["applicable", "needs_revision", "superseded"]

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ledger.entry_fields import Author, Basis, Decider, Effect, Outcome, Status, Verdict
 from ledger.events.administration import (
     BundleSealed,
     ContentErased,
@@ -21,20 +22,7 @@ from ledger.events.event import (
     OptionalReference,
     Reference,
 )
-from ledger.events.fields import (
-    Author,
-    Basis,
-    Count,
-    Decider,
-    Effect,
-    Json,
-    Mixed,
-    Name,
-    Outcome,
-    Status,
-    Structure,
-    Verdict,
-)
+from ledger.events.fields import Count, Json, Mixed, Name, Structure
 from ledger.events.parts import Context, Contract, Definition, Envelope, Evidence, Restatement
 
 

@@ -3,11 +3,11 @@
 from functools import cache
 from typing import Literal
 
+from ledger.entry_fields import ADDED_BY_LEDGER, Fields, unite
 from ledger.events.event import Event
 from ledger.events.kinds import TaskRevised
 from ledger.events.originals import OriginalErased, OriginalKept
 from ledger.events.parsing import KINDS
-from ledger.events.serialization import ADDED_BY_LEDGER, Fields, unite
 
 _MODELS: dict[str, type[Event]] = KINDS | {"original.kept": OriginalKept, "original.erased": OriginalErased}
 # An entry leaves out what is null. For these, a model would take that as "use the default".

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ledger.events.event import Event, OptionalReference, Reference
 from ledger.events.fields import Count, Id, Name, Structure
-from ledger.events.ids import digest, new_task_id
+from ledger.ids import digest, new_task_id
 
 _PREFIX = "originals:"
 

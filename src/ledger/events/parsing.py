@@ -14,7 +14,7 @@ from ledger.errors import InvalidEvent
 from ledger.events.event import Event
 from ledger.events.fields import ID_PATTERN
 from ledger.events.kinds import OWN_EVENTS, AnyEvent
-from ledger.events.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
+from ledger.limits import MAX_EVENT_BYTES, MAX_INTEGER_DIGITS, MAX_NESTING
 from ledger.text import decode, decode_lines
 
 _ONE_A_LINE = "an event is one JSON object on a line of its own"

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ledger.events.fields import Basis, Count, Model, Structure
+from ledger.entry_fields import Basis
+from ledger.events.fields import Count, Model, Structure
 
 
 class Context(Model):

@@ -4,12 +4,8 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from ledger.entry_fields import Fields, format_time
 from ledger.events.fields import Mixed, Model, Structure
-
-Fields = dict[str, Any]
-
-ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "withheld", "person_id", "host_id"}
-"""The fields of an entry that are not its event's."""
 
 _PLAIN = (str, int, dict, list)  # Asking Pydantic whether these are models would cost more than the rest.
 
@@ -32,21 +28,9 @@ def divide(model: Model) -> tuple[Fields, Fields]:
     return structure, content
 
 
-def unite(structure: Fields, content: Fields) -> Fields:
-    """Undo `divide`. Where both have a value, the hashed one counts."""
-    shared = structure.keys() & content.keys()
-    mixed = (name for name in shared if isinstance(structure[name], dict) and isinstance(content[name], dict))
-    return structure | content | structure | {name: content[name] | structure[name] for name in mixed}
-
-
 def as_fields(model: Model) -> Fields:
     """A model as JSON values. Pydantic's own JSON mode refuses lone surrogates."""
     return {name: _as_json(value) for name, value in vars(model).items() if value is not None}
-
-
-def format_time(moment: datetime) -> str:
-    """A UTC time in the one format that the ledger stores: `2026-12-24T09:30:00.000000Z`."""
-    return moment.isoformat(timespec="microseconds").removesuffix("+00:00") + "Z"
 
 
 def _as_json(value: Any) -> Any:

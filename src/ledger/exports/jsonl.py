@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
+from ledger.entry_fields import Fields
 from ledger.events.originals import ORIGINAL_KINDS
 from ledger.events.parsing import WRITABLE_KINDS
-from ledger.events.serialization import Fields
 from ledger.exports.selection import ENTRIES_AT_ONCE, Selection
 from ledger.sources.otlp.own import NO_REASON
 from ledger.store import Record

@@ -9,7 +9,8 @@ import duckdb
 
 from ledger.audit.findings import run_rules
 from ledger.chain.queries import query
-from ledger.chain.warehouse import Scope, Warehouse
+from ledger.chain.scope import Scope
+from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 from ledger.errors import StorageError
 from ledger.exports.parquet_folder import EMPTY_LEDGER, UNKNOWN_DAY, VIEWS, Folder, locked_folder

@@ -10,7 +10,7 @@ from typing import IO, Any
 from urllib.parse import quote
 
 from ledger.chain.duck import Row
-from ledger.events.serialization import Fields, format_time
+from ledger.entry_fields import Fields, format_time
 from ledger.exports.jsonl import as_event
 from ledger.exports.selection import Part, Selection
 from ledger.text import to_json

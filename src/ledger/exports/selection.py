@@ -6,11 +6,10 @@ from dataclasses import asdict, dataclass, replace
 
 from ledger.chain.duck import Row
 from ledger.chain.engine import Engine
-from ledger.chain.names import find_task
 from ledger.chain.queries import query
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.events.originals import is_archive
-from ledger.store import Log, Record, Snapshot
+from ledger.store import Log, Record
 
 ENTRIES_AT_ONCE = 8192
 
@@ -31,7 +30,7 @@ class Selection:
         self.log = log
         with log.snapshot() as snapshot:
             self.end = snapshot.frontier().size if end is None else end
-            self.scope = scope if scope.task is None else replace(scope, task=find_task(snapshot, scope.task))
+            self.scope = scope.resolved(snapshot)
 
     def record(self, position: int) -> Record:
         with self.log.snapshot() as snapshot:
@@ -41,7 +40,7 @@ class Selection:
         """The top task of each family that has an entry from `start` on, and may be in scope."""
         if self.scope.task is not None:
             with self.log.snapshot() as snapshot:
-                top = _top(snapshot, self.scope.task)
+                top = snapshot.top_of(self.scope.task)
             yield from [top] if start < self.end else []
             return
         seen: set[str] = set()
@@ -49,7 +48,7 @@ class Selection:
             with self.log.snapshot() as snapshot:
                 records = snapshot.records(first, min(first + ENTRIES_AT_ONCE, self.end))
                 tasks = dict.fromkeys(record.task for record in records)
-                tops = dict.fromkeys(_top(snapshot, task) for task in tasks if not is_archive(task))
+                tops = dict.fromkeys(snapshot.top_of(task) for task in tasks if not is_archive(task))
             yield from (top for top in tops if top not in seen)
             seen.update(tops)
 
@@ -90,7 +89,3 @@ class Selection:
             for record in (record for task in dict.fromkeys(tasks) for record in snapshot.of_task(task)):
                 if record.position < self.end:
                     yield record if record.kind == "task.started" else replace(record, withheld=True)
-
-
-def _top(snapshot: Snapshot, task: str) -> str:
-    return [task, *snapshot.ancestors(task)][-1]

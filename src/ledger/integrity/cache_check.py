@@ -7,8 +7,8 @@ from pathlib import Path
 import duckdb
 
 from ledger.chain import duck
-from ledger.chain.cache import extent_of, pattern_for
 from ledger.chain.event_rows import insert_events
+from ledger.chain.segments import extent_of, pattern_for
 from ledger.errors import LedgerError
 from ledger.integrity.damage import Damage
 from ledger.store.inspection import Inspection

@@ -6,9 +6,9 @@ from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_leaf
 from ledger.store import Record
 from ledger.store.entries import canonical
 from ledger.store.erasing import kept_digest
+from ledger.store.format import ENTRY_FORMAT, FORMAT, LOWEST_STORED_LEVEL
 from ledger.store.inspection import Inspection, Row, seen_set
 from ledger.store.originals import kept_chunks, unpack
-from ledger.store.tables import ENTRY_FORMAT, FORMAT, LOWEST_STORED_LEVEL
 
 
 def entries(log: Inspection) -> str:

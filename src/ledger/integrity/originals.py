@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from ledger.errors import StorageError
 from ledger.integrity.selecting import Selection
 from ledger.store import Record, Snapshot
-from ledger.store.relatives import has_source, top_of
+from ledger.store.relatives import has_source
 
 
 @dataclass
@@ -73,7 +73,7 @@ class OriginalsPlan:
         choice, reported = Choice(families=self._families(self._losing)), self._families(listed)
         for archive in self._archives.values():
             archive.tasks |= self._log.spans.tasks_in(archive.trace) if archive.trace else set()
-            tops = {top_of(self._log, task) for task in archive.tasks}
+            tops = {self._log.top_of(task) for task in archive.tasks}
             is_related = archive.trace in emptied_traces or not tops.isdisjoint(choice.families)
             if archive.trace in held_traces or any(task in held_tasks for task in archive.tasks):
                 if (is_related and archive.trace) or self._is_taken(archive) or self._copy_in(archive):
@@ -89,11 +89,11 @@ class OriginalsPlan:
 
     def _families(self, tasks: Iterable[str]) -> set[str]:
         """The top tasks of these, and of all that was forked from their families."""
-        tops = list({top_of(self._log, task) for task in tasks})
+        tops = list({self._log.top_of(task) for task in tasks})
         found = set(tops)
         for top in tops if self._forks else ():
             forks = (fork for task in self._log.subtree(top) for fork in self._forks.get(task, ()))
-            tops.extend(new := {top_of(self._log, fork) for fork in forks} - found)
+            tops.extend(new := {self._log.top_of(fork) for fork in forks} - found)
             found |= new
         return found
 

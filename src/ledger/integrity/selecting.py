@@ -10,8 +10,8 @@ from functools import cached_property
 from ahocorasick_rs import BytesAhoCorasick
 
 from ledger.chain.names import find_task
+from ledger.entry_fields import format_time
 from ledger.errors import InvalidEvent, InvalidQuery
-from ledger.events.serialization import format_time
 from ledger.store import Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.spans import Waiting

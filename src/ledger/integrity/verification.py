@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError
-from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_checks
+from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_checks, model_check
 from ledger.integrity.damage import Damage, Kind, NothingToCheck
 from ledger.integrity.erasure import UNFINISHED
 from ledger.proofs.notes import Verifier, to_base64
@@ -79,6 +79,7 @@ def verify(
         "pseudonyms": index_checks.pseudonyms,
         "database": index_checks.database,
         "cache": partial(cache_check.cache, cache_check.list_segments(home)),
+        "read model": partial(model_check.read_model, home, model_check.copy_models(home)),
         "last checkpoint": partial(checkpoint_checks.last_checkpoint, home, last),
         "kept checkpoints": partial(checkpoint_checks.kept_checkpoints, home, kept, key),
     }

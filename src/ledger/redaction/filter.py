@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ledger.entry_fields import Fields
 from ledger.events.administration import (
     BundleSealed,
     ContentErased,
@@ -14,9 +15,9 @@ from ledger.events.event import Event
 from ledger.events.kinds import (
     TaskRevised,
 )
-from ledger.events.limits import MAX_NAME_LENGTH
 from ledger.events.originals import OriginalErased
-from ledger.events.serialization import Fields, divide
+from ledger.events.serialization import divide
+from ledger.limits import MAX_NAME_LENGTH
 from ledger.redaction.redactor import Redactor, marker, rekeyed
 
 # The structure fields with free text. The rest is ids, times and fixed words, which queries depend on.

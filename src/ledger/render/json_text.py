@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ledger.chain.model import Link, Trace
-from ledger.events.serialization import format_time
+from ledger.entry_fields import format_time
+
+if TYPE_CHECKING:
+    from ledger.chain.model import Trace
 
 _DEEPEST_INDENT = 8
 
@@ -15,7 +17,7 @@ def dumps(value: object, *, indented: bool) -> str:
     return json.dumps(value, indent=2 if indented else None, default=_plain)
 
 
-def trace_pieces(trace: Trace, *, indented: bool) -> Iterator[str]:
+def trace_pieces(trace: "Trace", *, indented: bool) -> Iterator[str]:
     """A trace as JSON, a task at a time: the standard encoder recurses, and chains can be 1,000 deep."""
     closings: list[str] = []
     for depth, task in trace.walk():
@@ -35,6 +37,6 @@ def trace_pieces(trace: Trace, *, indented: bool) -> Iterator[str]:
 def _plain(value: Any) -> object:
     if isinstance(value, datetime):
         return format_time(value)
-    if isinstance(value, Link):  # In full, many results would each repeat many revisions.
-        return vars(value) | {"since": [revision.number for revision in value.since]}
+    if hasattr(value, "_as_json"):
+        return value._as_json()
     return vars(value) if hasattr(value, "__dict__") else str(value)

@@ -5,14 +5,8 @@ from collections.abc import Callable, Iterator
 
 from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Spawn
 from ledger.events import Envelope
-from ledger.render.text import short_id
+from ledger.render.text import UNREADABLE, short_id
 
-UNREADABLE = {
-    "opaque": "(encrypted by the runtime)",
-    "not_captured": "(not captured)",
-    "erased": "(erased)",
-    None: "(unknown)",
-}
 AUTHORS = {"human": "a human", "agent": "an agent", "schedule": "a schedule"}
 YES_NO = {True: "yes", False: "no", None: "unknown"}
 _SAID = {"human": "The human said", "agent": "An agent said", "schedule": "A schedule said", None: "Said"}

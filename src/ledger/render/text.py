@@ -3,6 +3,13 @@
 import re
 from datetime import UTC, datetime
 
+UNREADABLE = {
+    "opaque": "(encrypted by the runtime)",
+    "not_captured": "(not captured)",
+    "erased": "(erased)",
+    None: "(unknown)",
+}
+
 # Controls, line and paragraph separators, marks that reorder or hide text, and lone surrogates.
 # The two joiners stay: Persian words and emoji need them.
 _INVISIBLE = re.compile(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ledger.events.ids import digest
 from ledger.files import replacing
+from ledger.ids import digest
 from ledger.store import Log
 from ledger.store.position import LogPosition
 

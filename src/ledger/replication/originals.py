@@ -4,12 +4,12 @@ import base64
 from typing import NamedTuple, cast
 
 from ledger.errors import InvalidEvent
-from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.originals import OriginalKept, archive_of_task, archive_of_trace
 from ledger.events.serialization import as_fields
 from ledger.ingest.originals.chunks import Chunk, Packed, records_in
 from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import clean_span_line
+from ledger.limits import MAX_EVIDENCE_BYTES
 from ledger.replication.protocol import PushEntry
 from ledger.replication.validation import event_of
 from ledger.store.originals import chunk_digest, pack, unpack

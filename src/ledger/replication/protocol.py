@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from ledger.entry_fields import Fields
 from ledger.events.fields import Id, Model
-from ledger.events.serialization import Fields
 from ledger.store.position import LogPosition
 from ledger.text import escape_surrogates
 

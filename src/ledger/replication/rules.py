@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from ledger.entry_fields import ADDED_BY_LEDGER, FIRST_EDITION, Fields, unite
 from ledger.errors import InvalidEvent
 from ledger.events import Event, EventsDropped, SourceChanged, event_id
-from ledger.events.event import FIRST_EDITION
 from ledger.events.fields import ID_PATTERN
 from ledger.events.originals import is_archive
-from ledger.events.serialization import ADDED_BY_LEDGER, Fields, unite
 from ledger.ingest.pipeline import PendingEvent, SourceRules
 from ledger.replication.protocol import short_cause
 from ledger.replication.validation import PushedEvent

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger.client import Client
+from ledger.entry_fields import Fields
 from ledger.errors import InvalidEvent, InvalidSettings, LedgerError, StorageError
 from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.events.originals import ORIGINAL_KINDS, OriginalKept
-from ledger.events.serialization import Fields
 from ledger.files import locked
 from ledger.proofs.notes import to_base64
 from ledger.replication import cursors

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ledger.entry_fields import Fields
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence
 from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.events.fields import Model
-from ledger.events.limits import MAX_EVIDENCE_BYTES
 from ledger.events.mapper import placeholders, to_event
 from ledger.events.parsing import KINDS, validating
-from ledger.events.serialization import Fields
 from ledger.ingest.pipeline import PendingEvent
+from ledger.limits import MAX_EVIDENCE_BYTES
 from ledger.redaction.filter import ContentFilter
 from ledger.replication.protocol import PushEntry
 from ledger.store.appending import Draft, draft

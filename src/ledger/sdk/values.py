@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from ledger.errors import InvalidEvent
 from ledger.events.fields import Model
-from ledger.events.limits import MAX_NESTING
+from ledger.limits import MAX_NESTING
 
 _PLAIN = {str, int, bool, type(None)}
 

@@ -6,14 +6,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from ledger.api.ledger import Ledger
-from ledger.audit.findings import Audit
-from ledger.chain.listing import list_tasks
-from ledger.chain.model import TaskSummary, Trace
-from ledger.chain.warehouse import Scope
+from ledger.audit.model import Audit
+from ledger.chain.model import Trace
+from ledger.chain.scope import Scope
+from ledger.chain.summary import TaskSummary
 from ledger.events.fields import Time
 from ledger.events.parsing import read_batch
 from ledger.ingest.batches import append_placed
 from ledger.integrity.signing import SignedCheckpoint
+from ledger.readmodel.listing import list_tasks
 from ledger.render.json_text import dumps, trace_pieces
 from ledger.server.access import Writer, may_read
 from ledger.server.body_limits import check_field_count
@@ -106,7 +107,7 @@ async def tasks(
     """List tasks, children included, oldest first. The header X-Total-Count has their number."""
 
     def listed(log: Log) -> Response:
-        found = list_tasks(log, scope, late=late)
+        found = list_tasks(log, service.whole_log.engine, scope, late=late)
         return as_json(found[offset:][:limit], headers={"X-Total-Count": str(len(found))})
 
     return await service.whole_log.run(listed)

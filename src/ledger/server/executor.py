@@ -21,6 +21,7 @@ class Executor:
     ) -> None:
         """`prepare` runs before each job, and the time that it blocks counts as waiting."""
         self._ledger, self._timeout, self._prepare = ledger, timeout, prepare
+        self.engine = ledger._engine
         self._lock = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1)
 

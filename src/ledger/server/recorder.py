@@ -97,7 +97,7 @@ async def _answered(
 
 
 def _backend(log: Log, service: Service, caller: Caller) -> LocalBackend:
-    return LocalBackend(lambda: log, service.engine, caller.writer("recorder"))
+    return LocalBackend(lambda: log, service.tracing.engine, caller.writer("recorder"))
 
 
 def _wrote_all(caller: Caller, log: Log, task: str) -> bool:

@@ -28,11 +28,10 @@ class Service:
         self.sessions = Sessions()
         # Creating is an empty write, which returns once other processes have let go of the log.
         self.writing = Executor(Ledger.open(home, url=url or ""), _WRITE_TIMEOUT, prepare=Log.create)
-        self.tracing = Executor(tracer := Ledger.open(home, url=url or ""), _READ_TIMEOUT)
+        self.tracing = Executor(Ledger.open(home, url=url or ""), _READ_TIMEOUT)
         """For work on one family of tasks."""
         self.whole_log = Executor(Ledger.open(home, url=url or ""), _READ_TIMEOUT)
         """For work on the whole log."""
-        self.engine = tracer._engine
 
     def close(self) -> None:
         for part in (self.writing, self.tracing, self.whole_log, self.tokens, self.contacts):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import zstandard
 
-from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.limits import MAX_EVENT_BYTES
 from ledger.sources.reader import Caveat, Problem
 from ledger.sources.records import Record, decode_utf8, describe, parse_json
 

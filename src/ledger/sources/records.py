@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from ledger.events.limits import MAX_NAME_LENGTH, MAX_NESTING
 from ledger.events.parsing import explain
+from ledger.limits import MAX_NAME_LENGTH, MAX_NESTING
 from ledger.sources.reader import Problem
 from ledger.text import escape_surrogates
 

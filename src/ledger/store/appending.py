@@ -1,66 +1,32 @@
 """One append: numbers the events, seals them as entries and grows the tree, inside one transaction."""
 
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, insert, update
-from sqlmodel import select
-
+from ledger.entry_fields import ADDED_BY_LEDGER, Fields, format_time
 from ledger.errors import InvalidEvent
 from ledger.events import Event
 from ledger.events.originals import ORIGINAL_KINDS, is_archive
-from ledger.events.serialization import ADDED_BY_LEDGER, Fields, format_time
 from ledger.proofs.merkle import hash_leaf
 from ledger.redaction.filter import ContentFilter
 from ledger.store import lineage
 from ledger.store.connections import Connection
 from ledger.store.entries import Record, canonical
+from ledger.store.format import ENTRY_FORMAT, LOWEST_STORED_LEVEL
+from ledger.store.outcomes import Appended, ConcurrencyConflict, ExpectedVersions, Rejected
 from ledger.store.payloads import Sealed, seal
-from ledger.store.schema import sql
 from ledger.store.snapshot import Snapshot
-from ledger.store.tables import ENTRY_FORMAT, LOWEST_STORED_LEVEL, Entry, Head, Payload, Pseudonym, Subtree
 
-_ADD_ENTRY = sql(insert(Entry))
-_ADD_PAYLOAD = sql(insert(Payload))
-_ADD_SUBTREE = sql(insert(Subtree))
-_ADD_PSEUDONYM = sql(insert(Pseudonym))
-_MOVE_HEAD = sql(update(Head).values(size=bindparam("size"), frontier=bindparam("frontier")))
-_PSEUDONYM = sql(
-    select(Pseudonym.id).where(Pseudonym.kind == bindparam("kind"), Pseudonym.name == bindparam("name"))
-)
+_ADD_ENTRY = "INSERT INTO entry (position, id, task, number, kind, leaf, canonical) VALUES (?,?,?,?,?,?,?)"
+_ADD_PAYLOAD = "INSERT INTO payload (position, salt, compressed, data) VALUES (?, ?, ?, ?)"
+_ADD_SUBTREE = 'INSERT INTO subtree (level, "offset", hash) VALUES (?, ?, ?)'
+_ADD_PSEUDONYM = "INSERT INTO pseudonym (id, kind, name) VALUES (?, ?, ?)"
+_MOVE_HEAD = "UPDATE head SET size = ?, frontier = ?"
+_PSEUDONYM = "SELECT id FROM pseudonym WHERE kind = ? AND name = ?"
 
 _PSEUDONYMOUS = ("person", "host")
-
-
-class Appended(NamedTuple):
-    """The outcome of appending one event: its position, and whether it is new."""
-
-    position: int
-    new: bool
-    """False if the log already had an event with this id."""
-
-
-@dataclass(frozen=True)
-class ExpectedVersions:
-    """A condition: none of these tasks has gained an event of these kinds after its given number."""
-
-    last_numbers: Mapping[str, int]
-    kinds: Sequence[str]
-
-
-class ConcurrencyConflict(Exception):
-    """The condition of an append no longer holds. Read again and retry."""
-
-
-class Rejected(InvalidEvent):
-    """One event of a batch cannot be stored, so none was."""
-
-    def __init__(self, index: int, cause: str) -> None:
-        super().__init__(cause)
-        self.index = index
 
 
 class Draft(NamedTuple):

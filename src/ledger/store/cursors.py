@@ -4,18 +4,7 @@ import zlib
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import bindparam, delete, insert
-from sqlmodel import col, select
-
 from ledger.store.connections import Connection
-from ledger.store.schema import Statement
-from ledger.store.tables import Imported
-
-_THE_LOG = col(Imported.log) == bindparam("log")
-_STAMP = Statement(select(Imported.stamp, Imported.events, Imported.troubles).where(_THE_LOG))
-_IDS = Statement(select(Imported.ids).where(_THE_LOG))
-_DELETE = Statement(delete(Imported).where(_THE_LOG))
-_INSERT = Statement(insert(Imported))
 
 
 @dataclass(frozen=True)
@@ -32,7 +21,7 @@ class ImportCursor:
 
 
 def cursor(connection: Connection, log: str) -> ImportCursor | None:
-    row = _STAMP.run(connection, log=log).fetchone()
+    row = connection.execute("SELECT stamp, events, troubles FROM imported WHERE log = ?", (log,)).fetchone()
     if not row:
         return None
     stamp, _, undecided = row[0].partition(" ")
@@ -40,14 +29,15 @@ def cursor(connection: Connection, log: str) -> ImportCursor | None:
 
 
 def event_ids(connection: Connection, log: str) -> set[str]:
-    row = _IDS.run(connection, log=log).fetchone()
+    row = connection.execute("SELECT ids FROM imported WHERE log = ?", (log,)).fetchone()
     return set(zlib.decompress(row[0]).decode().split()) if row else set()
 
 
 def save(connection: Connection, log: str, cursor: ImportCursor, ids: set[str]) -> None:
     packed = zlib.compress(" ".join(sorted(ids)).encode())
-    _DELETE.run(connection, log=log)
+    connection.execute("DELETE FROM imported WHERE log = ?", (log,))
     stamp = f"{cursor.stamp} {cursor.undecided_since.isoformat()}" if cursor.undecided_since else cursor.stamp
-    _INSERT.run(
-        connection, log=log, stamp=stamp, events=cursor.events, troubles=cursor.error_count, ids=packed
+    connection.execute(
+        "INSERT INTO imported (log, stamp, events, troubles, ids) VALUES (?, ?, ?, ?, ?)",
+        (log, stamp, cursor.events, cursor.error_count, packed),
     )

@@ -1,23 +1,24 @@
 """An entry: the canonical bytes of an event's structure, and the record that is read back from them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
 import orjson
-from pydantic import ValidationError
 
+from ledger.entry_fields import FIRST_EDITION, Fields, unite
 from ledger.errors import NewerFormat, StorageError
-from ledger.events.event import FIRST_EDITION, Event
-from ledger.events.mapper import kind_of, to_event
-from ledger.events.parsing import explain
-from ledger.events.serialization import Fields, unite
 from ledger.proofs.merkle import hash_leaf
+from ledger.store.format import ENTRY_FORMAT
 from ledger.store.payloads import unseal
-from ledger.store.tables import ENTRY_FORMAT
 
-E = TypeVar("E", bound=Event)
+if TYPE_CHECKING:
+    from ledger.events import Event
+
+E = TypeVar("E", bound="Event")
 
 
 def canonical(entry: Fields) -> bytes:
@@ -87,6 +88,11 @@ class Record:
     @cached_property
     def event(self) -> Event:
         """The typed event. Content that was erased or withheld is null or empty: see `content_state`."""
+        from pydantic import ValidationError
+
+        from ledger.events.mapper import to_event
+        from ledger.events.parsing import explain
+
         is_whole = self.content_state in ("present", "none") and not self.is_structure_only
         try:
             return to_event(self.entry, self.content, is_whole=is_whole)
@@ -95,6 +101,8 @@ class Record:
 
     def event_as(self, model: type[E]) -> E | None:
         """The typed event if it is of this kind. For another kind, no payload is read."""
+        from ledger.events.mapper import kind_of
+
         return cast(E, self.event) if self.kind == kind_of(model) else None
 
     @property
@@ -144,6 +152,17 @@ class Record:
         return int(self.entry.get("edition", FIRST_EDITION))
 
     @property
+    def instructions(self) -> str | None:
+        """The text of a `task.revised`, if it can be read."""
+        return self.content.get("instructions") if self.entry["instructions_state"] == "readable" else None
+
+    @property
+    def answer(self) -> str | None:
+        """The text of a `result.returned`, or else its envelope's assessment."""
+        text: str | None = self.content.get("text", self.content.get("envelope", {}).get("assessment"))
+        return text
+
+    @property
     def is_structure_only(self) -> bool:
         """Whether the settings kept its content from being recorded."""
         return "withheld" in self.entry
@@ -164,5 +183,6 @@ class Records(Protocol):
     def ancestors(self, task: str) -> list[str]: ...
     def subtree(self, task: str) -> list[str]: ...
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]: ...
+    def at_each(self, positions: Iterable[int]) -> dict[int, Record]: ...
     def with_id(self, event: str) -> Record | None: ...
     def evidence(self, digest: str) -> bytes | None: ...

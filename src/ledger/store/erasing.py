@@ -3,30 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, delete, literal_column, null, update
-from sqlmodel import col
-
 from ledger.events import Event
 from ledger.events.originals import OriginalErased
-from ledger.store.appending import ConcurrencyConflict
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
 from ledger.store.originals import kept_chunks
-from ledger.store.relatives import top_of
-from ledger.store.schema import Statement
+from ledger.store.outcomes import ConcurrencyConflict
 from ledger.store.snapshot import Snapshot
-from ledger.store.tables import Evidence, Head, Payload, Pseudonym
-
-_EMPTY_PAYLOAD = Statement(
-    update(Payload)
-    .values(salt=bindparam("empty"), data=bindparam("empty"))
-    .where(col(Payload.position) == bindparam("at"))
-)
-_COUNT = Statement(update(Head).values(erasures=col(Head.erasures) + literal_column("1")))
-_REMOVE_EVIDENCE = Statement(delete(Evidence).where(col(Evidence.digest) == bindparam("digest")))
-_FORGET_NAME = Statement(
-    update(Pseudonym).values(name=null()).where(col(Pseudonym.id) == bindparam("pseudonym"))
-)
 
 IDS_PER_EVENT = 1000
 
@@ -76,14 +59,15 @@ def apply(connection: Connection, erasure: Erasure) -> None:
     for trace, span in erasure.spans:
         if not Snapshot(connection).spans.empty(trace, span):
             raise ConcurrencyConflict(trace)
-    _COUNT.run(connection)
+    connection.execute("UPDATE head SET erasures = erasures + 1")
     _empty_payloads(connection, erasure.positions)
-    _REMOVE_EVIDENCE.run_many(connection, ({"digest": digest} for digest in evidence))
-    _FORGET_NAME.run_many(connection, ({"pseudonym": pseudonym} for pseudonym in pseudonyms))
+    connection.executemany("DELETE FROM evidence WHERE digest = ?", zip(evidence))
+    connection.executemany("UPDATE pseudonym SET name = NULL WHERE id = ?", zip(pseudonyms))
 
 
 def _empty_payloads(connection: Connection, positions: Iterable[int]) -> None:
-    _EMPTY_PAYLOAD.run_many(connection, ({"empty": b"", "at": position} for position in positions))
+    rows = ((b"", b"", position) for position in positions)
+    connection.executemany("UPDATE payload SET salt = ?, data = ? WHERE position = ?", rows)
 
 
 def _may_place_a_hold(record: Record, log: Snapshot) -> bool:
@@ -103,7 +87,7 @@ def apply_to_originals(connection: Connection, erasure: Erasure) -> Iterator[Ori
         trace = chunk.entry.get("trace_id")
         tasks = {*chunk.entry["tasks"], *(log.spans.tasks_in(trace) if trace else ())}
         if tasks.isdisjoint(originals.spared) and any(
-            top_of(log, task) in originals.families for task in tasks
+            log.top_of(task) in originals.families for task in tasks
         ):
             archives[chunk.task] = None
     for archive in archives:

@@ -2,24 +2,15 @@
 
 from collections.abc import Callable
 
-from sqlalchemy import bindparam, update
-from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import col
-
 from ledger.errors import InvalidEvent
 from ledger.events import Event, TaskSpawned, TaskStarted
-from ledger.events.limits import MAX_DELEGATION_DEPTH
+from ledger.limits import MAX_DELEGATION_DEPTH
 from ledger.store.connections import Connection
-from ledger.store.schema import Statement
 from ledger.store.snapshot import Snapshot
-from ledger.store.tables import Task
 
 LINKING_KINDS = ("task.started", "task.spawned")
 
-_ADD = Statement(insert(Task).values(id=bindparam("task")).on_conflict_do_nothing())
-_THE_TASK = update(Task).where(col(Task.id) == bindparam("task"))
-_SET_PARENT = Statement(_THE_TASK.values(parent=bindparam("parent")))
-_SET_SOURCE_ID = Statement(_THE_TASK.values(source_id=bindparam("source_id")))
+_ADD = "INSERT INTO task (id) VALUES (?) ON CONFLICT DO NOTHING"
 
 
 def index(
@@ -31,9 +22,9 @@ def index(
     elif isinstance(event, TaskStarted) and event.parent:
         _link(connection, flushed_view, event.parent, event.task, field="parent")
     if first_of_task:
-        _ADD.run(connection, task=event.task)
+        connection.execute(_ADD, (event.task,))
     if isinstance(event, TaskStarted) and event.source_id:
-        _SET_SOURCE_ID.run(connection, source_id=event.source_id, task=event.task)
+        connection.execute("UPDATE task SET source_id = ? WHERE id = ?", (event.source_id, event.task))
 
 
 def _link(
@@ -50,8 +41,8 @@ def _link(
         raise InvalidEvent(f"{field}: task {child} would be its own ancestor")
     if len(above) > MAX_DELEGATION_DEPTH:
         raise InvalidEvent(f"{field}: delegations nest at most {MAX_DELEGATION_DEPTH} deep")
-    _ADD.run_many(connection, [{"task": parent}, {"task": child}])
-    _SET_PARENT.run(connection, parent=parent, task=child)
+    connection.executemany(_ADD, [(parent,), (child,)])
+    connection.execute("UPDATE task SET parent = ? WHERE id = ?", (parent, child))
 
 
 def _is_linked(log: Snapshot, parent: str, child: str) -> bool:

@@ -1,20 +1,28 @@
-"""`Log`: appends, erasures, snapshots and transactions on one ledger's database."""
+"""`Log`: appends, erasures, snapshots and transactions on one ledger's database.
+
+The methods that write import what they need, so that a command that only reads loads no event models.
+"""
+
+from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ledger.config.settings import Settings
 from ledger.errors import InvalidEvent
-from ledger.events import Event, Evidence, EvidenceKept
-from ledger.events.limits import MAX_EVIDENCE_BYTES
-from ledger.redaction.filter import ContentFilter
-from ledger.store import cursors, erasing
-from ledger.store.appending import Appended, Appender, ExpectedVersions, draft
+from ledger.limits import MAX_EVIDENCE_BYTES
+from ledger.store import cursors
 from ledger.store.opening import open_database
+from ledger.store.outcomes import Appended, ExpectedVersions
 from ledger.store.snapshot import Snapshot, evidence_digest
-from ledger.store.transaction import ADD_EVIDENCE, Transaction
+
+if TYPE_CHECKING:
+    from ledger.events import Event, Evidence
+    from ledger.redaction.filter import ContentFilter
+    from ledger.store.erasing import Erasure
+    from ledger.store.transaction import Transaction
 
 
 class Log:
@@ -47,6 +55,8 @@ class Log:
 
         With `compare_known`, such an event must equal the stored one.
         """
+        from ledger.store.appending import Appender, draft
+
         drafts = draft(events, self.content_filter())
         with self._database.writing() as connection:
             appender = Appender(connection)
@@ -56,6 +66,8 @@ class Log:
 
     def append_computed(self, compute: Callable[[Snapshot], Event], *, writer: str) -> Appended:
         """Append what is computed from the log, with nothing in between. Other writers wait meanwhile."""
+        from ledger.store.appending import Appender, draft
+
         with self._database.writing() as connection:
             drafts = draft([compute(Snapshot(connection))], self.content_filter())
             return Appender(connection).add_all(drafts, writer)[0]
@@ -65,6 +77,10 @@ class Log:
 
         The digest is that of the redacted content. Where only structure is recorded, nothing is stored.
         """
+        from ledger.events import Evidence, EvidenceKept
+        from ledger.store.appending import Appender, draft
+        from ledger.store.transaction import ADD_EVIDENCE
+
         content_filter = self.content_filter()
         if len(content) <= MAX_EVIDENCE_BYTES:  # Markers can make it longer, so the check comes after.
             content = content_filter.redactor.data(content)
@@ -78,12 +94,15 @@ class Log:
             zlib.compress(content, 3),
         )
         with self._database.writing() as connection:
-            ADD_EVIDENCE.run(connection, digest=kept.digest, data=data)
+            connection.execute(ADD_EVIDENCE, (kept.digest, data))
             Appender(connection).add_all(drafts, writer)
         return kept
 
-    def erase(self, erasure: erasing.Erasure) -> list[Appended]:
+    def erase(self, erasure: Erasure) -> list[Appended]:
         """Empty payloads and record that, in one transaction. The text stays in the files until `scrub`."""
+        from ledger.store import erasing
+        from ledger.store.appending import Appender, draft
+
         drafts = draft(erasure.events, content_filter := self.content_filter())
         with self._database.writing() as connection:
             erasing.apply(connection, erasure)
@@ -121,6 +140,8 @@ class Log:
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         """A write transaction, durable when the block ends. Other writers wait meanwhile."""
+        from ledger.store.transaction import Transaction
+
         content_filter = self.content_filter()
         with self._database.writing() as connection:
             yield Transaction(connection, content_filter)
@@ -130,4 +151,6 @@ class Log:
 
     def content_filter(self) -> ContentFilter:
         """The redaction and structure-only rules of the current settings."""
+        from ledger.config.settings import Settings
+
         return Settings.load(self.home).redaction.content_filter

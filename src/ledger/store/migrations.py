@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Callable
 
 from ledger.errors import NewerFormat, StorageError
-from ledger.store import tables
 from ledger.store.connections import Connection
+from ledger.store.format import FORMAT
 
 # Each role may do with the new table what it may do with the evidence.
 _GRANTS_ON_EVIDENCE = """
@@ -43,12 +43,12 @@ STEPS: dict[int, Callable[[Connection], None]] = {1: _add_originals}
 
 
 def is_current(connection: Connection, name: str) -> bool:
-    return _format(connection, name) == tables.FORMAT
+    return _format(connection, name) == FORMAT
 
 
 def upgrade(connection: Connection, name: str) -> None:
     """Migrate to the current format within the caller's write transaction, so that it is atomic."""
-    for found in range(_format(connection, name), tables.FORMAT):
+    for found in range(_format(connection, name), FORMAT):
         STEPS[found](connection)
         connection.execute("UPDATE head SET format = ?", (found + 1,))
 
@@ -57,9 +57,9 @@ def _format(connection: Connection, name: str) -> int:
     (found,) = connection.execute("SELECT max(format) FROM head").fetchone()
     if not isinstance(found, int) or found < 1:
         raise StorageError(f"{name} is not a ledger: it has no format version")
-    if found > tables.FORMAT:
+    if found > FORMAT:
         raise NewerFormat(
-            f"{name} has format {found}, and this version reads up to format {tables.FORMAT}."
+            f"{name} has format {found}, and this version reads up to format {FORMAT}."
             " Upgrade delegation-ledger. Nothing was changed."
         )
     return found

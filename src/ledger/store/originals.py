@@ -5,29 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import zstandard
-from sqlalchemy import bindparam, delete, insert, text
-from sqlmodel import col, func, select
 
+from ledger.entry_fields import Fields
 from ledger.errors import StorageError
-from ledger.events.limits import MAX_EVIDENCE_BYTES
-from ledger.events.serialization import Fields
+from ledger.limits import MAX_EVIDENCE_BYTES
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
-from ledger.store.schema import Statement, sql
-from ledger.store.tables import IS_ERASURE, Entry, Original
+from ledger.store.format import IS_ERASURE
 
-_AT = col(Original.position) == bindparam("position")
-_ADD = Statement(insert(Original))
-_DATA = Statement(select(Original.data).where(_AT))
-_REMOVE = Statement(delete(Original).where(_AT))
-_TOTALS = Statement(select(func.count(), func.sum(func.length(Original.data))))
-_ERASURES = select(Entry.position).where(text(IS_ERASURE))
-_ANY_ERASURE = f"SELECT EXISTS ({sql(_ERASURES)})"
-_ERASURES_IN = Statement(_ERASURES.where(Entry.task == bindparam("task")))
-_ENTRIES_FROM = Statement(
-    select(Entry.canonical).where(Entry.task == bindparam("task"), Entry.position >= bindparam("start"))
-)
-
+_ERASURES = f"SELECT position FROM entry WHERE {IS_ERASURE}"
 _LEVEL = 3
 
 
@@ -58,34 +44,31 @@ class Originals:
         return bytes(data)
 
     def data_at(self, position: int) -> Any:
-        row = _DATA.run(self._connection, position=position).fetchone()
+        row = self._connection.execute("SELECT data FROM original WHERE position = ?", [position]).fetchone()
         return row and row[0]
 
     def totals(self) -> Totals:
-        chunks, size = _TOTALS.run(self._connection).fetchone()
+        chunks, size = self._connection.execute("SELECT count(*), sum(length(data)) FROM original").fetchone()
         return Totals(chunks, int(size or 0))
 
     def any_erasure(self) -> bool:
-        return bool(self._connection.execute(_ANY_ERASURE).fetchone()[0])
+        return bool(self._connection.execute(f"SELECT EXISTS ({_ERASURES})").fetchone()[0])
 
     def erasures_in(self, task: str) -> list[int]:
         """The positions of the erasures on record in a task or an archive."""
-        return [position for (position,) in _ERASURES_IN.run(self._connection, task=task)]
+        return [position for (position,) in self._connection.execute(f"{_ERASURES} AND task = ?", [task])]
 
     def any_withheld(self, tasks: Iterable[str], start: int = 0) -> bool:
         """Whether only the structure was recorded of an entry of these tasks, from this position on."""
-        rows = (
-            row
-            for task in tasks
-            for row in _ENTRIES_FROM.run(self._connection, task=task, start=start).fetchall()
-        )
+        query = "SELECT canonical FROM entry WHERE task = ? AND position >= ?"
+        rows = (row for task in tasks for row in self._connection.execute(query, (task, start)).fetchall())
         return any(b'"withheld":true' in canonical for (canonical,) in rows)
 
     def add(self, position: int, packed: bytes) -> None:
-        _ADD.run(self._connection, position=position, data=packed)
+        self._connection.execute("INSERT INTO original (position, data) VALUES (?, ?)", (position, packed))
 
     def remove(self, positions: Iterable[int]) -> None:
-        _REMOVE.run_many(self._connection, ({"position": position} for position in positions))
+        self._connection.executemany("DELETE FROM original WHERE position = ?", zip(positions))
 
 
 def kept_chunks(records: Iterable[Record]) -> Iterator[Record]:

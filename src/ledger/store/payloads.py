@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import orjson
 
+from ledger.entry_fields import Fields
 from ledger.errors import InvalidEvent
-from ledger.events.limits import MAX_EVENT_BYTES
-from ledger.events.serialization import Fields
+from ledger.limits import MAX_EVENT_BYTES
 
 _SALT_BYTES = 32
 _COMPRESS_FROM = 1024

@@ -2,23 +2,19 @@
 
 from collections.abc import Iterable
 
+from ledger.entry_fields import Fields
 from ledger.events.originals import archive_of_task, archive_of_trace, is_archive
-from ledger.events.serialization import Fields
 from ledger.store.snapshot import Snapshot
 
 _WITHOUT_SOURCE = ("recorder", "append", "browser")
 
 
-def top_of(log: Snapshot, task: str) -> str:
-    return [task, *log.ancestors(task)][-1]
-
-
 def relatives(log: Snapshot, tasks: Iterable[str]) -> list[str]:
     """The families of these tasks, and those that they were forked from, whose history their logs copy."""
-    tops = list(dict.fromkeys(top_of(log, task) for task in tasks))
+    tops = list(dict.fromkeys(log.top_of(task) for task in tasks))
     for top in tops:
         origins = (start.entry.get("forked_from") for start in log.starts_of(top))
-        tops.extend({top_of(log, origin) for origin in origins if origin} - {*tops})
+        tops.extend({log.top_of(origin) for origin in origins if origin} - {*tops})
     return [task for top in tops for task in log.subtree(top)]
 
 

@@ -1,16 +1,15 @@
-"""Creates the tables and their triggers, and turns statements into the SQL that the driver runs."""
+"""Creates the tables and their triggers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
-from typing import Any, cast
 
 from sqlalchemy import ClauseElement, Dialect
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
-from sqlalchemy.sql.compiler import SQLCompiler
 
-from ledger.store.connections import Connection, Rows
-from ledger.store.tables import FORMAT, metadata
+from ledger.store.connections import Connection
+from ledger.store.format import FORMAT
+from ledger.store.tables import metadata
 
 _DIALECT = sqlite.dialect()
 _REFUSE = "SELECT RAISE(ABORT, 'the ledger is append-only')"
@@ -37,32 +36,8 @@ _TRIGGERS = [
 ]
 
 
-class Statement:
-    """A SQLModel statement that is compiled once, and run on the driver with its parameters by name."""
-
-    def __init__(self, statement: ClauseElement) -> None:
-        compiled = cast(SQLCompiler, statement.compile(dialect=_DIALECT))
-        self._sql, self._names = str(compiled), compiled.positiontup or []
-
-    def run(self, connection: Connection, /, **values: object) -> Rows:
-        return connection.execute(self._sql, self._in_order(values))
-
-    def run_many(self, connection: Connection, rows: Iterable[Mapping[str, object]]) -> None:
-        connection.executemany(self._sql, map(self._in_order, rows))
-
-    def stream(self, connection: Connection, /, **values: object) -> Iterator[Any]:
-        """Run the query and fetch its rows lazily, for results too large for memory."""
-        return connection.stream(self._sql, self._in_order(values))
-
-    def _in_order(self, values: Mapping[str, object]) -> list[object]:
-        return [values[name] for name in self._names]
-
-
 def sql(statement: ClauseElement) -> str:
-    """A statement's SQL, with parameters by position, for bulk writes: the ORM costs twelve times as much.
-
-    The store's statements are plain enough for PostgreSQL to read in SQLite's dialect.
-    """
+    """A statement's SQL, with parameters by position, which PostgreSQL can read too."""
     return str(statement.compile(dialect=_DIALECT))
 
 

@@ -3,60 +3,31 @@
 import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
-
-from sqlalchemy import Select, bindparam, literal_column
-from sqlmodel import col, func, or_, select
+from typing import Any, Literal
 
 from ledger.errors import NotFound, StorageError
-from ledger.events.ids import correction_id
+from ledger.ids import correction_id
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
+from ledger.store.format import LOWEST_STORED_LEVEL
 from ledger.store.originals import Originals
 from ledger.store.retractions import standing
-from ledger.store.schema import Statement, sql
 from ledger.store.spans import Spans
-from ledger.store.tables import LOWEST_STORED_LEVEL, Entry, Evidence, Head, Payload, Subtree, Task
 
-_RECORDS: Select[*tuple[Any, ...]] = Select(
-    *map(col, (Entry.position, Entry.leaf, Entry.canonical, Payload.salt, Payload.compressed, Payload.data))
-).outerjoin(Payload, col(Payload.position) == Entry.position)
-
-_AT_POSITION = Statement(_RECORDS.where(col(Entry.position) == bindparam("position")))
-_WITH_ID = Statement(_RECORDS.where(col(Entry.id) == bindparam("id")))
-_OF_TASK = Statement(_RECORDS.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
-_BETWEEN = Statement(
-    _RECORDS.where(col(Entry.position).between(bindparam("first"), bindparam("last"))).order_by(
-        col(Entry.position)
+_RECORDS = """
+    SELECT position, leaf, canonical, salt, compressed, data FROM entry LEFT JOIN payload USING (position)
+"""
+# Tools' outputs are most of a log's bytes.
+_WITHOUT_OUTPUTS = _RECORDS.replace(" data ", " CASE WHEN kind != 'tool.returned' THEN data END ")
+_TASKS_BETWEEN = "SELECT id, source_id FROM task WHERE id BETWEEN ? AND ? OR source_id BETWEEN ? AND ?"
+_FAMILY = """
+    WITH RECURSIVE family AS (
+        SELECT id FROM task WHERE id = ? UNION SELECT task.id FROM task JOIN family ON task.parent = family.id
     )
-)
-_OUTLINE = _RECORDS.where(col(Entry.kind).not_like(literal_column("'tool.%'")))
-_OUTLINE_OF_TASK = Statement(_OUTLINE.where(col(Entry.task) == bindparam("task")).order_by(col(Entry.number)))
-_STARTS_OF_TASK = Statement(
-    _RECORDS.where(col(Entry.task) == bindparam("task"), col(Entry.kind) == bindparam("kind"))
-)
-_OF_KIND = Statement(_RECORDS.where(col(Entry.kind).like(bindparam("pattern"))).order_by(col(Entry.position)))
-_LAST_NUMBER = Statement(select(func.max(Entry.number)).where(Entry.task == bindparam("task")))
-_KINDS_AFTER = Statement(
-    select(Entry.kind).where(Entry.task == bindparam("task"), Entry.number > bindparam("number"))
-)
-_POSITIONS = sql(select(Entry.id, Entry.position))
-_HEAD = Statement(select(Head.size, Head.frontier))
-_ERASURES = Statement(select(Head.erasures))
-_PARENT = Statement(select(Task.parent).where(Task.id == bindparam("task")))
-_CHILDREN = Statement(select(Task.id).where(Task.parent == bindparam("task")))
-_TASKS_BETWEEN = Statement(
-    select(Task.id, Task.source_id).where(
-        or_(*(col(name).between(bindparam("first"), bindparam("last")) for name in (Task.id, Task.source_id)))
-    )
-)
-_SUBTREE = Statement(
-    select(Subtree.hash).where(Subtree.level == bindparam("level"), Subtree.offset == bindparam("offset"))
-)
-_LEAF = Statement(select(Entry.leaf).where(Entry.position == bindparam("position")))
-_EVIDENCE = Statement(select(Evidence.data).where(Evidence.digest == bindparam("digest")))
+    SELECT id, coalesce((SELECT max(number) FROM entry WHERE task = family.id), 0) FROM family
+"""
 
 _IDS_PER_QUERY = 500
 _LAST_CHARACTER = "\U0010ffff"
@@ -72,7 +43,7 @@ class Snapshot:
 
     def frontier(self) -> Frontier:
         """The log's size, with the subtree hashes that give its root."""
-        size, joined = _HEAD.run(self._connection).fetchone()
+        size, joined = self._connection.execute("SELECT size, frontier FROM head").fetchone()
         try:
             return Frontier(
                 size, (joined[start : start + HASH_SIZE] for start in range(0, len(joined), HASH_SIZE))
@@ -82,48 +53,53 @@ class Snapshot:
 
     def erasures(self) -> int:
         """How many erasures the log has had."""
-        return int(_ERASURES.run(self._connection).fetchone()[0])
+        return int(self._value("SELECT erasures FROM head"))
 
     def subtree_hash(self, level: int, offset: int) -> bytes:
         if 0 < level < LOWEST_STORED_LEVEL:
             return hash_children(*(self.subtree_hash(level - 1, 2 * offset + side) for side in (0, 1)))
-        row = (
-            _SUBTREE.run(self._connection, level=level, offset=offset)
+        found = (
+            self._value('SELECT hash FROM subtree WHERE level = ? AND "offset" = ?', level, offset)
             if level
-            else _LEAF.run(self._connection, position=offset)
-        ).fetchone()
-        if row is None or not isinstance(row[0], bytes):
+            else self._value("SELECT leaf FROM entry WHERE position = ?", offset)
+        )
+        if not isinstance(found, bytes):
             raise StorageError(f"the tree lacks its hash for entry {offset << level}; run `ledger verify`")
-        return row[0]
+        return found
 
     def at(self, position: int) -> Record:
         size = self.frontier().size
-        row = (
-            _AT_POSITION.run(self._connection, position=position).fetchone() if 0 <= position < size else None
-        )
-        if row is None:
-            extent = f"positions run from 0 to {size - 1}" if size else "the ledger is empty"
-            raise NotFound(f"there is no entry {position}: {extent}")
-        return Record(*row)
+        if 0 <= position < size and (record := next(self._where("position = ?", position), None)):
+            return record
+        extent = f"positions run from 0 to {size - 1}" if size else "the ledger is empty"
+        raise NotFound(f"there is no entry {position}: {extent}")
+
+    def at_each(self, positions: Iterable[int]) -> dict[int, Record]:
+        wanted, found = sorted(set(positions)), dict[int, Record]()
+        for start in range(0, len(wanted), _IDS_PER_QUERY):
+            some = wanted[start : start + _IDS_PER_QUERY]
+            found |= {each.position: each for each in self._where(f"position IN ({_marks(some)})", *some)}
+        for position in set(wanted) - found.keys():
+            raise StorageError(f"entry {position} is missing from the log")
+        return found
 
     def with_id(self, event: str) -> Record | None:
-        row = _WITH_ID.run(self._connection, id=event).fetchone()
-        return row and Record(*row)
+        return next(self._where("id = ?", event), None)
 
     def positions_of(self, events: Sequence[str]) -> dict[str, int]:
         """The position of each of these event ids. Ids that the log lacks are left out."""
         found: dict[str, int] = {}
         for start in range(0, len(events), _IDS_PER_QUERY):
             ids = events[start : start + _IDS_PER_QUERY]
-            found.update(
-                self._connection.execute(f"{_POSITIONS} WHERE id IN ({', '.join('?' * len(ids))})", ids)
-            )
+            query = f"SELECT id, position FROM entry WHERE id IN ({_marks(ids)})"
+            found.update(self._connection.execute(query, ids))
         return found
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
         """The records from `start` up to but not including `end`, in order."""
         expected = range(start, self.frontier().size if end is None else end)
-        rows = _BETWEEN.stream(self._connection, first=expected.start, last=expected.stop - 1)
+        query = f"{_RECORDS} WHERE position >= ? AND position < ? ORDER BY position"
+        rows = self._connection.stream(query, (expected.start, expected.stop))
         for position in expected:
             row = next(rows, None)
             if row is None or row[0] != position:
@@ -132,24 +108,26 @@ class Snapshot:
 
     def of_kind(self, pattern: str) -> Iterator[Record]:
         """The records whose kind matches a SQL LIKE pattern, in order. This scans the log."""
-        return (Record(*row) for row in _OF_KIND.stream(self._connection, pattern=pattern))
+        rows = self._connection.stream(f"{_RECORDS} WHERE kind LIKE ? ORDER BY position", (pattern,))
+        return (Record(*row) for row in rows)
 
-    def of_task(self, task: str) -> Iterator[Record]:
-        """A task's records, in order of arrival."""
-        return (Record(*row) for row in _OF_TASK.run(self._connection, task=task))
+    def of_task(self, task: str, *, outputs: bool = True) -> Iterator[Record]:
+        """A task's records, in order of arrival. Without `outputs`, each `tool.returned` lacks its content."""
+        query = f"{_RECORDS if outputs else _WITHOUT_OUTPUTS} WHERE task = ? ORDER BY number"
+        return (Record(*row) for row in self._connection.execute(query, (task,)))
 
     def starts_of(self, task: str) -> list[Record]:
         """A task's `task.started` records, retracted ones included."""
-        return [Record(*row) for row in _STARTS_OF_TASK.run(self._connection, task=task, kind="task.started")]
+        return list(self._where("task = ? AND kind = ?", task, "task.started"))
 
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The tasks' records without tool events, except the calls that another event names.
 
         That is all that an evidence chain needs. Tasks in `in_full` come with all their records.
         """
-        rows = [row for task in tasks for row in _OUTLINE_OF_TASK.run(self._connection, task=task)]
-        rows += [row for task in in_full for row in _OF_TASK.run(self._connection, task=task)]
-        records = {record.id: record for record in (Record(*row) for row in rows)}
+        outlined = "task = ? AND kind NOT LIKE 'tool.%' ORDER BY number"
+        records = {record.id: record for task in tasks for record in self._where(outlined, task)}
+        records |= {record.id: record for task in in_full for record in self.of_task(task)}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
         first = [record for record in map(self.with_id, filter(None, calls)) if record]
         return [*records.values(), *first, *self._corrections_of(first, records.values())]
@@ -167,17 +145,17 @@ class Snapshot:
                 yield from [correction] if correction else []
 
     def last_number(self, task: str) -> int:
-        return _LAST_NUMBER.run(self._connection, task=task).fetchone()[0] or 0
+        return self._value("SELECT max(number) FROM entry WHERE task = ?", task) or 0
 
     def kinds_after(self, task: str, number: int) -> set[str]:
-        return {kind for (kind,) in _KINDS_AFTER.run(self._connection, task=task, number=number)}
+        return set(self._column("SELECT kind FROM entry WHERE task = ? AND number > ?", task, number))
 
     def parent(self, task: str) -> str | None:
-        row = _PARENT.run(self._connection, task=task).fetchone()
-        return row[0] if row else None
+        parent: str | None = self._value("SELECT parent FROM task WHERE id = ?", task)
+        return parent
 
     def children(self, task: str) -> list[str]:
-        return [child for (child,) in _CHILDREN.run(self._connection, task=task)]
+        return self._column("SELECT id FROM task WHERE parent = ?", task)
 
     def ancestors(self, task: str) -> list[str]:
         """The tasks above this one, from its parent to the top."""
@@ -186,16 +164,28 @@ class Snapshot:
             found[task := parent] = None
         return list(found)[1:]
 
+    def top_of(self, task: str) -> str:
+        return [task, *self.ancestors(task)][-1]
+
+    def family(self, top: str) -> dict[str, int]:
+        """A top task and all below it, each with the number of its entries."""
+        return dict(sorted(self._connection.execute(_FAMILY, (top,)).fetchall()))
+
+    def tasks_with_entries_from(self, position: int) -> list[str]:
+        return self._column(
+            "SELECT id FROM task WHERE id IN (SELECT task FROM entry WHERE position >= ?)", position
+        )
+
     def subtree(self, task: str) -> list[str]:
         """The task and all below it, each parent before its children."""
         found = [task]
         for parent in found:
-            found.extend(child for (child,) in _CHILDREN.run(self._connection, task=parent) if child != task)
+            found.extend(child for child in self.children(parent) if child != task)
         return found
 
     def tasks_beginning(self, name: str) -> dict[str, str | None]:
         """The tasks whose id or source id starts with `name`, as a map from id to source id."""
-        return dict(_TASKS_BETWEEN.run(self._connection, first=name, last=name + _LAST_CHARACTER).fetchall())
+        return dict(self._connection.execute(_TASKS_BETWEEN, (name, name + _LAST_CHARACTER) * 2).fetchall())
 
     def cursor(self, log: str) -> cursors.ImportCursor | None:
         return cursors.cursor(self._connection, log)
@@ -204,16 +194,36 @@ class Snapshot:
         return cursors.event_ids(self._connection, log)
 
     def evidence(self, digest: str) -> bytes | None:
-        row = _EVIDENCE.run(self._connection, digest=digest).fetchone()
-        if row is None:
+        if (data := self._value("SELECT data FROM evidence WHERE digest = ?", digest)) is None:
             return None
         try:
-            content = zlib.decompress(row[0])
+            content = zlib.decompress(data)
         except zlib.error:
             content = None
         if content is None or evidence_digest(content) != digest:
             raise StorageError(f"evidence {digest} is damaged: it does not match its digest")
         return content
+
+    def evidence_state(self, digest: str) -> Literal["intact", "changed", "missing"]:
+        try:
+            return "missing" if self.evidence(digest) is None else "intact"
+        except StorageError:
+            return "changed"
+
+    def _where(self, condition: str, *values: object) -> Iterator[Record]:
+        return (Record(*row) for row in self._connection.execute(f"{_RECORDS} WHERE {condition}", values))
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        return [value for (value,) in self._connection.execute(query, values)]
+
+    def _value(self, query: str, *values: object) -> Any:
+        """The value in the query's first row, or None if it has no rows."""
+        row = self._connection.execute(query, values).fetchone()
+        return row and row[0]
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
 
 
 def evidence_digest(content: bytes) -> str:

@@ -4,33 +4,14 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, delete, insert, null, update
-from sqlmodel import col, func, select
-
 from ledger.store.connections import Connection
-from ledger.store.schema import Statement, sql
-from ledger.store.tables import Pending, Span
 
-_SPANS: Select[*tuple[Any, ...]] = Select(*list(Span.metadata.tables["span"].columns)[1:])
-_PENDING: Select[*tuple[Any, ...]] = Select(*Pending.metadata.tables["pending"].columns)
-_IN_TRACE = col(Pending.trace_id) == bindparam("trace")
-_THE_SPAN = (_IN_TRACE, col(Pending.span_id) == bindparam("span"))
-
-_OF_TRACE = Statement(_SPANS.where(col(Span.trace_id) == bindparam("trace")))
-_ADD = sql(insert(Span))
-_BY_ROLE = Statement(select(Span.role, func.count()).group_by(col(Span.role)))
-_HOLD = sql(insert(Pending))
-_ALL_WAITING = Statement(_PENDING.order_by(col(Pending.received)))
-_VERSIONS = Statement(_PENDING.where(*_THE_SPAN).order_by(col(Pending.version)))
-_OUTLINES = Statement(select(Pending.outline).where(_IN_TRACE).order_by(col(Pending.version).desc()))
-_EMPTIED = Statement(select(Pending.span_id).where(_IN_TRACE, col(Pending.content).is_(None)))
-_RELEASE = Statement(delete(Pending).where(*_THE_SPAN))
-_EMPTY = Statement(update(Pending).values(content=null()).where(*_THE_SPAN))
-_TRACES = Statement(
-    select(Pending.trace_id, func.count(col(Pending.span_id).distinct()), func.max(Pending.received))
-    .group_by(col(Pending.trace_id))
-    .order_by(func.max(Pending.received))
-)
+_SPAN = "span_id, parent_id, role, started, ended, marks"
+_PENDING = "trace_id, span_id, version, writer, received, outline, facts, content"
+_THE_SPAN = "trace_id = ? AND span_id = ?"
+_TRACES = """
+    SELECT trace_id, count(DISTINCT span_id), max(received) FROM pending GROUP BY trace_id ORDER BY 3
+"""
 
 
 class Resolved(NamedTuple):
@@ -70,44 +51,53 @@ class Spans:
         self._connection = connection
 
     def resolved(self, trace: str) -> list[Resolved]:
-        return [Resolved(*row) for row in _OF_TRACE.run(self._connection, trace=bytes.fromhex(trace))]
+        rows = self._connection.execute(
+            f"SELECT {_SPAN} FROM span WHERE trace_id = ?", [bytes.fromhex(trace)]
+        )
+        return [Resolved(*row) for row in rows]
 
     def tasks_in(self, trace: str) -> set[str]:
         marks = (json.loads(span.marks or "{}") for span in self.resolved(trace))
         return {each["task"] for each in marks if "task" in each}
 
     def count_by_role(self) -> dict[str, int]:
-        return dict(_BY_ROLE.run(self._connection).fetchall())
+        return dict(self._connection.execute("SELECT role, count(*) FROM span GROUP BY role").fetchall())
 
     def waiting(self) -> Iterator[Waiting]:
-        return (Waiting(*row) for row in _ALL_WAITING.stream(self._connection))
+        rows = self._connection.stream(f"SELECT {_PENDING} FROM pending ORDER BY received")
+        return (Waiting(*row) for row in rows)
 
     def waiting_traces(self) -> list[tuple[str, int, str]]:
         """The traces with waiting spans: id, number of spans, and when the last one arrived."""
-        return _TRACES.run(self._connection).fetchall()
+        return self._connection.execute(_TRACES).fetchall()
 
     def waiting_outlines(self, trace: str) -> dict[str, dict[str, Any]]:
         """The outline of each waiting span's first version, by span id."""
-        outlines = (json.loads(outline) for (outline,) in _OUTLINES.run(self._connection, trace=trace))
+        query = "SELECT outline FROM pending WHERE trace_id = ? ORDER BY version DESC"
+        outlines = (json.loads(outline) for (outline,) in self._connection.execute(query, [trace]))
         return {outline["span"]: outline for outline in outlines}
 
     def has_emptied(self, trace: str) -> bool:
         """Whether a span of the trace waits whose content was erased."""
-        return _EMPTIED.run(self._connection, trace=trace).fetchone() is not None
+        query = "SELECT 1 FROM pending WHERE trace_id = ? AND content IS NULL"
+        return self._connection.execute(query, [trace]).fetchone() is not None
 
     def versions(self, trace: str, span: str) -> list[Waiting]:
-        return [Waiting(*row) for row in _VERSIONS.run(self._connection, trace=trace, span=span)]
+        query = f"SELECT {_PENDING} FROM pending WHERE {_THE_SPAN} ORDER BY version"
+        return [Waiting(*row) for row in self._connection.execute(query, (trace, span))]
 
     def add(self, trace: str, spans: Iterable[Resolved]) -> None:
         key = bytes.fromhex(trace)
-        self._connection.executemany(_ADD, [(key, *span) for span in spans])
+        insert = f"INSERT INTO span (trace_id, {_SPAN}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._connection.executemany(insert, [(key, *span) for span in spans])
 
     def hold(self, span: Waiting) -> None:
-        self._connection.execute(_HOLD, span)
+        self._connection.execute(f"INSERT INTO pending ({_PENDING}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", span)
 
     def release(self, trace: str, span: str) -> None:
-        _RELEASE.run(self._connection, trace=trace, span=span)
+        self._connection.execute(f"DELETE FROM pending WHERE {_THE_SPAN}", (trace, span))
 
     def empty(self, trace: str, span: str) -> bool:
         """Erase a waiting span's content. False if the span no longer waits."""
-        return _EMPTY.run(self._connection, trace=trace, span=span).rowcount > 0
+        update = f"UPDATE pending SET content = NULL WHERE {_THE_SPAN}"
+        return self._connection.execute(update, (trace, span)).rowcount > 0

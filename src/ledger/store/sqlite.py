@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ledger.errors import StorageError
 from ledger.files import locked, sync_folder
-from ledger.store import migrations, schema
+from ledger.store import migrations
 from ledger.store.database import Database
 
 FILE_NAME = "ledger.db"
@@ -104,7 +104,7 @@ class Sqlite(Database[SqliteConnection]):
                 draft.touch(mode=0o600)  # SQLite gives its side files the same mode.
                 with closing(connect(draft)) as connection:
                     with _transaction(connection, "BEGIN"):
-                        schema.create_in_sqlite(connection)
+                        _create_tables(connection)
                     connection.execute("PRAGMA journal_mode = WAL")
                 draft.rename(self.path)
                 sync_folder(self.home)
@@ -142,9 +142,15 @@ def connect(path: Path | str) -> SqliteConnection:
     )
 
 
+def _create_tables(connection: SqliteConnection) -> None:
+    from ledger.store import schema
+
+    schema.create_in_sqlite(connection)
+
+
 def empty_ledger() -> SqliteConnection:
     connection = connect(":memory:")
-    schema.create_in_sqlite(connection)
+    _create_tables(connection)
     return connection
 
 

@@ -1,17 +1,13 @@
-"""The tables. docs/format.md describes them; a change here needs a new format version."""
+"""The tables. docs/format.md describes them; a change here needs a new format version.
+
+Only creating, copying and verifying a log import these: SQLModel takes longer to load than most commands run.
+"""
 
 from sqlalchemy import BigInteger, Index, Integer, MetaData, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-FORMAT = 2
-ENTRY_FORMAT = 1
-"""The `v` of an entry. Format 2 changed only tables, so earlier versions still verify its bundles."""
-
-IS_ERASURE = "kind IN ('content.erased', 'original.erased')"
-
-# Lower levels are cheaper to recompute from the leaves than to store.
-LOWEST_STORED_LEVEL = 8
+from ledger.store.format import IS_ERASURE
 
 # SQLite makes a primary key the row's own id, with no second index, only if its type is INTEGER.
 _POSITION = BigInteger().with_variant(Integer(), "sqlite")

@@ -8,31 +8,18 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import Select, bindparam, func, insert, literal_column, update
-from sqlmodel import col
-
+from ledger.entry_fields import format_time
 from ledger.errors import InvalidSettings, NotFound
-from ledger.events.serialization import format_time
-from ledger.store import tables
 from ledger.store.opening import open_database
-from ledger.store.schema import Statement
 
 Right = Literal["write", "read", "review"]
 
-_T = tables.Token
-_ALL: Select[*tuple[Any, ...]] = Select(
-    *map(col, (_T.name, _T.right, _T.created, _T.revoked, _T.last_contact))
-)
-_LIST = Statement(_ALL.order_by(col(_T.name)))
-_WITH_DIGEST = Statement(_ALL.where(col(_T.digest) == bindparam("digest"), col(_T.revoked).is_(None)))
-_NAMED = Statement(_ALL.where(col(_T.name) == bindparam("name")))
-_ADD = Statement(insert(_T))
-_THE_TOKEN = update(_T).where(col(_T.name) == bindparam("token"))
-_REVOKE = Statement(_THE_TOKEN.where(col(_T.revoked).is_(None)).values(revoked=bindparam("now")))
-_IS_LATER = func.coalesce(_T.last_contact, literal_column("''")) < bindparam("time")
-_NOTE_CONTACT = Statement(_THE_TOKEN.where(_IS_LATER).values(last_contact=bindparam("time")))
+_TOKENS = 'SELECT name, "right", created, revoked, last_contact FROM token'
+_ADD = 'INSERT INTO token (name, digest, "right", created) VALUES (?, ?, ?, ?)'
+_REVOKE = "UPDATE token SET revoked = ? WHERE name = ? AND revoked IS NULL"
+_NOTE_CONTACT = "UPDATE token SET last_contact = ? WHERE name = ? AND coalesce(last_contact, '') < ?"
 
 
 @dataclass(frozen=True)
@@ -58,38 +45,31 @@ class Tokens:
             raise InvalidSettings("a token's name has up to 64 letters, digits and _.-")
         secret = f"ldg_{secrets.token_hex(32)}"
         with self._database.writing() as connection:
-            if _NAMED.run(connection, name=name).fetchone():
+            if connection.execute(f"{_TOKENS} WHERE name = ?", [name]).fetchone():
                 raise InvalidSettings(f"there is or was a token named {name}; choose another name")
-            _ADD.run(
-                connection,
-                name=name,
-                digest=_digest(secret),
-                right=right,
-                created=_now(),
-                revoked=None,
-                last_contact=None,
-            )
+            connection.execute(_ADD, (name, _digest(secret), right, _now()))
         return secret
 
     def revoke(self, name: str) -> None:
         if name not in (token.name for token in self.all()):
             raise NotFound(f"there is no token named {name!r:.80}; `ledger token list` shows them")
         with self._database.writing() as connection:
-            _REVOKE.run(connection, now=_now(), token=name)
+            connection.execute(_REVOKE, (_now(), name))
 
     def note_contacts(self, times: Mapping[str, datetime]) -> None:
         """Store when each named token was last used, unless another server stored a later time."""
         with self._database.writing() as connection:
             for name, time in times.items():
-                _NOTE_CONTACT.run(connection, time=format_time(time), token=name)
+                connection.execute(_NOTE_CONTACT, (format_time(time), name, format_time(time)))
 
     def all(self) -> list[Token]:
         with self._database.reading() as connection:
-            return [_token(*row) for row in _LIST.run(connection)]
+            return [_token(*row) for row in connection.execute(f"{_TOKENS} ORDER BY name")]
 
     def with_secret(self, secret: str) -> Token | None:
         with self._database.reading() as connection:
-            row = _WITH_DIGEST.run(connection, digest=_digest(secret)).fetchone()
+            query = f"{_TOKENS} WHERE digest = ? AND revoked IS NULL"
+            row = connection.execute(query, [_digest(secret)]).fetchone()
         return _token(*row) if row else None
 
     def close(self) -> None:

@@ -4,18 +4,15 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from sqlalchemy.dialects.sqlite import insert
-
 from ledger.errors import InvalidEvent
 from ledger.redaction.filter import ContentFilter
 from ledger.store import cursors
-from ledger.store.appending import Appended, Appender, Draft
+from ledger.store.appending import Appender, Draft
 from ledger.store.connections import Connection
-from ledger.store.schema import Statement
+from ledger.store.outcomes import Appended
 from ledger.store.snapshot import Snapshot, evidence_digest
-from ledger.store.tables import Evidence
 
-ADD_EVIDENCE = Statement(insert(Evidence).on_conflict_do_nothing())
+ADD_EVIDENCE = "INSERT INTO evidence (digest, data) VALUES (?, ?) ON CONFLICT DO NOTHING"
 
 
 class Transaction(Snapshot):
@@ -51,4 +48,4 @@ class Transaction(Snapshot):
 
     def add_evidence(self, redacted: bytes) -> None:
         """Store redacted evidence. Append an `evidence.kept` for it in the same transaction."""
-        ADD_EVIDENCE.run(self._connection, digest=evidence_digest(redacted), data=zlib.compress(redacted, 3))
+        self._connection.execute(ADD_EVIDENCE, (evidence_digest(redacted), zlib.compress(redacted, 3)))

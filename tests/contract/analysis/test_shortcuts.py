@@ -7,7 +7,7 @@ import pytest
 from ledger import Authority
 from ledger.events import EventRetracted, TaskEnded
 from ledger.events.ceilings import beyond
-from ledger.events.ids import correction_id
+from ledger.ids import correction_id
 from ledger.sdk.handover import ceiling_of
 from ledger.store.retractions import standing
 from support.audits import audit_of

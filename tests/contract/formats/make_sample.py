@@ -13,7 +13,7 @@ from ledger import Ledger
 from ledger.events import event_id
 from ledger.events.originals import archive_of_task
 from ledger.ingest.originals.chunks import Chunk, store
-from ledger.store.tables import FORMAT
+from ledger.store.format import FORMAT
 from support.command import Command
 from support.postgres import Postgres, find_programs
 from support.spans import agent, send, tool

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger.store.tables import FORMAT
+from ledger.store.format import FORMAT
 from support.postgres import execute
 
 

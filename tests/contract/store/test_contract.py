@@ -9,7 +9,7 @@ import pytest
 from ledger import Authority, InvalidEvent, NewerFormat, StorageError
 from ledger.events import TaskSpawned, TaskStarted, ToolCalled
 from ledger.integrity.verification import verify
-from ledger.store import ConcurrencyConflict, ExpectedVersions, Log, migrations, tables
+from ledger.store import ConcurrencyConflict, ExpectedVersions, Log, migrations
 from support.logs import naive_root, records, revised
 
 pytestmark = pytest.mark.both_databases
@@ -117,10 +117,10 @@ def test_reading_creates_no_ledger(log):
 def test_an_earlier_format_is_migrated_at_its_first_reading_all_or_nothing(log, monkeypatch):
     log.append([revised()], writer="test")
     log.close()
-    now = tables.FORMAT
+    now = migrations.FORMAT
     steps = {now: lambda connection: connection.execute("CREATE TABLE later (n INTEGER)")}
     monkeypatch.setattr(migrations, "STEPS", steps)
-    monkeypatch.setattr(tables, "FORMAT", now + 2)
+    monkeypatch.setattr(migrations, "FORMAT", now + 2)
     steps[now + 1] = lambda connection: connection.execute("INSERT INTO absent VALUES (1)")
     with pytest.raises(StorageError, match="absent"):
         Log(log.home, log.url)
@@ -130,6 +130,6 @@ def test_an_earlier_format_is_migrated_at_its_first_reading_all_or_nothing(log, 
         with closing(Log(log.home, log.url)) as migrated:
             assert [record.content["instructions"] for record in records(migrated)] == ["A secret plan."]
 
-    monkeypatch.setattr(tables, "FORMAT", now)
+    monkeypatch.setattr(migrations, "FORMAT", now)
     with pytest.raises(NewerFormat, match=f"has format {now + 2}"):
         log.append([revised()], writer="test")

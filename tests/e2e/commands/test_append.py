@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 
 from ledger import InvalidEvent
-from ledger.events.limits import MAX_EVENT_BYTES
 from ledger.events.parsing import WRITABLE_KINDS
+from ledger.limits import MAX_EVENT_BYTES
 from support.events import answered, as_lines, delegation, event, saw, told
 
 STORY = [

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from ledger import StorageError
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
 from ledger.exports.parquet import write_parquet
 from ledger.exports.parquet_folder import UNKNOWN_DAY, VIEWS, Folder, locked_folder

@@ -2,7 +2,7 @@ import io
 
 from prov.model import ProvActivity, ProvAgent, ProvDelegation, ProvDerivation, ProvDocument, ProvElement
 
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.exports.prov import write_prov
 from ledger.exports.selection import Selection
 from support.events import append

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from ledger import InvalidEvent
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.exports.jsonl import write_jsonl
 from ledger.exports.selection import Selection
 from ledger.ingest.spans.receiving import receive

@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.exports.otlp.destination import Destination, NotSent
 from ledger.exports.otlp.sending import END_TIMEOUT, Sender
 from support import forking

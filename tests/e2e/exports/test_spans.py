@@ -8,7 +8,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from ledger import Authority, Context
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.exports.jsonl import write_jsonl
 from ledger.exports.otlp.file import write_otlp
 from ledger.exports.prov import write_prov

@@ -6,7 +6,8 @@ from markdown_it import MarkdownIt
 
 from ledger import Ledger
 from ledger.audit.report.gathering import gather
-from ledger.chain.warehouse import Scope, Warehouse
+from ledger.chain.scope import Scope
+from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 from ledger_cli.session import log
 from support.events import answered, append, at, delegation, event, saw, told

@@ -3,7 +3,7 @@ import multiprocessing
 import pytest
 
 from ledger import Ledger
-from ledger.chain import cache
+from ledger.chain import segments
 from ledger.chain.warehouse import Warehouse
 from support.caches import answers, ranges
 from support.events import append, told
@@ -11,7 +11,7 @@ from support.events import append, told
 
 @pytest.fixture(autouse=True)
 def small_segments(monkeypatch):
-    monkeypatch.setattr(cache, "SEGMENT_ENTRIES", 4)
+    monkeypatch.setattr(segments, "SEGMENT_ENTRIES", 4)
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def home(tmp_path):
 
 
 def write_and_read(home, name):
-    cache.SEGMENT_ENTRIES = 4
+    segments.SEGMENT_ENTRIES = 4
     with Ledger.open(home) as ledger:
         for _ in range(4):
             last = append(ledger, told(name), told(name), told(name))[-1].position

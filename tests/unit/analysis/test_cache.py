@@ -6,14 +6,13 @@ import duckdb
 import pytest
 
 from ledger import Ledger, StorageError
-from ledger.chain import cache
 from support.caches import answers, ranges, segments
 from support.events import answered, append, delegation, event, saw, told
 
 
 @pytest.fixture(autouse=True)
 def small_segments(monkeypatch):
-    monkeypatch.setattr(cache, "SEGMENT_ENTRIES", 4)
+    monkeypatch.setattr("ledger.chain.segments.SEGMENT_ENTRIES", 4)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from ledger import Ledger, NotFound
-from ledger.chain import cache, duck
+from ledger.chain import duck, segments
 from ledger.errors import InvalidProof, NewerFormat
 from ledger.events import ContentErased, EventRetracted, TaskRevised
 from ledger.integrity.signing import keep_checkpoint, sign_checkpoint, verifier_key
@@ -124,7 +124,7 @@ def test_a_child_that_moved_after_a_retraction_is_no_damage(ledger, home):
 
 
 def test_a_busy_log_raises_no_false_alarm(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "SEGMENT_ENTRIES", 64)
+    monkeypatch.setattr(segments, "SEGMENT_ENTRIES", 64)
     numbers, erased = count(), []
 
     def write():
@@ -139,7 +139,7 @@ def test_a_busy_log_raises_no_false_alarm(home, tmp_path, monkeypatch):
 
     def build_cache():
         with Ledger.open(home) as ledger, duck.connect() as connection:
-            cache.load(ledger._log, connection)
+            segments.load(ledger._log, connection)
 
     erase_and_sign()
     sizes = set()

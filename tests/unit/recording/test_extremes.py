@@ -1,7 +1,7 @@
 import pytest
 
 from ledger import Envelope, InvalidEvent
-from ledger.events.limits import MAX_DELEGATION_DEPTH, MAX_EVENT_BYTES, MAX_NESTING
+from ledger.limits import MAX_DELEGATION_DEPTH, MAX_EVENT_BYTES, MAX_NESTING
 from support.events import answered, append, delegation, event, told
 
 ODD_TEXT = "NUL \0, lone \ud83d, separator \u2028, é😀"

@@ -22,8 +22,9 @@ from ledger.audit.report.summary import (
     summarise,
 )
 from ledger.audit.report.tallies import Tally, tally
-from ledger.chain.warehouse import Scope, Warehouse
-from ledger.events.serialization import format_time
+from ledger.chain.scope import Scope
+from ledger.chain.warehouse import Warehouse
+from ledger.entry_fields import format_time
 from ledger.render.templating import hash_of, html_templates, markdown_templates, stylesheet
 from ledger.store.tokens import Token, devices
 

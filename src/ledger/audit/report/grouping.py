@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ledger.audit.findings import Audit, Finding
+from ledger.audit.model import Audit, Finding
 from ledger.chain.queries import query
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import SEVERITIES

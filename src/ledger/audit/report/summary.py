@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 
-from ledger.audit.findings import Audit
+from ledger.audit.model import Audit
 from ledger.config.policy import Policy
 from ledger.render.text import counted
 

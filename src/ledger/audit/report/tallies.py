@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from ledger.audit.findings import Audit
+from ledger.audit.model import Audit
 from ledger.config.policy import SEVERITIES, Severity
 
 

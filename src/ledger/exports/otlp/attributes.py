@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ledger.chain.duck import Row
-from ledger.events.serialization import Fields
+from ledger.entry_fields import Fields
 from ledger.exports.otlp.layout import Slot
 from ledger.exports.selection import Part
 from ledger.text import escape_surrogates, to_json

@@ -11,9 +11,9 @@ from datetime import datetime
 from typing import Literal
 
 from ledger.chain.duck import Row
-from ledger.events.ids import digest
 from ledger.events.parsing import WRITABLE_KINDS
 from ledger.exports.selection import Part
+from ledger.ids import digest
 
 Role = Literal["turn", "call", "event", "late"]
 

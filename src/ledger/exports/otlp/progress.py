@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ledger.errors import StorageError
-from ledger.events.ids import digest
 from ledger.files import locked
+from ledger.ids import digest
 from ledger.store import Log
 
 _TABLES = """

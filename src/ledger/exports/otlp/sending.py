@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 
-from ledger.chain.warehouse import Scope
+from ledger.chain.scope import Scope
 from ledger.exports.otlp.destination import Destination
 from ledger.exports.otlp.layout import Layout, Slot, span_id
 from ledger.exports.otlp.progress import Attempt, Progress, progress_to

@@ -10,12 +10,12 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import Link, SpanContext, Status, StatusCode, TraceFlags
 
-from ledger.events.limits import MAX_ENTRY_INTEGER
-from ledger.events.serialization import Fields
+from ledger.entry_fields import Fields
 from ledger.exports.jsonl import as_event
 from ledger.exports.otlp.attributes import Describer
 from ledger.exports.otlp.layout import Layout, Slot
 from ledger.exports.selection import Selection
+from ledger.limits import MAX_ENTRY_INTEGER
 from ledger.sources.otlp import own
 from ledger.text import to_json
 

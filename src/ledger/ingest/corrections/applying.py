@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from ledger.entry_fields import format_time
 from ledger.errors import InvalidEvent
 from ledger.events import (
     ContentErased,
@@ -10,7 +11,6 @@ from ledger.events import (
     EventRetracted,
     SourceChanged,
 )
-from ledger.events.serialization import format_time
 from ledger.ingest.corrections.planning import Plan, Step
 from ledger.store.appending import Draft, draft
 from ledger.store.payloads import seal

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ledger.entry_fields import ADDED_BY_LEDGER, Fields, format_time
 from ledger.events import Event, EventRetracted, SourceReread, event_id
-from ledger.events.ids import correction_id
-from ledger.events.serialization import ADDED_BY_LEDGER, Fields, as_fields, format_time
+from ledger.events.serialization import as_fields
+from ledger.ids import correction_id
 from ledger.ingest.corrections.source_records import SourceRecords, name_of
 from ledger.ingest.logs import changes
 from ledger.redaction.filter import ContentFilter

@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ledger.events.serialization import Fields
+from ledger.entry_fields import Fields
 from ledger.sources.json_lines import SUFFIXES, records
 from ledger.sources.records import Record, as_time, lookup
 

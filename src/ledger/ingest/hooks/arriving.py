@@ -7,13 +7,13 @@ from contextlib import closing
 
 from ledger.chain.engine import Engine
 from ledger.chain.model import Answer, Trace
-from ledger.chain.trace import trace
 from ledger.config.environment import ledger_url
 from ledger.config.policy import Policy
 from ledger.ingest.hooks.files import HookFiles
 from ledger.ingest.hooks.firing import Firing
 from ledger.ingest.hooks.notes import note_on, note_on_unlinked
 from ledger.ingest.logs.importing import Options, import_logs
+from ledger.readmodel.traces import trace
 from ledger.sources.hooks import Arrival
 from ledger.store import Log
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ledger.entry_fields import FIRST_EDITION
 from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
-from ledger.events.event import FIRST_EDITION
-from ledger.events.ids import correction_id, retraction_id
 from ledger.events.serialization import as_fields
+from ledger.ids import correction_id, retraction_id
 from ledger.ingest.pipeline import PendingEvent, SourceRules
 from ledger.redaction.filter import ContentFilter
 from ledger.sources.reader import Problem

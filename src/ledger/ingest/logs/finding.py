@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ledger.errors import NotFound
-from ledger.events.ids import digest
+from ledger.ids import digest
 from ledger.sources import readers
 from ledger.sources.reader import Problem, Reader
 from ledger.sources.records import describe

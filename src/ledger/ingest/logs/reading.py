@@ -9,10 +9,9 @@ from pathlib import Path
 
 from ledger.config.environment import host, login
 from ledger.config.settings import Projects
+from ledger.entry_fields import FIRST_EDITION, Fields
 from ledger.events import Event, EventRetracted, SourceDamaged, TaskStarted
-from ledger.events.event import FIRST_EDITION
-from ledger.events.ids import digest
-from ledger.events.serialization import Fields
+from ledger.ids import digest
 from ledger.ingest.corrections.planning import Rereading
 from ledger.ingest.logs import changes
 from ledger.ingest.logs.bookmarks import Bookmarks

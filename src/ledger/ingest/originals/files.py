@@ -14,9 +14,8 @@ from pathlib import Path
 from zstandard import ZstdError
 
 from ledger.config.settings import Settings
-from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.entry_fields import Fields
 from ledger.events.originals import archive_of_task
-from ledger.events.serialization import Fields
 from ledger.ingest.originals.chunks import (
     CHUNK_BYTES,
     Chunk,
@@ -28,6 +27,7 @@ from ledger.ingest.originals.chunks import (
     store,
 )
 from ledger.ingest.originals.cleaning import Cleaner, is_json
+from ledger.limits import MAX_EVENT_BYTES
 from ledger.sources.json_lines import open_log
 from ledger.sources.reader import Bookmark, Reader
 from ledger.store import ImportCursor, Log, Record, Snapshot

@@ -12,7 +12,7 @@ from ledger.sources import readers
 from ledger.sources.otlp.span import Span
 from ledger.store import Log, Record, Snapshot
 from ledger.store.originals import kept_chunks
-from ledger.store.relatives import is_touched_by_erasure, relatives, top_of
+from ledger.store.relatives import is_touched_by_erasure, relatives
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,10 @@ def kept_logs(log: Log, task: str | None = None) -> list[KeptLog]:
                 (each.entry["runtime"], each.entry["tasks"][0]) for each in kept_chunks(chunks)
             )
         else:
-            family = KeptFiles(snapshot, snapshot.subtree(top_of(snapshot, task)))
+            family = KeptFiles(snapshot, snapshot.subtree(snapshot.top_of(task)))
             owners = dict.fromkeys((each.entry["runtime"], each.entry["tasks"][0]) for each in family.chunks)
         for runtime, owner in owners:
-            groups[runtime, top_of(snapshot, owner) if runtime in by_family else owner][owner] = None
+            groups[runtime, snapshot.top_of(owner) if runtime in by_family else owner][owner] = None
         return [
             KeptLog(runtime, Path(_log_path(KeptFiles(snapshot, tasks))), tuple(tasks))
             for (runtime, _), tasks in groups.items()
@@ -79,7 +79,7 @@ def restore(log: Log, kept: KeptLog, folder: Path) -> Restored:
     sources, altered = {}, {}
     with log.snapshot() as snapshot:
         own = KeptFiles(snapshot, kept.tasks)
-        around = set(relatives(snapshot, kept.tasks)) - set(snapshot.subtree(top_of(snapshot, kept.tasks[0])))
+        around = set(relatives(snapshot, kept.tasks)) - set(snapshot.subtree(snapshot.top_of(kept.tasks[0])))
         others = KeptFiles(snapshot, {*around, *snapshot.ancestors(kept.tasks[0])} - {*kept.tasks})
         for path, version in (_current(others) | _current(own)).items():
             target = below(folder, path)
@@ -102,7 +102,7 @@ def kept_spans(log: Log, task: str | None = None) -> Iterator[KeptSpans]:
         )
         for chunk in chunks:
             traces[chunk.entry["trace_id"]].update(chunk.entry["tasks"])
-        family = set(snapshot.subtree(top_of(snapshot, task))) if task else None
+        family = set(snapshot.subtree(snapshot.top_of(task))) if task else None
         wanted = {
             trace
             for trace, tasks in traces.items()
@@ -163,7 +163,7 @@ def _covers_events(log: Snapshot, kept: KeptLog) -> bool:
         name = Path(plain_path(chunk.content["path"])).name
         ends[name] = max(ends[name], end_of(chunk))
     is_family = any(reader.append_only for reader in readers() if reader.runtime == kept.runtime)
-    for task in log.subtree(top_of(log, kept.tasks[0])) if is_family else kept.tasks:
+    for task in log.subtree(log.top_of(kept.tasks[0])) if is_family else kept.tasks:
         for record in log.of_task(task):
             if not record.writer.startswith(f"import:{kept.runtime}") or record.kind == "task.described":
                 continue

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import count
 
+from ledger.entry_fields import ADDED_BY_LEDGER, Fields
 from ledger.events import Event, SourceChanged, event_id
-from ledger.events.serialization import ADDED_BY_LEDGER, Fields, as_fields
+from ledger.events.serialization import as_fields
 from ledger.sources.otlp import own
 from ledger.sources.otlp.step import Outline
 from ledger.store import Record

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from ledger.events.limits import MAX_NAME_LENGTH
+from ledger.limits import MAX_NAME_LENGTH
 from ledger.redaction.filter import ContentFilter
 from ledger.redaction.redactor import Redactor
 from ledger.sources.otlp.step import Outline, Step

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 from typing import NoReturn
 
 from ledger.config.settings import Settings
+from ledger.entry_fields import format_time
 from ledger.errors import InvalidEvent
 from ledger.events import Event, ResultReturned, SourceDamaged, ToolReturned, event_id
-from ledger.events.serialization import format_time
 from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import SpanLine, as_line, keep_spans
 from ledger.ingest.pipeline import PendingEvent, SourceRules, ingest_within

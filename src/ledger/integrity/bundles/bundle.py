@@ -67,11 +67,18 @@ class Bundle:
         calls = {record.entry.get("call") for record in found.values()} - found.keys()
         return [*found.values(), *filter(None, map(self.with_id, filter(None, calls)))]
 
+    def at_each(self, positions: Iterable[int]) -> dict[int, Record]:
+        return {position: self._by_position[position] for position in positions}
+
     def with_id(self, event: str) -> Record | None:
         return self._by_id.get(event)
 
     def evidence(self, digest: str) -> bytes | None:
         return self.members.get(evidence_member(digest))
+
+    @cached_property
+    def _by_position(self) -> dict[int, Record]:
+        return {record.position: record for record in self.records}
 
     @cached_property
     def _by_id(self) -> dict[str, Record]:

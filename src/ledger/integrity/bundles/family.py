@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from ledger.entry_fields import Fields
 from ledger.errors import TamperError
 from ledger.events import BundleSealed
-from ledger.events.limits import MAX_DELEGATION_DEPTH
-from ledger.events.serialization import Fields
+from ledger.limits import MAX_DELEGATION_DEPTH
 from ledger.store import Record
 from ledger.store.retractions import withdrawals
 

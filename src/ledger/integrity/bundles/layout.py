@@ -7,11 +7,11 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from ledger.entry_fields import Fields
 from ledger.errors import InvalidProof
 from ledger.events import BundleSealed
 from ledger.events.fields import Count, Id, Model, Name, check_json
-from ledger.events.limits import MAX_EVENT_BYTES
-from ledger.events.serialization import Fields
+from ledger.limits import MAX_EVENT_BYTES
 from ledger.store.entries import canonical
 
 FORMAT = 1

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from ledger.chain.engine import Engine
 from ledger.chain.model import Trace
-from ledger.chain.trace import trace_in
+from ledger.chain.parts import trace_in
 from ledger.config.policy import Policy
 from ledger.errors import InvalidProof, NotFound
 from ledger.events.fields import Structure

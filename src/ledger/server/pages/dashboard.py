@@ -1,26 +1,38 @@
-"""The audit of the whole log behind the overview and the review queue, and its cache."""
+"""What the overview and the review queue show: the audit, the waiting results and the tasks."""
 
-import time
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from weakref import WeakKeyDictionary
 
-from ledger.audit.findings import Audit, audit
+from ledger.audit.model import Audit
 from ledger.audit.report.figures import Interval
 from ledger.audit.report.summary import Summary, summarise
 from ledger.audit.report.tallies import Tally, tally
-from ledger.audit.rules import Rule, rules_of
-from ledger.chain.model import TaskSummary
+from ledger.chain import duck
+from ledger.chain.engine import Engine
 from ledger.chain.queries import query
-from ledger.chain.warehouse import Warehouse
+from ledger.chain.scope import Scope
+from ledger.chain.summary import TaskSummary
 from ledger.config.policy import Policy
-from ledger.store import Log, Snapshot
-from ledger.store.position import LogPosition
+from ledger.entry_fields import time_in
+from ledger.readmodel.audits import audit
+from ledger.readmodel.listing import tasks_in
+from ledger.readmodel.model import ReadModel, read
+from ledger.store import Log
 
-_LARGE_LOG = 50_000
-_REUSE_FACTOR = 10  # On a large log, an audit that took 3 s is reused until 30 s after it began.
-# A reviewer must see their own decision, and no dashboard may outlive the text that it quotes.
-_INVALIDATING_KINDS = ("result.reconciled", "finding.acknowledged", "content.erased")
+_WAITING = "SELECT waiting.*, agent, runtime FROM waiting JOIN tasks USING (task) ORDER BY position"
+_MOMENTS = """
+    SELECT json_group_array(json_object('time', time, 'kind', kind)) FROM (
+        SELECT time, kind FROM moments WHERE kind != ''
+        UNION ALL SELECT min(time), '' FROM moments JOIN tasks USING (task)
+        UNION ALL SELECT max(time), '' FROM moments JOIN tasks USING (task)
+    )
+"""
+_AS_REPORTED_ENTRIES = """
+    CREATE TABLE reported_entries AS
+    SELECT make_timestamp(unnest.time) AS time, unnest.kind
+    FROM unnest(from_json(?, '[{"time": "BIGINT", "kind": "VARCHAR"}]'))
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,69 +65,43 @@ class Dashboard:
     """The newest first."""
 
 
-@dataclass(frozen=True)
-class _CachedDashboard:
-    """A cached dashboard, with what decides whether it is still valid."""
-
-    dashboard: Dashboard
-    end: LogPosition
-    policy_and_rules: tuple[Policy, list[Rule]]
-    """A rule's file can change while the policy that names it does not."""
-    expires_at: float
-
-    def is_valid_for(self, log: Snapshot) -> bool:
-        """Whether it can be reused: the log is unchanged, or it is recent and nothing urgent came since.
-
-        On a large log that grows all the time, each request would otherwise wait for an audit.
-        """
-        if not self.end.is_in(log):
-            return False
-        if log.frontier().size == self.end.size:
-            return True
-        is_recent = time.monotonic() < self.expires_at
-        return is_recent and not any(
-            record.kind in _INVALIDATING_KINDS for record in log.records(self.end.size)
-        )
-
-
-_latest: WeakKeyDictionary[Log, _CachedDashboard] = WeakKeyDictionary()
-
-
-def dashboard(log: Log) -> Dashboard:
-    policy = Policy.load(log.home)
-    policy_and_rules = policy, rules_of(policy)
+def dashboard(log: Log, engine: Engine) -> Dashboard:
+    made_at, policy = datetime.now(UTC), Policy.load(log.home)
     with log.snapshot() as snapshot:
-        if (
-            (cached := _latest.get(log))
-            and cached.policy_and_rules == policy_and_rules
-            and cached.is_valid_for(snapshot)
-        ):
-            return cached.dashboard
-        end = LogPosition.at(snapshot, snapshot.frontier().size)
-    began = time.monotonic()
-    built = _dashboard(log, policy, end.size)
-    took = time.monotonic() - began
-    _latest[log] = _CachedDashboard(
-        built, end, policy_and_rules, began + _REUSE_FACTOR * took if end.size >= _LARGE_LOG else 0
+        size = snapshot.frontier().size
+    found = audit(log, engine, Scope(), policy)
+    tasks, waiting, moments = read(
+        log, engine, lambda model: (tasks_in(model, Scope()), _waiting(model), model.column(_MOMENTS)[0])
     )
-    return built
+    return Dashboard(
+        made_at=made_at,
+        size=size,
+        audit=found,
+        summary=summarise(found, policy),
+        rules=tally(found),
+        waiting=waiting,
+        activity=_activity(moments),
+        tasks=tasks[::-1],
+    )
 
 
-def _dashboard(log: Log, policy: Policy, size: int) -> Dashboard:
-    made_at = datetime.now(UTC)
-    with Warehouse(log, policy=policy) as warehouse:
-        found = audit(warehouse)
-        warehouse.connection.execute(query("report/scope"))
-        return Dashboard(
-            made_at=made_at,
-            size=size,
-            audit=found,
-            summary=summarise(found, policy),
-            rules=tally(found),
-            waiting=[WaitingResult(**row) for row in warehouse.rows(query("questions/review_queue"))],
-            activity=[Interval(**row) for row in warehouse.rows(query("report/activity"))],
-            tasks=[
-                TaskSummary(**row)
-                for row in reversed(warehouse.rows(query("questions/tasks"), {"late": False}))
-            ],
+def _waiting(model: ReadModel) -> list[WaitingResult]:
+    rows = model.rows(_WAITING)
+    with model.log.snapshot() as log:
+        records = log.at_each(row[name] for row in rows for name in ("position", "change"))
+    return [
+        WaitingResult(
+            **{name: row[name] for name in ("position", "task", "agent", "runtime")},
+            time=time_in(records[row["position"]].entry),
+            text=records[row["position"]].answer,
+            delivered=None if row["delivered"] is None else bool(row["delivered"]),
+            change=records[row["change"]].instructions,
         )
+        for row in rows
+    ]
+
+
+def _activity(moments: str) -> list[Interval]:
+    with closing(duck.connect(threads=1)) as connection:
+        connection.execute(_AS_REPORTED_ENTRIES, [moments])
+        return [Interval(**row) for row in duck.rows(connection, query("report/activity"))]

@@ -21,7 +21,7 @@ router = APIRouter()
 @router.get("/")
 async def overview(ctx: Reader, service: TheService, filters: Annotated[Filters, Query()]) -> Response:
     def render(log: Log) -> Response:
-        current = dashboard(log)
+        current = dashboard(log, service.whole_log.engine)
         with log.snapshot() as snapshot:
             waiting_spans = sum(trace.spans for trace in waiting_traces(snapshot))
             size = snapshot.frontier().size
@@ -38,7 +38,7 @@ async def overview(ctx: Reader, service: TheService, filters: Annotated[Filters,
             waiting_spans=waiting_spans,
             filters=filters,
             runtimes=sorted({filters.runtime, *(task.runtime or "" for task in current.tasks)} - {""}),
-            rows=Paged(task_rows(log, current, filters), filters.page),
+            rows=Paged(task_rows(log, service.whole_log.engine, current, filters), filters.page),
         )
 
     return await service.whole_log.run(render)

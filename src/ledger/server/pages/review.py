@@ -5,7 +5,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from ledger.audit.findings import Finding
+from ledger.audit.model import Finding
 from ledger.config.policy import SEVERITIES, Severity
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import FindingAcknowledged
@@ -15,7 +15,7 @@ from ledger.server.pages.paging import Paged, PageNumber
 from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer, signed_reason
 from ledger.server.pages.shell import page, see_other
 from ledger.server.refusals import Refusal, refusal_for
-from ledger.server.service import TheService
+from ledger.server.service import Service, TheService
 from ledger.store import Log
 
 router = APIRouter(prefix="/review")
@@ -34,7 +34,7 @@ async def queue(
     results_page: PageNumber = 1,
     findings_page: PageNumber = 1,
 ) -> Response:
-    current = await service.whole_log.run(dashboard)
+    current = await service.whole_log.run(lambda log: dashboard(log, service.whole_log.engine))
     findings = [each for each in _in_order(current) if _is_open(each) == (state == "open")]
     chosen = [each for each in findings if severity in ("", each.severity) and rule in ("", each.rule)]
     return page(
@@ -53,20 +53,20 @@ async def queue(
 @router.get("/next")
 async def next_in_queue(_: Reader, service: TheService, after: int = -1) -> Response:
     """The waiting result that follows this position, else the first open finding."""
-    current = await service.whole_log.run(dashboard)
+    current = await service.whole_log.run(lambda log: dashboard(log, service.whole_log.engine))
     results = (f"/review/results/{each.position}" for each in current.waiting if each.position > after)
     return see_other(next(results, None) or _first_open(_in_order(current)))
 
 
 @router.get("/findings/{finding}")
 async def finding(finding: str, ctx: Reader, service: TheService) -> Response:
-    return await service.whole_log.run(lambda log: _show(log, ctx, finding, Fields()))
+    return await service.whole_log.run(lambda log: _show(log, service, ctx, finding, Fields()))
 
 
 @router.post("/findings/{finding}")
 async def acknowledge(finding: str, form: Form, ctx: Reviewer, service: TheService) -> Response:
     def record(log: Log) -> Response:
-        found = _find(dashboard(log), finding)
+        found = _find(dashboard(log, service.whole_log.engine), finding)
         try:
             if not _is_open(found):
                 raise Refusal(HTTPStatus.CONFLICT, "this finding was acknowledged while you were reading")
@@ -76,16 +76,16 @@ async def acknowledge(finding: str, form: Form, ctx: Reviewer, service: TheServi
                 )
             log.append([event], writer=ctx.writer)
         except (InvalidEvent, Refusal) as error:
-            return _show(log, ctx, finding, form, refusal_for(error))
+            return _show(log, service, ctx, finding, form, refusal_for(error))
         return see_other(f"/review/findings/{found.finding}")
 
     return await service.whole_log.run(record)
 
 
 def _show(
-    log: Log, ctx: RequestContext, name: str, typed: Fields, refusal: Refusal | None = None
+    log: Log, service: Service, ctx: RequestContext, name: str, typed: Fields, refusal: Refusal | None = None
 ) -> Response:
-    current = dashboard(log)
+    current = dashboard(log, service.whole_log.engine)
     found, in_order = _find(current, name), _in_order(current)
     with log.snapshot() as snapshot:
         quoted = [snapshot.at(position) for position in found.entries[:_ENTRIES_QUOTED]]

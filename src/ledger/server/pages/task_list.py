@@ -8,9 +8,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ledger.analytics.search import Hit, search
-from ledger.chain.model import TaskSummary
-from ledger.chain.warehouse import Scope, Warehouse
-from ledger.config.policy import Policy
+from ledger.chain.engine import Engine
+from ledger.chain.scope import Scope
+from ledger.chain.summary import TaskSummary
+from ledger.readmodel.listing import list_tasks
 from ledger.server.pages.dashboard import Dashboard
 from ledger.store import Log
 
@@ -49,23 +50,24 @@ class Row:
     """The newest passage that has the text searched for."""
 
 
-def task_rows(log: Log, dashboard: Dashboard, filters: Filters) -> list[Row]:
+def task_rows(log: Log, engine: Engine, dashboard: Dashboard, filters: Filters) -> list[Row]:
     if filters.period_is_empty:
         return []
-    tasks, hits = _search(log, dashboard.tasks, filters)
+    tasks, hits = _search(log, engine, dashboard.tasks, filters)
     findings = Counter(finding.task for finding in dashboard.audit.findings)
     rows = (Row(task, findings[task.task], hits.get(task.task)) for task in tasks)
     return [row for row in rows if _passes(row, filters)]
 
 
-def _search(log: Log, tasks: list[TaskSummary], filters: Filters) -> tuple[list[TaskSummary], dict[str, Hit]]:
+def _search(
+    log: Log, engine: Engine, tasks: list[TaskSummary], filters: Filters
+) -> tuple[list[TaskSummary], dict[str, Hit]]:
     """The tasks that were at work in the period, and the passages with the text."""
     if not (filters.q or filters.since or filters.until):
         return tasks, {}
     period = Scope(since=_moment(filters.since, time.min), until=_moment(filters.until, time.max))
-    with Warehouse(log, period, Policy.load(log.home)) as warehouse:
-        active = {row["task"] for row in warehouse.rows("SELECT task FROM scope WHERE active")}
-        hits = search(warehouse, filters.q).hits if filters.q else []
+    active = {task.task for task in list_tasks(log, engine, period)}
+    hits = search(log, engine, period, filters.q).hits if filters.q else []
     return [task for task in tasks if task.task in active], {hit.task: hit for hit in reversed(hits)}
 
 

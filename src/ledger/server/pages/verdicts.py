@@ -9,10 +9,10 @@ from ledger.chain.acceptance import AcceptanceState, acceptance_state
 from ledger.chain.engine import Engine
 from ledger.chain.model import Answer, Link, Revision, Trace
 from ledger.chain.names import find_result
-from ledger.chain.trace import trace
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import ResultReconciled
 from ledger.events.parsing import validating
+from ledger.readmodel.traces import trace
 from ledger.retry import retrying
 from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer, signed_reason
 from ledger.server.pages.shell import page, see_other
@@ -60,7 +60,7 @@ class Case:
 @router.get("/review/results/{position}")
 async def result(position: int, ctx: Reader, service: TheService, recorded: int | None = None) -> Response:
     return await service.tracing.run(
-        lambda log: _show(ctx, _case(log, service.engine, position), Fields(), recorded=recorded)
+        lambda log: _show(ctx, _case(log, service.tracing.engine, position), Fields(), recorded=recorded)
     )
 
 
@@ -68,9 +68,9 @@ async def result(position: int, ctx: Reader, service: TheService, recorded: int 
 async def judge(position: int, form: Form, ctx: Reviewer, service: TheService) -> Response:
     def record(log: Log) -> Response:
         try:
-            recorded, is_current = _record(log, service.engine, position, form, ctx.writer)
+            recorded, is_current = _record(log, service.tracing.engine, position, form, ctx.writer)
         except (InvalidEvent, Refusal) as error:
-            return _show(ctx, _case(log, service.engine, position), form, refusal=refusal_for(error))
+            return _show(ctx, _case(log, service.tracing.engine, position), form, refusal=refusal_for(error))
         here = f"/review/results/{position}?recorded={recorded}"
         return see_other(form.get("back") if is_current else None, otherwise=here)
 

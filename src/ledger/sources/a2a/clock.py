@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from ledger.events import Source
-from ledger.events.ids import digest
-from ledger.events.limits import MAX_ENTRY_INTEGER
+from ledger.ids import digest
+from ledger.limits import MAX_ENTRY_INTEGER
 
 _LAST_TICK = MAX_ENTRY_INTEGER // 2  # One absurd time must not use up the order keys.
 

@@ -18,7 +18,7 @@ from ledger.events import (
     TaskStarted,
     event_id,
 )
-from ledger.events.ids import digest
+from ledger.ids import digest
 from ledger.sources.a2a.callers import RUNTIME, Caller, RecordedCaller, unknown_revision
 from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.extension import Delegation

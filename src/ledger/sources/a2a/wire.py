@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal
 
-from ledger.events.ids import digest
+from ledger.ids import digest
 from ledger.sources.a2a.extension import Delegation, read_terms
 from ledger.sources.records import Record
 

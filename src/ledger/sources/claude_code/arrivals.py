@@ -6,7 +6,7 @@ result.
 
 from pathlib import Path
 
-from ledger.events import ids
+from ledger import ids
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.messages import Instruction, Mail, Notice, read_messages, text_of
 from ledger.sources.hooks import Arrival, UnlinkedChild

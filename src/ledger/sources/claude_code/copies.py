@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from ledger.events import ids
+from ledger import ids
 from ledger.sources.claude_code import layout
 from ledger.sources.claude_code.messages import Interruption, read_messages, text_of
 from ledger.sources.json_lines import records

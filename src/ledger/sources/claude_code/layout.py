@@ -10,7 +10,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from ledger.events import ids
+from ledger import ids
 from ledger.sources.json_lines import SUFFIXES, read_lines, records
 from ledger.sources.records import Record
 

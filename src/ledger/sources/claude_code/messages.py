@@ -7,8 +7,8 @@ from textwrap import dedent
 from typing import Any
 from xml.sax.saxutils import unescape
 
+from ledger.entry_fields import Author
 from ledger.events import Status
-from ledger.events.fields import Author
 from ledger.sources.records import Record, as_text, lookup
 
 INTERRUPTED = "[Request interrupted by user"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from ledger.entry_fields import Decider
 from ledger.events import Outcome
-from ledger.events.fields import Decider
 from ledger.sources.claude_code.messages import INTERRUPTED, text_of
 from ledger.sources.claude_code.replies import fingerprint_input
 from ledger.sources.records import Record, as_text, lookup

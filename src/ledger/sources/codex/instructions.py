@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ledger.events.fields import Author
+from ledger.entry_fields import Author
 from ledger.sources.codex.messages import Mail, text_of
 from ledger.sources.codex.rollout import Line
 from ledger.sources.codex.thread import Thread

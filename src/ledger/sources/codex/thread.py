@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ledger.events import ids
+from ledger import ids
 from ledger.sources.json_lines import read_lines
 from ledger.sources.reader import Caveat, Problem
 from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, as_name, as_time, describe, lookup

@@ -5,8 +5,8 @@ import posixpath
 import re
 from typing import Any, NamedTuple
 
+from ledger.entry_fields import Decider
 from ledger.events import Outcome
-from ledger.events.fields import Decider
 from ledger.paths import is_windows
 from ledger.sources.codex.messages import decoded, text_of
 from ledger.sources.codex.thread import RUNTIME

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ledger.events import ids
+from ledger import ids
 from ledger.sources.codex.rollout import Line
 from ledger.sources.records import Record, as_name, lookup
 from ledger.sources.transcript.items import Items, TokensUsed

@@ -2,7 +2,7 @@
 
 from zlib import crc32
 
-from ledger.events.limits import MAX_ENTRY_INTEGER
+from ledger.limits import MAX_ENTRY_INTEGER
 from ledger.sources.a2a.remote import ENDINGS
 from ledger.sources.otlp import gen_ai, open_inference
 from ledger.sources.otlp.declared import add_declarations

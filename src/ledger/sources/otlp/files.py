@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ledger.errors import InvalidEvent
-from ledger.events.limits import MAX_EVENT_BYTES
+from ledger.limits import MAX_EVENT_BYTES
 from ledger.sources.json_lines import open_log
 from ledger.sources.reader import Problem, Reader, Reading, SpanBatch, Unrecognised
 from ledger.sources.records import parse_json

@@ -2,10 +2,10 @@
 
 import json
 
+from ledger.entry_fields import Fields
 from ledger.errors import InvalidEvent
 from ledger.events import Event
 from ledger.events.parsing import parse_event
-from ledger.events.serialization import Fields
 from ledger.sources.otlp.span import Span
 
 SCOPE = "delegation-ledger"

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ledger.events.fields import check_json
-from ledger.events.limits import MAX_ENTRY_INTEGER
+from ledger.limits import MAX_ENTRY_INTEGER
 from ledger.sources.records import parse_json
 
 # What OpenInference puts in the place of content that it was told to hide.

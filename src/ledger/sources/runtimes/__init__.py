@@ -8,7 +8,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from ledger.events.fields import Effect, Model
+from ledger.entry_fields import Effect
+from ledger.events.fields import Model
 
 
 class Alias(Model):

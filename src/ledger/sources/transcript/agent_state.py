@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
+from ledger import ids
 from ledger.events import (
     EventRetracted,
     ResultReturned,
@@ -17,7 +18,6 @@ from ledger.events import (
     ToolCalled,
     ToolReturned,
     UsageRecorded,
-    ids,
 )
 from ledger.sources.reader import Header, ImportContext, Reading
 from ledger.sources.records import as_name, guarded, lookup

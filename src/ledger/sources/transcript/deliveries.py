@@ -5,7 +5,8 @@ A report in the log is not yet a delivery. It is delivered when a model call inc
 
 from dataclasses import replace
 
-from ledger.events import ResultDelivered, ids
+from ledger import ids
+from ledger.events import ResultDelivered
 from ledger.sources.reader import Caveat, Reading
 from ledger.sources.transcript import placeholders
 from ledger.sources.transcript.agent_state import AgentState, Answer, Report, collapse_whitespace

@@ -11,8 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from ledger.entry_fields import Author, Decider
 from ledger.events import Authority, Context, Outcome, Status
-from ledger.events.fields import Author, Decider
 from ledger.sources.reader import Diagnostic
 
 

@@ -1,6 +1,7 @@
 """What both of Vibe's layouts share: task ids, and the context of a child."""
 
-from ledger.events import Context, ids
+from ledger import ids
+from ledger.events import Context
 
 RUNTIME = "vibe"
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from ledger.entry_fields import Decider
 from ledger.events import Outcome
-from ledger.events.fields import Decider
 from ledger.sources.vibe.legacy.transcript import Line
 
 CANCELLED = "<user_cancellation>"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
 
-from ledger.events.limits import MAX_ENTRY_INTEGER
+from ledger.limits import MAX_ENTRY_INTEGER
 from ledger.sources.records import Record, as_time
 from ledger.sources.transcript.items import Place
 

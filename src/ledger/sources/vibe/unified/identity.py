@@ -5,7 +5,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ledger.events import Definition, ids
+from ledger import ids
+from ledger.events import Definition
 from ledger.sources.reader import Caveat
 from ledger.sources.records import Record, Unreadable, as_name, as_text, as_time, guarded, lookup, read_json
 from ledger.sources.transcript.items import Described, Items, Moved, Place, Started

@@ -1,0 +1,1 @@
+SELECT task, finding, position FROM timeline WHERE kind = 'finding.acknowledged'

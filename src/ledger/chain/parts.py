@@ -1,0 +1,91 @@
+"""Runs the views for a trace, and keeps their rows by task, as the JSON values that the read model stores."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from ledger.chain.duck import Row
+from ledger.chain.engine import Engine
+from ledger.chain.gaps import gaps_in, references
+from ledger.chain.model import Trace
+from ledger.chain.queries import queries_in
+from ledger.chain.trace import Lineage, Part, build_trace
+from ledger.config.policy import Policy
+from ledger.ids import correction_id
+from ledger.store import Record
+from ledger.store.entries import Records
+from ledger.store.retractions import withdrawals
+
+RowsByTask = defaultdict[str, list[Row]]
+
+
+def trace_in(log: Records, engine: Engine, name: str, policy: Policy) -> Trace:
+    """Trace a task from the records alone, without the read model."""
+    lineage = Lineage.of(log, name)
+    records = log.outline(lineage.above, in_full=lineage.below)
+    parts, _ = parts_of(engine, [*lineage.above, *lineage.below], records, policy)
+    return build_trace(log, lineage, parts)
+
+
+def parts_of(
+    engine: Engine,
+    tasks: Iterable[str],
+    records: Collection[Record],
+    policy: Policy,
+    more_questions: Sequence[str] = (),
+) -> tuple[dict[str, Part], list[list[Row]]]:
+    """Each task's part of a trace, and the rows of further queries over the same records."""
+    questions = queries_in("trace")
+    chatter = [
+        record.position
+        for record in records
+        if record.kind == "task.revised" and not policy.is_substantive(record.instructions)
+    ]
+    answers = engine.ask((*questions.values(), *more_questions), records, {"chatter": chatter})
+    views = {name: _by_task(rows) for name, rows in zip(questions, answers, strict=False)}
+    records_by_task = defaultdict(list)
+    for record in records:
+        records_by_task[record.task].append(record)
+    parts = {
+        task: Part(_outline(task, views, records_by_task[task]), _work(task, views, records_by_task[task]))
+        for task in tasks
+    }
+    return parts, answers[len(questions) :]
+
+
+def _outline(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Row:
+    return {
+        # A task is missing from the views if all that mentions it is retracted or of an unknown kind.
+        "task": next(iter(views["tasks"][task]), None),
+        "spawn": next(iter(views["spawns"][task]), None),
+        "revisions": views["revisions"][task],
+        "gaps": list(gaps_in([record for record in records if not record.kind.startswith("tool.")])),
+        "traces": sorted({record.entry["trace_id"] for record in records if "trace_id" in record.entry}),
+    }
+
+
+def _work(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Row:
+    positions, withdrawn = {record.id: record.position for record in records}, withdrawals(records)
+    return {
+        "calls": [call for row in views["calls"][task] for call in row["calls"]],
+        "results": views["results"][task],
+        "gaps": list(gaps_in(records)),
+        "foreign_events": sorted(references(records) - positions.keys()),
+        "corrected_by": max((each.edition for each in records if each.kind == "source.reread"), default=None),
+        "corrections": [
+            {
+                "kind": record.kind,
+                "position": record.position,
+                "corrected_position": positions.get(correction_id(task, record.event_id, later.edition)),
+                "edition": later.edition,
+            }
+            for record in records
+            if (later := withdrawn.get(record.id)) and later.edition
+        ],
+    }
+
+
+def _by_task(rows: Iterable[Row]) -> RowsByTask:
+    groups: RowsByTask = defaultdict(list)
+    for row in rows:
+        groups[row["task"]].append(row)
+    return groups

@@ -1,0 +1,32 @@
+"""The filters that narrow a question to some tasks."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+
+from ledger.chain.names import find_task
+from ledger.errors import InvalidQuery
+from ledger.store import Snapshot
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What a question is about. All given conditions must hold, as in queries/questions/scope.sql."""
+
+    task: str | None = None
+    """With all tasks below it."""
+    since: datetime | None = None
+    until: datetime | None = None
+    runtime: str | None = None
+    agent: str | None = None
+    project: str | None = None
+    person: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since.timestamp() >= self.until.timestamp():
+            since, until = (moment.isoformat(timespec="seconds") for moment in (self.since, self.until))
+            raise InvalidQuery(f"the period is empty: since ({since}) must come before until ({until})")
+
+    def resolved(self, log: Snapshot) -> Self:
+        """The scope with its task's whole id, where it was named in another way."""
+        return self if self.task is None else replace(self, task=find_task(log, self.task))

@@ -1,0 +1,122 @@
+"""Runs the views over some families, and stores what the reads need of them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ledger.chain.parts import parts_of
+from ledger.chain.queries import query
+from ledger.chain.trace import Part
+from ledger.events.parsing import KINDS
+from ledger.readmodel import passages
+from ledger.readmodel.database import AMONG, among, packer
+from ledger.readmodel.model import Family, ReadModel
+from ledger.store import Record, Snapshot
+
+Row = dict[str, Any]
+
+_ASKED = ("coverage", "moments", "acknowledgements")
+TABLES = ("parts", "passages", "tasks", "waiting", "unknown_kinds", "mentions", *_ASKED)
+_OF_TASK = (
+    *("task", "parent", "agent", "role", "runtime", "source_id", "status", "project", "person", "title"),
+    *("started_at", "updated_at", "recorded_at", "forked_from"),
+)
+
+
+def store_chains(model: ReadModel, log: Snapshot, families: list[Family]) -> None:
+    tops = {task: family.top for family in families for task in family.members}
+    records = {record.position: record for task in tops for record in log.of_task(task, outputs=False)}
+    questions = [query(f"readmodel/{table}") for table in _ASKED]
+    parts, answers = parts_of(model.engine, tops, records.values(), model.policy, questions)
+    tables = dict(zip(_ASKED, answers, strict=True)) | {
+        "parts": list(_packed(parts)),
+        "passages": list(_passages(parts, records)),
+        "tasks": [_summary(part, records) for part in parts.values() if part.outline["task"]],
+        "waiting": list(_waiting(parts)),
+        "unknown_kinds": list(_unknown_kinds(records)),
+    }
+    with model.transaction():
+        _make_room(model, families, model.note_size(log))
+        for table, rows in tables.items():
+            model.insert(table, (row | {"top": tops[row["task"]]} for row in rows if row["task"] in tops))
+        model.insert("mentions", _mentions(records, tops))
+
+
+def _make_room(model: ReadModel, families: list[Family], size: int) -> None:
+    """Delete the families' chains, and all rows of the families that their members were in before."""
+    for family in families:
+        earlier = f"SELECT DISTINCT top FROM parts WHERE task IN {AMONG} AND top != ?"
+        for top in model.column(earlier, among(family.members), family.top):
+            model.execute("DELETE FROM families WHERE top = ?", top)
+            model.execute("INSERT INTO families (top, audited) VALUES (?, false)", top)
+    for family in families:
+        below = among(family.members.keys() - {family.top})
+        model.execute(f"DELETE FROM families WHERE top IN {AMONG}", below)
+        model.execute(
+            "INSERT INTO families VALUES (?, ?, ?, false) ON CONFLICT DO UPDATE"
+            " SET stamp = excluded.stamp, size = excluded.size, audited = false",
+            *(family.top, family.stamp, size),
+        )
+    for table in TABLES:
+        model.execute(f"DELETE FROM {table} WHERE top IN {AMONG}", among(each.top for each in families))
+
+
+def _packed(parts: Mapping[str, Part]) -> Iterator[Row]:
+    pack = packer()
+    for task, part in parts.items():
+        outline, work = (pack(json.dumps(half, separators=(",", ":")).encode()) for half in part)
+        yield {"task": task, "outline": outline, "work": work}
+
+
+def _passages(parts: Mapping[str, Part], records: Mapping[int, Record]) -> Iterator[Row]:
+    pack = packer()
+    for task, (outline, work) in parts.items():
+        steps = {row["position"]: row["step"] for row in (*outline["revisions"], *work["results"])}
+        steps |= {position: step for position, _, _, step in work["calls"]}
+        texts, places = passages.encoded((records[position], step) for position, step in steps.items())
+        yield {"task": task, "texts": pack(texts), "places": pack(places)}
+
+
+def _summary(part: Part, records: Mapping[int, Record]) -> Row:
+    (outline, work), results = part, part.work["results"]
+    first = next(iter(outline["revisions"]), None)
+    return {name: outline["task"][name] for name in _OF_TASK} | {
+        "purpose": outline["spawn"] and outline["spawn"]["purpose"],
+        "instructions": first and records[first["position"]].instructions,
+        "instructions_state": first and first["instructions_state"],
+        "results": len(results),
+        "late_results": sum(row["late"] is True for row in results),
+        "unreconciled": sum(row["change"] is not None for row in results),
+        "unplaced_writes": sum(
+            _is_unplaced(records[call[0]], records.get(call[1])) for call in work["calls"]
+        ),
+    }
+
+
+def _is_unplaced(called: Record, returned: Record | None) -> bool:
+    """Whether it is a write that may have gone to any file."""
+    has_failed = returned and returned.entry.get("outcome") in ("denied", "error")
+    return called.entry["effect"] == "write" and "targets" not in called.content and not has_failed
+
+
+def _waiting(parts: Mapping[str, Part]) -> Iterator[Row]:
+    results = (row for part in parts.values() for row in part.work["results"] if row["change"] is not None)
+    return ({name: row[name] for name in ("task", "position", "delivered", "change")} for row in results)
+
+
+def _unknown_kinds(records: Mapping[int, Record]) -> Iterator[Row]:
+    counts = Counter((record.task, record.kind) for record in records.values() if record.kind not in KINDS)
+    return ({"task": task, "kind": kind, "entries": entries} for (task, kind), entries in counts.items())
+
+
+def _mentions(records: Mapping[int, Record], tops: Mapping[str, str]) -> Iterator[Row]:
+    entries = [record.entry for record in records.values()]
+    own = {(tops[entry["task"]], entry["id"]) for entry in entries}
+    named = {
+        (tops[entry["task"]], entry[field])
+        for entry in entries
+        for field in ("result", "event")
+        if field in entry and entry["kind"] in KINDS
+    }
+    return ({"top": top, "event": event} for top, event in sorted(named - own))

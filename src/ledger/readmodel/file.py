@@ -1,0 +1,78 @@
+"""The read model's SQLite file in the cache. Use it only under the cache's lock.
+
+After each commit its modification time is set to a fixed date. A file with any other was written by something
+else, or by a process that was killed, and is discarded. `verify` finds a forgery that restores the date.
+"""
+
+import hashlib
+import os
+import sqlite3
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from ledger.chain import queries
+from ledger.chain.cache import MODEL, folder_of
+
+_SEALED_AT = 946_684_800  # 2000-01-01, which every file system can store.
+# What decides the rows, besides the queries.
+_CODE = ("audit", "chain", "config", "readmodel", "sources/runtimes")
+
+
+def path_of(home: Path, erasures: int) -> Path:
+    return folder_of(home) / f"{MODEL}-{erasures}-{_version()}.db"
+
+
+def is_sealed(path: Path) -> bool:
+    try:
+        return path.stat().st_mtime == _SEALED_AT
+    except FileNotFoundError:
+        return False
+
+
+def seal(path: Path) -> None:
+    with suppress(OSError):  # The cache was deleted meanwhile.
+        os.utime(path, (_SEALED_AT, _SEALED_AT))
+
+
+def open_file(path: Path) -> sqlite3.Connection:
+    """Open the file if it is sealed. Else begin a new one, in place of any earlier model."""
+    if is_sealed(path):
+        return _connect(path)
+    discard(path.parent)
+    path.touch(mode=0o600)
+    return _with_tables(_connect(path))
+
+
+def open_temporary() -> sqlite3.Connection:
+    return _with_tables(_connect(None))
+
+
+def discard(folder: Path) -> None:
+    for path in folder.glob(f"{MODEL}-*"):
+        path.unlink(missing_ok=True)
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    # SQLite's own locks are not needed, and a forked child would take its parent's for held.
+    name = f"{path.absolute().as_uri()}?mode=rw&nolock=1" if path else ":memory:"
+    connection = sqlite3.connect(name, uri=True, isolation_level=None)
+    connection.row_factory = sqlite3.Row
+    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
+    return connection
+
+
+def _with_tables(connection: sqlite3.Connection) -> sqlite3.Connection:
+    connection.executescript(f"BEGIN; {queries.query('readmodel/schema')} COMMIT")
+    return connection
+
+
+@cache
+def _version() -> str:
+    """A hash of the SQL and the code that make the rows, so that no change to them can be forgotten."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for folder in (*sorted(queries.FOLDER.iterdir()), *(package / name for name in _CODE)):
+        for file in sorted(folder.iterdir()) if folder.is_dir() else ():
+            if file.suffix in (".sql", ".py", ".toml"):
+                digest.update(file.read_bytes())
+    return digest.hexdigest()[:32]

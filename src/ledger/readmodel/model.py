@@ -1,0 +1,180 @@
+"""`ReadModel`: finds the families that have changed, and `read`, which opens it for one question."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+import zstandard
+
+from ledger import paths
+from ledger.chain import cache
+from ledger.chain.engine import Engine
+from ledger.chain.queries import query
+from ledger.chain.scope import Scope
+from ledger.entry_fields import to_microseconds
+from ledger.errors import InvalidSettings
+from ledger.ids import digest
+from ledger.readmodel import file
+from ledger.readmodel.database import Database, Readable, Unusable, policy_text
+from ledger.store import Log, Snapshot
+from ledger.text import escape_surrogates
+
+T = TypeVar("T")
+
+_ENTRIES_AT_ONCE = 8192
+
+
+def in_period(time: int | None, since: int | None, until: int | None) -> bool:
+    return time is None or ((since is None or time >= since) and (until is None or time < until))
+
+
+# The macros of queries/schema/ that questions/scope.sql uses. SQLite's own `lower` knows only ASCII.
+_FUNCTIONS: dict[str, Callable[..., str | bool | None]] = {
+    "lower": lambda text: text and text.lower(),
+    "contains": lambda text, part: text is not None and part in text,
+    "is_windows": lambda path: paths.is_windows(path or ""),
+    "with_slashes": lambda path: path and paths.with_slashes(path),
+    "in_period": in_period,
+}
+
+
+@dataclass(frozen=True)
+class Family:
+    """A top task and all below it, as far as they have come."""
+
+    top: str
+    members: dict[str, int]
+    """Each task with the number of its entries."""
+
+    @property
+    def entries(self) -> int:
+        return sum(self.members.values())
+
+    @property
+    def stamp(self) -> str:
+        return digest(self.members)
+
+
+class ReadModel(Database):
+    """A read model that can bring its chains up to date with the log."""
+
+    def __init__(
+        self, connection: sqlite3.Connection, path: Path | None, log: Readable, policy: str, engine: Engine
+    ) -> None:
+        super().__init__(connection, path, log, policy)
+        self.engine = engine
+        for name, function in _FUNCTIONS.items():
+            connection.create_function(name, function.__code__.co_argcount, function, deterministic=True)
+
+    def stale(self, log: Snapshot, top: str) -> Family | None:
+        """The family of this top task, unless its rows are current."""
+        if self.state()["seen"] == log.frontier().size:
+            return None
+        family = Family(top, log.family(top))
+        return (
+            None if self.column("SELECT stamp FROM families WHERE top = ?", top) == [family.stamp] else family
+        )
+
+    def suspects(self, log: Snapshot) -> list[str]:
+        """The top tasks whose rows may be out of date."""
+        tasks = log.tasks_with_entries_from(self.state()["seen"]) + self._diminished()
+        return sorted(set(map(log.top_of, tasks)))
+
+    def refresh(self) -> None:
+        """Bring all chains up to date."""
+        with self.log.snapshot() as log:
+            size = log.frontier().size
+            if self.state()["seen"] == size:
+                return
+            tops = self.suspects(log)
+        while tops:
+            self.refresh_some(tops)
+            tops = self._diminished()
+        with self.log.snapshot() as log, self.transaction():
+            self.note_size(log)
+            self.execute("UPDATE state SET seen = ?", size)
+
+    def refresh_some(self, tasks: Iterable[str]) -> None:
+        """Bring the chains of these tasks' families up to date. No view of the log outlasts a batch."""
+        waiting = iter(tasks)
+        while True:
+            with self.log.snapshot() as log:
+                if not (batch := self._next_batch(log, waiting)):
+                    return
+                self.rebuild(log, batch)
+
+    def rebuild(self, log: Snapshot, families: list[Family]) -> None:
+        from ledger.readmodel.chains import store_chains
+
+        store_chains(self, log, families)
+
+    def fill_scope(self, scope: Scope, *, below_agent: bool = False) -> None:
+        """Make the table `scope`, which lists the tasks that a question is about."""
+        with self.log.snapshot() as log:
+            filters = {name: _as_parameter(value) for name, value in asdict(scope.resolved(log)).items()}
+        self.execute("DROP TABLE IF EXISTS temp.scope")
+        self.connection.execute(
+            f"CREATE TEMP TABLE scope AS {query('questions/scope')}", filters | {"below_agent": below_agent}
+        )
+
+    def _next_batch(self, log: Snapshot, tasks: Iterator[str]) -> list[Family]:
+        batch: dict[str, Family] = {}
+        entries = 0
+        for top in map(log.top_of, tasks):
+            if top not in batch and (family := self.stale(log, top)):
+                batch[top] = family
+                if (entries := entries + family.entries) >= _ENTRIES_AT_ONCE:
+                    break
+        return list(batch.values())
+
+    def _diminished(self) -> list[str]:
+        return self.column("SELECT top FROM families WHERE stamp IS NULL")
+
+
+def read(
+    log: Log,
+    engine: Engine,
+    question: Callable[[ReadModel], T],
+    *,
+    wait: bool = True,
+    policy: str | None = None,
+) -> T:
+    """Answer a question from the read model. A damaged one is made anew, in memory if the disk refuses.
+
+    Without `wait`, it raises BlockingIOError while another reader has the cache. `policy` is the text to use
+    in place of the ledger's policy file.
+    """
+    text = policy_text(log.home) if policy is None else policy
+
+    def ask(connection: sqlite3.Connection, path: Path | None) -> T:
+        with closing(connection):
+            return question(ReadModel(connection, path, log, text, engine))
+
+    if log.exists:
+        with cache.locked(log.home, wait=wait):
+            with log.snapshot() as snapshot:
+                path = file.path_of(log.home, snapshot.erasures())
+            for _ in range(2):
+                with suppress(Unusable, sqlite3.Error, zstandard.ZstdError, OSError):
+                    return ask(file.open_file(path), path)
+                with suppress(OSError):
+                    file.discard(path.parent)
+    return ask(file.open_temporary(), None)
+
+
+def read_under_any_policy(log: Log, engine: Engine, question: Callable[[ReadModel], T]) -> T:
+    """Like `read`, for a question that the policy has no bearing on, and that a broken one must not stop."""
+    try:
+        return read(log, engine, question)
+    except InvalidSettings:
+        return read(log, engine, question, policy="")
+
+
+def _as_parameter(value: object) -> object:
+    if isinstance(value, datetime):
+        return to_microseconds(value)
+    return escape_surrogates(value) if isinstance(value, str) else value

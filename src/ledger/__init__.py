@@ -92,6 +92,9 @@ _MODULES = (
     "sdk.shared_tools",
     "api.ledger",
     "audit.model",
+    "integrity.signing",
+    "integrity.erasure",
+    "integrity.bundles.summary",
     "audit.report.gathering",
     "integrity.verification",
 )

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ledger import Ledger, LedgerError
+from ledger.api.ledger import Ledger
+from ledger.errors import LedgerError
 
 from ..exits import if_interrupted
 from ..json_output import print_json

@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rich import progress as bars
-
-from ledger.ingest.corrections.rereading import RereadSummary
 from ledger.ingest.logs.finding import usual_places
 from ledger.ingest.logs.importing import Progress
 from ledger.ingest.logs.summary import ImportSummary
@@ -18,6 +16,9 @@ from ledger.sources import readers
 
 from ..terminal import Page, complain, console
 
+if TYPE_CHECKING:
+    from ledger.ingest.corrections.rereading import RereadSummary
+
 _TASKS_SHOWN = 8
 _VARIABLE_PARTS = re.compile(r"\S*[\d/]\S*")  # Ids, versions, columns and paths.
 
@@ -25,15 +26,22 @@ _VARIABLE_PARTS = re.compile(r"\S*[\d/]\S*")  # Ids, versions, columns and paths
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     stderr = console(stderr=True)
+    if not stderr.is_terminal:
+        yield lambda done, total: None
+        return
+
+    from rich import progress as bars
+
     columns = (
         bars.TextColumn("Reading logs"),
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
     )
-    with bars.Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
+    # Refreshing by itself would take a thread, and an import does not fork beside one.
+    with bars.Progress(*columns, console=stderr, transient=True, auto_refresh=False) as bar:
         reading = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(reading, completed=done, total=total)
+        yield lambda done, total: bar.update(reading, completed=done, total=total, refresh=True)
 
 
 def diagnostics(summary: ImportSummary) -> Iterator[tuple[str, str]]:
@@ -85,7 +93,7 @@ def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
             page.line("Next: ledger tasks, or ledger tasks --late")
 
 
-def show_reread(summary: RereadSummary) -> None:
+def show_reread(summary: "RereadSummary") -> None:
     for diagnostic in _grouped(
         "Not stored", [(each.path, each.line, each.cause) for each in summary.problems]
     ):

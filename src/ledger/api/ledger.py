@@ -34,14 +34,6 @@ from ledger.events.parsing import read_events
 from ledger.ingest.batches import append_placed
 from ledger.ingest.logs.importing import Options, Progress, import_logs
 from ledger.ingest.logs.summary import ImportSummary
-from ledger.integrity import erasure
-from ledger.integrity.bundles.making import make_bundle, task_spec
-from ledger.integrity.bundles.pack import pack_spec
-from ledger.integrity.bundles.summary import BundleSummary, summarise_bundle
-from ledger.integrity.erasure import ErasureReceipt
-from ledger.integrity.selecting import selector
-from ledger.integrity.signing import SignedCheckpoint, signed_checkpoint
-from ledger.readmodel.traces import trace
 from ledger.sdk import judging, tracing
 from ledger.sdk.backend import LocalBackend, Origin
 from ledger.sdk.background.recorders import Background, Off
@@ -53,6 +45,9 @@ from ledger.sdk.task import Task
 from ledger.store import Appended, Log
 
 if TYPE_CHECKING:
+    from ledger.integrity.bundles.summary import BundleSummary
+    from ledger.integrity.erasure import ErasureReceipt
+    from ledger.integrity.signing import SignedCheckpoint
     from ledger.sdk.remote_backend import RemoteBackend
 
 
@@ -70,9 +65,10 @@ class Ledger(ReadOnlyLedger):
         if not enabled:
             self._recorder = Off(backend)
         elif queue_size is not None:
-            if url and not self._remote:
-                with suppress(ImportError):  # Now, since a fork during the thread's import hangs the child.
-                    import_module("ledger.store.postgres")
+            if not self._remote:  # Now, since a fork during the thread's import hangs the child.
+                with suppress(ImportError):
+                    for module in ("store.schema", "chain.event_rows", "store.postgres" if url else "store"):
+                        import_module(f"ledger.{module}")
             self._recorder = Background(backend, home, queue_size)
         else:
             self._recorder = Recorder(backend)
@@ -199,7 +195,8 @@ class Ledger(ReadOnlyLedger):
 
         Name the result by its id, by its position, or by its task if that answered once.
         """
-        log, person = self._log, person or login()
+        person = person or login()
+        self._recorder.flushed_backend()
 
         def judgement(now: AcceptanceState) -> list[Event]:
             against = now.judged_by(now.judge)
@@ -208,11 +205,13 @@ class Ledger(ReadOnlyLedger):
             ]
 
         decided = judging.decide(self._local_backend, result, judgement)
-        answers = trace(log, self._engine, decided.links[0].task).results
+        answers = self.trace(decided.links[0].task).results
         return next(answer for answer in answers if answer.result == decided.result)
 
-    def checkpoint(self) -> SignedCheckpoint:
+    def checkpoint(self) -> "SignedCheckpoint":
         """Sign the log as it stands. Keep `note` where the ledger's owner cannot change it."""
+        from ledger.integrity.signing import signed_checkpoint
+
         return signed_checkpoint(self._log)
 
     def bundle(
@@ -227,12 +226,16 @@ class Ledger(ReadOnlyLedger):
         previous: AnyPath | None = None,
         policy: AnyPath | None = None,
         by: str | None = None,
-    ) -> BundleSummary:
+    ) -> "BundleSummary":
         """Write a task's record with its proofs to a zip file, or with a period its evidence pack.
 
         This appends a seal in the name of `by`, by default the login name; "" names nobody. A pack proves
         that it extends `previous`, a pack or a checkpoint, and by default the log's last pack.
         """
+        from ledger.integrity.bundles.making import make_bundle, task_spec
+        from ledger.integrity.bundles.pack import pack_spec
+        from ledger.integrity.bundles.summary import summarise_bundle
+
         if originals and not payloads:
             raise InvalidQuery("originals hold all the content, so they cannot go without payloads")
         if since or until:
@@ -259,12 +262,15 @@ class Ledger(ReadOnlyLedger):
         copies: bool = False,
         by: str | None = None,
         dry_run: bool = False,
-    ) -> ErasureReceipt:
+    ) -> "ErasureReceipt":
         """Erase content for good: of a task, from before a time, of a person, or all that holds a text.
 
         Give exactly one of these, and a `reason` unless it is a `dry_run`. `copies` also erases the
         other entries that repeat the content. What a legal hold protects stays, and is in the receipt.
         """
+        from ledger.integrity import erasure
+        from ledger.integrity.selecting import selector
+
         select = selector(task=task_id(task), before=before, person=person, matching=matching)
         if dry_run:
             return erasure.preview(self._log, select, with_copies=copies)

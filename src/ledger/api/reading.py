@@ -1,7 +1,5 @@
 """`ReadOnlyLedger`. Its methods import their own dependencies, so that commands start fast."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from datetime import datetime
@@ -67,7 +65,7 @@ class ReadOnlyLedger:
         scope = Scope(since=since, until=until, runtime=runtime, agent=agent, project=project, person=person)
         return list_tasks(self._log, self._engine, scope, late=late)
 
-    def trace(self, task: Task | str) -> Trace:
+    def trace(self, task: "Task | str") -> "Trace":
         """Rebuild a task's evidence chain. Name it by its id, the runtime's, or the beginning of either."""
         from ledger.readmodel.traces import trace
 
@@ -77,7 +75,7 @@ class ReadOnlyLedger:
         """One entry with its payload, as JSON values."""
         return entry_in_full(self._log, position)
 
-    def evidence(self, reference: Evidence | str) -> bytes:
+    def evidence(self, reference: "Evidence | str") -> bytes:
         """The content under a digest, checked against it."""
         digest = reference if isinstance(reference, str) else reference.digest
         with self._log.snapshot() as log:
@@ -88,7 +86,7 @@ class ReadOnlyLedger:
             )
         return content
 
-    def connect(self, *, policy: AnyPath | None = None) -> Connection:
+    def connect(self, *, policy: AnyPath | None = None) -> "Connection":
         """A DuckDB connection with the views over the log as it stands now. It can touch no file."""
         from ledger.audit.findings import run_rules
 
@@ -98,7 +96,7 @@ class ReadOnlyLedger:
 
     def audit(
         self,
-        task: Task | str | None = None,
+        task: "Task | str | None" = None,
         *,
         since: datetime | None = None,
         until: datetime | None = None,
@@ -107,7 +105,7 @@ class ReadOnlyLedger:
         project: str | None = None,
         person: str | None = None,
         policy: AnyPath | None = None,
-    ) -> Audit:
+    ) -> "Audit":
         """Run the policy's rules, on one task and those below it or on all that the filters leave."""
         from ledger.readmodel.audits import audit
 
@@ -124,7 +122,7 @@ class ReadOnlyLedger:
 
     def report(
         self,
-        task: Task | str | None = None,
+        task: "Task | str | None" = None,
         *,
         frameworks: Iterable[str] = (),
         since: datetime | None = None,
@@ -134,7 +132,7 @@ class ReadOnlyLedger:
         project: str | None = None,
         person: str | None = None,
         policy: AnyPath | None = None,
-    ) -> Report:
+    ) -> "Report":
         """Write up an audit, with evidence for the clauses of `frameworks`, such as "soc2"."""
         from ledger.audit.report.gathering import gather
 
@@ -150,7 +148,7 @@ class ReadOnlyLedger:
         with self._warehouse(scope, policy) as warehouse:
             return gather(warehouse, frameworks)
 
-    def verify(self, *checkpoints: AnyPath, key: str | None = None) -> Verification:
+    def verify(self, *checkpoints: AnyPath, key: str | None = None) -> "Verification":
         """Recompute everything that an answer rests on. Damage is in the result, and is not raised.
 
         `checkpoints` are files that you kept, or folders of them. `key` is the verifier key to trust.
@@ -169,16 +167,16 @@ class ReadOnlyLedger:
         self._opened = self._opened or Log(self._home, self._url)
         return self._opened
 
-    def _policy(self, path: AnyPath | None) -> Policy:
+    def _policy(self, path: AnyPath | None) -> "Policy":
         from ledger.config.policy import Policy
 
         return Policy.load(self._home, Path(path) if path else None)
 
-    def _warehouse(self, scope: Scope, policy: AnyPath | None) -> Warehouse:
+    def _warehouse(self, scope: Scope, policy: AnyPath | None) -> "Warehouse":
         from ledger.chain.warehouse import Warehouse
 
         return Warehouse(self._log, scope, self._policy(policy))
 
 
-def task_id(task: Task | str | None) -> str | None:
+def task_id(task: "Task | str | None") -> str | None:
     return task if task is None or isinstance(task, str) else task.id

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ledger.audit.model import Audit, Finding, RuleOutcome
+from ledger.audit.model import Audit, Finding, RuleOutcome, make_audit
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain import runtime_facts
 from ledger.chain.duck import Connection
@@ -18,7 +18,7 @@ def audit(warehouse: Warehouse) -> Audit:
     warehouse.fill_scope(below_agent=True)
     run_rules(warehouse)
     kinds = "SELECT kind, count(*) AS entries FROM events JOIN scope USING (task) GROUP BY kind ORDER BY kind"
-    return Audit.of(
+    return make_audit(
         (Finding(**row) for row in warehouse.rows(query("audit/findings_in_scope"))),
         [RuleOutcome(**row) for row in warehouse.rows(query("audit/rules_in_scope"))],
         warehouse.policy,

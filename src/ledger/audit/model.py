@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
 
 from ledger.config.policy import SEVERITIES, Policy, Severity
 from ledger.events.parsing import KINDS
@@ -63,27 +62,6 @@ class Audit:
     unknown_kinds: dict[str, int]
     """Entries that a later version wrote, and no rule looked at."""
 
-    @classmethod
-    def of(
-        cls,
-        found: Iterable[Finding],
-        rules: list[RuleOutcome],
-        policy: Policy,
-        tasks: int,
-        kinds: dict[str, int],
-    ) -> Self:
-        """Put an audit together. `kinds` counts the entries in scope by kind; known kinds may be left out."""
-        found, rules = sorted(found, key=_rank), sorted(rules, key=lambda outcome: outcome.rule)
-        return cls(
-            findings=[finding for finding in found if finding.acknowledged_position is None],
-            not_checkable=[Unchecked(each.rule, each.not_checkable) for each in rules if each.not_checkable],
-            acknowledged=[finding for finding in found if finding.acknowledged_position is not None],
-            rules=rules,
-            switched_off=[name for name, settings in policy.rules.items() if not settings.enabled],
-            tasks=tasks,
-            unknown_kinds={kind: entries for kind, entries in kinds.items() if kind not in KINDS},
-        )
-
     def is_empty(self) -> bool:
         return not (self.tasks or self.findings or self.acknowledged)
 
@@ -95,6 +73,26 @@ class Audit:
 
     def fails_at(self, severity: Severity) -> bool:
         return any(SEVERITIES.index(each.severity) >= SEVERITIES.index(severity) for each in self.findings)
+
+
+def make_audit(
+    found: Iterable[Finding],
+    rules: list[RuleOutcome],
+    policy: Policy,
+    tasks: int,
+    kinds: dict[str, int],
+) -> Audit:
+    """Put an audit together. `kinds` counts the entries in scope by kind; known kinds may be left out."""
+    found, rules = sorted(found, key=_rank), sorted(rules, key=lambda outcome: outcome.rule)
+    return Audit(
+        findings=[finding for finding in found if finding.acknowledged_position is None],
+        not_checkable=[Unchecked(each.rule, each.not_checkable) for each in rules if each.not_checkable],
+        acknowledged=[finding for finding in found if finding.acknowledged_position is not None],
+        rules=rules,
+        switched_off=[name for name, settings in policy.rules.items() if not settings.enabled],
+        tasks=tasks,
+        unknown_kinds={kind: entries for kind, entries in kinds.items() if kind not in KINDS},
+    )
 
 
 def _rank(finding: Finding) -> tuple[object, ...]:

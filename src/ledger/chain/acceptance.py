@@ -1,5 +1,6 @@
 """How a result stands against the instructions that are in force right now."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -7,7 +8,8 @@ from ledger.chain.engine import Engine
 from ledger.chain.queries import query
 from ledger.errors import NotFound
 from ledger.events import Verdict
-from ledger.store import ExpectedVersions, Log, Record
+from ledger.store import ExpectedVersions, Log, Record, Snapshot
+from ledger.store.outlines import Outline
 
 # Only these can change the state. Tool calls cannot, so a busy task never forces a retry.
 _DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted", "events.dropped")
@@ -63,22 +65,62 @@ class AcceptanceState:
 
 
 def acceptance_state(log: Log, engine: Engine, result: Record) -> AcceptanceState:
-    wanted = {"result": result.event_id}
     with log.snapshot() as snapshot:
-        chain = [result.task, *snapshot.ancestors(result.task)]
-        records = snapshot.outline(chain)
-        last_numbers = {task: snapshot.last_number(task) for task in chain}
-    (rows,) = engine.ask((query("questions/acceptance"),), records, wanted)
+        chain = {
+            task: log.outlines.of(snapshot, task) for task in (result.task, *snapshot.ancestors(result.task))
+        }
+        condition = ExpectedVersions({task: each.entries for task, each in chain.items()}, _DECISIVE_KINDS)
+        if links := _plain_links(snapshot, chain, result):
+            judge = next((link for link in links[1:] if link.delivered), links[:2][-1]).task
+            return AcceptanceState(
+                result.id, links, result.entry.get("complete"), None, False, judge, condition
+            )
+        records = log.outlines.excerpt(snapshot, chain, [result.task])
+    return state_by_sql(engine, result, records, condition)
+
+
+def state_by_sql(
+    engine: Engine, result: Record, records: Iterable[Record], condition: ExpectedVersions
+) -> AcceptanceState:
+    (rows,) = engine.ask((query("questions/acceptance"),), records, {"result": result.event_id})
     if not rows:
-        raise NotFound(f"result {wanted['result']} was retracted")
+        raise NotFound(f"result {result.event_id} was retracted")
     links, row = [CurrentLink(*(row[field.name] for field in fields(CurrentLink))) for row in rows], rows[0]
-    judge = row["judge"] or links[:2][-1].task
     return AcceptanceState(
-        result=wanted["result"],
+        result=result.event_id,
         links=links,
         complete=result.entry.get("complete"),
         verdict=row["verdict"],
         lacks_revisions=row["lacks_revisions"],
-        judge=judge,
-        holds_while=ExpectedVersions(last_numbers, _DECISIVE_KINDS),
+        judge=row["judge"] or links[:2][-1].task,
+        holds_while=condition,
     )
+
+
+def _plain_links(log: Snapshot, chain: dict[str, Outline], result: Record) -> list[CurrentLink] | None:
+    """The chain as a recorder usually leaves it, where each link names the next and nothing has a verdict.
+
+    This is a short cut: the SQL takes as long as fifty appends. It gives up on anything else, and a property
+    test holds it to the SQL.
+    """
+    if result.content.get("envelope", {}).get("revision") is not None:
+        return None
+    links, named = [], result.entry.get("revision")
+    for task, outline in chain.items():
+        if not outline.is_plain or len(outline.starts) != 1 or named not in outline.revisions:
+            return None
+        number, position = outline.revisions[named]
+        newest_id, (newest, newest_position) = next(reversed(outline.revisions.items()))
+        seen = outline.about.get(result.id, [])
+        records = log.at_each([outline.starts[0], position, newest_position, *seen])
+        start, kinds = records[outline.starts[0]].entry, {records[each].kind for each in seen}
+        if "agent" not in start or "basis" in start or not kinds <= {"result.delivered", "result.accepted"}:
+            return None
+        asked, latest = records[position].instructions, records[newest_position].instructions
+        links.append(
+            CurrentLink(
+                task, start["agent"], number, asked, newest, newest_id, latest, bool(seen), newest > number
+            )
+        )
+        named = records[position].entry.get("parent_revision")
+    return links

@@ -1,12 +1,13 @@
-"""The cache folder, which holds Parquet segments and the read model. It can be deleted at any time.
+"""The cache folder, for all that can be made again. It can be deleted at any time, and an erasure does so.
 
-The name of each file states how many erasures the log had when it was made.
+The name of a segment or a read model states how many erasures the log had when it was made.
 """
 
+import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -14,8 +15,6 @@ from ledger.errors import StorageError
 from ledger.files import holding, storage_errors, sync_folder
 from ledger.store import Log
 
-SCRATCH = "scratch"
-MODEL = "model"
 _ERASURES_IN_NAME = re.compile(r".*-(\d+)-\w{32}\.[\w-]+")
 
 
@@ -39,7 +38,7 @@ def scratch(home: Path) -> Iterator[Path]:
 
     It is inside the cache, so that an erasure deletes it even if this process was killed.
     """
-    folder = folder_of(home) / SCRATCH
+    folder = folder_of(home) / "scratch"
     with storage_errors(folder):
         remove(folder)
         folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -80,3 +79,14 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def hash_of_code(folders: Iterable[Path]) -> bytes:
+    """A hash of the code below these folders, so that nothing that other code cached is ever used."""
+    digest = hashlib.sha256()
+    for folder in folders:
+        for place, below, names in os.walk(folder):
+            below[:] = sorted(set(below) - {"__pycache__"})
+            for name in sorted(name for name in names if name.endswith((".py", ".sql", ".toml"))):
+                digest.update(Path(place, name).read_bytes())
+    return digest.digest()

@@ -11,7 +11,7 @@ from ledger.chain.queries import queries_in
 from ledger.chain.trace import Lineage, Part, build_trace
 from ledger.config.policy import Policy
 from ledger.ids import correction_id
-from ledger.store import Record
+from ledger.store import Log, Record, Snapshot
 from ledger.store.entries import Records
 from ledger.store.retractions import withdrawals
 
@@ -24,6 +24,30 @@ def trace_in(log: Records, engine: Engine, name: str, policy: Policy) -> Trace:
     records = log.outline(lineage.above, in_full=lineage.below)
     parts, _ = parts_of(engine, [*lineage.above, *lineage.below], records, policy)
     return build_trace(log, lineage, parts)
+
+
+def trace_towards(
+    log: Log,
+    snapshot: Snapshot,
+    engine: Engine,
+    task: str,
+    descendants: Iterable[str],
+    call: str | None,
+    policy: Policy,
+) -> Trace:
+    """A task's trace with only the way to some descendants, and only `call` and the calls that made them.
+
+    Its cost does not grow with the task's calls or its other children. A top task's own results are left out.
+    """
+    above = snapshot.ancestors(task)
+    ways = ([each, *snapshot.ancestors(each)] for each in descendants)
+    below = list(dict.fromkeys([task, *(each for way in ways for each in reversed(way[: way.index(task)]))]))
+    tasks = [*reversed(above), *below]
+    records = {each.position: each for each in log.outlines.excerpt(snapshot, tasks, tasks[1:])}
+    if called := call and snapshot.with_id(call):
+        records[called.position] = called
+    parts, _ = parts_of(engine, tasks, records.values(), policy)
+    return build_trace(snapshot, Lineage(above, below), parts)
 
 
 def parts_of(

@@ -91,7 +91,7 @@ class _Segments:
 
     def remove_others(self) -> None:
         for name in self._present - self._current:
-            if not name.startswith((cache.SCRATCH, cache.MODEL)):
+            if re.match(r"\d{12}-|draft-", name):
                 with suppress(OSError):
                     cache.remove(self._folder / name)
 

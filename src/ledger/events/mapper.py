@@ -49,8 +49,3 @@ def placeholders(model: type[Event]) -> Fields:
 @cache
 def _nulls(model: type[Event]) -> Fields:
     return dict.fromkeys(name for name in _NULL_IF_ABSENT if name in model.model_fields)
-
-
-@cache
-def kind_of(model: type[Event]) -> str:
-    return str(model.model_fields["kind"].default)

@@ -26,6 +26,15 @@ It says how to tell whether that erasure was recorded.
 _OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
 _OUT_OF_REACH_IN_POSTGRES = ("PostgreSQL's write-ahead log", "other hosts' caches until they next read")
 _FREE_TEXT_NAMES = ("agent", "role", "tool", "model", "runtime", "conversation")
+# What shows in an entry that a plan must see whoever's it is: seals, forks, originals, evidence and names.
+_MARKS_OF_SHARED = (
+    '"last_numbers"',
+    '"forked_from"',
+    '"original.kept"',
+    '"evidence.kept"',
+    '"person_id"',
+    '"host_id"',
+)
 
 
 @dataclass(frozen=True)
@@ -189,7 +198,7 @@ class _Plan:
         self._seals: dict[int, list[str]] = {}
         self._keepers: dict[str, list[Copy]] = defaultdict(list)
         self._originals = OriginalsPlan(log, selection, with_copies=with_copies)
-        for record in log.records():
+        for record in selection.candidates(log, _MARKS_OF_SHARED):
             self._originals.see(record)
             if record.kind != "original.kept":
                 self._classify(record)

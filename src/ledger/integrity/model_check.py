@@ -43,7 +43,7 @@ class _OneView:
 def copy_models(home: Path) -> dict[Path, bytes]:
     """The files that a reader might use. Copy them before the snapshot, so that none is newer than it."""
     copies = {}
-    if paths := list(cache.folder_of(home).glob(f"{cache.MODEL}-*.db")):
+    if paths := file.all_in(home):
         with cache.locked(home), suppress(OSError):
             copies = {path: path.read_bytes() for path in paths if file.is_sealed(path)}
     return copies

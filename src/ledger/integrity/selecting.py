@@ -23,6 +23,7 @@ _AUDIT_TRAIL_KINDS = {"content.erased", "hold.placed", "hold.released", "bundle.
 _MIN_COPY_LENGTH = 12
 
 _NO_ESCAPE = re.compile(r"\\(?![/bfnrt]|u[0-9a-fA-F]{4})")
+_ESCAPE_BEYOND_ASCII = re.compile(rb"\\u(?!00[0-7])")
 
 
 class Selection(ABC):
@@ -34,6 +35,10 @@ class Selection(ABC):
     @abstractmethod
     def takes_waiting(self, span: Waiting) -> bool:
         """Like `takes`, for a span that waits for an ancestor and so is in no task yet."""
+
+    def candidates(self, log: Snapshot, marks: Collection[str]) -> Iterator[Record]:
+        """At least the records that it takes or finds a copy in, and those with a mark in their entry."""
+        return log.records()
 
     def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
         """Like `takes`, for an `original.kept` whose archive holds records of these tasks."""
@@ -119,6 +124,16 @@ class ByTask(Selection):
         self._calls, self._other_spawns = self._delegating_calls(own)
         self._traces = traces_of(log, self._tasks)
 
+    def candidates(self, log: Snapshot, marks: Collection[str]) -> Iterator[Record]:
+        """A copy can be anywhere, so the bytes of all content are searched, but few records are parsed."""
+        named = (f'"{id}"' for id in (*self._tasks, *self._parents, *self._results))
+        in_entries = BytesAhoCorasick([mark.encode() for mark in (*marks, *named)])
+        return log.sifted(
+            lambda entry, content: (
+                bool(in_entries.find_matches_as_indexes(entry)) or self._texts.may_be_in(content)
+            )
+        )
+
     def takes_waiting(self, span: Waiting) -> bool:
         """Whether the span is in one of the tasks' traces. Its own task is not known yet."""
         return span.trace in self._traces
@@ -176,6 +191,9 @@ class ByPerson(ByTask):
             span.trace for span in waiting if span.parsed_content.get("person", "").casefold() == self._person
         }
 
+    def candidates(self, log: Snapshot, marks: Collection[str]) -> Iterator[Record]:
+        return log.records()
+
     def takes(self, record: Record) -> bool:
         return self._is_theirs(record) or super().takes(record)
 
@@ -209,6 +227,21 @@ class _Texts:
     def are_in(self, value: object) -> bool:
         haystack = "\0".join(_strings(value)).casefold()
         return any(variant in haystack for variant in self._variants)
+
+    def may_be_in(self, stored: bytes) -> bool:
+        """A quick test on content as JSON. False means that `are_in` is false for all values in it."""
+        if not self._variants:
+            return False
+        if self._words is None or _ESCAPE_BEYOND_ASCII.search(stored):
+            return True
+        folded = stored.lower() if stored.isascii() else stored.decode(errors="replace").casefold().encode()
+        return bool(self._words.find_matches_as_indexes(folded))
+
+    @cached_property
+    def _words(self) -> BytesAhoCorasick | None:
+        """A matcher for the longest part of each text that JSON writes as it is. None if a text has none."""
+        parts = {max(re.findall(r"[\w ]+", variant), key=len, default="") for variant in self._variants}
+        return None if "" in parts else BytesAhoCorasick(list(map(_as_bytes, parts)))
 
     def are_in_content(self, log: Snapshot, record: Record) -> bool:
         if record.kind == "original.kept":

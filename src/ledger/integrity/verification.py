@@ -1,7 +1,7 @@
-"""Recomputes everything that an answer rests on, in one consistent view of the ledger."""
+"""Recomputes everything that an answer rests on. Each check has one consistent view of the ledger."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,11 +11,16 @@ from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError
 from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_checks, model_check
 from ledger.integrity.damage import Damage, Kind, NothingToCheck
 from ledger.integrity.erasure import UNFINISHED
+from ledger.proofs.merkle import Frontier
 from ledger.proofs.notes import Verifier, to_base64
 from ledger.store.inspection import Inspection, inspecting, is_environment_error, translating_sqlite_errors
 from ledger.store.opening import open_database
+from ledger.workers import in_parallel
 
 Check = Callable[[Inspection], str]
+
+_ENTRIES_WORTH_A_FORK = 20_000
+_SLOWEST_CHECKS = ("entries", "read model", "cache")
 
 
 @dataclass(frozen=True)
@@ -102,10 +107,15 @@ def verify(
 def _examine(report: Verification, url: str | None, checks: dict[str, Check]) -> None:
     try:
         with inspecting(report.home, url) as log:
-            report.checks.extend(_outcomes(checks, log))
-            if not report.first_damage:
-                tree = log.frontier()
-                report.size, report.root = tree.size, to_base64(tree.root())
+            # PostgreSQL is checked in a copy, which is not worth making twice.
+            if url or not (tree := _tree_if_large(log)):
+                _report(report, checks, (_outcome(name, check, log) for name, check in checks.items()))
+                if report.intact:
+                    _report_root(report, log.frontier())
+                return
+        _report(report, checks, _each_in_its_own_view(report.home, checks))
+        if report.intact:
+            _report_root(report, tree)
     except StorageError as error:
         if isinstance(error, NewerFormat) or is_environment_error(error):
             raise
@@ -113,12 +123,32 @@ def _examine(report: Verification, url: str | None, checks: dict[str, Check]) ->
             report.checks.append(CheckOutcome("database", "damaged", str(error), "unreadable"))
 
 
-def _outcomes(checks: dict[str, Check], log: Inspection) -> Iterator[CheckOutcome]:
-    """Run the checks in order. If the first finds damage, the others are skipped, as they rely on it."""
-    first, *others = checks
-    yield (basis := _outcome(first, checks[first], log))
-    for name in others:
-        yield CheckOutcome(name, "not checked", "") if basis.damage else _outcome(name, checks[name], log)
+def _tree_if_large(log: Inspection) -> Frontier | None:
+    with suppress(StorageError, TypeError), translating_sqlite_errors():  # The checks will name the damage.
+        if (tree := log.frontier()).size >= _ENTRIES_WORTH_A_FORK:
+            return tree
+    return None
+
+
+def _each_in_its_own_view(home: Path, checks: dict[str, Check]) -> Iterator[CheckOutcome]:
+    """Run the checks side by side. Each view has at least the entries that the log has now."""
+
+    def run(name: str) -> CheckOutcome:
+        with inspecting(home) as log:
+            return _outcome(name, checks[name], log)
+
+    return in_parallel(run, list(dict.fromkeys([*_SLOWEST_CHECKS, *checks])))
+
+
+def _report(report: Verification, names: Iterable[str], outcomes: Iterator[CheckOutcome]) -> None:
+    """If the first check finds damage, the others are skipped, as they rely on it."""
+    basis = next(outcomes)
+    found = {outcome.check: outcome for outcome in (basis, *(() if basis.damage else outcomes))}
+    report.checks.extend(found.get(name, CheckOutcome(name, "not checked", "")) for name in names)
+
+
+def _report_root(report: Verification, tree: Frontier) -> None:
+    report.size, report.root = tree.size, to_base64(tree.root())
 
 
 def _outcome(name: str, check: Check, log: Inspection) -> CheckOutcome:

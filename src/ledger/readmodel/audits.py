@@ -4,7 +4,7 @@ import json
 import sqlite3
 from functools import partial
 
-from ledger.audit.model import Audit, Finding, RuleOutcome
+from ledger.audit.model import Audit, Finding, RuleOutcome, make_audit
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
@@ -62,7 +62,7 @@ def _stored_audit(model: ReadModel, scope: Scope, policy: Policy, rules: list[Ru
     # An agent answers for what it delegated, and a late result is found on the child that gave it.
     model.fill_scope(scope, below_agent=True)
     counts = {rule: numbers for rule, *numbers in model.rows(_TALLIES)}
-    return Audit.of(
+    return make_audit(
         _findings(model, {rule.name: rule for rule in rules}),
         [_outcome(rule, *counts.get(rule.name, (0, 0))) for rule in rules],
         policy,

@@ -3,32 +3,40 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from ledger.chain.engine import Engine
 from ledger.chain.parts import parts_of
 from ledger.chain.queries import query
 from ledger.chain.trace import Part
+from ledger.config.policy import Policy
 from ledger.events.parsing import KINDS
 from ledger.readmodel import passages
-from ledger.readmodel.database import AMONG, among, packer
-from ledger.readmodel.model import Family, ReadModel
+from ledger.readmodel.database import AMONG, Database, End, Family, among, packer
 from ledger.store import Record, Snapshot
 
 Row = dict[str, Any]
 
 _ASKED = ("coverage", "moments", "acknowledgements")
-TABLES = ("parts", "passages", "tasks", "waiting", "unknown_kinds", "mentions", *_ASKED)
 _OF_TASK = (
     *("task", "parent", "agent", "role", "runtime", "source_id", "status", "project", "person", "title"),
     *("started_at", "updated_at", "recorded_at", "forked_from"),
 )
 
 
-def store_chains(model: ReadModel, log: Snapshot, families: list[Family]) -> None:
+class Chains(NamedTuple):
+    """The rows of some families, by table, and the view of the log that they were made from."""
+
+    families: list[Family]
+    end: End
+    tables: dict[str, list[Row]]
+
+
+def compute_chains(log: Snapshot, engine: Engine, policy: Policy, families: list[Family]) -> Chains:
     tops = {task: family.top for family in families for task in family.members}
     records = {record.position: record for task in tops for record in log.of_task(task, outputs=False)}
     questions = [query(f"readmodel/{table}") for table in _ASKED]
-    parts, answers = parts_of(model.engine, tops, records.values(), model.policy, questions)
+    parts, answers = parts_of(engine, tops, records.values(), policy, questions)
     tables = dict(zip(_ASKED, answers, strict=True)) | {
         "parts": list(_packed(parts)),
         "passages": list(_passages(parts, records)),
@@ -36,15 +44,26 @@ def store_chains(model: ReadModel, log: Snapshot, families: list[Family]) -> Non
         "waiting": list(_waiting(parts)),
         "unknown_kinds": list(_unknown_kinds(records)),
     }
+    own = {
+        table: [row | {"top": tops[row["task"]]} for row in rows if row["task"] in tops]
+        for table, rows in tables.items()
+    }
+    return Chains(families, End.of(log), own | {"mentions": list(_mentions(records, tops))})
+
+
+def store_chains(model: Database, chains: Chains) -> None:
     with model.transaction():
-        _make_room(model, families, model.note_size(log))
-        for table, rows in tables.items():
-            model.insert(table, (row | {"top": tops[row["task"]]} for row in rows if row["task"] in tops))
-        model.insert("mentions", _mentions(records, tops))
+        model.note(chains.end)
+        _make_room(model, chains.families, chains.end.size)
+        for table, rows in chains.tables.items():
+            model.execute(
+                f"DELETE FROM {table} WHERE top IN {AMONG}", among(each.top for each in chains.families)
+            )
+            model.insert(table, rows)
 
 
-def _make_room(model: ReadModel, families: list[Family], size: int) -> None:
-    """Delete the families' chains, and all rows of the families that their members were in before."""
+def _make_room(model: Database, families: list[Family], size: int) -> None:
+    """Stamp the families, and delete all rows of those that their members were in before."""
     for family in families:
         earlier = f"SELECT DISTINCT top FROM parts WHERE task IN {AMONG} AND top != ?"
         for top in model.column(earlier, among(family.members), family.top):
@@ -58,8 +77,6 @@ def _make_room(model: ReadModel, families: list[Family], size: int) -> None:
             " SET stamp = excluded.stamp, size = excluded.size, audited = false",
             *(family.top, family.stamp, size),
         )
-    for table in TABLES:
-        model.execute(f"DELETE FROM {table} WHERE top IN {AMONG}", among(each.top for each in families))
 
 
 def _packed(parts: Mapping[str, Part]) -> Iterator[Row]:

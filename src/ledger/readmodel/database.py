@@ -5,13 +5,15 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import zstandard
 
 from ledger.files import read_text
+from ledger.ids import digest
 from ledger.readmodel import file
 from ledger.store import Snapshot
 from ledger.text import escape_surrogates
@@ -26,6 +28,38 @@ class Readable(Protocol):
     home: Path
 
     def snapshot(self) -> AbstractContextManager[Snapshot]: ...
+
+
+@dataclass(frozen=True)
+class Family:
+    """A top task and all below it, as far as they have come."""
+
+    top: str
+    members: dict[str, int]
+    """Each task with the number of its entries."""
+
+    @property
+    def entries(self) -> int:
+        return sum(self.members.values())
+
+    @property
+    def stamp(self) -> str:
+        return digest(self.members)
+
+
+class End(NamedTuple):
+    """Where a log ends. After a restore, or in another log, the same size comes with another hash."""
+
+    size: int
+    leaf: bytes
+
+    @classmethod
+    def of(cls, log: Snapshot, size: int | None = None) -> Self:
+        size = log.frontier().size if size is None else size
+        return cls(size, log.subtree_hash(0, size - 1) if size else b"")
+
+    def is_in(self, log: Snapshot) -> bool:
+        return self.size <= log.frontier().size and self == self.of(log, self.size)
 
 
 class Unusable(Exception):
@@ -51,9 +85,7 @@ class Database:
         self.connection, self.log, self._path, self._policy_text = connection, log, path, policy
         state = self.state()
         with log.snapshot() as snapshot:
-            is_of_this_log = state["size"] <= snapshot.frontier().size and state["leaf"] == _last_leaf(
-                snapshot, state["size"]
-            )
+            is_of_this_log = End(state["size"], state["leaf"]).is_in(snapshot)
         if not is_of_this_log:
             with self.transaction():
                 self._clear()
@@ -95,11 +127,9 @@ class Database:
         if self._path:
             file.seal(self._path)
 
-    def note_size(self, log: Snapshot) -> int:
-        """Note that rows are made from this view of the log, and return its size."""
-        size = log.frontier().size
-        self.execute("UPDATE state SET size = ?, leaf = ?", size, _last_leaf(log, size))
-        return size
+    def note(self, end: End) -> None:
+        """Note that rows were made from the log up to here."""
+        self.execute("UPDATE state SET size = ?, leaf = ? WHERE size < ?", *end, end.size)
 
     def _adopt(self, policy: "Policy", state: sqlite3.Row) -> None:
         """Discard only what the change of policy outdates. Severities are applied when findings are read."""
@@ -139,10 +169,6 @@ def packer() -> Callable[[bytes], bytes]:
 
 def unpacker() -> Callable[[bytes], bytes]:
     return zstandard.ZstdDecompressor().decompress
-
-
-def _last_leaf(log: Snapshot, size: int) -> bytes:
-    return log.subtree_hash(0, size - 1) if size else b""
 
 
 def _storable(value: object) -> object:

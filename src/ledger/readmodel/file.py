@@ -4,7 +4,6 @@ After each commit its modification time is set to a fixed date. A file with any 
 else, or by a process that was killed, and is discarded. `verify` finds a forgery that restores the date.
 """
 
-import hashlib
 import os
 import sqlite3
 from contextlib import suppress
@@ -12,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ledger.chain import queries
-from ledger.chain.cache import MODEL, folder_of
+from ledger.chain.cache import folder_of, hash_of_code
 
 _SEALED_AT = 946_684_800  # 2000-01-01, which every file system can store.
 # What decides the rows, besides the queries.
@@ -20,7 +19,11 @@ _CODE = ("audit", "chain", "config", "readmodel", "sources/runtimes")
 
 
 def path_of(home: Path, erasures: int) -> Path:
-    return folder_of(home) / f"{MODEL}-{erasures}-{_version()}.db"
+    return folder_of(home) / f"model-{erasures}-{_version()}.db"
+
+
+def all_in(home: Path) -> list[Path]:
+    return list(folder_of(home).glob("model-*.db"))
 
 
 def is_sealed(path: Path) -> bool:
@@ -49,7 +52,7 @@ def open_temporary() -> sqlite3.Connection:
 
 
 def discard(folder: Path) -> None:
-    for path in folder.glob(f"{MODEL}-*"):
+    for path in folder.glob("model-*"):
         path.unlink(missing_ok=True)
 
 
@@ -69,10 +72,5 @@ def _with_tables(connection: sqlite3.Connection) -> sqlite3.Connection:
 
 @cache
 def _version() -> str:
-    """A hash of the SQL and the code that make the rows, so that no change to them can be forgotten."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for folder in (*sorted(queries.FOLDER.iterdir()), *(package / name for name in _CODE)):
-        for file in sorted(folder.iterdir()) if folder.is_dir() else ():
-            if file.suffix in (".sql", ".py", ".toml"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()[:32]
+    package = Path(__file__).parents[1]
+    return hash_of_code([queries.FOLDER, *(package / name for name in _CODE)]).hex()[:32]

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -17,15 +17,16 @@ from ledger.chain.queries import query
 from ledger.chain.scope import Scope
 from ledger.entry_fields import to_microseconds
 from ledger.errors import InvalidSettings
-from ledger.ids import digest
 from ledger.readmodel import file
-from ledger.readmodel.database import Database, Readable, Unusable, policy_text
+from ledger.readmodel.database import Database, End, Family, Readable, Unusable, policy_text
 from ledger.store import Log, Snapshot
 from ledger.text import escape_surrogates
+from ledger.workers import in_parallel
 
 T = TypeVar("T")
 
 _ENTRIES_AT_ONCE = 8192
+_BATCHES_WORTH_A_FORK = 4
 
 
 def in_period(time: int | None, since: int | None, until: int | None) -> bool:
@@ -40,23 +41,6 @@ _FUNCTIONS: dict[str, Callable[..., str | bool | None]] = {
     "with_slashes": lambda path: path and paths.with_slashes(path),
     "in_period": in_period,
 }
-
-
-@dataclass(frozen=True)
-class Family:
-    """A top task and all below it, as far as they have come."""
-
-    top: str
-    members: dict[str, int]
-    """Each task with the number of its entries."""
-
-    @property
-    def entries(self) -> int:
-        return sum(self.members.values())
-
-    @property
-    def stamp(self) -> str:
-        return digest(self.members)
 
 
 class ReadModel(Database):
@@ -87,30 +71,43 @@ class ReadModel(Database):
     def refresh(self) -> None:
         """Bring all chains up to date."""
         with self.log.snapshot() as log:
-            size = log.frontier().size
-            if self.state()["seen"] == size:
+            end = End.of(log)
+            if self.state()["seen"] == end.size:
                 return
             tops = self.suspects(log)
         while tops:
             self.refresh_some(tops)
             tops = self._diminished()
-        with self.log.snapshot() as log, self.transaction():
-            self.note_size(log)
-            self.execute("UPDATE state SET seen = ?", size)
+        with self.transaction():
+            self.note(end)
+            self.execute("UPDATE state SET seen = ?", end.size)
 
     def refresh_some(self, tasks: Iterable[str]) -> None:
         """Bring the chains of these tasks' families up to date. No view of the log outlasts a batch."""
-        waiting = iter(tasks)
-        while True:
+        with self.log.snapshot() as log:
+            batches = list(self._batches(log, tasks))
+        if not batches:
+            return
+
+        from ledger.readmodel.chains import Chains, compute_chains, store_chains
+
+        policy = self.policy
+
+        def compute(batch: list[str]) -> Chains:
             with self.log.snapshot() as log:
-                if not (batch := self._next_batch(log, waiting)):
-                    return
-                self.rebuild(log, batch)
+                tops = dict.fromkeys(map(log.top_of, batch))
+                return compute_chains(
+                    log, self.engine, policy, [Family(top, log.family(top)) for top in tops]
+                )
 
-    def rebuild(self, log: Snapshot, families: list[Family]) -> None:
-        from ledger.readmodel.chains import store_chains
+        may_fork = len(batches) >= _BATCHES_WORTH_A_FORK and isinstance(self.log, Log)
+        for chains in in_parallel(compute, batches) if may_fork else map(compute, batches):
+            store_chains(self, chains)
 
-        store_chains(self, log, families)
+    def rebuild(self, log: Snapshot, family: Family) -> None:
+        from ledger.readmodel.chains import compute_chains, store_chains
+
+        store_chains(self, compute_chains(log, self.engine, self.policy, [family]))
 
     def fill_scope(self, scope: Scope, *, below_agent: bool = False) -> None:
         """Make the table `scope`, which lists the tasks that a question is about."""
@@ -121,15 +118,15 @@ class ReadModel(Database):
             f"CREATE TEMP TABLE scope AS {query('questions/scope')}", filters | {"below_agent": below_agent}
         )
 
-    def _next_batch(self, log: Snapshot, tasks: Iterator[str]) -> list[Family]:
-        batch: dict[str, Family] = {}
-        entries = 0
-        for top in map(log.top_of, tasks):
-            if top not in batch and (family := self.stale(log, top)):
-                batch[top] = family
+    def _batches(self, log: Snapshot, tasks: Iterable[str]) -> Iterator[list[str]]:
+        batch, entries = [], 0
+        for top in dict.fromkeys(map(log.top_of, tasks)):
+            if family := self.stale(log, top):
+                batch.append(top)
                 if (entries := entries + family.entries) >= _ENTRIES_AT_ONCE:
-                    break
-        return list(batch.values())
+                    yield batch
+                    batch, entries = [], 0
+        yield from [batch] if batch else []
 
     def _diminished(self) -> list[str]:
         return self.column("SELECT top FROM families WHERE stamp IS NULL")

@@ -37,7 +37,7 @@ def _stored_trace(model: ReadModel, name: str) -> Trace | None:
         if family := model.stale(log, lineage.top):
             if lineage.above and family.entries >= _LARGE_FAMILY:
                 return None
-            model.rebuild(log, [family])
+            model.rebuild(log, family)
         return build_trace(log, lineage, _parts(model, lineage))
 
 

@@ -20,6 +20,7 @@ Lines = Iterator[tuple[int, Record] | Problem | Caveat]
 
 _DECODER = json.JSONDecoder(parse_constant=str)
 _BLOCK = 1 << 20
+_BUFFER = 1 << 16
 
 
 class LineFile:
@@ -30,6 +31,7 @@ class LineFile:
         self._offset = 0
         self._line = 0
         self._digest = hashlib.sha256()
+        self._hash_of_read = self._digest.digest()
         self._can_resume = path.suffix == ".jsonl"
 
     def read(self) -> Lines:
@@ -42,6 +44,7 @@ class LineFile:
                     yield from self._read_line(line, file)
         except (zstandard.ZstdError, gzip.BadGzipFile, zlib.error, EOFError) as error:
             yield Problem(self.path, self._line + 1, f"cannot be decompressed: {error}")
+        self._hash_of_read = self._digest.digest()
 
     def has_only_grown(self) -> bool:
         """Whether all that was read is still there, byte for byte."""
@@ -52,7 +55,12 @@ class LineFile:
             while left and (block := file.read(min(left, _BLOCK))):
                 digest.update(block)
                 left -= len(block)
-        return digest.digest() == self._digest.digest()
+        self._digest = digest
+        return digest.digest() == self._hash_of_read
+
+    def __getstate__(self) -> dict[str, object]:
+        """A running hash cannot be pickled. `has_only_grown` makes it again."""
+        return vars(self) | {"_digest": None}
 
     def has_grown(self) -> bool:
         return self.path.stat().st_size > self._offset
@@ -89,7 +97,7 @@ def records(path: Path) -> Iterator[tuple[int, Record]]:
 def open_log(path: Path) -> io.BufferedIOBase:
     if path.suffix == ".zst":
         return io.BufferedReader(zstandard.open(path))
-    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
+    return gzip.open(path) if path.suffix == ".gz" else io.BufferedReader(io.FileIO(path), _BUFFER)
 
 
 def _records_in(path: Path, number: int, line: bytes) -> Lines:

@@ -104,6 +104,8 @@ class Reader(ABC):
     runtime: ClassVar[str]
     append_only: ClassVar[bool] = False
     """Whether the runtime never deletes a record. If so, a missing record means that the log was edited."""
+    logs_are_independent: ClassVar[bool] = False
+    """Whether several of its logs may be read at the same time, each in a process of its own."""
     edition: ClassVar[int] = 1
     """The reader's version. Raise it when the reader extracts more, so that unchanged logs are read again."""
     hooks: ClassVar["Hooks | None"] = None

@@ -21,6 +21,8 @@ T = TypeVar("T")
 # What code raises on meeting a record of another shape than it expects.
 SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
+_DECODER = json.JSONDecoder(parse_constant=str)
+
 
 class Unreadable(Exception):
     """A file that a reader needs is missing or damaged."""
@@ -63,7 +65,7 @@ def read_toml(path: Path) -> Record:
 
 def parse_json(data: bytes | str) -> Any:
     """Parse JSON with the standard parser, which keeps lone surrogates and big integers. NaN stays text."""
-    return json.loads(decode_utf8(data) if isinstance(data, bytes) else data, parse_constant=str)
+    return _DECODER.decode(decode_utf8(data) if isinstance(data, bytes) else data)
 
 
 def guarded(

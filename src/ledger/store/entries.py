@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
 import orjson
@@ -101,9 +101,7 @@ class Record:
 
     def event_as(self, model: type[E]) -> E | None:
         """The typed event if it is of this kind. For another kind, no payload is read."""
-        from ledger.events.mapper import kind_of
-
-        return cast(E, self.event) if self.kind == kind_of(model) else None
+        return cast(E, self.event) if self.kind == _kind_of(model) else None
 
     @property
     def id(self) -> str:
@@ -169,6 +167,11 @@ class Record:
 
     def _damaged(self, cause: str) -> StorageError:
         return StorageError(f"entry {self.position} is damaged: {cause}")
+
+
+@cache
+def _kind_of(model: type[Event]) -> str:
+    return str(model.model_fields["kind"].default)
 
 
 def events_of(model: type[E], records: Iterable[Record]) -> list[E]:

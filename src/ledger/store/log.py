@@ -16,6 +16,7 @@ from ledger.limits import MAX_EVIDENCE_BYTES
 from ledger.store import cursors
 from ledger.store.opening import open_database
 from ledger.store.outcomes import Appended, ExpectedVersions
+from ledger.store.outlines import Outlines
 from ledger.store.snapshot import Snapshot, evidence_digest
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Log:
 
     def __init__(self, home: Path, url: str | None = None) -> None:
         """Open the log, in PostgreSQL if there is a URL. Settings, key and cache stay in the folder."""
-        self.home, self.url = home, url
+        self.home, self.url, self.outlines = home, url, Outlines()
         self._database = open_database(home, url)
         with self._database.reading():  # Refuse a newer format or a foreign file at once.
             pass

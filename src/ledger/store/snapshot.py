@@ -2,7 +2,8 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, Literal
 
 from ledger.errors import NotFound, StorageError
@@ -19,6 +20,8 @@ from ledger.store.spans import Spans
 _RECORDS = """
     SELECT position, leaf, canonical, salt, compressed, data FROM entry LEFT JOIN payload USING (position)
 """
+_WITHOUT_CONTENT = "SELECT position, leaf, canonical, NULL, NULL, NULL FROM entry"
+_IS_NO_WORK = "kind NOT IN ('tool.called', 'tool.returned', 'usage.recorded', 'evidence.kept')"
 # Tools' outputs are most of a log's bytes.
 _WITHOUT_OUTPUTS = _RECORDS.replace(" data ", " CASE WHEN kind != 'tool.returned' THEN data END ")
 _TASKS_BETWEEN = "SELECT id, source_id FROM task WHERE id BETWEEN ? AND ? OR source_id BETWEEN ? AND ?"
@@ -30,6 +33,7 @@ _FAMILY = """
 """
 
 _IDS_PER_QUERY = 500
+_SIFTED_AT_ONCE = 64
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -83,6 +87,9 @@ class Snapshot:
             raise StorageError(f"entry {position} is missing from the log")
         return found
 
+    def has(self, record: Record) -> bool:
+        return bool(self._value("SELECT leaf FROM entry WHERE position = ?", record.position) == record.leaf)
+
     def with_id(self, event: str) -> Record | None:
         return next(self._where("id = ?", event), None)
 
@@ -106,15 +113,43 @@ class Snapshot:
                 raise StorageError(f"entry {position} is missing from the log")
             yield Record(*row)
 
+    def sifted(self, may_matter: Callable[[bytes, bytes], bool]) -> Iterator[Record]:
+        """The records for whose entry and content, as JSON, `may_matter` holds. Nothing else is parsed.
+
+        It is first asked about many records at once, so it must hold for any bytes around a match.
+        """
+        rows = self._connection.stream(f"{_RECORDS} ORDER BY position")
+        while batch := list(islice(rows, _SIFTED_AT_ONCE)):
+            entries = [row[2] for row in batch]
+            contents = [
+                _decompressed(row[0], row[5]) if row[4] and row[5] else row[5] or b"" for row in batch
+            ]
+            if may_matter(b"".join(entries), b"".join(contents)):
+                yield from (
+                    Record(*row)
+                    for row, *both in zip(batch, entries, contents, strict=True)
+                    if may_matter(*both)
+                )
+
     def of_kind(self, pattern: str) -> Iterator[Record]:
         """The records whose kind matches a SQL LIKE pattern, in order. This scans the log."""
         rows = self._connection.stream(f"{_RECORDS} WHERE kind LIKE ? ORDER BY position", (pattern,))
         return (Record(*row) for row in rows)
 
     def of_task(self, task: str, *, outputs: bool = True) -> Iterator[Record]:
-        """A task's records, in order of arrival. Without `outputs`, each `tool.returned` lacks its content."""
+        """A task's records, in order of arrival. Without `outputs`, a `tool.returned` lacks its content."""
         query = f"{_RECORDS if outputs else _WITHOUT_OUTPUTS} WHERE task = ? ORDER BY number"
         return (Record(*row) for row in self._connection.execute(query, (task,)))
+
+    def returns_of(self, task: str) -> list[Record]:
+        """A task's `tool.returned` entries, without content."""
+        query = f"{_WITHOUT_CONTENT} WHERE task = ? AND kind = 'tool.returned' ORDER BY number"
+        return [Record(*row) for row in self._connection.execute(query, (task,))]
+
+    def results_of_children(self, task: str) -> list[Record]:
+        """The `result.returned` entries of a task's children, without content."""
+        query = f"{_WITHOUT_CONTENT} WHERE task IN (SELECT id FROM task WHERE parent = ?) AND kind = ?"
+        return [Record(*row) for row in self._connection.execute(query, (task, "result.returned"))]
 
     def starts_of(self, task: str) -> list[Record]:
         """A task's `task.started` records, retracted ones included."""
@@ -128,6 +163,16 @@ class Snapshot:
         outlined = "task = ? AND kind NOT LIKE 'tool.%' ORDER BY number"
         records = {record.id: record for task in tasks for record in self._where(outlined, task)}
         records |= {record.id: record for task in in_full for record in self.of_task(task)}
+        return self.with_named_calls(records.values())
+
+    def outline_from(self, task: str, number: int) -> Iterator[Record]:
+        """A task's entries from this number on, without content, and without its calls and their like."""
+        query = f"{_WITHOUT_CONTENT} WHERE task = ? AND number >= ? AND {_IS_NO_WORK} ORDER BY number"
+        return (Record(*row) for row in self._connection.execute(query, (task, number)))
+
+    def with_named_calls(self, given: Iterable[Record]) -> list[Record]:
+        """The records, and the calls that they name."""
+        records = {record.id: record for record in given}
         calls = {record.entry.get("call") for record in records.values()} - records.keys()
         first = [record for record in map(self.with_id, filter(None, calls)) if record]
         return [*records.values(), *first, *self._corrections_of(first, records.values())]
@@ -220,6 +265,13 @@ class Snapshot:
         """The value in the query's first row, or None if it has no rows."""
         row = self._connection.execute(query, values).fetchone()
         return row and row[0]
+
+
+def _decompressed(position: int, data: bytes) -> bytes:
+    try:
+        return zlib.decompress(data)
+    except zlib.error:
+        raise StorageError(f"entry {position} is damaged: its content cannot be decompressed") from None
 
 
 def _marks(values: Sequence[object]) -> str:

@@ -50,7 +50,7 @@ def reread(log: Log, name: str | None, *, dry_run: bool, progress: Progress | No
     summary, logs = ImportSummary(dry_run=dry_run), kept_logs(log, task)
     with SpanImporter(log, summary) as spans:
         projects, idle_before = Settings.load(log.home).projects, datetime.now(UTC) - IDLE_AFTER
-        importer, passed_over = LogImporter(log, summary, spans, projects, idle_before, None), 0
+        importer, passed_over = LogImporter(log, summary, spans, projects, idle_before), 0
         for done, kept in enumerate(logs):
             if progress:
                 progress(done, len(logs))

@@ -7,15 +7,16 @@ from contextlib import closing
 
 from ledger.chain.engine import Engine
 from ledger.chain.model import Answer, Trace
+from ledger.chain.names import find_task
+from ledger.chain.parts import trace_towards
 from ledger.config.environment import ledger_url
 from ledger.config.policy import Policy
 from ledger.ingest.hooks.files import HookFiles
 from ledger.ingest.hooks.firing import Firing
 from ledger.ingest.hooks.notes import note_on, note_on_unlinked
 from ledger.ingest.logs.importing import Options, import_logs
-from ledger.readmodel.traces import trace
 from ledger.sources.hooks import Arrival
-from ledger.store import Log
+from ledger.store import Log, Snapshot
 
 # A hook can fire a moment before the child's last line is written.
 _POLL_DELAYS = (0, 0.2, 0.6)
@@ -29,9 +30,9 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
         for seconds in _POLL_DELAYS:
             time.sleep(seconds)
             logs = firing.logs()
-            if not logs or import_logs(log, logs, Options(repeat_errors=False)).excluded:
+            if not logs or import_logs(log, logs, Options(repeat_errors=False, events_only=True)).excluded:
                 return []
-            recipient = trace(log, engine, arrival.recipient)
+            recipient = _trace_of_recipient(log, engine, arrival, senders, policy)
             finished = [
                 task for _, task in recipient.walk() if task.source_id in senders and task.status != "running"
             ]
@@ -51,6 +52,31 @@ def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> li
     if (child := arrival.unlinked) and (note := note_on_unlinked(child, recipient, arrival.said, policy)):
         notes[child.call] = note
     return _not_given_yet(notes, firing, recipient)
+
+
+def _trace_of_recipient(
+    log: Log, engine: Engine, arrival: Arrival, senders: Collection[str], policy: Policy
+) -> Trace:
+    """The recipient's trace, as far as it concerns the answers that may be arriving."""
+    with log.snapshot() as snapshot:
+        recipient = find_task(snapshot, arrival.recipient)
+        children = [
+            task
+            for sender in sorted(senders)
+            for task, source_id in snapshot.tasks_beginning(sender).items()
+            if source_id == sender and recipient in snapshot.ancestors(task)
+        ]
+        children += _undelivered(snapshot, recipient) if arrival.senders is None else ()
+        call = arrival.unlinked.call if arrival.unlinked else None
+        return trace_towards(log, snapshot, engine, recipient, children, call, policy)
+
+
+def _undelivered(log: Snapshot, recipient: str) -> list[str]:
+    """The children with a result of which the recipient has no delivery."""
+    delivered = {record.entry["result"] for record in log.standing([recipient], "result.delivered")}
+    return sorted(
+        {each.task for each in log.results_of_children(recipient) if each.event_id not in delivered}
+    )
 
 
 def _not_given_yet(notes: dict[str, str], firing: Firing, recipient: Trace) -> list[str]:

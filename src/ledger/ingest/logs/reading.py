@@ -14,8 +14,9 @@ from ledger.events import Event, EventRetracted, SourceDamaged, TaskStarted
 from ledger.ids import digest
 from ledger.ingest.corrections.planning import Rereading
 from ledger.ingest.logs import changes
-from ledger.ingest.logs.bookmarks import Bookmarks
+from ledger.ingest.logs.bookmarks import Bookmarks, Progress
 from ledger.ingest.logs.finding import FoundLog, problem_with
+from ledger.ingest.logs.flaws import Flaws, remember
 from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.ingest.logs.writing import BATCH_SIZE, ImportWriter
@@ -40,8 +41,7 @@ class _Tally:
     """The counts, ids and problems of one reading of one log."""
 
     events: int = 0
-    error_count: int = 0
-    problems: list[Problem] = field(default_factory=list)
+    flaws: Flaws = field(default_factory=Flaws)
     ids: set[str] = field(default_factory=set)
     fingerprinted: set[str] = field(default_factory=set)
     layouts: set[str] = field(default_factory=set)
@@ -54,7 +54,7 @@ class _Tally:
     @property
     def is_decided(self) -> bool:
         """Whether the reading left nothing out and waits for nothing."""
-        is_readable = all(problem.line for problem in self.problems)
+        is_readable = all(problem.line for problem in self.flaws.problems)
         return is_readable and self.bookmark.whole and not self.bookmark.undecided_since
 
     def count(self, event: Event) -> None:
@@ -80,37 +80,50 @@ class LogImporter:
         spans: SpanImporter,
         projects: Projects,
         idle_before: datetime,
-        bookmarks: Bookmarks | None,
+        bookmarks: Bookmarks | None = None,
     ) -> None:
         self._log, self._summary, self._spans = log, summary, spans
         self._projects, self._idle_before, self._bookmarks = projects, idle_before, bookmarks
         self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
         self.writer = ImportWriter(log, summary)
 
-    def read(self, source: FoundLog, stamp: str) -> Bookmark:
+    def read(self, source: FoundLog, stamp: str, repeat_errors: bool = True) -> Bookmark:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
         with self._log.snapshot() as snapshot:
             cursor, earlier = snapshot.cursor(source.key), snapshot.imported_ids(source.key)
         is_current = source.reader.edition == FIRST_EDITION or _edition_mark(source) in earlier
         grew_at = self._last_growth(source, stamp, cursor) if is_current else None
         source.reader.context = replace(self._context, idle_before=None) if grew_at else self._context
-        bookmark = self._bookmarks and self._bookmarks.take(source, cursor, self._projects)
-        resumed = source.reader.resume(source.path, bookmark) if bookmark and is_current else None
-        tally = _Tally(cursor.events, cursor.error_count) if resumed and cursor else _Tally()
+        before = self._bookmarks and self._bookmarks.take(self._log.home, source, cursor, self._projects)
+        resumed = source.reader.resume(source.path, before.bookmark) if before and is_current else None
+        tally = _Tally()
         events = self._events(source, resumed or source.reader.read(source.path), tally)
         if (is_current or not cursor) and self._add(source, events, tally, until_older=not is_current):
             ids = self._compare(source, earlier, tally, is_partial=resumed is not None)
         else:
             ids = self._correct(source, earlier, tally := _Tally())
-        if not self._summary.dry_run:
-            undecided = tally.bookmark.undecided_since
-            cursor = ImportCursor(
-                stamp, tally.events, tally.error_count, undecided and (grew_at or undecided)
+        progress = Progress(tally.bookmark, tally.events, tally.flaws, self._projects)
+        if before and resumed:
+            progress = replace(
+                progress, events=before.events + tally.events, flaws=before.flaws + tally.flaws
             )
-            self._log.save_cursor(source.key, cursor, ids)
+            self._summary.known += before.events
+            if repeat_errors:
+                before.flaws.report(self._summary)
+        if not self._summary.dry_run:
+            self._save(source, stamp, progress, ids, grew_at)
             if self._bookmarks:
-                self._bookmarks.keep(source, tally.bookmark, cursor, self._projects)
+                self._bookmarks.keep(self._log.home, source, progress, was_resumed=resumed is not None)
         return tally.bookmark
+
+    def _save(
+        self, source: FoundLog, stamp: str, read: Progress, ids: set[str], grew_at: datetime | None
+    ) -> None:
+        undecided = read.bookmark.undecided_since
+        cursor = ImportCursor(stamp, read.events, len(read.flaws), undecided and (grew_at or undecided))
+        self._log.save_cursor(source.key, cursor, ids)
+        if read.flaws:
+            remember(self._log, source.key, stamp, read.flaws)
 
     def read_whole(self, source: FoundLog) -> tuple[list[Event], bool] | None:
         """A log's events, unstored, and whether its reading is decided. None if any of it is excluded."""
@@ -210,7 +223,7 @@ class LogImporter:
                     self._note(item, source, tally)
         except OSError as error:
             self._report(problem_with(source.path, error), tally)
-        for damage in _damage(tally, set(source.reader.files(source.path))) if tally.problems else ():
+        for damage in _damage(tally, set(source.reader.files(source.path))) if tally.flaws.problems else ():
             yield _with_edition(damage, source)
 
     def _note(self, item: Diagnostic | SpanBatch | Bookmark, source: FoundLog, tally: _Tally) -> None:
@@ -226,7 +239,7 @@ class LogImporter:
                 tally.events += self._spans.events - before
             case Unrecognised():
                 self._summary.unrecognised[item.record_type] += 1
-                tally.error_count += 1
+                tally.flaws.unrecognised[item.record_type] += 1
             case Skipped():
                 self._summary.skipped[item.reason] += 1
             case Bookmark():
@@ -234,8 +247,7 @@ class LogImporter:
 
     def _report(self, problem: Problem, tally: _Tally) -> None:
         self._summary.problems.append(problem)
-        tally.error_count += 1
-        tally.problems.append(problem)
+        tally.flaws.problems.append(problem)
 
     def _store(self, events: list[Event], edition: int, source: FoundLog, tally: _Tally) -> None:
         def refuse(event: Event, cause: str) -> None:
@@ -289,7 +301,7 @@ def _damage(tally: _Tally, files: set[Path]) -> Iterator[SourceDamaged]:
     A problem without a line may be transient, as when a runtime replaces a file just as it is read.
     """
     first_task = next(iter(tally.task_by_file.values()), None)
-    for problem in tally.problems:
+    for problem in tally.flaws.problems:
         task = tally.task_by_file.get(str(problem.path), first_task)
         if (
             task

@@ -1,7 +1,7 @@
 """What an import did."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from ledger.sources.reader import Caveat, Problem
@@ -41,3 +41,8 @@ class ImportSummary:
     """Well-formed records that no reader knows, by type."""
     problems: list[Problem] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
+
+
+def add_up(total: ImportSummary, part: ImportSummary) -> None:
+    for name in (each.name for each in fields(total) if each.name != "dry_run"):
+        setattr(total, name, getattr(total, name) + getattr(part, name))

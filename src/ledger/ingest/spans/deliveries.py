@@ -1,6 +1,7 @@
 """Infers which tool call collected a background child's answer, from the answer's text in its output."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ledger.events import Event, EventRetracted, ResultDelivered, event_id
@@ -12,21 +13,24 @@ from ledger.store import Record, Snapshot
 _MIN_DISTINCTIVE_LENGTH = 12
 
 
-def collected(log: Snapshot, parent: str) -> Iterator[Event]:
-    """The deliveries to this parent that the log shows so far, and retractions of ambiguous ones."""
-    answers = [
-        record
-        for child in log.children(parent)
-        for record in log.outline([child])
-        if record.kind == "result.returned" and record.task == child and "order" in record.entry
-        if len(record.content.get("text", "")) >= _MIN_DISTINCTIVE_LENGTH
-    ]
-    if all(answer.entry["delivery_tracked"] for answer in answers):
+def collected(log: Snapshot, parent: str, arrived: Collection[str]) -> Iterator[Event]:
+    """The deliveries to this parent that the events with these ids show, and retractions of ambiguous ones.
+
+    An output is read only if it or an answer before it has just arrived, and all answers only if it has one.
+    """
+    results = [each for each in log.results_of_children(parent) if "order" in each.entry]
+    untracked = _answers(log, [each for each in results if not each.entry["delivery_tracked"]])
+    if not untracked:
         return
-    searchable = list(map(_searchable, answers))
-    for returned in log.outline((), in_full=[parent]):
-        if returned.kind != "tool.returned" or "order" not in returned.entry:
-            continue
+    since = min((each.entry["order"][0] for each in results if each.id in arrived), default=math.inf)
+    outputs = (
+        each.position
+        for each in log.returns_of(parent)
+        if "order" in each.entry and (each.id in arrived or each.entry["order"][0] >= since)
+    )
+    telling = [each for each in log.at_each(outputs).values() if _quoted(each, untracked)]
+    searchable = _answers(log, results) if telling else []
+    for returned in telling:
         quoted = _quoted(returned, searchable)
         for answer in (each for each in quoted if not each.entry["delivery_tracked"]):
             result, text = answer.id, answer.content["text"]
@@ -49,6 +53,13 @@ class _Answer(NamedTuple):
     text: str
     inside_json: str
     value: object
+
+
+def _answers(log: Snapshot, results: list[Record]) -> list[_Answer]:
+    whole = log.at_each(each.position for each in results).values()
+    return [
+        _searchable(each) for each in whole if len(each.content.get("text", "")) >= _MIN_DISTINCTIVE_LENGTH
+    ]
 
 
 def _searchable(answer: Record) -> _Answer:

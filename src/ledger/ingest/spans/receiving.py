@@ -124,6 +124,7 @@ class _SpanBatch:
         self._gathered: list[PendingEvent] = []
         self._collectors: dict[str, str] = {}
         """The tasks that may have collected a result, each with its writer."""
+        self._arrived: set[str] = set()
 
     def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> Resolution:
         for arrival in arrivals:
@@ -148,7 +149,7 @@ class _SpanBatch:
     def finish(self) -> None:
         self._store()
         for task, writer in list(self._collectors.items()):
-            self._gather(collected(self._log, task), writer)
+            self._gather(collected(self._log, task, self._arrived), writer)
         self._store()
 
     def _gather(self, events: Iterable[Event], writer: str) -> None:
@@ -158,6 +159,7 @@ class _SpanBatch:
         items, self._gathered = self._gathered, []
         for outcome in ingest_within(self._log, items, _SpanRules()):
             event, writer = outcome.item.event, outcome.item.writer
+            self._arrived.add(event.id)
             if outcome.stored:
                 self._received.added.append(outcome.stored.event)
             if isinstance(event, ToolReturned):

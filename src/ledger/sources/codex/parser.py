@@ -84,8 +84,8 @@ class CodexParser:
         self._handlers: dict[str, Callable[[Line], Items]] = {
             "turn_context": self._turn_context,
             "compacted": self._compacted,
-            "token_usage_record": lambda line: self._usage.reply(line),
-            "event_msg/token_count": lambda line: self._usage.running_total(line),
+            "token_usage_record": self._tokens_of_reply,
+            "event_msg/token_count": self._tokens_so_far,
             "event_msg/task_started": self._turn_started,
             "event_msg/task_complete": self._turn_completed,
             "event_msg/turn_aborted": self._turn_aborted,
@@ -147,6 +147,12 @@ class CodexParser:
         self._in_turn, self._last_call = True, ""
         yield from self._delegation.begin_turn(line)
         yield from self._instructions.begin_turn(line)
+
+    def _tokens_of_reply(self, line: Line) -> Items:
+        return self._usage.reply(line)
+
+    def _tokens_so_far(self, line: Line) -> Items:
+        return self._usage.running_total(line)
 
     def _turn_context(self, line: Line) -> Items:
         self._calls.folder = as_text(line.payload.get("cwd"))

@@ -74,6 +74,7 @@ class TranscriptReader(Reader, Generic[T]):
 
     format: ClassVar[Format]
     append_only = True
+    logs_are_independent = True
 
     @abstractmethod
     def transcripts(self, log: Path) -> Sequence[T]:

@@ -3,10 +3,10 @@
 
 CREATE TABLE state (
     seen INTEGER,  -- Each family has taken in the entries before this position.
-    size INTEGER, leaf BLOB,  -- The longest log that any row was made from, and its last entry's hash.
+    size INTEGER, leaf TEXT,  -- The longest log that any row was made from, and its last entry's hash.
     policy TEXT, continuations TEXT, limits TEXT
 );
-INSERT INTO state (seen, size, leaf) VALUES (0, 0, x'');
+INSERT INTO state (seen, size, leaf) VALUES (0, 0, '');
 
 -- `stamp` is a hash of how many entries each member had when the log had this `size`.
 -- It is null if the family has lost a member to another.

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 
 _LENGTH = 32
 _PREFIX = 8
@@ -14,7 +15,8 @@ def new_task_id() -> str:
 
 
 def new_event_id(task: str) -> str:
-    return task[:_PREFIX] + os.urandom((_LENGTH - _PREFIX) // 2).hex()
+    """An id that grows with the time, since a batch of random ones is scattered over the index."""
+    return f"{task[:_PREFIX]}{time.time_ns() >> 20:011x}{os.urandom(7).hex()[1:]}"
 
 
 def task_id(runtime: str, *scope: str) -> str:

@@ -103,6 +103,16 @@ class Site:
         expected = [(record.entry["id"], record.content.get("instructions")) for record in self.records()]
         assert self.cached() == expected, "the cache gives other rows than the log"
 
+    def check_model(self):
+        """This builds the read model."""
+        first = {}
+        for record in self.records():
+            if record.kind == "task.revised":
+                first.setdefault(record.task, record.instructions)
+        with self.open() as ledger:
+            assert {task.task: task.instructions for task in ledger.tasks()} == first
+            assert {task: ledger.trace(task).revisions[0].instructions for task in first} == first
+
     def import_all(self, logs):
         """Returns what the import has stored, without what differs from one import to the next."""
         with self.open() as ledger:
@@ -152,7 +162,8 @@ class Site:
 
 
 def _may_hold_private_text(path):
-    if path.parent.name != "cache":
+    # Most of a read model is compressed, but not the first instructions of a task.
+    if path.parent.name != "cache" or path.name.startswith("model-"):
         return PRIVATE.encode() in path.read_bytes()
     with suppress(duckdb.Error), duckdb.connect() as connection:
         return PRIVATE in str(connection.execute("FROM read_parquet(?)", [str(path)]).fetchall())

@@ -1,6 +1,10 @@
 import pytest
 
-from faults.sites import ERASE
+from faults.processes import Process
+from faults.sites import ERASE, PRIVATE
+from faults.work import read_until_erased
+from ledger.readmodel import file
+from support.waiting import eventually
 
 
 def flip_a_bit(segment, random):
@@ -63,3 +67,32 @@ def test_an_erasure_reaches_whatever_is_in_the_cache(site, random):
     site.succeed(*ERASE)
     assert not [*site.home.glob("cache/*")]
     site.check_cache()
+
+
+def rot(model, random):
+    """Damage that leaves the time of modification alone, as a disk's does."""
+    random.choice([cut_short, fill_with_zeros])(model, random)
+    file.seal(model)
+
+
+@pytest.mark.both_databases
+def test_a_damaged_read_model_changes_no_answer_and_is_made_anew(site, random, times, tally):
+    site.check_model()
+    damages = (flip_a_bit, cut_short, rot, delete, turn_into_a_dangling_link, move_into_a_folder_of_its_name)
+    for damage in damages * times(1, 5):
+        damage(*file.all_in(site.home), random)
+        tally["read models damaged"] += 1
+        site.check_model()
+        assert [*map(file.is_sealed, file.all_in(site.home))] == [True]
+    site.check()
+
+
+@pytest.mark.both_databases
+def test_an_erasure_during_reads_fails_none_and_leaves_no_text_in_the_read_model(site):
+    reader = Process(site, read_until_erased, PRIVATE)
+    eventually(lambda: reader.stdout)
+    site.succeed(*ERASE)
+    assert (reader.wait().status, set(reader.stdout.split())) == (0, {"True", "False"})
+    assert not site.files_with_private_text()
+    site.check_model()
+    site.check()

@@ -6,7 +6,8 @@ import pytest
 
 from faults.processes import Process
 from faults.sites import PRIVATE
-from faults.work import build_cache, erase, import_logs, write_batches
+from faults.work import build_cache, erase, import_logs, refresh_model, write_batches
+from ledger.readmodel import file
 
 pytestmark = pytest.mark.both_databases
 
@@ -64,10 +65,19 @@ def test_a_killed_builder_leaves_a_cache_that_misleads_nobody(kills, new_site, t
         assert {path.suffix for path in site.home.glob("cache/*")} == {".parquet"}
 
 
+def test_a_killed_refresh_leaves_a_read_model_that_misleads_nobody(kills, new_site, tally):
+    for site, _ in kills(lambda: new_site().fill(batches=25), refresh_model):
+        tally["sealed" if all(map(file.is_sealed, file.all_in(site.home))) else "half written"] += 1
+        site.check()
+        site.check_model()
+        site.check()
+
+
 def test_a_killed_erasure_is_all_or_nothing_and_can_be_completed(kills, new_site, tally):
     def with_cache():
         site = new_site().fill()
         site.cached()
+        site.check_model()
         assert {path.parent.name == "cache" for path in site.files_with_private_text()} == {True, False}
         return site
 

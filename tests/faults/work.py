@@ -10,6 +10,7 @@ from ledger.chain import duck, segments
 from ledger.config.environment import ledger_home, ledger_url
 from ledger.integrity import erasure
 from ledger.integrity.selecting import ByText
+from ledger.readmodel import model
 from ledger.store import Log
 from support.events import append, told
 
@@ -59,6 +60,28 @@ def build_cache():
     log, connection = Log(ledger_home(None), ledger_url()), duck.connect()
     yield
     segments.load(log, connection)
+
+
+def refresh_model():
+    """In small batches, so that a fault meets one of several transactions."""
+    model._ENTRIES_AT_ONCE = 40
+    with Ledger.open() as ledger:
+        ledger.trace("private")
+        yield
+        ledger.tasks()
+
+
+def read_until_erased(text):
+    """Each line of standard output says whether a read showed the text."""
+    with Ledger.open() as ledger:
+        ledger.tasks()
+        yield
+        for number in count():
+            append(ledger, told("private", "And so on."))
+            shows_it = text in str(ledger.trace("private") if number % 2 else ledger.tasks())
+            os.write(1, f"{shows_it}\n".encode())
+            if not shows_it:
+                return
 
 
 def erase(text):

@@ -40,8 +40,9 @@ def _time_of(line: bytes) -> str:
 
 def import_as_it_grows(ledger: Ledger, original: Path, copy: Path, way: str) -> None:
     """`way` is "in full", "resumed" as by `watch`, or "idle" for a long silence after each line."""
-    options = Options(settle=way == "idle", bookmarks=Bookmarks() if way == "resumed" else None)
+    kept = Bookmarks()
     for _ in grow(original, copy):
+        options = Options(settle=way == "idle", bookmarks=kept if way == "resumed" else Bookmarks())
         import_logs(ledger._log, [copy], options)
     ledger.import_logs(copy, settle=True)
 

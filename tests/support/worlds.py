@@ -8,6 +8,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from support.events import event
+
+TO_ERASE = "Use the secret list."
 CLOCKS = ("true", "equal", "skewed")
 
 
@@ -36,7 +39,8 @@ class Answer:
 
 
 class World:
-    def __init__(self, random, clocks, steps=150):
+    def __init__(self, random, clocks, steps=150, prefix="t"):
+        self.prefix = prefix
         self.random, self.clocks, self.now = random, clocks, 0
         self.agents, self.answers, self.effects = [], [], defaultdict(list)
         self._instruct(self._new_agent(None))
@@ -50,7 +54,7 @@ class World:
     def events(self):
         return [event for agent in self.agents for event in agent.events]
 
-    def _emit(self, agent, kind, **fields):
+    def emit(self, agent, kind, /, **fields):
         self.now += 1
         seconds = {"true": self.now, "equal": self.now // 60, "skewed": self.now + agent.skew}[self.clocks]
         time = (datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)).isoformat()
@@ -62,12 +66,12 @@ class World:
         return event
 
     def _new_agent(self, parent):
-        self.agents.append(Agent(f"t{len(self.agents)}-", parent, self.random.randint(-60, 60)))
+        self.agents.append(Agent(f"{self.prefix}{len(self.agents)}-", parent, self.random.randint(-60, 60)))
         return self.agents[-1]
 
     def _spawn(self, parent):
         child = self._new_agent(parent)
-        self._emit(parent, "task.spawned", child=child.id)
+        self.emit(parent, "task.spawned", child=child.id)
         self._instruct(child)
 
     def _instruct(self, agent):
@@ -77,13 +81,13 @@ class World:
             if not agent.revisions:
                 cause = agent.parent.events[-1]
             elif self.random.random() < 0.5:
-                cause = self._emit(agent.parent, "tool.called", tool="send")
+                cause = self.emit(agent.parent, "tool.called", tool="send")
                 link = {"call": cause["id"]}
             else:
                 cause = agent.parent.revisions[-1]
                 link = {"parent_revision": cause["id"]}
         text = f"{agent.id}{len(agent.revisions) + 1}"
-        agent.revisions.append(self._emit(agent, "task.revised", instructions=text, **link))
+        agent.revisions.append(self.emit(agent, "task.revised", instructions=text, **link))
         if agent.parent:
             self.effects[cause["id"]].append(agent.revisions[-1]["id"])
 
@@ -94,7 +98,7 @@ class World:
             revisions.append(below.sent_under[revisions[-1] - 1])
         tracked = not agent.parent or self.random.random() < 0.85
         named = agent.revisions[revisions[0] - 1]["id"]
-        returned = self._emit(agent, "result.returned", text="x", revision=named, delivery_tracked=tracked)
+        returned = self.emit(agent, "result.returned", text="x", revision=named, delivery_tracked=tracked)
         answer = Answer(agent, returned, revisions)
         self.answers.append(answer)
         if not agent.parent:
@@ -108,7 +112,7 @@ class World:
         answer = agent.waiting.pop(0)
         observed = {each.id: each.revisions[-1]["id"] for each in agent.line()}
         fields = {"in_force": observed} if self.random.random() < 0.2 else {}
-        answer.delivery = self._emit(agent.parent, "result.delivered", result=answer.returned["id"], **fields)
+        answer.delivery = self.emit(agent.parent, "result.delivered", result=answer.returned["id"], **fields)
         answer.truly_in_force = [len(each.revisions) for each in agent.line()]
         self.effects[answer.returned["id"]].append(answer.delivery["id"])
 
@@ -157,3 +161,25 @@ class World:
             reached |= effects
             waiting += effects
         return second in reached
+
+
+def disturbed(world, random):
+    """The world's events, with chatter, verdicts, drops, late descriptions and retractions."""
+    events = world.events
+    for revision in (each for agent in world.agents for each in agent.revisions[1:]):
+        revision["instructions"] = random.choice(["ok", "ok", TO_ERASE, revision["instructions"]])
+    for answer in random.sample(world.answers, len(world.answers) // 2):
+        judge = random.choice(answer.agent.line())
+        known = {each.id: random.choice(each.revisions[-3:])["id"] for each in answer.agent.line()}
+        against = {"revision": known.pop(judge.id), "in_force": random.choice([known, None])}
+        verdict = {"result": answer.returned["id"], "verdict": "applicable", "reason": "Read."}
+        events.append(
+            event("result.reconciled", judge.id, id=f"{world.prefix}v{len(events)}", **verdict, **against)
+        )
+    for agent in random.sample(world.agents[1:], min(3, len(world.agents) - 1)):
+        events.append(
+            event("events.dropped", agent.id, id=f"{world.prefix}d{len(events)}", count=1, revisions=1)
+        )
+        events.append(event("task.described", agent.id, id=f"{world.prefix}m{len(events)}", model="later"))
+    mistaken = random.sample([each for each in events if each["kind"] != "task.spawned"], 12)
+    return events + [event("event.retracted", e["task"], event=e["id"], reason="Wrong.") for e in mistaken]

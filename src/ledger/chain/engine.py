@@ -33,13 +33,13 @@ class Engine(SharedConnection["duck.Connection"]):
         with self._lock:
             connection = self._connection()
             event_rows = EventRows(self._columns)
-            given = {
-                "lines": "\n".join(event_rows.lines(records, with_calls_content=False)),
-                **(parameters or {}),
-            }
-            for name, value in given.items():
+            lines = event_rows.lines(records, with_calls_content=False)
+            connection.execute("SET VARIABLE lines = ?", ["\n".join(lines)])
+            for name, value in (parameters or {}).items():
                 duck.execute(connection, f"SET VARIABLE {name} = $value", {"value": value})
-            arguments = ", ".join(f"{name} := getvariable('{name}')" for name in given)
+            arguments = ", ".join(
+                f"{name} := getvariable('{name}')" for name in ("lines", *(parameters or ()))
+            )
             plan = self._plan(questions, event_rows.rows_from("$lines"))
             try:
                 (answers,) = connection.execute(f"EXECUTE {plan}({arguments})").fetchall()

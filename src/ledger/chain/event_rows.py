@@ -13,6 +13,8 @@ from ledger.store import Record
 from ledger.text import escape_surrogates
 
 _CHARACTERS_PER_STATEMENT = 8 * 1024 * 1024
+_WITHOUT_BEARING = ("tool.called", "tool.returned", "usage.recorded")
+"""Their content has no bearing on a chain."""
 
 
 class EventRows:
@@ -43,7 +45,7 @@ class EventRows:
                 name: record.entry.get(name) for name in ("id", "kind", "task", "number", "time", "recorded")
             }
         else:
-            fields = record.fields if with_calls_content or not kind.startswith("tool.") else record.entry
+            fields = record.fields if with_calls_content or kind not in _WITHOUT_BEARING else record.entry
             row = {name: value for name, value in fields.items() if name in self._columns}
         if kind == "events.dropped":  # Under its own name, it would hide the view.
             row["dropped_revisions"] = record.entry.get("revisions")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Self
 
 from ledger.chain.names import find_task
 from ledger.errors import InvalidQuery
@@ -27,6 +26,7 @@ class Scope:
             since, until = (moment.isoformat(timespec="seconds") for moment in (self.since, self.until))
             raise InvalidQuery(f"the period is empty: since ({since}) must come before until ({until})")
 
-    def resolved(self, log: Snapshot) -> Self:
-        """The scope with its task's whole id, where it was named in another way."""
-        return self if self.task is None else replace(self, task=find_task(log, self.task))
+
+def resolved(scope: Scope, log: Snapshot) -> Scope:
+    """The scope with its task's whole id, where it was named in another way."""
+    return scope if scope.task is None else replace(scope, task=find_task(log, scope.task))

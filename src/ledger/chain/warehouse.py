@@ -13,7 +13,7 @@ import duckdb
 from ledger.chain import duck, segments
 from ledger.chain.event_rows import insert_events
 from ledger.chain.queries import in_dependency_order, query
-from ledger.chain.scope import Scope
+from ledger.chain.scope import Scope, resolved
 from ledger.config import chatter
 from ledger.config.policy import Policy
 from ledger.errors import InvalidQuery, StorageError
@@ -92,7 +92,7 @@ class Warehouse(Views):
         """Load the log and define the views. `settings` are passed to DuckDB's SET."""
         self.log, self._settings = log, settings
         with log.snapshot() as snapshot:
-            scope = (scope or Scope()).resolved(snapshot)
+            scope = resolved(scope or Scope(), snapshot)
         super().__init__(self._load_events, policy or Policy(), scope)
 
     def _load_events(self, connection: duck.Connection) -> None:

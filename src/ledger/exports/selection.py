@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from ledger.chain.duck import Row
 from ledger.chain.engine import Engine
 from ledger.chain.queries import query
-from ledger.chain.scope import Scope
+from ledger.chain.scope import Scope, resolved
 from ledger.events.originals import is_archive
 from ledger.store import Log, Record
 
@@ -30,7 +30,7 @@ class Selection:
         self.log = log
         with log.snapshot() as snapshot:
             self.end = snapshot.frontier().size if end is None else end
-            self.scope = scope.resolved(snapshot)
+            self.scope = resolved(scope, snapshot)
 
     def record(self, position: int) -> Record:
         with self.log.snapshot() as snapshot:

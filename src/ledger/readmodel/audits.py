@@ -7,7 +7,7 @@ from functools import partial
 from ledger.audit.model import Audit, Finding, RuleOutcome, make_audit
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain.engine import Engine
-from ledger.chain.scope import Scope
+from ledger.chain.scope import Scope, resolved
 from ledger.config.policy import Policy
 from ledger.entry_fields import from_microseconds
 from ledger.errors import InvalidSettings
@@ -55,7 +55,7 @@ def _judges_like_the_ledger(log: Log, policy: Policy) -> bool:
 
 def _stored_audit(model: ReadModel, scope: Scope, policy: Policy, rules: list[Rule]) -> Audit:
     with model.log.snapshot() as log:
-        scope = scope.resolved(log)
+        scope = resolved(scope, log)
     model.refresh()
     top = model.column("SELECT top FROM parts WHERE task = ?", scope.task)
     refresh_findings(model, *top)

@@ -12,8 +12,9 @@ from ledger.chain.trace import Part
 from ledger.config.policy import Policy
 from ledger.events.parsing import KINDS
 from ledger.readmodel import passages
-from ledger.readmodel.database import AMONG, Database, End, Family, among, packer
+from ledger.readmodel.database import AMONG, Database, Family, among, packer
 from ledger.store import Record, Snapshot
+from ledger.store.position import LogPosition
 
 Row = dict[str, Any]
 
@@ -28,7 +29,7 @@ class Chains(NamedTuple):
     """The rows of some families, by table, and the view of the log that they were made from."""
 
     families: list[Family]
-    end: End
+    end: LogPosition
     tables: dict[str, list[Row]]
 
 
@@ -48,7 +49,7 @@ def compute_chains(log: Snapshot, engine: Engine, policy: Policy, families: list
         table: [row | {"top": tops[row["task"]]} for row in rows if row["task"] in tops]
         for table, rows in tables.items()
     }
-    return Chains(families, End.of(log), own | {"mentions": list(_mentions(records, tops))})
+    return Chains(families, LogPosition.end_of(log), own | {"mentions": list(_mentions(records, tops))})
 
 
 def store_chains(model: Database, chains: Chains) -> None:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol
 
 import zstandard
 
@@ -16,6 +16,7 @@ from ledger.files import read_text
 from ledger.ids import digest
 from ledger.readmodel import file
 from ledger.store import Snapshot
+from ledger.store.position import LogPosition
 from ledger.text import escape_surrogates
 
 if TYPE_CHECKING:
@@ -47,21 +48,6 @@ class Family:
         return digest(self.members)
 
 
-class End(NamedTuple):
-    """Where a log ends. After a restore, or in another log, the same size comes with another hash."""
-
-    size: int
-    leaf: bytes
-
-    @classmethod
-    def of(cls, log: Snapshot, size: int | None = None) -> Self:
-        size = log.frontier().size if size is None else size
-        return cls(size, log.subtree_hash(0, size - 1) if size else b"")
-
-    def is_in(self, log: Snapshot) -> bool:
-        return self.size <= log.frontier().size and self == self.of(log, self.size)
-
-
 class Unusable(Exception):
     """The read model's file is damaged, or cannot be written.
 
@@ -85,7 +71,7 @@ class Database:
         self.connection, self.log, self._path, self._policy_text = connection, log, path, policy
         state = self.state()
         with log.snapshot() as snapshot:
-            is_of_this_log = End(state["size"], state["leaf"]).is_in(snapshot)
+            is_of_this_log = LogPosition(size=state["size"], leaf=state["leaf"]).is_in(snapshot)
         if not is_of_this_log:
             with self.transaction():
                 self._clear()
@@ -127,9 +113,9 @@ class Database:
         if self._path:
             file.seal(self._path)
 
-    def note(self, end: End) -> None:
+    def note(self, end: LogPosition) -> None:
         """Note that rows were made from the log up to here."""
-        self.execute("UPDATE state SET size = ?, leaf = ? WHERE size < ?", *end, end.size)
+        self.execute("UPDATE state SET size = ?, leaf = ? WHERE size < ?", end.size, end.leaf, end.size)
 
     def _adopt(self, policy: "Policy", state: sqlite3.Row) -> None:
         """Discard only what the change of policy outdates. Severities are applied when findings are read."""
@@ -146,7 +132,7 @@ class Database:
 
     def _clear(self) -> None:
         self.execute("DELETE FROM families")
-        self.execute("UPDATE state SET seen = 0, size = 0, leaf = x''")
+        self.execute("UPDATE state SET seen = 0, size = 0, leaf = ''")
 
 
 def policy_text(home: Path) -> str:

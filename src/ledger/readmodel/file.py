@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ledger.chain import queries
-from ledger.chain.cache import folder_of, hash_of_code
+from ledger.chain.cache import folder_of, hash_of_code, remove
 
 _SEALED_AT = 946_684_800  # 2000-01-01, which every file system can store.
 # What decides the rows, besides the queries.
@@ -53,7 +53,7 @@ def open_temporary() -> sqlite3.Connection:
 
 def discard(folder: Path) -> None:
     for path in folder.glob("model-*"):
-        path.unlink(missing_ok=True)
+        remove(path)
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

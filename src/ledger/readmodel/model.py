@@ -14,12 +14,13 @@ from ledger import paths
 from ledger.chain import cache
 from ledger.chain.engine import Engine
 from ledger.chain.queries import query
-from ledger.chain.scope import Scope
+from ledger.chain.scope import Scope, resolved
 from ledger.entry_fields import to_microseconds
 from ledger.errors import InvalidSettings
 from ledger.readmodel import file
-from ledger.readmodel.database import Database, End, Family, Readable, Unusable, policy_text
+from ledger.readmodel.database import Database, Family, Readable, Unusable, policy_text
 from ledger.store import Log, Snapshot
+from ledger.store.position import LogPosition
 from ledger.text import escape_surrogates
 from ledger.workers import in_parallel
 
@@ -68,22 +69,28 @@ class ReadModel(Database):
         tasks = log.tasks_with_entries_from(self.state()["seen"]) + self._diminished()
         return sorted(set(map(log.top_of, tasks)))
 
-    def refresh(self) -> None:
-        """Bring all chains up to date."""
+    def refresh(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        """Bring all chains up to date, or as many as there is time for while that `is_wanted`."""
         with self.log.snapshot() as log:
-            end = End.of(log)
+            end = LogPosition.end_of(log)
             if self.state()["seen"] == end.size:
                 return
             tops = self.suspects(log)
         while tops:
-            self.refresh_some(tops)
+            if not all(is_wanted() for _ in self._refreshing(tops)):
+                return
             tops = self._diminished()
         with self.transaction():
             self.note(end)
             self.execute("UPDATE state SET seen = ?", end.size)
 
     def refresh_some(self, tasks: Iterable[str]) -> None:
-        """Bring the chains of these tasks' families up to date. No view of the log outlasts a batch."""
+        """Bring the chains of these tasks' families up to date."""
+        for _ in self._refreshing(tasks):
+            pass
+
+    def _refreshing(self, tasks: Iterable[str]) -> Iterator[None]:
+        """Yields after each batch. No view of the log outlasts one."""
         with self.log.snapshot() as log:
             batches = list(self._batches(log, tasks))
         if not batches:
@@ -103,6 +110,7 @@ class ReadModel(Database):
         may_fork = len(batches) >= _BATCHES_WORTH_A_FORK and isinstance(self.log, Log)
         for chains in in_parallel(compute, batches) if may_fork else map(compute, batches):
             store_chains(self, chains)
+            yield
 
     def rebuild(self, log: Snapshot, family: Family) -> None:
         from ledger.readmodel.chains import compute_chains, store_chains
@@ -112,7 +120,7 @@ class ReadModel(Database):
     def fill_scope(self, scope: Scope, *, below_agent: bool = False) -> None:
         """Make the table `scope`, which lists the tasks that a question is about."""
         with self.log.snapshot() as log:
-            filters = {name: _as_parameter(value) for name, value in asdict(scope.resolved(log)).items()}
+            filters = {name: _as_parameter(value) for name, value in asdict(resolved(scope, log)).items()}
         self.execute("DROP TABLE IF EXISTS temp.scope")
         self.connection.execute(
             f"CREATE TEMP TABLE scope AS {query('questions/scope')}", filters | {"below_agent": below_agent}

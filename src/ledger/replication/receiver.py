@@ -46,7 +46,7 @@ def receive(
         if not batch.after.is_in(transaction):
             raise ConcurrencyConflict("this log is not the one that acknowledged the last push")
         outcomes = _store(transaction, arrivals, writer("push"))
-        return outcomes, redacted, LogPosition.at(transaction, transaction.frontier().size)
+        return outcomes, redacted, LogPosition.end_of(transaction)
 
 
 def _store(log: Transaction, arrivals: list[tuple[PushEntry, _Unpacked]], writer: str) -> list[EntryOutcome]:

@@ -16,6 +16,7 @@ from ledger.ingest.spans.receiving import settle
 from ledger.integrity.signing import keep_checkpoint
 from ledger.server.access import is_loopback
 from ledger.server.app import create_app
+from ledger.server.refreshing import refreshing
 from ledger.server.refusals import logger
 from ledger.server.service import Service
 from ledger.store import Log
@@ -91,6 +92,7 @@ def _maintenance(log: Log, options: Options) -> Iterator[None]:
         if folder := options.checkpoints:
             keep_checkpoint(log, folder)  # The first must succeed.
             running.enter_context(_repeated(lambda: keep_checkpoint(log, folder), options.checkpoint_every))
+        running.enter_context(refreshing(Log(log.home, log.url)))
         running.enter_context(_repeated(lambda: settle(log), _MAINTENANCE_SECONDS))
         running.enter_context(_repeated(lambda: cache.discard_erased(log), _MAINTENANCE_SECONDS))
         yield

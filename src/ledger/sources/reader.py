@@ -61,7 +61,7 @@ class Bookmark:
     """The point at which a reading stopped. A reader yields it last."""
 
     state: Any
-    """What `Reader.resume` needs to continue from there."""
+    """What `Reader.resume` needs to continue from there. It must be picklable."""
     undecided_since: datetime | None
     """The time of the oldest record that gives an event only once the log is idle."""
     whole: bool

@@ -34,7 +34,8 @@ def event_ids(connection: Connection, log: str) -> set[str]:
 
 
 def save(connection: Connection, log: str, cursor: ImportCursor, ids: set[str]) -> None:
-    packed = zlib.compress(" ".join(sorted(ids)).encode())
+    packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # Hashes have no repeats to look for.
+    packed = packer.compress(" ".join(ids).encode()) + packer.flush()
     connection.execute("DELETE FROM imported WHERE log = ?", (log,))
     stamp = f"{cursor.stamp} {cursor.undecided_since.isoformat()}" if cursor.undecided_since else cursor.stamp
     connection.execute(

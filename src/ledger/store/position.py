@@ -16,5 +16,9 @@ class LogPosition(Model):
     def at(cls, log: Snapshot, size: int) -> Self:
         return cls(size=size, leaf=log.subtree_hash(0, size - 1).hex() if size else "")
 
+    @classmethod
+    def end_of(cls, log: Snapshot) -> Self:
+        return cls.at(log, log.frontier().size)
+
     def is_in(self, log: Snapshot) -> bool:
         return self.size <= log.frontier().size and self == self.at(log, self.size)

@@ -141,15 +141,17 @@ class Snapshot:
         query = f"{_RECORDS if outputs else _WITHOUT_OUTPUTS} WHERE task = ? ORDER BY number"
         return (Record(*row) for row in self._connection.execute(query, (task,)))
 
-    def returns_of(self, task: str) -> list[Record]:
-        """A task's `tool.returned` entries, without content."""
-        query = f"{_WITHOUT_CONTENT} WHERE task = ? AND kind = 'tool.returned' ORDER BY number"
-        return [Record(*row) for row in self._connection.execute(query, (task,))]
+    def returns_of(self, task: str, number: int = 1) -> list[Record]:
+        """A task's `tool.returned` entries from this number on, without content."""
+        return self._without_content("task = ? AND number >= ? AND kind = 'tool.returned'", task, number)
 
-    def results_of_children(self, task: str) -> list[Record]:
-        """The `result.returned` entries of a task's children, without content."""
-        query = f"{_WITHOUT_CONTENT} WHERE task IN (SELECT id FROM task WHERE parent = ?) AND kind = ?"
-        return [Record(*row) for row in self._connection.execute(query, (task, "result.returned"))]
+    def results_of_children(self, task: str, start: int = 0) -> list[Record]:
+        """The `result.returned` entries of a task's children from this position on, without content."""
+        if not start:
+            children = "task IN (SELECT id FROM task WHERE parent = ?)"
+            return self._without_content(f"kind = 'result.returned' AND {children}", task)
+        newest = "position >= ? AND (SELECT parent FROM task WHERE id = entry.task) = ?"
+        return self._without_content(f"kind = 'result.returned' AND {newest}", start, task)
 
     def starts_of(self, task: str) -> list[Record]:
         """A task's `task.started` records, retracted ones included."""
@@ -165,10 +167,11 @@ class Snapshot:
         records |= {record.id: record for task in in_full for record in self.of_task(task)}
         return self.with_named_calls(records.values())
 
-    def outline_from(self, task: str, number: int) -> Iterator[Record]:
+    def outline_from(self, task: str, number: int) -> list[Record]:
         """A task's entries from this number on, without content, and without its calls and their like."""
-        query = f"{_WITHOUT_CONTENT} WHERE task = ? AND number >= ? AND {_IS_NO_WORK} ORDER BY number"
-        return (Record(*row) for row in self._connection.execute(query, (task, number)))
+        return self._without_content(
+            f"task = ? AND number >= ? AND {_IS_NO_WORK} ORDER BY number", task, number
+        )
 
     def with_named_calls(self, given: Iterable[Record]) -> list[Record]:
         """The records, and the calls that they name."""
@@ -257,6 +260,11 @@ class Snapshot:
 
     def _where(self, condition: str, *values: object) -> Iterator[Record]:
         return (Record(*row) for row in self._connection.execute(f"{_RECORDS} WHERE {condition}", values))
+
+    def _without_content(self, condition: str, *values: object) -> list[Record]:
+        return [
+            Record(*row) for row in self._connection.execute(f"{_WITHOUT_CONTENT} WHERE {condition}", values)
+        ]
 
     def _column(self, query: str, *values: object) -> list[Any]:
         return [value for (value,) in self._connection.execute(query, values)]

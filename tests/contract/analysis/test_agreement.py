@@ -9,36 +9,16 @@ from ledger.audit.findings import audit
 from ledger.audit.report.figures import measure
 from ledger.chain.acceptance import acceptance_state
 from ledger.chain.engine import Engine
-from ledger.chain.queries import query
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 from ledger.ingest.hooks.notes import note_on
 from ledger.integrity.erasure import erase
 from ledger.integrity.selecting import ByText
 from ledger.sdk.judging import objection
+from ledger.server.pages.dashboard import dashboard
 from support.events import answered, append, delegation, event, saw, told
 from support.tiers import sampled
-from support.worlds import CLOCKS, World
-
-TO_ERASE = "Use the secret list."
-
-
-def disturbed(world, random):
-    """The world's events, with chatter, verdicts, drops, late descriptions and retractions."""
-    events = world.events
-    for revision in (each for agent in world.agents for each in agent.revisions[1:]):
-        revision["instructions"] = random.choice(["ok", "ok", TO_ERASE, revision["instructions"]])
-    for answer in random.sample(world.answers, len(world.answers) // 2):
-        judge = random.choice(answer.agent.line())
-        known = {each.id: random.choice(each.revisions[-3:])["id"] for each in answer.agent.line()}
-        against = {"revision": known.pop(judge.id), "in_force": random.choice([known, None])}
-        verdict = {"result": answer.returned["id"], "verdict": "applicable", "reason": "Read."}
-        events.append(event("result.reconciled", judge.id, id=f"v{len(events)}", **verdict, **against))
-    for agent in random.sample(world.agents[1:], 3):
-        events.append(event("events.dropped", agent.id, id=f"d{len(events)}", count=1, revisions=1))
-        events.append(event("task.described", agent.id, id=f"m{len(events)}", model="later"))
-    mistaken = random.sample([each for each in events if each["kind"] != "task.spawned"], 12)
-    return events + [event("event.retracted", e["task"], event=e["id"], reason="Wrong.") for e in mistaken]
+from support.worlds import CLOCKS, TO_ERASE, World, disturbed
 
 
 @pytest.fixture(params=sampled([(seed, clocks) for seed in range(2) for clocks in CLOCKS], 1), ids=str)
@@ -66,10 +46,9 @@ def test_all_agree_on_which_answers_need_a_verdict(ledger, top):
     }
     with Warehouse(ledger._log) as warehouse:
         audit(warehouse)
-        queue = warehouse.rows(query("questions/review_queue"))
         cases = warehouse.rows("SELECT entries, violated FROM cases WHERE rule = 'late-result'")
         figures = {name: figure.value for name, figure in measure(warehouse)[0].items()}
-    assert {row["position"] for row in queue} == needing
+    assert {each.position for each in dashboard(ledger._log, ledger._engine).waiting} == needing
     judged = [each for each in answers if each.late and each.verdict and not each.reconciliation.outdated]
     assert (figures["needs_verdict"], figures["late_judged"]) == (len(needing), len(judged))
     assert figures["late_judged"] + figures["late_unjudged"] == sum(each.late is True for each in answers)

@@ -12,6 +12,7 @@ from ledger import Ledger
 from ledger.chain.queries import query
 from ledger.integrity.signing import sign_checkpoint
 from ledger.integrity.verification import verify
+from support.caches import answers
 from support.spans import send, span
 from support.tampering import (
     ERASED,
@@ -32,7 +33,7 @@ from support.tampering import (
 def original(tmp_path_factory):
     with Ledger.open(tmp_path_factory.mktemp("original")) as ledger:
         fill(ledger)
-        ledger.tasks()
+        answers(ledger)
         sign_checkpoint(ledger._log)
     return ledger.home
 
@@ -344,7 +345,7 @@ def test_an_unfinished_erasure_does_not_excuse_a_forged_segment_that_readers_bel
     (signed / "erasing").touch()
     assert found(verify(signed)) == ("cache", "altered", ERASED)
     with Ledger.open(signed) as ledger:
-        assert "Forged." in [task.instructions for task in ledger.tasks()]
+        assert "Forged." in [row["instructions"] for row in answers(ledger)[0]]
 
 
 def test_a_segment_that_does_not_match_its_name_is_counted_and_misleads_nobody(signed, segment):
@@ -352,7 +353,7 @@ def test_a_segment_that_does_not_match_its_name_is_counted_and_misleads_nobody(s
     report = verify(signed)
     assert not report.first_damage and "readers will discard 1 of its files" in str(report.checks)
     with Ledger.open(signed) as ledger:
-        assert len(ledger.tasks()) == 3
+        assert len(answers(ledger)[1]) == 3
 
 
 @pytest.mark.parametrize(

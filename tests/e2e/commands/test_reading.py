@@ -215,6 +215,16 @@ def test_home_can_be_given_before_or_after_the_command(cli, late_child, home, tm
     )
 
 
+@pytest.mark.parametrize("command", [["tasks"], ["trace", "top"], ["search", "work"], ["audit"], ["status"]])
+def test_a_current_read_loads_neither_duckdb_nor_sqlmodel(cli, ledger, command):
+    append(ledger, told("top"))
+    cli(*command)
+    loaded = {
+        line.split("|")[-1].strip() for line in cli(*command, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
+    }
+    assert "sqlite3" in loaded and not {"duckdb", "sqlmodel"} & loaded
+
+
 def test_help_loads_no_database():
     program = "import sys, ledger_cli.app; print({'duckdb', 'sqlmodel', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

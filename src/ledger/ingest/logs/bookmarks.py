@@ -66,7 +66,7 @@ class Bookmarks:
         return kept if kept and is_in_ledger and kept.projects == projects else None
 
     def keep(self, home: Path, log: FoundLog, progress: Progress, *, was_resumed: bool) -> None:
-        if not progress.bookmark.state or time.time() - log.stamp()[1] >= _IDLE_SECONDS:
+        if not progress.bookmark.state or not (was_resumed or time.time() - log.stamp()[1] < _IDLE_SECONDS):
             return
         self._kept[log.key] = progress
         if len(self._kept) > _MAX_BOOKMARKS:
@@ -120,7 +120,7 @@ def _cipher(log: FoundLog) -> "AESGCM":
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     with log.path.open("rb") as file:
-        beginning = file.read(_KEYED_BYTES)
+        beginning = file.readline(_KEYED_BYTES)
     return AESGCM(hashlib.sha256(_secret() + _version() + log.key.encode() + beginning).digest())
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NoReturn
+from weakref import WeakKeyDictionary
 
 from ledger.config.settings import Settings
 from ledger.entry_fields import format_time
@@ -14,7 +15,7 @@ from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import SpanLine, as_line, keep_spans
 from ledger.ingest.pipeline import PendingEvent, SourceRules, ingest_within
 from ledger.ingest.spans.changes import change_in_copy
-from ledger.ingest.spans.deliveries import collected
+from ledger.ingest.spans.deliveries import Collectors
 from ledger.ingest.spans.keeping import redact_names
 from ledger.ingest.spans.resolving import Arrival, Resolution
 from ledger.sources.otlp import dialects, own
@@ -25,6 +26,8 @@ from ledger.store.transaction import Transaction
 
 ANCESTOR_TIMEOUT = timedelta(hours=1)
 """How long spans wait for an ancestor after the last of them came."""
+
+_collectors: WeakKeyDictionary[Log, Collectors] = WeakKeyDictionary()
 
 
 @dataclass
@@ -65,7 +68,7 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: boo
             received.refusals.append(f"span {span.span_id}: {cause}")
     if exported or traces:
         with log.transaction() as transaction:
-            batch = _SpanBatch(transaction, received)
+            batch = _SpanBatch(transaction, received, _collectors.setdefault(log, Collectors()))
             for events in exported:
                 batch.take_exported(events, writer)
             kept = [(batch.resolve(trace, arrivals), originals[trace]) for trace, arrivals in traces.items()]
@@ -84,7 +87,7 @@ def settle(log: Log, timeout: timedelta = ANCESTOR_TIMEOUT) -> Received:
         quiet = [trace for trace, _, last in snapshot.spans.waiting_traces() if last <= since]
     for trace in quiet:
         with log.transaction() as transaction:
-            batch = _SpanBatch(transaction, received)
+            batch = _SpanBatch(transaction, received, _collectors.setdefault(log, Collectors()))
             batch.resolve(trace, [], give_up=True)
             batch.finish()
     return received
@@ -118,13 +121,12 @@ class _ExportRules(SourceRules):
 class _SpanBatch:
     """The spans of one transaction. Their events are gathered, so that they are appended together."""
 
-    def __init__(self, log: Transaction, received: Received) -> None:
-        self._log, self._received = log, received
+    def __init__(self, log: Transaction, received: Received, collectors: Collectors) -> None:
+        self._log, self._received, self._collectors = log, received, collectors
         self._now = format_time(datetime.now(UTC))
         self._gathered: list[PendingEvent] = []
-        self._collectors: dict[str, str] = {}
-        """The tasks that may have collected a result, each with its writer."""
-        self._arrived: set[str] = set()
+        self._exchanged: defaultdict[str, list[PendingEvent]] = defaultdict(list)
+        """By task: its tools' outputs and its children's answers, which may show that it collected one."""
 
     def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> Resolution:
         for arrival in arrivals:
@@ -148,8 +150,9 @@ class _SpanBatch:
 
     def finish(self) -> None:
         self._store()
-        for task, writer in list(self._collectors.items()):
-            self._gather(collected(self._log, task, self._arrived), writer)
+        for task, items in list(self._exchanged.items()):
+            arrived = [item.event for item in items]
+            self._gather(self._collectors.collected(self._log, task, arrived), items[-1].writer)
         self._store()
 
     def _gather(self, events: Iterable[Event], writer: str) -> None:
@@ -158,11 +161,10 @@ class _SpanBatch:
     def _store(self) -> None:
         items, self._gathered = self._gathered, []
         for outcome in ingest_within(self._log, items, _SpanRules()):
-            event, writer = outcome.item.event, outcome.item.writer
-            self._arrived.add(event.id)
+            event = outcome.item.event
             if outcome.stored:
                 self._received.added.append(outcome.stored.event)
             if isinstance(event, ToolReturned):
-                self._collectors[event.task] = writer
+                self._exchanged[event.task].append(outcome.item)
             elif isinstance(event, ResultReturned) and (parent := self._log.parent(event.task)):
-                self._collectors[parent] = writer
+                self._exchanged[parent].append(outcome.item)

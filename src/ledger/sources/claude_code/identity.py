@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def started(transcript: Transcript, place: Place, first: Record, define: Define)
     if agent:
         _as_child(start, facts, transcript, first)
         if not transcript.meta.get("isBuiltIn"):
-            start.define = lambda role: define(transcript, facts["project"], role)
+            start.define = partial(define, transcript, facts["project"])
     else:
         original = transcript.history_start.continues
         facts |= {"agent": "main", "forked_from": layout.task_of(original) if original else None}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ledger.sources.codex.delegation import REVIEWER, child_context
 from ledger.sources.codex.rollout import Line
@@ -48,7 +49,7 @@ def started(thread: Thread, first: Line, define: Define) -> Started:
         facts=facts,
         parent=task_of(thread.parent) if thread.parent else None,
         aliases=tuple(filter(None, (thread.id, address, reviewer))),
-        define=lambda role: define(thread, first.step(3), role),
+        define=partial(define, thread, first.step(3)),
     )
 
 

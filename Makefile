@@ -18,7 +18,7 @@ faults: $(INSTALLED)
 	FAULTS_IN_FULL=1 FAULTS_SEED=$(SEED) $(BIN)/pytest --verbose --timeout 0 tests/faults
 
 bench: $(INSTALLED)
-	@PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)
+	@LOGS="$(LOGS)" PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -7,10 +7,17 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from benchmarks import appends, peers, scale, service, spans
+from benchmarks import appends, logs, long_session, peers, scale, service, spans
 from benchmarks.measuring import note
 
-PARTS = {"appends": appends, "spans": spans, "service": service, "scale": scale}
+PARTS = {
+    "logs": logs,
+    "session": long_session,
+    "appends": appends,
+    "spans": spans,
+    "service": service,
+    "scale": scale,
+}
 
 
 def main() -> None:

@@ -12,28 +12,33 @@ from benchmarks.prose import Prose
 _FIRST_DAY = datetime(2026, 1, 5, tzinfo=UTC)
 
 
-def write_sessions(folder: Path, events: int) -> str:
-    """Enough for so many events; a smaller set begins a larger. Returns the first subagent's id."""
+def write_sessions(folder: Path, events: int, *, bulky: bool = False) -> str:
+    """Enough for so many events; a smaller set begins a larger. Returns the first subagent's id.
+
+    `bulky` adds what makes real logs 5 KB an event: progress records, and a copy of each output.
+    """
     random = Random(1)
     prose, sessions = Prose(random), []
     while events > 0:
-        session = _Session(random, prose, _FIRST_DAY + timedelta(minutes=40 * len(sessions)))
-        session.play()
-        session.save(folder / ".claude/projects" / session.project.replace("/", "-"))
+        session = Session(random, prose, _FIRST_DAY + timedelta(minutes=40 * len(sessions)), bulky)
+        session.play(random.randint(2, 12))
+        session.save(folder)
         events -= session.events
         sessions.append(next(iter(session.children), None))
     return next(filter(None, sessions))
 
 
-class _Session:
-    def __init__(self, random: Random, prose: Prose, start: datetime) -> None:
-        self._random, self._prose, self._clock = random, prose, start
+class Session:
+    def __init__(
+        self, random: Random, prose: Prose, start: datetime = _FIRST_DAY, bulky: bool = False
+    ) -> None:
+        self._random, self._prose, self._clock, self._bulky = random, prose, start, bulky
         self.id, self.project, self.events = self._new_id(), f"/work/project-{random.randrange(12)}", 0
         self._main: list[str] = []
         self.children: dict[str, tuple[dict[str, object], list[str]]] = {}
 
-    def play(self) -> None:
-        for _ in range(self._random.randint(2, 12)):
+    def play(self, turns: int) -> None:
+        for _ in range(turns):
             self._prompt(self._prose(self._random.randint(30, 400)))
             self._work(self._main, self._random.randint(2, 25))
             notices = [self._delegate() for _ in range(self._random.choice([0, 0, 1, 1, 2, 3]))]
@@ -45,12 +50,30 @@ class _Session:
                 self._user(self._main, notice, promptSource="system", origin={"kind": "task-notification"})
                 self._answer(self._main)
 
-    def save(self, project: Path) -> None:
-        (below := project / self.id / "subagents").mkdir(parents=True)
-        (project / f"{self.id}.jsonl").write_text("".join(self._main))
+    def call_once(self) -> None:
+        self._work(self._main, 1)
+
+    def overtake_a_subagent(self) -> str:
+        """Change the plan while a subagent works. Returns the notice of its answer, not yet logged."""
+        self._prompt("Draft it in EUR.")
+        notice = self._delegate()
+        self._answer(self._main)
+        self._prompt("Change of plan: CHF.")
+        self._answer(self._main)
+        return notice
+
+    def save(self, folder: Path) -> Path:
+        """Append what is new to the logs, and return the session's own."""
+        project = folder / ".claude/projects" / self.project.replace("/", "-")
+        (below := project / self.id / "subagents").mkdir(parents=True, exist_ok=True)
+        with (path := project / f"{self.id}.jsonl").open("a") as log:
+            log.writelines(self._main)
+        self._main.clear()
         for child, (meta, lines) in self.children.items():
-            (below / f"agent-{child}.jsonl").write_text("".join(lines))
-            (below / f"agent-{child}.meta.json").write_text(json.dumps(meta))
+            if not (below / f"agent-{child}.jsonl").exists():
+                (below / f"agent-{child}.jsonl").write_text("".join(lines))
+                (below / f"agent-{child}.meta.json").write_text(json.dumps(meta))
+        return path
 
     def _delegate(self) -> str:
         child, brief, lines = f"a{self._random.getrandbits(64):016x}", self._prose(600), []
@@ -97,7 +120,19 @@ class _Session:
         return call
 
     def _result(self, lines: list[str], call: str, output: str) -> None:
-        self._user(lines, [{"type": "tool_result", "tool_use_id": call, "content": output}])
+        beside = {}
+        if self._bulky:
+            for moment in ("PreToolUse", "PostToolUse"):
+                self._record(
+                    lines, "progress", data={"type": "hook_progress", "hookEvent": moment}, toolUseID=call
+                )
+            beside = {
+                "toolUseResult": {
+                    "stdout": output,
+                    "originalFile": self._prose(self._random.randrange(14_000)),
+                }
+            }
+        self._user(lines, [{"type": "tool_result", "tool_use_id": call, "content": output}], **beside)
 
     def _answer(self, lines: list[str]) -> str:
         words = self._prose(self._random.randint(100, 1500)).strip()

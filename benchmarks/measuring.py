@@ -22,12 +22,16 @@ def clean_environment(scratch: Path) -> dict[str, str]:
     return {"HOME": str(scratch), "LEDGER_SYSTEM_CONFIG": str(scratch), "PATH": os.defpath, "LANG": "C.UTF-8"}
 
 
-def measured(scratch: Path, *command: object, fine: tuple[int, ...] = (0,)) -> Usage:
+def measured(
+    scratch: Path, *command: object, fine: tuple[int, ...] = (0,), stdin: str = "", **variables: str
+) -> Usage:
     """Its output is left in `scratch/output`."""
-    with (scratch / "output").open("w") as output:
+    (scratch / "input").write_text(stdin)
+    environment = clean_environment(scratch) | variables
+    with (scratch / "input").open() as given, (scratch / "output").open("w") as output:
         start = time.perf_counter()
         process = subprocess.Popen(
-            list(map(str, command)), env=clean_environment(scratch), stdout=output, stderr=output
+            list(map(str, command)), env=environment, stdin=given, stdout=output, stderr=output
         )
         _, status, usage = os.wait4(process.pid, 0)
     seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)

@@ -12,6 +12,7 @@ from benchmarks.measuring import note
 FOLDER = Path(os.environ.get("BENCH_PEERS") or Path(__file__).parents[1] / "build/peers")
 
 _REQUIREMENTS = {
+    "agentsview": ["agentsview==0.46.1"],
     "eventsourcing": ["eventsourcing==9.5.6"],
     "mlflow": ["mlflow==3.18.2"],
     "phoenix": [
@@ -23,6 +24,8 @@ _REQUIREMENTS = {
 }
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
+    "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
+    "AGENTSVIEW_TELEMETRY_ENABLED": "0",
     "AWS_EC2_METADATA_DISABLED": "true",
     "FASTMCP_CHECK_FOR_UPDATES": "off",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",

@@ -1,12 +1,17 @@
 """The commands, as whole processes, on ledgers of 10,000, 100,000 and 1,000,000 imported events."""
 
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from benchmarks.coding_logs import write_sessions
 from benchmarks.measuring import LEDGER, Usage, amount, compared, measured, medians, note, row
+from benchmarks.servers import Ledger
+from ledger.chain.names import find_task
+from ledger.events import TaskRevised
 from ledger.store import Log
 
 PEERS: list[str] = []
@@ -30,6 +35,28 @@ class _Subject:
 
     def trace(self) -> float:
         return self.run("trace", self.task).seconds
+
+    def audit_after_an_event(self) -> float:
+        self._append_one()
+        return self.run("audit").seconds
+
+    def overview_after_an_event(self) -> float:
+        with Ledger(self._home) as server:
+
+            def seconds() -> float:
+                self._append_one()
+                start = time.perf_counter()
+                if (status := server.request("GET", "/")[0]) != 200:
+                    raise SystemExit(f"the overview answered {status}")
+                return time.perf_counter() - start
+
+            return medians(5, {"overview": seconds})["overview"]
+
+    def _append_one(self) -> None:
+        with closing(Log(self._home)) as log:
+            with log.snapshot() as snapshot:
+                top = snapshot.top_of(find_task(snapshot, self.task))
+            log.append([TaskRevised(task=top, instructions="One more thing.")], writer="recorder")
 
 
 def run(scratch: Path) -> Iterator[str]:
@@ -60,6 +87,11 @@ def run(scratch: Path) -> Iterator[str]:
         yield row(
             f"{work}, memory", amount(usage.megabytes, " MB"), reach=f"< {_MOST_MEGABYTES:,} MB", holds=holds
         )
+    audits = medians(5, {"medium": medium.audit_after_an_event, "large": large.audit_after_an_event})
+    overviews = {"medium": medium.overview_after_an_event(), "large": large.overview_after_an_event()}
+    for work, times in (("`audit`", audits), ("The overview", overviews)):
+        work += f" after one new event, at {_LARGE:,} events"
+        yield compared(work, times["large"], f"at {_MEDIUM:,}", times["medium"], " s", most=2)
     gigabytes = sum(file.stat().st_size for file in large.logs.rglob("*.jsonl")) / 1e9
     again, first = large.run("import", large.logs).seconds, large.usage["Import"].seconds
     yield compared(

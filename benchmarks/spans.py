@@ -33,7 +33,7 @@ def run(scratch: Path) -> Iterator[str]:
             fetches[kind.name] = partial(_fetch, server, iter(list(paths)))
         times = medians(100, fetches)
 
-    for rival, least, most in [("MLflow", 3.0, 1.5), ("Phoenix", None, None)]:
+    for rival, least, most in [("MLflow", 3.0, 0.5), ("Phoenix", None, None)]:
         yield compared("OTLP spans until traceable", rates["ledger"], rival, rates[rival], "/s", least=least)
         work = "One 50-span trace from the running server"
         yield compared(work, times["ledger"], rival, times[rival], " ms", most=most)
@@ -57,7 +57,7 @@ def _ingest(server: Server, bodies: list[bytes], traces: list[str]) -> float:
 
 
 def _fetch(server: Server, paths: Iterator[str]) -> float:
-    """Each trace is read once, so that no cache can help."""
+    """Each trace is read once, so that no cache of answers can help."""
     start = time.perf_counter()
     if (found := server.spans_at(next(paths))) != SPANS_PER_TRACE:
         raise SystemExit(f"{server.name} shows {found} spans of a trace")

@@ -8,18 +8,17 @@ CREATE TABLE state (
 );
 INSERT INTO state (seen, size, leaf) VALUES (0, 0, '');
 
--- `stamp` is a hash of how many entries each member had when the log had this `size`.
--- It is null if the family has lost a member to another.
-CREATE TABLE families (top TEXT PRIMARY KEY, stamp TEXT, size INTEGER, audited INTEGER) WITHOUT ROWID;
+-- `stamp` is a hash of how many entries each member had. It is null if the family has lost a member to another.
+CREATE TABLE families (top TEXT PRIMARY KEY, stamp TEXT, audited INTEGER NOT NULL CHECK (audited IN (0, 1))) WITHOUT ROWID;
 
 -- The chains.
 
 -- The blobs are zstd frames: a task's part of a trace in JSON, and its texts for searching.
-CREATE TABLE parts (task TEXT PRIMARY KEY, top TEXT REFERENCES families ON DELETE CASCADE, outline BLOB, work BLOB);
-CREATE TABLE passages (task TEXT PRIMARY KEY, top TEXT REFERENCES families ON DELETE CASCADE, texts BLOB, places BLOB);
+CREATE TABLE parts (task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, outline BLOB, work BLOB);
+CREATE TABLE passages (task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, texts BLOB, places BLOB);
 
 CREATE TABLE tasks (
-    task TEXT PRIMARY KEY, top TEXT REFERENCES families ON DELETE CASCADE,
+    task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE,
     parent TEXT, agent TEXT, role TEXT, runtime TEXT, source_id TEXT, status TEXT, project TEXT, person TEXT,
     started_at INTEGER, updated_at INTEGER, recorded_at INTEGER, forked_from TEXT,
     results INTEGER, late_results INTEGER, unreconciled INTEGER, unplaced_writes INTEGER,
@@ -27,33 +26,33 @@ CREATE TABLE tasks (
 );
 
 -- The results that need a verdict, each with the position of the revision because of which it does.
-CREATE TABLE waiting (position INTEGER, top TEXT REFERENCES families ON DELETE CASCADE, task TEXT, delivered INTEGER, change INTEGER);
+CREATE TABLE waiting (position INTEGER, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, task TEXT, delivered INTEGER, change INTEGER);
 
 CREATE TABLE coverage (
-    task TEXT, top TEXT REFERENCES families ON DELETE CASCADE,
+    task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE,
     source TEXT, host TEXT, events INTEGER, oldest INTEGER, newest INTEGER, changed INTEGER
 );
-CREATE TABLE moments (task TEXT, top TEXT REFERENCES families ON DELETE CASCADE, time INTEGER, kind TEXT);
-CREATE TABLE unknown_kinds (task TEXT, top TEXT REFERENCES families ON DELETE CASCADE, kind TEXT, entries INTEGER);
-CREATE TABLE acknowledgements (task TEXT, top TEXT REFERENCES families ON DELETE CASCADE, finding TEXT, position INTEGER);
+CREATE TABLE moments (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, time INTEGER, kind TEXT);
+CREATE TABLE unknown_kinds (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, kind TEXT, entries INTEGER);
+CREATE TABLE acknowledgements (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, finding TEXT, position INTEGER);
 
 -- The events of other families that this one names. Rules follow such a reference.
-CREATE TABLE mentions (top TEXT REFERENCES families ON DELETE CASCADE, event TEXT);
+CREATE TABLE mentions (top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, event TEXT);
 
 -- The findings. `call` is set for concurrent-writes, whose cases are replaced call by call.
 
 CREATE TABLE findings (
-    task TEXT, top TEXT REFERENCES families ON DELETE CASCADE, call INTEGER,
+    task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, call INTEGER,
     rule TEXT, finding TEXT, entries TEXT, cause INTEGER, detail TEXT, time INTEGER
 );
 CREATE TABLE tallies (
-    task TEXT, top TEXT REFERENCES families ON DELETE CASCADE, call INTEGER,
+    task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, call INTEGER,
     rule TEXT, checked INTEGER, not_checkable INTEGER
 );
-CREATE TABLE citations (top TEXT REFERENCES families ON DELETE CASCADE, digest TEXT, state TEXT);
+CREATE TABLE citations (top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, digest TEXT, state TEXT);
 
 -- The rows of facts/writes.sql in JSON, and the files whose writes must be compared again.
-CREATE TABLE writes (top TEXT REFERENCES families ON DELETE CASCADE, call INTEGER, file TEXT, fact TEXT);
+CREATE TABLE writes (top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, call INTEGER, file TEXT, fact TEXT);
 CREATE TABLE changed_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TRIGGER write_added AFTER INSERT ON writes BEGIN
@@ -69,12 +68,12 @@ CREATE INDEX parts_by_top ON parts (top);
 CREATE INDEX passages_by_top ON passages (top);
 CREATE INDEX tasks_by_top ON tasks (top);
 CREATE INDEX waiting_by_top ON waiting (top);
-CREATE INDEX coverage_by_top ON coverage (top);
+CREATE INDEX coverage_by_top ON coverage (top, task);
 CREATE INDEX moments_by_top ON moments (top);
 CREATE INDEX unknown_kinds_by_top ON unknown_kinds (top);
 CREATE INDEX acknowledgements_by_top ON acknowledgements (top);
 CREATE INDEX mentions_by_top ON mentions (top);
-CREATE INDEX findings_by_top ON findings (top);
+CREATE INDEX findings_by_top ON findings (top, task);
 CREATE INDEX tallies_by_top ON tallies (top);
 CREATE INDEX citations_by_top ON citations (top);
 CREATE INDEX writes_by_top ON writes (top);

@@ -75,6 +75,11 @@ def _contents(page: Page, bundle: BundleSummary) -> None:
     page.row("Tasks", f"{bundle.whole_tasks:,} whole, and {counted(bundle.ancestors, 'ancestor')}")
     for task in page.some(bundle.subjects, 6, "tasks", indent=14):
         page.row("", short_id(task), indent=14)
+    if bundle.excerpted:
+        names = ", ".join(map(short_id, bundle.excerpted))
+        page.row(
+            "Excerpts", f"of {names}: the instructions, and what the signer found to concern these tasks"
+        )
     payloads = ", ".join(f"{count:,} {state}" for state, count in bundle.payloads.items())
     page.row("Entries", f"{bundle.entries:,}; payloads: {payloads}")
     if bundle.originals:

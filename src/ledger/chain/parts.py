@@ -40,10 +40,11 @@ def trace_towards(
     Its cost does not grow with the task's calls or its other children. A top task's own results are left out.
     """
     above = snapshot.ancestors(task)
-    ways = ([each, *snapshot.ancestors(each)] for each in descendants)
-    below = list(dict.fromkeys([task, *(each for way in ways for each in reversed(way[: way.index(task)]))]))
-    tasks = [*reversed(above), *below]
-    records = {each.position: each for each in log.outlines.excerpt(snapshot, tasks, tasks[1:])}
+    below = list(
+        dict.fromkeys([task, *(each for end in descendants for each in _way_down(snapshot, task, end))])
+    )
+    _top, *others = tasks = [*reversed(above), *below]
+    records = {each.position: each for each in log.outlines.excerpt(snapshot, tasks, answering=others)}
     if called := call and snapshot.with_id(call):
         records[called.position] = called
     parts, _ = parts_of(engine, tasks, records.values(), policy)
@@ -74,6 +75,12 @@ def parts_of(
         for task in tasks
     }
     return parts, answers[len(questions) :]
+
+
+def _way_down(log: Snapshot, task: str, descendant: str) -> list[str]:
+    """The tasks from a child of `task` to its descendant."""
+    upward = [descendant, *log.ancestors(descendant)]
+    return upward[: upward.index(task)][::-1]
 
 
 def _outline(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Row:

@@ -59,6 +59,8 @@ class BundleSealed(Event):
     subjects: Annotated[tuple[Id, ...], Structure]
     """The tasks that it is about. `last_numbers` has these, and all below and above them."""
     last_numbers: Annotated[dict[Id, Count], Structure]
+    excerpts: Annotated[dict[Id, tuple[Count, ...]] | None, Structure] = None
+    """For a long ancestor, the numbers of the only entries that it must hold."""
     payloads: Annotated[bool, Structure] = True
     """False if only the structure travels."""
     originals: Annotated[tuple[Id, ...] | None, Structure] = None

@@ -1,9 +1,10 @@
 """Compares the read model with one made afresh from the log. Anybody can seal an edited one."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import zstandard
@@ -19,13 +20,18 @@ from ledger.readmodel.model import ReadModel
 from ledger.store import Snapshot
 
 _DEFINITIONS = "SELECT sql FROM sqlite_master ORDER BY name"
-_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('state', 'families')"
-_HAS_FINDINGS = """
-    SELECT 1 FROM families WHERE audited
-    UNION ALL SELECT 1 FROM findings UNION ALL SELECT 1 FROM tallies UNION ALL SELECT 1 FROM writes
-    UNION ALL SELECT 1 FROM citations
-    LIMIT 1
-"""
+_CHAINS = (
+    "parts",
+    "passages",
+    "tasks",
+    "waiting",
+    "coverage",
+    "moments",
+    "unknown_kinds",
+    "acknowledgements",
+    "mentions",
+)
+_FINDINGS = ("findings", "tallies", "citations", "writes")
 
 
 @dataclass
@@ -75,32 +81,43 @@ class _Differs(Exception):
 def _compare_structure(stored: sqlite3.Connection, fresh: sqlite3.Connection) -> None:
     if stored.execute(_DEFINITIONS).fetchall() != fresh.execute(_DEFINITIONS).fetchall():
         raise _Differs("in its schema")
-    if stored.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
-        raise _Differs("in its pages or indexes")
+    is_sound = stored.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok"
+    if not is_sound or stored.execute("PRAGMA foreign_key_check").fetchone():
+        raise _Differs("in its pages, indexes or constraints")
 
 
 def _compare_rows(stored: ReadModel, fresh: ReadModel) -> int:
-    """Compare all that a reader would take for current. Returns the number of families."""
-    has_findings = bool(stored.column(_HAS_FINDINGS))
-    with stored.log.snapshot() as log:
-        tops = set(fresh.suspects(log))
-        stale = {top for top in stored.suspects(log) if stored.stale(log, top)}
-    if has_findings:  # A family's findings rest on other families too.
+    """Compare the rows that a reader would take for current, and return the number of their families."""
+    current = _current_families(stored, fresh)
+    fresh.refresh_some(current)
+    _compare_tables(stored, fresh, _CHAINS, current)
+    # A family's findings rest on other families too, so they are compared once all are up to date.
+    if any(stored.column(f"SELECT 1 FROM {rows} LIMIT 1") for rows in ("families WHERE audited", *_FINDINGS)):
         for model in (stored, fresh):
             model.refresh()
             refresh_findings(model)
-    else:
-        with stored.log.snapshot() as log:
-            members = (task for top in stale for task in log.family(top))
-            earlier = stored.column(f"SELECT top FROM parts WHERE task IN {AMONG}", among(members))
-        stored.execute(f"DELETE FROM families WHERE top IN {AMONG}", among({*stale, *earlier}))
-        fresh.refresh_some(sorted(tops - stale - {*earlier}))
-    for table in fresh.column(_TABLES):
-        if _sorted_rows(stored, table) != _sorted_rows(fresh, table):
+        _compare_tables(stored, fresh, _FINDINGS, stored.column("SELECT top FROM families"))
+    return len(current)
+
+
+def _current_families(stored: ReadModel, fresh: ReadModel) -> list[str]:
+    """The top tasks whose rows are in use as they are. All other rows must be due for a refresh."""
+    with stored.log.snapshot() as log:
+        current = [top for top in fresh.suspects(log) if not stored.stale(log, top)]
+        due = {top for top in stored.suspects(log) if stored.stale(log, top)}
+        others = {*fresh.suspects(log), *stored.column("SELECT top FROM families")} - {*current}
+        is_overlooked = any(log.top_of(top) not in due for top in others)
+    if is_overlooked or any(
+        stored.state()[name] != fresh.state()[name] for name in ("continuations", "limits")
+    ):
+        raise _Differs("in what it takes for up to date")
+    return current
+
+
+def _compare_tables(stored: ReadModel, fresh: ReadModel, tables: Iterable[str], tops: list[str]) -> None:
+    for table in tables:
+        order = ", ".join(fresh.column("SELECT name FROM pragma_table_info(?)", table))
+        query = f"SELECT * FROM {table} WHERE top IN {AMONG} ORDER BY {order}"
+        ours, theirs = (model.connection.execute(query, [among(tops)]) for model in (stored, fresh))
+        if any(one != other for one, other in zip_longest(ours, theirs)):
             raise _Differs(f"in its table {table}")
-    return len(fresh.column("SELECT top FROM families"))
-
-
-def _sorted_rows(model: ReadModel, table: str) -> list[sqlite3.Row]:
-    columns = model.column("SELECT name FROM pragma_table_info(?)", table)
-    return model.rows(f"SELECT * FROM {table} ORDER BY {', '.join(columns)}")

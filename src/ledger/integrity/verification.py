@@ -124,7 +124,10 @@ def _examine(report: Verification, url: str | None, checks: dict[str, Check]) ->
 
 
 def _tree_if_large(log: Inspection) -> Frontier | None:
-    with suppress(StorageError, TypeError), translating_sqlite_errors():  # The checks will name the damage.
+    with (
+        suppress(StorageError, TypeError, AttributeError),
+        translating_sqlite_errors(),
+    ):  # The checks will name the damage.
         if (tree := log.frontier()).size >= _ENTRIES_WORTH_A_FORK:
             return tree
     return None

@@ -55,7 +55,7 @@ def compute_chains(log: Snapshot, engine: Engine, policy: Policy, families: list
 def store_chains(model: Database, chains: Chains) -> None:
     with model.transaction():
         model.note(chains.end)
-        _make_room(model, chains.families, chains.end.size)
+        _make_room(model, chains.families)
         for table, rows in chains.tables.items():
             model.execute(
                 f"DELETE FROM {table} WHERE top IN {AMONG}", among(each.top for each in chains.families)
@@ -63,7 +63,7 @@ def store_chains(model: Database, chains: Chains) -> None:
             model.insert(table, rows)
 
 
-def _make_room(model: Database, families: list[Family], size: int) -> None:
+def _make_room(model: Database, families: list[Family]) -> None:
     """Stamp the families, and delete all rows of those that their members were in before."""
     for family in families:
         earlier = f"SELECT DISTINCT top FROM parts WHERE task IN {AMONG} AND top != ?"
@@ -74,9 +74,10 @@ def _make_room(model: Database, families: list[Family], size: int) -> None:
         below = among(family.members.keys() - {family.top})
         model.execute(f"DELETE FROM families WHERE top IN {AMONG}", below)
         model.execute(
-            "INSERT INTO families VALUES (?, ?, ?, false) ON CONFLICT DO UPDATE"
-            " SET stamp = excluded.stamp, size = excluded.size, audited = false",
-            *(family.top, family.stamp, size),
+            "INSERT INTO families VALUES (?, ?, false) ON CONFLICT DO UPDATE"
+            " SET stamp = excluded.stamp, audited = false",
+            family.top,
+            family.stamp,
         )
 
 

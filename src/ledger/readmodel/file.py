@@ -15,7 +15,7 @@ from ledger.chain.cache import folder_of, hash_of_code, remove
 
 _SEALED_AT = 946_684_800  # 2000-01-01, which every file system can store.
 # What decides the rows, besides the queries.
-_CODE = ("audit", "chain", "config", "readmodel", "sources/runtimes")
+_CODE = ("audit", "chain", "config", "events", "readmodel", "sources/runtimes", "store")
 
 
 def path_of(home: Path, erasures: int) -> Path:

@@ -77,7 +77,7 @@ def _possible_writers(model: ReadModel, top: str) -> set[str]:
     return {
         other
         for task, other, project in model.rows(f"SELECT * FROM {unaudited}")
-        # A relative path takes the name from the project if it ends in a dot.
+        # A target such as "." has its name from the project.
         if task in tasks or any(folded(name) in folded(project or "") for name in names)
     } | set(model.column(_EARLIER_WRITERS, top))
 

@@ -34,9 +34,12 @@ def in_period(time: int | None, since: int | None, until: int | None) -> bool:
     return time is None or ((since is None or time >= since) and (until is None or time < until))
 
 
-# The macros of queries/schema/ that questions/scope.sql uses. SQLite's own `lower` knows only ASCII.
+# The macros of queries/schema/ that questions/scope.sql uses. SQLite's own `lower` knows only ASCII,
+# and DuckDB's goes one character at a time.
 _FUNCTIONS: dict[str, Callable[..., str | bool | None]] = {
-    "lower": lambda text: text and text.lower(),
+    "lower": lambda text: (
+        text and (text.lower() if text.isascii() else "".join(each.lower()[0] for each in text))
+    ),
     "contains": lambda text, part: text is not None and part in text,
     "is_windows": lambda path: paths.is_windows(path or ""),
     "with_slashes": lambda path: path and paths.with_slashes(path),
@@ -66,7 +69,7 @@ class ReadModel(Database):
 
     def suspects(self, log: Snapshot) -> list[str]:
         """The top tasks whose rows may be out of date."""
-        tasks = log.tasks_with_entries_from(self.state()["seen"]) + self._diminished()
+        tasks = log.tasks_with_entries_from(self.state()["seen"]) + self._having_lost_members()
         return sorted(set(map(log.top_of, tasks)))
 
     def refresh(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
@@ -79,7 +82,7 @@ class ReadModel(Database):
         while tops:
             if not all(is_wanted() for _ in self._refreshing(tops)):
                 return
-            tops = self._diminished()
+            tops = self._having_lost_members()
         with self.transaction():
             self.note(end)
             self.execute("UPDATE state SET seen = ?", end.size)
@@ -136,7 +139,7 @@ class ReadModel(Database):
                     batch, entries = [], 0
         yield from [batch] if batch else []
 
-    def _diminished(self) -> list[str]:
+    def _having_lost_members(self) -> list[str]:
         return self.column("SELECT top FROM families WHERE stamp IS NULL")
 
 

@@ -14,6 +14,10 @@ from ledger.readmodel.model import ReadModel
 from ledger.store import Record
 
 _ACROSS_FAMILIES = "concurrent-writes"
+_MEMBERS = f"""
+    SELECT task, top, total(events) FROM parts LEFT JOIN coverage USING (top, task)
+    WHERE top IN {AMONG} GROUP BY task
+"""
 _CHANGED_CALLS = "SELECT DISTINCT call FROM writes WHERE file IN changed_files"
 # A call that wrote several files is one case, so its other files are compared again too.
 _WRITES_TO_COMPARE = f"""
@@ -23,15 +27,14 @@ _WRITES_TO_COMPARE = f"""
 
 def store_findings(model: ReadModel, families: Collection[str]) -> None:
     """Run the rules that look at one family at a time, and store the families' writes."""
-    members = model.rows(
-        f"SELECT task, top, size FROM parts JOIN families USING (top) WHERE top IN {AMONG}", among(families)
-    )
+    members = model.rows(_MEMBERS, among(families))
     tops = {task: top for task, top, _ in members}
 
     def records() -> Iterator[Record]:
-        for task, _, size in members:  # No further than the chains, whose mentions say what belongs together.
+        """No more than the chains were made from, since their mentions say which families run together."""
+        for task, _, entries in members:
             with model.log.snapshot() as log:
-                yield from (record for record in log.of_task(task) if record.position < size)
+                yield from (record for record in log.of_task(task) if record.number <= entries)
 
     with Views.over(records(), model.policy) as views:
         cited = views.rows(query("audit/citations"))

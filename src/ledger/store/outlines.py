@@ -8,10 +8,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ledger.store.entries import Record
+from ledger.store.position import LogPosition
 from ledger.store.snapshot import Snapshot
 
 _MAX_TASKS = 1000
-_PLAIN_KINDS = ("task.started", "task.described", "task.revised", "task.ended", "task.spawned")
+_SUBJECT_FIELDS = {"task.spawned": "child"} | dict.fromkeys(
+    ("result.delivered", "result.reconciled", "result.accepted"), "result"
+)
+_PLAIN_KINDS = ("task.started", "task.described", "task.revised", "task.ended", "result.returned")
 
 
 @dataclass
@@ -19,7 +23,8 @@ class Outline:
     """The positions of a task's entries other than its calls, by what they bear on."""
 
     entries: int = 0
-    last: Record | None = None
+    end: LogPosition = field(default_factory=LogPosition)
+    """Where the log ended when this was last brought up to date."""
     general: list[int] = field(default_factory=list)
     """Those that may bear on any result in the task or below it."""
     about: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -34,7 +39,7 @@ class Outline:
 
     def add(self, record: Record) -> None:
         entry, kind, position = record.entry, record.kind, record.position
-        subject = entry.get("child") or entry.get("result")
+        subject = entry.get(_SUBJECT_FIELDS.get(kind, ""))
         if "corrects" in entry or not (subject or kind == "result.returned"):
             self.general.append(position)
         elif subject:
@@ -45,9 +50,8 @@ class Outline:
             self.starts.append(position)
         elif kind == "task.revised":
             self.revisions[record.id] = len(self.revisions) + 1, position
-        is_plain = kind in _PLAIN_KINDS or kind.startswith("result.")
+        is_plain = kind in _PLAIN_KINDS or kind in _SUBJECT_FIELDS
         self.is_plain &= is_plain and "order" not in entry and "corrects" not in entry
-        self.entries, self.last = record.number, record
 
 
 class Outlines:
@@ -58,14 +62,13 @@ class Outlines:
 
     def of(self, log: Snapshot, task: str) -> Outline:
         outline = self._known.pop(task, None)
-        # After a restore, the log may have other entries in the same places.
-        if not outline or (outline.last and not log.has(outline.last)):
+        if not outline or not outline.end.is_in(log):
             outline = Outline()
         entries = log.last_number(task)
         if entries > outline.entries:
             for record in log.outline_from(task, outline.entries + 1):
                 outline.add(record)
-        outline.entries, self._known[task] = entries, outline
+        outline.entries, outline.end, self._known[task] = entries, LogPosition.end_of(log), outline
         if len(self._known) > _MAX_TASKS:
             del self._known[next(iter(self._known))]
         return outline

@@ -87,9 +87,6 @@ class Snapshot:
             raise StorageError(f"entry {position} is missing from the log")
         return found
 
-    def has(self, record: Record) -> bool:
-        return bool(self._value("SELECT leaf FROM entry WHERE position = ?", record.position) == record.leaf)
-
     def with_id(self, event: str) -> Record | None:
         return next(self._where("id = ?", event), None)
 

@@ -1,11 +1,12 @@
 """Writers cannot wait for DuckDB, so a few concepts have a shortcut. These hold each to its SQL."""
 
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from random import Random
 
 import pytest
 
-from ledger import Authority, NotFound
+from ledger import Authority, LateResult, NotFound
 from ledger.chain.acceptance import acceptance_state, state_by_sql
 from ledger.chain.engine import Engine
 from ledger.chain.parts import trace_towards
@@ -138,3 +139,17 @@ def test_an_excerpt_gives_accept_and_the_note_what_the_whole_family_does(ledger,
         with ledger._log.snapshot() as log:
             way = trace_towards(ledger._log, log, ledger._engine, child.parent.id, [child.id], None, Policy())
         assert [each.results for each in way.children] == [ledger.trace(child.id).results]
+
+
+def test_accept_notices_that_the_database_was_restored_under_it(ledger):
+    lead = ledger.task("lead", "Commas.")
+    first, second = (lead.spawn("child", "Check.", context="fresh").finish("Fine.") for _ in range(2))
+    lead.accept(first)
+    with closing(sqlite3.connect(ledger.home / "ledger.db")) as live, closing(sqlite3.connect("")) as backup:
+        live.backup(backup)
+        append(ledger, *({"kind": "tool.called", "task": lead.id, "tool": "x"} for _ in range(3)))
+        lead.receive(first)
+        backup.backup(live)
+    append(ledger, {"kind": "task.revised", "task": lead.id, "instructions": "Tabs."})
+    with pytest.raises(LateResult):
+        lead.accept(second)

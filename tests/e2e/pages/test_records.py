@@ -31,23 +31,21 @@ def test_the_first_page_tells_the_truth_from_empty_to_damaged(cli, ledger, page)
         assert page.inner_text(".state").startswith("Damaged")
 
 
-def test_a_survey_is_kept_until_the_log_the_policy_or_a_rule_changes(ledger, home):
+def test_the_dashboard_follows_the_log_the_policy_and_its_rules(ledger, home):
     late_result(ledger, "lead")
     with log(home) as opened:
-        first = dashboard(opened)
-        assert dashboard(opened) is first
-        assert first.waiting[0].text == "Done."
+        assert dashboard(opened, ledger._engine).waiting[0].text == "Done."
 
         erase(ledger, "Done.")
-        assert dashboard(opened).waiting[0].text is None
+        assert dashboard(opened, ledger._engine).waiting[0].text is None
 
         (home / "policy.toml").write_text('[rules.own]\nfile = "own.sql"')
         (home / "own.sql").write_text("SELECT task, [0] AS entries FROM tasks")
-        assert dashboard(opened).rules["own"].open == 2
+        assert dashboard(opened, ledger._engine).rules["own"].open == 2
 
         (home / "own.sql").write_text("-- severity: grave")
         with pytest.raises(InvalidSettings, match="grave"):
-            dashboard(opened)
+            dashboard(opened, ledger._engine)
 
 
 def test_an_entry_says_that_it_was_erased_or_retracted(site, site_ledger):

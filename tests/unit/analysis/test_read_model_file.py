@@ -98,6 +98,18 @@ def test_an_edited_model_is_discarded(late):
         ("DELETE FROM findings", "table findings"),
         ("UPDATE parts SET work = (SELECT work FROM parts WHERE task = 'other')", "table parts"),
         ("PRAGMA foreign_keys = ON; DELETE FROM families WHERE top = 'top'", "table parts"),
+        ("DELETE FROM families", "constraints"),
+        ("PRAGMA ignore_check_constraints = ON; UPDATE families SET audited = 'later'", "constraints"),
+        (
+            "UPDATE state SET seen = 0; UPDATE parts SET top = 'top';"
+            " UPDATE families SET stamp = '' WHERE top = 'other'",
+            "table parts",
+        ),
+        (
+            "INSERT INTO families VALUES ('ghost', '', 0);"
+            " INSERT INTO tasks (task, top) VALUES ('ghost', 'ghost')",
+            "up to date",
+        ),
         ("CREATE TRIGGER hide AFTER INSERT ON findings BEGIN DELETE FROM findings; END", "schema"),
     ],
 )
@@ -107,6 +119,11 @@ def test_a_forged_model_that_readers_would_believe_is_named_by_verify(late, stat
     file.seal(forge(late, statement))
     damage = late.verify().first_damage
     assert (damage.check, damage.damage) == ("read model", "altered") and place in damage.detail
+
+
+def test_a_filter_folds_case_as_the_sql_over_the_whole_log_does(ledger):
+    append(ledger, event("task.started", "top", agent="İstanbul", project="/ΟΔΟΣΑ"))
+    assert len(ledger.tasks(agent="istanbul", project="ΟΔΟΣ")) == 1
 
 
 def test_a_model_that_hides_new_entries_is_named_by_verify(late):

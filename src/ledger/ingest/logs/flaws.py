@@ -1,20 +1,13 @@
-"""Remembers what could not be read in a log, so that a warning can be repeated without reading it again.
-
-The notes name files and may quote them, so they are in the cache, which an erasure deletes.
-"""
+"""Remembers what could not be read in a log, so that a warning can be repeated without reading it again."""
 
 from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from ledger.chain import cache
-from ledger.files import replacing
+from ledger.ingest.logs import private_cache
+from ledger.ingest.logs.finding import FoundLog
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.sources.reader import Problem
-from ledger.store import Log
 
 
 @dataclass
@@ -37,26 +30,13 @@ class Flaws:
         summary.unrecognised += self.unrecognised
 
 
-def remember(log: Log, key: str, stamp: str, flaws: Flaws) -> None:
-    """A problem without a line may pass, such as a permission, so a log that has one is read again."""
-    path, redact = _path(log, key), log.content_filter().redactor.text
-    if not all(problem.line for problem in flaws.problems):
-        return
-    problems = [replace(problem, cause=redact(problem.cause)) for problem in flaws.problems]
-    clean = Flaws(problems, Counter(map(redact, flaws.unrecognised.elements())))
-    with suppress(OSError, ValueError):
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        with replacing(path) as file:
-            file.write(TypeAdapter(tuple[str, Flaws]).dump_json((stamp, clean)))
+def remember(home: Path, log: FoundLog, stamp: str, flaws: Flaws) -> None:
+    """Remember a log's flaws, unless one has no line: such a problem may pass, as a permission does."""
+    if flaws and all(problem.line for problem in flaws.problems):
+        private_cache.save(home, log, "flaws", {stamp: flaws})
 
 
-def recall(log: Log, key: str, stamp: str) -> Flaws | None:
-    """The flaws of the log with this key, if it has not changed since they were found."""
-    with suppress(OSError, ValueError):
-        found_at, flaws = TypeAdapter(tuple[str, Flaws]).validate_json(_path(log, key).read_bytes())
-        return flaws if found_at == stamp else None
-    return None
-
-
-def _path(log: Log, key: str) -> Path:
-    return cache.folder_of(log.home) / f"flaws-{key}.json"
+def recall(home: Path, log: FoundLog, stamp: str) -> Flaws | None:
+    """A log's flaws, if it has not changed since they were found."""
+    by_stamp: dict[str, Flaws] = private_cache.load(home, log, "flaws") or {}
+    return by_stamp.get(stamp)

@@ -143,7 +143,7 @@ class _Import:
         if cursor.undecided_since and cursor.undecided_since < self._idle_before:
             return False
         if cursor.error_count and self._options.repeat_errors:
-            if not (known := flaws.recall(self._log, source.key, stamp)):
+            if not (known := flaws.recall(self._log.home, source, stamp)):
                 return False
             known.report(summary)
         summary.known += cursor.events

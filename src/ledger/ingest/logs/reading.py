@@ -94,36 +94,47 @@ class LogImporter:
         is_current = source.reader.edition == FIRST_EDITION or _edition_mark(source) in earlier
         grew_at = self._last_growth(source, stamp, cursor) if is_current else None
         source.reader.context = replace(self._context, idle_before=None) if grew_at else self._context
-        before = self._bookmarks and self._bookmarks.take(self._log.home, source, cursor, self._projects)
-        resumed = source.reader.resume(source.path, before.bookmark) if before and is_current else None
-        tally = _Tally()
-        events = self._events(source, resumed or source.reader.read(source.path), tally)
-        if (is_current or not cursor) and self._add(source, events, tally, until_older=not is_current):
-            ids = self._compare(source, earlier, tally, is_partial=resumed is not None)
-        else:
-            ids = self._correct(source, earlier, tally := _Tally())
-        progress = Progress(tally.bookmark, tally.events, tally.flaws, self._projects)
-        if before and resumed:
-            progress = replace(
-                progress, events=before.events + tally.events, flaws=before.flaws + tally.flaws
-            )
-            self._summary.known += before.events
-            if repeat_errors:
-                before.flaws.report(self._summary)
+        before = self._bookmarks and self._bookmarks.take(self._log.home, source, earlier, self._projects)
+        resumed = self._resume(source, earlier, before, repeat_errors) if before and is_current else None
+        progress = resumed or self._read_from_start(source, earlier, is_current=is_current, is_new=not cursor)
         if not self._summary.dry_run:
-            self._save(source, stamp, progress, ids, grew_at)
+            undecided = progress.bookmark.undecided_since
+            cursor = ImportCursor(
+                stamp, progress.events, len(progress.flaws), undecided and (grew_at or undecided)
+            )
+            self._log.save_cursor(source.key, cursor, progress.ids)
+            remember(self._log.home, source, stamp, progress.flaws)
             if self._bookmarks:
                 self._bookmarks.keep(self._log.home, source, progress, was_resumed=resumed is not None)
-        return tally.bookmark
+        return progress.bookmark
 
-    def _save(
-        self, source: FoundLog, stamp: str, read: Progress, ids: set[str], grew_at: datetime | None
-    ) -> None:
-        undecided = read.bookmark.undecided_since
-        cursor = ImportCursor(stamp, read.events, len(read.flaws), undecided and (grew_at or undecided))
-        self._log.save_cursor(source.key, cursor, ids)
-        if read.flaws:
-            remember(self._log, source.key, stamp, read.flaws)
+    def _read_from_start(
+        self, source: FoundLog, earlier: set[str], *, is_current: bool, is_new: bool
+    ) -> Progress:
+        events = self._events(source, source.reader.read(source.path), tally := _Tally())
+        if (is_current or is_new) and self._add(source, events, tally, until_older=not is_current):
+            ids = self._compare(source, earlier, tally)
+        else:
+            ids = self._correct(source, earlier, tally := _Tally())
+        return Progress(tally.bookmark, tally.events, ids, tally.flaws, self._projects)
+
+    def _resume(
+        self, source: FoundLog, earlier: set[str], before: Progress, repeat_errors: bool
+    ) -> Progress | None:
+        """Go on from a bookmark. None if the log has changed otherwise than by growing."""
+        if not (reading := source.reader.resume(source.path, before.bookmark)):
+            return None
+        self._add(source, self._events(source, reading, tally := _Tally()), tally, until_older=False)
+        now = _basis_for_next(source, tally) - {_layout_mark(tally)}
+        # Other imports may have read beyond the bookmark. Only a whole reading can say what became of that.
+        if earlier - before.ids - tally.ids - now:
+            self._summary.known -= tally.events
+            return None
+        self._summary.known += before.events
+        if repeat_errors:
+            before.flaws.report(self._summary)
+        events, flaws = before.events + tally.events, before.flaws + tally.flaws
+        return Progress(tally.bookmark, events, earlier | now, flaws, self._projects)
 
     def read_whole(self, source: FoundLog) -> tuple[list[Event], bool] | None:
         """A log's events, unstored, and whether its reading is decided. None if any of it is excluded."""
@@ -179,13 +190,11 @@ class LogImporter:
         )
         return grew_at if grew_at and grew_at >= self._idle_before else None
 
-    def _compare(self, source: FoundLog, earlier: set[str], tally: _Tally, *, is_partial: bool) -> set[str]:
+    def _compare(self, source: FoundLog, earlier: set[str], tally: _Tally) -> set[str]:
         """Record what was removed since the last import, and return what to compare the next with."""
         now = _basis_for_next(source, tally)
         # A file that its runtime has rewritten need not give the same events.
         is_comparable = _layout_mark(tally) in earlier
-        if is_partial:
-            return earlier | now - {_layout_mark(tally)}
         if is_comparable and not tally.is_decided:
             return earlier | now
         gone = earlier - tally.ids - now

@@ -47,13 +47,18 @@ class Collectors:
         if telling := [each for each in outputs if _quoted(each, untracked)]:
             yield from _deliveries(log, parent, telling)
 
+    def forget(self, parent: str) -> None:
+        """For a parent that has gained a child whose answers are older than the link."""
+        self._known.pop(parent, None)
+
     def _exchanges(self, log: Snapshot, parent: str) -> _Exchanges:
         known, end, entries = self._known.pop(parent, None), LogPosition.end_of(log), log.last_number(parent)
         # If others have appended more meanwhile than the parent has in all, it is quicker to begin anew.
         if not known or not known.end.is_in(log) or end.size - known.end.size > entries:
             known = _Exchanges()
         for result in log.results_of_children(parent, known.end.size):
-            known.untracked += [result.position] * (not result.entry["delivery_tracked"])
+            if not result.entry["delivery_tracked"]:
+                known.untracked.append(result.position)
         for output in log.returns_of(parent, known.entries + 1):
             if order := output.entry.get("order"):
                 insort(known.outputs, (order[0], output.position))

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from ledger.config.settings import Settings
 from ledger.entry_fields import format_time
 from ledger.errors import InvalidEvent
-from ledger.events import Event, ResultReturned, SourceDamaged, ToolReturned, event_id
+from ledger.events import Event, ResultReturned, SourceDamaged, TaskSpawned, ToolReturned, event_id
 from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import SpanLine, as_line, keep_spans
 from ledger.ingest.pipeline import PendingEvent, SourceRules, ingest_within
@@ -124,6 +124,7 @@ class _SpanBatch:
     def __init__(self, log: Transaction, received: Received, collectors: Collectors) -> None:
         self._log, self._received, self._collectors = log, received, collectors
         self._now = format_time(datetime.now(UTC))
+        self._first_position = log.frontier().size
         self._gathered: list[PendingEvent] = []
         self._exchanged: defaultdict[str, list[PendingEvent]] = defaultdict(list)
         """By task: its tools' outputs and its children's answers, which may show that it collected one."""
@@ -168,3 +169,12 @@ class _SpanBatch:
                 self._exchanged[event.task].append(outcome.item)
             elif isinstance(event, ResultReturned) and (parent := self._log.parent(event.task)):
                 self._exchanged[parent].append(outcome.item)
+            elif isinstance(event, TaskSpawned):
+                self._note_earlier_answers(event, outcome.item.writer)
+
+    def _note_earlier_answers(self, spawn: TaskSpawned, writer: str) -> None:
+        """A child that stopped waiting for its parent has answered before it is spawned."""
+        for record in self._log.outline_from(spawn.child, 1):
+            if record.kind == "result.returned" and record.position < self._first_position:
+                self._collectors.forget(spawn.task)
+                self._exchanged[spawn.task].append(PendingEvent(self._log.at(record.position).event, writer))

@@ -68,6 +68,11 @@ class Family:
         return found
 
 
+def sealed_numbers(seal: BundleSealed, task: str) -> Sequence[int]:
+    """The numbers of the entries that a bundle must hold of a sealed task."""
+    return (seal.excerpts or {}).get(task, range(1, seal.last_numbers[task] + 1))
+
+
 def _link(entry: Fields) -> tuple[str, str] | None:
     match entry:
         case {"kind": "task.spawned", "child": str(child), "task": parent}:

@@ -15,8 +15,8 @@ from ledger.limits import MAX_EVENT_BYTES
 from ledger.store.entries import canonical
 
 FORMAT = 1
-FORMAT_WITH_ORIGINALS = 2
-"""The format of a bundle with originals. An older version refuses it, instead of reporting tampering."""
+EXTENDED_FORMAT = 2
+"""The format of a bundle with originals or excerpts. An older version refuses it, and sees no tampering."""
 
 CHECKPOINT = "checkpoint"
 ENTRIES = "entries.jsonl"
@@ -75,7 +75,7 @@ class EntryShape(Model):
 
 
 def format_for(seal: BundleSealed) -> int:
-    return FORMAT_WITH_ORIGINALS if seal.originals else FORMAT
+    return EXTENDED_FORMAT if seal.originals or seal.excerpts else FORMAT
 
 
 def evidence_member(digest: str) -> str:

@@ -16,7 +16,8 @@ from ledger.events import BundleSealed
 from ledger.files import replacing
 from ledger.integrity.bundles import container
 from ledger.integrity.bundles.bundle import Bundle
-from ledger.integrity.bundles.family import Family
+from ledger.integrity.bundles.excerpts import excerpts_of
+from ledger.integrity.bundles.family import Family, sealed_numbers
 from ledger.integrity.bundles.layout import (
     CHECKPOINT,
     ENTRIES,
@@ -91,11 +92,13 @@ def _seal(spec: BundleSpec, person: str | None, log: Snapshot) -> BundleSealed:
     family = (task for each in spec.subjects for task in (*log.subtree(each), *log.ancestors(each)))
     last_numbers = {task: log.last_number(task) for task in dict.fromkeys(family)}
     digests = {name: evidence_digest(content) for name, content in spec.attachments.items()}
-    archives = _archives(log, spec.subjects) if spec.originals else {}
+    whole = {task for subject in spec.subjects for task in log.subtree(subject)}
+    archives = _archives(log, whole) if spec.originals else {}
     return BundleSealed(
         # In a task without entries, the seal would hide that its own record is missing.
         task=max(last_numbers, key=lambda task: last_numbers[task] > 0),
         last_numbers=last_numbers | archives,
+        excerpts=excerpts_of(log, [task for task in last_numbers if task not in whole], whole) or None,
         originals=tuple(archives) or None,
         person=person,
         subjects=tuple(spec.subjects),
@@ -107,9 +110,8 @@ def _seal(spec: BundleSpec, person: str | None, log: Snapshot) -> BundleSealed:
     )
 
 
-def _archives(log: Snapshot, subjects: Sequence[str]) -> dict[str, int]:
+def _archives(log: Snapshot, whole: set[str]) -> dict[str, int]:
     """The last number of each archive that holds records of no other tasks than the bundle has whole."""
-    whole = {task for subject in subjects for task in log.subtree(subject)}
     owners: dict[str, set[str]] = defaultdict(set)
     for chunk in list(log.of_kind("original.kept")):
         entry = chunk.entry
@@ -123,8 +125,8 @@ def _archives(log: Snapshot, subjects: Sequence[str]) -> dict[str, int]:
 
 def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, bytes]]:
     seal, size = Bundle.seal_in(sealed), sealed.position + 1
-    found = log.outline([], in_full=seal.last_numbers)
-    records = [each for each in found if each.number <= seal.last_numbers.get(each.task, 0)]
+    numbers = {task: set(sealed_numbers(seal, task)) for task in seal.last_numbers}
+    records = [each for task in numbers for each in log.of_task(task) if each.number in numbers[task]]
     records = [*sorted(records, key=lambda record: record.position), sealed]
     family = Family(seal, records)
     subtree = cache(log.subtree_hash)

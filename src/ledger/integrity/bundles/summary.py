@@ -41,6 +41,8 @@ class BundleSummary:
     whole_tasks: int
     """The subjects and all below them."""
     ancestors: int
+    excerpted: tuple[str, ...]
+    """The ancestors of which it holds only the entries that its seal lists."""
     last_numbers: Mapping[str, int]
     since: datetime | None
     until: datetime | None
@@ -65,6 +67,7 @@ def summarise_bundle(bundle: Bundle, path: Path) -> BundleSummary:
         subjects=seal.subjects,
         whole_tasks=whole,
         ancestors=len(seal.last_numbers) - len(seal.originals or ()) - whole,
+        excerpted=tuple(seal.excerpts or ()),
         last_numbers=seal.last_numbers,
         since=seal.since,
         until=seal.until,

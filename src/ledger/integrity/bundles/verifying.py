@@ -2,14 +2,14 @@
 
 1. The key signed the checkpoint, and the note holds nothing else.
 2. Each entry is in the checkpoint's tree, and each payload is the one that its entry committed to.
-3. The log ends with the seal. The others are each sealed task's, from number 1 to its last, and no more.
+3. The log ends with the seal. The others are each sealed task's, from number 1 to its last or as its excerpt
+   lists them, and no more.
 4. Every child below a subject and every ancestor is sealed, and the delegations form a forest.
 5. A payload is absent exactly if the seal withholds it or its erasure is on record.
 6. The other members are the seal's attachments and the kept evidence and originals, each with its digest.
 7. The checkpoint extends the tree as it was for the previous pack.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from io import BytesIO
@@ -19,7 +19,7 @@ from ledger.errors import InvalidProof, TamperError
 from ledger.events import BundleSealed, Evidence
 from ledger.integrity.bundles import container, layout
 from ledger.integrity.bundles.bundle import Bundle
-from ledger.integrity.bundles.family import Family
+from ledger.integrity.bundles.family import Family, sealed_numbers
 from ledger.integrity.bundles.layout import CHECKPOINT, ENTRIES, MANIFEST, EntryShape, Line, Manifest
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.merkle import hash_leaf
@@ -78,7 +78,7 @@ def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
 def _manifest(encoded: bytes) -> Manifest:
     with layout.well_formed(MANIFEST):
         stated = layout.json_object(encoded).get("format")
-    if stated not in (layout.FORMAT, layout.FORMAT_WITH_ORIGINALS):
+    if stated not in (layout.FORMAT, layout.EXTENDED_FORMAT):
         raise InvalidProof(f"it has format {stated!r:.20}, and this version reads formats 1 and 2")
     return layout.parse(Manifest, encoded, MANIFEST)
 
@@ -128,18 +128,18 @@ def _complete_seal(records: Sequence[Record], checkpoint: Checkpoint) -> BundleS
             f"it ends at an earlier seal, and what follows entry {records[-1].position} is left out"
         )
     seal = Bundle.seal_in(records[-1])
-    reached = Counter[str]()
-    for record in records:
-        task, number = record.task, record.number
-        if record is not records[-1] and number > seal.last_numbers.get(task, 0):
+    due = {task: iter(sealed_numbers(seal, task)) for task in seal.last_numbers}
+    for record in records[:-1]:
+        expected = next(due.get(record.task, iter(())), None)
+        if expected is None or record.number < expected:
             raise TamperError(f"entry {record.position} is not covered by the seal")
-        if number != reached[task] + 1:
-            raise TamperError(f"number {reached[task] + 1} of task {task} is left out")
-        reached[task] = number
-    reached[seal.task] -= 1  # The seal does not count itself.
+        if record.number != expected:
+            raise TamperError(f"number {expected} of task {record.task} is left out")
     for task, last in seal.last_numbers.items():
-        if reached[task] < last:
-            raise TamperError(f"number {reached[task] + 1} of task {task} is left out; {last} were sealed")
+        if (missing := next(due[task], None)) is not None:
+            raise TamperError(f"number {missing} of task {task} is left out; {last} were sealed")
+    if records[-1].number != (following := seal.last_numbers.get(seal.task, 0) + 1):
+        raise TamperError(f"number {following} of task {seal.task} is left out")
     if len({record.id for record in records}) < len(records):
         raise TamperError("two entries have one id")
     return seal
@@ -152,6 +152,8 @@ def _closed_family(seal: BundleSealed, records: Sequence[Record]) -> Family:
     children = {child for child, parent in family.active_links if parent in family.whole}
     if unsealed := {*seal.subjects, *(seal.originals or ()), *parents, *children} - sealed:
         raise TamperError(f"task {min(unsealed)} belongs in it, but is not sealed")
+    if cut := (seal.excerpts or {}).keys() & {*family.whole, *(seal.originals or ())}:
+        raise TamperError(f"task {min(cut)} belongs in it whole, but is sealed as an excerpt")
     if len(dict(family.active_links)) < len(family.active_links):
         raise TamperError("a task has two parents")
     for task in sealed:

@@ -58,12 +58,34 @@ def test_another_import_goes_on_from_a_saved_bookmark_and_still_finds_edits(
     assert (ledger.import_logs(tmp_path).changed, len(readings)) == (1, 2)
 
 
+def test_the_removal_of_what_was_imported_after_a_saved_bookmark_is_found(
+    agent, ledger, tmp_path, saving, monkeypatch
+):
+    ledger.import_logs(tmp_path)
+    monkeypatch.setattr(bookmarks, "_NEW_EVENTS_WORTH_SAVING", 200)
+    before = agent.path.read_bytes()
+    agent.tell("Drop the table.")
+    ledger.import_logs(tmp_path)
+    agent.path.write_bytes(before)
+    agent.tell("Use CHF.")
+    summary = ledger.import_logs(tmp_path)
+    assert (summary.added, summary.changed) == (1, 1)
+
+
+def test_a_reading_that_cannot_be_saved_costs_nothing_else(main, ledger, tmp_path, saving):
+    main.call("Bash", command="DEEP")
+    main.path.write_text(main.path.read_text().replace('"DEEP"', "[" * 700 + "]" * 700))
+    assert all(problem.line for problem in ledger.import_logs(tmp_path).problems)
+    with ledger._log.snapshot() as log:
+        assert log.originals.totals().chunks == 1
+
+
 def flip_a_bit(bookmark, _):
     bookmark.write_bytes(bookmark.read_bytes()[:-1] + bytes([bookmark.read_bytes()[-1] ^ 1]))
 
 
 def lose_the_secret(_, user):
-    (secret,) = user.rglob("bookmark-key")
+    (secret,) = user.rglob("cache-key")
     secret.unlink()
 
 
@@ -86,6 +108,8 @@ def test_a_known_flaw_is_reported_again_without_a_reading(agent, ledger, tmp_pat
     grown = ledger.import_logs(tmp_path)
     assert first.problems == unchanged.problems == grown.problems != []
     assert (unchanged.unchanged, grown.added, len(readings)) == (1, 1, 1)
+
+    assert not any(b"not JSON" in path.read_bytes() for path in ledger.home.glob("cache/*"))
 
     shutil.rmtree(ledger.home / "cache")
     assert (ledger.import_logs(tmp_path).problems, len(readings)) == (first.problems, 2)

@@ -35,6 +35,7 @@ class Session:
         self._random, self._prose, self._clock, self._bulky = random, prose, start, bulky
         self.id, self.project, self.events = self._new_id(), f"/work/project-{random.randrange(12)}", 0
         self._main: list[str] = []
+        self._files = [prose(random.randrange(20_000)) for _ in range(8)] if bulky else []
         self.children: dict[str, tuple[dict[str, object], list[str]]] = {}
 
     def play(self, turns: int) -> None:
@@ -129,7 +130,7 @@ class Session:
             beside = {
                 "toolUseResult": {
                     "stdout": output,
-                    "originalFile": self._prose(self._random.randrange(14_000)),
+                    "originalFile": self._random.choice(self._files),
                 }
             }
         self._user(lines, [{"type": "tool_result", "tool_use_id": call, "content": output}], **beside)

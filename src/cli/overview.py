@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from .commands import SECTIONS
+from .conversion import Command, as_plain_flag, skip_needless_conversions
 from .exits import BAD_INPUT
 
 _SUMMARIES = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
@@ -25,7 +26,7 @@ class _Commands(Mapping[str, Any]):
             group.name, group.help = name, summary
             return group
         single = typer.Typer(add_completion=False)
-        single.command(name, help=summary)(module.run)
+        single.command(name, cls=Command, help=summary)(module.run)
         return typer.main.get_command(single)
 
     def __iter__(self) -> Iterator[str]:
@@ -44,6 +45,10 @@ class Overview(TyperGroup):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.commands = _Commands()  # type: ignore[assignment]
+        skip_needless_conversions(self)
+
+    def get_help_option(self, ctx: Any) -> Any:
+        return as_plain_flag(super().get_help_option(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not args:  # Typer's `no_args_is_help` prints only panels.

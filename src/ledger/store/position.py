@@ -1,16 +1,22 @@
 """A position in one particular log."""
 
+from dataclasses import dataclass
 from typing import Self
 
-from ledger.events.fields import Count, Model
+from ledger.limits import MAX_ENTRY_INTEGER
 from ledger.store.snapshot import Snapshot
 
 
-class LogPosition(Model):
+@dataclass(frozen=True)
+class LogPosition:
     """A point in one log. After a restore, or in another log, the same position has another entry."""
 
-    size: Count = 0
+    size: int = 0
     leaf: str = ""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.size <= MAX_ENTRY_INTEGER:
+            raise ValueError("no log has this size")
 
     @classmethod
     def at(cls, log: Snapshot, size: int) -> Self:

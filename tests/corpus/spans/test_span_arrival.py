@@ -201,3 +201,12 @@ def test_an_output_is_parsed_once_however_many_answers_it_is_searched_for(ledger
     children = [agent(number, 2, 2, 6, "one", "Go.", f"The answer is {number}.") for number in range(30, 50)]
     send(ledger, LEAD, CALL, *calls, *children)
     assert parsed.count("Nothing yet.") == len(calls)
+
+
+def test_an_answer_is_collected_although_its_child_was_settled_before_its_spawn(ledger):
+    said = "The invoice is in the archive."
+    send(ledger, agent(2, 1, 2, 10, "child", "Find it.", said), tool(3, 1, 11, 12, "read", "Nothing."))
+    receiving.settle(ledger._log, timedelta())
+    send(ledger, agent(1, None, 0, 100, "top", "Go.", "Done."))
+    send(ledger, tool(4, 1, 20, 30, "wait", said))
+    assert [answer.delivered for answer in by_agent(ledger)["child"].results] == [True]

@@ -154,11 +154,12 @@ class FileKeeper:
     def _unchanged(self, version: list[Record], records: Iterator[bytes]) -> tuple[list[Record], list[bytes]]:
         """The chunks with which the file still begins, and the records that were read beyond them."""
         for count, chunk in enumerate(version):
-            stated, fingerprint = chunk.content, hashlib.sha256()
-            redacted, lines = set(stated.get("redacted", ())), list(islice(records, stated["lines"]))
-            for number, line in enumerate(lines, stated["first_line"]):
-                fingerprint.update(self._cleaner.clean(line) if number in redacted else line)
-            if fingerprint.hexdigest() != stated.get("fingerprint"):
+            stated = chunk.content
+            lines = list(islice(records, stated["lines"]))
+            clean = lines.copy()
+            for index in (number - stated["first_line"] for number in stated.get("redacted", ())):
+                clean[index : index + 1] = map(self._cleaner.clean, lines[index : index + 1])
+            if hashlib.sha256(b"".join(clean)).hexdigest() != stated.get("fingerprint"):
                 return version[:count], lines
         return version, []
 
@@ -194,7 +195,7 @@ def _records(file: _File) -> Generator[bytes, None, None]:
         return
     # The reading has reported a file that cannot be decompressed. What comes before the damage is kept.
     with suppress(ZstdError, BadGzipFile, zlib.error, EOFError), open_log(file.path) as stream:
-        while line := stream.readline(int(min(left, MAX_EVENT_BYTES + 1))):
+        while line := stream.readline(int(left) if left <= MAX_EVENT_BYTES else MAX_EVENT_BYTES + 1):
             left -= len(line)
             if len(line) > MAX_EVENT_BYTES:
                 while line and not line.endswith(b"\n"):

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 from ledger import ids
@@ -75,7 +76,12 @@ def _stem(path: Path) -> str:
 
 
 def _session_folder(child: Path) -> Path | None:
-    return next((above.parent for above in child.parents[:4] if above.name == "subagents"), None)
+    return _session_folder_above(child.parent)
+
+
+@lru_cache(maxsize=256)  # A session's children share a few folders, and there can be thousands of them.
+def _session_folder_above(folder: Path) -> Path | None:
+    return next((above.parent for above in (folder, *folder.parents[:3]) if above.name == "subagents"), None)
 
 
 def _project_folder(transcript: Path) -> Path:
@@ -139,8 +145,13 @@ class Sessions:
         files = self._near(transcript, session)
         if homes and all(map(is_child, files)) and _root(transcript) not in homes:
             return self.of(min(path for path in found if not is_child(path)))
-        files |= {path for path in found if _root(path) == _root(transcript) or _root(path) not in homes}
-        own, children = (sorted(path for path in files if is_child(path) is each) for each in (False, True))
+        files |= {
+            path for path in found - files if _root(path) == _root(transcript) or _root(path) not in homes
+        }
+        own, children = (
+            sorted((path for path in files if is_child(path) is each), key=attrgetter("parts"))
+            for each in (False, True)
+        )
         return SessionFiles(session, own, children)
 
     def _near(self, transcript: Path, session: str) -> set[Path]:

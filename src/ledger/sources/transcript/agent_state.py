@@ -88,6 +88,8 @@ class Report:
     seen: Place | None = None
     """The first model call that included it."""
     under: str | None = None
+    delivered: str | None = None
+    """The result that an earlier join has recorded it as the delivery of."""
 
 
 class AgentState:

@@ -72,6 +72,9 @@ class Deliveries:
         item = report.item
         if item.once:
             self._brought_once.add(answer.result)
+        if report.delivered == answer.result:
+            self._delivered.add(answer.result)
+            return
         yield from child.confirm(answer)
         if not child.is_placeholder and item.certain:
             yield from placeholders.retract_answer(child, item)
@@ -80,6 +83,7 @@ class Deliveries:
         if report.seen and answer.result not in self._delivered:
             self._delivered.add(answer.result)
             yield self._delivery(report, Item(answer.result, report.seen), answer.result)
+            report.delivered = None if child.is_placeholder else answer.result
 
     def _delivery(self, report: Report, at: Item, result: str) -> ResultDelivered:
         recipient, item = self._recipient, report.item

@@ -32,10 +32,18 @@ class LineFile:
         self._line = 0
         self._digest = hashlib.sha256()
         self._hash_of_read = self._digest.digest()
+        self._has_lost_digest = False
+        self._state: tuple[int, ...] = ()
+        """Its size and times before the last reading."""
         self._can_resume = path.suffix == ".jsonl"
 
     def read(self) -> Lines:
         """Yield each new record with its line number. Lines end at LF only: U+2028 is written unescaped."""
+        state = _state_of(self.path)
+        if state == self._state and state[0] == self._offset:
+            return
+        if self._has_lost_digest:
+            self._can_resume &= self._hash_again() == self._hash_of_read
         try:
             with open_log(self.path) as file:
                 if self._offset:
@@ -44,23 +52,28 @@ class LineFile:
                     yield from self._read_line(line, file)
         except (zstandard.ZstdError, gzip.BadGzipFile, zlib.error, EOFError) as error:
             yield Problem(self.path, self._line + 1, f"cannot be decompressed: {error}")
-        self._hash_of_read = self._digest.digest()
+        self._hash_of_read, self._state = self._digest.digest(), state
 
     def has_only_grown(self) -> bool:
         """Whether all that was read is still there, byte for byte."""
         if not self._can_resume:
             return False
+        if _state_of(self.path) == self._state:
+            return True
+        return self._hash_again() == self._hash_of_read
+
+    def _hash_again(self) -> bytes:
         digest, left = hashlib.sha256(), self._offset
         with self.path.open("rb") as file:
             while left and (block := file.read(min(left, _BLOCK))):
                 digest.update(block)
                 left -= len(block)
-        self._digest = digest
-        return digest.digest() == self._hash_of_read
+        self._digest, self._has_lost_digest = digest, False
+        return digest.digest()
 
     def __getstate__(self) -> dict[str, object]:
-        """A running hash cannot be pickled. `has_only_grown` makes it again."""
-        return vars(self) | {"_digest": None}
+        """A running hash cannot be pickled. It is made again if the file changes."""
+        return vars(self) | {"_digest": None, "_has_lost_digest": True}
 
     def has_grown(self) -> bool:
         return self.path.stat().st_size > self._offset
@@ -85,6 +98,11 @@ class LineFile:
         yield from found
 
 
+def _state_of(path: Path) -> tuple[int, ...]:
+    state = path.stat()
+    return state.st_size, state.st_mtime_ns, state.st_ctime_ns
+
+
 def read_lines(path: Path) -> Lines:
     return LineFile(path).read()
 
@@ -94,7 +112,7 @@ def records(path: Path) -> Iterator[tuple[int, Record]]:
     return (item for item in read_lines(path) if isinstance(item, tuple))
 
 
-def open_log(path: Path) -> io.BufferedIOBase:
+def open_log(path: Path) -> io.BufferedReader | gzip.GzipFile:
     if path.suffix == ".zst":
         return io.BufferedReader(zstandard.open(path))
     return gzip.open(path) if path.suffix == ".gz" else io.BufferedReader(io.FileIO(path), _BUFFER)

@@ -124,7 +124,7 @@ class Log:
         """What the log takes up outside the ledger's folder."""
         return self._database.bytes_elsewhere()
 
-    def save_cursor(self, log: str, cursor: cursors.ImportCursor, ids: set[str]) -> None:
+    def save_cursor(self, log: str, cursor: cursors.ImportCursor, ids: cursors.ImportedIds) -> None:
         with self._database.writing() as connection:
             cursors.save(connection, log, cursor, ids)
 

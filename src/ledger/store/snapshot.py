@@ -235,7 +235,7 @@ class Snapshot:
     def cursor(self, log: str) -> cursors.ImportCursor | None:
         return cursors.cursor(self._connection, log)
 
-    def imported_ids(self, log: str) -> set[str]:
+    def imported_ids(self, log: str) -> cursors.ImportedIds:
         return cursors.event_ids(self._connection, log)
 
     def evidence(self, digest: str) -> bytes | None:

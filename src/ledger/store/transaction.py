@@ -44,7 +44,7 @@ class Transaction(Snapshot):
         self._connection.execute("RELEASE SAVEPOINT batch")
 
     def save_cursor(self, log: str, cursor: cursors.ImportCursor) -> None:
-        cursors.save(self._connection, log, cursor, set())
+        cursors.save(self._connection, log, cursor, cursors.ImportedIds.of(()))
 
     def add_evidence(self, redacted: bytes) -> None:
         """Store redacted evidence. Append an `evidence.kept` for it in the same transaction."""

@@ -9,6 +9,7 @@ from ledger.ingest.logs import private_cache
 from ledger.ingest.logs.finding import FoundLog
 from ledger.ingest.logs.flaws import Flaws
 from ledger.sources.reader import Bookmark
+from ledger.store.cursors import ImportedIds
 
 _MAX_BOOKMARKS = 16
 _IDLE_SECONDS = 3600
@@ -22,10 +23,11 @@ class Progress:
 
     bookmark: Bookmark
     events: int
-    ids: set[str]
-    """As in the log's cursor."""
+    ids: ImportedIds
+    files: frozenset[str]
     flaws: Flaws
     projects: Projects
+    is_resumable: bool = True
 
 
 class Bookmarks:
@@ -35,18 +37,24 @@ class Bookmarks:
         self._kept: dict[str, Progress] = {}
         self._events_saved: dict[str, int] = {}
 
-    def take(self, home: Path, log: FoundLog, ids: set[str], projects: Projects) -> Progress | None:
+    def take(self, home: Path, log: FoundLog, ids: ImportedIds, projects: Projects) -> Progress | None:
         """Remove and return a log's progress if it is valid, so that a failed reading starts afresh.
 
-        `ids` are those of its cursor. They lack some if the ledger was restored since.
+        `ids` are those of its cursor. A restore, or a whole reading by another process, has replaced them.
         """
-        kept = self._kept.pop(log.key, None)
-        if not kept and (saved := private_cache.load(home, log, "bookmark")):
-            kept, self._events_saved[log.key] = saved, saved.events
-        return kept if kept and kept.ids <= ids and kept.projects == projects else None
+
+        def if_valid(kept: Progress | None) -> Progress | None:
+            return kept if kept and ids.since(kept.ids) is not None and kept.projects == projects else None
+
+        if kept := if_valid(self._kept.pop(log.key, None)):
+            return kept
+        if saved := if_valid(private_cache.load(home, log, "bookmark")):
+            self._events_saved[log.key] = saved.events
+        return saved
 
     def keep(self, home: Path, log: FoundLog, progress: Progress, *, was_resumed: bool) -> None:
-        if not progress.bookmark.state or not (was_resumed or time.time() - log.stamp()[1] < _IDLE_SECONDS):
+        is_active = was_resumed or time.time() - log.stamp()[1] < _IDLE_SECONDS
+        if not (is_active and progress.is_resumable and progress.bookmark.state):
             return
         self._kept[log.key] = progress
         if len(self._kept) > _MAX_BOOKMARKS:

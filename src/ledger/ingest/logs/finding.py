@@ -68,13 +68,17 @@ def find_logs(paths: Sequence[Path]) -> Found:
     places = {each: list(map(Path.resolve, filter(os.path.isdir, usual_places(each)))) for each in formats}
     searched = paths or [place for each in formats for place in places[each]]
     files = dict.fromkeys(file for path in searched for file in _files_below(path, found.problems))
-    claimed = set()
-    for each in formats:
+    claimed, logs = set[Path](), {}
+    # A runtime's reader knows most of its files by name, which spares the others opening them.
+    for each in sorted(formats, key=lambda each: not each.hooks):
         reader = each([file for file in files if each.is_agent_file(file)] if paths else ())
-        parts = [file for file in files if _is_log(reader, file, found.problems)]
+        parts = [file for file in files if file not in claimed and _is_log(reader, file, found.problems)]
         claimed.update(parts)
-        for log in reader.logs_among(parts):
-            found.logs.append(FoundLog(reader, log, any(map(log.is_relative_to, places[each]))))
+        logs[each] = [
+            FoundLog(reader, log, any(map(log.is_relative_to, places[each])))
+            for log in reader.logs_among(parts)
+        ]
+    found.logs = [log for each in formats for log in logs[each]]
     others = (file for file in files if file not in claimed and _LIKE_A_LOG.fullmatch(file.name))
     found.unknown = [file for file in others if not any(each.is_side_file(file) for each in formats)]
     _check_named_files(paths, claimed, found)

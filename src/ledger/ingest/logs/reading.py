@@ -33,6 +33,7 @@ from ledger.sources.reader import (
 )
 from ledger.sources.records import guarded
 from ledger.store import ImportCursor, Log
+from ledger.store.cursors import ImportedIds
 from ledger.store.retractions import withdrawals
 
 
@@ -91,12 +92,12 @@ class LogImporter:
         # Fetched first: whatever another import saw before this reading began must still be in the files.
         with self._log.snapshot() as snapshot:
             cursor, earlier = snapshot.cursor(source.key), snapshot.imported_ids(source.key)
-        is_current = source.reader.edition == FIRST_EDITION or _edition_mark(source) in earlier
+        before = self._bookmarks and self._bookmarks.take(self._log.home, source, earlier, self._projects)
+        is_current = bool(before) or _is_current(source, earlier.all())
         grew_at = self._last_growth(source, stamp, cursor) if is_current else None
         source.reader.context = replace(self._context, idle_before=None) if grew_at else self._context
-        before = self._bookmarks and self._bookmarks.take(self._log.home, source, earlier, self._projects)
-        resumed = self._resume(source, earlier, before, repeat_errors) if before and is_current else None
-        progress = resumed or self._read_from_start(source, earlier, is_current=is_current, is_new=not cursor)
+        resumed = self._resume(source, earlier, before, repeat_errors) if before else None
+        progress = resumed or self._read_from_start(source, earlier.all(), is_new=not cursor)
         if not self._summary.dry_run:
             undecided = progress.bookmark.undecided_since
             cursor = ImportCursor(
@@ -108,33 +109,41 @@ class LogImporter:
                 self._bookmarks.keep(self._log.home, source, progress, was_resumed=resumed is not None)
         return progress.bookmark
 
-    def _read_from_start(
-        self, source: FoundLog, earlier: set[str], *, is_current: bool, is_new: bool
-    ) -> Progress:
+    def _read_from_start(self, source: FoundLog, earlier: set[str], *, is_new: bool) -> Progress:
         events = self._events(source, source.reader.read(source.path), tally := _Tally())
+        is_current = _is_current(source, earlier)
         if (is_current or is_new) and self._add(source, events, tally, until_older=not is_current):
             ids = self._compare(source, earlier, tally)
         else:
             ids = self._correct(source, earlier, tally := _Tally())
-        return Progress(tally.bookmark, tally.events, ids, tally.flaws, self._projects)
+        files = frozenset(map(str, source.reader.files(source.path)))
+        progress = Progress(
+            tally.bookmark, tally.events, ImportedIds.of(ids), files, tally.flaws, self._projects
+        )
+        # A correction that is not finished takes a whole reading again.
+        return replace(progress, is_resumable=_is_current(source, ids))
 
     def _resume(
-        self, source: FoundLog, earlier: set[str], before: Progress, repeat_errors: bool
+        self, source: FoundLog, earlier: ImportedIds, before: Progress, repeat_errors: bool
     ) -> Progress | None:
         """Go on from a bookmark. None if the log has changed otherwise than by growing."""
         if not (reading := source.reader.resume(source.path, before.bookmark)):
             return None
         self._add(source, self._events(source, reading, tally := _Tally()), tally, until_older=False)
-        now = _basis_for_next(source, tally) - {_layout_mark(tally)}
+        files = frozenset(map(str, source.reader.files(source.path)))
+        now, since = (
+            tally.fingerprinted | _file_marks(files - before.files),
+            earlier.since(before.ids) or set(),
+        )
         # Other imports may have read beyond the bookmark. Only a whole reading can say what became of that.
-        if earlier - before.ids - tally.ids - now:
+        if since - now - tally.ids:
             self._summary.known -= tally.events
             return None
         self._summary.known += before.events
         if repeat_errors:
             before.flaws.report(self._summary)
         events, flaws = before.events + tally.events, before.flaws + tally.flaws
-        return Progress(tally.bookmark, events, earlier | now, flaws, self._projects)
+        return Progress(tally.bookmark, events, earlier.plus(now - since), files, flaws, self._projects)
 
     def read_whole(self, source: FoundLog) -> tuple[list[Event], bool] | None:
         """A log's events, unstored, and whether its reading is decided. None if any of it is excluded."""
@@ -292,6 +301,11 @@ def _basis_for_next(source: FoundLog, tally: _Tally) -> set[str]:
     return tally.fingerprinted | marks
 
 
+def _is_current(source: FoundLog, ids: set[str]) -> bool:
+    """Whether the cursor with these ids was left by the reader's present edition."""
+    return source.reader.edition == FIRST_EDITION or _edition_mark(source) in ids
+
+
 def _edition_mark(source: FoundLog) -> str:
     return f"edition:{source.reader.edition}"
 
@@ -300,7 +314,7 @@ def _layout_mark(tally: _Tally) -> str:
     return f"layouts:{digest(sorted(tally.layouts))}"
 
 
-def _file_marks(files: Iterable[Path]) -> set[str]:
+def _file_marks(files: Iterable[Path | str]) -> set[str]:
     return {f"file:{digest(str(file))}" for file in files}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from gzip import BadGzipFile
+from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
 
@@ -195,8 +196,12 @@ def _records(file: _File) -> Generator[bytes, None, None]:
         return
     # The reading has reported a file that cannot be decompressed. What comes before the damage is kept.
     with suppress(ZstdError, BadGzipFile, zlib.error, EOFError), open_log(file.path) as stream:
-        while line := stream.readline(int(left) if left <= MAX_EVENT_BYTES else MAX_EVENT_BYTES + 1):
-            left -= len(line)
+        while left and (buffered := stream.peek(1)):
+            if whole_lines := buffered.rfind(b"\n", 0, int(min(left, MAX_EVENT_BYTES))) + 1:
+                left -= whole_lines
+                yield from BytesIO(stream.read(whole_lines))
+                continue
+            left -= len(line := stream.readline(int(min(left, MAX_EVENT_BYTES + 1))))
             if len(line) > MAX_EVENT_BYTES:
                 while line and not line.endswith(b"\n"):
                     left -= len(line := stream.readline(int(min(left, MAX_EVENT_BYTES))))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
@@ -109,6 +109,11 @@ class SessionFiles:
     """Usually one. Empty if it was deleted, and several if it was moved while it ran."""
     children: list[Path]
 
+    @cached_property
+    def all(self) -> list[Path]:
+        """The transcripts and the children's meta files."""
+        return [*self.own, *self.children, *filter(Path.exists, map(meta_file, self.children))]
+
     @property
     def first(self) -> Path:
         return (self.own or self.children)[0]
@@ -122,6 +127,7 @@ class Sessions:
         self._session_id = cache(_session_id)
         self._by_name = cache(_by_name)
         self._beside = cache(self._children_beside)
+        self.of = cache(self._of)
 
     def one_per_session(self, transcripts: Sequence[Path]) -> list[Path]:
         """One file for each session that these belong to."""
@@ -134,7 +140,7 @@ class Sessions:
                 first_of |= dict.fromkeys([path, *session.own, *session.children], session.first)
         return list(dict.fromkeys(first_of.values()))
 
-    def of(self, transcript: Path) -> SessionFiles:
+    def _of(self, transcript: Path) -> SessionFiles:
         """The files of a transcript's session.
 
         Below another root, the same id is a copy, and is read apart.

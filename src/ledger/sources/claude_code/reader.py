@@ -1,7 +1,7 @@
 """The reader for Claude Code. One log is a session with all its children."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ledger.sources.claude_code import identity, layout
@@ -35,6 +35,7 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
     def __init__(self, agent_files: Sequence[Path] = ()) -> None:
         super().__init__(agent_files)
         self._sessions = layout.Sessions()
+        self._transcripts = lru_cache(1)(lambda log: transcripts_of(self._sessions.of(log), self._copies))
 
     @staticmethod
     def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
@@ -56,12 +57,7 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
         return self._sessions.one_per_session(files)
 
     def files(self, log: Path) -> list[Path]:
-        session = self._sessions.of(log)
-        return [
-            *session.own,
-            *session.children,
-            *filter(Path.exists, map(layout.meta_file, session.children)),
-        ]
+        return self._sessions.of(log).all
 
     def owners(self, log: Path) -> dict[Path, str]:
         owners = super().owners(log)
@@ -71,7 +67,7 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
         return layout.first_stated(log, "cwd")
 
     def transcripts(self, log: Path) -> list[Transcript]:
-        return transcripts_of(self._sessions.of(log), self._copies)
+        return self._transcripts(log)
 
     def parser(self, transcript: Transcript, seen: set[str]) -> ClaudeCodeParser:
         return ClaudeCodeParser(transcript, seen, self._define)

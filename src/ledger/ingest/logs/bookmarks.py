@@ -1,6 +1,7 @@
 """Keeps the readings of the logs that are being written, so that the next import reads only what is new."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,12 @@ class Bookmarks:
         self._kept: dict[str, Progress] = {}
         self._events_saved: dict[str, int] = {}
 
+    def load_saved(self, home: Path, logs: Iterable[FoundLog]) -> None:
+        """Load the bookmarks of the active logs now, so that their next lines need not wait for that."""
+        for log in (log for log in logs if log.key not in self._kept):
+            if (saved := private_cache.load(home, log, "bookmark")) and _is_active(log):
+                self._kept[log.key], self._events_saved[log.key] = saved, saved.events
+
     def take(self, home: Path, log: FoundLog, ids: ImportedIds, projects: Projects) -> Progress | None:
         """Remove and return a log's progress if it is valid, so that a failed reading starts afresh.
 
@@ -53,7 +60,7 @@ class Bookmarks:
         return saved
 
     def keep(self, home: Path, log: FoundLog, progress: Progress, *, was_resumed: bool) -> None:
-        is_active = was_resumed or time.time() - log.stamp()[1] < _IDLE_SECONDS
+        is_active = was_resumed or _is_active(log)
         if not (is_active and progress.is_resumable and progress.bookmark.state):
             return
         self._kept[log.key] = progress
@@ -64,3 +71,7 @@ class Bookmarks:
             private_cache.save(home, log, "bookmark", progress)
             private_cache.keep_newest(home, "bookmark", _MAX_BOOKMARKS)
             self._events_saved[log.key] = progress.events
+
+
+def _is_active(log: FoundLog) -> bool:
+    return time.time() - log.stamp()[1] < _IDLE_SECONDS

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ledger.errors import InvalidSettings, NewerFormat, NotFound, StorageError, TamperError
 from ledger.ingest.logs.bookmarks import Bookmarks
+from ledger.ingest.logs.finding import find_logs
 from ledger.ingest.logs.importing import Options, import_logs
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.integrity.signing import keep_checkpoint
@@ -36,6 +37,7 @@ def watch(log: Log, paths: Sequence[Path], interval: float) -> Iterator[Round]:
     bookmarks = Bookmarks()
     summary = import_logs(log, paths, Options(bookmarks=bookmarks))
     log.create()
+    bookmarks.load_saved(log.home, find_logs(paths).logs)
     heartbeat = os.open(log.home / _HEARTBEAT, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(heartbeat, fcntl.LOCK_SH)

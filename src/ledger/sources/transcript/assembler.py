@@ -15,6 +15,7 @@ from ledger.sources.transcript.family import Family, Link
 from ledger.sources.transcript.follow_ups import Mail, follow_ups, mail_by_recipient
 from ledger.sources.transcript.items import (
     Called,
+    Instructed,
     Item,
     Moved,
     NotUnderstood,
@@ -46,6 +47,8 @@ class Assembler:
         """
         self._started: set[str] = set()
         self._joined: set[str] = set()
+        self._briefs: dict[str, Instructed] = {}
+        """By child, its own brief once a join has made the event for it."""
 
     @property
     def has_exclusions(self) -> bool:
@@ -144,8 +147,9 @@ class Assembler:
             for found in spawns.start(agent, agent.start, family, timeout):
                 self._started.add(agent.task)
                 yield found
-        if agent.task in self._started:
+        if agent.task in self._started and not (agent.brief and self._briefs.get(agent.task) is agent.brief):
             yield from spawns.brief(agent, family)
+            self._briefs |= {agent.task: agent.brief} if agent.brief else {}
 
     def _delegation(
         self, link: Link, task: str, family: Family, mail: Mail, has_reported: bool, timeout: IdleTimeout

@@ -14,6 +14,7 @@ from ledger.chain import queries
 from ledger.chain.cache import folder_of, hash_of_code, remove
 
 _SEALED_AT = 946_684_800  # 2000-01-01, which every file system can store.
+_PAGE_BYTES = 4096
 # What decides the rows, besides the queries.
 _CODE = ("audit", "chain", "config", "events", "readmodel", "sources/runtimes", "store")
 
@@ -28,9 +29,11 @@ def all_in(home: Path) -> list[Path]:
 
 def is_sealed(path: Path) -> bool:
     try:
-        return path.stat().st_mtime == _SEALED_AT
+        found = path.stat()
     except FileNotFoundError:
         return False
+    # SQLite notices a missing page, but reads the missing end of one as zeros.
+    return found.st_mtime == _SEALED_AT and found.st_size % _PAGE_BYTES == 0
 
 
 def seal(path: Path) -> None:
@@ -66,7 +69,9 @@ def _connect(path: Path | None) -> sqlite3.Connection:
 
 
 def _with_tables(connection: sqlite3.Connection) -> sqlite3.Connection:
-    connection.executescript(f"BEGIN; {queries.query('readmodel/schema')} COMMIT")
+    connection.executescript(
+        f"PRAGMA page_size = {_PAGE_BYTES}; BEGIN; {queries.query('readmodel/schema')} COMMIT"
+    )
     return connection
 
 

@@ -91,6 +91,16 @@ def test_an_edited_model_is_discarded(late):
     assert late.verify().intact and late.tasks() == before
 
 
+def test_a_model_that_ends_within_a_page_is_discarded(late, refreshed):
+    before = late.tasks()
+    (path,) = file.all_in(late.home)
+    path.write_bytes(path.read_bytes()[:-100])
+    file.seal(path)
+    refreshed.clear()
+    assert late.tasks() == before
+    assert refreshed == [{"top", "child", "other"}]
+
+
 @pytest.mark.parametrize(
     ("statement", "place"),
     [

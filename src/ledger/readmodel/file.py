@@ -69,9 +69,8 @@ def _connect(path: Path | None) -> sqlite3.Connection:
 
 
 def _with_tables(connection: sqlite3.Connection) -> sqlite3.Connection:
-    connection.executescript(
-        f"PRAGMA page_size = {_PAGE_BYTES}; BEGIN; {queries.query('readmodel/schema')} COMMIT"
-    )
+    schema = queries.query("readmodel/schema")
+    connection.executescript(f"PRAGMA page_size = {_PAGE_BYTES}; BEGIN; {schema} COMMIT")
     return connection
 
 

@@ -4,7 +4,7 @@
 CREATE TABLE state (
     seen INTEGER,  -- Each family has taken in the entries before this position.
     size INTEGER, leaf TEXT,  -- The longest log that any row was made from, and its last entry's hash.
-    policy TEXT, continuations TEXT, limits TEXT
+    policy TEXT, continuations TEXT, terms TEXT
 );
 INSERT INTO state (seen, size, leaf) VALUES (0, 0, '');
 
@@ -33,6 +33,7 @@ CREATE TABLE coverage (
     source TEXT, host TEXT, events INTEGER, oldest INTEGER, newest INTEGER, changed INTEGER
 );
 CREATE TABLE moments (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, time INTEGER, kind TEXT);
+CREATE TABLE span_gaps (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, missing TEXT, remedy TEXT);
 CREATE TABLE unknown_kinds (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, kind TEXT, entries INTEGER);
 CREATE TABLE acknowledgements (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, finding TEXT, position INTEGER);
 
@@ -70,6 +71,7 @@ CREATE INDEX tasks_by_top ON tasks (top);
 CREATE INDEX waiting_by_top ON waiting (top);
 CREATE INDEX coverage_by_top ON coverage (top, task);
 CREATE INDEX moments_by_top ON moments (top);
+CREATE INDEX span_gaps_by_top ON span_gaps (top);
 CREATE INDEX unknown_kinds_by_top ON unknown_kinds (top);
 CREATE INDEX acknowledgements_by_top ON acknowledgements (top);
 CREATE INDEX mentions_by_top ON mentions (top);

@@ -18,6 +18,28 @@ CREATE MACRO listed(items) AS
 
 CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number));
 
+CREATE MACRO is_from_span(writer) AS split_part(writer, '@', 1) IN ('otlp', 'import:otlp');
+
 -- What people and imports add afterwards does not say when the agents were at work.
 CREATE MACRO is_agents_work(kind) AS
     kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed', 'source.reread', 'event.retracted');
+
+-- The policy's entry for a tool. Null if it has none, and where no policy applies, as in a trace.
+CREATE MACRO policy_for(tool) AS
+    list_filter(
+        getvariable('tool_policy')::STRUCT(pattern VARCHAR, effect VARCHAR, targets VARCHAR[])[],
+        lambda entry: regexp_full_match(tool, entry.pattern)
+    )[1];
+
+-- The texts in the arguments that JSON pointers name. A tool's only argument may be recorded without its name.
+CREATE MACRO texts_at(arguments, pointers) AS
+    pointers
+    .list_transform(
+        lambda pointer: try(
+            if(len(pointers) = 1 AND json_type(arguments) != 'OBJECT', arguments::JSON, json_extract(arguments, pointer))
+        )
+    )
+    .list_transform(
+        lambda given: CASE json_type(given) WHEN 'VARCHAR' THEN [given ->> '$'] WHEN 'ARRAY' THEN given ->> '$[*]' ELSE [] END
+    )
+    .flatten();

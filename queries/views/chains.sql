@@ -1,6 +1,6 @@
 -- The evidence chain: for each result, one row for each task from its own (depth 0) to the top, with the
 -- revision that it was produced under and the one in force when it arrived.
--- needs: bounds, links, revisions, timeline, verdicts
+-- needs: bounds, links, revisions, spawns, tasks, timeline, verdicts
 WITH by_clock AS (
     -- Where the bounds leave room, source times decide. Equal or missing times decide nothing.
     SELECT
@@ -41,6 +41,19 @@ obscured AS (
         ELSE true
     END
 ),
+unwatched AS (
+    -- Spans do not show every instruction to a top task. Some runtimes omit those during a turn. And without a
+    -- conversation's id, later turns are other tasks, which matters to work that outlives this one.
+    SELECT DISTINCT link.result, link.depth
+    FROM narrowed AS link
+    JOIN tasks AS top ON top.task = link.task AND top.parent IS NULL
+    JOIN events AS start ON start.position = top.position AND start.trace_id IS NOT NULL
+    JOIN links AS below ON below.result = link.result AND below.depth < link.depth
+    LEFT JOIN spawns ON spawns.child = below.task
+    WHERE list_contains(runtimes_whose_spans_omit_messages(), start.runtime)
+        OR start.source_id = start.trace_id AND spawns.background
+            AND (link.delivered AND link.time <= top.updated_at) IS NOT true
+),
 missed AS (
     -- A verdict does not cover instructions that a later edition of a reader found after it was given.
     SELECT link.result, link.depth, min(found.in_force_here) - 1 AS last_known
@@ -57,8 +70,8 @@ SELECT
     in_force_from,
     in_force_to,
     link.newest,
-    -- Instructions that were dropped, or not understood, may have come in between.
-    lacks_revisions IS NOT false OR obscured.result IS NOT NULL AS has_gap,
+    -- Instructions that were dropped, not understood or in no span may have come in between.
+    lacks_revisions IS NOT false OR obscured.result IS NOT NULL OR unwatched.result IS NOT NULL AS has_gap,
     CASE
         WHEN in_force_from > link.revision THEN true
         WHEN in_force_to <= link.revision AND NOT has_gap THEN false
@@ -72,6 +85,7 @@ SELECT
     least(if(verdicts.task = link.task, verdicts.revision, named.revision), last_known) AS judged
 FROM narrowed AS link
 LEFT JOIN obscured USING (result, depth)
+LEFT JOIN unwatched USING (result, depth)
 LEFT JOIN missed USING (result, depth)
 LEFT JOIN verdicts USING (result)
 LEFT JOIN revisions AS named ON named.id = verdicts.in_force[link.task] AND named.task = link.task

@@ -1,8 +1,11 @@
 -- One row for each tool call. The outcome is null if no return is recorded, or it names none.
+-- The policy supplies the effect and the targets that a call's record lacks.
 -- needs: timeline
 SELECT
     called.task, called.id, called.position, called.step, called.time, called.revision,
-    called.tool, called.effect, called.connector, called.within, called.arguments, called.targets,
+    called.tool, coalesce(nullif(called.effect, 'unknown'), policy_for(called.tool).effect, 'unknown') AS effect,
+    called.connector, called.within, called.arguments,
+    coalesce(called.targets, nullif(texts_at(called.arguments, policy_for(called.tool).targets), [])) AS targets,
     returned.outcome, returned.decided_by, returned.error,
     returned.position AS returned_position, returned.time AS returned_at
 FROM timeline AS called

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from ledger.integrity.signing import SignedCheckpoint
     from ledger.integrity.verification import Verification
     from ledger.sdk.calls import ToolCall
+    from ledger.sdk.current import link_spans
     from ledger.sdk.judging import Result
     from ledger.sdk.shared_tools import tool
     from ledger.sdk.task import Task
@@ -80,6 +81,7 @@ __all__ = [
     "ToolCall",
     "Trace",
     "Verification",
+    "link_spans",
     "tool",
 ]
 
@@ -89,6 +91,7 @@ _MODULES = (
     "events",
     "chain.model",
     "sdk.task",
+    "sdk.current",
     "sdk.shared_tools",
     "api.ledger",
     "audit.model",

@@ -34,6 +34,11 @@ def retraction_id(task: str, event: str) -> str:
     return event_id(task, "event.retracted", event)
 
 
+def supersession_id(task: str, event: str) -> str:
+    """The id of the retraction with which a later span overturns a conclusion. It leaves no gap."""
+    return event_id(task, "event.retracted", event, "superseded")
+
+
 def correction_id(task: str, event: str, edition: int) -> str:
     """The id of the entry in which an edition of a reader corrects an event."""
     return event_id(task, "correction", event, edition)

@@ -19,12 +19,16 @@ from ledger.readmodel.model import ReadModel, read_under_any_policy
 from ledger.replication.cursors import PushHealth, push_health
 from ledger.sources import readers
 from ledger.sources.records import SHAPE_ERRORS, Unreadable
-from ledger.store import Log
+from ledger.store import Log, Snapshot
 from ledger.store.tokens import Token, devices
 
 _COVERAGE = """
     SELECT source, host, count(DISTINCT task), sum(events), min(oldest), max(newest), sum(changed)
     FROM coverage GROUP BY source, host ORDER BY source NULLS LAST, host NULLS LAST
+"""
+_SPAN_GAPS = """
+    SELECT coalesce(project, runtime), missing, remedy, count(*), max(updated_at)
+    FROM span_gaps JOIN tasks USING (task) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
 """
 
 
@@ -40,6 +44,29 @@ class Coverage:
     newest: datetime | None
     changed: int
     """Records that changed in the source after their import."""
+
+
+@dataclass(frozen=True)
+class ServiceGap:
+    """Something that a service's spans lack."""
+
+    service: str | None
+    """Its project, which is its `service.name` unless it sets another."""
+    missing: str
+    remedy: str
+    tasks: int
+    newest: datetime | None
+    """When the last of those was at work, which shows whether a changed setting has helped."""
+
+
+@dataclass
+class UnreadSpans:
+    """A service's spans in traces that gave no event."""
+
+    service: str | None
+    scope: str
+    spans: int = 0
+    newest: datetime | None = None
 
 
 @dataclass
@@ -80,6 +107,8 @@ class Status:
     sources: list[Coverage]
     spans: dict[str, int]
     """How many were resolved, by what they stand for."""
+    span_gaps: list[ServiceGap]
+    unread_spans: list[UnreadSpans]
     waiting: list[WaitingTrace]
     local_logs: list[LocalLogs]
     hooks: list[HookHealth]
@@ -95,9 +124,12 @@ class Status:
 
 def status(log: Log) -> Status:
     with closing(Engine()) as engine:
-        sources = read_under_any_policy(log, engine, _coverage)
+        sources, gaps = read_under_any_policy(
+            log, engine, lambda model: (_coverage(model), _span_gaps(model))
+        )
     with log.snapshot() as snapshot:
         spans, waiting = snapshot.spans.count_by_role(), waiting_traces(snapshot)
+        unread = _unread_spans(snapshot)
         entries, originals = snapshot.frontier().size, snapshot.originals.totals()
     return Status(
         home=log.home,
@@ -107,6 +139,8 @@ def status(log: Log) -> Status:
         originals=OriginalsKept(Settings.load(log.home).keeps_originals, *originals),
         sources=sources,
         spans=spans,
+        span_gaps=gaps,
+        unread_spans=unread,
         waiting=waiting,
         local_logs=_local_logs(log),
         hooks=[hook_health(log.home, reader.runtime, reader.hooks) for reader in readers() if reader.hooks],
@@ -125,6 +159,22 @@ def _coverage(model: ReadModel) -> list[Coverage]:
         Coverage(source, host, tasks, events, from_microseconds(oldest), from_microseconds(newest), changed)
         for source, host, tasks, events, oldest, newest, changed in model.rows(_COVERAGE)
     ]
+
+
+def _span_gaps(model: ReadModel) -> list[ServiceGap]:
+    return [
+        ServiceGap(service, missing, remedy, tasks, from_microseconds(newest))
+        for service, missing, remedy, tasks, newest in model.rows(_SPAN_GAPS)
+    ]
+
+
+def _unread_spans(log: Snapshot) -> list[UnreadSpans]:
+    found: dict[tuple[str, str], UnreadSpans] = {}
+    for root, end, spans in sorted(log.spans.traces_without_work(), key=lambda trace: trace[1]):
+        service, scope = root.get("service"), root["scope"]
+        unread = found.setdefault((service or "", scope), UnreadSpans(service, scope))
+        unread.spans, unread.newest = unread.spans + spans, from_microseconds(end or None)
+    return [found[key] for key in sorted(found)]
 
 
 def _size(home: Path) -> int:

@@ -18,6 +18,13 @@ def run(
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs tokens.")
     ] = "127.0.0.1",
+    grpc_port: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="For OTLP over gRPC. By default 4317, if that is free."
+        ),
+    ] = None,
+    no_grpc: Annotated[bool, typer.Option("--no-grpc", help="Receive OTLP by HTTP only.")] = False,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A name by which clients or a proxy reach the server. Repeatable."),
@@ -32,6 +39,8 @@ def run(
     options = Options(
         host=host,
         port=port,
+        grpc=not no_grpc,
+        grpc_port=grpc_port,
         allowed_hosts=allow_host or (),
         max_body=max_body << 20,
         checkpoints=checkpoints,

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ledger.chain.span_gaps import UNREAD
 from ledger.ingest.logs.finding import usual_places
 from ledger.ingest.logs.importing import Progress
 from ledger.ingest.logs.summary import ImportSummary
@@ -48,6 +49,8 @@ def diagnostics(summary: ImportSummary) -> Iterator[tuple[str, str]]:
     """A label and a line for each kind of problem or warning, with its first example."""
     yield from _grouped("Not read", [(each.path, each.line, each.cause) for each in summary.problems])
     yield from _grouped("Warning", [(each.path, each.line, each.message) for each in summary.caveats])
+    for sender, spans in summary.unread_spans.items():
+        yield "Warning", f"{sender}: {counted(spans, 'span')}. {UNREAD}"
 
 
 def _grouped(label: str, found: list[tuple[Path, int | None, str]]) -> Iterator[tuple[str, str]]:

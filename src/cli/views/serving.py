@@ -17,10 +17,12 @@ def show_logged_trouble() -> None:
     logging.basicConfig(handlers=[_StderrHandler()], format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
 
 
-def show_started(url: str, guarded: bool) -> None:
+def show_started(url: str, grpc_url: str | None, guarded: bool) -> None:
     with Page() as page:
         page.line(("Serving on ", "bold"), (url, "bold cyan"))
         page.row("Spans", f"OTEL_EXPORTER_OTLP_ENDPOINT={url}", label_width=8)
+        if grpc_url:
+            page.row("gRPC", f"OTEL_EXPORTER_OTLP_ENDPOINT={grpc_url}", label_width=8)
         page.row("API", f"{url}/openapi.json", label_width=8)
         page.row("Access", "by token" if guarded else "anybody on this machine, with no token", label_width=8)
     sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 from rich.filesize import decimal
 
+from ledger.chain.span_gaps import UNREAD, Sender
 from ledger.ingest.hooks.health import HookHealth
 from ledger.render.text import counted
 from ledger.replication.cursors import PushHealth
@@ -75,22 +76,24 @@ def _spans(page: Page, status: Status) -> None:
     silent = status.spans.get("other", 0) + status.spans.get("workflow", 0)
     resolved = f"{sum(status.spans.values()):,}, of which {silent:,} are no agent, tool or model call"
     page.row("resolved", resolved, label_width=_LABEL_WIDTH)
+    for gap in status.span_gaps:
+        lacking = f"{counted(gap.tasks, 'task')}, the last at {local_time(gap.newest)}"
+        _warning(
+            page, "incomplete", f"{gap.service}: {lacking}. Their spans lack {gap.missing}. {gap.remedy}"
+        )
+    for unread in status.unread_spans:
+        spans = f"{counted(unread.spans, 'span')}, the last at {local_time(unread.newest)}"
+        _warning(page, "not read", f"{Sender(unread.service, unread.scope)}: {spans}. {UNREAD}")
     for trace in status.waiting[:_TRACES_SHOWN]:
         agents = f" ({', '.join(trace.agents)})" * bool(trace.agents)
         text = f"{counted(trace.spans, 'span')} of trace {trace.trace}{agents}"
-        page.row(
-            "waiting",
-            f"{text}, since {local_time(trace.last_received)}",
-            label_width=_LABEL_WIDTH,
-            style="yellow",
-        )
+        _warning(page, "waiting", f"{text}, since {local_time(trace.last_received)}")
     if more := status.waiting[_TRACES_SHOWN:]:
-        page.row(
-            "waiting",
-            f"those of {counted(len(more), 'more trace')}",
-            label_width=_LABEL_WIDTH,
-            style="yellow",
-        )
+        _warning(page, "waiting", f"those of {counted(len(more), 'more trace')}")
+
+
+def _warning(page: Page, label: str, text: str) -> None:
+    page.row(label, text, label_width=_LABEL_WIDTH, style="yellow")
 
 
 def _devices(page: Page, devices: list[Token]) -> None:

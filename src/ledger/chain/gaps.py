@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ledger.events import EventsDropped, TaskRewound, TaskStarted
 from ledger.events.parsing import KINDS
+from ledger.ids import supersession_id
 from ledger.store.entries import Record, events_of
 from ledger.store.retractions import standing, withdrawals
 
@@ -15,8 +16,7 @@ def gaps_in(records: list[Record]) -> Iterator[str]:
     """The gaps in one task's records. They also matter to the tasks below, whose chains run through it."""
     if not records:
         yield "Its own record is not in the ledger."
-    # What a correction withdrew leaves no gap.
-    if left_out := sum(each.edition is None for each in withdrawals(records).values()):
+    if left_out := _retracted(records):
         yield f"Events that were retracted, and are left out: {left_out}."
     records = standing(records)
     kinds = Counter(record.kind for record in records)
@@ -33,6 +33,16 @@ def gaps_in(records: list[Record]) -> Iterator[str]:
     if rewinds := [each for each in events_of(TaskRewound, records) if each.cause == "rewind"]:
         lost = any(rewind.records_lost for rewind in rewinds)
         yield "The conversation was rewound." + " What was not imported before that is gone." * lost
+
+
+def _retracted(records: list[Record]) -> int:
+    """How many events are withdrawn. What a correction or a later span has replaced leaves no gap."""
+    withdrawn = withdrawals(records)
+    ids = {record.id for record in records} if withdrawn else ()
+    return sum(
+        each.edition is None and supersession_id(records[0].task, event) not in ids
+        for event, each in withdrawn.items()
+    )
 
 
 def _unread(records: list[Record]) -> Iterator[str]:

@@ -58,7 +58,7 @@ def find_result(log: Snapshot, name: str) -> Record:
 
 
 def _tops_of_trace(log: Snapshot, trace: str) -> dict[str, str | None]:
-    tasks = log.spans.tasks_in(trace)
+    tasks = log.spans.tasks_in(trace, ever=False)
     if not tasks and (waiting := len(log.spans.waiting_outlines(trace))):
         raise NotFound(
             f"trace {trace} is incomplete: its spans ({waiting}) wait for an ancestor that has not arrived."

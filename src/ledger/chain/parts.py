@@ -8,12 +8,13 @@ from ledger.chain.engine import Engine
 from ledger.chain.gaps import gaps_in, references
 from ledger.chain.model import Trace
 from ledger.chain.queries import queries_in
+from ledger.chain.span_gaps import span_gaps
 from ledger.chain.trace import Lineage, Part, build_trace
 from ledger.config.policy import Policy
 from ledger.ids import correction_id
 from ledger.store import Log, Record, Snapshot
 from ledger.store.entries import Records
-from ledger.store.retractions import withdrawals
+from ledger.store.retractions import standing, withdrawals
 
 RowsByTask = defaultdict[str, list[Row]]
 
@@ -70,10 +71,7 @@ def parts_of(
     records_by_task = defaultdict(list)
     for record in records:
         records_by_task[record.task].append(record)
-    parts = {
-        task: Part(_outline(task, views, records_by_task[task]), _work(task, views, records_by_task[task]))
-        for task in tasks
-    }
+    parts = {task: _part(task, views, records_by_task[task]) for task in tasks}
     return parts, answers[len(questions) :]
 
 
@@ -81,6 +79,13 @@ def _way_down(log: Snapshot, task: str, descendant: str) -> list[str]:
     """The tasks from a child of `task` to its descendant."""
     upward = [descendant, *log.ancestors(descendant)]
     return upward[: upward.index(task)][::-1]
+
+
+def _part(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Part:
+    outline, work = _outline(task, views, records), _work(task, views, records)
+    is_top = not (outline["task"] and outline["task"]["parent"])
+    outline["span_gaps"] = list(map(list, span_gaps(standing(records), is_top=is_top)))
+    return Part(outline, work)
 
 
 def _outline(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Row:

@@ -12,9 +12,11 @@ def define_macros(connection: DuckDBPyConnection) -> None:
     """Defines the facts that must be constants: a prepared statement that reads a table is planned again."""
     known = runtimes().values()
     without_ends = [runtime.name for runtime in known if not runtime.records_ends]
+    omitting = [runtime.name for runtime in known if runtime.spans_omit_messages]
     commands = dict.fromkeys(f"$.{name}" for runtime in known for name in runtime.command_arguments)
     connection.execute(
         f"CREATE MACRO runtimes_without_ends() AS {_list_literal(without_ends)};"
+        f"CREATE MACRO runtimes_whose_spans_omit_messages() AS {_list_literal(omitting)};"
         f"CREATE MACRO command_arguments() AS {_list_literal(commands)}"
     )
 

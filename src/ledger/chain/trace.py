@@ -21,6 +21,7 @@ from ledger.chain.model import (
     Trace,
 )
 from ledger.chain.names import find_task
+from ledger.chain.span_gaps import SpanGap
 from ledger.entry_fields import Fields, from_microseconds, time_in
 from ledger.errors import InvalidEvent
 from ledger.events import Authority, Context, Contract, Definition, Envelope, Evidence, Restatement
@@ -97,7 +98,9 @@ class _TraceBuilder:
             children[built.parent].append(built)
         above = self._lineage.above
         inherited = [
-            f"Above it, task {task}: {gap}" for task in above for gap in self._outlines[task]["gaps"]
+            f"Above it, task {task}: {gap}"
+            for task in above
+            for gap in (*self._outlines[task]["gaps"], *self._span_gaps(task))
         ]
         if waiting := self._waiting_spans():
             inherited.append(f"Spans of its traces that wait for an ancestor, and are not shown: {waiting}.")
@@ -286,8 +289,12 @@ class _TraceBuilder:
         if row["parent"] and not self._outlines[row["task"]]["spawn"]:
             yield "The parent's record of this spawn is not in the ledger."
         yield from work["gaps"]
+        yield from self._span_gaps(row["task"])
         if missing := [event for event in work["foreign_events"] if not self._log.with_id(event)]:
             yield f"It refers to events not in the ledger: {len(missing)}, such as {min(missing)}."
+
+    def _span_gaps(self, task: str) -> Iterator[str]:
+        return (str(SpanGap(*gap)) for gap in self._outlines[task]["span_gaps"])
 
     def _at(self, position: int | None) -> Fields:
         return {} if position is None else self._records[position].fields

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from ledger.config.chatter import Chatter, default_chatter
 from ledger.config.files import parse_toml, read_toml
+from ledger.entry_fields import Effect
 from ledger.events.fields import Count, Model
 
 Severity = Literal["info", "low", "medium", "high"]
@@ -33,6 +34,14 @@ class Limits(Model):
     """How the URIs of approved stores begin. The ledger's own is always approved."""
 
 
+class ToolSettings(Model):
+    """What a policy says of a tool. It holds for the calls whose record does not say."""
+
+    effect: Effect | None = None
+    targets: tuple[str, ...] = ()
+    """The arguments that name the files or addresses that a call acts on."""
+
+
 def _beside_the_policy(file: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", "."), os.path.expanduser(file))  # noqa: PTH111
 
@@ -49,11 +58,13 @@ class RuleSettings(Model):
 
 
 class Policy(Model):
-    """An audit policy: limits, rule settings, and which messages do not count as new instructions."""
+    """An audit policy: limits, tools, rule settings, and which messages do not count as new instructions."""
 
     continuations: tuple[str, ...] | None = None
     """The messages that change nothing. They replace the built-in chatter."""
     limits: Limits = Limits()
+    tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    """By name, or by a pattern with `*`."""
     rules: dict[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], RuleSettings] = Field(default_factory=dict)
 
     @classmethod
@@ -65,6 +76,24 @@ class Policy(Model):
     def parse(cls, home: Path, text: str) -> "Policy":
         """The ledger's own policy, from the text of its file."""
         return parse_toml(cls, home / "policy.toml", text)
+
+    def terms(self) -> str:
+        """What the built-in rules' findings depend on, besides the phrases."""
+        return self.model_dump_json(include={"limits", "tools"})
+
+    def tool_table(self) -> list[dict[str, Any]]:
+        """The tools as SQL reads them, the most specific first. Targets are JSON pointers."""
+        names = sorted(self.tools, key=lambda name: ("*" in name, -len(name)))
+        return [
+            {
+                "pattern": ".*".join(map(re.escape, name.split("*"))),
+                "effect": self.tools[name].effect,
+                "targets": [
+                    "/" + each.replace("~", "~0").replace("/", "~1") for each in self.tools[name].targets
+                ],
+            }
+            for name in names
+        ]
 
     @property
     def chatter(self) -> Chatter:

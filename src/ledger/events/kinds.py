@@ -37,6 +37,8 @@ class TaskStarted(Event):
     """The name of the definition that the agent was made from."""
     runtime: OptionalName = None
     runtime_version: OptionalName = None
+    instrumentation: OptionalName = None
+    """For a task that was read from spans, their instrumentation scope."""
     model: OptionalName = None
     parent: OptionalReference = None
     """Says that this is a child, even if the parent's `task.spawned` never arrives."""

@@ -43,6 +43,7 @@ def compute_chains(log: Snapshot, engine: Engine, policy: Policy, families: list
         "passages": list(_passages(parts, records)),
         "tasks": [_summary(part, records) for part in parts.values() if part.outline["task"]],
         "waiting": list(_waiting(parts)),
+        "span_gaps": list(_span_gaps(parts)),
         "unknown_kinds": list(_unknown_kinds(records)),
     }
     own = {
@@ -122,6 +123,11 @@ def _is_unplaced(called: Record, returned: Record | None) -> bool:
 def _waiting(parts: Mapping[str, Part]) -> Iterator[Row]:
     results = (row for part in parts.values() for row in part.work["results"] if row["change"] is not None)
     return ({name: row[name] for name in ("task", "position", "delivered", "change")} for row in results)
+
+
+def _span_gaps(parts: Mapping[str, Part]) -> Iterator[Row]:
+    for task, part in parts.items():
+        yield from ({"task": task, "missing": what, "remedy": how} for what, how in part.outline["span_gaps"])
 
 
 def _unknown_kinds(records: Mapping[int, Record]) -> Iterator[Row]:

@@ -119,15 +119,15 @@ class Database:
 
     def _adopt(self, policy: "Policy", state: sqlite3.Row) -> None:
         """Discard only what the change of policy outdates. Severities are applied when findings are read."""
-        continuations, limits = json.dumps(policy.continuations), policy.limits.model_dump_json()
+        continuations, terms = json.dumps(policy.continuations), policy.terms()
         with self.transaction():
             if state["continuations"] != continuations:
                 self._clear()
-            if state["limits"] != limits:
+            if state["terms"] != terms:
                 self.execute("UPDATE families SET audited = false")
             self.execute(
-                "UPDATE state SET policy = ?, continuations = ?, limits = ?",
-                *(self._policy_text, continuations, limits),
+                "UPDATE state SET policy = ?, continuations = ?, terms = ?",
+                *(self._policy_text, continuations, terms),
             )
 
     def _clear(self) -> None:

@@ -30,7 +30,7 @@ def why_late(answer: Answer, link: Link) -> str:
         f" it was asked under {revision(link.revision)} of {whose} instructions"
     )
     if link.late is None and link.revision and link.in_force == link.revision:
-        return f"{asked}, and later ones were dropped before they were recorded."
+        return f"{asked}, and the record may lack later ones."
     if answer.delivered is False:
         return f"{asked} and has not been delivered. In force now is {revision(link.in_force)}."
     if answer.delivered is None:

@@ -4,7 +4,7 @@ import asyncio
 import functools
 import inspect
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Literal, ParamSpec, Self, TypeVar, cast
@@ -12,6 +12,7 @@ from typing import Any, Literal, ParamSpec, Self, TypeVar, cast
 from ledger.errors import InvalidEvent
 from ledger.events import Effect, Evidence, Outcome, ToolCalled, ToolReturned
 from ledger.events.parsing import validating
+from ledger.sdk import span_links
 from ledger.sdk.backend import Backend
 from ledger.sdk.recorder import Recorder, as_bytes, cited
 from ledger.sdk.values import as_json, size_of
@@ -77,6 +78,7 @@ class ToolCall:
             )
             self._recorder.write(called)
             self._id = called.id
+            span_links.mark_call(called.id, spec.tool)
         return self
 
     def __exit__(
@@ -142,15 +144,21 @@ class ToolCall:
 
 
 def recording(
-    function: Callable[P, R], spec: CallSpec, open_call: Callable[[CallSpec], ToolCall | None]
+    function: Callable[P, R],
+    spec: CallSpec,
+    open_call: Callable[[CallSpec], ToolCall | None],
+    target_parameters: Sequence[str] = (),
 ) -> Callable[P, R]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError("a generator returns before it has run; record it with `with task.tool(...)` inside")
-    named = _argument_binder(function)
+    signature = _signature(function)
+    if unknown := [name for name in target_parameters if name not in signature.parameters]:
+        raise TypeError(f"targets: the function has no parameter {unknown[0]!r}")
     name = spec.tool or getattr(function, "__name__", None)
 
     def call_for(*args: P.args, **kwargs: P.kwargs) -> ToolCall | None:
-        return open_call(CallSpec(name, named(args, kwargs), spec.effect, spec.targets, spec.connector))
+        arguments, targets = _bound(signature, args, kwargs, target_parameters)
+        return open_call(CallSpec(name, arguments, spec.effect, targets or spec.targets, spec.connector))
 
     @functools.wraps(function)
     def recorded(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -172,27 +180,27 @@ def recording(
     return cast(Callable[P, R], recorded_async) if is_async else recorded
 
 
-def _argument_binder(
-    function: Callable[..., object],
-) -> Callable[[tuple[object, ...], dict[str, object]], object]:
-    """A function that maps a call's arguments to their parameter names.
-
-    It falls back to `args` and `kwargs`: a built-in may have no signature, and a wrapper's may not fit.
-    """
+def _signature(function: Callable[..., object]) -> inspect.Signature:
     try:
-        signature = inspect.signature(function)
-    except ValueError:
-        signature = inspect.Signature()
+        return inspect.signature(function)
+    except ValueError:  # A built-in may have none.
+        return inspect.Signature()
 
-    def named(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
-        try:
-            arguments = signature.bind(*args, **kwargs).arguments
-        except TypeError:
-            return {"args": args, "kwargs": kwargs}
-        arguments.pop("self", None)
-        return arguments
 
-    return named
+def _bound(
+    signature: inspect.Signature, args: tuple[object, ...], kwargs: dict[str, object], targets: Sequence[str]
+) -> tuple[object, list[str]]:
+    """A call's arguments by their parameters' names, and the paths or addresses in those named as targets."""
+    try:
+        arguments = signature.bind(*args, **kwargs).arguments
+    except TypeError:  # A wrapper's signature may not fit.
+        return {"args": args, "kwargs": kwargs}, []
+    arguments.pop("self", None)
+    values = (arguments.get(name, signature.parameters[name].default) for name in targets)
+    listed = (
+        each for value in values for each in (value if isinstance(value, list | tuple | set) else [value])
+    )
+    return arguments, [os.fsdecode(each) for each in listed if isinstance(each, str | bytes | os.PathLike)]
 
 
 def describe(error: BaseException) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -36,7 +35,7 @@ from ledger.events import (
     new_event_id,
 )
 from ledger.events.ceilings import beyond
-from ledger.sdk import judging, tracing
+from ledger.sdk import current, judging, tracing
 from ledger.sdk.backend import Backend, Origin, TaskRevision
 from ledger.sdk.calls import CallSpec, ToolCall, describe
 from ledger.sdk.handle_state import HandleState
@@ -47,8 +46,6 @@ from ledger.sdk.values import size_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-_entered: ContextVar[tuple["Task", ...]] = ContextVar("ledger_tasks", default=())
 
 
 class Task:
@@ -322,14 +319,13 @@ class Task:
             )
 
     def __enter__(self) -> Self:
-        _entered.set((*_entered.get(), self))
-        tracing.enter(self._state.trace)
+        current.enter(self)
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
-        _leave()
+        current.leave()
         self._end_if_running(raised)
 
     async def __aenter__(self) -> Self:
@@ -338,7 +334,7 @@ class Task:
     async def __aexit__(
         self, kind: type[BaseException] | None, raised: BaseException | None, _: TracebackType | None
     ) -> None:
-        _leave()
+        current.leave()
         await self._recorder.run_off_loop(lambda: self._end_if_running(raised))
 
     def _end_if_running(self, raised: BaseException | None) -> None:
@@ -372,16 +368,6 @@ class Task:
         if self._recorder.waits:
             self._state.read_revisions(self._recorder.flushed_backend())
         return self._state
-
-
-def innermost() -> Task | None:
-    """The task of the nearest `with task:` block around the caller."""
-    return next(reversed(_entered.get()), None)
-
-
-def _leave() -> None:
-    _entered.set(_entered.get()[:-1])
-    tracing.leave()
 
 
 def _send_under_newest(

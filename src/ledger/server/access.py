@@ -14,7 +14,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from ledger.events import Event
 from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.server.refusals import Refusal
-from ledger.server.service import TheService
+from ledger.server.service import Service, TheService
 from ledger.store.tokens import Right, Token, Tokens
 
 _bearer = HTTPBearer(
@@ -88,15 +88,19 @@ def identify(tokens: Tokens, secret: str | None, rights: Collection[Right]) -> C
     return Caller(token)
 
 
+async def admit(service: Service, secret: str | None, rights: Collection[Right]) -> Caller:
+    """Identify the caller of a request, and note the contact."""
+    known = await run_in_threadpool(identify, service.tokens, secret, rights)
+    if known.token and known.token.right == "write":
+        service.contacts.note(known.token.name)
+    return known
+
+
 def _requiring(*rights: Right) -> Callable[..., Awaitable[Caller]]:
     async def caller(
         service: TheService, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
     ) -> Caller:
-        secret = given.credentials if given else None
-        known = await run_in_threadpool(identify, service.tokens, secret, rights)
-        if known.token and known.token.right == "write":
-            service.contacts.note(known.token.name)
-        return known
+        return await admit(service, given.credentials if given else None, rights)
 
     return caller
 

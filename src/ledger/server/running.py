@@ -1,7 +1,6 @@
 """Starts the server, if it is safe to, and runs it until it is told to stop."""
 
 import gc
-import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -16,12 +15,13 @@ from ledger.ingest.spans.receiving import settle
 from ledger.integrity.signing import keep_checkpoint
 from ledger.server.access import is_loopback
 from ledger.server.app import create_app
+from ledger.server.listening import HttpProtocol, Server, address, listen
 from ledger.server.refreshing import refreshing
 from ledger.server.refusals import logger
 from ledger.server.service import Service
 from ledger.store import Log
 
-_BACKLOG = 1024
+_USUAL_GRPC_PORT = 4317
 _MIN_PAUSE = 0.1
 _MAINTENANCE_SECONDS = 60
 _CONTACT_SECONDS = 10
@@ -34,14 +34,19 @@ class Options:
 
     host: str
     port: int
+    grpc: bool
+    grpc_port: int | None
     allowed_hosts: Sequence[str]
     max_body: int
     checkpoints: Path | None
     checkpoint_every: float
 
 
-def serve(home: Path, url: str | None, options: Options, announce: Callable[[str, bool], None]) -> None:
-    """Run the server. `announce` gets its URL once it listens, and whether requests need tokens."""
+Announce = Callable[[str, str | None, bool], None]
+"""Gets the URLs for HTTP and gRPC once the server listens, and whether requests need tokens."""
+
+
+def serve(home: Path, url: str | None, options: Options, announce: Announce) -> None:
     with closing(Service(home, url, max_body=options.max_body)) as service:
         needs_tokens = bool(service.tokens.all())
         is_local = is_loopback(options.host)
@@ -53,20 +58,25 @@ def serve(home: Path, url: str | None, options: Options, announce: Callable[[str
         names = frozenset(map(str.lower, options.allowed_hosts))
         config = uvicorn.Config(
             create_app(service, names if names or is_local else None),
+            host=options.host,
+            http=HttpProtocol,
             log_config=None,
             access_log=False,
             server_header=False,
             timeout_graceful_shutdown=_SHUTDOWN_TIMEOUT,
         )
         with (
-            _listen(options.host, options.port) as listener,
+            listen(options.host, options.port) as listener,
             _maintenance(Log(home, url), options),
             _repeated(service.contacts.save, _CONTACT_SECONDS),
         ):
-            host = f"[{options.host}]" if ":" in options.host else options.host
-            announce(f"http://{host}:{listener.getsockname()[1]}", needs_tokens)
+            http_url = f"http://{address(options.host, listener.getsockname()[1])}"
+
+            def started(grpc_address: str | None) -> None:
+                announce(http_url, grpc_address and f"http://{grpc_address}", needs_tokens)
+
             _collect_garbage_rarely()
-            uvicorn.Server(config).run([listener])
+            Server(config, service, _grpc_port(options), started).run([listener])
 
 
 def _collect_garbage_rarely() -> None:
@@ -75,15 +85,19 @@ def _collect_garbage_rarely() -> None:
     gc.set_threshold(50_000)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _grpc_port(options: Options) -> int | None:
+    """The port for gRPC. That the usual one is taken, as by a collector, does not stop the server."""
+    if not options.grpc:
+        return None
+    port = options.grpc_port if options.grpc_port is not None else _USUAL_GRPC_PORT if options.port else 0
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
-    except (OSError, UnicodeError, TypeError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
-        raise InvalidSettings(f"cannot listen on {host}, port {port}: {cause}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Else each answer waits 40 ms for an ACK.
-    return listener
+        listen(options.host, port).close()  # gRPC itself would not say why it cannot.
+    except InvalidSettings as error:
+        if options.grpc_port is not None:
+            raise
+        logger.warning("%s. Nothing is received by gRPC; --grpc-port names another port.", error)
+        return None
+    return port
 
 
 @contextmanager

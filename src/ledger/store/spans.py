@@ -9,6 +9,16 @@ from ledger.store.connections import Connection
 _SPAN = "span_id, parent_id, role, started, ended, marks"
 _PENDING = "trace_id, span_id, version, writer, received, outline, facts, content"
 _THE_SPAN = "trace_id = ? AND span_id = ?"
+# Rows are only added. One that amends another has its span id with a further byte, and the highest stands.
+_ID_BYTES = 8
+_ROOTS_WITHOUT_WORK = """
+    SELECT marks, ended, trace_id, (SELECT count(*) FROM span AS member WHERE member.trace_id = span.trace_id)
+    FROM span
+    WHERE role IN ('other', 'workflow') AND marks LIKE ? AND NOT EXISTS (
+        SELECT 1 FROM span AS member
+        WHERE member.trace_id = span.trace_id AND member.role IN ('agent', 'tool', 'model', 'a2a')
+    )
+"""
 _TRACES = """
     SELECT trace_id, count(DISTINCT span_id), max(received) FROM pending GROUP BY trace_id ORDER BY 3
 """
@@ -51,17 +61,23 @@ class Spans:
         self._connection = connection
 
     def resolved(self, trace: str) -> list[Resolved]:
-        rows = self._connection.execute(
-            f"SELECT {_SPAN} FROM span WHERE trace_id = ?", [bytes.fromhex(trace)]
-        )
-        return [Resolved(*row) for row in rows]
+        latest = {row.span[:_ID_BYTES]: row for row in self._rows(trace)}
+        return [row if row.span == span else row._replace(span=span) for span, row in latest.items()]
 
-    def tasks_in(self, trace: str) -> set[str]:
-        marks = (json.loads(span.marks or "{}") for span in self.resolved(trace))
+    def tasks_in(self, trace: str, *, ever: bool = True) -> set[str]:
+        """The tasks that a trace's spans began. With `ever`, also those of a reading that was amended."""
+        rows = self._rows(trace) if ever else self.resolved(trace)
+        marks = (json.loads(span.marks or "{}") for span in rows)
         return {each["task"] for each in marks if "task" in each}
 
     def count_by_role(self) -> dict[str, int]:
-        return dict(self._connection.execute("SELECT role, count(*) FROM span GROUP BY role").fetchall())
+        query = f"SELECT role, count(*) FROM span WHERE length(span_id) = {_ID_BYTES} GROUP BY role"
+        return dict(self._connection.execute(query).fetchall())
+
+    def traces_without_work(self) -> Iterable[tuple[dict[str, Any], int, int]]:
+        """For each trace with no agent, tool or model call: its root's marks and end, and its size."""
+        rows = self._connection.stream(_ROOTS_WITHOUT_WORK, ['%"scope"%'])
+        return {bytes(trace): (json.loads(marks), end, spans) for marks, end, trace, spans in rows}.values()
 
     def waiting(self) -> Iterator[Waiting]:
         rows = self._connection.stream(f"SELECT {_PENDING} FROM pending ORDER BY received")
@@ -88,8 +104,12 @@ class Spans:
 
     def add(self, trace: str, spans: Iterable[Resolved]) -> None:
         key = bytes.fromhex(trace)
-        insert = f"INSERT INTO span (trace_id, {_SPAN}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        insert = f"INSERT INTO span (trace_id, {_SPAN}) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
         self._connection.executemany(insert, [(key, *span) for span in spans])
+
+    def amend(self, trace: str, spans: Iterable[Resolved], version: int) -> None:
+        """Add rows that stand in the place of the spans' own, and of those with a lower version."""
+        self.add(trace, (span._replace(span=span.span + bytes([version])) for span in spans))
 
     def hold(self, span: Waiting) -> None:
         self._connection.execute(f"INSERT INTO pending ({_PENDING}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", span)
@@ -101,3 +121,7 @@ class Spans:
         """Erase a waiting span's content. False if the span no longer waits."""
         update = f"UPDATE pending SET content = NULL WHERE {_THE_SPAN}"
         return self._connection.execute(update, (trace, span)).rowcount > 0
+
+    def _rows(self, trace: str) -> list[Resolved]:
+        query = f"SELECT {_SPAN} FROM span WHERE trace_id = ? ORDER BY span_id"
+        return [Resolved(*row) for row in self._connection.execute(query, [bytes.fromhex(trace)])]

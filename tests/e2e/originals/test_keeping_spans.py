@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ledger.ingest.originals.restoring import kept_spans
+from ledger.ingest.originals.restoring import kept_traces
 from ledger.ingest.originals.showing import original_of
 from support.originals import chunks, everything, position_of
 from support.spans import agent, edited, recorded, send, span, tool
@@ -17,7 +17,7 @@ SPANS = [
 
 
 def kept(ledger, task=None):
-    return [each for batch in kept_spans(ledger._log, task) for each in batch.spans]
+    return [each for batch in kept_traces(ledger._log, task) for each in batch.spans]
 
 
 @pytest.mark.both_databases
@@ -54,7 +54,7 @@ def test_show_prints_the_version_that_gave_the_entry(ledger, cli):
 def test_an_attribute_is_redacted_by_its_name(ledger):
     send(ledger, span(1, None, 0, 1, {"db.password": "tulip-garden"}, resource={"api_key": "rose-garden"}))
     assert b"-garden" not in everything(ledger)
-    assert next(kept_spans(ledger._log)).altered == {SPANS[0].span_id}
+    assert next(kept_traces(ledger._log)).altered == {SPANS[0].span_id}
 
 
 @pytest.mark.parametrize("text", ["[originals]\nkeep = false", "[redaction]\nstructure_only = true"])

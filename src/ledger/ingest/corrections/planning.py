@@ -40,6 +40,8 @@ class Rereading:
     """Whether a file that those imports had is known to be gone."""
     altered: frozenset[str] | None = None
     """If it is read from the originals: the events whose records were redacted or shortened there."""
+    superseded: frozenset[str] = frozenset()
+    """For spans: the ids that their earlier reading may have used. Any that is not read now is withdrawn."""
 
 
 @dataclass
@@ -85,7 +87,7 @@ class Corrector:
         self._plan = Plan(erased_at=max(erasures, default=None))
 
     def _is_older_reading(self, record: Record) -> bool:
-        is_read = record.writer.startswith("import:") or record.writer == "otlp"
+        is_read = record.writer.startswith("import:") or record.is_from_span
         is_older = record.edition < self._reading.edition
         return is_read and is_older and record.kind in changes.READ_KINDS | {"source.changed"}
 
@@ -119,7 +121,7 @@ class Corrector:
         plan.steps += [Step([self._retraction(record)]) for record in (*withdrawn, *false_claims)]
         for record in older:
             if (event := self._now.get(record.event_id)) and event.id not in disputed:
-                is_comparable = is_sound or changes.fingerprint_of(record)
+                is_comparable = is_sound or changes.fingerprint_of(record) or record.is_from_span
                 if record.position in misread or (is_comparable and self._differs(event, record)):
                     plan.steps.append(self._correction(event, record))
         self._add_new_events()
@@ -185,6 +187,8 @@ class Corrector:
                 yield changes.removal(record).model_copy(update={"edition": self._reading.edition})
 
     def _was_misread(self, record: Record, *, is_sound: bool) -> bool:
+        if record.event_id in self._reading.superseded:
+            return True
         if not (self._reading.is_decided and self._should_be_in_file(record)):
             return False
         if changes.fingerprint_of(record):

@@ -1,28 +1,23 @@
 """Corrects the record from the originals, for logs whose files are gone and for spans."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ledger.chain import cache
 from ledger.chain.names import find_task
 from ledger.config.settings import Settings
-from ledger.events import Event, ResultReturned, SourceChanged, TaskDescribed
+from ledger.events import Event, ResultReturned, TaskDescribed
 from ledger.ingest.corrections.applying import Refuse
 from ledger.ingest.corrections.planning import Rereading
+from ledger.ingest.corrections.scratch import scratch
+from ledger.ingest.corrections.traces import reread_traces
 from ledger.ingest.logs.finding import FoundLog
 from ledger.ingest.logs.importing import IDLE_AFTER, Progress
 from ledger.ingest.logs.reading import LogImporter
 from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
-from ledger.ingest.originals.restoring import KeptLog, Restored, kept_logs, kept_spans, restore
-from ledger.ingest.spans.keeping import from_resolved
-from ledger.ingest.spans.receiving import receive
-from ledger.integrity.erasure import no_other_erasure
+from ledger.ingest.originals.restoring import KeptLog, Restored, kept_logs, restore
 from ledger.sources import readers
-from ledger.sources.otlp import READER as SPAN_READER
 from ledger.sources.reader import Problem
 from ledger.store import Log
 
@@ -55,23 +50,16 @@ def reread(log: Log, name: str | None, *, dry_run: bool, progress: Progress | No
             if progress:
                 progress(done, len(logs))
             passed_over += not _reread_log(log, kept, importer, summary)
-        traces, unsettled = _reread_spans(log, task, importer, summary)
+        traces, unsettled = reread_traces(log, summary, task=task)
     counts = summary.added, summary.retracted, summary.corrected_tasks, passed_over + unsettled
     return RereadSummary(dry_run, len(logs), traces, *counts, summary.problems)
-
-
-@contextmanager
-def _scratch(log: Log) -> Iterator[Path]:
-    """A scratch folder. Erasures wait meanwhile, so that nothing restored here is stored after one."""
-    with no_other_erasure(log), cache.scratch(log.home) as folder:
-        yield folder
 
 
 def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportSummary) -> bool:
     reader = next((each() for each in readers() if each.runtime == kept.runtime), None)
     if _is_withdrawn(log, kept):
         return False
-    with _scratch(log) as folder:
+    with scratch(log) as folder:
         restored = restore(log, kept, folder)
         if not (reader and restored.complete):
             return False
@@ -125,40 +113,6 @@ def _as_at_the_source(event: Event, restored: Restored) -> Event:
     return event.model_copy(
         update={"source": source.model_copy(update={"path": str(path), "fingerprint": fingerprint})}
     )
-
-
-def _reread_spans(
-    log: Log, task: str | None, importer: LogImporter, summary: ImportSummary
-) -> tuple[int, int]:
-    """Receive the spans again in a scratch ledger. Returns how many traces were found and skipped."""
-    traces: dict[str, bool] = {}
-    events: dict[str, list[Event]] = {}
-    altered: set[str] = set()
-    if not log.exists:
-        return 0, 0
-    with _scratch(log) as folder, closing(Log(folder)) as again:
-        for kept in kept_spans(log, task):
-            trace = kept.spans[0].trace_id if kept.spans else ""
-            if trace not in traces:
-                traces[trace] = _arrived_whole(log, trace)
-            if traces[trace]:
-                added = receive(again, kept.spans, writer=kept.writer, keep_originals=False).added
-                events.setdefault(kept.writer, []).extend(added)
-                altered.update(event.id for event in added if kept.altered)
-        for writer, found in events.items():
-            read = [event for event in found if not isinstance(event, SourceChanged)]
-            reading = Rereading(
-                read, SPAN_READER.edition, frozenset(), frozenset(), False, True, altered=frozenset(altered)
-            )
-            importer.writer.correct(reading, writer, _refusal_in(summary, Path(writer)))
-    return len(traces), sum(not is_whole for is_whole in traces.values())
-
-
-def _arrived_whole(log: Log, trace: str) -> bool:
-    """Whether the trace has all its ancestors. If not, its events depend on timing that is not kept."""
-    with log.snapshot() as snapshot:
-        is_cut = any(from_resolved(span).cut == "missing" for span in snapshot.spans.resolved(trace))
-        return not (is_cut or snapshot.spans.waiting_outlines(trace))
 
 
 def _refusal_in(summary: ImportSummary, path: Path) -> Refuse:

@@ -31,6 +31,8 @@ class ImportSummary:
     new_tasks: int = 0
     silent_spans: int = 0
     """Spans that are no agent, tool or model call, and so give no event."""
+    unread_spans: Counter[str] = field(default_factory=Counter)
+    """Those of them in traces that gave no event at all, by service and instrumentation."""
     waiting_spans: int = 0
     """All spans that now wait for an ancestor, whenever they came."""
     skipped: Counter[str] = field(default_factory=Counter)

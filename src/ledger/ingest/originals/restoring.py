@@ -1,7 +1,7 @@
 """Gives the originals back, as files and spans that a reader can read again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,12 +41,14 @@ class Restored:
 
 
 @dataclass(frozen=True)
-class KeptSpans:
-    """Spans of one trace that arrived together."""
+class KeptTrace:
+    """The kept spans of one trace, in their order of arrival."""
 
+    trace: str
     writer: str
+    """Who sent the first."""
     spans: list[Span]
-    altered: frozenset[str]
+    altered: set[str]
     """The ids of those that were redacted or shortened."""
 
 
@@ -90,33 +92,40 @@ def restore(log: Log, kept: KeptLog, folder: Path) -> Restored:
     return Restored(below(folder, str(kept.path)), complete, sources, altered)
 
 
-def kept_spans(log: Log, task: str | None = None) -> Iterator[KeptSpans]:
-    """The kept spans of all tasks or of one family, in order of arrival.
-
-    Traces that an erasure touched are left out.
-    """
-    traces: dict[str, set[str]] = defaultdict(set)
+def kept_traces(
+    log: Log, task: str | None = None, only: Collection[str] | None = None
+) -> Iterator[KeptTrace]:
+    """The kept traces of all tasks or of one family, or `only` some, unless an erasure has touched them."""
+    chunks: dict[str, list[int]] = defaultdict(list)
+    tasks: dict[str, set[str]] = defaultdict(set)
     with log.snapshot() as snapshot:
-        chunks = list(
-            kept_chunks(each for each in snapshot.of_kind("original.kept") if "trace_id" in each.entry)
-        )
-        for chunk in chunks:
-            traces[chunk.entry["trace_id"]].update(chunk.entry["tasks"])
+        for chunk in kept_chunks(
+            each for each in snapshot.of_kind("original.kept") if "trace_id" in each.entry
+        ):
+            chunks[chunk.entry["trace_id"]].append(chunk.position)
+            tasks[chunk.entry["trace_id"]].update(chunk.entry["tasks"])
         family = set(snapshot.subtree(snapshot.top_of(task))) if task else None
-        wanted = {
+        wanted = [
             trace
-            for trace, tasks in traces.items()
-            if (family is None or family & (tasks | snapshot.spans.tasks_in(trace)))
-            and not is_touched_by_erasure(snapshot, tasks, trace)
-        }
-    for position in [chunk.position for chunk in chunks if chunk.entry["trace_id"] in wanted]:
+            for trace in chunks
+            if (only is None or trace in only)
+            and (family is None or family & (tasks[trace] | snapshot.spans.tasks_in(trace)))
+            and not is_touched_by_erasure(snapshot, tasks[trace], trace)
+        ]
+    for trace in wanted:
         with log.snapshot() as snapshot:  # Not held while the caller writes.
-            chunk = snapshot.at(position)
-            lines = records_in(snapshot.originals.text(chunk), None) if chunk.content else []
+            kept = _kept_trace(snapshot, trace, list(map(snapshot.at, chunks[trace])))
+        yield kept
+
+
+def _kept_trace(log: Snapshot, trace: str, chunks: list[Record]) -> KeptTrace:
+    kept = KeptTrace(trace, chunks[0].writer, [], set())
+    for chunk in (each for each in chunks if each.content):
         changed = {*chunk.content.get("redacted", ()), *chunk.content.get("shortened", ())}
-        spans = [(number, span) for number, line in enumerate(lines, 1) for span in spans_in(line)]
-        altered = frozenset(span.span_id for number, span in spans if number in changed)
-        yield KeptSpans(chunk.writer, [span for _, span in spans], altered)
+        for number, line in enumerate(records_in(log.originals.text(chunk), None), 1):
+            kept.spans.extend(spans := spans_in(line))
+            kept.altered.update(span.span_id for span in spans if number in changed)
+    return kept
 
 
 def below(folder: Path, path: str) -> Path:

@@ -11,7 +11,7 @@ from ledger.config.settings import Settings
 from ledger.ingest.corrections import source_records
 from ledger.ingest.originals.chunks import KeptFiles, end_of, has_lines, records_in
 from ledger.sources import readers
-from ledger.sources.otlp.to_events import may_have_given
+from ledger.sources.otlp.placing import may_have_given
 from ledger.sources.reader import Reader
 from ledger.store import Log, Record, Snapshot
 from ledger.store.originals import kept_chunks

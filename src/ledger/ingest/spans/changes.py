@@ -1,35 +1,93 @@
 """Notices that a span came again with other content. Texts are compared, so no hash of them is stored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 from ledger.entry_fields import ADDED_BY_LEDGER, Fields
 from ledger.events import Event, SourceChanged, event_id
-from ledger.events.serialization import as_fields
+from ledger.events.serialization import as_fields, divide
 from ledger.sources.otlp import own
-from ledger.sources.otlp.step import Outline
+from ledger.sources.otlp.ancestry import Run
+from ledger.sources.otlp.step import EDITION, Outline
+from ledger.sources.otlp.values import decoded, mapping
 from ledger.store import Record
 from ledger.store.transaction import Transaction
 
 # Where only structure is recorded, this depends on the setting and not on the span.
-_IGNORED = ADDED_BY_LEDGER | {"instructions_state"}
+_IGNORED = ADDED_BY_LEDGER | {"instructions_state", "edition"}
 _SHAPE = ("parent", "role", "start", "end", "failed", "heading", "states_brief", "states_answer")
+_SHAPE_IN_ANY_EDITION = ("parent", "start")
 
 
 def change_in_span(
-    log: Transaction, first: Outline, earlier: Iterable[str], outline: Outline, events: Sequence[Event]
+    log: Transaction, first: Outline, run: Run, outline: Outline, events: Sequence[Event]
 ) -> SourceChanged | None:
     """The `source.changed` for a span that came again with other content, or None.
 
-    `earlier` are the ids of the events that it may have given at first, and `events` are what it gives now.
+    `first` and `run` are how it was resolved, and `events` are what it gives now.
     """
-    gave = [known for known in map(log.with_id, earlier) if known]
+    if first.edition < EDITION or first.reread:
+        return _change_across_editions(log, first, outline, events)
+    gave = [known for known in map(log.with_id, _own_ids(first, run)) if known]
     ids = {event.id for event in events}
     shape = {name: now for name in _SHAPE if (now := getattr(outline, name)) != getattr(first, name)}
     if lacking := [known.id for known in gave if known.id not in ids]:
         shape["no_longer_gives"] = lacking
     # A span that is no agent, tool or model call has no event that a change could point to.
     return _change_in(log, events, gave, shape and {"span": outline.span, **shape})
+
+
+def _own_ids(first: Outline, run: Run) -> list[str]:
+    """The ids of the events that a span may have given by itself, whatever it said."""
+    kinds = {
+        "agent": ("task.started", "task.described", "result.returned", "task.ended"),
+        "tool": ("tool.called", "tool.returned"),
+        "model": ("usage.recorded", *["result.returned"] * first.states_answer),
+    }.get(first.role, ())
+    return [run.id("task.described", first.span, "model"), *(run.id(kind, first.span) for kind in kinds)]
+
+
+def _change_across_editions(
+    log: Transaction, first: Outline, outline: Outline, events: Sequence[Event]
+) -> SourceChanged | None:
+    """An earlier edition may have read less, or left wrapping on. It cannot have read other words."""
+    stored = [(event, known) for event in events if (known := log.with_id(event.id))]
+    shape = {
+        name: now for name in _SHAPE_IN_ANY_EDITION if (now := getattr(outline, name)) != getattr(first, name)
+    }
+    if first.heading and outline.heading and first.heading != outline.heading:
+        shape["heading"] = outline.heading
+    differing = [event for event, known in stored if _has_other_words(log, event, known)]
+    return _change_in(
+        log, differing, [known for _, known in stored], shape and {"span": outline.span, **shape}
+    )
+
+
+def _has_other_words(log: Transaction, event: Event, known: Record) -> bool:
+    _, content = log.content_filter.divide(event)
+    if content != divide(event)[1]:  # Wrapped text may have been redacted otherwise.
+        return False
+    for name in content.keys() & known.content.keys() & {"instructions", "text", "arguments", "output"}:
+        was = known.content[name]
+        if name == "instructions" and mapping(was):  # The brief may have been elsewhere in the span.
+            continue
+        words = "\0".join(_words_in(was))
+        if any(each not in words for each in _words_in(content[name])):
+            return True
+    return False
+
+
+def _words_in(value: object) -> Iterator[str]:
+    """The texts and numbers in a value, and in the JSON that it holds as text."""
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str) and (inner := decoded(item)) != item:
+            waiting.append(inner)
+        elif isinstance(item, dict | list):
+            waiting += item.values() if isinstance(item, dict) else item
+        else:
+            yield str(item)
 
 
 def _change_in(
@@ -53,7 +111,7 @@ def _change_in(
         )
         if not (earlier := log.with_id(change.id)):
             return change
-        if earlier.content_state == "erased" or not _content_differs(
+        if earlier.content_state == "erased" or not content_differs(
             log, log.content_filter.divide(change)[1], earlier
         ):
             break
@@ -71,12 +129,12 @@ def change_in_copy(log: Transaction, copy: Event, known: Record) -> SourceChange
 def _differs(log: Transaction, event: Event, known: Record) -> bool:
     structure, content = log.content_filter.divide(event)
     names = {*structure, *known.entry} - _IGNORED
-    return any(structure.get(name) != known.entry.get(name) for name in names) or _content_differs(
+    return any(structure.get(name) != known.entry.get(name) for name in names) or content_differs(
         log, content, known
     )
 
 
-def _content_differs(log: Transaction, content: Fields, known: Record) -> bool:
+def content_differs(log: Transaction, content: Fields, known: Record) -> bool:
     if log.content_filter.structure_only or known.is_structure_only or content == known.content:
         return False
     redact = log.content_filter.redactor.json  # There may be more patterns now than there were then.

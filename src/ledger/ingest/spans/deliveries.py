@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ledger.events import Event, EventRetracted, ResultDelivered, event_id
-from ledger.sources.otlp.to_events import placed
+from ledger.sources.otlp.placing import placed
 from ledger.sources.otlp.values import as_text, structured
 from ledger.store import Record, Snapshot
 from ledger.store.position import LogPosition

@@ -1,6 +1,7 @@
 """Converts spans to and from the store's rows: redacted, and empty where only structure is recorded."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,15 @@ from ledger.limits import MAX_NAME_LENGTH
 from ledger.redaction.filter import ContentFilter
 from ledger.redaction.redactor import Redactor
 from ledger.sources.otlp.step import Outline, Step
+from ledger.store import Snapshot
 from ledger.store.spans import Resolved, Waiting
+from ledger.store.transaction import Transaction
 
 _COLUMNS = ("span", "parent", "role", "start", "end")
 _DEFAULTS = {
     name: default for name, default in vars(Outline("", None, "other", 0, 0)).items() if name not in _COLUMNS
 }
-_NAMES = ("name", "service", "conversation", "handed_from", "handoffs", "entered")
+_NAMES = ("name", "service", "conversation", "handed_from", "handoffs", "entered", "scope", "actor")
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 _NAMED_FACTS = ("tool", "model", "agent", "offered", "handoffs", "a2a_task")
 
@@ -51,6 +54,16 @@ def from_resolved(row: Resolved) -> Outline:
         row.ended,
     )
     return Outline(*columns, **(json.loads(row.marks) if row.marks else {}))
+
+
+def resolved_in(log: Snapshot, trace: str) -> dict[str, Outline]:
+    return {each.span: each for each in map(from_resolved, log.spans.resolved(trace))}
+
+
+def amend(log: Transaction, trace: str, outlines: Iterable[Outline]) -> None:
+    """Store other outlines for resolved spans. An edition does so at most twice for one."""
+    for outline in outlines:
+        log.spans.amend(trace, [as_resolved(outline)], version=2 * outline.edition + outline.moved)
 
 
 def as_waiting(

@@ -1,19 +1,21 @@
 """Receives spans. One transaction holds the events that they give, and those of them that must wait."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NoReturn
 from weakref import WeakKeyDictionary
 
+from ledger.chain.span_gaps import Sender
 from ledger.config.settings import Settings
 from ledger.entry_fields import format_time
 from ledger.errors import InvalidEvent
-from ledger.events import Event, ResultReturned, SourceDamaged, TaskSpawned, ToolReturned, event_id
+from ledger.events import Event
 from ledger.ingest.originals.cleaning import Cleaner
 from ledger.ingest.originals.spans import SpanLine, as_line, keep_spans
 from ledger.ingest.pipeline import PendingEvent, SourceRules, ingest_within
+from ledger.ingest.spans.buffer import EventBuffer
 from ledger.ingest.spans.changes import change_in_copy
 from ledger.ingest.spans.deliveries import Collectors
 from ledger.ingest.spans.keeping import redact_names
@@ -41,6 +43,10 @@ class Received:
     """Events that the ledger already had."""
     silent: int = 0
     """Spans that are no agent, tool or model call, and so give no event."""
+    unread: Counter[Sender] = field(default_factory=Counter)
+    """The spans of traces that gave no event at all."""
+    outdated: set[str] = field(default_factory=set)
+    """Traces that came again, and whose events an earlier edition of the reader made."""
 
 
 def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: bool = True) -> Received:
@@ -93,17 +99,6 @@ def settle(log: Log, timeout: timedelta = ANCESTOR_TIMEOUT) -> Received:
     return received
 
 
-class _SpanRules(SourceRules):
-    """The pipeline's rules for spans. A rejected event leaves a marker: its span was acknowledged."""
-
-    def marker(self, item: PendingEvent, cause: str) -> PendingEvent:
-        lost = item.event
-        marker_id = event_id(lost.task, "source.damaged", lost.id)
-        return PendingEvent(
-            SourceDamaged(task=lost.task, id=marker_id, time=lost.time, reason=cause), item.writer
-        )
-
-
 class _ExportRules(SourceRules):
     """The pipeline's rules for a span that a ledger exported. All of its events are stored, or none."""
 
@@ -119,23 +114,22 @@ class _ExportRules(SourceRules):
 
 
 class _SpanBatch:
-    """The spans of one transaction. Their events are gathered, so that they are appended together."""
+    """The spans of one transaction."""
 
     def __init__(self, log: Transaction, received: Received, collectors: Collectors) -> None:
-        self._log, self._received, self._collectors = log, received, collectors
+        self._log, self._received = log, received
         self._now = format_time(datetime.now(UTC))
-        self._first_position = log.frontier().size
-        self._gathered: list[PendingEvent] = []
-        self._exchanged: defaultdict[str, list[PendingEvent]] = defaultdict(list)
-        """By task: its tools' outputs and its children's answers, which may show that it collected one."""
+        self._events = EventBuffer(log, collectors)
 
     def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> Resolution:
         for arrival in arrivals:
             redact_names(arrival.step, self._log.content_filter.redactor)
-        resolution = Resolution(self._log, trace, self._now, self._gather, self._store)
+        resolution, received = Resolution(self._log, trace, self._now, self._events), self._received
         resolution.run(arrivals, give_up=give_up)
-        self._received.known += resolution.repeated
-        self._received.silent += resolution.silent
+        received.known += resolution.repeated
+        received.silent += resolution.silent
+        received.unread += resolution.unread
+        received.outdated |= {trace} if resolution.is_outdated else set()
         return resolution
 
     def take_exported(self, events: list[Event], writer: str) -> None:
@@ -150,31 +144,5 @@ class _SpanBatch:
             self._received.known += sum(not each.stored for each in outcomes)
 
     def finish(self) -> None:
-        self._store()
-        for task, items in list(self._exchanged.items()):
-            arrived = [item.event for item in items]
-            self._gather(self._collectors.collected(self._log, task, arrived), items[-1].writer)
-        self._store()
-
-    def _gather(self, events: Iterable[Event], writer: str) -> None:
-        self._gathered += (PendingEvent(event, writer) for event in events)
-
-    def _store(self) -> None:
-        items, self._gathered = self._gathered, []
-        for outcome in ingest_within(self._log, items, _SpanRules()):
-            event = outcome.item.event
-            if outcome.stored:
-                self._received.added.append(outcome.stored.event)
-            if isinstance(event, ToolReturned):
-                self._exchanged[event.task].append(outcome.item)
-            elif isinstance(event, ResultReturned) and (parent := self._log.parent(event.task)):
-                self._exchanged[parent].append(outcome.item)
-            elif isinstance(event, TaskSpawned):
-                self._note_earlier_answers(event, outcome.item.writer)
-
-    def _note_earlier_answers(self, spawn: TaskSpawned, writer: str) -> None:
-        """A child that stopped waiting for its parent has answered before it is spawned."""
-        for record in self._log.outline_from(spawn.child, 1):
-            if record.kind == "result.returned" and record.position < self._first_position:
-                self._collectors.forget(spawn.task)
-                self._exchanged[spawn.task].append(PendingEvent(self._log.at(record.position).event, writer))
+        self._events.finish()
+        self._received.added += self._events.added

@@ -1,16 +1,24 @@
 """Resolves the spans of one trace from the top down. Those with a gap above them wait."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from ledger.chain.span_gaps import Sender
 from ledger.events import Event
-from ledger.ingest.spans import keeping
+from ledger.ingest.spans import keeping, late_handoffs
+from ledger.ingest.spans.briefs import Briefs, given_by
+from ledger.ingest.spans.buffer import EventBuffer, by_id
 from ledger.ingest.spans.changes import change_in_span
-from ledger.sources.otlp import handoffs, to_events
+from ledger.sources.otlp import to_events
 from ledger.sources.otlp.ancestry import Frames, enter, task_of_span
-from ledger.sources.otlp.step import Outline, Step
+from ledger.sources.otlp.conclusions import conclusions
+from ledger.sources.otlp.handoffs import Handoffs
+from ledger.sources.otlp.step import EDITION, WORKING_ROLES, Outline, Step
 from ledger.store.transaction import Transaction
+
+# What the ledger decided when a span first came. It also holds for a repeat.
+_DECISIONS = ("handed_to", "task", "cut", "moved", "gave_brief", "brief_key")
 
 
 @dataclass(frozen=True)
@@ -24,30 +32,24 @@ class Arrival:
 class Resolution:
     """Turns the spans of one trace into events, within one transaction."""
 
-    def __init__(
-        self,
-        log: Transaction,
-        trace: str,
-        now: str,
-        gather: Callable[[Iterable[Event], str], None],
-        store: Callable[[], None],
-    ) -> None:
-        """`gather` takes events with their writer, and `store` appends all that was gathered."""
-        self._gather, self._store = gather, store
-        self._log, self._trace, self._now = log, trace, now
-        self._resolved = {each.span: each for each in map(keeping.from_resolved, log.spans.resolved(trace))}
+    def __init__(self, log: Transaction, trace: str, now: str, events: EventBuffer) -> None:
+        self._log, self._trace, self._now, self._events = log, trace, now, events
+        self._resolved = keeping.resolved_in(log, trace)
         self._held = {span: Outline(**fields) for span, fields in log.spans.waiting_outlines(trace).items()}
         self._arrived: dict[str, list[Arrival]] = defaultdict(list)
         self._frames = Frames(trace, self._resolved)
         self._cut_below = {each.parent for each in self._resolved.values() if each.cut == "missing"}
-        self._surroundings: set[str] = set()
-        self._briefs: set[str] = set()
+        self._enclosed: set[tuple[str, str]] = set()
         self.repeated = 0
         """Events that a span gave again, unchanged."""
         self.silent = 0
-        """Spans that were resolved and gave no event."""
+        """Spans that were resolved and are no agent, tool or model call."""
+        self.unread: Counter[Sender] = Counter()
+        """The trace's spans, if it has just become whole and has given no event."""
         self.may_repeat = True
         """False if all that arrived is new."""
+        self.is_outdated = False
+        """Whether a span came again that an earlier edition has read."""
 
     def tasks_of(self, spans: Iterable[str]) -> set[str]:
         """The tasks that these spans have begun, once `run` has resolved them."""
@@ -68,28 +70,27 @@ class Resolution:
             else:
                 self._arrived[arrival.step.outline.span].append(arrival)
         waiting = {span: first.step.outline for span, (first, *_) in self._arrived.items()} | self._held
-        done: list[Outline] = []
-        writer = ""
-        for span in self._ready(waiting, give_up):
-            first, *others = self._take(span.span)
-            # `_ready` has settled where it is cut, and whether it was handed to.
-            span.emptied = first.step.outline.emptied
-            first.step.outline = span
-            done.append(first.step.outline)
-            writer = first.writer
-            self._resolve(first)
-            for other in others:
-                self._handle_repeat(other)
-        self._log.spans.add(self._trace, map(keeping.as_resolved, done))
-        if done:
-            self._gather(handoffs.links(self._resolved, self._frames), writer)
+        handoffs = Handoffs(self._resolved | waiting)
+        if arrivals:
+            self._move_targets(handoffs, arrivals[-1].writer)
+        if ready := list(self._ready(waiting, handoffs, give_up)):
+            self._resolve_all(ready)
         for versions in self._arrived.values():
             for arrival in versions:
                 self._hold(arrival)
 
-    def _ready(self, waiting: dict[str, Outline], give_up: bool) -> Iterator[Outline]:
-        """Yield the resolvable spans, parents first. The caller resolves each before taking the next."""
-        known, in_bulk = self._resolved | waiting, len(self._arrived) > 1
+    def _move_targets(self, handoffs: Handoffs, writer: str) -> None:
+        for agent in sorted(self._resolved.values(), key=lambda each: each.start):
+            is_open = agent.role == "agent" and not agent.handed_to and agent.edition == EDITION
+            if is_open and handoffs.shows_target(agent):
+                self._resolved[agent.span] = late_handoffs.move(
+                    self._log, self._frames, agent, self._events, writer
+                )
+                self._frames = Frames(self._trace, self._resolved)
+
+    def _ready(self, waiting: dict[str, Outline], handoffs: Handoffs, give_up: bool) -> Iterator[Outline]:
+        """Yield the resolvable spans, parents first, with their `cut` and `handed_to` settled."""
+        in_bulk = len(self._arrived) > 1
         below: dict[str | None, list[Outline]] = defaultdict(list)
         for span in sorted(waiting.values(), key=lambda each: (each.start, each.span), reverse=True):
             is_free = span.cut or span.parent is None or span.parent in self._resolved
@@ -106,15 +107,26 @@ class Resolution:
                     span.cut = "missing"
             while ready:
                 span = ready.pop()
-                verdict = (
-                    handoffs.is_handed_to(span, known, in_bulk=in_bulk)
-                    if span.may_be_handed_to
-                    else span.handed_to
-                )
-                if verdict is not None or give_up:
-                    span.handed_to = bool(verdict)
+                span.handed_to = span.role == "agent" and handoffs.shows_target(span)
+                if span.handed_to or give_up or not handoffs.may_yet_show(span, in_bulk=in_bulk):
                     yield span
                     ready += below.pop(span.span, [])
+
+    def _resolve_all(self, ready: list[Outline]) -> None:
+        concluded = by_id(conclusions(self._frames))
+        briefs, writer = Briefs(self._log, self._frames, self._events, concluded), ""
+        for outline in ready:
+            first, *others = self._take(outline.span)
+            outline.emptied = first.step.outline.emptied
+            first.step.outline, writer = outline, first.writer
+            self._resolve(first, briefs)
+            for other in others:
+                self._handle_repeat(other)
+        self._log.spans.add(self._trace, map(keeping.as_resolved, ready))
+        self._events.supersede(concluded, by_id(conclusions(self._frames)), writer)
+        root = next((each for each in ready if each.scope is not None), None)
+        if root and all(each.role in ("other", "workflow") for each in self._resolved.values()):
+            self.unread[Sender(root.service, root.scope)] = len(self._resolved)
 
     def _take(self, span: str) -> list[Arrival]:
         rows = self._log.spans.versions(self._trace, span) if span in self._held else []
@@ -123,48 +135,45 @@ class Resolution:
         held = [Arrival(keeping.from_waiting(row, self._log.content_filter), row.writer) for row in rows]
         return held + self._arrived.pop(span, [])
 
-    def _resolve(self, arrival: Arrival) -> None:
+    def _resolve(self, arrival: Arrival, briefs: Briefs) -> None:
         step, outline = arrival.step, arrival.step.outline
         above = self._frames.above(outline)
         outline.place_below(self._resolved.get(outline.parent or "") if above else None)
+        step.summarise()
         if outline.role == "agent":
             # Work that was recorded without this span already has its task.
-            is_late = outline.span in self._cut_below
+            is_late = outline.span in self._cut_below and not outline.is_recorded
             task = enter(self._trace, above, outline).run.task
             outline.task = task_of_span(self._trace, outline.span) if is_late else task
         self._resolved[outline.span] = outline
         frame = self._frames.of(outline)
         events: list[Event] = []
-        if outline.role in ("agent", "tool", "model") and frame.run.outline.span not in self._surroundings:
-            self._surroundings.add(frame.run.outline.span)
+        if outline.role in WORKING_ROLES and frame.run.key not in self._enclosed:
+            self._enclosed.add(frame.run.key)
             events += to_events.enclosing_events(step, frame)
-            outline.task = frame.run.task if events else outline.task
-        brief = to_events.shared_brief(step, frame)
-        if brief and brief.id not in self._briefs and not self._log.with_id(brief.id):
-            self._briefs.add(brief.id)
-            outline.gave_brief = True
-            events.append(brief)
-        events += to_events.own_events(step, frame, above)
-        self.silent += not events
-        self._gather(events, arrival.writer)
+            outline.task = frame.run.task if events or frame.run.source == "recorder" else outline.task
+        self._events.add([*events, *to_events.own_events(step, frame)], arrival.writer)
+        briefs.offer(step, frame, arrival.writer)
+        self.silent += outline.role in ("other", "workflow")
 
     def _handle_repeat(self, arrival: Arrival) -> None:
         """Handle a span that came again. The first version stands, and a difference is recorded."""
         step = arrival.step
         first = self._resolved[step.outline.span]
+        self.is_outdated |= first.edition < EDITION
         if first.emptied or step.outline.emptied:
             return
-        step.outline = replace(step.outline, handed_to=first.handed_to, task=first.task, cut=first.cut)
+        step.outline = replace(step.outline, **{name: getattr(first, name) for name in _DECISIONS})
         above = self._frames.above(first)
         step.outline.place_below(self._resolved.get(first.parent or "") if above else None)
+        step.summarise()
         frame = enter(self._trace, above, step.outline)
-        events = list(to_events.own_events(step, frame, above))
-        if first.gave_brief and (brief := to_events.shared_brief(step, frame)):
-            events.append(brief)
-        self._store()
-        earlier = to_events.possible_ids(self._frames.of(first).run, first.span)
-        if change := change_in_span(self._log, first, earlier, step.outline, events):
-            self._gather([change], arrival.writer)
+        events = list(to_events.own_events(step, frame))
+        if first.gave_brief and first.edition == EDITION and not first.reread:
+            events.append(given_by(step, frame))
+        self._events.flush()
+        if change := change_in_span(self._log, first, self._frames.of(first).run, step.outline, events):
+            self._events.add([change], arrival.writer)
         else:
             self.repeated += len(events)
 

@@ -20,8 +20,8 @@ from ledger.sdk.a2a import terms
 from ledger.sdk.a2a.results import Reply, latest_result
 from ledger.sdk.a2a.writer import EventWriter, Step
 from ledger.sdk.calls import describe
+from ledger.sdk.current import innermost
 from ledger.sdk.judging import Result
-from ledger.sdk.task import innermost
 from ledger.sources.a2a.callers import InferredCaller
 from ledger.sources.a2a.clock import Clock, Timestamp
 from ledger.sources.a2a.extension import URI

@@ -9,8 +9,9 @@ from google.protobuf.struct_pb2 import Struct
 
 from ledger.events import Authority, Context
 from ledger.events.parsing import validating
+from ledger.sdk.current import innermost
 from ledger.sdk.handover import Grant, token_for
-from ledger.sdk.task import Task, innermost
+from ledger.sdk.task import Task
 from ledger.sources.a2a.extension import URI, Delegation, read_terms
 
 ContextChoice = Literal["fresh", "inherited"] | Context

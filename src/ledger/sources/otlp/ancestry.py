@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from typing import Literal
 
 from ledger.events import task_id
 from ledger.sources.otlp.step import Outline
@@ -20,16 +21,24 @@ class Run:
     """The tool call that it ran in."""
     cut: Outline | None = None
     """Its highest known ancestor, if that has a parent which was not waited for."""
+    source: Literal["span", "calls", "recorder"] = "span"
+    """What tells of it. One that only its calls name has a made-up outline."""
 
     def id(self, kind: str, span: str | None = None, *more: str | int) -> str:
         """The id of the event of this kind that a span gives: by default, the run's own span."""
+        if self.outline.moved:  # Its first reading may have taken the usual ids.
+            more = (*more, "moved")
         # No part holds a space, so this is as safe as `event_id`, at a fifth of the cost.
         encoded = f"{self.task} {kind} {self.trace} {span or self.outline.span} {' '.join(map(str, more))}"
         return self.task[:8] + sha256(encoded.encode()).hexdigest()[:24]
 
     @cached_property
+    def key(self) -> tuple[str, str]:
+        return self.task, self.outline.span
+
+    @cached_property
     def is_turn(self) -> bool:
-        return self.task != task_of_span(self.trace, self.outline.span)
+        return self.source == "span" and self.task != task_of_span(self.trace, self.outline.span)
 
     @property
     def is_top(self) -> bool:
@@ -43,25 +52,37 @@ class Call:
     run: Run
     outline: Outline
     """A tool's span or, where one agent runs another directly, the outer agent's."""
+    within: str | None = None
+    """The id of the same run's call that made this one."""
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.run.source == "recorder" and self.outline.recorded_call is not None
 
     @property
     def id(self) -> str | None:
+        if self.is_recorded:
+            return self.outline.recorded_call
         return self.run.id("tool.called", self.outline.span) if self.outline.role == "tool" else None
 
 
 @dataclass(frozen=True)
 class Frame:
-    """The context that a span passes to its descendants: the current run, call and conversation."""
+    """The context that a span passes to its descendants."""
 
     run: Run
     """The nearest agent's run. Until there is one, the outermost workflow or span takes its place."""
     call: Call | None = None
     conversation: str | None = None
+    recorded_task: str | None = None
+    model_call: tuple[Outline, ...] = ()
+    """The spans down to this one that record the same model call, the outermost first."""
 
     @property
     def caller(self) -> Call | None:
         """Who delegates, if an agent starts here."""
-        return self.call or (Call(self.run, self.run.outline) if self.run.outline.role == "agent" else None)
+        is_agent = self.run.outline.role == "agent" or self.run.source == "recorder"
+        return self.call or (Call(self.run, self.run.outline) if is_agent else None)
 
 
 def task_of_span(trace: str, span: str) -> str:
@@ -77,37 +98,74 @@ def task_for(trace: str, outline: Outline, conversation: str | None) -> str:
 
 def enter(trace: str, above: Frame | None, outline: Outline) -> Frame:
     """The frame of a span. `above` is None at the top of a trace, and below a parent that is not awaited."""
-    conversation = outline.conversation or (above.conversation if above else None)
-    if above is None:
-        unseen = Outline(outline.parent or "", None, "other", 0, 0, cut="missing")
-        host = unseen if outline.cut == "missing" else replace(outline, role="other")
-        above = Frame(Run(trace, host, task_of_span(trace, host.span), cut=outline if outline.cut else None))
-    cut, is_hosted = above.run.cut, above.run.outline.role == "other" and not above.call
-    if outline.role == "agent":
-        caller = above.caller
-        task = outline.task or task_for(trace, outline, None if caller else conversation)
-        return Frame(Run(trace, outline, task, caller, None if caller else cut), None, conversation)
-    if outline.role == "workflow" and is_hosted and outline.cut != "missing":
-        return Frame(Run(trace, outline, task_for(trace, outline, conversation), cut=cut), None, conversation)
-    call = Call(above.run, outline) if outline.role == "tool" else above.call
-    return Frame(above.run, call, conversation)
+    above = _in_named_run(above or _top(trace, outline), outline)
+    run, conversation = above.run, outline.conversation or above.conversation
+    is_hosted = run.outline.role == "other" and not above.call
+    match outline.role:
+        case "agent" if (
+            run.source == "recorder" and is_hosted and outline.is_recorded and not outline.handed_to
+        ):
+            run = replace(run, outline=outline)
+        case "agent":
+            caller = above.caller
+            task = outline.task or task_for(trace, outline, None if caller else conversation)
+            run = Run(trace, outline, task, caller, None if caller else run.cut)
+        case "workflow" if is_hosted and run.source == "span" and outline.cut != "missing":
+            run = Run(trace, outline, task_for(trace, outline, conversation), cut=run.cut)
+        case "tool":
+            call = Call(run, outline, above.call.id if above.call else None)
+            return Frame(run, call, conversation, above.recorded_task)
+        case role:
+            is_witness = role == "model" or (role == "detail" and above.model_call)
+            model_call = (*above.model_call, outline) if is_witness else above.model_call
+            return Frame(run, above.call, conversation, above.recorded_task, model_call)
+    return Frame(run, None, conversation, above.recorded_task)
+
+
+def _top(trace: str, outline: Outline) -> Frame:
+    """A frame to stand above a span that has no parent here."""
+    unseen = Outline(outline.parent or "", None, "other", 0, 0, cut="missing")
+    host = (
+        unseen
+        if outline.cut == "missing"
+        else replace(outline, role="other", states_brief=False, states_answer=False)
+    )
+    return Frame(Run(trace, host, task_of_span(trace, host.span), cut=outline if outline.cut else None))
+
+
+def _in_named_run(above: Frame, outline: Outline) -> Frame:
+    """The frame above a span, with another run if the span names one that no ancestor has begun."""
+    trace, caller = above.run.trace, above.caller
+    if outline.recorded_task and outline.recorded_task != above.recorded_task:
+        host = replace(outline, role="other", handed_to=False, moved=False)
+        run = Run(trace, host, outline.recorded_task, source="recorder")
+        return Frame(run, None, above.conversation, outline.recorded_task)
+    if outline.actor and caller and (task := task_id("otlp", "actor", outline.actor)) != above.run.task:
+        call = caller.outline
+        made_up = Outline(call.span, None, "agent", call.start, 0, actor=outline.actor)
+        made_up.name = call.name if call.role == "tool" else None
+        made_up.runtime, made_up.scope = caller.run.outline.runtime, caller.run.outline.scope
+        return Frame(
+            Run(trace, made_up, task, caller, source="calls"), None, above.conversation, above.recorded_task
+        )
+    return above
 
 
 class Frames:
     """The frames of one trace's resolved spans, each worked out once."""
 
     def __init__(self, trace: str, resolved: Mapping[str, Outline]) -> None:
-        self._trace, self._resolved = trace, resolved
+        self.trace, self.resolved = trace, resolved
         self._known: dict[str, Frame] = {}
 
     def above(self, outline: Outline) -> Frame | None:
-        return None if outline.cut or not outline.parent else self.of(self._resolved[outline.parent])
+        return None if outline.cut or not outline.parent else self.of(self.resolved[outline.parent])
 
     def of(self, outline: Outline) -> Frame:
         path = [outline]
         while path[-1].span not in self._known and (parent := path[-1].parent) and not path[-1].cut:
-            path.append(self._resolved[parent])
+            path.append(self.resolved[parent])
         frame = None
         for each in reversed(path):
-            frame = self._known[each.span] = self._known.get(each.span) or enter(self._trace, frame, each)
+            frame = self._known[each.span] = self._known.get(each.span) or enter(self.trace, frame, each)
         return self._known[outline.span]

@@ -1,12 +1,21 @@
 """Reads the `ledger.*` attributes, by which an application adds facts that its framework's spans lack."""
 
+import re
 from collections.abc import Callable
 from typing import Any, get_args
 
 from ledger.events import Effect
+from ledger.events.fields import ID_PATTERN
+from ledger.limits import MAX_NAME_LENGTH
 from ledger.sources.otlp.step import Step
-from ledger.sources.otlp.values import structured
+from ledger.sources.otlp.values import as_text, slug, structured
 from ledger.sources.records import as_name
+from ledger.span_attributes import (
+    RECORDER_AGENT,
+    RECORDER_CALL,
+    RECORDER_REVISION,
+    RECORDER_TASK,
+)
 
 Check = Callable[[Any], Any]
 """Returns the value as it is to be stored, or None if it is not allowed."""
@@ -44,11 +53,15 @@ _OF_TOOLS: dict[str, Check] = {"effect": _EFFECT, "targets": _list_of(_text)}
 _STRUCTURE = ("context.choice", "effect")
 
 
-def add_declarations(step: Step, attributes: dict[str, Any]) -> None:
-    """Add a span's `ledger.*` attributes to its step.
+def add_declarations(step: Step, resource: dict[str, Any], attributes: dict[str, Any]) -> None:
+    """Add a span's project and its `ledger.*` attributes to its step.
 
     An invalid value is skipped, and named in the record.
     """
+    if project := as_text(attributes.get("ledger.project") or resource.get("ledger.project")):
+        step.content["project"] = project
+    elif (service := as_text(resource.get("service.name"))) and not service.startswith("unknown_service"):
+        step.content["project"] = service
     if "ledger." not in " ".join(attributes):
         return
     for name, check in {"agent": _OF_AGENTS, "tool": _OF_TOOLS}.get(step.outline.role, {}).items():
@@ -60,3 +73,25 @@ def add_declarations(step: Step, attributes: dict[str, Any]) -> None:
             step.content.setdefault("authority", {})[name.removeprefix("authority.")] = value
         else:
             (step.facts if name in _STRUCTURE else step.content)[name] = value
+
+
+def add_recorder_link(step: Step, attributes: dict[str, Any]) -> None:
+    """Note which of the recorder's tasks the span belongs to, and whether the recorder has its call."""
+    if RECORDER_TASK not in attributes:
+        return
+    task, revision = _id(attributes[RECORDER_TASK]), _id(attributes.get(RECORDER_REVISION))
+    if not (task and revision):
+        step.facts.setdefault("invalid", []).append(RECORDER_TASK)
+        return
+    outline = step.outline
+    outline.recorded_task, outline.recorded_revision = task, revision
+    if outline.role == "agent":
+        recorded = str(attributes.get(RECORDER_AGENT))
+        outline.is_recorded = not outline.name or slug(outline.name) == slug(recorded)
+    elif outline.role == "tool":
+        outline.recorded_call = _id(attributes.get(f"{RECORDER_CALL}{step.facts.get('tool')}"))
+
+
+def _id(value: Any) -> str | None:
+    is_id = isinstance(value, str) and len(value) <= MAX_NAME_LENGTH and re.fullmatch(ID_PATTERN, value)
+    return value if is_id else None

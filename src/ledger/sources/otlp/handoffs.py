@@ -1,12 +1,12 @@
 """Links agents whose spans are not nested: across a handoff, or across a parent that arrived late."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from ledger.events import Event, TaskSpawned, ToolReturned
 from ledger.sources.otlp.ancestry import Frames, Run
-from ledger.sources.otlp.step import Outline
-from ledger.sources.otlp.to_events import header
+from ledger.sources.otlp.placing import header
+from ledger.sources.otlp.step import ANY_AGENT, Outline
 from ledger.sources.otlp.values import slug
 
 # The target of a handoff starts as its source ends. In microseconds.
@@ -16,76 +16,117 @@ _SHORTEST_MODEL_CALL = 5_000
 # The first agent starts within this time of its parent span.
 _LONGEST_START = 50_000
 
+Request = tuple[Outline, int]
+"""A call that asks for a handoff, and which of its handoffs that is."""
 
-def is_handed_to(agent: Outline, known: Mapping[str, Outline], *, in_bulk: bool) -> bool | None:
-    """Whether an agent is a handoff's target, in a dialect that does not say. None if it is too early.
 
-    `in_bulk` means that several spans of the trace have just come together, as an exporter sends them.
-    """
-    name = slug(agent.name or "")
-    calls = [each for each in known.values() if each.role == "model"]
-    own = [call for call in calls if call.parent == agent.span]
-    asking = {call.parent for call in calls if name in call.handoffs}
-    if any(call.entered == name for call in own) or any(
-        each.span in asking for each in _before(agent, known.values())
-    ):
-        return True
-    if own or (parent := known.get(agent.parent or "")) is None:
-        return False
-    if calls and not agent.failed:
+class Handoffs:
+    """What some spans of one trace show of its handoffs."""
+
+    def __init__(self, spans: Mapping[str, Outline]) -> None:
+        self._spans = spans
+        self._agents: dict[str | None, list[Outline]] = defaultdict(list)
+        self._model_calls: dict[str, list[Outline]] = defaultdict(list)
+        self._requests: dict[str, list[Request]] = defaultdict(list)
+        for span in spans.values():
+            if span.role == "agent":
+                self._agents[span.parent].append(span)
+            elif (span.role == "model" or span.handoffs or span.entered) and (
+                agent := self._agent_above(span)
+            ):
+                self._model_calls[agent.span] += [span] * (span.role != "tool")
+                if span.handoffs and not span.failed:
+                    self._requests[agent.span] += ((span, number) for number in range(len(span.handoffs)))
+
+    def shows_target(self, agent: Outline) -> bool:
+        """Whether the agent is certainly a handoff's target."""
+        calls = self._model_calls.get(agent.span, ()) if agent.may_be_handed_to else ()
+        if agent.handed_to or any(call.entered == slug(agent.name or "") for call in calls):
+            return True
+        return bool(self._requests) and any(self.requests(each, agent) for each in self._before(agent))
+
+    def may_yet_show(self, agent: Outline, *, in_bulk: bool) -> bool:
+        """Whether an agent should wait for a model call of its own, which may show that it is a target.
+
+        `in_bulk` means that several spans of the trace have just come together, as an exporter sends them.
+        """
+        parent = self._spans.get(agent.parent or "")
+        if not (agent.may_be_handed_to and parent) or self._model_calls.get(agent.span):
+            return False
+        if any(self._model_calls.values()) and not agent.failed:
+            return True
+        # Model calls have an instrumentation of their own, which may be off. Then none will ever come.
+        saw_the_beginning = (
+            min(each.start for each in self._agents[agent.parent]) - parent.start < _LONGEST_START
+        )
+        return agent.start - parent.start >= _SHORTEST_MODEL_CALL and not (in_bulk and saw_the_beginning)
+
+    def source_of(self, target: Outline) -> Outline | None:
+        """The one agent that can have handed over to this one."""
+        sources = [
+            each
+            for each in self._before(target)
+            if (each.name == target.handed_from if target.handed_from else self.requests(each, target))
+        ]
+        last_start = max((each.start for each in sources), default=0)
+        sources = [each for each in sources if each.end >= last_start]
+        return sources[0] if len(sources) == 1 else None
+
+    def requests(self, source: Outline, target: Outline) -> list[Request]:
+        names = (slug(target.name or ""), ANY_AGENT)
+        return [
+            (call, number)
+            for call, number in self._requests.get(source.span, ())
+            if call.handoffs[number] in names and call.start <= target.start
+        ]
+
+    def _before(self, target: Outline) -> list[Outline]:
+        """The agents beside it that ended as it began. Older versions of ADK run it within its source."""
+        siblings = (each for each in self._agents[target.parent] if each.span != target.span)
+        before = [each for each in siblings if 0 <= target.start - each.end <= _LONGEST_PAUSE]
+        return before or [*filter(None, [self._agent_above(target)])]
+
+    def _agent_above(self, span: Outline) -> Outline | None:
+        """The agent whose own work the span is. None within a tool call."""
+        seen = {span.span}  # Waiting spans may name each other as parents.
+        while (
+            (parent := self._spans.get(span.parent or ""))
+            and parent.role != "tool"
+            and parent.span not in seen
+        ):
+            if parent.role == "agent":
+                return parent
+            span = parent
+            seen.add(span.span)
         return None
-    # Model calls have an instrumentation of their own, which may be off. Then none will ever come.
-    siblings = [each for each in known.values() if each.role == "agent" and each.parent == agent.parent]
-    saw_the_beginning = min(each.start for each in siblings) - parent.start < _LONGEST_START
-    return (
-        False
-        if agent.start - parent.start < _SHORTEST_MODEL_CALL or (in_bulk and saw_the_beginning)
-        else None
-    )
 
 
-def _before(target: Outline, spans: Iterable[Outline]) -> list[Outline]:
-    return [
-        each
-        for each in spans
-        if each.role == "agent" and each.parent == target.parent and each.span != target.span
-        if 0 <= target.start - each.end <= _LONGEST_PAUSE
-    ]
-
-
-def links(resolved: Mapping[str, Outline], frames: Frames) -> Iterator[Event]:
+def links(frames: Frames) -> Iterator[Event]:
     """Yield the spawns that the trace shows so far, whichever side arrived last."""
-    agents = [each for each in resolved.values() if each.role == "agent"]
-    asked: dict[tuple[str, str], list[tuple[Outline, int]]] = defaultdict(list)
-    for call in resolved.values():
-        for number, target in enumerate(call.handoffs):
-            asked[frames.of(call).run.outline.span, target].append((call, number))
+    agents = [each for each in frames.resolved.values() if each.role == "agent"]
+    handoffs = Handoffs(frames.resolved) if any(agent.handed_to for agent in agents) else None
     for agent in agents:
         run = frames.of(agent).run
-        if agent.handed_to:
-            name = slug(agent.name or "")
-            sources = [
-                each
-                for each in _before(agent, agents)
-                if (each.name == agent.handed_from if agent.handed_from else asked[each.span, name])
-            ]
-            last_start = max((each.start for each in sources), default=0)
-            if len(sources := [each for each in sources if each.end >= last_start]) == 1:
-                yield from _handoff(frames.of(sources[0]).run, run, asked[sources[0].span, name])
-        elif run.cut and (parent := resolved.get(run.cut.parent or "")):
+        if handoffs and agent.handed_to:
+            if source := handoffs.source_of(agent):
+                yield from _handoff(frames, frames.of(source).run, run, handoffs.requests(source, agent))
+        elif run.cut and (parent := frames.resolved.get(run.cut.parent or "")):
             caller = frames.of(parent).caller
             if caller and caller.run.task != run.task:
                 place = header(caller.run, "task.spawned", caller.outline.start, agent.span)
                 yield TaskSpawned(**place, child=run.task, agent=agent.name, call=caller.id)
 
 
-def _handoff(source: Run, target: Run, calls: list[tuple[Outline, int]]) -> Iterator[Event]:
+def _handoff(frames: Frames, source: Run, target: Run, requests: list[Request]) -> Iterator[Event]:
     """Yield a handoff's events.
 
     The spawn names no call, since the model's span may come after both agents'.
     """
-    place = header(source, "task.spawned", source.outline.end, target.outline.span)
+    left = min(source.outline.end, target.outline.start)
+    place = header(source, "task.spawned", left, target.outline.span, *["moved"] * target.outline.moved)
     yield TaskSpawned(**place, child=target.task, agent=target.outline.name, via="handoff")
-    for asking, number in calls:
-        place = header(source, "tool.returned", source.outline.end, asking.span, number)
-        yield ToolReturned(**place, call=source.id("tool.called", asking.span, number), outcome="ok")
+    for asking, number in requests:
+        if model_call := frames.of(asking).model_call:  # A tool's span has its own return.
+            span = model_call[0].span
+            place = header(source, "tool.returned", left, span, number)
+            yield ToolReturned(**place, call=source.id("tool.called", span, number), outcome="ok")

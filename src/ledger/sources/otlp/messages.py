@@ -1,111 +1,89 @@
-"""Parses a model's messages from four formats, and extracts the facts of one model call."""
+"""Parses a model's messages. Formats differ in the names of their fields, so one parser reads them all."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ledger.sources.otlp.values import as_text, mapping, objects, slug, structured, unless_hidden
-from ledger.sources.records import as_name, lookup
+from ledger.sources.otlp.values import (
+    as_text,
+    first,
+    mapping,
+    members,
+    numbered,
+    objects,
+    structured,
+    unless_hidden,
+)
+from ledger.sources.records import as_name
 
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
-_TRANSFER = "transfer_to_"
-_HANDOFF_DESCRIPTION = re.compile(r"Handoff to the (.{1,256}?) agent to handle the request")
+
+# A part has its kind as its `type` or, in the formats of Bedrock and Gemini, as the key of its value.
+_TEXTS = ("text", "input_text", "output_text")
+_CALLS = ("tool_call", "tool-call", "tool_use", "toolUse", "function_call", "functionCall")
+_RESULTS = (
+    *("tool_call_response", "tool-result", "tool_result"),
+    *("toolResult", "function_response", "functionResponse"),
+)
+_KINDS = (*_TEXTS, *_CALLS, *_RESULTS)
+
+# ADK gives an agent what other agents did as messages of the user.
+_QUOTATION = "For context:"
+
+ToolRequest = tuple[str, Any]
+"""A tool's name, with the arguments."""
 
 
 @dataclass(frozen=True)
 class Message:
-    """One message to or from a model."""
+    """One message to or from a model. The role "quoted" marks another agent's work."""
 
     role: str
     text: str | None = None
-    calls: list[tuple[str, Any]] = field(default_factory=list)
-    """Each tool's name, with the arguments."""
+    calls: list[ToolRequest] = field(default_factory=list)
     author: str | None = None
+    closing: str | None = None
+    """The text after its last tool call or result. Some frameworks put a whole run into one message."""
 
 
-def from_gen_ai(value: Any) -> list[Message]:
-    messages = []
-    for message in objects(value):
-        parts = objects(message.get("parts"))
-        calls = [_call(part, "arguments") for part in parts if part.get("type") == "tool_call"]
-        text = text_of(parts or message.get("content"))
-        # pydantic-ai gives tool results the role "user", and may put the next prompt beside them.
-        responds = any(part.get("type") == "tool_call_response" for part in parts)
-        prompts = any(part.get("type") == "text" for part in parts)
-        messages.append(Message("tool" if responds and not prompts else _role(message), text, calls))
-    return messages
-
-
-def from_flattened(messages: list[dict[str, Any]]) -> list[Message]:
-    """OpenInference's messages, each given as its attributes without `llm.input_messages.N.`."""
-    return [
-        Message(
-            _role({"role": message.get("message.role")}),
-            as_text(message.get("message.content"))
-            or text_of([part.get("message_content.text") for part in numbered(message, "message.contents")]),
-            [
-                _call(
-                    {key.removeprefix("tool_call.function."): value for key, value in call.items()},
-                    "arguments",
-                )
-                for call in numbered(message, "message.tool_calls")
-            ],
-            as_name(message.get("message.name")),
-        )
-        for message in messages
+def parse(fields: dict[str, Any]) -> Message:
+    """A message with its content in `parts` or `content`, and perhaps a list of `tool_calls`."""
+    content, role = fields.get("parts") or fields.get("content"), _role(fields)
+    parts = content if isinstance(content, list) else []
+    kinds = list(map(_kind, parts))
+    text = text_of(content)
+    if role == "user" and any(kind in _RESULTS for kind in kinds) and "text" not in kinds:
+        role = "tool"
+    elif role == "user" and len(parts) > 1 and (text or "").startswith(_QUOTATION):
+        role = "quoted"
+    calls = objects(fields.get("tool_calls")) or [
+        mapping(part.get(kind)) or part for kind, part in zip(kinds, parts, strict=True) if kind in _CALLS
     ]
+    tools = [place for place, kind in enumerate(kinds) if kind in _CALLS or kind in _RESULTS]
+    closing = text_of(parts[tools[-1] + 1 :]) if tools else None if calls else text
+    return Message(role, text, list(map(_request, calls)), as_name(fields.get("name")), closing)
 
 
-def from_native(value: Any) -> list[Message]:
-    """Items of OpenAI's APIs, or LangChain's messages, as `input.value` and `output.value` hold them."""
+def listed(value: Any) -> list[Message]:
+    return [parse(fields) for fields in objects(value)]
+
+
+def flattened(attributes: dict[str, Any], prefix: str) -> list[Message]:
+    """Messages that OpenInference or OpenLLMetry spread over the attributes `prefix.N.*`."""
+    return [_unflattened(_without("message.", fields)) for fields in numbered(attributes, prefix)]
+
+
+def native(value: Any) -> list[Message]:
+    """Items of OpenAI's APIs, or LangChain's messages, as an application passes them."""
     value = structured(value)
-    items = value.get("messages", value.get("output")) if isinstance(value, dict) else value
+    items = first(value, "messages", "output") if isinstance(value, dict) else value
     if isinstance(items, str):
         return [Message("user", items)]
     if not isinstance(items, list):
         return []
     if len(items) == 1 and objects(items[0]):  # LangChain calls a model with a batch of one.
-        items = items[0]
+        items = members(items[0])
     return [_native(item) for item in items]
-
-
-def _native(item: Any) -> Message:
-    match item:
-        case [str(role), content]:
-            return Message(_role({"role": role}), text_of(content))
-        case {"type": "function_call"}:
-            return Message("assistant", calls=[_call(item, "arguments")])
-        case {"data": dict(inner)} | {"kwargs": dict(inner)} | dict(inner):
-            calls = [
-                _call(call["function"], "arguments")
-                if isinstance(call.get("function"), dict)
-                else _call(call, "args")
-                for call in objects(inner.get("tool_calls"))
-            ]
-            return Message(
-                _role(item | inner), text_of(inner.get("content")), calls, as_name(inner.get("name"))
-            )
-    return Message("user", as_text(item))
-
-
-def _role(message: dict[str, Any]) -> str:
-    role = str(message.get("role") or message.get("type")).lower()
-    return _ROLES.get(role, role)
-
-
-def _call(call: dict[str, Any], arguments: str) -> tuple[str, Any]:
-    return as_name(call.get("name")) or "unknown", structured(call.get(arguments))
-
-
-def numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
-    """The members of a list that was flattened to `prefix.N.key`."""
-    members: dict[int, dict[str, Any]] = {}
-    for name, value in attributes.items():
-        if name.startswith(f"{prefix}."):
-            number, _, key = name[len(prefix) + 1 :].partition(".")
-            if number.isdecimal() and len(number) < 10:
-                members.setdefault(int(number), {})[key] = value
-    return [members[number] for number in sorted(members)]
 
 
 def text_of(content: Any) -> str | None:
@@ -113,9 +91,9 @@ def text_of(content: Any) -> str | None:
     if not isinstance(content, list):
         return as_text(content)
     texts = (
-        part.get("content", part.get("text")) if isinstance(part, dict) else part
+        first(part, "content", "text") if isinstance(part, dict) else part
         for part in content
-        if not isinstance(part, dict) or part.get("type") in ("text", "input_text", "output_text")
+        if _kind(part) in _TEXTS
     )
     return "\n".join(text for text in map(unless_hidden, texts) if isinstance(text, str)) or None
 
@@ -124,57 +102,47 @@ def brief_in(messages: list[Message]) -> str | None:
     return next((message.text for message in reversed(messages) if message.role == "user"), None)
 
 
-def opens_fresh(messages: list[Message]) -> bool:
-    """Whether there is nothing but the brief. Whatever follows it may be the parent's history."""
-    return [message.role for message in messages if message.role != "system"] == ["user"]
+def context_in(messages: Iterable[Message]) -> str | None:
+    """The context that a model's input shows. Anything beside the brief may be the agent's own history."""
+    roles = [message.role for message in messages if message.role != "system"]
+    return "inherited" if "quoted" in roles else "fresh" if roles == ["user"] else None
 
 
-def exchange(
-    given: list[Message], replies: list[Message], tools: list[dict[str, Any]] | None, *, hands_off: bool
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The facts and the content of one model call. `hands_off` is false where handoffs are real tools."""
-    definitions = {
-        name: definition
-        for tool in tools or ()
-        for definition in [mapping(tool.get("function")) or tool]
-        if (name := as_name(definition.get("name") or definition.get("type")))
-    }
-    calls = [call for reply in replies for call in reply.calls]
-    handoffs = [
-        (tool, target, arguments)
-        for tool, arguments in calls
-        if hands_off and (target := _target(tool, definitions.get(tool, {})))
-    ]
-    answers = any(reply.role == "assistant" for reply in replies) and not calls
-    facts = {
-        "offered": None if tools is None else list(definitions),
-        "context": "fresh" if opens_fresh(given) else None,
-        "answers": answers or None,
-        "handoffs": [[tool, target] for tool, target, _ in handoffs] or None,
-        "entered": _entered(given),
-    }
-    content = {
-        "brief": brief_in(given),
-        "instructions": text_of([message.text for message in given if message.role == "system"]),
-        "answer": text_of([reply.text for reply in replies]) if answers else None,
-        "handoffs": [arguments for *_, arguments in handoffs] or None,
-    }
-    return facts, content
+def _kind(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return "text"
+    if part.get("thought"):
+        return "reasoning"
+    return part.get("type") or next((kind for kind in _KINDS if part.get(kind) is not None), None)
 
 
-def _target(tool: str, definition: dict[str, Any]) -> str | None:
-    """The agent that a tool hands off to. By name alone, `transfer_to_savings(amount)` would be a handoff."""
-    if described := _HANDOFF_DESCRIPTION.match(str(definition.get("description"))):
-        return slug(described[1])
-    is_bare = definition and not lookup(definition, "parameters", "properties")
-    return tool.removeprefix(_TRANSFER) if is_bare and tool.startswith(_TRANSFER) else None
+def _role(fields: dict[str, Any]) -> str:
+    role = str(fields.get("role") or fields.get("type")).lower()
+    return _ROLES.get(role, role)
 
 
-def _entered(given: list[Message]) -> str | None:
-    for message in reversed(given):
-        if message.role == "user":
-            break
-        for tool, _ in message.calls:
-            if tool.startswith(_TRANSFER):
-                return tool.removeprefix(_TRANSFER)
-    return None
+def _request(call: dict[str, Any]) -> ToolRequest:
+    call = mapping(call.get("function")) or call
+    name = as_name(first(call, "name", "toolName")) or "unknown"
+    return name, structured(first(call, "arguments", "args", "input"))
+
+
+def _unflattened(fields: dict[str, Any]) -> Message:
+    texts = [part.get("message_content.text") for part in numbered(fields, "contents")]
+    calls = [_without("tool_call.function.", call) for call in numbered(fields, "tool_calls")]
+    return parse(fields | {"content": as_text(fields.get("content")) or texts, "tool_calls": calls})
+
+
+def _without(prefix: str, fields: dict[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(prefix): value for name, value in fields.items()}
+
+
+def _native(item: Any) -> Message:
+    match item:
+        case [str(role), content]:
+            return parse({"role": role, "content": content})
+        case {"type": "function_call"}:
+            return Message("assistant", calls=[_request(item)])
+        case {"data": dict(inner)} | {"kwargs": dict(inner)} | dict(inner):
+            return parse(item | inner)
+    return Message("user", as_text(item))

@@ -7,6 +7,9 @@ from typing import Any, Literal
 Attributes = dict[str, Any]
 """JSON values. Bytes are encoded as `{"base64": ...}`, and a number that is not finite is text."""
 
+LOG_RECORDS = "ledger.log_records"
+"""Marks a span that stands for some log records, which are its events. The value is their number."""
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

@@ -4,10 +4,10 @@ import base64
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from google.protobuf import json_format
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, InstrumentationScope, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
@@ -16,6 +16,8 @@ from ledger.errors import InvalidEvent
 from ledger.sources.otlp.span import Attributes, Link, Span, SpanEvent
 from ledger.sources.records import SHAPE_ERRORS, describe, parse_json
 from ledger.text import escape_surrogates
+
+M = TypeVar("M", bound=Message)
 
 _STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
 _ID_FIELDS = ("traceId", "spanId", "parentSpanId", "trace_id", "span_id", "parent_span_id")
@@ -29,34 +31,35 @@ class Decoded:
 
     spans: list[Span] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
-    """One cause for each span that was left out."""
+    """One cause for each span or log record that was left out."""
+    discarded: int = 0
+    """Log records that hold no message of a model call."""
 
 
 def decode(body: bytes, *, is_json: bool) -> Decoded:
     """Decode an uncompressed ExportTraceServiceRequest. Raises InvalidEvent if the body is not one."""
+    return _spans_of(parse(body, ExportTraceServiceRequest(), "trace", is_json=is_json))
+
+
+def parse(body: bytes, request: M, signal: str, *, is_json: bool) -> M:
+    """Fill an empty request from a body. `signal` names its kind in errors."""
     if not is_json:
         try:
-            return _spans_of(ExportTraceServiceRequest.FromString(body))
+            request.ParseFromString(body)
         except DecodeError as error:
-            raise InvalidEvent(f"not an OTLP trace request in protobuf: {error}") from None
+            raise InvalidEvent(f"not an OTLP {signal} request in protobuf: {error}") from None
+        return request
     try:
         document = parse_json(body) if body.strip() else {}
     except (ValueError, RecursionError) as error:
         raise InvalidEvent(describe(error)) from None
-    return _decode_json(document)
-
-
-def _decode_json(document: Any) -> Decoded:
-    """Decode a parsed JSON request, which is modified on the way."""
     if not isinstance(document, dict):
-        raise InvalidEvent("not an OTLP trace request in JSON: it is no object")
-    request = ExportTraceServiceRequest()
+        raise InvalidEvent(f"not an OTLP {signal} request in JSON: it is no object")
     try:
         _to_protobuf_json(document)
-        json_format.ParseDict(document, request, ignore_unknown_fields=True)
+        return json_format.ParseDict(document, request, ignore_unknown_fields=True)
     except (json_format.ParseError, *SHAPE_ERRORS) as error:
-        raise InvalidEvent(f"not an OTLP trace request in JSON: {error!s:.300}") from None
-    return _spans_of(request)
+        raise InvalidEvent(f"not an OTLP {signal} request in JSON: {error!s:.300}") from None
 
 
 def _to_protobuf_json(value: Any) -> None:
@@ -81,7 +84,7 @@ def _from_hex(encoded: str) -> bytes:
 def _spans_of(request: ExportTraceServiceRequest) -> Decoded:
     decoded = Decoded()
     for of_resource in request.resource_spans:
-        resource = _attributes(of_resource.resource.attributes)
+        resource = attributes_of(of_resource.resource.attributes)
         for of_scope in of_resource.scope_spans:
             for span in of_scope.spans:
                 if fault := _fault_in_ids(span):
@@ -111,26 +114,26 @@ def _span(span: trace_pb2.Span, resource: Attributes, scope: InstrumentationScop
         end_ns=span.end_time_unix_nano,
         status=_STATUSES.get(span.status.code, "unset"),
         status_message=span.status.message,
-        attributes=_attributes(span.attributes),
+        attributes=attributes_of(span.attributes),
         resource=resource,
         scope=scope.name,
         scope_version=scope.version,
         kind=span.kind,
         trace_state=span.trace_state,
-        events=tuple(SpanEvent(e.name, _attributes(e.attributes), e.time_unix_nano) for e in span.events),
+        events=tuple(SpanEvent(e.name, attributes_of(e.attributes), e.time_unix_nano) for e in span.events),
         links=tuple(
-            Link(to.trace_id.hex(), to.span_id.hex(), _attributes(to.attributes)) for to in span.links
+            Link(to.trace_id.hex(), to.span_id.hex(), attributes_of(to.attributes)) for to in span.links
         ),
         dropped_attributes=span.dropped_attributes_count,
         parent_is_remote=bool(span.flags & trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK),
     )
 
 
-def _attributes(pairs: Iterable[KeyValue]) -> Attributes:
-    return {pair.key: _value(pair.value) for pair in pairs}
+def attributes_of(pairs: Iterable[KeyValue]) -> Attributes:
+    return {pair.key: value_of(pair.value) for pair in pairs}
 
 
-def _value(value: AnyValue) -> Any:
+def value_of(value: AnyValue) -> Any:
     if text := value.string_value:  # Nearly all are.
         return text
     match kind := value.WhichOneof("value"):
@@ -139,9 +142,9 @@ def _value(value: AnyValue) -> Any:
         case "double_value":
             return value.double_value if math.isfinite(value.double_value) else str(value.double_value)
         case "array_value":
-            return [_value(member) for member in value.array_value.values]
+            return [value_of(member) for member in value.array_value.values]
         case "kvlist_value":
-            return _attributes(value.kvlist_value.values)
+            return attributes_of(value.kvlist_value.values)
         case "bytes_value":
             return {"base64": base64.b64encode(value.bytes_value).decode()}
     return None

@@ -69,6 +69,8 @@ class Runtime(Model):
     """Whether it cuts a child's authority down to the parent's ceiling, whatever the agent's file asks."""
     records_ends: bool = True
     """Whether a task without a recorded end can be taken to be running."""
+    spans_omit_messages: bool = False
+    """Whether its own OpenTelemetry spans lack what the human says during a turn."""
 
     @cached_property
     def effects(self) -> dict[str, Effect]:

@@ -42,8 +42,8 @@ obscured AS (
     END
 ),
 unwatched AS (
-    -- Spans do not show every instruction to a top task. Some runtimes omit those during a turn. And without a
-    -- conversation's id, later turns are other tasks, which matters to work that outlives this one.
+    -- Spans do not show every instruction to a top task. Some runtimes omit those during a turn. And later turns
+    -- are other tasks if there is no conversation id, or after a handoff. That matters to work in the background.
     SELECT DISTINCT link.result, link.depth
     FROM narrowed AS link
     JOIN tasks AS top ON top.task = link.task AND top.parent IS NULL
@@ -51,7 +51,8 @@ unwatched AS (
     JOIN links AS below ON below.result = link.result AND below.depth < link.depth
     LEFT JOIN spawns ON spawns.child = below.task
     WHERE list_contains(runtimes_whose_spans_omit_messages(), start.runtime)
-        OR start.source_id = start.trace_id AND spawns.background
+        OR spawns.background
+            AND (start.source_id = start.trace_id OR top.task IN (SELECT parent FROM spawns WHERE via = 'handoff'))
             AND (link.delivered AND link.time <= top.updated_at) IS NOT true
 ),
 missed AS (

@@ -1,7 +1,9 @@
 """Runs `ledger serve` in a process of its own, on a free port."""
 
+import os
 import subprocess
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -11,12 +13,25 @@ from support import forking
 from support.command import EXECUTABLE
 
 
+def _is_address(line):
+    return "Access" not in line
+
+
 class Server:
-    def __init__(self, process, home):
+    def __init__(self, process, home, complaints):
         self.process, self.home = process, home
         first_line = process.stdout.readline()
         assert first_line.startswith("Serving on "), first_line
         self.url = first_line.split()[-1].replace("0.0.0.0", "127.0.0.1")
+        self._complaints = complaints
+        addresses = dict(line.split(None, 1) for line in takewhile(_is_address, process.stdout))
+        self.grpc_address = (
+            addresses.get("gRPC", "").strip().rpartition("/")[2].replace("0.0.0.0", "127.0.0.1")
+        )
+
+    def log(self):
+        """What it has warned of so far, on one line."""
+        return " ".join(os.pread(self._complaints.fileno(), 2**20, 0).decode().split())
 
     def request(self, method, path, token=None, headers=(), **options):
         headers = dict(headers) | ({"Authorization": f"Bearer {token}"} if token else {})
@@ -46,7 +61,7 @@ def serving(cli, *arguments, start=forking.Process, **environment):
         ) as process,
     ):
         try:
-            yield Server(process, Path(cli.environment["LEDGER_HOME"]))
+            yield Server(process, Path(cli.environment["LEDGER_HOME"]), complaints)
         finally:
             process.terminate()
             process.wait(60)

@@ -48,7 +48,8 @@ def _revisions_between(page: Page, link: Link) -> None:
     page.blank()
     page.row("", "Asked under", indent=_MARGIN, style="dim")
     numbered(link.revision, link)
-    page.row("", phrases.who_said(link), indent=_MARGIN, style="dim")
+    if link.since:
+        page.row("", phrases.who_said(link), indent=_MARGIN, style="dim")
     for each in page.some(link.since, 8, "revisions", indent=_MARGIN + 2):
         numbered(each.number, each)
 

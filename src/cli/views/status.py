@@ -1,12 +1,14 @@
 """The output of `ledger status`: what the ledger covers, and what feeds it."""
 
+from itertools import groupby
+
 from rich.filesize import decimal
 
 from ledger.chain.span_gaps import UNREAD, Sender
 from ledger.ingest.hooks.health import HookHealth
-from ledger.render.text import counted
+from ledger.render.text import counted, inline
 from ledger.replication.cursors import PushHealth
-from ledger.status import Coverage, LocalLogs, OriginalsKept, Status
+from ledger.status import Coverage, LocalLogs, OriginalsKept, ServiceGap, Status
 from ledger.store.tokens import Token
 
 from ..terminal import COLUMN_GAP, Page, column_width, local_time
@@ -24,13 +26,17 @@ def show_status(status: Status) -> None:
         page.line((f"{status.database or status.home}: ", "bold"), size)
 
         page.heading("Recorded" if status.sources else "Nothing is recorded yet")
-        for source in status.sources:
-            page.row(source.source or "unknown", _coverage(source), label_width=_LABEL_WIDTH)
+        names = [source.source or "unknown" for source in status.sources]
+        width = max(_LABEL_WIDTH, column_width(["", *names]) + COLUMN_GAP)
+        for name, source in zip(names, status.sources, strict=True):
+            page.row(name, _coverage(source), label_width=width)
 
         _originals(page, status.originals)
 
         if status.spans or status.waiting:
             _spans(page, status)
+
+        _span_gaps(page, status.span_gaps)
 
         if status.devices:
             _devices(page, status.devices)
@@ -76,11 +82,6 @@ def _spans(page: Page, status: Status) -> None:
     silent = status.spans.get("other", 0) + status.spans.get("workflow", 0)
     resolved = f"{sum(status.spans.values()):,}, of which {silent:,} are no agent, tool or model call"
     page.row("resolved", resolved, label_width=_LABEL_WIDTH)
-    for gap in status.span_gaps:
-        lacking = f"{counted(gap.tasks, 'task')}, the last at {local_time(gap.newest)}"
-        _warning(
-            page, "incomplete", f"{gap.service}: {lacking}. Their spans lack {gap.missing}. {gap.remedy}"
-        )
     for unread in status.unread_spans:
         spans = f"{counted(unread.spans, 'span')}, the last at {local_time(unread.newest)}"
         _warning(page, "not read", f"{Sender(unread.service, unread.scope)}: {spans}. {UNREAD}")
@@ -90,6 +91,15 @@ def _spans(page: Page, status: Status) -> None:
         _warning(page, "waiting", f"{text}, since {local_time(trace.last_received)}")
     if more := status.waiting[_TRACES_SHOWN:]:
         _warning(page, "waiting", f"those of {counted(len(more), 'more trace')}")
+
+
+def _span_gaps(page: Page, gaps: list[ServiceGap]) -> None:
+    for service, own in groupby(gaps, key=lambda gap: gap.service):
+        page.heading(f"Missing from the spans of {inline(service or 'an unnamed service')}")
+        for gap in own:
+            tasks = f"{counted(gap.tasks, 'task')}, the last at {local_time(gap.newest)}"
+            page.row("", f"In {tasks}: {gap.missing}.", style="yellow")
+            page.row("", gap.remedy, indent=4)
 
 
 def _warning(page: Page, label: str, text: str) -> None:

@@ -28,9 +28,11 @@ def show_tasks(tasks: list[TaskSummary], *, full: bool, filtered: bool) -> None:
         if hidden:
             page.line(f"Not shown: {counted(hidden, 'older task')}. Use --full, or a filter.")
         late, waiting = sum(task.late_results for task in tasks), sum(task.unreconciled for task in tasks)
+        unknown = sum(task.maybe_late_results for task in tasks)
         page.line(
             f"{counted(len(tasks), 'task')}, {counted(late, 'late result')}",
             f", {waiting:,} waiting for a verdict" * bool(late),
+            f"; {unknown:,} may be late" * bool(unknown),
             ".",
         )
 
@@ -64,7 +66,7 @@ def _cells(page: Page, depth: int, task: TaskSummary) -> tuple[str, ...]:
         local_time(task.started_at),
         indent + (one_line(agent) if page.full else clipped(agent, _AGENT_WIDTH - len(indent))),
         task.status,
-        str(task.late_results or ""),
+        str(task.late_results or "") + "?" * bool(task.maybe_late_results),
     )
 
 

@@ -53,6 +53,8 @@ def _unread(records: list[Record]) -> Iterator[str]:
     if spans:
         yield f"Spans that were missing or faulty: {spans}. They may hide instructions or a parent."
     starts = events_of(TaskStarted, records)
+    if not starts and any(each.is_from_span and each.kind == "task.described" for each in records):
+        yield "Its spans leave instructions and answers to the recorder, whose record is not in this ledger."
     if any(start.parent and start.basis == "inferred" for start in starts):
         yield "Its own log is missing. This is what its parent's log says of it, which may not be all."
     if any(start.runtime == "a2a-sdk" for start in starts):

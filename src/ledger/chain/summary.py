@@ -39,5 +39,7 @@ class TaskSummary(Identity):
     instructions_state: InstructionsState | None
     results: int
     late_results: int
+    maybe_late_results: int
+    """Results of which the record cannot tell whether they are late."""
     unreconciled: int
     """Results that are late for more than an "ok", and that no verdict covers."""

@@ -285,7 +285,12 @@ def traces_of(log: Snapshot, tasks: Iterable[str]) -> set[str]:
         return set()
     entries = [record.entry for record in log.outline(tasks)]
     conversations = {entry["conversation"] for entry in entries if "conversation" in entry}
-    turns = {trace for trace, outline in outlines if outline["conversation"] in conversations}
+    own = {entry["task"] for entry in entries}
+    turns = {
+        trace
+        for trace, outline in outlines
+        if outline["conversation"] in conversations or outline.get("recorded_task") in own
+    }
     return turns | {entry["trace_id"] for entry in entries if "trace_id" in entry}
 
 

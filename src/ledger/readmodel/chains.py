@@ -107,6 +107,7 @@ def _summary(part: Part, records: Mapping[int, Record]) -> Row:
         "instructions_state": first and first["instructions_state"],
         "results": len(results),
         "late_results": sum(row["late"] is True for row in results),
+        "maybe_late_results": sum(row["late"] is None for row in results),
         "unreconciled": sum(row["change"] is not None for row in results),
         "unplaced_writes": sum(
             _is_unplaced(records[call[0]], records.get(call[1])) for call in work["calls"]

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from ledger import Ledger
-from support.spans import by_agent, edited, events, recorded, send
+from support.misreadings import standing
+from support.spans import by_agent, edited, recorded, send
 
 FRAMEWORKS = [
     "pydantic-ai-delegation",
@@ -47,11 +48,12 @@ def test_a_recording_agrees_with_its_truth(scenario, shared, ledger):
                 "ok",
                 None if call.effect == "delegate" else true["result"],
             )
-        assert (task.status, task.warnings) == ("completed", ())
+        is_lone = "openai-agents-openinference" in scenario and not task.parent
+        assert (task.status, len(task.warnings)) == ("completed", is_lone)
 
 
 @pytest.mark.parametrize("scenario", [*FRAMEWORKS, "js-native-json", "a2a-sdk-late-result"])
-def test_single_spans_in_any_order_and_twice_give_the_same_events(scenario, shared, ledger, tmp_path):
+def test_single_spans_in_any_order_and_twice_give_the_same_record(scenario, shared, ledger, tmp_path):
     spans = recorded(shared, scenario)
     send(ledger, *spans)
     by_start = sorted(spans, key=lambda span: span.start_ns)
@@ -60,7 +62,7 @@ def test_single_spans_in_any_order_and_twice_give_the_same_events(scenario, shar
         with Ledger.open(tmp_path / str(number)) as other:
             for span in order:
                 send(other, span)
-            assert events(other) == events(ledger)
+            assert standing(other.home) == standing(ledger.home)
 
 
 def test_equal_text_shows_which_call_collected_a_background_answer(shared, ledger):

@@ -68,15 +68,15 @@ def test_the_collector_s_lines_are_read_past_damage(ledger, tmp_path, name):
         "\ufeff" + request(child),
         "",
         '{"resourceSp',
-        '{"resourceLogs":[]}',
+        '{"resourceMetrics":[]}',
         request(agent(1, "lead")),
         "",
     ]
     (tmp_path / name).write_bytes("\r\n".join(lines).encode())
     summary = ledger.import_logs(tmp_path)
-    assert ([problem.line for problem in summary.problems], summary.unrecognised) == (
+    assert ([problem.line for problem in summary.problems], summary.skipped) == (
         [3],
-        {"resourceLogs": 1},
+        {"requests with metrics": 1},
     )
     assert ledger.trace(TRACE).children[0].agent == "child"
 

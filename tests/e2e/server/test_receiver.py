@@ -7,6 +7,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import zstandard
 from google.rpc.status_pb2 import Status
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -69,15 +70,16 @@ def test_the_official_exporter_is_understood(server, compression):
     assert calls_of(server, name) == ["grep"]
 
 
-def test_json_may_come_chunked_and_in_several_gzip_members(server):
+@pytest.mark.parametrize(("encoding", "pack"), [("gzip", gzip.compress), ("zstd", zstandard.compress)])
+def test_json_may_come_chunked_and_in_several_members(server, encoding, pack):
     trace = secrets.token_hex(16).upper()
-    body = body_of(agent(trace, "chunked"), call(trace, 0))
-    packed = gzip.compress(body[:50]) + gzip.compress(body[50:])
+    body = body_of(agent(trace, encoding), call(trace, 0))
+    packed = pack(body[:50]) + pack(body[50:])
     chunks = (packed[start : start + 7] for start in range(0, len(packed), 7))
-    headers = {"Content-Type": "Application/JSON; charset=utf-8", "Content-Encoding": "gzip"}
+    headers = {"Content-Type": "Application/JSON; charset=utf-8", "Content-Encoding": encoding}
     answer = server.post("/v1/traces", chunks, headers=headers)
     assert (answer.json(), answer.request.headers["Transfer-Encoding"]) == ({}, "chunked")
-    assert calls_of(server, "chunked") == ["grep"]
+    assert calls_of(server, encoding) == ["grep"]
 
 
 @pytest.mark.parametrize(("headers", "body"), [(PROTOBUF, b""), (JSON, b"{}")])
@@ -104,9 +106,12 @@ def test_a_bad_span_costs_only_itself(server):
         ("deflate", zlib.compress(bytes(2**24)), 413, "limit of 1 MiB"),
         ("gzip", gzip.compress(b"")[:-1], 400, "cut short"),
         ("gzip", b"plain", 400, "not valid gzip"),
+        ("zstd", zstandard.compress(bytes(2**28)), 413, "limit of 1 MiB"),
+        ("zstd", zstandard.compress(bytes(999))[:-1], 400, "cut short"),
+        ("zstd", b"plain text", 400, "not valid zstd"),
         ("br", b"", 415, "use gzip"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_refusal_is_a_status_message(server, encoding, body, status, cause):
     answer = server.post("/v1/traces", body, headers=PROTOBUF | {"Content-Encoding": encoding})
@@ -141,8 +146,24 @@ def test_text_that_looks_like_many_fields_is_one(server):
 
 
 def test_other_signals_and_types_are_refused(server):
-    assert server.post("/v1/logs", b"{}", headers=JSON).status_code == 404
+    assert server.post("/v1development/profiles", b"{}", headers=JSON).status_code == 404
     assert server.post("/v1/traces", b"{}", headers={"Content-Type": "text/plain"}).status_code == 415
+
+
+@pytest.mark.parametrize("signal", ["logs", "metrics"])
+def test_an_application_s_own_logs_and_metrics_are_accepted_and_not_stored(server, module_cli, signal):
+    record = {"body": {"stringValue": "Listening."}, "timeUnixNano": "1"}
+    body = {"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}], "resourceMetrics": [{}]}
+    before = module_cli.json("status")["entries"]
+    assert server.post(f"/v1/{signal}", json.dumps(body), headers=JSON).json() == {}
+    assert module_cli.json("status")["entries"] == before
+
+
+def test_a_message_that_names_no_span_is_refused(server):
+    record = {"eventName": "gen_ai.user.message", "body": {"stringValue": "Go."}}
+    body = json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]})
+    partial = server.post("/v1/logs", body, headers=JSON).json()["partialSuccess"]
+    assert (partial["rejectedLogRecords"], "names no span" in partial["errorMessage"]) == ("1", True)
 
 
 def test_a_blocked_log_gives_503_and_stores_nothing_later(server):

@@ -97,3 +97,17 @@ def test_the_example_gives_a_late_result(cli, ledger):
         subprocess.run([sys.executable, example], env=environment, check=True, timeout=120)
     reviewer = by_agent(ledger)["reviewer"]
     assert (reviewer.results[0].late, reviewer.authority.declared.effects) == (True, ("read",))
+
+
+def test_the_recorder_s_example_catches_the_late_result_and_records_each_task_once(cli, ledger):
+    example = ROOT / "examples/pydantic_ai_recorder.py"
+    with serving(cli) as server:
+        environment = cli.environment | {"OTEL_EXPORTER_OTLP_ENDPOINT": server.url}
+        printed = subprocess.check_output([sys.executable, example], env=environment, timeout=120, text=True)
+    assert "the result of reviewer is late" in printed
+    lead, reviewer = map(ledger.trace, (task.task for task in ledger.tasks()))
+    assert [(call.tool, call.revision) for call in lead.tool_calls] == [
+        ("start_review", 1),
+        ("collect_review", 2),
+    ]
+    assert [(each.late, each.reconciliation.verdict) for each in reviewer.results] == [(True, "superseded")]

@@ -152,3 +152,15 @@ def test_long_output_goes_to_the_evidence_store_and_can_be_cited(ledger, task):
     (traced,) = ledger.trace(task).tool_calls
     assert traced.output_evidence.at("line 7") == cited
     assert traced.output == ledger.evidence(cited.digest).decode() == call.output
+
+
+def test_a_shared_tool_names_the_parameters_that_are_its_targets(ledger):
+    @tool(effect="write", targets=["source", "copies", "log"])
+    def copy(source, copies, *, log="copy.log", note=None):
+        return len(copies)
+
+    with ledger.task("lead", "Copy it.") as lead:
+        copy(Path("a.md"), ["b.md", "c.md"], note="d.md")
+    assert ledger.trace(lead).tool_calls[0].targets == ("a.md", "b.md", "c.md", "copy.log")
+    with pytest.raises(TypeError, match="no parameter 'pth'"):
+        tool(targets="pth")(lambda path: None)

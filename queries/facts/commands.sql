@@ -1,11 +1,11 @@
 -- The command line of each call that executes, where its arguments have one in a known place.
--- needs: tool_calls
+-- needs: timeline
 WITH stated AS (
     SELECT
         position,
         try(coalesce(list_any_value(json_extract(arguments, command_arguments())), arguments::JSON)) AS given
-    FROM tool_calls
-    WHERE effect = 'execute'
+    FROM timeline
+    WHERE kind = 'tool.called' AND effect_of(tool, effect) = 'execute'
 )
 SELECT
     position,

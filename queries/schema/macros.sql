@@ -31,6 +31,8 @@ CREATE MACRO policy_for(tool) AS
         lambda entry: regexp_full_match(tool, entry.pattern)
     )[1];
 
+CREATE MACRO effect_of(tool, recorded) AS coalesce(nullif(recorded, 'unknown'), policy_for(tool).effect, 'unknown');
+
 -- The texts in the arguments that JSON pointers name. A tool's only argument may be recorded without its name.
 CREATE MACRO texts_at(arguments, pointers) AS
     pointers

@@ -3,7 +3,7 @@
 -- needs: timeline
 SELECT
     called.task, called.id, called.position, called.step, called.time, called.revision,
-    called.tool, coalesce(nullif(called.effect, 'unknown'), policy_for(called.tool).effect, 'unknown') AS effect,
+    called.tool, effect_of(called.tool, called.effect) AS effect,
     called.connector, called.within, called.arguments,
     coalesce(called.targets, nullif(texts_at(called.arguments, policy_for(called.tool).targets), [])) AS targets,
     returned.outcome, returned.decided_by, returned.error,

@@ -40,6 +40,14 @@ def test_a_target_that_was_moved_leaves_no_gap_and_no_second_task(ledger):
     assert ledger.verify().intact
 
 
+def test_a_transfer_hands_over_to_the_next_agent_only(ledger):
+    source, request, _ = transfer(THREAD)
+    send(
+        ledger, *source, *request, agent(5, 1, 3, 3.2, "billing", **ADK), agent(6, 1, 3.3, 4, "survey", **ADK)
+    )
+    assert [task.agent for task in ledger.tasks() if task.parent] == ["billing"]
+
+
 def test_a_transfer_that_failed_hands_nothing_over(ledger):
     source, _, target = transfer(THREAD)
     send(ledger, *source, tool(4, 2, 2, 3, "transfer_to_agent", status="error", **ADK), *target)

@@ -1,7 +1,5 @@
 """Takes a run's brief from its model calls, where the agent's own span lacks it."""
 
-from collections.abc import Container
-
 from ledger.events import TaskRevised
 from ledger.ingest.spans.buffer import EventBuffer
 from ledger.ingest.spans.changes import content_differs
@@ -14,9 +12,9 @@ from ledger.store.transaction import Transaction
 class Briefs:
     """Every call repeats the brief, but later ones may add the framework's prompts. So the first counts."""
 
-    def __init__(self, log: Transaction, frames: Frames, events: EventBuffer, taken: Container[str]) -> None:
-        """`taken` has the ids of the revisions without text that stand in for briefs so far."""
-        self._log, self._frames, self._events, self._taken = log, frames, events, taken
+    def __init__(self, log: Transaction, frames: Frames, events: EventBuffer) -> None:
+        self._log, self._frames, self._events = log, frames, events
+        self._is_new_trace = not frames.resolved
         givers = sorted((each for each in frames.resolved.values() if each.gave_brief), key=self._rank)
         self._givers = {frames.of(each).run.key: each for each in reversed(givers)}
 
@@ -35,7 +33,8 @@ class Briefs:
         self._givers[run.key], outline.gave_brief = outline, True
         outline.brief_key = giver.brief_key if giver else "below" if above else None
         brief = given_by(step, frame)
-        if not giver and brief.id not in self._taken:
+        # A revision without text may stand under this id. It is retracted with the other conclusions.
+        if not giver and (self._is_new_trace or not self._log.with_id(brief.id)):
             self._events.add([brief], writer)
         elif not giver or self._differs(brief):
             outline.brief_key = outline.span

@@ -33,6 +33,7 @@ def move(log: Transaction, frames: Frames, agent: Outline, events: EventBuffer, 
     moved = replace(agent, handed_to=True, moved=True, task=task_of_span(trace, agent.span))
     after = Frames(trace, {**frames.resolved, agent.span: moved})
     events.supersede(by_id(_events(steps, frames)), by_id(_events(steps, after)), writer)
+    events.flush()
     keeping.amend(log, trace, [moved])
     return moved
 

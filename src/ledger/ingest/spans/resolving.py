@@ -11,7 +11,7 @@ from ledger.ingest.spans.briefs import Briefs, given_by
 from ledger.ingest.spans.buffer import EventBuffer, by_id
 from ledger.ingest.spans.changes import change_in_span
 from ledger.sources.otlp import to_events
-from ledger.sources.otlp.ancestry import Frames, enter, task_of_span
+from ledger.sources.otlp.ancestry import Frames, RunKey, enter, task_of_span
 from ledger.sources.otlp.conclusions import conclusions
 from ledger.sources.otlp.handoffs import Handoffs
 from ledger.sources.otlp.step import EDITION, WORKING_ROLES, Outline, Step
@@ -39,7 +39,7 @@ class Resolution:
         self._arrived: dict[str, list[Arrival]] = defaultdict(list)
         self._frames = Frames(trace, self._resolved)
         self._cut_below = {each.parent for each in self._resolved.values() if each.cut == "missing"}
-        self._enclosed: set[tuple[str, str]] = set()
+        self._enclosed: set[RunKey] = set()
         self.repeated = 0
         """Events that a span gave again, unchanged."""
         self.silent = 0
@@ -113,8 +113,7 @@ class Resolution:
                     ready += below.pop(span.span, [])
 
     def _resolve_all(self, ready: list[Outline]) -> None:
-        concluded = by_id(conclusions(self._frames))
-        briefs, writer = Briefs(self._log, self._frames, self._events, concluded), ""
+        briefs, writer = Briefs(self._log, self._frames, self._events), ""
         for outline in ready:
             first, *others = self._take(outline.span)
             outline.emptied = first.step.outline.emptied
@@ -123,7 +122,9 @@ class Resolution:
             for other in others:
                 self._handle_repeat(other)
         self._log.spans.add(self._trace, map(keeping.as_resolved, ready))
-        self._events.supersede(concluded, by_id(conclusions(self._frames)), writer)
+        runs = {self._frames.of(outline).run.key for outline in ready}
+        earlier = conclusions(self._frames.without({outline.span for outline in ready}), runs)
+        self._events.supersede(by_id(earlier), by_id(conclusions(self._frames, runs)), writer)
         root = next((each for each in ready if each.scope is not None), None)
         if root and all(each.role in ("other", "workflow") for each in self._resolved.values()):
             self.unread[Sender(root.service, root.scope)] = len(self._resolved)

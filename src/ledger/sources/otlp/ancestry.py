@@ -1,6 +1,6 @@
 """Works out from a span's ancestors which agent's task it belongs to."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -8,6 +8,9 @@ from typing import Literal
 
 from ledger.events import task_id
 from ledger.sources.otlp.step import Outline
+
+RunKey = tuple[str, str]
+"""A run's task and span."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Run:
         return self.task[:8] + sha256(encoded.encode()).hexdigest()[:24]
 
     @cached_property
-    def key(self) -> tuple[str, str]:
+    def key(self) -> RunKey:
         return self.task, self.outline.span
 
     @cached_property
@@ -101,10 +104,9 @@ def enter(trace: str, above: Frame | None, outline: Outline) -> Frame:
     above = _in_named_run(above or _top(trace, outline), outline)
     run, conversation = above.run, outline.conversation or above.conversation
     is_hosted = run.outline.role == "other" and not above.call
+    is_recorded = run.source == "recorder" and outline.is_recorded and not outline.handed_to
     match outline.role:
-        case "agent" if (
-            run.source == "recorder" and is_hosted and outline.is_recorded and not outline.handed_to
-        ):
+        case "agent" if is_recorded and is_hosted:
             run = replace(run, outline=outline)
         case "agent":
             caller = above.caller
@@ -124,12 +126,10 @@ def enter(trace: str, above: Frame | None, outline: Outline) -> Frame:
 
 def _top(trace: str, outline: Outline) -> Frame:
     """A frame to stand above a span that has no parent here."""
-    unseen = Outline(outline.parent or "", None, "other", 0, 0, cut="missing")
-    host = (
-        unseen
-        if outline.cut == "missing"
-        else replace(outline, role="other", states_brief=False, states_answer=False)
-    )
+    if outline.cut == "missing":
+        host = Outline(outline.parent or "", None, "other", 0, 0, cut="missing")
+    else:
+        host = replace(outline, role="other", states_brief=False, states_answer=False)
     return Frame(Run(trace, host, task_of_span(trace, host.span), cut=outline if outline.cut else None))
 
 
@@ -145,9 +145,8 @@ def _in_named_run(above: Frame, outline: Outline) -> Frame:
         made_up = Outline(call.span, None, "agent", call.start, 0, actor=outline.actor)
         made_up.name = call.name if call.role == "tool" else None
         made_up.runtime, made_up.scope = caller.run.outline.runtime, caller.run.outline.scope
-        return Frame(
-            Run(trace, made_up, task, caller, source="calls"), None, above.conversation, above.recorded_task
-        )
+        run = Run(trace, made_up, task, caller, source="calls")
+        return Frame(run, None, above.conversation, above.recorded_task)
     return above
 
 
@@ -157,6 +156,14 @@ class Frames:
     def __init__(self, trace: str, resolved: Mapping[str, Outline]) -> None:
         self.trace, self.resolved = trace, resolved
         self._known: dict[str, Frame] = {}
+
+    def without(self, spans: Container[str]) -> "Frames":
+        """The frames as they were before these spans were resolved."""
+        earlier = Frames(
+            self.trace, {span: each for span, each in self.resolved.items() if span not in spans}
+        )
+        earlier._known = self._known
+        return earlier
 
     def above(self, outline: Outline) -> Frame | None:
         return None if outline.cut or not outline.parent else self.of(self.resolved[outline.parent])

@@ -4,11 +4,11 @@ They follow from the outlines alone. Whatever the order of arrival, those of the
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from ledger.events import Event, TaskEnded
 from ledger.sources.otlp import handoffs, to_events
-from ledger.sources.otlp.ancestry import Frame, Frames, Run
+from ledger.sources.otlp.ancestry import Frame, Frames, Run, RunKey
 from ledger.sources.otlp.placing import header
 from ledger.sources.otlp.step import Outline
 
@@ -16,14 +16,17 @@ Work = list[tuple[Outline, Frame]]
 """The spans of a run's own tool and model calls."""
 
 
-def conclusions(frames: Frames) -> Iterator[Event]:
+def conclusions(frames: Frames, only: Container[RunKey] | None = None) -> Iterator[Event]:
+    """Yield the links between the trace's runs, and the conclusions about all of them, or `only` some."""
     yield from handoffs.links(frames)
-    runs: dict[tuple[str, str], Run] = {}
-    work: dict[tuple[str, str], Work] = defaultdict(list)
+    runs: dict[RunKey, Run] = {}
+    work: dict[RunKey, Work] = defaultdict(list)
     for outline in frames.resolved.values():
         if outline.role in ("other", "workflow", "a2a"):
             continue
         frame = frames.of(outline)
+        if only is not None and frame.run.key not in only:
+            continue
         runs[frame.run.key] = frame.run
         if outline.role == "tool" or (frame.model_call and not frame.call):
             work[frame.run.key].append((outline, frame))

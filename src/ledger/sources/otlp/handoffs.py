@@ -1,7 +1,9 @@
 """Links agents whose spans are not nested: across a handoff, or across a parent that arrived late."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 
 from ledger.events import Event, TaskSpawned, ToolReturned
 from ledger.sources.otlp.ancestry import Frames, Run
@@ -15,6 +17,8 @@ _LONGEST_PAUSE = 1_000_000
 _SHORTEST_MODEL_CALL = 5_000
 # The first agent starts within this time of its parent span.
 _LONGEST_START = 50_000
+
+_END = attrgetter("end")
 
 Request = tuple[Outline, int]
 """A call that asks for a handoff, and which of its handoffs that is."""
@@ -31,12 +35,10 @@ class Handoffs:
         for span in spans.values():
             if span.role == "agent":
                 self._agents[span.parent].append(span)
-            elif (span.role == "model" or span.handoffs or span.entered) and (
-                agent := self._agent_above(span)
-            ):
-                self._model_calls[agent.span] += [span] * (span.role != "tool")
-                if span.handoffs and not span.failed:
-                    self._requests[agent.span] += ((span, number) for number in range(len(span.handoffs)))
+            elif span.role in ("model", "detail") or span.handoffs:
+                self._note_call(span)
+        for siblings in self._agents.values():
+            siblings.sort(key=_END)
 
     def shows_target(self, agent: Outline) -> bool:
         """Whether the agent is certainly a handoff's target."""
@@ -53,12 +55,11 @@ class Handoffs:
         parent = self._spans.get(agent.parent or "")
         if not (agent.may_be_handed_to and parent) or self._model_calls.get(agent.span):
             return False
-        if any(self._model_calls.values()) and not agent.failed:
+        if self._model_calls and not agent.failed:
             return True
         # Model calls have an instrumentation of their own, which may be off. Then none will ever come.
-        saw_the_beginning = (
-            min(each.start for each in self._agents[agent.parent]) - parent.start < _LONGEST_START
-        )
+        first_start = min(each.start for each in self._agents[agent.parent])
+        saw_the_beginning = first_start - parent.start < _LONGEST_START
         return agent.start - parent.start >= _SHORTEST_MODEL_CALL and not (in_bulk and saw_the_beginning)
 
     def source_of(self, target: Outline) -> Outline | None:
@@ -73,29 +74,39 @@ class Handoffs:
         return sources[0] if len(sources) == 1 else None
 
     def requests(self, source: Outline, target: Outline) -> list[Request]:
-        names = (slug(target.name or ""), ANY_AGENT)
+        """The source's calls that ask for this target. One that names no agent means the next to start."""
+        if source.span not in self._requests:
+            return []
+        is_next = not any(each.start >= source.end and each is not source for each in self._before(target))
+        names = (slug(target.name or ""), ANY_AGENT if is_next else None)
         return [
             (call, number)
-            for call, number in self._requests.get(source.span, ())
+            for call, number in self._requests[source.span]
             if call.handoffs[number] in names and call.start <= target.start
         ]
 
+    def _note_call(self, call: Outline) -> None:
+        if not (agent := self._agent_above(call)):
+            return
+        if call.role == "model" or call.entered:
+            self._model_calls[agent.span].append(call)
+        if call.handoffs and not call.failed:
+            self._requests[agent.span] += ((call, number) for number in range(len(call.handoffs)))
+
     def _before(self, target: Outline) -> list[Outline]:
         """The agents beside it that ended as it began. Older versions of ADK run it within its source."""
-        siblings = (each for each in self._agents[target.parent] if each.span != target.span)
-        before = [each for each in siblings if 0 <= target.start - each.end <= _LONGEST_PAUSE]
+        siblings = self._agents[target.parent]
+        first = bisect_left(siblings, target.start - _LONGEST_PAUSE, key=_END)
+        last = bisect_right(siblings, target.start, key=_END)
+        before = [each for each in siblings[first:last] if each.span != target.span]
         return before or [*filter(None, [self._agent_above(target)])]
 
     def _agent_above(self, span: Outline) -> Outline | None:
         """The agent whose own work the span is. None within a tool call."""
         seen = {span.span}  # Waiting spans may name each other as parents.
-        while (
-            (parent := self._spans.get(span.parent or ""))
-            and parent.role != "tool"
-            and parent.span not in seen
-        ):
-            if parent.role == "agent":
-                return parent
+        while (parent := self._spans.get(span.parent or "")) and parent.span not in seen:
+            if parent.role in ("agent", "tool"):
+                return parent if parent.role == "agent" else None
             span = parent
             seen.add(span.span)
         return None

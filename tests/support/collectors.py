@@ -3,12 +3,12 @@
 import gzip
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import grpc
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as messages
-from opentelemetry.proto.collector.trace.v1 import trace_service_pb2_grpc as services
 
 from ledger.chain.scope import Scope
 from ledger.exports.otlp.destination import Destination
@@ -16,19 +16,44 @@ from ledger.exports.otlp.sending import Sender
 from ledger.sources.otlp.wire import decode
 
 
-class Collector(services.TraceServiceServicer):
+@dataclass
+class Reply:
+    """An answer. Over gRPC, a failure has a `grpc.StatusCode`, and its body is the message."""
+
+    status: int | grpc.StatusCode = 200
+    body: bytes = b""
+    headers: dict = field(default_factory=dict)
+
+
+def partial_success(rejected, message):
+    response = messages.ExportTraceServiceResponse(
+        partial_success={"rejected_spans": rejected, "error_message": message}
+    )
+    return Reply(200, response.SerializeToString(), {"Content-Type": "application/x-protobuf"})
+
+
+class Collector:
     def __init__(self):
         self.bodies, self.headers = [], {}
         self.url = self.protocol = self.path = None
-        self.status, self.answer = 200, b""
+        self.reply = Reply()
         """It keeps a request whatever it answers, as if the answer had been lost."""
+        self.first_replies = []
+        """Each of these is given once, before `reply`."""
+        self.reports = []
+        """The rejections and warnings that `take` was told."""
 
-    def Export(self, request, context):
-        self.bodies.append(request.SerializeToString())
+    def receive(self, body):
+        self.bodies.append(body)
+        return self.first_replies.pop(0) if self.first_replies else self.reply
+
+    def export(self, body, context):
         self.headers = dict(context.invocation_metadata())
-        if self.status != 200:
-            context.abort(grpc.StatusCode.PERMISSION_DENIED, "no such tenant")
-        return messages.ExportTraceServiceResponse()
+        reply = self.receive(body)
+        if reply.status != 200:
+            context.set_trailing_metadata(tuple(reply.headers.items()))
+            context.abort(reply.status, reply.body.decode())
+        return reply.body
 
     @property
     def spans(self):
@@ -40,21 +65,29 @@ class Collector(services.TraceServiceServicer):
     def take(self, ledger, *, content=False, timeout=None, **scope):
         """One run of the export."""
         with closing(Destination(self.url, self.protocol)) as destination:
-            return Sender(ledger._log, Scope(**scope), destination, content=content).send(timeout=timeout)
+            sender = Sender(
+                ledger._log, Scope(**scope), destination, content=content, report=self.reports.append
+            )
+            return sender.send(timeout=timeout)
 
 
 @contextmanager
-def over_http():
+def over_http(max_bytes=4 * 1024 * 1024):
     collector = Collector()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
-            collector.bodies.append(gzip.decompress(body) if self.headers["Content-Encoding"] else body)
             collector.headers, collector.path = self.headers, self.path
-            self.send_response(collector.status)
+            if len(body) > max_bytes:
+                return self.send_error(413)
+            reply = collector.receive(gzip.decompress(body) if self.headers["Content-Encoding"] else body)
+            self.send_response(reply.status)
+            for name, value in reply.headers.items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(collector.answer)
+            with suppress(ConnectionError):  # The client reads only so much.
+                return self.wfile.write(reply.body)
 
         def log_message(self, *_):
             pass
@@ -69,9 +102,15 @@ def over_http():
 
 
 @contextmanager
-def over_grpc():
-    collector, server = Collector(), grpc.server(ThreadPoolExecutor(1))
-    services.add_TraceServiceServicer_to_server(collector, server)
+def over_grpc(max_bytes=4 * 1024 * 1024):
+    collector = Collector()
+    service = grpc.method_handlers_generic_handler(
+        messages.DESCRIPTOR.services_by_name["TraceService"].full_name,
+        {"Export": grpc.unary_unary_rpc_method_handler(collector.export)},
+    )
+    server = grpc.server(
+        ThreadPoolExecutor(1), [service], options=[("grpc.max_receive_message_length", max_bytes)]
+    )
     collector.url, collector.protocol = f"http://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}", "grpc"
     server.start()
     try:

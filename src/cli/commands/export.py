@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -10,22 +11,23 @@ import typer
 from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
 from ledger.exports.jsonl import write_jsonl
-from ledger.exports.otlp.destination import Destination, NotSent
+from ledger.exports.otlp.answers import NotSent
+from ledger.exports.otlp.counts import Exported
+from ledger.exports.otlp.destination import Destination
 from ledger.exports.otlp.file import write_otlp
 from ledger.exports.otlp.sending import END_TIMEOUT, Sender
-from ledger.exports.otlp.spans import Exported
 from ledger.exports.parquet import write_parquet
 from ledger.exports.prov import write_prov
 from ledger.render.text import counted
 from ledger.retry import retrying
 
 from .. import session
-from ..exits import treat_sigterm_as_interrupt
+from ..exits import FOUND_SOMETHING, treat_sigterm_as_interrupt
 from ..filters import Filters, with_filters
-from ..options import Home, PolicyFile, TaskScope
+from ..options import Home, Json, PolicyFile, TaskScope
 from ..saving import export_stream
 from ..terminal import complain
-from ..views.exports import show_event_counts, show_note, show_span_counts
+from ..views.exports import SendingView, show_event_counts, show_note, show_written_spans
 
 group = typer.Typer(no_args_is_help=True)
 
@@ -58,9 +60,13 @@ def otlp(
     ] = None,
     *,
     filters: Filters,
+    as_json: Json = False,
     home: Home = None,
 ) -> None:
-    """Send tasks and tool calls as OpenTelemetry spans. Running it again sends only what is new."""
+    """Send tasks and tool calls as OpenTelemetry spans. Running it again sends only what is new.
+
+    Exits with 1 if the destination rejected spans, and with 2 if it could not be sent to.
+    """
     if output and (endpoint or protocol or follow or again):
         raise typer.BadParameter(
             "-o sends nothing, so --endpoint, --protocol, --follow and --again do not apply"
@@ -69,18 +75,19 @@ def otlp(
         if output:
             with export_stream(output, ledger_home=selection.log.home) as stream:
                 exported = write_otlp(selection, stream, content=content)
-            show_span_counts("Wrote", exported)
+            show_written_spans(exported, as_json=as_json)
             return
         with closing(Destination(endpoint, protocol)) as destination:
-            sender = Sender(selection.log, selection.scope, destination, content=content)
+            view = SendingView(str(destination), as_json=as_json, following=follow)
+            sender = Sender(selection.log, selection.scope, destination, content=content, report=view.report)
             if again:
                 sender.forget()
             if follow:
-                _follow(sender, str(destination), interval)
-            elif (exported := sender.send()).spans:
-                show_span_counts("Sent", exported, destination)
+                _follow(sender, view, interval)
             else:
-                show_note(f"Nothing new for {destination}. --again sends what it was sent before.")
+                _send(sender, view)
+    if view.rejected:
+        raise typer.Exit(FOUND_SOMETHING)
 
 
 @group.command()
@@ -148,14 +155,25 @@ def parquet(
     show_note(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
 
 
-def _follow(sender: Sender, destination: str, interval: float) -> None:
+def _send(sender: Sender, view: SendingView, timeout: timedelta | None = None) -> Exported:
+    """Send one round, and show its counts even if it fails."""
+    try:
+        exported = sender.send(timeout=timeout)
+    except NotSent as error:
+        view.show_round(sender.last_round, error)
+        raise
+    view.show_round(exported)
+    return exported
+
+
+def _follow(sender: Sender, view: SendingView, interval: float) -> None:
     """Send until interrupted. A failure of the first send is fatal; later ones are retried."""
     failure: NotSent | None = None
 
     def send() -> Exported:
         nonlocal failure
         try:
-            exported, failure = sender.send(timeout=END_TIMEOUT), None
+            exported, failure = _send(sender, view, END_TIMEOUT), None
         except NotSent as error:
             failure = error
             complain("Warning", f"{error} (trying again)")
@@ -163,14 +181,12 @@ def _follow(sender: Sender, destination: str, interval: float) -> None:
         return exported
 
     treat_sigterm_as_interrupt()
-    show_note(f"Sending to {destination} until interrupted.")
+    show_note(f"Sending to {view.destination} until interrupted.")
     until_sent, waiting = retrying(NotSent, first_pause=interval, longest_pause=_MAX_PAUSE_SECONDS), 0
     with suppress(KeyboardInterrupt):
-        exported = sender.send(timeout=END_TIMEOUT)
+        exported = _send(sender, view, END_TIMEOUT)
         while True:
             waiting = exported.waiting
-            if exported.spans:
-                show_span_counts("Sent", exported)
             time.sleep(interval)
             exported = until_sent(send)
     if failure:

@@ -1,4 +1,4 @@
-"""Each span goes once, and only success counts."""
+"""Each span goes once, and a failure loses none."""
 
 import json
 import socket
@@ -7,14 +7,15 @@ from collections import Counter
 from contextlib import closing
 from datetime import timedelta
 
+import grpc
 import pytest
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from ledger.chain.scope import Scope
-from ledger.exports.otlp.destination import Destination, NotSent
+from ledger.exports.otlp.answers import NotSent
+from ledger.exports.otlp.destination import Destination
 from ledger.exports.otlp.sending import END_TIMEOUT, Sender
 from support import forking
-from support.collectors import over_grpc, over_http
+from support.collectors import Reply, over_grpc, over_http
 from support.command import EXECUTABLE
 
 
@@ -59,7 +60,7 @@ def test_what_happens_later_gets_spans_of_its_own(ledger, collector, timeout):
 def test_a_follower_sends_what_never_ends_once_the_family_is_silent(ledger, collector):
     ledger.task("lead", "Work.").tool("hang").__enter__()
     with closing(Destination(collector.url)) as destination:
-        sender = Sender(ledger._log, Scope(), destination, content=False)
+        sender = Sender(ledger._log, Scope(), destination, content=False, report=pytest.fail)
         assert sender.send(timeout=END_TIMEOUT).waiting == 2
         assert sender.send(timeout=END_TIMEOUT).spans == 0
         last = sender.send(timeout=timedelta(0))
@@ -69,29 +70,14 @@ def test_a_follower_sends_what_never_ends_once_the_family_is_silent(ledger, coll
 
 def test_after_a_lost_answer_the_same_spans_are_sent_although_the_log_has_grown(ledger, collector):
     lead = ledger.task("lead", "Work.")
-    collector.status = 500
+    collector.reply = Reply(500)
     with pytest.raises(NotSent, match="answered 500"):
         collector.take(ledger)
     lead.finish("Done.")
-    collector.status = 200
+    collector.reply = Reply()
     collector.take(ledger)
     assert collector.bodies[0] == collector.bodies.pop(1)
     assert carried(collector) == recorded(ledger)
-
-
-@pytest.mark.parametrize(
-    ("status", "rejected", "cause"), [(302, 0, "answered 302"), (200, 2, "rejected 2 of them: too old")]
-)
-def test_a_redirect_or_a_rejection_is_no_success(demo, collector, status, rejected, cause):
-    answer = ExportTraceServiceResponse(
-        partial_success={"rejected_spans": rejected, "error_message": "too old"}
-    )
-    collector.status, collector.answer = status, answer.SerializeToString()
-    with pytest.raises(NotSent, match=cause):
-        collector.take(demo)
-    refused = len(collector.spans)
-    collector.status, collector.answer = 200, b""
-    assert collector.take(demo).spans == refused
 
 
 @pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
@@ -104,7 +90,7 @@ def test_a_destination_that_does_not_listen_is_named(demo, protocol, monkeypatch
             closing(Destination(url, protocol)) as destination,
             pytest.raises(NotSent, match=f"{url}.*refused"),
         ):
-            Sender(demo._log, Scope(), destination, content=False).send()
+            Sender(demo._log, Scope(), destination, content=False, report=pytest.fail).send()
 
 
 def test_each_destination_has_its_own_cursor_which_a_scope_does_not_move(ledger, collector):
@@ -135,7 +121,7 @@ def test_the_command_takes_the_standard_variables(cli, demo, collector):
 def test_a_refusal_over_grpc_is_an_error_that_names_its_cause(cli, ledger):
     ledger.task("lead", "Work.")
     with over_grpc() as collector:
-        collector.status = 403
+        collector.reply = Reply(grpc.StatusCode.PERMISSION_DENIED, b"no such tenant")
         variables = {
             "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc",
             "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url,
@@ -150,10 +136,10 @@ def test_follow_outlasts_a_failure_and_leaves_the_rest_to_the_next_run(cli, ledg
         try:
             told = iter(follower.stderr)
             assert any(line.startswith("Sent 1 span") for line in told)
-            collector.status = 500
+            collector.reply = Reply(500)
             lead.revise("More.")
             assert any(line.startswith("Warning") for line in told)
-            collector.status = 200
+            collector.reply = Reply()
             assert any(line.startswith("Sent 1 span") for line in told)
         finally:
             follower.terminate()

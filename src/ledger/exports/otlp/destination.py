@@ -1,25 +1,26 @@
-"""Wraps the official OTLP exporters, which only log their failures, so that a failure raises."""
+"""An OTLP endpoint, as the arguments and the standard variables name it."""
 
 import logging
 import os
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from typing import Protocol
 from urllib.parse import urlsplit
 
-import requests
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from opentelemetry.sdk.trace import ReadableSpan
-from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
-from ledger.errors import InvalidSettings, LedgerError
+from ledger.errors import InvalidSettings
+from ledger.exports.otlp.answers import Answer, NotSent
 
 _PROTOCOLS = ("http/protobuf", "grpc")
 
+# The exporters log each failure, some with a traceback. `NotSent` tells of it once.
+logging.getLogger("opentelemetry.exporter").addHandler(logging.NullHandler())
 
-class NotSent(LedgerError):
-    """The destination did not take a batch."""
+
+class _Client(Protocol):
+    def send(self, spans: Sequence[ReadableSpan]) -> Answer: ...
+
+    def close(self) -> None: ...
 
 
 class Destination:
@@ -29,10 +30,9 @@ class Destination:
         self.protocol = protocol or _setting("TRACES_PROTOCOL") or _setting("PROTOCOL") or _PROTOCOLS[0]
         if self.protocol not in _PROTOCOLS:
             raise InvalidSettings(f"the protocol is {self.protocol!r:.80}; use {' or '.join(_PROTOCOLS)}")
-        self._refusal: str | None = None
         try:
             self.endpoint = self._resolve(endpoint)
-            self._exporter = self._connect()
+            self._client = self._connect()
         except (ValueError, RuntimeError, OSError) as error:
             raise InvalidSettings(f"the OTLP exporter cannot be set up: {error}") from None
 
@@ -41,16 +41,14 @@ class Destination:
         scheme, separator, rest = self.endpoint.partition("?")[0].rpartition("://")
         return scheme + separator + rest.rpartition("@")[2]
 
-    def send(self, spans: Sequence[ReadableSpan]) -> None:
-        self._refusal = None
-        with _captured_warnings() as warnings:
-            outcome = self._exporter.export(spans)
-        if outcome is not SpanExportResult.SUCCESS or self._refusal:
-            cause = self._refusal or _cause(warnings)
-            raise NotSent(f"{self} did not take the spans: {cause:.400}")
+    def send(self, spans: Sequence[ReadableSpan]) -> Answer:
+        try:
+            return self._client.send(spans)
+        except NotSent as error:
+            raise NotSent(f"{self} did not take the spans: {error}") from None
 
     def close(self) -> None:
-        self._exporter.shutdown()
+        self._client.close()
 
     def _resolve(self, given: str | None) -> str:
         if not given and (exact := _setting("TRACES_ENDPOINT")):
@@ -64,57 +62,15 @@ class Destination:
         path = address.path.rstrip("/")
         return address._replace(path=path if given and path else f"{path}/v1/traces").geturl()
 
-    def _connect(self) -> SpanExporter:
+    def _connect(self) -> _Client:
         if self.protocol == "grpc":
-            from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as over_grpc
+            from ledger.exports.otlp.over_grpc import GrpcClient
 
-            return over_grpc.OTLPSpanExporter(self.endpoint)
-        from opentelemetry.exporter.otlp.proto.http import trace_exporter as over_http
+            return GrpcClient(self.endpoint)
+        from ledger.exports.otlp.over_http import HttpClient
 
-        session = requests.Session()
-        session.hooks["response"].append(self._read_answer)
-        return over_http.OTLPSpanExporter(self.endpoint, session=session)
-
-    def _read_answer(self, response: requests.Response, **_: object) -> None:
-        """Note a redirect or a partial rejection, both of which the exporter takes for success."""
-        self._refusal = None
-        if response.status_code >= 300:
-            self._refusal = f"it answered {response.status_code} {response.reason}"
-            return
-        with suppress(DecodeError):
-            partial = ExportTraceServiceResponse.FromString(response.content).partial_success
-            if partial.rejected_spans:
-                self._refusal = f"it rejected {partial.rejected_spans} of them: {partial.error_message}"
+        return HttpClient(self.endpoint)
 
 
 def _setting(name: str) -> str:
     return os.environ.get(f"OTEL_EXPORTER_OTLP_{name}", "").strip()
-
-
-def _cause(warnings: list[str]) -> str:
-    """The cause of a failure, from the first warning. If that quotes a system error, only the error."""
-    if not warnings:
-        return "the exporter gave no reason"
-    quoted = re.search(r"(?:\[Errno -?\d+\]|connect to remote host:) ([\w ]+)", warnings[0])
-    return quoted[1] if quoted else re.sub(r", retrying in [\d.]+s", "", warnings[0])
-
-
-class _WarningHandler(logging.Handler):
-    """A logging handler that keeps the exporter's warnings."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
-
-
-@contextmanager
-def _captured_warnings() -> Iterator[list[str]]:
-    handler, logger = _WarningHandler(), logging.getLogger("opentelemetry.exporter")
-    logger.addHandler(handler)
-    try:
-        yield handler.messages
-    finally:
-        logger.removeHandler(handler)

@@ -6,8 +6,9 @@ from typing import IO, Any
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 
+from ledger.exports.otlp.counts import Exported
 from ledger.exports.otlp.layout import Layout
-from ledger.exports.otlp.spans import Exported, SpanBuilder
+from ledger.exports.otlp.spans import SpanBuilder
 from ledger.exports.selection import Selection
 from ledger.text import to_json
 

@@ -1,15 +1,16 @@
 """Sends a destination the spans that it does not have yet."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 
 from ledger.chain.scope import Scope
+from ledger.exports.otlp.counts import Exported, Rejection
 from ledger.exports.otlp.destination import Destination
 from ledger.exports.otlp.layout import Layout, Slot, span_id
 from ledger.exports.otlp.progress import Attempt, Progress, progress_to
-from ledger.exports.otlp.spans import Exported, SpanBuilder
+from ledger.exports.otlp.spans import BuiltSpan, SpanBuilder
 from ledger.exports.selection import Part, Selection
 from ledger.store import Log
 
@@ -27,10 +28,25 @@ class _Waiting:
 
 
 class Sender:
-    """Sends the spans in a scope to one destination, in rounds."""
+    """Sends the spans in a scope to one destination, in rounds.
 
-    def __init__(self, log: Log, scope: Scope, destination: Destination, *, content: bool) -> None:
-        self._log, self._destination, self._content = log, destination, content
+    Rejected spans are not sent again. `report` is told of them before that is noted, so that neither a later
+    failure nor a kill can hide them. It is also told each of the destination's warnings, once.
+    """
+
+    def __init__(
+        self,
+        log: Log,
+        scope: Scope,
+        destination: Destination,
+        *,
+        content: bool,
+        report: Callable[[Rejection | str], None],
+    ) -> None:
+        self._log, self._destination, self._content, self._report = log, destination, content, report
+        self.last_round = Exported()
+        """The counts of the latest round, also if it failed."""
+        self._warnings: set[str] = set()
         self._scope = Selection(log, scope).scope
         self._looked_at = 0
         self._waiting: dict[str, _Waiting] = {}
@@ -43,7 +59,7 @@ class Sender:
 
     def send(self, *, timeout: timedelta | None = None) -> Exported:
         """One round. With `timeout`, what has not ended is left for a later one."""
-        exported = Exported()
+        exported = self.last_round = Exported()
         quiet_since = None if timeout is None else datetime.now(UTC) - timeout
         now = Attempt(Selection(self._log, Scope()).end, quiet_since)
         if now.end > self._looked_at or any(self._overdue(now)):
@@ -68,9 +84,7 @@ class Sender:
             layout = Layout(part, sent)
             due, waiting = _divide(part, [slot for slot in layout.slots if slot.id not in sent], attempt)
             for batch in SpanBuilder(selection, layout, content=self._content).batches(due):
-                self._destination.send([built.span for built in batch])
-                progress.add(_receipts(built.slot for built in batch))
-                exported.count(batch)
+                self._deliver(batch, progress, exported)
             self._waiting = {top: family for top, family in self._waiting.items() if top not in part.tasks}
             self._waiting |= waiting
         for top in overdue:  # Also one that has left the scope.
@@ -81,6 +95,25 @@ class Sender:
             progress.move_cursor(
                 min([attempt.end, *(each.first_position for each in self._waiting.values())])
             )
+
+    def _deliver(self, batch: list[BuiltSpan], progress: Progress, exported: Exported) -> None:
+        """Send a batch, in halves if it is too large."""
+        answer = self._destination.send([built.span for built in batch])
+        if answer.too_large and len(batch) > 1:
+            middle = len(batch) // 2
+            self._deliver(batch[:middle], progress, exported)
+            self._deliver(batch[middle:], progress, exported)
+            return
+        rejected = len(batch) if answer.rejected is None else min(answer.rejected, len(batch))
+        if rejected:
+            exported.rejections.append(rejection := Rejection.of(batch, rejected, answer.reason))
+            self._report(rejection)
+        elif answer.reason and answer.reason not in self._warnings:
+            self._warnings.add(answer.reason)
+            exported.warnings.append(answer.reason)
+            self._report(answer.reason)
+        progress.add(_receipts(built.slot for built in batch))
+        exported.count(batch, rejected=rejected)
 
 
 def _divide(part: Part, unsent: list[Slot], attempt: Attempt) -> tuple[list[Slot], dict[str, _Waiting]]:

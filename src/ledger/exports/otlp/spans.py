@@ -19,7 +19,7 @@ from ledger.limits import MAX_ENTRY_INTEGER
 from ledger.sources.otlp import own
 from ledger.text import to_json
 
-# A gRPC receiver takes 4 MiB by default. A larger span would stop the export for good.
+# A gRPC receiver takes 4 MiB by default. It would reject a larger span.
 MOST_CONTENT_BYTES = 1024 * 1024
 _BATCH_BYTES = 1024 * 1024
 _BATCH_SPANS = 512
@@ -35,23 +35,6 @@ class BuiltSpan:
     span: ReadableSpan
     oversized: int
     """How many of its events go without their content, because it is too large."""
-
-
-@dataclass
-class Exported:
-    """The counts of an OTLP export."""
-
-    spans: int = 0
-    unfinished: int = 0
-    """Turns and calls among them that have no end."""
-    oversized: int = 0
-    waiting: int = 0
-    """Turns and calls that were held back, because they may yet end."""
-
-    def count(self, batch: list[BuiltSpan]) -> None:
-        self.spans += len(batch)
-        self.unfinished += sum(built.slot.unfinished for built in batch)
-        self.oversized += sum(built.oversized for built in batch)
 
 
 class SpanBuilder:

@@ -51,7 +51,7 @@ class Describer:
         own = describe[slot.role](slot, task)
         bounds = [*slot.about[:1], *filter(None, [slot.ending])]
         common = {
-            "gen_ai.agent.name": task["agent"],
+            "gen_ai.agent.name": _agent_name(task),
             "gen_ai.conversation.id": task["conversation"] or task["top"],
             "ledger.task": slot.task,
             "ledger.unfinished": slot.unfinished or None,
@@ -138,8 +138,13 @@ class Describer:
         return {} if position is None else dict(self._read(position)[name])
 
 
+def _agent_name(task: Row) -> str | None:
+    """The agent's own name, or else that of its definition."""
+    return task["agent"] or task["role"] or None
+
+
 def _named(operation: str, task: Row) -> str:
-    return f"{operation} {task['agent'] or task['role'] or ''}".rstrip()
+    return f"{operation} {_agent_name(task) or ''}".rstrip()
 
 
 def _result_attributes(result: Row) -> Attributes:

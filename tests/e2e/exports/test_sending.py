@@ -10,6 +10,7 @@ from datetime import timedelta
 import grpc
 import pytest
 
+from ledger import LedgerError
 from ledger.chain.scope import Scope
 from ledger.exports.otlp.answers import NotSent
 from ledger.exports.otlp.destination import Destination
@@ -127,6 +128,22 @@ def test_a_refusal_over_grpc_is_an_error_that_names_its_cause(cli, ledger):
             "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url,
         }
         assert "no such tenant" in " ".join(cli("export", "otlp", status=2, **variables).stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"ENDPOINT": "http://127.0.0.1:99999/?key=secret"}, "the address is malformed"),
+        ({"HEADERS": "key=secret%0Ab"}, "a header is malformed"),
+        ({"PROTOCOL": "grpc", "COMPRESSION": "lz"}, 'Invalid value "lz"'),
+    ],
+)
+def test_a_wrong_setting_is_an_error_that_quotes_no_key(demo, collector, monkeypatch, variables, cause):
+    for name, value in ({"ENDPOINT": collector.url} | variables).items():
+        monkeypatch.setenv(f"OTEL_EXPORTER_OTLP_{name}", value)
+    with pytest.raises(LedgerError, match=cause) as raised, closing(Destination()) as destination:
+        Sender(demo._log, Scope(), destination, content=False, report=pytest.fail).send()
+    assert "secret" not in str(raised.value)
 
 
 def test_follow_outlasts_a_failure_and_leaves_the_rest_to_the_next_run(cli, ledger, collector):

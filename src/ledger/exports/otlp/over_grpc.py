@@ -9,6 +9,7 @@ import grpc
 from google.protobuf.message import DecodeError
 from google.rpc.error_details_pb2 import RetryInfo
 from google.rpc.status_pb2 import Status
+from opentelemetry.exporter.otlp.proto.grpc.exporter import InvalidCompressionValueException
 from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import ReadableSpan
 
@@ -24,7 +25,10 @@ class GrpcClient:
 
     def __init__(self, endpoint: str) -> None:
         self._stub = _Stub()
-        self._exporter = _Exporter(endpoint, self._stub)
+        try:
+            self._exporter = _Exporter(endpoint, self._stub)
+        except InvalidCompressionValueException as error:
+            raise ValueError(str(error)) from None
 
     def send(self, spans: Sequence[ReadableSpan]) -> Answer:
         self._stub.outcome = NotSent("the exporter gave no answer")

@@ -54,7 +54,7 @@ class _Session(requests.Session):
             with super().request(*arguments, **options) as response:
                 self.outcome = _outcome(response)
         except (OSError, ValueError) as error:
-            self.outcome = NotSent(_first_cause(error))
+            self.outcome = NotSent(_cause(error))
             raise
         if isinstance(self.outcome, NotSent) and response.status_code not in _RETRYABLE:
             raise self.outcome  # The older exporters would retry any 5xx.
@@ -127,8 +127,12 @@ def _is_json(body: bytes, media_type: str) -> bool:
     return media_type == "application/json" or body.startswith(b"{")
 
 
-def _first_cause(error: BaseException) -> str:
-    """The innermost error. Those around it quote the address, whose query may hold a key."""
+def _cause(error: BaseException) -> str:
+    """The innermost error, in words that quote no address or header, since either may hold a key."""
+    if isinstance(error, requests.exceptions.InvalidURL):
+        return "the address is malformed"
+    if isinstance(error, requests.exceptions.InvalidHeader):
+        return "a header is malformed"
     while cause := error.__cause__ or error.__context__:
         error = cause
     return one_line(getattr(error, "strerror", None) or str(error) or type(error).__name__)

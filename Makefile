@@ -1,9 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+WORKERS := --numprocesses auto --maxprocesses 4 --dist worksteal
+PYTEST := $(BIN)/pytest $(WORKERS)
+UV := build/uv/bin/uv
+FLOORS := build/floors
+FRAMEWORKS := google-adk strands-agents pydantic-ai crewai openai-agents langgraph \
+	agent-framework-core smolagents traceloop-sdk
 
-.PHONY: demo test test-quick faults bench lint check-install check-spark live-hooks census
+.PHONY: demo test test-quick test-floors faults bench lint check-install check-frameworks check-spark live-hooks census
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
@@ -13,6 +18,9 @@ test: $(INSTALLED)
 
 test-quick: $(INSTALLED)
 	$(PYTEST) -m "not postgresql and not more_seeds" tests/unit tests/contract
+
+test-floors: $(FLOORS)/installed
+	$(FLOORS)/bin/pytest $(WORKERS) $(or $(TESTS),$$(grep -o '^tests[^ ]*' tests/floors.txt))
 
 faults: $(INSTALLED)
 	FAULTS_IN_FULL=1 FAULTS_SEED=$(SEED) $(BIN)/pytest --verbose --timeout 0 tests/faults
@@ -29,6 +37,9 @@ lint: $(INSTALLED)
 check-install:
 	PYTHON=$(PYTHON) scripts/check-install
 
+check-frameworks: $(UV)
+	@PYTHON=$(PYTHON) UV=$(UV) scripts/check-frameworks $(FRAMEWORKS)
+
 check-spark: $(INSTALLED)
 	$(BIN)/python scripts/check-spark
 
@@ -44,3 +55,17 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+# uv keeps the versions in its output file where it can, so all else stays as in constraints.txt.
+$(FLOORS)/installed: pyproject.toml constraints.txt scripts/list-floors | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) $(FLOORS)
+	$(FLOORS)/bin/python scripts/list-floors > $(FLOORS)/floors.txt
+	cp constraints.txt $(FLOORS)/versions.txt
+	$(UV) pip compile --quiet --python $(FLOORS) --all-extras --constraints $(FLOORS)/floors.txt \
+		--output-file $(FLOORS)/versions.txt pyproject.toml
+	$(UV) pip install --quiet --python $(FLOORS) --requirements $(FLOORS)/versions.txt --editable .
+	@touch $@
+
+$(UV):
+	$(PYTHON) -m venv build/uv
+	build/uv/bin/pip install --quiet uv==0.14.0

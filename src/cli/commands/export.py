@@ -2,7 +2,6 @@
 
 import time
 from contextlib import closing, suppress
-from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +11,6 @@ from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
 from ledger.exports.jsonl import write_jsonl
 from ledger.exports.otlp.answers import NotSent
-from ledger.exports.otlp.counts import Exported
 from ledger.exports.otlp.destination import Destination
 from ledger.exports.otlp.file import write_otlp
 from ledger.exports.otlp.sending import END_TIMEOUT, Sender
@@ -85,7 +83,7 @@ def otlp(
             if follow:
                 _follow(sender, view, interval)
             else:
-                _send(sender, view)
+                _send_once(sender, view)
     if view.rejected:
         raise typer.Exit(FOUND_SOMETHING)
 
@@ -155,40 +153,40 @@ def parquet(
     show_note(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
 
 
-def _send(sender: Sender, view: SendingView, timeout: timedelta | None = None) -> Exported:
-    """Send one round, and show its counts even if it fails."""
+def _send_once(sender: Sender, view: SendingView) -> None:
     try:
-        exported = sender.send(timeout=timeout)
+        view.show_round(sender.send())
     except NotSent as error:
         view.show_round(sender.last_round, error)
         raise
-    view.show_round(exported)
-    return exported
 
 
 def _follow(sender: Sender, view: SendingView, interval: float) -> None:
     """Send until interrupted. A failure of the first send is fatal; later ones are retried."""
     failure: NotSent | None = None
+    waiting = 0
 
-    def send() -> Exported:
-        nonlocal failure
+    def send(*, is_first: bool = False) -> None:
+        nonlocal failure, waiting
         try:
-            exported, failure = _send(sender, view, END_TIMEOUT), None
+            # Both are set before the round is shown, since whoever reads that may interrupt at once.
+            waiting, failure = sender.send(timeout=END_TIMEOUT).waiting, None
         except NotSent as error:
             failure = error
-            complain("Warning", f"{error} (trying again)")
+            view.show_round(sender.last_round, error)
+            if not is_first:
+                complain("Warning", f"{error} (trying again)")
             raise
-        return exported
+        view.show_round(sender.last_round)
 
     treat_sigterm_as_interrupt()
     show_note(f"Sending to {view.destination} until interrupted.")
-    until_sent, waiting = retrying(NotSent, first_pause=interval, longest_pause=_MAX_PAUSE_SECONDS), 0
+    until_sent = retrying(NotSent, first_pause=interval, longest_pause=_MAX_PAUSE_SECONDS)
     with suppress(KeyboardInterrupt):
-        exported = _send(sender, view, END_TIMEOUT)
+        send(is_first=True)
         while True:
-            waiting = exported.waiting
             time.sleep(interval)
-            exported = until_sent(send)
+            until_sent(send)
     if failure:
         raise failure
     if waiting:

@@ -27,7 +27,7 @@ def check_field_count(body: bytes, limit: int, protobuf: Descriptor | None = Non
         return
     fields = _protobuf_fields(body, protobuf) if protobuf else _JSON_FIELD.finditer(body)
     if next(islice(fields, most, None), None):
-        cause = f"the body has more than {most:,} fields; send smaller batches, or raise --max-body"
+        cause = f"the body is too large, with over {most:,} fields; send smaller batches, or raise --max-body"
         raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause)
 
 

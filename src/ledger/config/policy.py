@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from ledger.config.chatter import Chatter, default_chatter
 from ledger.config.files import parse_toml, read_toml
@@ -34,11 +34,19 @@ class Limits(Model):
     """How the URIs of approved stores begin. The ledger's own is always approved."""
 
 
+def _in_lower_case(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 class ToolSettings(Model):
     """What a policy says of a tool. It holds for the calls whose record does not say."""
 
-    effect: Effect | None = None
-    targets: tuple[str, ...] = ()
+    effect: Annotated[Effect | None, BeforeValidator(_in_lower_case)] = None
+    targets: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
     """The arguments that name the files or addresses that a call acts on."""
 
 

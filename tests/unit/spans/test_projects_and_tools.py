@@ -16,8 +16,8 @@ targets = ["path", "also"]
 effect = "read"
 
 [tools.touch]
-effect = "write"
-targets = ["path"]
+effect = "Write"
+targets = "path"
 """
 CONFINED = {"ledger.authority.write_paths": ["docs"], "ledger.project": "/srv/shop"}
 

@@ -30,6 +30,8 @@ class Exchange:
     cached_tokens: Any = None
     hands_off: bool = True
     """False where a handoff is a tool call like any other, with a span of its own."""
+    handoff_prefix: str | None = None
+    """How the name of a handoff's tool begins, where neither a span nor a definition shows it."""
 
     def as_step(self, outline: Outline) -> Step:
         definitions = definitions_in(self.tools)
@@ -37,7 +39,7 @@ class Exchange:
         handoffs = [
             (tool, target, arguments)
             for tool, arguments in calls
-            if self.hands_off and (target := _target(tool, definitions.get(tool, {})))
+            if (target := self._handed_to(tool, arguments, definitions.get(tool, {})))
         ]
         said = [reply.text for reply in self.replies if reply.role == "assistant"]
         answer = None if calls else messages.text_of(said)
@@ -65,6 +67,11 @@ class Exchange:
             "handoffs": [arguments for *_, arguments in handoffs] or None,
         }
         return Step(outline, facts, content)
+
+    def _handed_to(self, tool: str, arguments: Any, definition: dict[str, Any]) -> str | None:
+        if self.handoff_prefix and tool.startswith(self.handoff_prefix) and not arguments:
+            return slug(tool.removeprefix(self.handoff_prefix))
+        return _target(tool, definition) if self.hands_off else None
 
 
 def definitions_in(tools: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:

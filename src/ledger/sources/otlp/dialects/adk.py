@@ -14,6 +14,7 @@ from ledger.sources.otlp.values import first, mapping, objects
 _PREFIX = "gcp.vertex.agent."
 # Parallel calls get one more span with this name, which stands for no call.
 _MERGED = "(merged tools)"
+_NO_RESPONSE = {"result": "<not specified>"}
 
 
 def read(span: Span, outline: Outline) -> Step:
@@ -26,9 +27,10 @@ def read(span: Span, outline: Outline) -> Step:
         return step
     if step.facts.get("tool") == "transfer_to_agent":
         outline.handoffs = [ANY_AGENT]
+    response = mapping(span.attributes.get(f"{_PREFIX}tool_response"))
     older = {
         "arguments": mapping(span.attributes.get(f"{_PREFIX}tool_call_args")) or None,
-        "output": mapping(span.attributes.get(f"{_PREFIX}tool_response")) or None,
+        "output": None if response in ({}, _NO_RESPONSE) else response,
     }
     return Step(outline, step.facts, older | step.content)
 

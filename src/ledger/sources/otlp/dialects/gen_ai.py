@@ -27,6 +27,7 @@ _WORKFLOWS = ("invoke_workflow", "invoke_swarm", "invoke_graph")
 # Their agents' spans hold a turn's new messages only, so they cannot show that there was no history.
 _WITHOUT_HISTORY = ("strands", "agent-framework")
 _VERCEL_7 = "gen_ai"
+_VERCEL_7_CONVERSATION = "ai.settings.context.sessionId"
 
 
 def read(span: Span, outline: Outline) -> Step:
@@ -43,7 +44,7 @@ def read(span: Span, outline: Outline) -> Step:
         outline.name = as_name(first(attributes, "gen_ai.workflow.name", "gen_ai.agent.name"))
     elif operation is None:  # The application's own span, which may name the conversation.
         outline.conversation = as_label(attributes.get("gen_ai.conversation.id"))
-    return Step(outline, {"is_setup": operation == "create_agent" or None})
+    return Step(outline, {"is_setup": operation == "create_agent" or span.name == "workflow.build" or None})
 
 
 def read_log_records(span: Span, outline: Outline) -> Step:
@@ -65,6 +66,7 @@ def agent(span: Span, outline: Outline) -> Step:
     brief = messages.brief_in(given)
     answer = replies[-1].closing if replies and replies[-1].role == "assistant" else None
     outline.role, outline.name = "agent", as_name(attributes.get("gen_ai.agent.name"))
+    outline.conversation = as_label(first(attributes, "gen_ai.conversation.id", _VERCEL_7_CONVERSATION))
     outline.may_be_handed_to = runtime == "openai-agents"
     outline.states_brief, outline.states_answer = brief is not None, answer is not None
     facts = {
@@ -99,7 +101,7 @@ def tool(span: Span, outline: Outline) -> Step:
 
 
 def exchange_in(span: Span) -> Exchange:
-    attributes = content.attributes_of(span)
+    attributes, runtime = content.attributes_of(span), instrumentation_of(span.scope).runtime
     return Exchange(
         given=content.given_in(span, attributes),
         replies=content.replies_in(span, attributes),
@@ -113,7 +115,8 @@ def exchange_in(span: Span) -> Exchange:
         cached_tokens=first(
             attributes, "gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"
         ),
-        hands_off=instrumentation_of(span.scope).runtime in ("openai-agents", "otlp"),
+        hands_off=runtime in ("openai-agents", "otlp"),
+        handoff_prefix="handoff_to_" if runtime == "agent-framework" else None,
     )
 
 

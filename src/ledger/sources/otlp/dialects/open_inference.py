@@ -67,7 +67,9 @@ def _exchange(span: Span, *, hands_off: bool) -> Exchange:
     if span.dropped_attributes:
         _complete(exchange, span)
     elif hands_off:  # The flattened reply leaves empty arguments out.
-        exchange.replies = messages.native(mapping(get(OUTPUT))) or exchange.replies
+        # A streamed chat completion is not flattened at all, and is a list of one response.
+        response = mapping(get(OUTPUT)) or next(iter(objects(get(OUTPUT))), {})
+        exchange.replies = messages.native(response) or exchange.replies
     return exchange
 
 

@@ -50,7 +50,24 @@ def _of_langchain(span: Span, outline: Outline, name: str, metadata: dict[str, o
             return Step(
                 outline, {"tool": name}, {"arguments": first(given, "inputs", "input_str"), "output": output}
             )
+    if graph := _cut_off_graph(span, name, metadata):
+        outline.role, outline.name = "workflow", name
+        outline.actor = as_name(f"{graph} {metadata.get('lc_agent_name')}")
+        return Step(outline)
     return langchain.chain(outline, name, metadata, given.get("inputs"), returned.get("outputs"))
+
+
+def _cut_off_graph(span: Span, name: str, metadata: dict[str, object]) -> str | None:
+    """The namespace of the agent that this span is a piece of, if a tool left that agent running.
+
+    The tool's end also ends the agent's span, with no status. Its later nodes then look like workflows.
+    """
+    get, namespace = span.attributes.get, str(metadata.get("langgraph_checkpoint_ns", ""))
+    if name == metadata.get("langgraph_node") and get("traceloop.span.kind") == "workflow":
+        return namespace.rpartition("|")[0]
+    has_ended = get("gen_ai.task.status") or get(_OUTPUT) or span.status == "error"
+    is_cut_off = name == metadata.get("lc_agent_name") and get("gen_ai.task.id") and not has_ended
+    return namespace if is_cut_off else None
 
 
 def _decorated(span: Span, outline: Outline, name: str) -> Step:

@@ -8,10 +8,16 @@ from ledger.sources.otlp.step import ANY_AGENT, Outline, Step
 from ledger.sources.otlp.values import objects, structured
 
 _SWARM_HANDOFF = "handoff_to_agent"
+# In a graph, a later node's brief goes on with the answers of the nodes before it.
+_FROM_NODES = "\nInputs from previous nodes:\n"
 
 
 def read(span: Span, outline: Outline) -> Step:
     step = gen_ai.read(span, outline)
+    if outline.role == "agent" and "answer" in step.content:  # Strands adds a line break to what was said.
+        step.content["answer"] = step.content["answer"].removesuffix("\n")
+    if outline.role == "agent" and _FROM_NODES in step.content.get("brief", ""):
+        outline.author = None
     if outline.role != "tool":
         return step
     outline.failed |= span.attributes.get("gen_ai.tool.status") == "error"

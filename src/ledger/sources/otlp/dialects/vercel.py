@@ -13,6 +13,8 @@ _RUNS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObje
 _METADATA = "ai.telemetry.metadata."
 _CONVERSATION = [_METADATA + key for key in ("sessionId", "conversationId", "threadId", "chatId")]
 _REPLY = ("ai.response.object", "ai.response.text")
+# A stream that broke off ends so, with the text of an earlier step. Only its model calls show an answer.
+_UNCLEAR_ENDS = ("other", "unknown", "error")
 
 
 def read(span: Span, outline: Outline) -> Step:
@@ -35,15 +37,15 @@ def _agent(attributes: Attributes, outline: Outline) -> Step:
     get = attributes.get
     outline.role, outline.name = "agent", as_name(get("ai.telemetry.functionId"))
     outline.conversation = as_label(first(attributes, *_CONVERSATION))
-    outline.states_brief = outline.states_answer = True
     prompt = mapping(get("ai.prompt"))
     said = first(prompt, "messages", "prompt")
     given = [Message("user", said)] if isinstance(said, str) else messages.listed(said)
     answer, reason = as_text(first(attributes, *_REPLY)) or None, get("ai.response.finishReason")
+    outline.states_brief, outline.states_answer = True, reason not in _UNCLEAR_ENDS
     facts = {
         "model": as_name(get("ai.model.id")),
         # A run that reaches its limit of steps ends on a tool call.
-        "answers": reason == "stop" or (answer is not None and reason != "tool-calls"),
+        "answers": reason == "stop" or (answer is not None and reason not in ("tool-calls", *_UNCLEAR_ENDS)),
         "context": messages.context_in(given),
     }
     content = {
@@ -58,6 +60,9 @@ def _agent(attributes: Attributes, outline: Outline) -> Step:
 def _exchange(span: Span) -> Exchange:
     attributes, exchange = span.attributes, gen_ai.exchange_in(span)
     exchange.given = messages.listed(attributes.get("ai.prompt.messages"))
+    text, calls = first(attributes, *_REPLY), attributes.get("ai.response.toolCalls")
+    if text or calls:
+        exchange.replies = [messages.parse({"role": "assistant", "content": text, "tool_calls": calls})]
     exchange.tools = objects(attributes.get("ai.prompt.tools"))
     exchange.cached_tokens = attributes.get("ai.usage.cachedInputTokens")
     return exchange

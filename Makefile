@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-quick faults bench lint check-install check-spark live-hooks census
+.PHONY: demo test test-quick faults bench lint check-install check-spark live-hooks live-frameworks census
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
@@ -34,6 +34,9 @@ check-spark: $(INSTALLED)
 
 live-hooks: $(INSTALLED)
 	scripts/live-hooks/run
+
+live-frameworks: $(INSTALLED)
+	scripts/live-frameworks/run $(RECIPES)
 
 census: $(INSTALLED)
 	$(if $(LOGS),,$(error Name a folder of Claude Code logs: make census LOGS=folder))

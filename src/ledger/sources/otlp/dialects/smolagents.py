@@ -12,7 +12,7 @@ from ledger.sources.records import as_name
 _ANSWER_TOOL = "final_answer"
 _BEFORE_TASK = "You have been submitted this task by your manager.\n---\nTask:\n"
 _AFTER_TASK = "\n---\nYou're helping your manager"
-# The output of a streamed run is the `repr` of all its events, and with `return_full_result` that of a record.
+# A streamed run's output is the `repr` of all its events. With `return_full_result`, it is a record's.
 _LAST_EVENT, _FULL_RESULT = "FinalAnswerStep(output=", "RunResult(output="
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 

@@ -8,7 +8,7 @@ FLOORS := build/floors
 FRAMEWORKS := google-adk strands-agents pydantic-ai crewai openai-agents langgraph \
 	agent-framework-core smolagents traceloop-sdk
 
-.PHONY: demo test test-quick test-floors faults bench lint check-install check-frameworks check-spark live-hooks census
+.PHONY: demo test test-quick test-floors faults bench lint check-install check-frameworks check-spark live-hooks live-frameworks census
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
@@ -45,6 +45,9 @@ check-spark: $(INSTALLED)
 
 live-hooks: $(INSTALLED)
 	scripts/live-hooks/run
+
+live-frameworks: $(INSTALLED)
+	scripts/live-frameworks/run $(RECIPES)
 
 census: $(INSTALLED)
 	$(if $(LOGS),,$(error Name a folder of Claude Code logs: make census LOGS=folder))

@@ -95,3 +95,9 @@ def test_javascript_s_rounded_starts_do_not_make_a_turn_overlap_the_next(ledger)
     first = agent(1, None, 0, 1.0007, "lead", "One.", "Done.", THREAD)
     send(ledger, first, agent(2, None, 1, 2.0001, "lead", "Two.", "Done.", THREAD))
     assert [each.late for each in ledger.trace(TRACE).results] == [False, False]
+
+
+def test_a_coarse_clock_does_not_hide_which_call_collected_an_answer(ledger):
+    send(ledger, LEAD, tool(2, 1, 1, 2, "start"), tool(4, 1, 3, 3.999, "wait", REVIEW))
+    send(ledger, reviewer(1, 4))
+    assert answers(by_agent(ledger)["reviewer"]) == [(REVIEW, True, False)]

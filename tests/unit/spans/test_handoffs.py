@@ -1,5 +1,7 @@
 """A handoff's target is its source's child, whichever of their spans come first."""
 
+from dataclasses import replace
+
 import pytest
 
 from support.spans import TRACE, agent, by_agent, chat, edited, send, span, tool
@@ -46,6 +48,14 @@ def test_a_transfer_hands_over_to_the_next_agent_only(ledger):
         ledger, *source, *request, agent(5, 1, 3, 3.2, "billing", **ADK), agent(6, 1, 3.3, 4, "survey", **ADK)
     )
     assert [task.agent for task in ledger.tasks() if task.parent] == ["billing"]
+
+
+def test_agents_may_each_run_in_a_plain_span_of_their_own(ledger, in_every_order):
+    source, request, _ = transfer(THREAD)
+    source[1] = replace(source[1], parent_id=f"{10:016x}")
+    target = [span(11, 1, 3, 8), agent(5, 11, 3, 8, "billing", **ADK)]
+    in_every_order([*source, *request], [span(10, 1, 1, 3)], target)
+    assert by_agent(ledger)["billing"].spawn.via == "handoff"
 
 
 def test_a_transfer_that_failed_hands_nothing_over(ledger):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ledger.events import Event, EventRetracted, ResultDelivered, event_id
 from ledger.sources.otlp.placing import placed
+from ledger.sources.otlp.step import CLOCK_STEP
 from ledger.sources.otlp.values import as_text, structured
 from ledger.store import Record, Snapshot
 from ledger.store.position import LogPosition
@@ -41,7 +42,8 @@ class Collectors:
         positions = [*log.positions_of([each.id for each in arrived if each.task == parent]).values()]
         if given := [each.order[0] for each in arrived if each.task != parent and each.order]:
             positions += (
-                position for _, position in known.outputs[bisect_left(known.outputs, (min(given),)) :]
+                position
+                for _, position in known.outputs[bisect_left(known.outputs, (min(given) - CLOCK_STEP,)) :]
             )
         outputs = (each for each in log.at_each(positions).values() if "order" in each.entry)
         if telling := [each for each in outputs if _quoted(each, untracked)]:
@@ -114,5 +116,5 @@ def _quoted(returned: Record, answers: list[_Answer]) -> list[Record]:
     return [
         record
         for record, given, text, inside_json, value in answers
-        if given <= time and (text in whole or inside_json in whole or value == output)
+        if given <= time + CLOCK_STEP and (text in whole or inside_json in whole or value == output)
     ]

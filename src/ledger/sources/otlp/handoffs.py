@@ -34,7 +34,7 @@ class Handoffs:
         self._requests: dict[str, list[Request]] = defaultdict(list)
         for span in spans.values():
             if span.role == "agent":
-                self._agents[span.parent].append(span)
+                self._agents[self._stage(span)].append(span)
             elif span.role in ("model", "detail") or span.handoffs:
                 self._note_call(span)
         for siblings in self._agents.values():
@@ -58,7 +58,7 @@ class Handoffs:
         if self._model_calls and not agent.failed:
             return True
         # Model calls have an instrumentation of their own, which may be off. Then none will ever come.
-        first_start = min(each.start for each in self._agents[agent.parent])
+        first_start = min(each.start for each in self._agents[self._stage(agent)])
         saw_the_beginning = first_start - parent.start < _LONGEST_START
         return agent.start - parent.start >= _SHORTEST_MODEL_CALL and not (in_bulk and saw_the_beginning)
 
@@ -95,21 +95,31 @@ class Handoffs:
 
     def _before(self, target: Outline) -> list[Outline]:
         """The agents beside it that ended as it began. Older versions of ADK run it within its source."""
-        siblings = self._agents[target.parent]
+        siblings = self._agents[self._stage(target)]
         first = bisect_left(siblings, target.start - _LONGEST_PAUSE, key=_END)
         last = bisect_right(siblings, target.start, key=_END)
         before = [each for each in siblings[first:last] if each.span != target.span]
         return before or [*filter(None, [self._agent_above(target)])]
 
+    def _stage(self, agent: Outline) -> str | None:
+        """The span within which it runs beside other agents. A framework may wrap each in a plain one."""
+        stage = agent.parent
+        for ancestor in self._ancestors(agent):
+            stage = ancestor.span
+            if ancestor.role != "other":
+                break
+        return stage
+
     def _agent_above(self, span: Outline) -> Outline | None:
         """The agent whose own work the span is. None within a tool call."""
+        nearest = next((each for each in self._ancestors(span) if each.role in ("agent", "tool")), None)
+        return nearest if nearest and nearest.role == "agent" else None
+
+    def _ancestors(self, span: Outline) -> Iterator[Outline]:
         seen = {span.span}  # Waiting spans may name each other as parents.
         while (parent := self._spans.get(span.parent or "")) and parent.span not in seen:
-            if parent.role in ("agent", "tool"):
-                return parent if parent.role == "agent" else None
-            span = parent
+            yield (span := parent)
             seen.add(span.span)
-        return None
 
 
 def links(frames: Frames) -> Iterator[Event]:

@@ -13,6 +13,8 @@ Role = Literal["agent", "workflow", "tool", "model", "detail", "a2a", "other"]
 
 WORKING_ROLES = ("agent", "tool", "model")
 TOKENS = ("input_tokens", "output_tokens", "cached_tokens")
+CLOCK_STEP = 1000
+"""By how many microseconds a clock may be off that counts whole milliseconds, as JavaScript's does."""
 ANY_AGENT = "*"
 """The target of a handoff that does not name one."""
 
@@ -97,8 +99,8 @@ class Outline:
             self.role, self.states_brief, self.states_answer = "agent", True, True
 
     def ended_before(self, microseconds: int) -> bool:
-        """Whether it certainly did. A clock that counts whole milliseconds may be off by one."""
-        return self.end + (0 if self.start % 1000 else 1000) < microseconds
+        """Whether it certainly did, even by a coarse clock."""
+        return self.end + (0 if self.start % CLOCK_STEP else CLOCK_STEP) < microseconds
 
 
 @dataclass

@@ -17,7 +17,7 @@ SELECT
         WHEN last_answered.step > coalesce(last_asked.step, 0) THEN false
         WHEN last_answered.step > known_step THEN NULL  -- The erased follow-up may have needed no answer.
         -- An agent's span need not carry the answer that it gave.
-        WHEN tasks.status = 'completed' AND is_from_span(spawns.writer) THEN NULL
+        WHEN tasks.status = 'completed' AND split_part(spawns.writer, '@', 1) IN ('otlp', 'import:otlp') THEN NULL
         WHEN tasks.status = 'running' AND coalesce(spawns.background, NOT can_state_all(spawns.writer)) THEN NULL
         WHEN tasks.status != 'unknown' AND tasks.task NOT IN (FROM gaps) THEN true
     END AS violated,

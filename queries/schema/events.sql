@@ -10,7 +10,7 @@ CREATE TYPE authority AS STRUCT(
 CREATE TYPE citation AS STRUCT(digest VARCHAR, locator VARCHAR, name VARCHAR, size BIGINT, uri VARCHAR);
 
 CREATE TABLE events (
-    position BIGINT, id VARCHAR, kind VARCHAR, task VARCHAR, number BIGINT, "order" BIGINT[],
+    position BIGINT, id VARCHAR, kind VARCHAR, task VARCHAR, number BIGINT, "order" BIGINT[], by_time BOOLEAN,
     time TIMESTAMP, recorded TIMESTAMP, writer VARCHAR, erased BOOLEAN, withheld BOOLEAN,
     source STRUCT(path VARCHAR, line BIGINT), edition BIGINT, corrects VARCHAR,
 

@@ -18,8 +18,6 @@ CREATE MACRO listed(items) AS
 
 CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number));
 
-CREATE MACRO is_from_span(writer) AS split_part(writer, '@', 1) IN ('otlp', 'import:otlp');
-
 -- What people and imports add afterwards does not say when the agents were at work.
 CREATE MACRO is_agents_work(kind) AS
     kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed', 'source.reread', 'event.retracted');
@@ -33,15 +31,16 @@ CREATE MACRO policy_for(tool) AS
 
 CREATE MACRO effect_of(tool, recorded) AS coalesce(nullif(recorded, 'unknown'), policy_for(tool).effect, 'unknown');
 
--- The texts in the arguments that JSON pointers name. A tool's only argument may be recorded without its name.
+-- The texts in the arguments that JSON pointers name. A tool's only argument may be recorded without its name,
+-- but text that begins like JSON is a list of arguments that the sender cut short.
 CREATE MACRO texts_at(arguments, pointers) AS
     pointers
     .list_transform(
         lambda pointer: try(
-            if(len(pointers) = 1 AND json_type(arguments) != 'OBJECT', arguments::JSON, json_extract(arguments, pointer))
+            if(len(pointers) = 1 AND regexp_matches(arguments, '^"[^{\[]'), arguments::JSON, json_extract(arguments, pointer))
         )
     )
-    .list_transform(
-        lambda given: CASE json_type(given) WHEN 'VARCHAR' THEN [given ->> '$'] WHEN 'ARRAY' THEN given ->> '$[*]' ELSE [] END
-    )
-    .flatten();
+    .list_transform(lambda given: if(json_type(given) = 'ARRAY', json_extract(given, '$[*]'), [given]))
+    .flatten()
+    .list_filter(lambda member: json_type(member) = 'VARCHAR' AND member != '""')
+    .list_transform(lambda member: member ->> '$');

@@ -43,7 +43,7 @@ obscured AS (
 ),
 unwatched AS (
     -- Spans do not show every instruction to a top task. Some runtimes omit those during a turn. And later turns
-    -- are other tasks if there is no conversation id, or after a handoff. That matters to work in the background.
+    -- are other tasks if there is no conversation id, or after a handoff. That matters to work that may outlast a turn.
     SELECT DISTINCT link.result, link.depth
     FROM narrowed AS link
     JOIN tasks AS top ON top.task = link.task AND top.parent IS NULL
@@ -51,7 +51,7 @@ unwatched AS (
     JOIN links AS below ON below.result = link.result AND below.depth < link.depth
     LEFT JOIN spawns ON spawns.child = below.task
     WHERE list_contains(runtimes_whose_spans_omit_messages(), start.runtime)
-        OR spawns.background
+        OR (spawns.background OR link.delivered IS NULL)
             AND (start.source_id = start.trace_id OR top.task IN (SELECT parent FROM spawns WHERE via = 'handoff'))
             AND (link.delivered AND link.time <= top.updated_at) IS NOT true
 ),

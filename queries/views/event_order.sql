@@ -1,19 +1,26 @@
 -- Where each event that stands is in its task's own order. Neither the clock nor arrival decides that
 -- order, unless the source gave no `order` at all.
-WITH unordered AS (
-    -- Spans that join a recorder's task come later than its own events. They stand among those by their time.
-    SELECT position, if(is_span, time, max(time) FILTER (NOT is_span) OVER so_far) AS moment
-    FROM (SELECT position, task, number, time, is_from_span(writer) AND time IS NOT NULL AS is_span FROM events WHERE "order" IS NULL)
-    WHERE task IN (SELECT task FROM events WHERE "order" IS NULL AND is_from_span(writer))
-    WINDOW so_far AS (PARTITION BY task ORDER BY number)
+WITH arrived AS (
+    -- An export gives an event that has no order one that begins with the largest integer, and ends with its number.
+    SELECT
+        position, task, id, corrects, edition, kind, revision, number, time, by_time, "order",
+        if("order"[1] = 9_007_199_254_740_991, "order"[:1], "order") AS stated
+    FROM events
+),
+moments AS (
+    -- Spans that join a recorder's task arrive after its own events. They stand among those by their time.
+    SELECT position, if(by_time, time, max(time) FILTER (by_time IS NOT true) OVER so_far) AS moment
+    FROM arrived
+    WHERE task IN (SELECT task FROM events WHERE by_time)
+    WINDOW so_far AS (PARTITION BY task, stated ORDER BY "order", number)
 ),
 placed AS (
     SELECT
         position, task, coalesce(corrects, id) AS id, kind, revision, "order" IS NOT NULL AS is_placed,
         row_number() OVER own_order AS step,
         nullif(count(*) FILTER (kind = 'task.revised') OVER own_order, 0) AS in_force_here
-    FROM events
-    LEFT JOIN unordered USING (position)
+    FROM arrived AS events
+    LEFT JOIN moments USING (position)
     -- A correction withdraws what earlier editions of a reader read. A retraction without an edition withdraws all.
     ANTI JOIN (
         SELECT task, if(kind = 'event.retracted', event, corrects) AS event, edition
@@ -25,7 +32,7 @@ placed AS (
         AND coalesce(later.edition > coalesce(events.edition, 1), true)
     WINDOW own_order AS (
         PARTITION BY task
-        ORDER BY "order" NULLS LAST, moment NULLS FIRST, if("order" IS NULL, number, NULL), coalesce(corrects, id)
+        ORDER BY stated NULLS LAST, moment NULLS FIRST, "order", if("order" IS NULL, number, NULL), coalesce(corrects, id)
         ROWS UNBOUNDED PRECEDING
     )
 )

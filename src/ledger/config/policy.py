@@ -94,7 +94,7 @@ class Policy(Model):
         names = sorted(self.tools, key=lambda name: ("*" in name, -len(name)))
         return [
             {
-                "pattern": ".*".join(map(re.escape, name.split("*"))),
+                "pattern": "(?s)" + ".*".join(map(re.escape, name.split("*"))),
                 "effect": self.tools[name].effect,
                 "targets": [
                     "/" + each.replace("~", "~0").replace("/", "~1") for each in self.tools[name].targets

@@ -40,6 +40,8 @@ class Event(Model):
     """The source's time. Omitted means now; null means that the source does not say."""
     order: Annotated[Order | None, Structure] = None
     """The event's place in its task. Events without one follow, in the order of their arrival."""
+    by_time: OptionalFlag = None
+    """Without `order`, it stands among its task's other such events by its time, and not by its arrival."""
     source: Source | None = None
     edition: Annotated[Annotated[Count, Field(ge=2)] | None, Structure] = None
     """The edition of the reader that imported it. Null for the first, and for what was not imported."""

@@ -7,6 +7,7 @@ from ledger.events.originals import archive_of_task, archive_of_trace, is_archiv
 from ledger.store.snapshot import Snapshot
 
 _WITHOUT_SOURCE = ("recorder", "append", "browser")
+_WORK = ("task.", "tool.", "result.returned")
 
 
 def relatives(log: Snapshot, tasks: Iterable[str]) -> list[str]:
@@ -32,14 +33,17 @@ def is_touched_by_erasure(log: Snapshot, tasks: Iterable[str], trace: str | None
             return True
         tasks = {*tasks, *log.spans.tasks_in(trace)}
     return any(
-        _has_erasure(log, task) or _has_erasure(log, archive_of_task(task)) for task in relatives(log, tasks)
+        _has_erasure(log, task, of_work=bool(trace)) or _has_erasure(log, archive_of_task(task))
+        for task in relatives(log, tasks)
     )
 
 
-def _has_erasure(log: Snapshot, task: str) -> bool:
+def _has_erasure(log: Snapshot, task: str, *, of_work: bool = False) -> bool:
+    """With `of_work`, what a recorder wrote of the work counts too, since spans that join it repeat that."""
     listed = (
         event for position in log.originals.erasures_in(task) for event in log.at(position).entry["events"]
     )
     return any(
-        is_archive(task) or has_source(record.entry) for record in filter(None, map(log.with_id, listed))
+        is_archive(task) or has_source(record.entry) or (of_work and record.kind.startswith(_WORK))
+        for record in filter(None, map(log.with_id, listed))
     )

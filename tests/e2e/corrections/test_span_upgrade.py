@@ -6,7 +6,19 @@ import pytest
 
 from ledger import Ledger
 from support.misreadings import entries, fresh, standing
-from support.spans import TRACE, agent, as_json, by_agent, edited, meaning, send, tool
+from support.spans import (
+    TRACE,
+    agent,
+    as_json,
+    by_agent,
+    chat,
+    edited,
+    log_records,
+    meaning,
+    send,
+    span,
+    tool,
+)
 from support.traces import answers
 
 SPANS = [
@@ -88,4 +100,27 @@ def test_spans_that_waited_during_the_upgrade_are_resolved(old, save, logs, home
         send(ledger, SPANS[0])
         send(other, *SPANS)
         assert answers(by_agent(ledger)["reviewer"]) == [("The parser is fine.", None, None)]
+        assert meaning(ledger) == meaning(other)
+
+
+@pytest.mark.parametrize("first_part", [slice(None), slice(1, None)], ids=["resolved", "waiting"])
+def test_what_comes_on_top_of_the_earlier_reading_is_corrected_with_it(
+    old, save, logs, home, tmp_path, first_part
+):
+    used = {"gen_ai.usage.input_tokens": 5, "gen_ai.response.finish_reasons": ["stop"]}
+    outer = span(2, 1, 1, 4, used, name="call_llm", scope="gcp.vertex.agent")
+    spans = [
+        agent(1, None, 0, 9, "lead", more={"gen_ai.conversation.id": "thread"}),
+        outer,
+        chat(3, 2, 2, 3, more=used),
+    ]
+    save(*spans[first_part])
+    old("import", logs)
+    save(*spans)
+    messages = log_records(
+        3, ("gen_ai.user.message", {"content": "Go."}), ("gen_ai.choice", {"message": "Gone."})
+    )
+    (logs / "z.pb").write_bytes(messages.SerializeToString())
+    with Ledger.open(home) as ledger, Ledger.open(tmp_path / "fresh") as other:
+        assert ledger.import_logs(logs).changed == other.import_logs(logs).changed == 0
         assert meaning(ledger) == meaning(other)

@@ -1,5 +1,6 @@
 """The recorder and the spans of one run are one record."""
 
+import io
 import json
 
 import pytest
@@ -51,12 +52,16 @@ def framework():
     return Framework()
 
 
+def high_findings(ledger):
+    return sorted(finding.rule for finding in ledger.audit().findings if finding.severity == "high")
+
+
 def tree(ledger):
     return [(task.agent, task.parent is not None) for task in ledger.tasks()]
 
 
 @pytest.mark.parametrize("writes", ["before", "after"])
-def test_a_finding_is_given_once_and_knows_what_came_first(ledger, framework, writes):
+def test_a_finding_is_given_once_and_knows_what_came_first(ledger, cli, framework, writes, tmp_path):
     def write(when):
         if when == writes:
             with framework.tool("save", **{"ledger.effect": "write"}):
@@ -75,13 +80,19 @@ def test_a_finding_is_given_once_and_knows_what_came_first(ledger, framework, wr
     send(ledger, *framework.spans())
     assert tree(ledger) == [("lead", False), ("reviewer", True)]
     assert answers(ledger.trace(child)) == [("The commas are fine.", True, True)]
-    high = sorted(finding.rule for finding in ledger.audit().findings if finding.severity == "high")
-    assert high == ["acted-on-late-result"] * (writes == "after") + ["late-result"]
-    assert ledger.verify().intact
+    high = ["acted-on-late-result"] * (writes == "after") + ["late-result"]
+    assert (high_findings(ledger), ledger.verify().intact) == (high, True)
+
+    cli("export", "jsonl", "--output", tmp_path / "events.jsonl")
+    cli("export", "otlp", "--content", "--output", tmp_path / "spans.json")
+    with Ledger.open(tmp_path / "a") as appended, Ledger.open(tmp_path / "b") as imported:
+        appended.append(io.BytesIO((tmp_path / "events.jsonl").read_bytes()))
+        imported.import_logs(tmp_path / "spans.json")
+        assert high_findings(appended) == high_findings(imported) == high
 
 
 def test_a_child_that_the_recorder_does_not_know_comes_from_the_spans(ledger, framework):
-    with ledger.task("Lead Agent", "First.") as lead:
+    with ledger.task("LeadAgent", "First.") as lead:
         lead.revise("Second.")
         with framework.agent("lead_agent"), framework.tool("ask"), framework.agent("helper"):
             lead.revise("Third.")
@@ -90,11 +101,12 @@ def test_a_child_that_the_recorder_does_not_know_comes_from_the_spans(ledger, fr
     assert (helper.spawn.parent_revision, answers(helper)) == (2, [("Done.", True, True)])
 
 
-def test_an_agent_of_another_name_is_a_child(ledger, framework):
-    with ledger.task("pipeline", "Go."), framework.agent("writer"):
+@pytest.mark.parametrize(("own", "other"), [("pipeline", "writer"), ("编辑", "审查")])
+def test_an_agent_of_another_name_is_a_child(ledger, framework, own, other):
+    with ledger.task(own, "Go."), framework.agent(other):
         framework.chat()
     send(ledger, *framework.spans())
-    assert tree(ledger) == [("pipeline", False), ("writer", True)]
+    assert tree(ledger) == [(own, False), (other, True)]
 
 
 def test_model_calls_without_an_agent_s_span_join_the_task(ledger, framework):
@@ -142,6 +154,17 @@ def test_erasing_the_task_erases_its_spans(ledger, framework, arrived):
     ledger.erase(lead, reason="It is private.")
     assert b"under the mat" not in stored_bytes(ledger)
     assert ledger.connect().sql("FROM events WHERE kind = 'content.erased'").fetchall()
+    with ledger._log.snapshot() as snapshot:
+        assert snapshot.originals.totals() == (0, 0)
+
+
+@pytest.mark.parametrize("spans_come", ["before", "after"])
+def test_no_original_keeps_the_recorder_s_erased_instructions(ledger, framework, spans_come):
+    with ledger.task("lead", "Find the key.") as lead, framework.agent("lead", "Find the key."):
+        pass
+    send(ledger, *framework.spans() * (spans_come == "before"))
+    ledger.erase(lead, reason="It is private.")
+    send(ledger, *framework.spans())
     with ledger._log.snapshot() as snapshot:
         assert snapshot.originals.totals() == (0, 0)
 

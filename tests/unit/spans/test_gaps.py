@@ -28,8 +28,17 @@ def on_one_line(text):
         ([tool(2, 1, 1, 2, "start"), reviewer(1, 3), tool(4, 1, 3, 4, "wait", REVIEW)], True, False),
         ([tool(2, 1, 1, 2, "start"), reviewer(1, 3)], None, None),
         ([tool(2, 1, 1, 2, "start"), reviewer(1, 8)], None, None),
+        ([tool(2, 1, 1, 2, "start"), replace(reviewer(1, 8), parent_is_remote=True)], None, None),
+        ([span(2, 1, 1, 4), reviewer(2, 3)], None, None),
     ],
-    ids=["awaited", "collected in the turn", "never collected", "outliving the turn"],
+    ids=[
+        "awaited",
+        "collected in the turn",
+        "never collected",
+        "outliving the turn",
+        "remote",
+        "without a tool",
+    ],
 )
 def test_without_a_conversation_only_an_answer_within_the_turn_is_not_late(ledger, spans, delivered, late):
     send(ledger, LEAD, *spans)

@@ -140,3 +140,36 @@ def test_a_tool_that_a_model_call_runs_has_calls_of_its_own(ledger):
         chat(4, 3, 3, 4, "A", "B", used),
     )
     assert (tokens(ledger), by_agent(ledger)["lead"].results) == (10, ())
+
+
+def test_each_count_of_tokens_comes_from_the_span_that_has_it(ledger):
+    output = {"gen_ai.usage.output_tokens": 2}
+    send(
+        ledger,
+        LEAD,
+        chat(2, 1, 1, 4, more=output),
+        chat(3, 2, 2, 3, more=output | {"gen_ai.usage.input_tokens": 5}),
+    )
+    assert ledger.connect().sql("SELECT sum(input_tokens), sum(output_tokens) FROM events").fetchall() == [
+        (5, 2)
+    ]
+
+
+def test_log_records_below_no_model_call_stand_for_one(ledger):
+    send(ledger, LEAD, logged(1, *GENERATIONS["earlier"]))
+    lead = by_agent(ledger)["lead"]
+    assert (revisions(lead), answers(lead)) == ([("human", "Count.")], [("Four.", True, False)])
+
+
+def test_log_records_whose_span_never_comes_are_recorded_as_incomplete(ledger):
+    send(ledger, logged(7, *GENERATIONS["earlier"]))
+    ledger.import_logs(settle=True)
+    (task,) = by_agent(ledger).values()
+    assert (revisions(task), "missing or faulty" in task.warnings[0]) == ([(None, "Count.")], True)
+
+
+def test_erased_log_records_do_not_come_back_in_other_batches(ledger):
+    send(ledger, LEAD, chat(2, 1, 1, 2), logged(2, *GENERATIONS["earlier"]))
+    ledger.erase(by_agent(ledger)["lead"].task, reason="It is private.")
+    send(ledger, logged(2, *GENERATIONS["earlier"][:2]))
+    assert b"Be exact." not in stored_bytes(ledger)

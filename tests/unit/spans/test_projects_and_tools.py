@@ -46,6 +46,13 @@ def test_the_project(ledger, resource, attributes, project):
     [
         (call("save_as", {"path": "a", "also": ["b", "c"], "text": "d"}), "write", ["a", "b", "c"]),
         (call("save_as", {"path": 7}), "write", None),
+        (call("touch", {"path": [None, "", {"a": "b"}]}), "write", None),
+        (call("touch", ["a", "the text"]), "write", None),
+        (
+            call("touch", None, **{"gen_ai.tool.call.arguments": '{"path": "a", "text": "cut sho'}),
+            "write",
+            None,
+        ),
         (call("save_nothing", {"path": "a"}), "read", None),
         (call("touch", None, **{"gen_ai.tool.call.arguments": "a"}), "write", ["a"]),
         (call("touch", {"path": "a"}, **{"ledger.effect": "read", "ledger.targets": "b"}), "read", ["b"]),

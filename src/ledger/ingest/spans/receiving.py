@@ -24,6 +24,7 @@ from ledger.sources.otlp import dialects, own
 from ledger.sources.otlp.span import Span
 from ledger.sources.records import SHAPE_ERRORS, describe
 from ledger.store import Log, Record, Snapshot
+from ledger.store.relatives import is_touched_by_erasure
 from ledger.store.transaction import Transaction
 
 ANCESTOR_TIMEOUT = timedelta(hours=1)
@@ -46,7 +47,7 @@ class Received:
     unread: Counter[Sender] = field(default_factory=Counter)
     """The spans of traces that gave no event at all."""
     outdated: set[str] = field(default_factory=set)
-    """Traces that came again, and whose events an earlier edition of the reader made."""
+    """The traces among them that an earlier edition of the reader has read, or begun to."""
 
 
 def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: bool = True) -> Received:
@@ -124,6 +125,10 @@ class _SpanBatch:
     def resolve(self, trace: str, arrivals: list[Arrival], *, give_up: bool = False) -> Resolution:
         for arrival in arrivals:
             redact_names(arrival.step, self._log.content_filter.redactor)
+        logged = [arrival.step for arrival in arrivals if arrival.step.is_logged]
+        # Sent again in other batches, records that were erased would pass for new ones.
+        for step in logged if logged and is_touched_by_erasure(self._log, (), trace) else ():
+            step.content, step.outline.emptied = {}, True
         resolution, received = Resolution(self._log, trace, self._now, self._events), self._received
         resolution.run(arrivals, give_up=give_up)
         received.known += resolution.repeated

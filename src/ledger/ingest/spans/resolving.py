@@ -11,10 +11,10 @@ from ledger.ingest.spans.briefs import Briefs, given_by
 from ledger.ingest.spans.buffer import EventBuffer, by_id
 from ledger.ingest.spans.changes import change_in_span
 from ledger.sources.otlp import to_events
-from ledger.sources.otlp.ancestry import Frames, RunKey, enter, task_of_span
+from ledger.sources.otlp.ancestry import Frame, Frames, RunKey, enter, task_of_span
 from ledger.sources.otlp.conclusions import conclusions
 from ledger.sources.otlp.handoffs import Handoffs
-from ledger.sources.otlp.step import EDITION, WORKING_ROLES, Outline, Step
+from ledger.sources.otlp.step import EDITION, TOKENS, WORKING_ROLES, Outline, Step
 from ledger.store.transaction import Transaction
 
 # What the ledger decided when a span first came. It also holds for a repeat.
@@ -39,6 +39,9 @@ class Resolution:
         self._arrived: dict[str, list[Arrival]] = defaultdict(list)
         self._frames = Frames(trace, self._resolved)
         self._cut_below = {each.parent for each in self._resolved.values() if each.cut == "missing"}
+        # What rests on an earlier edition's reading counts as part of it, and so is corrected with it.
+        known = (*self._resolved.values(), *self._held.values())
+        self._edition = min((each.edition for each in known), default=EDITION)
         self._enclosed: set[RunKey] = set()
         self.repeated = 0
         """Events that a span gave again, unchanged."""
@@ -48,8 +51,7 @@ class Resolution:
         """The trace's spans, if it has just become whole and has given no event."""
         self.may_repeat = True
         """False if all that arrived is new."""
-        self.is_outdated = False
-        """Whether a span came again that an earlier edition has read."""
+        self.is_outdated = self._edition < EDITION
 
     def tasks_of(self, spans: Iterable[str]) -> set[str]:
         """The tasks that these spans have begun, once `run` has resolved them."""
@@ -116,7 +118,7 @@ class Resolution:
         briefs, writer = Briefs(self._log, self._frames, self._events), ""
         for outline in ready:
             first, *others = self._take(outline.span)
-            outline.emptied = first.step.outline.emptied
+            outline.emptied, outline.edition = first.step.outline.emptied, self._edition
             first.step.outline, writer = outline, first.writer
             self._resolve(first, briefs)
             for other in others:
@@ -139,8 +141,7 @@ class Resolution:
     def _resolve(self, arrival: Arrival, briefs: Briefs) -> None:
         step, outline = arrival.step, arrival.step.outline
         above = self._frames.above(outline)
-        outline.place_below(self._resolved.get(outline.parent or "") if above else None)
-        step.summarise()
+        self._settle_role(step, above)
         if outline.role == "agent":
             # Work that was recorded without this span already has its task.
             is_late = outline.span in self._cut_below and not outline.is_recorded
@@ -157,17 +158,28 @@ class Resolution:
         briefs.offer(step, frame, arrival.writer)
         self.silent += outline.role in ("other", "workflow")
 
+    def _settle_role(self, step: Step, above: Frame | None) -> None:
+        """Give a span the role that only its place can show, and summarise it."""
+        outline, parent = step.outline, self._resolved.get(step.outline.parent or "") if above else None
+        if outline.is_graph and parent and parent.role == "tool":
+            outline.role, outline.states_brief, outline.states_answer = "agent", True, True
+        elif step.is_logged and not (above and above.model_call):
+            # They are all that is known of their call. Tokens below an agent's span may be its total.
+            outline.role, step.facts = (
+                "model",
+                {name: step.facts[name] for name in step.facts.keys() - TOKENS},
+            )
+        step.summarise()
+
     def _handle_repeat(self, arrival: Arrival) -> None:
         """Handle a span that came again. The first version stands, and a difference is recorded."""
         step = arrival.step
         first = self._resolved[step.outline.span]
-        self.is_outdated |= first.edition < EDITION
         if first.emptied or step.outline.emptied:
             return
         step.outline = replace(step.outline, **{name: getattr(first, name) for name in _DECISIONS})
         above = self._frames.above(first)
-        step.outline.place_below(self._resolved.get(first.parent or "") if above else None)
-        step.summarise()
+        self._settle_role(step, above)
         frame = enter(self._trace, above, step.outline)
         events = list(to_events.own_events(step, frame))
         if first.gave_brief and first.edition == EDITION and not first.reread:

@@ -29,11 +29,15 @@ class Run:
 
     def id(self, kind: str, span: str | None = None, *more: str | int) -> str:
         """The id of the event of this kind that a span gives: by default, the run's own span."""
-        if self.outline.moved:  # Its first reading may have taken the usual ids.
-            more = (*more, "moved")
+        more += self.id_suffix
         # No part holds a space, so this is as safe as `event_id`, at a fifth of the cost.
         encoded = f"{self.task} {kind} {self.trace} {span or self.outline.span} {' '.join(map(str, more))}"
         return self.task[:8] + sha256(encoded.encode()).hexdigest()[:24]
+
+    @property
+    def id_suffix(self) -> tuple[str, ...]:
+        """What sets the ids of a run that was moved apart from those of its first reading."""
+        return ("moved",) if self.outline.moved else ()
 
     @cached_property
     def key(self) -> RunKey:
@@ -127,7 +131,7 @@ def enter(trace: str, above: Frame | None, outline: Outline) -> Frame:
 def _top(trace: str, outline: Outline) -> Frame:
     """A frame to stand above a span that has no parent here."""
     if outline.cut == "missing":
-        host = Outline(outline.parent or "", None, "other", 0, 0, cut="missing")
+        host = Outline(outline.parent or "", None, "other", 0, 0, cut="missing", edition=outline.edition)
     else:
         host = replace(outline, role="other", states_brief=False, states_answer=False)
     return Frame(Run(trace, host, task_of_span(trace, host.span), cut=outline if outline.cut else None))
@@ -142,7 +146,9 @@ def _in_named_run(above: Frame, outline: Outline) -> Frame:
         return Frame(run, None, above.conversation, outline.recorded_task)
     if outline.actor and caller and (task := task_id("otlp", "actor", outline.actor)) != above.run.task:
         call = caller.outline
-        made_up = Outline(call.span, None, "agent", call.start, 0, actor=outline.actor)
+        made_up = Outline(
+            call.span, None, "agent", call.start, 0, actor=outline.actor, edition=outline.edition
+        )
         made_up.name = call.name if call.role == "tool" else None
         made_up.runtime, made_up.scope = caller.run.outline.runtime, caller.run.outline.scope
         run = Run(trace, made_up, task, caller, source="calls")

@@ -8,7 +8,7 @@ from ledger.events import Effect
 from ledger.events.fields import ID_PATTERN
 from ledger.limits import MAX_NAME_LENGTH
 from ledger.sources.otlp.step import Step
-from ledger.sources.otlp.values import as_text, slug, structured
+from ledger.sources.otlp.values import as_text, structured
 from ledger.sources.records import as_name
 from ledger.span_attributes import (
     RECORDER_AGENT,
@@ -87,9 +87,13 @@ def add_recorder_link(step: Step, attributes: dict[str, Any]) -> None:
     outline.recorded_task, outline.recorded_revision = task, revision
     if outline.role == "agent":
         recorded = str(attributes.get(RECORDER_AGENT))
-        outline.is_recorded = not outline.name or slug(outline.name) == slug(recorded)
+        outline.is_recorded = not outline.name or _letters(outline.name) == _letters(recorded)
     elif outline.role == "tool":
         outline.recorded_call = _id(attributes.get(f"{RECORDER_CALL}{step.facts.get('tool')}"))
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())) or name
 
 
 def _id(value: Any) -> str | None:

@@ -32,7 +32,11 @@ class Handoffs:
         self._agents: dict[str | None, list[Outline]] = defaultdict(list)
         self._model_calls: dict[str, list[Outline]] = defaultdict(list)
         self._requests: dict[str, list[Request]] = defaultdict(list)
-        for span in spans.values():
+        self._predecessors: dict[str, list[Outline]] = {}
+        may_have_any = any(
+            each.handoffs or each.handed_to or each.may_be_handed_to for each in spans.values()
+        )
+        for span in spans.values() if may_have_any else ():
             if span.role == "agent":
                 self._agents[self._stage(span)].append(span)
             elif span.role in ("model", "detail") or span.handoffs:
@@ -77,7 +81,8 @@ class Handoffs:
         """The source's calls that ask for this target. One that names no agent means the next to start."""
         if source.span not in self._requests:
             return []
-        is_next = not any(each.start >= source.end and each is not source for each in self._before(target))
+        latest = self._before(target)[-1]
+        is_next = latest is source or latest.start < source.end
         names = (slug(target.name or ""), ANY_AGENT if is_next else None)
         return [
             (call, number)
@@ -94,12 +99,16 @@ class Handoffs:
             self._requests[agent.span] += ((call, number) for number in range(len(call.handoffs)))
 
     def _before(self, target: Outline) -> list[Outline]:
-        """The agents beside it that ended as it began. Older versions of ADK run it within its source."""
-        siblings = self._agents[self._stage(target)]
-        first = bisect_left(siblings, target.start - _LONGEST_PAUSE, key=_END)
-        last = bisect_right(siblings, target.start, key=_END)
-        before = [each for each in siblings[first:last] if each.span != target.span]
-        return before or [*filter(None, [self._agent_above(target)])]
+        """The agents beside it that ended as it began, by their start. ADK 1 runs it within its source."""
+        if target.span not in self._predecessors:
+            siblings = self._agents[self._stage(target)]
+            first = bisect_left(siblings, target.start - _LONGEST_PAUSE, key=_END)
+            last = bisect_right(siblings, target.start, key=_END)
+            before = sorted(
+                (each for each in siblings[first:last] if each is not target), key=attrgetter("start")
+            )
+            self._predecessors[target.span] = before or [*filter(None, [self._agent_above(target)])]
+        return self._predecessors[target.span]
 
     def _stage(self, agent: Outline) -> str | None:
         """The span within which it runs beside other agents. A framework may wrap each in a plain one."""
@@ -135,7 +144,10 @@ def links(frames: Frames) -> Iterator[Event]:
             caller = frames.of(parent).caller
             if caller and caller.run.task != run.task:
                 place = header(caller.run, "task.spawned", caller.outline.start, agent.span)
-                yield TaskSpawned(**place, child=run.task, agent=agent.name, call=caller.id)
+                background = caller.outline.ended_before(agent.end)
+                yield TaskSpawned(
+                    **place, child=run.task, agent=agent.name, call=caller.id, background=background
+                )
 
 
 def _handoff(frames: Frames, source: Run, target: Run, requests: list[Request]) -> Iterator[Event]:
@@ -144,7 +156,7 @@ def _handoff(frames: Frames, source: Run, target: Run, requests: list[Request]) 
     The spawn names no call, since the model's span may come after both agents'.
     """
     left = min(source.outline.end, target.outline.start)
-    place = header(source, "task.spawned", left, target.outline.span, *["moved"] * target.outline.moved)
+    place = header(source, "task.spawned", left, target.outline.span, *target.id_suffix)
     yield TaskSpawned(**place, child=target.task, agent=target.outline.name, via="handoff")
     for asking, number in requests:
         if model_call := frames.of(asking).model_call:  # A tool's span has its own return.

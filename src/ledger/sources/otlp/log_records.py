@@ -62,7 +62,9 @@ def _as_event(record: LogRecord) -> SpanEvent | None:
 
 def _span(trace: str, parent: str, events: list[SpanEvent], resource: Attributes, scope: str) -> Span:
     # The same request gives the same id. No hash of content may be stored, since erasure could not reach it.
-    identity = repr((parent, scope, [(event.name, event.time_ns) for event in events]))
+    identity = repr(
+        (parent, scope, [(each.name, each.time_ns, len(repr(each.attributes))) for each in events])
+    )
     return Span(
         trace_id=trace,
         span_id=sha256(identity.encode()).hexdigest()[:16],

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ledger.entry_fields import FIRST_EDITION
 from ledger.sources.otlp.ancestry import Run
 from ledger.sources.otlp.span import to_datetime
 from ledger.sources.otlp.step import EDITION, Outline
@@ -25,25 +26,31 @@ _VARIANTS = {
 }
 
 
-def placed(task: str, kind: str, microseconds: int) -> dict[str, Any]:
-    order = (microseconds, _RANKS[kind])
-    return {"task": task, "time": to_datetime(microseconds * 1000), "order": order, "edition": EDITION}
+def placed(task: str, kind: str, microseconds: int, edition: int = EDITION) -> dict[str, Any]:
+    return {
+        "task": task,
+        "time": to_datetime(microseconds * 1000),
+        "order": (microseconds, _RANKS[kind]),
+        "edition": None if edition == FIRST_EDITION else edition,
+    }
 
 
 def header(
     run: Run, kind: str, microseconds: int, span: str | None = None, *more: str | int
 ) -> dict[str, Any]:
     """The common fields of a run's event."""
-    fields = placed(run.task, kind, microseconds) | {"id": run.id(kind, span, *more)}
-    # The recorder's events have no order. queries/views/event_order.sql places these among them by time.
-    return fields | {"order": None} if run.source == "recorder" else fields
+    fields = placed(run.task, kind, microseconds, run.outline.edition) | {"id": run.id(kind, span, *more)}
+    # The recorder's events have no order that these could be given a place in.
+    return fields | {"order": None, "by_time": True} if run.source == "recorder" else fields
 
 
 def possible_ids(run: Run, span: str) -> Iterator[str]:
     """The ids of all events that a span may have given, in its run's task and in the caller's."""
     yield from (run.id(kind, span, variant) for kind in _RANKS for variant in _VARIANTS.get(kind, [""]))
-    if run.caller:
-        yield from (run.caller.run.id(kind, span) for kind in ("task.spawned", "result.delivered"))
+    yield run.id("task.revised", None, span)
+    if caller := run.caller:
+        yield caller.run.id("task.spawned", span)
+        yield from (caller.run.id("result.delivered", span, each) for each in _VARIANTS["result.delivered"])
 
 
 def may_have_given(trace: str, span: str, entry: Mapping[str, Any]) -> bool:

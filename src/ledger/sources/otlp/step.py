@@ -44,7 +44,8 @@ class Outline:
     states_answer: bool = False
     """For a model call: it shows the reply, be that an answer or tool calls."""
     states_context: bool = False
-    states_tokens: bool = False
+    states_tokens: str = ""
+    """The first letter of each of `TOKENS` that it has."""
     may_answer: bool = False
     """A model call whose reply is not shown, but which ended as an answer would."""
 
@@ -94,10 +95,6 @@ class Outline:
     emptied: bool = False
     """Its content was withheld or erased while it waited."""
 
-    def place_below(self, parent: "Outline | None") -> None:
-        if self.is_graph and parent and parent.role == "tool":
-            self.role, self.states_brief, self.states_answer = "agent", True, True
-
     def ended_before(self, microseconds: int) -> bool:
         """Whether it certainly did, even by a coarse clock."""
         return self.end + (0 if self.start % CLOCK_STEP else CLOCK_STEP) < microseconds
@@ -116,13 +113,18 @@ class Step:
         self.facts = {name: value for name, value in self.facts.items() if value is not None}
         self.content = {name: value for name, value in self.content.items() if value is not None}
 
+    @property
+    def is_logged(self) -> bool:
+        """Whether it stands for log records."""
+        return self.outline.role == "detail" and "outcome" not in self.facts
+
     def summarise(self) -> None:
-        """Note in the outline what the span states. Call it again if the content has been erased."""
+        """Note in the outline what the span states."""
         outline, facts = self.outline, self.facts
         if outline.role in ("model", "detail"):
             outline.states_brief = "brief" in self.content
             outline.states_answer = "answer" in self.content or "calls_tools" in facts
-            outline.states_tokens = not facts.keys().isdisjoint(TOKENS)
+            outline.states_tokens = "".join(name[0] for name in TOKENS if name in facts)
             outline.may_answer = "answers" in facts and not outline.states_answer
         else:
             outline.states_context = not facts.keys().isdisjoint(("context", "context.choice", "history"))

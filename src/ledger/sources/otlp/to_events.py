@@ -96,15 +96,13 @@ def answer(run: Run, text: str | None, microseconds: int, span: str, *key: str) 
     )
     yield result
     if run.caller and delivered is not None:
-        place = header(
-            run.caller.run, "result.delivered", delivered, span, *key, *["moved"] * run.outline.moved
-        )
+        place = header(run.caller.run, "result.delivered", delivered, span, *key, *run.id_suffix)
         yield ResultDelivered(**place, result=result.id, basis="inferred")
 
 
 def _delivery_time(run: Run, answered: int) -> int | None:
     """When the caller got an answer, if the spans show that it waited."""
-    caller, end = run.caller, max(run.outline.end, answered * (run.source == "calls"))
+    caller, end = run.caller, answered if run.source == "calls" else run.outline.end
     if not caller or caller.outline.ended_before(end):
         return None
     if caller.id:
@@ -122,15 +120,12 @@ def _revision(run: Run) -> str | None:
 
 def _identity(run: Run, conversation: str | None) -> dict[str, Any]:
     outline = run.outline
+    # queries/views/chains.sql knows a top run that is no turn of a conversation by its trace id here.
+    own_id = run.trace if run.is_top else outline.actor or outline.span
     return {
         "runtime": outline.runtime or "otlp",
         "instrumentation": outline.scope,
-        # queries/views/chains.sql knows a run that is no turn of a conversation by its trace id here.
-        "source_id": conversation
-        if run.is_turn
-        else run.trace
-        if run.is_top
-        else outline.actor or outline.span,
+        "source_id": conversation if run.is_turn else own_id,
         "conversation": conversation,
         "trace_id": run.trace,
         "span_id": outline.span,
@@ -140,11 +135,8 @@ def _identity(run: Run, conversation: str | None) -> dict[str, Any]:
 def _agent(step: Step, frame: Frame) -> Iterator[Event]:
     run, outline, facts, content = frame.run, step.outline, step.facts, step.content
     is_recorded = run.source == "recorder"  # The recorder has all but this, and at first hand.
-    context, definition, offered = (
-        None if is_recorded else _context(step, run),
-        _definition(step),
-        _offered(step),
-    )
+    context = None if is_recorded else _context(step, run)
+    definition, offered = _definition(step), _offered(step)
     if context or definition or offered:
         place = header(run, "task.described", outline.start)
         yield TaskDescribed(
@@ -253,9 +245,9 @@ def _model(step: Step, frame: Frame) -> Iterator[Event]:
     """Yield a model call's events. If several spans record it, a fact comes from the outermost with it."""
     run, outline, facts = frame.run, step.outline, step.facts
     call, above = frame.model_call[0], frame.model_call[:-1]
-    if outline.states_tokens and not any(each.states_tokens for each in above):
+    counted = "".join(each.states_tokens for each in above)
+    if tokens := {name: facts[name] for name in TOKENS if name in facts and name[0] not in counted}:
         place = header(run, "usage.recorded", outline.end, outline.span)
-        tokens = {name: facts[name] for name in TOKENS if name in facts}
         yield UsageRecorded(**place, model=facts.get("model"), **tokens)
     # A tool that asks a model is not the agent speaking.
     if frame.call or any(each.states_answer for each in above):
@@ -276,7 +268,8 @@ def _model(step: Step, frame: Frame) -> Iterator[Event]:
             **place, tool=tool, effect="delegate", arguments=arguments[number] if arguments else None
         )
     if "answer" in step.content and lacks_answer(run) and not (outline.failed or call.failed):
-        yield from answer(run, step.content["answer"], call.end, call.span, *["below"] * bool(above))
+        key = ["below"] if above else []  # Without it, the id is that of an answer without text.
+        yield from answer(run, step.content["answer"], call.end, call.span, *key)
 
 
 def lacks_answer(run: Run) -> bool:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ledger.config.instrumentations import instrumentation_of
 from ledger.entry_fields import Fields
-from ledger.sources.otlp.instrumentations import instrumentation_of
 from ledger.store.entries import Record
 
 UNREAD = "Their traces gave no event: they have no agent, tool or model call in a known dialect."

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from ledger.ingest.originals.restoring import kept_spans
+from ledger.ingest.originals.restoring import kept_traces
 from ledger.integrity import erasure
 from ledger.integrity.selecting import ByTask
 from ledger.sources.claude_code.layout import task_of
@@ -166,7 +166,7 @@ def test_a_task_takes_the_spans_that_came_before_it_was_known(ledger, cli):
         send(ledger, each)
     assert cli.json("erase", ledger.tasks()[0].task, *FOR_GOOD)["originals"] == 3
     send(ledger, *spans, span(4, 1, 1, 2, {"note": "heron"}))
-    assert b"heron" not in everything(ledger) and list(kept_spans(ledger._log)) == []
+    assert b"heron" not in everything(ledger) and list(kept_traces(ledger._log)) == []
 
 
 def test_a_waiting_span_that_was_erased_before_the_originals_stays_erased(ledger, cli, settings):

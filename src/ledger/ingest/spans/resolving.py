@@ -118,7 +118,7 @@ class Resolution:
         briefs, writer = Briefs(self._log, self._frames, self._events), ""
         for outline in ready:
             first, *others = self._take(outline.span)
-            outline.emptied, outline.edition = first.step.outline.emptied, self._edition
+            outline.emptied, outline.edition = first.step.outline.emptied, min(outline.edition, self._edition)
             first.step.outline, writer = outline, first.writer
             self._resolve(first, briefs)
             for other in others:

@@ -6,6 +6,7 @@ A dialect is a function that gives a span's `Step`. Each module says in what its
 from collections.abc import Callable
 from zlib import crc32
 
+from ledger.config.instrumentations import instrumentation_of
 from ledger.limits import MAX_ENTRY_INTEGER
 from ledger.sources.otlp.declared import add_declarations, add_recorder_link
 from ledger.sources.otlp.dialects import (
@@ -21,7 +22,6 @@ from ledger.sources.otlp.dialects import (
     strands,
     vercel,
 )
-from ledger.sources.otlp.instrumentations import instrumentation_of
 from ledger.sources.otlp.span import LOG_RECORDS, Span
 from ledger.sources.otlp.step import EDITION, WORKING_ROLES, Outline, Step
 from ledger.sources.otlp.values import as_label, as_text, first, mapping

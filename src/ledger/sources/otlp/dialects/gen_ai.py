@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from ledger.config.instrumentations import instrumentation_of
 from ledger.sources.otlp import messages
 from ledger.sources.otlp.dialects import gen_ai_content as content
 from ledger.sources.otlp.exchange import Exchange, definitions_in
-from ledger.sources.otlp.instrumentations import instrumentation_of
 from ledger.sources.otlp.span import Span
 from ledger.sources.otlp.step import Outline, Step
 from ledger.sources.otlp.values import (

@@ -1,9 +1,9 @@
 """Reads OpenInference's spans, with the peculiarities of those for OpenAI Agents and LangGraph."""
 
+from ledger.config.instrumentations import instrumentation_of
 from ledger.sources.otlp import messages
 from ledger.sources.otlp.dialects import langchain
 from ledger.sources.otlp.exchange import Exchange
-from ledger.sources.otlp.instrumentations import instrumentation_of
 from ledger.sources.otlp.messages import Message
 from ledger.sources.otlp.span import Span
 from ledger.sources.otlp.step import Outline, Step

@@ -3,8 +3,8 @@
 Its model calls follow the GenAI conventions.
 """
 
+from ledger.config.instrumentations import instrumentation_of
 from ledger.sources.otlp.dialects import gen_ai, langchain
-from ledger.sources.otlp.instrumentations import instrumentation_of
 from ledger.sources.otlp.span import Span
 from ledger.sources.otlp.step import Outline, Step
 from ledger.sources.otlp.values import as_label, as_text, call_arguments, decoded, first, mapping

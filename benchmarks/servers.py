@@ -81,7 +81,7 @@ class Ledger(Server):
     name, health = "ledger", "/openapi.json"
 
     def command(self) -> list[object]:
-        return [LEDGER, "serve", "--home", self.folder, "--port", self.port]
+        return [LEDGER, "serve", "--no-grpc", "--home", self.folder, "--port", self.port]
 
     def path_of(self, trace: str) -> str:
         """The API names a trace by its top task."""

@@ -46,8 +46,8 @@ check-spark: $(INSTALLED)
 live-hooks: $(INSTALLED)
 	scripts/live-hooks/run
 
-live-frameworks: $(INSTALLED)
-	scripts/live-frameworks/run $(RECIPES)
+live-frameworks: $(INSTALLED) $(UV)
+	PATH="$(abspath $(dir $(UV))):$$PATH" scripts/live-frameworks/run $(RECIPES)
 
 census: $(INSTALLED)
 	$(if $(LOGS),,$(error Name a folder of Claude Code logs: make census LOGS=folder))

@@ -1,4 +1,4 @@
-"""Installs a recipe's pinned packages, from whichever registries npm, pip and uv are set up for."""
+"""Installs a recipe's pinned packages, from whichever registries npm and uv are set up for."""
 
 import shutil
 import subprocess
@@ -18,12 +18,9 @@ def install(recipe: Recipe, folder: Path) -> None:
     folder.mkdir(parents=True)
     if recipe.is_node:
         _run("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--silent", *pins)
-    elif uv := shutil.which("uv"):
-        _run(uv, "venv", "--quiet", "--python", sys.executable, folder)
-        _run(uv, "pip", "install", "--quiet", "--python", folder, *pins)
     else:
-        _run(sys.executable, "-m", "venv", folder)
-        _run(folder / "bin/pip", "install", "--quiet", *pins)
+        _run("uv", "venv", "--quiet", "--python", sys.executable, folder)
+        _run("uv", "pip", "install", "--quiet", "--python", folder, *pins)
     done.write_text(" ".join(pins))
 
 

@@ -2,7 +2,7 @@
 `ledger serve`, and checks the trace against the script.
 
 Each run has an empty home, a clean environment and a loopback-only network namespace.
-Needs Linux, unshare, ip, Node and npm. It installs with uv if that is on the PATH, else with pip.
+Needs Linux, unshare, ip, Node, npm and uv. `make live-frameworks` brings its own uv.
 
 environment:
   LIVE_FRAMEWORKS_STORE  a folder that keeps the frameworks between runs; else they are installed afresh

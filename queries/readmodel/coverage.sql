@@ -11,7 +11,7 @@ FROM (
     -- What people and imports add afterwards says nothing about how fresh the source is.
     SELECT
         task, kind, time, writer,
-        kind != 'result.reconciled' AND NOT regexp_matches(kind, '^(bundle|content|finding|hold|source)[.]') AS from_the_source
+        kind != 'result.reconciled' AND NOT regexp_matches(kind, '^(bundle|content|finding|hold|revision|source)[.]') AS from_the_source
     FROM events
 )
 LEFT JOIN tasks USING (task)

@@ -20,7 +20,10 @@ CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number))
 
 -- What people and imports add afterwards does not say when the agents were at work.
 CREATE MACRO is_agents_work(kind) AS
-    kind NOT IN ('result.reconciled', 'finding.acknowledged', 'source.changed', 'source.reread', 'event.retracted');
+    kind NOT IN (
+        'result.reconciled', 'revision.withdrawn', 'finding.acknowledged', 'source.changed', 'source.reread',
+        'event.retracted'
+    );
 
 -- The policy's entry for a tool. Null if it has none, and where no policy applies, as in a trace.
 CREATE MACRO policy_for(tool) AS

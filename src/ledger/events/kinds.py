@@ -259,6 +259,16 @@ class ResultAccepted(_Judgement):
     as_partial: Annotated[bool, Structure] = False
 
 
+class RevisionWithdrawn(Event):
+    """Somebody found that instructions of this task were wrong. An audit then finds what rests on them."""
+
+    kind: Annotated[Literal["revision.withdrawn"], Structure] = "revision.withdrawn"
+    revision: Reference
+    """The `task.revised` that was wrong."""
+    reason: str
+    person: Name | None = None
+
+
 class SourceChanged(Event):
     """A source record differs from its earlier import, which stays as it was."""
 
@@ -295,9 +305,9 @@ class EventsDropped(Event):
 
 
 class EventRetracted(Event):
-    """An event of this task is withdrawn. It stays in the log, and queries leave it out.
+    """An event of this task is taken back. It stays in the log, and queries leave it out.
 
-    With an `edition`, only what earlier editions read is withdrawn.
+    With an `edition`, only what earlier editions read is taken back.
     """
 
     kind: Annotated[Literal["event.retracted"], Structure] = "event.retracted"
@@ -319,6 +329,7 @@ AnyEvent = Annotated[
     | ResultDelivered
     | ResultReconciled
     | ResultAccepted
+    | RevisionWithdrawn
     | FindingAcknowledged
     | HoldPlaced
     | HoldReleased

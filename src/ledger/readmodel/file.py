@@ -16,7 +16,7 @@ from ledger.chain.cache import folder_of, hash_of_code, remove
 _SEALED_AT = 946_684_800  # 2000-01-01, which every file system can store.
 _PAGE_BYTES = 4096
 # What decides the rows, besides the queries.
-_CODE = ("audit", "chain", "config", "events", "readmodel", "sources/runtimes", "store")
+_CODE = ("audit", "chain", "config", "events", "readmodel", "shell", "sources/runtimes", "store")
 
 
 def path_of(home: Path, erasures: int) -> Path:

@@ -58,6 +58,14 @@ class Runtime(Model):
     """Whether a tool without such a mark is certainly none of those."""
     command_arguments: tuple[str, ...] = ()
     """The arguments that hold the command line of a call that executes."""
+    folder_arguments: tuple[str, ...] = ()
+    """The arguments that name the folder in which a command line starts."""
+    tools_without_commands: tuple[str, ...] = ()
+    """Tools that execute, but only stop a process."""
+    tools_in_other_languages: tuple[str, ...] = ()
+    """Tools that execute something else than a POSIX shell's command line."""
+    powershell_on_windows: bool = False
+    """Whether its command lines are PowerShell where the project is on Windows."""
     unrestricted_tools: tuple[str, ...] = ()
     """Tools that no authority governs: plumbing, hosted tools, and wrappers whose inner calls are checked."""
     retired_tools: tuple[str, ...] = ()

@@ -1,0 +1,5 @@
+-- The calls that execute, with what is needed to find and read their command lines.
+SELECT calls.position, tool, arguments, tasks.runtime, tasks.project
+FROM timeline AS calls
+JOIN tasks USING (task)
+WHERE kind = 'tool.called' AND effect_of(tool, effect) = 'execute'

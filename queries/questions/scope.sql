@@ -23,7 +23,8 @@ WHERE ($task IS NULL OR task IN (SELECT task FROM family))
     AND ($agent IS NULL OR task IN (SELECT task FROM of_agent))
     AND (
         $project IS NULL
-        OR contains(lower(project), lower($project))
-        OR is_windows(project) AND contains(lower(with_slashes(project)), lower(with_slashes($project)))
+        -- With the slash, `shop/` finds the folder shop and those in it.
+        OR contains(lower(project) || '/', lower($project))
+        OR is_windows(project) AND contains(lower(with_slashes(project)) || '/', lower(with_slashes($project)))
     )
     AND ($person IS NULL OR lower(person) = lower($person))

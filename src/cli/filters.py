@@ -1,16 +1,21 @@
 """The options that narrow a question to some tasks. Their names are those of `Scope`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 import typer
 
+from . import session
 from .options import Since, Until
 
 _Runtime = Annotated[str | None, typer.Option(metavar="NAME", help="Only this runtime, such as codex.")]
-_Project = Annotated[str | None, typer.Option(metavar="TEXT", help="Only projects whose path has this text.")]
+_Project = Annotated[
+    str | None,
+    typer.Option(metavar="TEXT", help="Only projects whose path has this text, or in a folder such as ./"),
+]
 _Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")]
 _Agent = Annotated[
     str | None,
@@ -67,9 +72,36 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def wrapper(**arguments: Any) -> None:
-        filters = {name: arguments.pop(name, None) for name in options}
+        filters = {name: _as_meant(name, arguments.pop(name, None)) for name in options}
         command(filters=filters, **arguments)
 
     wrapper.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper
+
+
+def explain_no_match(
+    home: Path | None, filters: Mapping[str, Any], task: str | None = None, *, below_agent: bool = False
+) -> None:
+    """Warn if the filters leave no task, and name the nearest values. Call it when an answer is empty."""
+    if all(value is None for value in filters.values()):
+        return
+
+    from ledger.analytics.nearest import why_empty
+    from ledger.chain.scope import Scope
+
+    from .views.filters import warn_of_empty_scope
+
+    with session.log_and_engine(home) as (log, engine):
+        empty = why_empty(log, engine, Scope(task=task, **filters), below_agent=below_agent)
+    if empty:
+        warn_of_empty_scope(empty)
+
+
+def _as_meant(name: str, value: object) -> object:
+    from ledger.chain.scope import project_filter
+
+    if not isinstance(value, str):
+        return value
+    text = value.strip() or value  # An empty filter would let every project pass.
+    return project_filter(text) if name == "project" else text

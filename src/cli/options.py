@@ -1,38 +1,23 @@
 """Options that several commands share."""
 
-import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from .times import FORMS, end_of, start_of
+
 _MAX_NAME_LENGTH = 256
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_WHEN = (
-    "a date (2026-12-24), a time (2026-12-24T09:30, local unless it has a zone) or an age (30m, 12h, 7d, 2w)"
-)
 
 
-def start_of(text: str) -> datetime:
-    text = text.strip()
-    try:
-        if age := re.fullmatch(r"(\d+) ?([mhdw])", text):
-            return datetime.now().astimezone() - timedelta(**{_UNITS[age[2]]: int(age[1])})
-        # With the year first, any separator is unambiguous.
-        return datetime.fromisoformat(
-            re.sub(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", _iso_date, text)
-        ).astimezone()
-    except (ValueError, OverflowError):
-        raise typer.BadParameter(f"{text!r} is not {_WHEN}") from None
+def position(text: str) -> int:
+    """The parser for an entry's position, for an argument or option that `Position` does not fit."""
+    from ledger.chain.names import as_position
 
-
-def end_of(text: str) -> datetime:
-    """The end of a period. A bare date means all of that day."""
-    moment = start_of(text)
-    if re.fullmatch(r"[\d./-]+", text.strip()) and moment.year < datetime.max.year:
-        return (moment.replace(tzinfo=None) + timedelta(days=1)).astimezone()
-    return moment
+    if (number := as_position(text)) is None:
+        raise typer.BadParameter(f"{text!r:.80} is not a position, which is the number after # in a trace")
+    return number
 
 
 def required(reason: str | None) -> str:
@@ -47,10 +32,6 @@ def _name(text: str) -> str:
     return text
 
 
-def _iso_date(date: re.Match[str]) -> str:
-    return f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}"
-
-
 Home = Annotated[
     Path | None,
     typer.Option(
@@ -60,9 +41,13 @@ Home = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 Full = Annotated[bool, typer.Option("--full", help="Shorten nothing.")]
-Since = Annotated[datetime | None, typer.Option(parser=start_of, metavar="WHEN", help=f"From {_WHEN}.")]
+Since = Annotated[datetime | None, typer.Option(parser=start_of, metavar="WHEN", help=f"From {FORMS}.")]
 Until = Annotated[
-    datetime | None, typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A date includes its day.")
+    datetime | None,
+    typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A day or month counts in full."),
+]
+Position = Annotated[
+    int, typer.Argument(metavar="POSITION", parser=position, help="The number after # in a trace.")
 ]
 TaskScope = Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only this task and those below it.")]
 Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. It stays in the log.")]

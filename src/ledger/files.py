@@ -27,7 +27,9 @@ def read_text(path: Path) -> str:
     try:
         return decode(data).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        raise InvalidSettings(f"{path}: byte {error.start + 1} is not {error.encoding.upper()}") from None
+        raise InvalidSettings(
+            f"{path}: byte {error.start + 1} is not {error.encoding.upper()}. Save it as plain text in UTF-8"
+        ) from None
 
 
 @contextmanager

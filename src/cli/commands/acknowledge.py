@@ -8,7 +8,7 @@ from ledger.audit import acknowledgements
 from ledger.config.environment import login
 
 from .. import session
-from ..filters import FindingFilters, with_filters
+from ..filters import FindingFilters, explain_no_match, with_filters
 from ..json_output import print_json
 from ..options import By, DryRun, Home, Json, PolicyFile
 from ..views.audit import show_acknowledged
@@ -50,3 +50,5 @@ def run(
         print_json({"dry_run": dry_run, "acknowledged": [each.finding for each in chosen]})
     else:
         show_acknowledged(chosen, dry_run=dry_run)
+    if not chosen:
+        explain_no_match(home, filters, task, below_agent=True)

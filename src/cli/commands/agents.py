@@ -26,7 +26,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Show the authority that each agent really gets, and what is wrong with its definition."""
-    checked = check_agents(paths, runtime)
+    checked = check_agents(paths, runtime and "-".join(runtime.lower().split()))
     (print_json if as_json else show_agents)(checked)
     if any(agent.findings for agent in checked):
         raise typer.Exit(FOUND_SOMETHING)

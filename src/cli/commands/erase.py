@@ -10,8 +10,10 @@ from ledger.integrity import erasure
 
 from .. import session
 from ..exits import FOUND_SOMETHING
+from ..filters import explain_no_match
 from ..json_output import print_json
-from ..options import By, Full, Home, Json, Reason, TaskScope, required, start_of
+from ..options import By, Full, Home, Json, Reason, TaskScope, required
+from ..times import start_of
 from ..views.erasure import show_receipt
 
 
@@ -66,5 +68,7 @@ def run(
         print_json(receipt)
     else:
         show_receipt(receipt, full=full)
+    if person is not None and not (receipt.erased or receipt.held or receipt.names or receipt.spans):
+        explain_no_match(home, {"person": person})
     if yes and receipt.held:
         raise typer.Exit(FOUND_SOMETHING)

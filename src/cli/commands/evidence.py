@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ledger.chain.names import as_digest
 from ledger.render.text import visible
 
 from .. import session
@@ -21,7 +22,7 @@ def run(
     with session.reader(home) as ledger:
         content = ledger.evidence(digest)
     if as_json:
-        print_json({"digest": digest, "size": len(content), "base64": b64encode(content).decode()})
+        print_json({"digest": as_digest(digest), "size": len(content), "base64": b64encode(content).decode()})
     elif sys.stdout.isatty():
         sys.stdout.write(visible(content.decode(errors="backslashreplace")).removesuffix("\n") + "\n")
     else:

@@ -21,7 +21,7 @@ from ledger.retry import retrying
 
 from .. import session
 from ..exits import FOUND_SOMETHING, treat_sigterm_as_interrupt
-from ..filters import Filters, with_filters
+from ..filters import Filters, explain_no_match, with_filters
 from ..options import Home, Json, PolicyFile, TaskScope
 from ..saving import export_stream
 from ..terminal import complain
@@ -74,6 +74,8 @@ def otlp(
             with export_stream(output, ledger_home=selection.log.home) as stream:
                 exported = write_otlp(selection, stream, content=content)
             show_written_spans(exported, as_json=as_json)
+            if not exported.spans:
+                explain_no_match(home, filters, task)
             return
         with closing(Destination(endpoint, protocol)) as destination:
             view = SendingView(str(destination), as_json=as_json, following=follow)
@@ -84,6 +86,8 @@ def otlp(
                 _follow(sender, view, interval)
             else:
                 _send_once(sender, view)
+                if not (sender.last_round.spans or view.rejected):
+                    explain_no_match(home, filters, task)
     if view.rejected:
         raise typer.Exit(FOUND_SOMETHING)
 
@@ -105,6 +109,8 @@ def prov(
     ):
         counts = write_prov(selection, stream, content=content)
     show_note(f"Wrote {counted(counts.total(), 'statement')} about {counted(counts['agent'], 'task')}.")
+    if not counts["agent"]:
+        explain_no_match(home, filters, task)
 
 
 @group.command()
@@ -124,6 +130,8 @@ def jsonl(
     ):
         written = write_jsonl(selection, stream, content=content)
     show_event_counts(written)
+    if not written.events:
+        explain_no_match(home, filters, task)
 
 
 @group.command()
@@ -151,6 +159,8 @@ def parquet(
         written = write_parquet(log, scope, rules, output, content=content, gigabytes=memory)
     rows = ", ".join(f"{view} {count:,}" for view, count in written.rows.items())
     show_note(f"Wrote ledger {written.ledger}, {'with' if content else 'without'} content. Rows: {rows}.")
+    if not written.rows["tasks"]:
+        explain_no_match(home, filters, task)
 
 
 def _send_once(sender: Sender, view: SendingView) -> None:

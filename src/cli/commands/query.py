@@ -13,7 +13,7 @@ from ledger.files import read_text
 from ledger.text import decode
 
 from .. import session
-from ..filters import Filters, with_filters
+from ..filters import Filters, explain_no_match, with_filters
 from ..json_output import print_json
 from ..options import Full, Home, Json, PolicyFile, TaskOption
 from ..views.named_queries import show_named_queries
@@ -55,6 +55,9 @@ def run(
             print_csv(selection)
         else:
             show_table(selection, full=full)
+        is_empty = not data.rows("SELECT 1 FROM scope WHERE active LIMIT 1")
+    if is_empty:
+        explain_no_match(home, filters, task)
 
 
 def _sql_and_defaults(question: str | None, file: Path | None) -> tuple[str, dict[str, str]]:
@@ -63,7 +66,7 @@ def _sql_and_defaults(question: str | None, file: Path | None) -> tuple[str, dic
             return read_text(path), {}
         case "-", None:
             return decode(sys.stdin.buffer.read(), "replace"), {}
-        case str(name), None if re.fullmatch(r"\w[\w-]*", name):
+        case str(name), None if re.fullmatch(r"\w[\w-]*", name.strip()):
             named = named_query(name)
             return named.sql, named.defaults
         case str(sql), None:

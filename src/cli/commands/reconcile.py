@@ -12,7 +12,7 @@ from ..views.answers import show_reconciled
 
 
 def _verdict(text: str) -> str:
-    verdict = text.lower().replace("-", "_").replace(" ", "_")
+    verdict = text.strip().lower().replace("-", "_").replace(" ", "_")
     if verdict not in ("applicable", "needs_revision", "superseded"):
         raise typer.BadParameter("use applicable, needs-revision or superseded")
     return verdict

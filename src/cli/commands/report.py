@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from .. import session
-from ..filters import AuditFilters, with_filters
+from ..filters import AuditFilters, explain_no_match, with_filters
 from ..options import Home, Json, PolicyFile, TaskScope
 from ..saving import save_document
 
@@ -74,6 +74,8 @@ def run(
     else:
         save_document(document, output, ledger_home=ledger.home)
         typer.echo(f"Wrote the report. {report.summary.headline}", err=True)
+    if not report.sources:
+        explain_no_match(home, filters, task, below_agent=True)
 
 
 def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) -> Format:

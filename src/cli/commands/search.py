@@ -8,7 +8,7 @@ from ledger.analytics.search import search
 from ledger.chain.scope import Scope
 
 from .. import session
-from ..filters import Filters, with_filters
+from ..filters import Filters, explain_no_match, with_filters
 from ..json_output import print_json
 from ..options import Full, Home, Json, TaskOption
 from ..views.search import show_search
@@ -34,3 +34,5 @@ def run(
         print_json(found)
     else:
         show_search(found)
+    if not found.total:
+        explain_no_match(home, filters, task)

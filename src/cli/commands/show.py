@@ -7,18 +7,12 @@ import typer
 from .. import session
 from ..exits import FOUND_SOMETHING
 from ..json_output import print_json
-from ..options import Home, Json
+from ..options import Home, Json, Position
 from ..views.entry import show_entry
 
 
-def _position(text: str) -> int:
-    return int(text.removeprefix("#"))
-
-
 def run(
-    position: Annotated[
-        int, typer.Argument(metavar="POSITION", parser=_position, help="The number after # in a trace.")
-    ],
+    position: Position,
     original: Annotated[
         bool, typer.Option("--original", help="Print the source's own record behind the entry instead.")
     ] = False,

@@ -29,7 +29,9 @@ class Right(StrEnum):
 @group.command()
 def create(
     name: Name,
-    right: Annotated[Right, typer.Argument(help="To review is to read, and to judge in the browser.")],
+    right: Annotated[
+        Right, typer.Argument(case_sensitive=False, help="To review is to read, and to judge in the browser.")
+    ],
     home: Home = None,
 ) -> None:
     """Print a new token, this once. From the first one on, every request needs a token."""

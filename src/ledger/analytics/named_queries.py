@@ -40,6 +40,7 @@ def named_queries() -> list[NamedQuery]:
 
 def named_query(name: str) -> NamedQuery:
     known = {each.name: each for each in named_queries()}
+    name = name.strip().lower().replace("_", "-")
     if name not in known:
         hint = "".join(f" Did you mean {close}?" for close in get_close_matches(name, known, n=1))
         raise InvalidQuery(f"no query is named {name}.{hint} `ledger query` lists them.")

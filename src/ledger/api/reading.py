@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ledger.chain.engine import Engine
 from ledger.chain.entry import entry_in_full
+from ledger.chain.names import as_digest
 from ledger.chain.scope import Scope
 from ledger.chain.summary import TaskSummary
 from ledger.errors import NotFound
@@ -77,7 +78,7 @@ class ReadOnlyLedger:
 
     def evidence(self, reference: "Evidence | str") -> bytes:
         """The content under a digest, checked against it."""
-        digest = reference if isinstance(reference, str) else reference.digest
+        digest = as_digest(reference) if isinstance(reference, str) else reference.digest
         with self._log.snapshot() as log:
             content = log.evidence(digest) if digest.isascii() else None
         if content is None:

@@ -1,8 +1,10 @@
 """Acknowledges findings. That is an event too, so the log says who did it and why."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from ledger.audit.model import Audit, Finding
+from ledger.chain.names import bare
 from ledger.errors import InvalidEvent, NotFound
 from ledger.events import FindingAcknowledged
 from ledger.events.parsing import validating
@@ -11,8 +13,7 @@ from ledger.store import Log
 
 def choose(audit: Audit, names: Sequence[str], rules: Sequence[str]) -> list[Finding]:
     """The open findings that match these ids and rules. An empty list matches all."""
-    if unknown := set(rules) - {outcome.rule for outcome in audit.rules}:
-        raise NotFound(f"there is no rule {min(unknown)!r}, or the policy switches it off")
+    rules = [_find_rule(audit, name) for name in rules]
     named = {_find(audit, name) for name in names}
     chosen = (
         each
@@ -22,11 +23,23 @@ def choose(audit: Audit, names: Sequence[str], rules: Sequence[str]) -> list[Fin
     return list(chosen)
 
 
+def _find_rule(audit: Audit, name: str) -> str:
+    known = [outcome.rule for outcome in audit.rules]
+    by_spelling = {rule.lower().replace("_", "-"): rule for rule in known}
+    spelling = "-".join(name.lower().replace("_", " ").split())
+    if name in known or spelling in by_spelling:
+        return name if name in known else by_spelling[spelling]
+    close = [by_spelling[each] for each in get_close_matches(spelling, by_spelling)]
+    hint = f". Nearest: {', '.join(close)}" * bool(close)
+    raise NotFound(f"there is no rule {name!r:.80}, or the policy switches it off{hint}")
+
+
 def _find(audit: Audit, name: str) -> str:
+    start = bare(name).lower()
     matches = {
         each.finding
         for each in (*audit.findings, *audit.acknowledged)
-        if name and each.finding.startswith(name)
+        if start and each.finding.startswith(start)
     }
     if not matches:
         raise NotFound(f"no finding's id begins with {name!r}. `ledger audit` lists them.")

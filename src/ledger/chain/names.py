@@ -1,4 +1,4 @@
-"""Finds the task or the result that a person means."""
+"""Finds the task, result, entry or evidence that a person means, however they typed its name."""
 
 import re
 
@@ -10,7 +10,42 @@ from ledger.store.retractions import withdrawals
 
 _CANDIDATES_SHOWN = 8
 _TRACE_ID = re.compile(r"[0-9a-fA-F]{32}")
-_POSITION = re.compile(r"#?[0-9]{1,18}")
+_POSITION = re.compile(r"[0-9]{1,40}|[0-9]{1,3}(,[0-9]{3}){1,5}")
+_SHORT_ID_LENGTH = 8
+
+
+def bare(name: str) -> str:
+    """An id or a position without the `#` and the spaces that were typed or pasted around it."""
+    return name.strip().removeprefix("#").strip()
+
+
+def as_position(name: str) -> int | None:
+    """The position in "17", "#17" or " # 1,700 ". None if it is not one."""
+    return int(bare(name).replace(",", "")) if _POSITION.fullmatch(bare(name)) else None
+
+
+def as_digest(name: str) -> str:
+    """A digest as the evidence store writes it: in lower case, after "sha256:"."""
+    found = re.fullmatch(r"(?:sha-?256 ?[:=-]? ?)?([0-9a-f]{64})", bare(name).lower())
+    return f"sha256:{found[1]}" if found else name
+
+
+def tasks_named(log: Records, name: str) -> dict[str, str | None]:
+    """The tasks whose id or source id begins so, each with its source id.
+
+    Ids that differ only in case are different ids, so another case counts only if none fits as typed.
+    """
+    if _could_be_id(name) and (matches := log.tasks_beginning(name)):
+        return matches
+    if not _could_be_id(start := bare(name)):
+        return {}
+    matches = log.tasks_beginning(start) or {
+        task: source_id
+        for task, source_id in log.tasks_beginning("").items()
+        if any(each.lower().startswith(start.lower()) for each in (task, source_id or ""))
+    }
+    # By chance some id begins with 17, but whoever writes #17 means the entry.
+    return _with_whole_id(matches, start) if _is_marked_position(name) else matches
 
 
 def find_task(log: Records, name: str) -> str:
@@ -18,30 +53,34 @@ def find_task(log: Records, name: str) -> str:
 
     A whole trace id names the top task of that trace.
     """
-    matches = log.tasks_beginning(name) if _could_be_id(name) else {}
-    if not matches and isinstance(log, Snapshot) and _TRACE_ID.fullmatch(name):
-        matches = _tops_of_trace(log, name.lower())
-    if name in matches:
-        return name
-    matches = {task: source_id for task, source_id in matches.items() if source_id == name} or matches
+    matches = tasks_named(log, name)
+    if not matches and isinstance(log, Snapshot) and _TRACE_ID.fullmatch(bare(name)):
+        matches = _tops_of_trace(log, bare(name).lower())
+    matches = _with_whole_id(matches, name) or _with_whole_id(matches, bare(name)) or matches
     if len(matches) == 1:
         return next(iter(matches))
     if matches:
         raise NotFound(_ambiguous(name, matches))
     if not log.tasks_beginning(""):
         raise NotFound(f"no task matches {name!r:.80}: the ledger is empty. `ledger import` fills it.")
+    if _is_marked_position(name):
+        raise NotFound(
+            f"{name.strip()} is a position, not a task. `ledger show {bare(name)}` names its task."
+        )
     raise NotFound(f"no task's id begins with {name!r:.80}. `ledger tasks` lists them.")
 
 
 def find_result(log: Snapshot, name: str) -> Record:
     """The result with this id or position, or the only result of this task."""
-    if _could_be_id(name) and (record := log.with_id(name)) and record.kind == "result.returned":
-        return record
-    if _POSITION.fullmatch(name):
-        position = int(name.removeprefix("#"))
-        if not log.tasks_beginning(name):
+    typed, name = name, bare(name)
+    for event in dict.fromkeys((name, name.lower())) if not _is_marked_position(typed) else ():
+        if _could_be_id(event) and (record := log.with_id(event)) and record.kind == "result.returned":
+            return record
+    if (position := as_position(name)) is not None:
+        is_in_log = position < log.frontier().size
+        if _is_marked_position(typed) or ("#" in typed and is_in_log) or not log.tasks_beginning(name):
             return _as_result(log.at(position))
-        if position < log.frontier().size and log.at(position).kind == "result.returned":
+        if is_in_log and log.at(position).kind == "result.returned":
             raise NotFound(
                 f'{name} is a position and begins a task\'s id. Write "#{name}", or more of the id.'
             )
@@ -71,6 +110,26 @@ def _as_result(record: Record) -> Record:
     if record.kind != "result.returned":
         raise NotFound(f"entry {record.position} is a {record.kind}, not a result")
     return record
+
+
+def _with_whole_id(matches: dict[str, str | None], name: str) -> dict[str, str | None]:
+    """Those that have this very id, else this source id, else one of them in another case."""
+    return (
+        ({name: matches[name]} if name in matches else {})
+        or {task: source_id for task, source_id in matches.items() if source_id == name}
+        or {
+            task: each
+            for task, each in matches.items()
+            if name.lower() in (task.lower(), (each or "").lower())
+        }
+    )
+
+
+def _is_marked_position(name: str) -> bool:
+    """Whether it is `#` and a number that is too short to be an id as lists print them."""
+    return (
+        name.strip().startswith("#") and as_position(name) is not None and len(bare(name)) < _SHORT_ID_LENGTH
+    )
 
 
 def _could_be_id(name: str) -> bool:

@@ -1,10 +1,12 @@
 """The filters that narrow a question to some tasks."""
 
+import os
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ledger.chain.names import find_task
-from ledger.errors import InvalidQuery
+from ledger.errors import InvalidQuery, translating_os_errors
 from ledger.store import Snapshot
 
 
@@ -25,6 +27,19 @@ class Scope:
         if self.since and self.until and self.since.timestamp() >= self.until.timestamp():
             since, until = (moment.isoformat(timespec="seconds") for moment in (self.since, self.until))
             raise InvalidQuery(f"the period is empty: since ({since}) must come before until ({until})")
+
+
+def project_filter(typed: str) -> str:
+    """The filter for a project as someone typed it on this machine.
+
+    `.`, `../shop` and `~/shop` become that folder with a slash, which leaves out `shop-old`. Runtimes log
+    the real path, so links are followed. Any other text stays as it is.
+    """
+    path = os.path.expanduser(typed)  # noqa: PTH111 (Path would raise on an unknown user.)
+    if path == typed and not re.search(r"(^|/)\.\.?(/|$)", typed):
+        return typed
+    with translating_os_errors(InvalidQuery, f"cannot find the folder {typed}"):
+        return os.path.realpath(path).rstrip("/") + "/"
 
 
 def resolved(scope: Scope, log: Snapshot) -> Scope:

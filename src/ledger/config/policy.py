@@ -35,7 +35,7 @@ class Limits(Model):
 
 
 def _in_lower_case(value: object) -> object:
-    return value.lower() if isinstance(value, str) else value
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _as_list(value: object) -> object:
@@ -58,7 +58,7 @@ class RuleSettings(Model):
     """A policy's changes to a built-in rule, or its definition of a new one."""
 
     enabled: bool = True
-    severity: Severity | None = None
+    severity: Annotated[Severity | None, BeforeValidator(_in_lower_case)] = None
     sql: str | None = None
     file: Annotated[Path, AfterValidator(_beside_the_policy)] | None = None
     meaning: str | None = None

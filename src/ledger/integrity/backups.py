@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ledger.config.file_kinds import what_it_is
 from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError, TamperError
 from ledger.files import locked, replacing, storage_errors, sync_folder
 from ledger.integrity.checkpoint_checks import read_last
@@ -131,10 +132,14 @@ def _unpack(path: Path, folder: Path) -> dict[str, Any]:
                 with archive.open(name) as packed, replacing(folder / name) as file:
                     shutil.copyfileobj(packed, file)
     except (KeyError, TypeError):
-        raise InvalidProof(f"{path} is no backup of a ledger") from None
+        raise _no_backup(path, "is no backup of a ledger", "its manifest is missing or wrong") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise InvalidProof(f"{path} is damaged, or no backup of a ledger: {error}") from None
+        raise _no_backup(path, "is damaged, or no backup of a ledger", error) from None
     return manifest
+
+
+def _no_backup(path: Path, verdict: str, cause: object) -> InvalidProof:
+    return InvalidProof(f"{path} {verdict}: {what_it_is(path, expected='a backup') or cause}")
 
 
 def _is_readable(member: zipfile.ZipInfo) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ledger.config.file_kinds import what_it_is
 from ledger.errors import InvalidProof, StorageError, TamperError
 from ledger.integrity import signing
 from ledger.integrity.damage import Damage, NothingToCheck
@@ -106,4 +107,5 @@ def _parse(path: Path, note: bytes) -> KeptCheckpoint:
     try:
         return KeptCheckpoint(path, note, Checkpoint.parse(unverified_text(note)))
     except InvalidProof as error:
-        raise InvalidProof(f"{path} is no checkpoint: {error}") from None
+        cause = what_it_is(path, expected="a checkpoint") or error
+        raise InvalidProof(f"{path} is no checkpoint: {cause}") from None

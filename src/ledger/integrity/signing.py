@@ -1,5 +1,6 @@
 """The ledger's key, and the checkpoints that it signs."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -122,7 +123,7 @@ def keep_checkpoint(log: Log, folder: Path) -> Path | None:
 
 
 def read_note(path: Path) -> bytes:
-    """Read a signed note, undoing changes of encoding and line endings by editors, shells or mail."""
+    """Read a signed note, undoing what editors, shells, mail and pasting do to it."""
     try:
         with path.open("rb") as file:
             note = file.read(MAX_NOTE_BYTES + 1)
@@ -130,7 +131,14 @@ def read_note(path: Path) -> bytes:
         raise InvalidProof(f"cannot read {path}: {error.strerror}") from None
     if len(note) > MAX_NOTE_BYTES:
         return note  # For the parser to refuse.
-    return decode(note, "replace").encode().replace(b"\r\n", b"\n").strip() + b"\n"
+    return _as_signed(decode(note, "replace")).encode()
+
+
+def _as_signed(pasted: str) -> str:
+    """The note without indentation, quoting and code fences. The signature still has to match it."""
+    lines = (re.sub(r"^[\s>]+", "", line).rstrip() for line in re.split(r"\r\n?|\n", pasted))
+    text = "\n".join(line for line in lines if not re.fullmatch(r"(```|~~~)\w*", line))
+    return text.strip() + "\n"
 
 
 def _check_extends(snapshot: Snapshot, last: Path, key: Verifier, new: Checkpoint) -> None:

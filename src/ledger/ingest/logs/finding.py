@@ -1,5 +1,6 @@
 """Finds the logs below some paths, and the reader for each."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ledger.config.file_kinds import head_of, what_it_is
 from ledger.errors import NotFound
 from ledger.ids import digest
 from ledger.sources import readers
 from ledger.sources.reader import Problem, Reader
 from ledger.sources.records import describe
+from ledger.text import decode
 
 _NEVER_LOGS = {".git", "node_modules", "__pycache__"}
 _LIKE_A_LOG = re.compile(r"(.*\.(jsonl|ndjson)|(session|rollout)[-_].*\.json)(\.\w+)?", re.IGNORECASE)
@@ -92,10 +95,28 @@ def _check_named_files(paths: Sequence[Path], claimed: set[Path], found: Found) 
             continue
         if any(path.resolve() in log.reader.files(log.path) for log in found.logs):
             continue
-        raise NotFound(
-            f"{path} is not a session's log of {', '.join(each.runtime for each in readers())}."
-            " Name a folder above the logs. For events as JSON Lines, use `ledger append`."
-        )
+        runtimes = ", ".join(each.runtime for each in readers())
+        raise NotFound(f"{path} is not a session's log of {runtimes}: {_why_no_log(path, found.problems)}.")
+
+
+def _why_no_log(path: Path, problems: list[Problem]) -> str:
+    if unreadable := [each.cause for each in problems if each.path == path.resolve()]:
+        return unreadable[0]
+    if (head := head_of(path)) is None:
+        return "it is not a regular file. Save it first"
+    if kind := what_it_is(path):
+        return kind
+    if (encoding := json.detect_encoding(head)) not in ("utf-8", "utf-8-sig"):
+        return f"it is in {encoding.upper()}, and logs are in UTF-8. Copy the file itself, byte for byte"
+    if (text := decode(head, "replace").lstrip()).startswith("[") or re.match(r"\{\s*\n", text):
+        return "it is an array or spread over lines, and a log has one JSON object a line"
+    if not text.startswith("{"):
+        return "it does not begin with a JSON object"
+    if re.search(r'"kind"\s*:\s*"\w+\.\w+"', text.partition("\n")[0]):
+        return "it holds the ledger's own events, which `ledger append` reads"
+    if path.suffix != ".jsonl":
+        return "it may need the name that its runtime gave it, which ends in .jsonl"
+    return "neither its name nor its first records are those of one. Name the folder that holds the logs"
 
 
 def _is_log(reader: Reader, file: Path, problems: list[Problem]) -> bool:

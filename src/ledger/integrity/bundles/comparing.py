@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ledger.config.file_kinds import what_it_is
 from ledger.errors import InvalidProof, TamperError
 from ledger.integrity.bundles import container
 from ledger.integrity.bundles.bundle import Bundle
@@ -44,5 +45,5 @@ def signed_roots(path: Path, trusted: Sequence[Verifier]) -> Mapping[int, bytes]
     try:
         checkpoint = Checkpoint.parse(open_note(note, trusted)[0])
     except (InvalidProof, TamperError) as error:
-        raise type(error)(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {what_it_is(path, expected='a checkpoint') or error}") from None
     return {checkpoint.size: checkpoint.root}

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from ledger.chain.engine import Engine
 from ledger.chain.model import Trace
+from ledger.chain.names import tasks_named
 from ledger.chain.parts import trace_in
 from ledger.config.policy import Policy
 from ledger.errors import InvalidProof, NotFound
@@ -20,7 +21,7 @@ _SUBJECTS_SHOWN = 8
 
 
 def trace_bundle(bundle: Bundle, name: str) -> Trace:
-    if not name or not bundle.tasks_beginning(name):
+    if not tasks_named(bundle, name):
         subjects = ", ".join(bundle.seal.subjects[:_SUBJECTS_SHOWN])
         raise NotFound(f"no task that the bundle holds whole begins with {name!r:.80}. Try {subjects}")
     for record in bundle.records:

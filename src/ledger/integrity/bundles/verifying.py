@@ -15,6 +15,7 @@ from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
+from ledger.config.file_kinds import what_it_is
 from ledger.errors import InvalidProof, TamperError
 from ledger.events import BundleSealed, Evidence
 from ledger.integrity.bundles import container, layout
@@ -42,8 +43,11 @@ def open_bundle(path: Path, trusted: Verifier | None) -> Bundle:
             return verify(container.read(file), trusted)
     except OSError as error:
         raise InvalidProof(f"cannot read {path}: {error.strerror}") from None
-    except (InvalidProof, TamperError) as error:
-        raise type(error)(f"{path}: {error}") from None
+    except InvalidProof as error:
+        other = what_it_is(path, expected="a bundle")
+        raise InvalidProof(f"{path}: {f'not a bundle: {other}' if other else error}") from None
+    except TamperError as error:
+        raise TamperError(f"{path}: {error}") from None
 
 
 def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:

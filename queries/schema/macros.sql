@@ -25,6 +25,11 @@ CREATE MACRO is_agents_work(kind) AS
         'event.retracted'
     );
 
+-- Whether a call may have changed something outside its session. A command that failed may have.
+CREATE MACRO may_have_acted(effect, outcome) AS
+    effect NOT IN ('read', 'delegate', 'ask_user') AND outcome IS DISTINCT FROM 'denied'
+    AND (effect != 'write' OR outcome IS DISTINCT FROM 'error');
+
 -- The policy's entry for a tool. Null if it has none, and where no policy applies, as in a trace.
 CREATE MACRO policy_for(tool) AS
     list_filter(

@@ -1,10 +1,9 @@
--- The calls that wrote one of $files, may have, or tried to, newest first.
+-- The calls that wrote one of $files, may have, or tried to, and those that have $name in an argument. Newest first.
 WITH aimed AS (
-    SELECT call.position, target, file
-    FROM (SELECT position, task, unnest(targets) AS target FROM tool_calls) AS call
-    JOIN tasks USING (task)
-    JOIN (SELECT unnest($files::VARCHAR[]) AS file) ON path_key(file) = path_key(normal_path(target, project))
-    QUALIFY row_number() OVER (PARTITION BY call.position, file ORDER BY target) = 1
+    SELECT aimed_calls.* EXCLUDE (task) REPLACE (wanted AS file)
+    FROM aimed_calls
+    JOIN (SELECT unnest($files::VARCHAR[]) AS wanted) ON path_key(wanted) = path_key(file)
+    QUALIFY row_number() OVER (PARTITION BY position, wanted ORDER BY target) = 1
 ),
 naming AS (
     -- A command can change its folder, so the file's own name is all there is to go by.
@@ -20,13 +19,13 @@ naming AS (
 )
 SELECT
     task, tasks.agent, tasks.project, call.position, call.time, tool, outcome, arguments,
-    target, file, if(file IS NULL, mention, NULL) AS mention,
+    target, file, action, text, if(file IS NULL, mention, NULL) AS mention,
     CASE
         WHEN outcome = 'denied' THEN 'no'
-        -- A command that failed may have written before it did.
-        WHEN effect != 'write' OR file IS NULL THEN 'possibly'
+        WHEN file IS NULL OR effect != 'write' AND action IS NULL THEN 'possibly'
         WHEN outcome = 'ok' THEN 'yes'
-        WHEN outcome = 'error' THEN 'no'
+        -- A command that failed may have written before it did.
+        WHEN outcome = 'error' AND effect = 'write' THEN 'no'
         ELSE 'possibly'
     END AS wrote
 FROM tool_calls AS call

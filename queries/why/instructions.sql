@@ -2,6 +2,7 @@
 -- this one was sent under, and so on to the top. Where one is a mere "ok", those before it follow, back to
 -- the last substantive one, which may be in the session that this one continues.
 -- A null revision is unknown.
+-- needs: forks, revision_chains, revisions, tasks, tool_calls
 WITH RECURSIVE climb AS (
     SELECT position AS call, depth, chain.task, chain.revision
     FROM tool_calls AS calls
@@ -16,17 +17,6 @@ stretches AS (
     FROM revisions
     WHERE task IN (SELECT task FROM climb UNION SELECT forked_from FROM tasks)
 ),
-forks AS (
-    -- The original's revision when the fork began. One without a time counts if the original had stopped by then.
-    SELECT
-        fork.task, original.task AS original,
-        arg_max_null(if(coalesce(said.time, original.updated_at) <= fork.started_at, said.revision, NULL), said.revision)
-            FILTER ((said.time > fork.started_at) IS NOT TRUE) AS revision
-    FROM tasks AS fork
-    JOIN tasks AS original ON original.task = fork.forked_from
-    LEFT JOIN revisions AS said ON said.task = original.task
-    GROUP BY fork.task, original.task
-),
 continued AS (
     SELECT call, depth, [task] AS sessions, task, revision FROM climb
     UNION ALL
@@ -39,9 +29,7 @@ continued AS (
         AND (own.revision IS NOT NULL OR continued.task NOT IN (SELECT task FROM stretches WHERE start IS NOT NULL))
         AND NOT list_contains(sessions, forks.original)
 )
-SELECT
-    continued.call, continued.task, tasks.agent,
-    said.revision, said.position, said.instructions, said.instructions_state
+SELECT continued.call, continued.task, tasks.agent, said.position
 FROM continued
 JOIN tasks USING (task)
 LEFT JOIN stretches USING (task, revision)

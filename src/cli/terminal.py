@@ -28,7 +28,7 @@ COLUMN_GAP = 2
 _PIPED_WIDTH = 80
 _MAX_WIDTH = 110
 _MIN_TEXT_WIDTH = 20
-_BRIEF_LENGTH = 240
+BRIEF_LENGTH = 240
 
 
 def one_line(text: str) -> str:
@@ -101,7 +101,7 @@ class Page:
         segments = Text("\n").join(self._pending).render(self._console, end="\n")
         self._console.print(Segments(segments), crop=False)
 
-    def brief(self, text: str, length: int = _BRIEF_LENGTH) -> str:
+    def brief(self, text: str, length: int = BRIEF_LENGTH) -> str:
         """Recorded text, on one line and shortened unless `full` is set."""
         if self.full:
             return text

@@ -23,7 +23,9 @@ SECTIONS = {
         "agents": "Check agents' definitions before they run.",
     },
     "Ask": {
-        "why": "Show which tasks wrote a file or a line, and under which instructions.",
+        "why": "Show which tasks wrote a file, a line or a commit, and under which instructions.",
+        "impact": "Show all that was done under an instruction and after it: answers, files and commits.",
+        "withdraw": "Record that an instruction was wrong. What rests on it becomes findings.",
         "search": "Find the task from a phrase in an instruction, a call or an answer.",
         "query": "Run a named query or your own SQL. Without either, list the named ones.",
     },

@@ -1,34 +1,44 @@
 """The `ledger why` command."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ledger.analytics.why import why
 from ledger.config.policy import Policy
+from ledger.git import Repository
+from ledger.incidents.commits import why_commits
+from ledger.incidents.location import Location
+from ledger.incidents.why import why
 
 from .. import session
 from ..json_output import print_json
 from ..options import Full, Home, Json, PolicyFile
+from ..views.commit import show_commit
 from ..views.why import show_why
 
 
 def run(
-    place: Annotated[str, typer.Argument(metavar="PATH[:LINE]", help="A file, or one line of it.")],
+    place: Annotated[
+        str | None,
+        typer.Argument(metavar="[PATH[:LINE]]", help="A file, some of its lines (a.py:3-7) or a folder."),
+    ] = None,
+    commit: Annotated[
+        str | None,
+        typer.Option("--commit", metavar="REV", help="A commit of the repository that you are in, instead."),
+    ] = None,
     policy: PolicyFile = None,
     full: Full = False,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    with_line = re.fullmatch(r"(.+):(\d{1,18})", place)
-    path, line = (Path(with_line[1]), int(with_line[2])) if with_line else (Path(place), None)
-    if not path.name:
-        raise typer.BadParameter("name a file")
+    if (place is None) == (commit is None):
+        raise typer.BadParameter("name a file or a folder, or else give --commit")
     with session.log_and_engine(home) as (log, engine):
-        found = why(log, engine, Policy.load(log.home, policy), path, line)
-    if as_json:
-        print_json(found)
-    else:
-        show_why(found, full=full)
+        rules = Policy.load(log.home, policy)
+        if commit is None:
+            found = why(log, engine, rules, Location.parse(place or ""))
+            return print_json(found) if as_json else show_why(found, full=full)
+        repository = Repository.around(Path())
+        (behind,) = why_commits(log, engine, rules, repository, [repository.commit(commit)])
+        return print_json(behind) if as_json else show_commit(behind, full=full)

@@ -6,11 +6,13 @@ from ledger.events import Authority, Context
 from ledger.render.phrases import YES_NO
 from ledger.render.text import UNREADABLE
 
-from ..terminal import Page
+from ..terminal import BRIEF_LENGTH, Page
+
+_POSITIONS_SHOWN = 6
 
 
-def instructions(page: Page, text: str | None, state: str | None) -> str:
-    return UNREADABLE[state] if text is None else page.quote(text)
+def instructions(page: Page, text: str | None, state: str | None, length: int = BRIEF_LENGTH) -> str:
+    return UNREADABLE[state] if text is None else f'"{page.brief(text, length)}"'
 
 
 def context(chosen: Context) -> Iterator[str]:
@@ -45,3 +47,16 @@ def authority(boundary: Authority) -> str:
     if boundary.label:
         parts.append(f'labelled "{boundary.label}", which enforces nothing')
     return "; ".join(parts)
+
+
+def spans(numbers: list[int]) -> str:
+    """Ascending numbers as `1-3, 7`."""
+    every = set(numbers)
+    firsts, lasts = ([n for n in numbers if n + step not in every] for step in (-1, 1))
+    return ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
+
+
+def positions(page: Page, numbers: list[int]) -> str:
+    shown = numbers if page.full or len(numbers) <= _POSITIONS_SHOWN + 1 else numbers[:_POSITIONS_SHOWN]
+    rest = len(numbers) - len(shown)
+    return " ".join(f"#{number}" for number in shown) + f" and {rest:,} more" * bool(rest)

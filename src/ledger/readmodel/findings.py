@@ -1,8 +1,8 @@
 """Runs the rules over the families that have changed, and stores their findings and counts.
 
-Three things reach from one family into another: a reference to its events, evidence that it keeps, and a file
-that both wrote. The first makes them run together, the second is looked at on each read, and for the third
-concurrent-writes runs apart, over the stored writes.
+Three things reach from one family into another: a reference to its events or a fork of it, evidence that it
+keeps, and a file that both wrote. The first makes them run together, the second is looked at on each read,
+and for the third concurrent-writes runs apart, over the stored writes.
 """
 
 from collections import defaultdict
@@ -14,6 +14,10 @@ from ledger.readmodel.model import ReadModel
 from ledger.readmodel.passages import folded, places_with
 
 _ENTRIES_AT_ONCE = 100_000
+_FORKS = """
+    SELECT fork.top, original.top
+    FROM tasks AS fork JOIN tasks AS original ON original.task = fork.forked_from
+"""
 _EARLIER_WRITERS = """
     SELECT DISTINCT top FROM writes JOIN families USING (top)
     WHERE NOT audited AND file IN (SELECT file FROM writes WHERE top = ? AND file != '')
@@ -58,13 +62,17 @@ def _clusters(model: ReadModel, tops: Collection[str]) -> Iterator[set[str]]:
 
 
 def _neighbours(model: ReadModel) -> dict[str, set[str]]:
-    neighbours = defaultdict(set)
+    pairs = list(map(tuple, model.rows(_FORKS)))
     with model.log.snapshot() as log:
         for top, event in model.rows("SELECT top, event FROM mentions"):
-            named = log.with_id(event)
-            for other in model.column("SELECT top FROM parts WHERE task = ?", named.task) if named else ():
-                neighbours[top].add(other)
-                neighbours[other].add(top)
+            if named := log.with_id(event):
+                pairs += (
+                    (top, other) for other in model.column("SELECT top FROM parts WHERE task = ?", named.task)
+                )
+    neighbours = defaultdict(set)
+    for top, other in pairs:
+        neighbours[top].add(other)
+        neighbours[other].add(top)
     return neighbours
 
 

@@ -32,8 +32,8 @@ def texts_of(record: Record) -> list[str]:
     if record.kind == "task.revised":
         return [record.instructions or ""]
     if record.kind == "tool.called":
-        return [*_values_in(content.get("arguments")), *content.get("targets", ())]
-    return list(_values_in([content.get("text"), _without_sizes(content.get("envelope", {}))]))
+        return [*values_in(content.get("arguments")), *content.get("targets", ())]
+    return list(values_in([content.get("text"), _without_sizes(content.get("envelope", {}))]))
 
 
 def folded(text: str) -> str:
@@ -67,7 +67,7 @@ def _without_sizes(envelope: dict[str, Any]) -> dict[str, Any]:
     return envelope | {"evidence": [cited | {"size": None} for cited in envelope.get("evidence", ())]}
 
 
-def _values_in(value: Any) -> Iterator[str]:
+def values_in(value: Any) -> Iterator[str]:
     """The strings, numbers and booleans in a JSON value. Keys are left out."""
     waiting = [value]
     while waiting:

@@ -18,11 +18,6 @@ def local_folder(project: str | None) -> Path | None:
     return Path(project) if project and Path(project).is_absolute() and "\0" not in project else None
 
 
-def repository_root(folder: Path) -> Path | None:
-    """The nearest folder at or above this one that is a Git repository or a worktree."""
-    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
-
-
 def folders_up_to(folder: Path, top: Path | None) -> list[Path]:
     """The folder and those above it, nearest first, up to and including `top`."""
     return list(takewhile(lambda each: not top or each.is_relative_to(top), (folder, *folder.parents)))

@@ -1,7 +1,7 @@
 import pytest
 
-from ledger.analytics.edits import changes_of
 from ledger.chain import duck
+from ledger.incidents.edits import changes_of
 from ledger.paths import windows_key
 from support.audits import audit_of
 from support.events import append, at, event

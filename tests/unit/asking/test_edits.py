@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.analytics.edits import changes_of, match_line
+from ledger.incidents.edits import changes_of, match_line
 
 PATCH = """*** Begin Patch
 *** Update File: a.py

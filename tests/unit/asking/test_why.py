@@ -2,12 +2,16 @@ import json
 
 import pytest
 
-from support.events import append, at, delegation, event, told
+from support.events import answered, append, at, delegation, event, told
+
+
+@pytest.fixture(autouse=True)
+def outside_any_repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
-def project(ledger, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def project(ledger, tmp_path):
     append(ledger, event("task.started", "lead", project=str(tmp_path)), told("lead", "Fix the parser."))
     return tmp_path
 
@@ -167,3 +171,142 @@ def test_sessions_that_claim_to_continue_each_other_are_followed_once(ledger, ru
     append(ledger, *session("one", 0, "ok", continues="two"), *session("two", 10, "ok", continues="one"))
     append(ledger, *call("write", task="two"))
     assert instructions(run) == ["ok", "ok"]
+
+
+def test_a_command_that_redirects_or_edits_in_place_is_an_inferred_write(ledger, project, run):
+    (project / "a.py").write_text("one\ntwo\n")
+    append(ledger, *shell("echo", "echo one > a.py"), *shell("sed", "sed -i s/x/two/ a.py"))
+    found = why(run, "a.py")
+    assert [(each["tool"], each["basis"]) for each in found["writes"]] == [
+        ("sed", "inferred"),
+        ("echo", "inferred"),
+    ]
+    assert tools(why(run, "a.py:1")) == [["echo"], ["sed"], []]
+
+
+def test_a_recorded_move_is_followed(ledger, project, run):
+    append(
+        ledger,
+        *call("create", targets=["draft.py"]),
+        *shell("first", "mv draft.py old.py"),
+        *shell("second", "mv old.py a.py"),
+    )
+    append(
+        ledger,
+        event(
+            "tool.called",
+            "lead",
+            tool="later",
+            effect="write",
+            targets=["old.py"],
+            time="2999-01-01T00:00:00Z",
+        ),
+    )
+    assert tools(why(run, "a.py")) == [["second", "first", "create"], [], []]
+
+
+@pytest.mark.parametrize("worktree", [".claude/worktrees/graft", ".worktrees/team/graft"])
+def test_a_worktree_inside_the_project_counts_where_its_text_arrived(ledger, project, run, worktree):
+    (project / "a.py").write_text("pears = 17\n")
+    append(
+        ledger,
+        event("task.started", "side", project=f"{project}/{worktree}"),
+        *call("merged", task="side", old_string="", new_string="pears = 17"),
+        *call("dropped", task="side", old_string="", new_string="figs = 3"),
+    )
+    assert tools(why(run, project / "a.py")) == [["merged"], [], []]
+
+
+@pytest.fixture
+def three_lines(ledger, project, private_home):
+    (project / "lib").mkdir()
+    (project / "lib/a.py").write_text("one\ntwo\nthree\n")
+    (private_home / "link").symlink_to(project)
+    for word in ("one", "two", "three"):
+        append(ledger, *call(word, targets=["lib/a.py"], old_string="", new_string=word))
+    append(ledger, *call("outside", targets=["library.py"]))
+
+
+@pytest.mark.parametrize(
+    ("place", "written"),
+    [
+        *((f"lib/a.py{suffix}", ["two"]) for suffix in (":2", ":2:5", ":2:", "#L2", "#L2C4", ":2 ")),
+        *(
+            (f"lib/a.py{suffix}", ["three", "two"])
+            for suffix in (":2-3", "#L2-L3", ":3-2", ":2,3", ":2-999999999")
+        ),
+        ("~/link/lib/a.py:1", ["one"]),
+        (r".\lib\a.py:1", ["one"]),
+        *((folder, ["three", "two", "one"]) for folder in ("lib", "lib/", "./lib", "lib\\")),
+        (".", ["outside", "three", "two", "one"]),
+    ],
+)
+def test_a_place_may_be_typed_in_any_usual_way(three_lines, run, place, written):
+    assert tools(why(run, place)) == [written, [], []]
+
+
+def test_a_range_says_which_lines_each_call_wrote_and_a_folder_which_files(three_lines, run):
+    assert [each["lines"] for each in why(run, "lib/a.py:1-2")["writes"]] == [[2], [1]]
+    assert "lib/a.py: 3 writes" in run("why", ".")
+
+
+def test_a_file_whose_name_looks_like_a_line_is_that_file(ledger, project, run):
+    (project / "a.py:2").touch()
+    append(ledger, *call("odd", targets=["a.py:2"]))
+    assert tools(why(run, "a.py:2"))[0] == ["odd"]
+
+
+def test_another_machines_folder_is_matched_by_its_end(ledger, project, run):
+    append(
+        ledger, *call("far", targets=["/srv/app/lib/a.py"]), *call("near-miss", targets=["/srv/glib/a.py"])
+    )
+    assert tools(why(run, "lib"))[0] == ["far"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "is_shown"),
+    [
+        ("I would use CHF.", "yes please", True),
+        ("CHF or euros?", "the first", True),
+        ("Done.", "Now the docs.", False),
+    ],
+)
+def test_a_short_reply_comes_with_what_it_answered(ledger, project, run, answer, reply, is_shown):
+    append(ledger, answered("lead", text=answer), told("lead", reply), *call("write"))
+    proposal = why(run, "a.py")["writes"][0]["chain"][0]["in_reply_to"]
+    assert proposal == ({"position": 2, "text": answer} if is_shown else None)
+    assert (f'in reply to "{answer}"' in run("why", "a.py")) == is_shown
+
+
+def test_a_yes_that_opens_a_continued_session_answers_the_original(ledger, run):
+    append(
+        ledger,
+        *session("first", 0, "Plant something."),
+        answered("first", text="Pears?", time=at(2)),
+        *session("second", 10, "yes", continues="first"),
+        *call("write", task="second"),
+    )
+    assert why(run, "a.py")["writes"][0]["chain"][0]["in_reply_to"]["text"] == "Pears?"
+
+
+def test_earlier_instructions_are_listed_and_a_withdrawn_one_is_never_cut(ledger, project, run):
+    words = ["Use CHF.", "ok", "One.", "Two.", "Three.", "Four.", "Write it."]
+    append(
+        ledger, *(told("lead", each, id=f"r{number}") for number, each in enumerate(words)), *call("write")
+    )
+    append(
+        ledger, told("lead", "Later."), event("revision.withdrawn", "lead", revision="r0", reason="Euros.")
+    )
+    earlier = why(run, "a.py")["earlier_instructions"]
+    assert [each["instructions"] for each in earlier] == ["Fix the parser.", "Use CHF.", *words[2:-1]]
+    assert [each["withdrawn"] and each["withdrawn"]["reason"] for each in earlier[:3]] == [
+        None,
+        "Euros.",
+        None,
+    ]
+    text = run("why", "a.py")
+    assert ('WITHDRAWN: "Euros."' in text, "One." in text, "2 more instructions" in text) == (
+        True,
+        False,
+        True,
+    )

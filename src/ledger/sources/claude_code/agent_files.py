@@ -11,9 +11,10 @@ from typing import Any
 import yaml
 
 from ledger.events import Authority, Definition
+from ledger.git import repository_root
 from ledger.sources.claude_code.plugins import plugin_agents
 from ledger.sources.claude_code.settings import managed_folder, user_folder
-from ledger.sources.folders import folders_up_to, local_folder, main_checkout, repository_root
+from ledger.sources.folders import folders_up_to, local_folder, main_checkout
 from ledger.sources.records import SHAPE_ERRORS, Unreadable, as_name, decode_utf8, describe
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?", re.S)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ledger.events import Authority, Definition
+from ledger.git import repository_root
 from ledger.sources.codex.authority import declared_authority
-from ledger.sources.folders import folders_up_to, local_folder, repository_root
+from ledger.sources.folders import folders_up_to, local_folder
 from ledger.sources.records import SHAPE_ERRORS, Unreadable, describe, lookup, read_toml
 
 _CODEX_KEYS = {"developer_instructions", "sandbox_mode"}

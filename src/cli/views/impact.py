@@ -1,0 +1,121 @@
+"""The output of `ledger impact` and `ledger withdraw`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from ledger.incidents.impact import Impact, ReachedCall, ReachedFile, ReachedResult, ReachedTask
+from ledger.incidents.impact_commits import ReachedCommit, Relation
+from ledger.render.text import counted
+
+from ..terminal import Page, clipped, local_time, one_line
+from . import words
+from .chains import Chains, who
+
+_ROWS_SHOWN = 10
+_TITLES: dict[Relation, str] = {"under": "Under it", "after": "After it, while it may have stood"}
+
+
+def show_impact(found: Impact, *, full: bool) -> None:
+    with Page(full=full) as page:
+        chains = Chains(page)
+        page.heading("Instruction")
+        chains.instruction("Said", found.instruction)
+        if isinstance(found.until, datetime):
+            page.row("Until", local_time(found.until), indent=4, label_width=10)
+        elif found.until:
+            chains.instruction("Until", found.until)
+        projects = {task.project for task in found.tasks}
+        project = projects.pop() if len(projects) == 1 else None
+        if project:
+            page.row("Project", project, indent=4, label_width=10)
+        for relation, title in _TITLES.items():
+            sections = _sections(found, relation)
+            page.heading(f"{title}: {_counts(sections)}")
+            for noun, items in sections.items():
+                for number, item in enumerate(page.some(items, _ROWS_SHOWN, f"{noun}s", indent=12)):
+                    text, position = _described(page, item, relation, project)
+                    page.row(" " if number else f"{noun.capitalize()}s", text, position, label_width=10)
+        page.blank()
+        if found.files and not found.repositories:
+            page.row(
+                "", "Run this in a clone of the project to find the commits that have these edits.", indent=0
+            )
+
+
+def show_withdrawn(found: Impact, position: int, *, is_new: bool) -> None:
+    said = found.instruction
+    with Page() as page:
+        page.heading(
+            "Withdrawn" if is_new else "It was withdrawn already, so nothing was recorded.", position
+        )
+        Chains(page).instruction("Said", said)
+        page.blank()
+        for relation, title in _TITLES.items():
+            page.row("", f"{title}: {_counts(_sections(found, relation))}.", indent=0)
+        page.blank()
+        page.line(f"Next: ledger impact {said.position} lists it all.")
+        page.line("      ledger audit has the work under it as findings of built-on-withdrawn.")
+
+
+def _sections(found: Impact, relation: Relation) -> dict[str, Sequence[Any]]:
+    """What was done in this relation to the instruction. A task or a file can be in both."""
+    calls = [call for call in found.tool_calls if call.relation == relation]
+    return {
+        "task": [task for task in found.tasks if task.relation == relation or _revisions(task, relation)],
+        "answer": [result for result in found.results if result.relation == relation],
+        "file": [file for file in found.files if _calls(file, relation)],
+        "commit": [commit for commit in found.commits if commit.relation == relation],
+        "command": [call for call in calls if call.effect == "execute"],
+        "call": [call for call in calls if call.effect != "execute" and not call.files],
+    }
+
+
+def _counts(sections: dict[str, Sequence[Any]]) -> str:
+    nouns = {noun: "other call" if noun == "call" else noun for noun in sections}
+    return (
+        ", ".join(counted(len(items), nouns[noun]) for noun, items in sections.items() if items) or "nothing"
+    )
+
+
+def _described(page: Page, item: object, relation: Relation, project: str | None) -> tuple[str, int | None]:
+    """A row's text and position."""
+
+    def fitted(text: str) -> str:
+        return text if page.full else clipped(text, page.room(12))
+
+    match item:
+        case ReachedTask():
+            revisions = _revisions(item, relation)
+            turns = f", turn{'s' * (len(revisions) > 1)} {words.spans(revisions)}" if revisions else ""
+            about = f": {item.about}" if item.about and (item.parent or item.forked_from) else ""
+            return fitted(
+                f"{who(item.agent, item.task)}{turns}{' (continued)' * bool(item.forked_from)}{about}"
+            ), None
+        case ReachedResult():
+            return fitted(f"{who(item.agent, item.task)}: {item.text or '(no text)'}"), item.position
+        case ReachedFile():
+            calls = _calls(item, relation)
+            notes = [counted(len(calls), "write")] * (len(calls) > 1) + ["inferred"] * (
+                item.basis == "inferred"
+            )
+            return one_line(item.path.removeprefix(f"{project}/")) + f" ({', '.join(notes)})" * bool(
+                notes
+            ), calls[0]
+        case ReachedCommit():
+            how = item.basis + " from content" * (item.basis == "inferred" and bool(item.writes))
+            return f"{item.commit[:8]} {page.quote(item.subject)} ({how})", [*item.made_by, *item.writes][0]
+        case ReachedCall():
+            tool = f"{item.tool} " * (item.effect != "execute")
+            return fitted(
+                "(failed) " * (item.outcome == "error") + tool + (item.subject or "")
+            ), item.position
+    raise TypeError(item)
+
+
+def _revisions(task: ReachedTask, relation: Relation) -> list[int]:
+    return task.revisions_under if relation == "under" else task.revisions_after
+
+
+def _calls(file: ReachedFile, relation: Relation) -> list[int]:
+    return file.calls_under if relation == "under" else file.calls_after

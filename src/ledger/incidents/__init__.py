@@ -1,0 +1,1 @@
+"""From an instruction to its files and commits, and back: `impact`, `withdraw` and `why`."""

@@ -1,0 +1,70 @@
+"""The tool calls that were aimed at files."""
+
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from ledger.chain.duck import Row
+from ledger.chain.queries import query
+from ledger.chain.shell_tables import add_shell_tables
+from ledger.chain.warehouse import Views
+from ledger.config.policy import Policy
+from ledger.incidents.edits import Change, LineMatch, changes_of
+from ledger.incidents.instructions import Instruction
+from ledger.store import Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileCall:
+    """A tool call that was aimed at a file, or names it."""
+
+    task: str
+    agent: str | None
+    project: str | None
+    position: int
+    time: datetime | None
+    tool: str
+    outcome: str | None
+    wrote: Literal["yes", "possibly", "no", "other_lines"]
+    file: str | None
+    mention: str | None
+    """The argument that names the file, if the call's targets do not."""
+    action: str | None
+    """What its command line does to the file: write, append, edit, copy, move or remove."""
+    changes: list[Change] | None
+    basis: Literal["observed", "inferred"]
+    inferred_from: Literal["command", "content"] | None
+    chain: list[Instruction] = field(default_factory=list)
+    line_match: LineMatch | None = None
+    lines: list[int] | None = None
+    """Which of the lines that were asked about it wrote, or may have."""
+
+
+def views_of_files(records: Iterable[Record], policy: Policy) -> Views:
+    """The views over these records, with the shell's tables and `aimed_calls`."""
+    views = Views.over(records, policy)
+    add_shell_tables(views)
+    views.define("aimed_calls", "why/aimed_calls")
+    views.connection.execute(query("schema/argument_texts"))
+    return views
+
+
+def file_calls(views: Views, files: Collection[str] | None = None, name: str | None = None) -> list[FileCall]:
+    """The calls aimed at these files or at any, and those with the name in an argument. Newest first."""
+    if files is None:
+        files = [
+            row["file"]
+            for row in views.rows("SELECT max(file) AS file FROM aimed_calls GROUP BY path_key(file)")
+        ]
+    return list(map(_file_call, views.rows(query("why/calls"), {"files": list(files), "name": name})))
+
+
+def _file_call(call: Row) -> FileCall:
+    target, arguments, text = call.pop("target"), call.pop("arguments"), call.pop("text")
+    if call["action"] or not target:
+        changes = None if text is None else [Change("" if call["action"] == "append" else None, text)]
+        return FileCall(**call, changes=changes, basis="inferred", inferred_from="command")
+    changes = changes_of(call["tool"], json.loads(arguments or "null"), target)
+    return FileCall(**call, changes=changes, basis="observed", inferred_from=None)

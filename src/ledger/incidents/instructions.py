@@ -1,0 +1,97 @@
+"""The instructions that calls were made under, and those that came before them in their sessions."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from ledger.chain.duck import Row
+from ledger.chain.queries import query
+from ledger.chain.warehouse import Views
+from ledger.errors import NotFound
+from ledger.store import Log, Record
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """Somebody's statement that an instruction was wrong."""
+
+    position: int
+    person: str | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The answer that an instruction such as "yes please" replied to."""
+
+    position: int
+    text: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instruction:
+    """One revision of a task's instructions. Without a number, it is unknown which."""
+
+    task: str
+    agent: str | None
+    revision: int | None = None
+    position: int | None = None
+    instructions: str | None = None
+    instructions_state: str | None = None
+    withdrawn: Withdrawal | None = None
+    in_reply_to: Proposal | None = None
+
+
+class Instructions:
+    """All instructions in some views."""
+
+    def __init__(self, views: Views) -> None:
+        self._views = views
+        for fact in ("forks", "withdrawals"):
+            views.define(fact, f"facts/{fact}")
+        rows = views.rows(query("why/said"))
+        self._substantive = {row["position"] for row in rows if row.pop("is_substantive")}
+        self.at = {row["position"]: _instruction(row) for row in rows}
+
+    def chains(self, calls: Collection[int]) -> dict[int, list[Instruction]]:
+        """For the call at each of these positions, what it was made under, from its own task to the top."""
+        chains = defaultdict(list)
+        for row in self._views.rows(query("why/instructions"), {"positions": list(calls)}):
+            unknown = Instruction(task=row["task"], agent=row["agent"])
+            chains[row["call"]].append(self.at.get(row["position"], unknown))
+        return chains
+
+    def before(self, chains: Iterable[list[Instruction]]) -> list[Instruction]:
+        """What the tasks of these chains were told earlier, but for a mere "ok". Oldest first."""
+        latest: dict[str, int] = defaultdict(int)
+        for chain in chains:
+            for task, oldest in {said.task: said.revision for said in chain}.items():
+                latest[task] = max(latest[task], oldest or 0)
+        return [
+            said
+            for position, said in self.at.items()
+            if (said.revision or 0) < latest[said.task] and (said.withdrawn or position in self._substantive)
+        ]
+
+
+def instruction_at(log: Log, position: int) -> Record:
+    """The `task.revised` at this position. Any other entry is refused, with a pointer to the right one."""
+    with log.snapshot() as snapshot:
+        record = snapshot.at(position)
+        standing = snapshot.standing([record.task], "task.revised")
+    if any(each.position == position for each in standing):
+        return record
+    what = (
+        "was retracted or corrected"
+        if record.kind == "task.revised"
+        else f"is a {record.kind}, not an instruction"
+    )
+    hint = f" `ledger turns {record.task}` lists those of its task." if standing else ""
+    raise NotFound(f"entry {position} {what}.{hint}")
+
+
+def _instruction(row: Row) -> Instruction:
+    withdrawn, proposal = row.pop("withdrawn"), row.pop("in_reply_to")
+    return Instruction(
+        **row, withdrawn=withdrawn and Withdrawal(**withdrawn), in_reply_to=proposal and Proposal(**proposal)
+    )

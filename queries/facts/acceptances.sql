@@ -16,7 +16,7 @@ JOIN (
         position,
         flatten(list([cited.digest FOR cited IN coalesce(checked, [])]) OVER so_far) AS digests,
         arg_max(artifact_revision, step) OVER so_far AS validated,
-        arg_max(artifact_revision, step) FILTER (verdict = 'applicable') OVER so_far AS found_applicable_to,
+        arg_max(artifact_revision, step) FILTER (verdict = 'applicable' AND verdict_counts(author)) OVER so_far AS found_applicable_to,
         bool_or(erased) OVER so_far AS erased
     FROM timeline
     WHERE kind IN ('result.reconciled', 'result.accepted')

@@ -1,11 +1,13 @@
--- Every verdict and acceptance, once for each task in the result's chain, with the revision of that task
--- that it was made against. Null where it names none.
+-- Every verdict that counts and every acceptance, once for each task in the result's chain, with the
+-- revision of that task that it was made against. Null where it names none.
 -- needs: links, revisions, timeline
 SELECT
     judged.result, judged.task, judged.position, judged.step, judged.time, judged.kind, judged.verdict, judged.author,
+    -- One that is added to an imported task, as through MCP, stands after all that the source has ordered.
+    NOT judged.is_placed AND judged.task IN (SELECT task FROM timeline WHERE is_placed) AS is_out_of_order,
     links.task AS link,
     if(judged.task = links.task, judged.revision, named.revision) AS against
 FROM timeline AS judged
 JOIN links USING (result)
 LEFT JOIN revisions AS named ON named.id = judged.in_force[links.task] AND named.task = links.task
-WHERE judged.kind IN ('result.reconciled', 'result.accepted')
+WHERE judged.kind = 'result.accepted' OR judged.kind = 'result.reconciled' AND verdict_counts(judged.author)

@@ -46,7 +46,7 @@ earlier_verdicts AS (
     WHERE given.kind = 'result.reconciled' AND (
         given.task = by_link.task AND given.step < by_link.step
         -- A person's verdict, like another task's, has no place in the agent's own order.
-        OR (given.task != by_link.task OR given.author = 'human') AND given.time < by_link.time
+        OR (given.task != by_link.task OR given.author = 'human' OR given.is_out_of_order) AND given.time < by_link.time
     )
     GROUP BY ALL
     -- A verdict covers only the revisions that it was given against.

@@ -4,7 +4,7 @@
 CREATE TABLE state (
     seen INTEGER,  -- Each family has taken in the entries before this position.
     size INTEGER, leaf TEXT,  -- The longest log that any row was made from, and its last entry's hash.
-    policy TEXT, continuations TEXT, terms TEXT
+    policy TEXT, chain_terms TEXT, terms TEXT
 );
 INSERT INTO state (seen, size, leaf) VALUES (0, 0, '');
 
@@ -20,7 +20,8 @@ CREATE TABLE passages (task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES famil
 CREATE TABLE tasks (
     task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE,
     parent TEXT, agent TEXT, role TEXT, runtime TEXT, source_id TEXT, status TEXT, project TEXT, person TEXT,
-    started_at INTEGER, updated_at INTEGER, recorded_at INTEGER, forked_from TEXT,
+    started_at INTEGER, updated_at INTEGER, recorded_at INTEGER, active_at INTEGER, forked_from TEXT,
+    revisions INTEGER, withdrawn_revisions INTEGER,
     results INTEGER, late_results INTEGER, maybe_late_results INTEGER, unreconciled INTEGER, unplaced_writes INTEGER,
     title TEXT, purpose TEXT, instructions_state TEXT, instructions TEXT
 );

@@ -25,6 +25,10 @@ CREATE MACRO is_agents_work(kind) AS
         'event.retracted'
     );
 
+-- Whether a verdict by this author counts. If the policy requires a person's, one of unknown authorship does not.
+CREATE MACRO verdict_counts(author) AS
+    author IS NOT DISTINCT FROM 'human' OR getvariable('require_human_verdict') IS NOT true;
+
 -- The policy's entry for a tool. Null if it has none, and where no policy applies, as in a trace.
 CREATE MACRO policy_for(tool) AS
     list_filter(

@@ -6,6 +6,12 @@ WITH open_changes AS (
     WHERE certain AND position NOT IN (SELECT unnest($chatter::BIGINT[]))
     GROUP BY result
 ),
+disregarded AS (
+    SELECT result, max({position: position, revision: judged.revision}) AS disregarded
+    FROM timeline AS judged SEMI JOIN links USING (result, task)
+    WHERE kind = 'result.reconciled' AND NOT verdict_counts(author)
+    GROUP BY result
+),
 links_of_results AS (
     SELECT
         result, list(struct_pack(task, revision, in_force, in_force_to, late, late_basis, has_gap) ORDER BY depth) AS chain
@@ -15,12 +21,13 @@ links_of_results AS (
 SELECT
     results.task, result, results.position, results.step, epoch_us(results.time) AS time, results.complete,
     results.delivered, results.recipient, delivered_position,
-    arrivals.step AS delivered_step, epoch_us(arrivals.time) AS delivered_time,
+    arrivals.revision AS delivered_revision, arrivals.step AS delivered_step, epoch_us(arrivals.time) AS delivered_time,
     late, late_basis, results.verdict, verdict_position, verdict_outdated, verdicts.revision AS verdict_revision,
-    accepted_position, change, chain
+    disregarded, accepted_position, change, chain
 FROM results
 JOIN arrivals USING (result)
 JOIN links_of_results USING (result)
 LEFT JOIN verdicts USING (result)
+LEFT JOIN disregarded USING (result)
 LEFT JOIN open_changes USING (result)
 ORDER BY results.step

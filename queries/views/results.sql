@@ -26,7 +26,7 @@ SELECT
     lateness.any_late AS late,
     -- If the delivery is only inferred, so is the lateness.
     if(arrivals.basis = 'inferred' AND lateness.basis = 'observed', 'inferred', lateness.basis) AS late_basis,
-    verdicts.verdict, verdicts.position AS verdict_position, lateness.verdict_outdated,
+    verdicts.verdict, verdicts.author AS verdict_author, verdicts.position AS verdict_position, lateness.verdict_outdated,
     accepted_first.position AS accepted_position
 FROM timeline AS answer
 JOIN arrivals ON arrivals.result = answer.id

@@ -4,6 +4,7 @@ SELECT unnest([
     figure('answers', 'Answers', count(*)),
     figure('timely', 'Answers that were not late', count_if(NOT late), count(*)),
     figure('late_judged', 'Late answers with a verdict', count_if(late AND is_judged), count(*)),
+    figure('late_judged_by_agent', 'Late answers whose verdict is an agent''s', count_if(late AND is_judged AND verdict_author = 'agent'), count(*)),
     figure('late_unjudged', 'Late answers without a verdict', count_if(late AND NOT is_judged), count(*)),
     figure('needs_verdict', 'Late answers that need a verdict', count_if(needs_verdict), count(*)),
     figure('unknown_lateness', 'Answers that may or may not be late', count_if(late IS NULL), count(*)),

@@ -6,6 +6,7 @@ import typer
 
 from ledger.chain.scope import Scope
 from ledger.chain.waiting_spans import waiting_traces
+from ledger.readmodel.families import list_families
 from ledger.readmodel.listing import count_maybe_late, list_tasks
 from ledger.render.text import counted
 
@@ -27,17 +28,16 @@ def run(
     home: Home = None,
 ) -> None:
     with session.log_and_engine(home) as (log, engine):
-        found = list_tasks(log, engine, Scope(**filters), late=late)
-        unknown = count_maybe_late(log, engine, Scope(**filters)) if late else 0
+        scope = Scope(**filters)
+        if as_json:
+            print_json(list_tasks(log, engine, scope, late=late))
+        else:
+            families = list_families(log, engine, scope, late=late)
+            show_tasks(families, full=full, filtered=late or any(filters.values()))
+        unknown = count_maybe_late(log, engine, scope) if late else 0
         with log.snapshot() as snapshot:
             waiting = sum(trace.spans for trace in waiting_traces(snapshot))
-    if as_json:
-        print_json(found)
-    else:
-        show_tasks(found, full=full, filtered=late or any(filters.values()))
     if unknown:
-        complain(
-            "Unknown", f"{counted(unknown, 'result')} may be late. `ledger tasks` marks their tasks with ?."
-        )
+        complain("Unknown", f"{counted(unknown, 'result')} may be late. `ledger tasks` marks their tasks.")
     if waiting:
         complain("Not listed", f"{counted(waiting, 'span')} without an ancestor yet. See `ledger status`.")

@@ -30,8 +30,8 @@ def explain_late(page: Page, answer: Answer, *, can_judge: bool) -> None:
         if link.revision:
             _revisions_between(page, link)
     page.blank()
-    if answer.reconciliation:
-        page.row("", f"Verdict: {verdict(page, answer)}", answer.reconciliation.position, indent=_MARGIN)
+    if given := answer.reconciliation or answer.disregarded_verdict:
+        page.row("", f"Verdict: {verdict(page, answer)}", given.position, indent=_MARGIN)
     elif answer.late and not answer.needs_verdict:
         page.row("", phrases.why_no_verdict(answer), indent=_MARGIN)
     if can_judge and (answer.needs_verdict or not (answer.late or answer.reconciliation)):
@@ -43,7 +43,8 @@ def _revisions_between(page: Page, link: Link) -> None:
     def numbered(number: int | None, said: Link | Revision) -> None:
         text = words.instructions(page, said.instructions, said.instructions_state)
         label = f", labelled {page.quote(said.label)}" if said.label else ""
-        page.row(str(number), text + label, said.position, indent=_MARGIN + 2, label_width=3)
+        mark = " (WITHDRAWN)" * bool(said.withdrawn)
+        page.row(str(number), text + label + mark, said.position, indent=_MARGIN + 2, label_width=3)
 
     page.blank()
     page.row("", "Asked under", indent=_MARGIN, style="dim")
@@ -64,6 +65,7 @@ def show_answer(page: Page, answer: Answer) -> None:
     for link in page.some(answer.chain, 10, "tasks", indent=14):
         newer = f" (in force: {link.in_force or 'unknown'})" if link.late is not False else ""
         text = words.instructions(page, link.instructions, link.instructions_state)
+        text += " (WITHDRAWN)" * bool(link.withdrawn)
         page.row(
             label, f"{phrases.name(link)}, {phrases.revision(link.revision)}{newer}: {text}", link.position
         )
@@ -83,10 +85,11 @@ def show_reconciled(answer: Answer) -> None:
 
 
 def verdict(page: Page, answer: Answer) -> str:
-    given = answer.reconciliation
-    if given is None:
-        return "none"
-    return phrases.verdict(given, page.quote)
+    if answer.reconciliation:
+        return phrases.verdict(answer.reconciliation, page.quote)
+    return (
+        phrases.disregarded(answer.disregarded_verdict, page.quote) if answer.disregarded_verdict else "none"
+    )
 
 
 def _answer_text(page: Page, answer: Answer) -> str:

@@ -1,8 +1,10 @@
 """The output of `ledger trace`: late answers first, then the task's instructions, calls and answers."""
 
-from ledger.chain.model import Call, Spawn, Trace
+from ledger.chain.model import Spawn, Trace
+from ledger.chain.trace import active_at, instructed_under
 from ledger.render import phrases
-from ledger.render.text import UNREADABLE, counted, short_id
+from ledger.render.statuses import status
+from ledger.render.text import counted, short_id
 
 from ..terminal import Page, clipped, local_time
 from . import words
@@ -10,13 +12,14 @@ from .answers import explain_late, show_answer
 
 _DEEPEST_INDENT = 10
 _LATE_SHOWN = 6
-_NOT_CAPTURED = UNREADABLE["not_captured"]
+_WITHDRAWN_SHOWN = 6
 
 
 def show_trace(task: Trace, *, full: bool, can_judge: bool = True) -> None:
     """Print a trace. `can_judge` is False for a bundle, whose positions differ from the reader's ledger's."""
     with Page(full=full) as page:
         _headline(page, task, can_judge)
+        _withdrawals(page, task)
         _identity(page, task)
         if task.spawn:
             _spawn(page, task.spawn)
@@ -48,7 +51,7 @@ def _headline(page: Page, task: Trace, can_judge: bool) -> None:
             indent=0,
         )
     if not answers:
-        page.row("", f"No answer is recorded. The task's status: {task.status}.", indent=0, style="bold")
+        page.row("", f"No answer is recorded. The task's status: {_status(task)}.", indent=0, style="bold")
     elif not doubtful:
         counts = counted(len(answers), "answer") + " here and below" * bool(task.children)
         if any(member.warnings for member in members):
@@ -62,11 +65,30 @@ def _headline(page: Page, task: Trace, can_judge: bool) -> None:
             page.row("", f"Nothing is late: {counts}.", indent=0, style="bold green")
 
 
+def _withdrawals(page: Page, task: Trace) -> None:
+    """The withdrawn instructions of the task, of those below it, and those above that it worked under."""
+    own = [(member.task, each) for _, member in task.walk() for each in member.revisions]
+    found = [(owner, each) for owner, each in (*instructed_under(task), *own) if each.withdrawn]
+    if found:
+        page.heading("Withdrawn instructions")
+    for owner, each in page.some(found, _WITHDRAWN_SHOWN, "instructions"):
+        whose = "" if owner == task.task else f" of task {short_id(owner)}"
+        text = words.instructions(page, each.instructions, each.instructions_state)
+        page.row("", f"Revision {each.number}{whose}: {text}", each.position)
+        if each.withdrawn:
+            text = phrases.withdrawal(each.withdrawn, page.quote)
+            page.row("WITHDRAWN", text, each.withdrawn.position, label_style="bold red")
+
+
+def _status(task: Trace) -> str:
+    return status(task.status, active_at(task)) if task.status == "running" else task.status
+
+
 def _identity(page: Page, task: Trace) -> None:
     page.heading(f"Task {_name(task)}", task.position)
-    status = "running, as far as the log knows" if task.status == "running" else task.status
+    state = _status(task).replace("running", "running, as far as the log knows")
     page.row(
-        "Status", status + (f": {page.brief(task.end_reason)}" if task.end_reason else ""), task.end_position
+        "Status", state + (f": {page.brief(task.end_reason)}" if task.end_reason else ""), task.end_position
     )
     described = task.definition.description if task.definition else None
     facts = {
@@ -128,7 +150,7 @@ def _boundary(page: Page, task: Trace) -> None:
 def _instructions(page: Page, task: Trace) -> None:
     page.heading("Instructions" if task.revisions else "No instructions are recorded")
     for each in page.some(task.revisions, 12, "revisions"):
-        notes = [f"labelled {each.label}"] * bool(each.label)
+        notes = ["WITHDRAWN"] * bool(each.withdrawn) + [f"labelled {each.label}"] * bool(each.label)
         notes += phrases.origin(each, in_child=bool(task.parent))
         text = words.instructions(page, each.instructions, each.instructions_state)
         page.row(
@@ -140,25 +162,14 @@ def _calls(page: Page, task: Trace) -> None:
     page.heading(f"Tool calls: {len(task.tool_calls) or 'none recorded'}")
     for call in page.some(task.tool_calls, 20, "calls"):
         outcome = phrases.outcome(call)
-        style = {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")
+        style = words.outcome_style(outcome)
         decided = f", denied by {call.decided_by}" if call.decided_by and call.outcome == "denied" else ""
         text = f"{call.tool} ({call.effect}{decided}) {phrases.call_subject(call, full=page.full)}".rstrip()
         page.row(
             outcome, text if page.full else clipped(text, page.room(14)), call.position, label_style=style
         )
         if page.full:
-            _returned(page, call)
-
-
-def _returned(page: Page, call: Call) -> None:
-    if call.error is not None:
-        page.row("error", call.error, call.returned_position, indent=14, label_width=8)
-    if call.output is not None:
-        page.row("output", phrases.as_text(call.output), call.returned_position, indent=14, label_width=8)
-    elif call.withheld and call.returned_position is not None and not call.output_evidence:
-        page.row("output", _NOT_CAPTURED, call.returned_position, indent=14, label_width=8)
-    if call.output_evidence:
-        page.row("kept as", call.output_evidence.digest, indent=14, label_width=8)
+            words.returned(page, call, indent=14)
 
 
 def _children(page: Page, task: Trace) -> None:
@@ -167,7 +178,7 @@ def _children(page: Page, task: Trace) -> None:
         page.heading(f"Delegated to {counted(len(below), 'task')}")
     for depth, child in page.some(below, 30, "tasks"):
         late = sum(answer.late is True for answer in child.results)
-        facts = [f"{child.context.choice} context", child.status, counted(len(child.tool_calls), "call")]
+        facts = [f"{child.context.choice} context", _status(child), counted(len(child.tool_calls), "call")]
         facts.append(counted(len(child.results), "result") + f" ({late} late)" * bool(late))
         position = child.spawn.position if child.spawn else child.position
         indent = 2 * min(depth, _DEEPEST_INDENT)

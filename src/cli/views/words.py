@@ -1,9 +1,11 @@
-"""Formats instructions, contexts and authorities as text. "Unknown" always differs from "none"."""
+"""Formats instructions, calls, contexts and authorities as text. "Unknown" always differs from "none"."""
 
 from collections.abc import Iterator
+from functools import partial
 
+from ledger.chain.model import Call
 from ledger.events import Authority, Context
-from ledger.render.phrases import YES_NO
+from ledger.render.phrases import YES_NO, as_text
 from ledger.render.text import UNREADABLE
 
 from ..terminal import Page
@@ -11,6 +13,23 @@ from ..terminal import Page
 
 def instructions(page: Page, text: str | None, state: str | None) -> str:
     return UNREADABLE[state] if text is None else page.quote(text)
+
+
+def outcome_style(outcome: str) -> str:
+    return {"ok": "dim", "denied": "bold red", "error": "red"}.get(outcome, "yellow")
+
+
+def returned(page: Page, call: Call, *, indent: int) -> None:
+    """Add the rows for what a call returned."""
+    row = partial(page.row, indent=indent, label_width=8)
+    if call.error is not None:
+        row("error", call.error, call.returned_position)
+    if call.output is not None:
+        row("output", as_text(call.output), call.returned_position)
+    elif call.withheld and call.returned_position is not None and not call.output_evidence:
+        row("output", UNREADABLE["not_captured"], call.returned_position)
+    if call.output_evidence:
+        row("kept as", call.output_evidence.digest)
 
 
 def context(chosen: Context) -> Iterator[str]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ledger.audit.report.gathering import Report
     from ledger.chain.duck import Connection
     from ledger.chain.model import Trace
+    from ledger.chain.turns import Turn
     from ledger.chain.warehouse import Warehouse
     from ledger.config.policy import Policy
     from ledger.events import Evidence
@@ -70,6 +71,15 @@ class ReadOnlyLedger:
         from ledger.readmodel.traces import trace
 
         return trace(self._log, self._engine, task if isinstance(task, str) else task.id)
+
+    def turns(self, task: "Task | str", first: int | None = None, last: int | None = None) -> "list[Turn]":
+        """Each revision of a task from `first` to `last`, with its calls, children and answers.
+
+        Work under an unknown revision is one more turn, at the end. In a range, it has the number 0.
+        """
+        from ledger.readmodel.traces import session
+
+        return session(self._log, self._engine, task if isinstance(task, str) else task.id, first, last).turns
 
     def entry(self, position: int) -> dict[str, Any]:
         """One entry with its payload, as JSON values."""

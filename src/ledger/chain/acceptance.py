@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger.chain.engine import Engine
 from ledger.chain.queries import query
+from ledger.config.policy import Policy
 from ledger.errors import NotFound
 from ledger.events import Verdict
 from ledger.store import ExpectedVersions, Log, Record, Snapshot
@@ -49,6 +50,8 @@ class AcceptanceState:
     judge: str
     """The task whose verdict stands, else the one that saw it, else the parent or a top task itself."""
     holds_while: ExpectedVersions
+    needs_human: bool = False
+    """Whether it has an agent's verdict, while the policy requires a person's."""
 
     def newest_revisions(self) -> dict[str, str]:
         return {link.task: link.newest_id for link in self.links if link.newest_id}
@@ -76,13 +79,28 @@ def acceptance_state(log: Log, engine: Engine, result: Record) -> AcceptanceStat
                 result.id, links, result.entry.get("complete"), None, False, judge, condition
             )
         records = log.outlines.excerpt(snapshot, chain, [result.task])
-    return state_by_sql(engine, result, records, condition)
+    # Only here has the policy a bearing, so a broken one stops no other acceptance.
+    by_agent = any(
+        each.kind == "result.reconciled" and each.entry.get("author") != "human" for each in records
+    )
+    needs_human = by_agent and Policy.load(log.home).require_human_verdict
+    return state_by_sql(engine, result, records, condition, needs_human=needs_human)
 
 
 def state_by_sql(
-    engine: Engine, result: Record, records: Iterable[Record], condition: ExpectedVersions
+    engine: Engine,
+    result: Record,
+    records: Iterable[Record],
+    condition: ExpectedVersions,
+    *,
+    needs_human: bool = False,
 ) -> AcceptanceState:
-    (rows,) = engine.ask((query("questions/acceptance"),), records, {"result": result.event_id})
+    (rows,) = engine.ask(
+        (query("questions/acceptance"),),
+        records,
+        {"result": result.event_id},
+        require_human_verdict=needs_human,
+    )
     if not rows:
         raise NotFound(f"result {result.event_id} was retracted")
     links, row = [CurrentLink(*(row[field.name] for field in fields(CurrentLink))) for row in rows], rows[0]
@@ -94,6 +112,7 @@ def state_by_sql(
         lacks_revisions=row["lacks_revisions"],
         judge=row["judge"] or links[:2][-1].task,
         holds_while=condition,
+        needs_human=needs_human,
     )
 
 

@@ -24,7 +24,12 @@ class Engine(SharedConnection["duck.Connection"]):
     """
 
     def ask(
-        self, questions: Questions, records: Iterable[Record], parameters: Mapping[str, object] | None = None
+        self,
+        questions: Questions,
+        records: Iterable[Record],
+        parameters: Mapping[str, object] | None = None,
+        *,
+        require_human_verdict: bool = False,
     ) -> list[list[duck.Row]]:
         """Run each query over the records, and return its rows. The content of tool calls is left out."""
         from ledger.chain import duck
@@ -40,15 +45,18 @@ class Engine(SharedConnection["duck.Connection"]):
             arguments = ", ".join(
                 f"{name} := getvariable('{name}')" for name in ("lines", *(parameters or ()))
             )
-            plan = self._plan(questions, event_rows.rows_from("$lines"))
+            connection.execute(f"SET VARIABLE require_human_verdict = {require_human_verdict}")
+            plan = self._plan(questions, require_human_verdict, event_rows.rows_from("$lines"))
             try:
                 (answers,) = connection.execute(f"EXECUTE {plan}({arguments})").fetchall()
             finally:
                 connection.execute("RESET VARIABLE lines")
         return [[event_rows.restore(duck.with_zones(row)) for row in rows or ()] for rows in answers]
 
-    def _plan(self, questions: Questions, events: str) -> str:
-        if questions not in self._plans:
+    def _plan(self, questions: Questions, require_human_verdict: bool, events: str) -> str:
+        """A plan keeps the value that a variable had when it was made, so each value has its own."""
+        key = questions, require_human_verdict
+        if key not in self._plans:
             steps = {"events": events}
             steps |= {view: query(f"views/{view}") for view in in_dependency_order("views")}
             views = ", ".join(f"{name} AS MATERIALIZED ({sql}\n)" for name, sql in steps.items())
@@ -56,13 +64,13 @@ class Engine(SharedConnection["duck.Connection"]):
             answers = ", ".join(f"(SELECT list(answer) FROM ({sql}\n) AS answer)" for sql in questions)
             name = f"plan_{len(self._plans)}"
             self._connection().execute(f"PREPARE {name} AS WITH {views} SELECT {answers}")
-            self._plans[questions] = name
-        return self._plans[questions]
+            self._plans[key] = name
+        return self._plans[key]
 
     def _connect(self) -> duck.Connection:
         from ledger.chain import duck
 
         connection = duck.connect(threads=1)
         self._columns = duck.columns_of_events(connection)
-        self._plans: dict[Questions, str] = {}
+        self._plans: dict[tuple[Questions, bool], str] = {}
         return connection

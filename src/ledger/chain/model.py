@@ -26,6 +26,16 @@ _AS_NUMBERS = WithJsonSchema({"type": "array", "items": {"type": "integer"}})
 
 
 @dataclass(frozen=True, kw_only=True)
+class Withdrawal:
+    """Somebody's statement that a revision was wrong."""
+
+    person: str | None
+    reason: str | None
+    time: datetime | None
+    position: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Revision:
     """One version of a task's instructions."""
 
@@ -40,6 +50,7 @@ class Revision:
     label: str | None
     time: datetime | None
     position: int
+    withdrawn: Withdrawal | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +91,8 @@ class Link:
     instructions_state: InstructionsState | None
     label: str | None
     position: int | None
+    withdrawn: Withdrawal | None
+    """Of the revision that the result was produced under."""
     late: bool | None
     late_basis: Basis
     since: Annotated[tuple[Revision, ...], _AS_NUMBERS]
@@ -126,6 +139,8 @@ class Answer:
     late_basis: Basis
     verdict: Verdict | None
     reconciliation: Reconciliation | None
+    disregarded_verdict: Reconciliation | None
+    """The latest verdict that does not count, because the policy requires a person's."""
     accepted_position: int | None
     chain: tuple[Link, ...]
     """From the result's own task to the top."""

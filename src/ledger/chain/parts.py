@@ -7,9 +7,10 @@ from ledger.chain.duck import Row
 from ledger.chain.engine import Engine
 from ledger.chain.gaps import gaps_in, references
 from ledger.chain.model import Trace
+from ledger.chain.part_reader import Lineage, Part
 from ledger.chain.queries import queries_in
 from ledger.chain.span_gaps import span_gaps
-from ledger.chain.trace import Lineage, Part, build_trace
+from ledger.chain.trace import build_trace
 from ledger.config.policy import Policy
 from ledger.ids import correction_id
 from ledger.store import Log, Record, Snapshot
@@ -21,10 +22,15 @@ RowsByTask = defaultdict[str, list[Row]]
 
 def trace_in(log: Records, engine: Engine, name: str, policy: Policy) -> Trace:
     """Trace a task from the records alone, without the read model."""
+    return build_trace(log, *parts_in(log, engine, name, policy))
+
+
+def parts_in(log: Records, engine: Engine, name: str, policy: Policy) -> tuple[Lineage, dict[str, Part]]:
+    """The tasks that a trace covers and their parts, from the records alone."""
     lineage = Lineage.of(log, name)
     records = log.outline(lineage.above, in_full=lineage.below)
     parts, _ = parts_of(engine, [*lineage.above, *lineage.below], records, policy)
-    return build_trace(log, lineage, parts)
+    return lineage, parts
 
 
 def trace_towards(
@@ -66,7 +72,12 @@ def parts_of(
         for record in records
         if record.kind == "task.revised" and not policy.is_substantive(record.instructions)
     ]
-    answers = engine.ask((*questions.values(), *more_questions), records, {"chatter": chatter})
+    answers = engine.ask(
+        (*questions.values(), *more_questions),
+        records,
+        {"chatter": chatter},
+        require_human_verdict=policy.require_human_verdict,
+    )
     views = {name: _by_task(rows) for name, rows in zip(questions, answers, strict=False)}
     records_by_task = defaultdict(list)
     for record in records:

@@ -77,6 +77,7 @@ class Views:
             "own_continuations": self.policy.continuations is not None,
             "chatter_max_characters": chatter.MAX_CHARACTERS,
             "chatter_ignored": chatter.IGNORED,
+            "require_human_verdict": self.policy.require_human_verdict,
             "tool_policy": self.policy.tool_table() or None,
         }
         for name, value in variables.items():

@@ -1,5 +1,6 @@
 """The audit policy: `policy.toml` in the ledger's folder, or a file of the user's choice."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -70,6 +71,8 @@ class Policy(Model):
 
     continuations: tuple[str, ...] | None = None
     """The messages that change nothing. They replace the built-in chatter."""
+    require_human_verdict: bool = False
+    """Whether only a person's verdict on a result counts."""
     limits: Limits = Limits()
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
     """By name, or by a pattern with `*`."""
@@ -85,8 +88,12 @@ class Policy(Model):
         """The ledger's own policy, from the text of its file."""
         return parse_toml(cls, home / "policy.toml", text)
 
+    def chain_terms(self) -> str:
+        """What decides whether a result needs a verdict."""
+        return json.dumps([self.continuations, self.require_human_verdict])
+
     def terms(self) -> str:
-        """What the built-in rules' findings depend on, besides the phrases."""
+        """What the built-in rules' findings depend on, besides the `chain_terms`."""
         return self.model_dump_json(include={"limits", "tools"})
 
     def tool_table(self) -> list[dict[str, Any]]:
@@ -125,19 +132,24 @@ class Policy(Model):
         return not self.chatter.matches(instructions)
 
     def dump_phrases(self) -> dict[str, Any]:
-        """The phrases in force, as a bundle holds them. A later version may have other defaults."""
+        """What a trace depends on, as a bundle holds it. A later version may have other default phrases."""
+        verdicts = self.model_dump(include={"require_human_verdict"}, exclude_defaults=True)
         if self.continuations is not None:
-            return {"continuations": self.continuations}
+            return {"continuations": self.continuations} | verdicts
         # Version 0.1 reads only `continuations`, and takes each literally.
         literal = [phrase for phrase in self.chatter.confirmations if not {"(", "["} & set(phrase)]
-        return {"continuations": [*literal, *self.chatter.emoji], "chatter": self.chatter.model_dump()}
+        return {
+            "continuations": [*literal, *self.chatter.emoji],
+            "chatter": self.chatter.model_dump(),
+        } | verdicts
 
     @staticmethod
     def from_phrases(dumped: Mapping[str, Any]) -> "Policy":
         """Rebuild a policy from the output of `dump_phrases`."""
+        required = dumped.get("require_human_verdict", False)
         if "chatter" in dumped:
-            return _BundledPolicy(bundled_chatter=dumped["chatter"])
-        return Policy(continuations=dumped["continuations"])
+            return _BundledPolicy(bundled_chatter=dumped["chatter"], require_human_verdict=required)
+        return Policy(continuations=dumped["continuations"], require_human_verdict=required)
 
 
 class _BundledPolicy(Policy):

@@ -107,9 +107,7 @@ def _current_families(stored: ReadModel, fresh: ReadModel) -> list[str]:
         due = {top for top in stored.suspects(log) if stored.stale(log, top)}
         others = {*fresh.suspects(log), *stored.column("SELECT top FROM families")} - {*current}
         is_overlooked = any(log.top_of(top) not in due for top in others)
-    if is_overlooked or any(
-        stored.state()[name] != fresh.state()[name] for name in ("continuations", "terms")
-    ):
+    if is_overlooked or any(stored.state()[name] != fresh.state()[name] for name in ("chain_terms", "terms")):
         raise _Differs("in what it takes for up to date")
     return current
 

@@ -50,7 +50,7 @@ def _judges_like_the_ledger(log: Log, policy: Policy) -> bool:
         own = Policy.load(log.home)
     except InvalidSettings:
         return False
-    return (policy.continuations, policy.terms()) == (own.continuations, own.terms())
+    return (policy.chain_terms(), policy.terms()) == (own.chain_terms(), own.terms())
 
 
 def _stored_audit(model: ReadModel, scope: Scope, policy: Policy, rules: list[Rule]) -> Audit:

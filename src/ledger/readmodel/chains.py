@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ledger.chain.engine import Engine
+from ledger.chain.part_reader import Part
 from ledger.chain.parts import parts_of
 from ledger.chain.queries import query
-from ledger.chain.trace import Part
 from ledger.config.policy import Policy
 from ledger.events.parsing import KINDS
 from ledger.readmodel import passages
@@ -105,6 +105,9 @@ def _summary(part: Part, records: Mapping[int, Record]) -> Row:
         "purpose": outline["spawn"] and outline["spawn"]["purpose"],
         "instructions": first and records[first["position"]].instructions,
         "instructions_state": first and first["instructions_state"],
+        "active_at": outline["task"]["active_at"],
+        "revisions": len(outline["revisions"]),
+        "withdrawn_revisions": sum(row["withdrawn_position"] is not None for row in outline["revisions"]),
         "results": len(results),
         "late_results": sum(row["late"] is True for row in results),
         "maybe_late_results": sum(row["late"] is None for row in results),

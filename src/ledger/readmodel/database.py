@@ -119,15 +119,15 @@ class Database:
 
     def _adopt(self, policy: "Policy", state: sqlite3.Row) -> None:
         """Discard only what the change of policy outdates. Severities are applied when findings are read."""
-        continuations, terms = json.dumps(policy.continuations), policy.terms()
+        chain_terms, terms = policy.chain_terms(), policy.terms()
         with self.transaction():
-            if state["continuations"] != continuations:
+            if state["chain_terms"] != chain_terms:
                 self._clear()
             if state["terms"] != terms:
                 self.execute("UPDATE families SET audited = false")
             self.execute(
-                "UPDATE state SET policy = ?, continuations = ?, terms = ?",
-                *(self._policy_text, continuations, terms),
+                "UPDATE state SET policy = ?, chain_terms = ?, terms = ?",
+                *(self._policy_text, chain_terms, terms),
             )
 
     def _clear(self) -> None:

@@ -1,44 +1,63 @@
-"""Traces, from the stored parts where those are at hand."""
+"""Traces and turns, from the stored parts where those are at hand."""
 
 import json
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TypeVar
 
 from ledger.chain.engine import Engine
 from ledger.chain.model import Trace
-from ledger.chain.trace import Lineage, Part, build_trace
+from ledger.chain.part_reader import Lineage, Part
+from ledger.chain.trace import build_trace
+from ledger.chain.turns import Session, build_session
 from ledger.errors import StorageError
 from ledger.readmodel.database import AMONG, among, unpacker
 from ledger.readmodel.model import ReadModel, read
 from ledger.store import Log
+from ledger.store.entries import Records
+
+T = TypeVar("T")
+Builder = Callable[[Records, Lineage, Mapping[str, Part]], T]
 
 # From this many entries on, tracing a child alone is much quicker than refreshing its family.
 _LARGE_FAMILY = 5000
 
 
 def trace(log: Log, engine: Engine, name: str) -> Trace:
-    """Trace a task. It never waits for another reader, who may be refreshing the whole log."""
+    return _built(log, engine, name, build_trace)
+
+
+def session(
+    log: Log, engine: Engine, name: str, first: int | None = None, last: int | None = None
+) -> Session:
+    """A task with its turns from `first` to `last`."""
+    return _built(log, engine, name, partial(build_session, first=first, last=last))
+
+
+def _built(log: Log, engine: Engine, name: str, build: Builder[T]) -> T:
+    """Build from a task's parts. It never waits for another reader, who may be refreshing the whole log."""
     try:
-        stored = read(log, engine, partial(_stored_trace, name=name), wait=False)
+        stored = read(log, engine, partial(_from_stored, name=name, build=build), wait=False)
     except (BlockingIOError, StorageError):  # The damage may be in a part of the family that is not needed.
         stored = None
     if stored:
         return stored
 
-    from ledger.chain.parts import trace_in
+    from ledger.chain.parts import parts_in
     from ledger.config.policy import Policy
 
     with log.snapshot() as snapshot:
-        return trace_in(snapshot, engine, name, Policy.load(log.home))
+        return build(snapshot, *parts_in(snapshot, engine, name, Policy.load(log.home)))
 
 
-def _stored_trace(model: ReadModel, name: str) -> Trace | None:
+def _from_stored(model: ReadModel, name: str, build: Builder[T]) -> T | None:
     with model.log.snapshot() as log:
         lineage = Lineage.of(log, name)
         if family := model.stale(log, lineage.top):
             if lineage.above and family.entries >= _LARGE_FAMILY:
                 return None
             model.rebuild(log, family)
-        return build_trace(log, lineage, _parts(model, lineage))
+        return build(log, lineage, _parts(model, lineage))
 
 
 def _parts(model: ReadModel, lineage: Lineage) -> dict[str, Part]:

@@ -3,16 +3,19 @@
 import json
 from collections.abc import Callable, Iterator
 
-from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Spawn
+from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Spawn, Withdrawal
+from ledger.chain.summary import Identity
 from ledger.events import Envelope
 from ledger.render.text import UNREADABLE, short_id
 
 AUTHORS = {"human": "a human", "agent": "an agent", "schedule": "a schedule"}
 YES_NO = {True: "yes", False: "no", None: "unknown"}
 _SAID = {"human": "The human said", "agent": "An agent said", "schedule": "A schedule said", None: "Said"}
-_DELIVERY = {True: "delivered", False: "not delivered", None: "delivery unknown"}
+DELIVERY = {True: "delivered", False: "not delivered", None: "delivery unknown"}
 _LATENESS = {True: "late", False: "not late", None: "unknown whether late"}
 _NOT_CAPTURED = UNREADABLE["not_captured"]
+# The arguments that say most about a call, the best first.
+_TELLING_ARGUMENTS = ("command", "cmd", "pattern", "query", "skill", "subject", "description")
 
 
 def revision(number: int | None) -> str:
@@ -57,15 +60,30 @@ def state(answer: Answer) -> str:
     to_human = " to the human" if len(answer.chain) == 1 else ""
     completeness = {True: "complete", False: "PARTIAL", None: "completeness unknown"}[answer.complete]
     inferred = " (inferred from clocks)" if answer.late_basis == "inferred" else ""
-    return f"{completeness}, {_DELIVERY[answer.delivered]}{to_human}, {_LATENESS[answer.late]}{inferred}"
+    return f"{completeness}, {DELIVERY[answer.delivered]}{to_human}, {_LATENESS[answer.late]}{inferred}"
+
+
+def withdrawal(given: Withdrawal, quote: Callable[[str], str]) -> str:
+    reason = "for an unknown reason" if given.reason is None else f"because {quote(given.reason)}"
+    return f"by {given.person or 'an unknown person'}, {reason}"
+
+
+def judge(given: Reconciliation) -> str:
+    """Who gave a verdict. An agent's is never shown under the name of the person that it works for."""
+    if given.author == "agent":
+        return "the agent"
+    return given.person or ("a person" if given.author else "somebody")
+
+
+def disregarded(given: Reconciliation, quote: Callable[[str], str]) -> str:
+    return f"none that counts, as the policy requires a person's. Given was: {verdict(given, quote)}"
 
 
 def verdict(given: Reconciliation, quote: Callable[[str], str]) -> str:
-    who = given.person or {"agent": "the agent", "human": "a person", None: "somebody"}[given.author]
     reason = f": {quote(given.reason)}" if given.reason else ""
     outdated = " It does not cover the later revisions." * given.outdated
     against = revision(given.revision)
-    return f"{given.verdict.replace('_', ' ')}, by {who} against {against}{reason}{outdated}"
+    return f"{given.verdict.replace('_', ' ')}, by {judge(given)} against {against}{reason}{outdated}"
 
 
 def envelope_rows(envelope: Envelope) -> Iterator[tuple[str, str]]:
@@ -109,6 +127,16 @@ def call_subject(call: Call, *, full: bool) -> str:
     if call.arguments is None and call.withheld:
         return _NOT_CAPTURED
     return as_text(call.arguments) if call.arguments not in (None, {}) else ""
+
+
+def call_gist(call: Call, task: Identity) -> str:
+    """What a call was about: its command or query, and its files as seen from the task's project."""
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    telling = [as_text(arguments[name]) for name in _TELLING_ARGUMENTS if arguments.get(name)][:1]
+    telling = [each.removeprefix(f"cd {task.project} && ") for each in telling]
+    folder = f"{task.project.rstrip('/')}/" if task.project else ""
+    files = ", ".join(target.removeprefix(folder) or target for target in call.targets or ())
+    return " in ".join(filter(None, (*telling, files))) or call_subject(call, full=False)
 
 
 def as_text(value: object) -> str:

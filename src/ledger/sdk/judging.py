@@ -62,11 +62,10 @@ def require_above(now: AcceptanceState, task: str) -> None:
 def objection(now: AcceptanceState, *, as_partial: bool) -> ResultRefused | None:
     """Why the result cannot be accepted now, if there is a reason."""
     if changed := [link for link in now.links if link.unreconciled]:
-        return LateResult(_explain_late(now.links[0], changed))
+        return LateResult(f"{_explain_late(now.links[0], changed)}\n{_remedy(now)}")
     if now.lacks_revisions:
         return ResultRefused(
-            "instructions in this result's chain were dropped, so it may be late."
-            " Give it a verdict with reconcile() before you accept it."
+            f"instructions in this result's chain were dropped, so it may be late. {_remedy(now)}"
         )
     if now.verdict not in (None, "applicable"):
         return ResultRefused(
@@ -83,7 +82,13 @@ def _explain_late(own: CurrentLink, changed: list[CurrentLink]) -> str:
         asked = f"{link.agent or link.task}'s revision {link.revision or '(unknown)'}"
         lines.append(f"  Asked under {asked}: {_quote(link.instructions)}")
         lines.append(f"  In force now is revision {link.newest}: {_quote(link.newest_instructions)}")
-    return "\n".join([*lines, "Give it a verdict with reconcile() before you accept it."])
+    return "\n".join(lines)
+
+
+def _remedy(now: AcceptanceState) -> str:
+    if now.needs_human:
+        return "The policy requires a person's verdict before you accept it. An agent's does not count."
+    return "Give it a verdict with reconcile() before you accept it."
 
 
 def _quote(instructions: str | None) -> str:

@@ -49,6 +49,8 @@ def policy_changes(policy: Policy) -> list[str]:
     changes = [f"limit {name}: {json.dumps(value)}" for name, value in changed.items()]
     if policy.continuations is not None:
         changes.append(f"messages that change nothing: {json.dumps(policy.continuations)}")
+    if policy.require_human_verdict:
+        changes.append("verdicts: only a person's count")
     for name, rule in policy.rules.items():
         if not rule.enabled:
             changes.append(f"rule {name}: switched off")

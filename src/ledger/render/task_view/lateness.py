@@ -34,7 +34,10 @@ def lateness_of(answer: Answer) -> Lateness:
         return Lateness("timely", "Not late", undelivered)
     word = "Late" if answer.late else "Late?"
     if answer.reconciliation and not answer.reconciliation.outdated:
-        return Lateness("settled", f"✓ {word}", f"judged: {answer.reconciliation.verdict.replace('_', ' ')}")
+        judged = "agent's verdict" if answer.reconciliation.author == "agent" else "judged"
+        return Lateness(
+            "settled", f"✓ {word}", f"{judged}: {answer.reconciliation.verdict.replace('_', ' ')}"
+        )
     if answer.late is None:
         return Lateness("unknown", word, "the record cannot say")
     if not answer.needs_verdict and phrases.doubt(answer):

@@ -96,8 +96,9 @@ def _shortened(family: list[Member], most: int) -> list[Member]:
 def _member(page: Page, member: Member) -> None:
     task = member.summary
     name = inline(short_id(task.task))
-    if cell_len(name) > _ID_WIDTH:  # It must stay whole to be copied.
-        page.line((name, "cyan"))
+    if cell_len(name) > _ID_WIDTH:  # A shortened id of this kind might not be unique.
+        for piece in wrap(name, page.width, break_on_hyphens=False):
+            page.line((piece, "cyan"))
         name = ""
     state = status(task.status, member.active_at)
     indent = "  " * (min(member.depth, _DEEPEST_INDENT) - 1) + "└ " if member.depth else ""

@@ -1,5 +1,6 @@
 """A task as it happened: each revision with the calls, children and answers that belong to it."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
@@ -213,9 +214,17 @@ class _SessionBuilder(PartReader):
         calls = [(row[3], call) for row, call in zip(rows.calls, self.calls(rows.calls), strict=True)]
         results = [(row["step"], self.answer(row)) for row in rows.results]
         arrivals = [(row["delivered_step"], self._arrival(row)) for row in rows.arrivals]
-        delegations = list(self._delegations(number, rows))
+        marks = sorted(
+            [(row[0], row[3]) for row in rows.calls]
+            + [(row["position"], row["step"]) for row in rows.results]
+            + [(row["delivered_position"], row["delivered_step"]) for row in rows.arrivals]
+        )
+        delegations = [
+            (_step_at(each.position, marks) if step is None else step, each)
+            for step, each in self._delegations(number, rows)
+        ]
         # A child has the step of the call that made it, and comes right after that.
-        placed: list[tuple[int, Step]] = [*calls, *delegations, *arrivals, *results]
+        placed: list[tuple[float, Step]] = [*calls, *delegations, *arrivals, *results]
         steps = tuple(each for _, each in sorted(placed, key=lambda pair: pair[0]))
         children = [each for each in steps if isinstance(each, Delegation)]
         return Turn(
@@ -229,16 +238,16 @@ class _SessionBuilder(PartReader):
             _steps=steps,
         )
 
-    def _delegations(self, turn: int, rows: _TurnRows) -> Iterator[tuple[int, Delegation]]:
-        """Each with its step. Where the source gives none, that is the turn's beginning."""
+    def _delegations(self, turn: int, rows: _TurnRows) -> Iterator[tuple[int | None, Delegation]]:
+        """Each with its step in the parent, if the source gives one."""
         for child, own in rows.children.items():
             spawn, below = self.outlines[child]["spawn"], self._below[child]
             if own.spawned and spawn:
                 step, position = spawn["step"], spawn["position"]
             elif own.revisions:
-                step, position = own.revisions[0]["parent_step"] or 0, own.revisions[0]["position"]
+                step, position = own.revisions[0]["parent_step"], own.revisions[0]["position"]
             else:
-                step, position = 0, self.row(child)["position"]
+                step, position = None, self.row(child)["position"]
             numbers = [row["number"] for row in own.revisions]
             delegation = from_row(
                 Delegation,
@@ -262,6 +271,12 @@ class _SessionBuilder(PartReader):
 
 
 _OF_REVISION = {each.name for each in fields(Revision)} & {each.name for each in fields(Turn)}
+
+
+def _step_at(position: int | None, marks: list[tuple[int, int]]) -> float:
+    """The place right after the entry before this position. `marks` are positions with their steps."""
+    before = bisect(marks, (position or 0,))
+    return marks[before - 1][1] + 0.5 if before else 0
 
 
 def _check_range(first: int | None, last: int | None, count: int, has_unknown: bool) -> None:

@@ -122,6 +122,8 @@ def test_recorded_text_stays_text_and_fits_80_columns(cli, ledger):
             "short": ["trace", lead.id],
             "full": ["trace", lead.id, "--full"],
             "tasks": ["tasks"],
+            "turns": ["turns", lead.id],
+            "turn": ["turns", lead.id, 1],
             "show": ["show", 1],
         }.items()
     }
@@ -215,7 +217,9 @@ def test_home_can_be_given_before_or_after_the_command(cli, late_child, home, tm
     )
 
 
-@pytest.mark.parametrize("command", [["tasks"], ["trace", "top"], ["search", "work"], ["audit"], ["status"]])
+@pytest.mark.parametrize(
+    "command", [["tasks"], ["trace", "top"], ["turns", "top"], ["search", "work"], ["audit"], ["status"]]
+)
 def test_a_current_read_loads_neither_duckdb_nor_sqlmodel(cli, ledger, command):
     append(ledger, told("top"))
     cli(*command)

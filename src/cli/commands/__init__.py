@@ -9,6 +9,7 @@ SECTIONS = {
         "import": "Import coding agents' logs, OTLP files and A2A captures. A rerun adds only what is new.",
         "tasks": "List tasks, each child below its parent.",
         "trace": "Trace a task's answers to the instructions they were produced under.",
+        "turns": "Read a session as it happened: each instruction with its calls, children and answer.",
         "demo": "Watch two late answers get caught, in a ledger of the demo's own.",
     },
     "Look closer and judge": {
@@ -35,6 +36,7 @@ SECTIONS = {
     },
     "Serve": {
         "serve": "Show the ledger in a browser, receive OpenTelemetry spans, and serve the JSON API.",
+        "mcp": "Let an agent ask the ledger and give verdicts: an MCP server on standard input and output.",
         "token": "Make, list and revoke the server's tokens.",
         "push": "Send what is new in this ledger to a team's server. It resumes where it stopped.",
     },

@@ -35,7 +35,7 @@ def note(fire, session, home):
         if reply is None:
             return None
         assert reply["hookSpecificOutput"]["hookEventName"] == event
-        return reply["hookSpecificOutput"]["additionalContext"].split("\n")[1:-1]
+        return reply["hookSpecificOutput"]["additionalContext"].split("\n")[1:-2]
 
     return given
 

@@ -71,7 +71,7 @@ def test_a_session_is_found_by_its_id_if_the_path_is_wrong(fire, ledger, private
     assert failures(home) == []
 
 
-def test_claude_codes_late_answer_arrives_with_a_note(fire, private_home):
+def test_claude_codes_late_answer_arrives_with_a_note(fire, ledger, private_home):
     session = claude_session(private_home)
     session.prompt("Go ahead!")
     child = session.spawn("Draft it.", "drafter")
@@ -87,6 +87,8 @@ def test_claude_codes_late_answer_arrives_with_a_note(fire, private_home):
         "The human has said since:",
         '- "Use CHF."',
         "Reconcile it before you use it: say whether it is applicable, needs revision or is superseded.",
+        'If you have the ledger\'s MCP tool "reconcile", record your verdict with it, for result'
+        f' "#{ledger.trace(child.agent).results[0].position}".',
     ]
 
 

@@ -33,13 +33,13 @@ def note_on(answer: Answer, recipient: Trace, unlogged: Sequence[str], policy: P
     own, top = answer.chain[0], answer.chain[-1]
     judged = answer.reconciliation and not answer.reconciliation.outdated
     before = recipient.revisions_above.get(top.task, recipient.revisions)[: top.revision or 0]
-    return _note(own, before, _messages(() if judged else top.since, unlogged), policy)
+    return _note(own, f"#{answer.position}", before, _messages(() if judged else top.since, unlogged), policy)
 
 
 def note_on_unlinked(child: UnlinkedChild, top: Trace, unlogged: Sequence[str], policy: Policy) -> str | None:
     """Like `note_on`, for an answer with no chain yet. The call that waits for it gives its revision."""
     under = next((call.revision or 0 for call in top.tool_calls if call.id == child.call), 0)
-    return _note(child, top.revisions[:under], _messages(top.revisions[under:], unlogged), policy)
+    return _note(child, child.task, top.revisions[:under], _messages(top.revisions[under:], unlogged), policy)
 
 
 def _messages(logged: Sequence[Revision], unlogged: Sequence[str]) -> list[_Message]:
@@ -50,8 +50,13 @@ def _messages(logged: Sequence[Revision], unlogged: Sequence[str]) -> list[_Mess
 
 
 def _note(
-    child: Link | UnlinkedChild, before: Sequence[Revision], since: list[_Message], policy: Policy
+    child: Link | UnlinkedChild,
+    result: str,
+    before: Sequence[Revision],
+    since: list[_Message],
+    policy: Policy,
 ) -> str | None:
+    """`result` names the answer as `reconcile` takes it."""
     since = [message for message in since if policy.is_substantive(message.text)]
     if not before or not since:
         return None
@@ -72,7 +77,19 @@ def _note(
                 for text, author in since[-_MESSAGES_QUOTED:]
             ),
             "Reconcile it before you use it: say whether it is applicable, needs revision or is superseded.",
+            _how_to_record(result, policy),
         ]
+    )
+
+
+def _how_to_record(result: str, policy: Policy) -> str:
+    """It never names `ledger reconcile`, which would record the agent's verdict as a person's."""
+    if policy.require_human_verdict:
+        return (
+            f'Only a person may record the verdict, so tell the human that result "{result}" waits for one.'
+        )
+    return (
+        f'If you have the ledger\'s MCP tool "reconcile", record your verdict with it, for result "{result}".'
     )
 
 

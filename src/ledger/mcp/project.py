@@ -1,0 +1,38 @@
+"""`Project`: which tasks belong to the folder that the server was started for."""
+
+from pathlib import Path
+
+from ledger.chain.engine import Engine
+from ledger.errors import NotFound
+from ledger.readmodel.listing import projects_of
+from ledger.render.text import short_id
+from ledger.store import Log
+
+
+class Project:
+    """The tasks that worked in a folder or below it, and all that a session there has delegated."""
+
+    def __init__(self, log: Log, engine: Engine, folder: Path) -> None:
+        self._log, self._engine, self.folder = log, engine, folder
+
+    def tasks(self, related_to: str | None = None) -> set[str]:
+        projects = projects_of(self._log, self._engine, related_to)
+        return {task for task, folders in projects.items() if any(map(self._contains, folders))}
+
+    def lookalikes(self) -> set[str]:
+        """The other tasks that a `Scope` of this folder keeps, as it keeps /work/shop-hr for /work/shop."""
+        name = str(self.folder).lower()
+        return {
+            task
+            for task, folders in projects_of(self._log, self._engine).items()
+            if any(name in each.lower() for each in folders) and not any(map(self._contains, folders))
+        }
+
+    def check(self, task: str, *, unless: bool) -> None:
+        if not unless and task not in self.tasks(related_to=task):
+            raise NotFound(
+                f"task {short_id(task)} is not of the current project. Set all_projects if you mean that one"
+            )
+
+    def _contains(self, project: str) -> bool:
+        return Path(project).is_relative_to(self.folder)

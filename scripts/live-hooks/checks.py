@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from story import CHANGE, EDITED, FIRST, LAST_REPLY, ORIGINAL, ROLE, Case, Session, ledger
+from story import CHANGE, EDITED, FIRST, LAST_REPLY, ORIGINAL, REASON, ROLE, Case, Session, ledger
 
 Check = tuple[str, object, object]
 _NOTE = re.compile(r"\[ledger\].*?is superseded", re.DOTALL)
@@ -52,6 +52,30 @@ def of_trace(session: Session) -> Iterator[Check]:
         [(text, True, True) for text in session.case.answers],
     )
     yield "the trace shows the definition at the spawn, not the edited file", *_definition(session, top)
+
+
+def of_verdict(session: Session) -> Iterator[Check]:
+    """The parent named the result as the note did, gave its verdict, and then ran a command."""
+    source_id, told = session.seen()["source_id"], session.seen()["requests"]["main"][-1]
+    (answer,) = (
+        answer for child in _ask(session, "trace", source_id)["children"] for answer in child["results"]
+    )
+    given = answer["reconciliation"]
+    audit = json.loads(ledger(session.home, session.ledger_home, "audit", source_id, "--json", check=False))
+    late = sorted(each["rule"] for each in audit["findings"] if "late" in each["rule"])
+    if session.case.said == "refused":
+        yield "the tool told the model why it refused", "requires a person's verdict" in told, True
+        yield "the answer still needs a verdict", (given, answer["needs_verdict"]), (None, True)
+        yield "the audit finds the late answer", "late-result" in late, True
+        return
+    yield "the model got the tool's reply", "against_turn" in told, True
+    yield (
+        "the verdict is recorded as an agent's, and covers the change",
+        given
+        and (given["author"], given["person"], given["reason"], given["revision"], answer["needs_verdict"]),
+        ("agent", None, REASON, len(session.case.messages), False),
+    )
+    yield "the audit finds nothing about the late answer", late, []
 
 
 def of_ledger(sessions: list[Session]) -> Iterator[Check]:

@@ -1,5 +1,5 @@
 """Runs real Claude Code, Codex and Vibe against a scripted model, with the hooks that
-`ledger hooks install` writes, and checks what reached the model and the ledger.
+`ledger hooks install` writes and with `ledger mcp`, and checks what reached the model and the ledger.
 
 Each session has an empty home, a clean environment and a loopback-only network namespace.
 Needs Linux, unshare, ip, curl, npm, Node in /usr/bin, and Python 3.12 for Vibe.
@@ -40,6 +40,12 @@ CASES = [
         for parent in ("workflow", "skill", "foreground", "foreground-skill", "nested")
         for said in ("change", "ok")
     ),
+    *(
+        Case("claude-code", parent, "verdict")
+        for parent in ("idle", "busy", "foreground", "foreground-skill")
+    ),
+    *(Case("codex", parent, "verdict") for parent in ("idle", "busy")),
+    *(Case(runtime, "busy", "refused") for runtime in ("claude-code", "codex")),
 ]
 # The rigs' namespace. All that a session starts ends with it.
 NAMESPACE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -92,7 +98,13 @@ def check(cases: list[Case], scratch: Path) -> list[bool]:
         shutil.rmtree(scratch)
         sys.exit(f"Cannot install the runtimes: {error}")
 
-    sessions = [Session(case, scratch / str(case).replace("/", "-"), scratch / "ledger") for case in cases]
+    usual, strict = scratch / "ledger", scratch / "strict-ledger"
+    strict.mkdir(mode=0o700)
+    (strict / "policy.toml").write_text("require_human_verdict = true\n")
+    sessions = [
+        Session(case, scratch / str(case).replace("/", "-"), strict if case.said == "refused" else usual)
+        for case in cases
+    ]
     passed = []
     with ThreadPoolExecutor(2) as pool:
         troubles = pool.map(lambda session: play(session, binaries[session.case.runtime]), sessions)
@@ -102,7 +114,11 @@ def check(cases: list[Case], scratch: Path) -> list[bool]:
             else:
                 passed += report(session.case, checks.of_model(session))
                 passed += report(session.case, checks.of_trace(session))
-    return passed + report("all", checks.of_ledger(sessions))
+                passed += report(session.case, checks.of_verdict(session) if session.case.uses_mcp else ())
+    for home in (usual, strict):
+        if sharing := [session for session in sessions if session.ledger_home == home]:
+            passed += report(home.name, checks.of_ledger(sharing))
+    return passed
 
 
 def main() -> int:

@@ -1,5 +1,7 @@
 """Plays one case in Claude Code or Codex. The rig `coding-clis` is on the path."""
 
+import json
+import re
 import time
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from story import (
     LAST_REPLY,
     ORIGINAL,
     PASSED_ON,
+    REASON,
     ROLE,
     TASK,
     Case,
@@ -38,6 +41,7 @@ WORKFLOW = (
     "export const meta = {name: 'note', description: 'Write a note'}\n"
     f"return await agent('{TASK}', {{label: 'drafter', agentType: '{ROLE}'}})"
 )
+NOTED = "<the result that the note names>"
 
 
 class ListeningModel(Model):
@@ -50,6 +54,12 @@ class ListeningModel(Model):
         if label != "drafter":
             self.requests.setdefault(label, []).append(incoming)
         return label
+
+    def issue(self, label: str, scripted: dict) -> dict:
+        """Like a real model, it knows the result's name only from the note."""
+        named = re.findall(r'result "([#\w]+)"', self.requests.get(label, [""])[-1])
+        arguments = json.dumps(scripted["args"]).replace(NOTED, named[-1] if named else "none")
+        return super().issue(label, scripted | {"args": json.loads(arguments)})
 
 
 def claudes_spawn(parent: str) -> dict:
@@ -86,10 +96,22 @@ def parent_script(case: Case) -> list[dict]:
     else:
         between = [step("The draft is under way."), step("Noted.")]
         between += [step(None, again)] * (case.runtime == "codex")
-    return [step(None, spawn), *between, step(LAST_REPLY)]
+    return [step(None, spawn), *between, *(judging(case) if case.uses_mcp else ()), step(LAST_REPLY)]
+
+
+def judging(case: Case) -> list[dict]:
+    """The parent gives its verdict, and goes on working."""
+    arguments = {"result": NOTED, "verdict": "superseded", "reason": REASON}
+    if case.runtime == "codex":
+        calls = codex.script(("mcp__ledger__reconcile", arguments)), codex.shell("date")
+    else:
+        calls = call("mcp__ledger__reconcile", arguments), claude.bash("date")
+    return [step(None, each) for each in calls]
 
 
 def converse(driver: drivers.Driver, case: Case, agent_file: Path) -> None:
+    if case.uses_mcp and case.runtime == "codex":
+        driver.wait("mcp ready")  # Codex goes on without a server that is still starting.
     driver.say(FIRST)
     driver.wait("answered?")
     edit_agent(agent_file)
@@ -137,6 +159,23 @@ def play(session: Session, binaries: Path) -> None:
             session.install_hooks()
             super().launch(args, **environment)
 
+        def spawn(self, command: list[str], environment: dict[str, str]) -> None:
+            if case.uses_mcp and terminal:
+                # For the terminal UI the rig replaces ~/.claude.json, where `claude mcp add` keeps servers.
+                servers = {"ledger": {"command": session.mcp_command[0], "args": session.mcp_command[1:]}}
+                command = [*command, "--mcp-config", json.dumps({"mcpServers": servers})]
+            elif case.uses_mcp:
+                session.add_mcp_server(binaries / program)
+            super().spawn(command, environment)
+
+        def on_event(self, event: dict) -> None:
+            if (
+                event.get("method") == "mcpServer/startupStatus/updated"
+                and event["params"]["status"] == "ready"
+            ):
+                self.open("mcp ready")
+            super().on_event(event)
+
     scenario = {
         "agents": scripts(case),
         # The rig follows the terminal UI by hooks of its own, which the installation has to keep.
@@ -145,7 +184,9 @@ def play(session: Session, binaries: Path) -> None:
     model = ListeningModel(scenario)
     model.serve(drivers.PORT)
     driver = Hooked(str(binaries / program), model, scenario)
-    driver.start(*["--allowedTools", "Workflow,Skill"] * (case.parent in ("workflow", *SKILLS)))
+    allowed = ["Workflow", "Skill"] * (case.parent in ("workflow", *SKILLS))
+    allowed += ["mcp__ledger"] * (case.uses_mcp and program == "claude")
+    driver.start(*["--allowedTools", ",".join(allowed)] * bool(allowed))
     try:
         converse(driver, case, session.home / name)
     finally:

@@ -15,6 +15,7 @@ TASK = "Write a one-line price note for net 100."
 ANSWER = "Price note: 119.00 EUR including VAT."
 PASSED_ON = "The draft has been checked."
 LAST_REPLY = "I have read the draft."
+REASON = "The draft is in EUR, and prices must now be in CHF."
 ROLE = "copywriter"
 ORIGINAL = "You write price notes and change nothing."
 EDITED = "You rewrite whatever you like."
@@ -30,14 +31,21 @@ class Case:
     "foreground-skill", or has a child that waits for one of its own ("nested").
     """
     said: str
-    """Whether the human asks for a "change" or says "ok"."""
+    """Whether the human asks for a "change" or says "ok".
+
+    After a change the parent may give a "verdict" through `ledger mcp`, or have it "refused" by the policy.
+    """
 
     def __str__(self) -> str:
         return f"{self.runtime}/{self.parent}/{self.said}"
 
     @property
     def second(self) -> str:
-        return CHANGE if self.said == "change" else "ok"
+        return "ok" if self.said == "ok" else CHANGE
+
+    @property
+    def uses_mcp(self) -> bool:
+        return self.said in ("verdict", "refused")
 
     @property
     def answers(self) -> list[str]:
@@ -54,7 +62,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Session:
-    """One case, with a folder of its own and the ledger that all share."""
+    """One case, with a folder of its own and a ledger, which all with the same policy share."""
 
     case: Case
     folder: Path
@@ -64,8 +72,19 @@ class Session:
     def home(self) -> Path:
         return self.folder / "home"
 
+    @property
+    def mcp_command(self) -> list[str]:
+        return [str(Path(sys.executable).with_name("ledger")), "mcp", "--home", str(self.ledger_home)]
+
     def install_hooks(self) -> None:
         ledger(self.home, self.ledger_home, "hooks", "install", self.case.runtime)
+
+    def add_mcp_server(self, program: Path) -> None:
+        """With the runtime's own command, as docs/mcp.md says."""
+        scope = ["--scope", "user"] * (self.case.runtime == "claude-code")
+        environment = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+        command = [program, "mcp", "add", *scope, "ledger", "--", *self.mcp_command]
+        subprocess.run(command, env=environment, cwd=self.home, check=True)
 
     def hand_back(self, source_id: str, requests: dict[str, list[str]], on_script: bool) -> None:
         """`requests` holds, for each request of each agent that gets an answer, all that it was told."""
@@ -76,12 +95,12 @@ class Session:
         return json.loads((self.folder / "seen.json").read_text())
 
 
-def ledger(home: Path, ledger_home: Path, *words: str) -> str:
+def ledger(home: Path, ledger_home: Path, *words: str, check: bool = True) -> str:
     command = [Path(sys.executable).with_name("ledger"), "--home", ledger_home, *words]
     environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
     environment["LEDGER_SYSTEM_CONFIG"] = str(home / "etc")
     return subprocess.run(
-        command, env=environment, cwd=home, stdout=subprocess.PIPE, text=True, check=True
+        command, env=environment, cwd=home, stdout=subprocess.PIPE, text=True, check=check
     ).stdout
 
 

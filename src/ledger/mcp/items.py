@@ -101,7 +101,7 @@ def file_call(call: FileCall) -> Item:
             "time": call.time,
             "outcome": call.outcome,
         }
-        | recorded({"tool": call.tool}, file=call.file or call.mention)
+        | recorded({"tool": call.tool}, **{"file": call.file} if call.file else {"mention": call.mention})
         | {"under": instructions}
         | _left_out("under", len(call.chain) - _LINKS)
     )

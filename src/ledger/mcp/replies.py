@@ -30,10 +30,15 @@ def encoded(value: object) -> str:
     return _MARKUP.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def spelled_out(text: str) -> str:
+    """The text with its hidden characters escaped. Tabs, which code is full of, are left to JSON."""
+    return "\t".join(map(visible, text.split("\t")))
+
+
 def fitting(text: str, limit: int) -> int:
     """How many characters from the beginning of a text fit into `limit`, once they are escaped."""
     length = min(len(text), limit)
-    while (size := len(encoded(visible(text[:length]))) - len('""')) > limit:
+    while (size := len(encoded(spelled_out(text[:length]))) - len('""')) > limit:
         length = min(length - 1, length * limit // size)
     return length
 
@@ -42,7 +47,7 @@ def cut(text: str | None, limit: int = TEXT_CHARACTERS) -> str | None:
     if text is None:
         return None
     length = fitting(text, limit)
-    return visible(text[:length]) + CUT * (length < len(text))
+    return spelled_out(text[:length]) + CUT * (length < len(text))
 
 
 def recorded(names: dict[str, str | None] | None = None, **texts: str | None) -> Item:

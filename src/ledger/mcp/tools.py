@@ -26,7 +26,6 @@ from ledger.mcp.verdicts import give_verdict
 from ledger.readmodel import traces
 from ledger.readmodel.listing import list_tasks
 from ledger.render import phrases
-from ledger.render.text import visible
 from ledger.store import Log
 
 _Offset = Annotated[int, Field(ge=0, le=10**9, description='From "next" in the reply before.')]
@@ -169,7 +168,7 @@ class Tools:
             {
                 "kind": kind,
                 "content": found["payload_state"],
-                "recorded": {"text": visible(text[offset:end]) if parts else None},
+                "recorded": {"text": replies.spelled_out(text[offset:end]) if parts else None},
                 "next": {"offset": end} if end < len(text) else None,
             }
         )

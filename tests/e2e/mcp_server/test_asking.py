@@ -106,7 +106,7 @@ def test_long_replies_come_in_parts_that_leave_nothing_out(ask, ledger, shop):
         events += [event("tool.called", "lead", tool=f"t{turn}.{each}") for each in range(300 * (turn == 2))]
     for number in range(40):
         events += [*delegation("lead", f"k{number}"), answered(f"k{number}", f"r{number}", text="<" * 500)]
-    append(ledger, *events, told("lead", long := 'é"\n<' * 9000))
+    append(ledger, *events, told("lead", long := 'é"\t\n<' * 9000))
     traced = ask.all_items("trace", task="lead")
     assert [item["turn"] for item in traced if item["type"] == "instruction"] == [None, *range(1, 322)]
     tools = [item["recorded"]["tool"] for item in traced if item["type"] == "call"]

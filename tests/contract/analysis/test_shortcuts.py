@@ -99,7 +99,7 @@ def results_in(ledger):
 def test_accept_decides_as_the_sql_does_on_what_a_recorder_writes(ledger, seed, monkeypatch):
     random, lead, asked = Random(seed), ledger.task("lead", "Work."), []
     ask = Engine.ask
-    monkeypatch.setattr(Engine, "ask", lambda _, *question: asked.append(1) or ask(*question))
+    monkeypatch.setattr(Engine, "ask", lambda _, *question, **how: asked.append(1) or ask(*question, **how))
     tasks, results, without_sql = [(lead, lead)], [], 0
     for step in range(60):
         parent, task = random.choice(tasks)

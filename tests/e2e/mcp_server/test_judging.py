@@ -5,6 +5,7 @@ import pytest
 from ledger.sources.claude_code.layout import task_of
 from support.claude_code import Agent
 from support.events import answered, append, delegation, event, saw, told
+from support.server import serving
 from support.sessions import claude_session, codex_session, vibe_session
 
 VERDICT = {"verdict": "applicable", "reason": "It has no separator."}
@@ -119,3 +120,14 @@ def test_a_log_that_an_event_merely_names_is_not_imported(ask, ledger, private_h
     append(ledger, told("lead", "More.", source={"path": str(claude_session(private_home).path), "line": 1}))
     ask("reconcile", result="#5", **VERDICT)
     assert sorted(task.task for task in ledger.tasks()) == ["kid", "lead"]
+
+
+def test_the_pages_show_whose_verdict_it_is_and_whether_it_counts(ask, cli, ledger, late):
+    ask("reconcile", result="#5", **VERDICT)
+    with serving(cli) as site:
+        assert "By <bdi>the agent</bdi>" in site.get("/review/results/5").text
+        assert "No late result is waiting" in site.get("/review").text
+        (ledger.home / "policy.toml").write_text("require_human_verdict = true")
+        for path in ("/review/results/5", "/tasks/lead"):
+            assert "none that counts, as the policy requires a person" in site.get(path).text
+        assert "/review/results/5" in site.get("/review").text

@@ -26,9 +26,9 @@ def refreshed(monkeypatch):
     """The tasks whose entries each refresh has read."""
     ask, seen = Engine.ask, []
 
-    def spy(_, questions, records, parameters):
+    def spy(_, questions, records, parameters, **policy):
         seen.append({record.task for record in records})
-        return ask(questions, records, parameters)
+        return ask(questions, records, parameters, **policy)
 
     monkeypatch.setattr(Engine, "ask", spy)
     return seen

@@ -63,7 +63,7 @@ CREATE VIEW parquet_results AS
 SELECT
     result, task, position, step, instant(time) AS time, revision, complete,
     content(text) AS text, content(envelope) AS envelope, delivered, recipient, delivered_position,
-    late, late_basis, verdict, verdict_position, verdict_outdated, accepted_position,
+    late, late_basis, verdict, verdict_author, verdict_position, verdict_outdated, accepted_position,
     results.time::DATE AS day
 FROM results
 SEMI JOIN exported USING (task);

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ledger.audit.model import Audit, Finding
     from ledger.audit.report.gathering import Report
     from ledger.chain.model import Trace
+    from ledger.chain.turns import Turn
     from ledger.errors import (
         AuthorityWidened,
         InvalidEvent,
@@ -80,6 +81,7 @@ __all__ = [
     "Task",
     "ToolCall",
     "Trace",
+    "Turn",
     "Verification",
     "link_spans",
     "tool",
@@ -90,6 +92,7 @@ _MODULES = (
     "errors",
     "events",
     "chain.model",
+    "chain.turns",
     "sdk.task",
     "sdk.current",
     "sdk.shared_tools",

@@ -45,7 +45,7 @@ def fields_of(kind):
 def returned_by(method):
     """A class that is imported on demand is named in quotes."""
     hint = method.__annotations__.get("return")
-    return getattr(ledger, hint, None) if isinstance(hint, str) else hint
+    return getattr(ledger, re.sub(r"list\[(.*)\]", r"\1", hint), None) if isinstance(hint, str) else hint
 
 
 def members(kind, seen):

@@ -18,7 +18,7 @@ said AS (
 SELECT
     said.task, tasks.agent, said.revision, said.position, said.instructions, said.instructions_state, is_substantive,
     CASE WHEN withdrawals.position IS NOT NULL THEN
-        {position: withdrawals.position, person: withdrawals.person, reason: withdrawals.reason}
+        {position: withdrawals.position, time: withdrawals.time, person: withdrawals.person, reason: withdrawals.reason}
     END AS withdrawn,
     CASE WHEN answers.step > previous_step
         AND (NOT is_substantive OR length(said.instructions) <= 80 AND regexp_matches(right(answers.text, 400), '[?？؟]'))

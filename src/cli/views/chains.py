@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ledger.incidents.instructions import Instruction, Proposal, Withdrawal
+from ledger.chain.model import Withdrawal
+from ledger.incidents.instructions import Instruction, Proposal
 from ledger.render import phrases
 from ledger.render.text import counted, short_id
 
@@ -91,9 +92,8 @@ class Chains:
             fact(page, " ", f"… {counted(more, 'more instruction')}; --full shows them", style="dim")
 
     def _withdrawal(self, withdrawn: Withdrawal) -> None:
-        reason = f": {self._page.quote(withdrawn.reason)}" if withdrawn.reason else ""
-        by = f" by {one_line(withdrawn.person)}" if withdrawn.person else ""
-        fact(self._page, " ", f"WITHDRAWN{by}{reason}", withdrawn.position, "bold red")
+        text = phrases.withdrawal(withdrawn, self._page.quote)
+        fact(self._page, " ", f"WITHDRAWN {text}", withdrawn.position, "bold red")
 
     def _ending(self, proposal: Proposal) -> str:
         """An answer puts its question last."""

@@ -4,20 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from ledger.chain.duck import Row
+from ledger.chain.duck import Row, with_zones
+from ledger.chain.model import Withdrawal
 from ledger.chain.queries import query
 from ledger.chain.warehouse import Views
 from ledger.errors import NotFound
 from ledger.store import Log, Record
-
-
-@dataclass(frozen=True)
-class Withdrawal:
-    """Somebody's statement that an instruction was wrong."""
-
-    position: int
-    person: str | None
-    reason: str | None
 
 
 @dataclass(frozen=True)
@@ -47,8 +39,7 @@ class Instructions:
 
     def __init__(self, views: Views) -> None:
         self._views = views
-        for fact in ("forks", "withdrawals"):
-            views.define(fact, f"facts/{fact}")
+        views.define("forks", "facts/forks")
         rows = views.rows(query("why/said"))
         self._substantive = {row["position"] for row in rows if row.pop("is_substantive")}
         self.at = {row["position"]: _instruction(row) for row in rows}
@@ -93,5 +84,7 @@ def instruction_at(log: Log, position: int) -> Record:
 def _instruction(row: Row) -> Instruction:
     withdrawn, proposal = row.pop("withdrawn"), row.pop("in_reply_to")
     return Instruction(
-        **row, withdrawn=withdrawn and Withdrawal(**withdrawn), in_reply_to=proposal and Proposal(**proposal)
+        **row,
+        withdrawn=withdrawn and Withdrawal(**with_zones(withdrawn)),
+        in_reply_to=proposal and Proposal(**proposal),
     )

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ledger.analytics.search import Hit
-from ledger.analytics.why import FileCall
 from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Trace, Withdrawal
 from ledger.chain.summary import Identity
 from ledger.chain.trace import active_at
 from ledger.chain.turns import Arrival, Delegation, Turn
+from ledger.incidents.file_calls import FileCall
 from ledger.mcp.replies import Item, recorded
 from ledger.render import phrases
 from ledger.render.statuses import status
@@ -91,11 +91,13 @@ def file_call(call: FileCall) -> Item:
     instructions = [
         {"task": short_id(each.task), "turn": each.revision, "position": each.position}
         | recorded({"agent": each.agent}, instructions=each.instructions)
+        | _mark(each.withdrawn)
         for each in chain
     ]
     return (
         {
             "wrote": call.wrote,
+            "basis": call.basis,
             "task": short_id(call.task),
             "position": call.position,
             "time": call.time,

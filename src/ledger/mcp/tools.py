@@ -8,7 +8,6 @@ from typing import Annotated
 from pydantic import Field
 
 from ledger.analytics.search import search
-from ledger.analytics.why import Why, why
 from ledger.chain.engine import Engine
 from ledger.chain.entry import entry_in_full
 from ledger.chain.names import find_result, find_task
@@ -18,6 +17,8 @@ from ledger.chain.turns import UNKNOWN, Session
 from ledger.config.policy import Policy
 from ledger.errors import InvalidQuery, NotFound
 from ledger.events import Verdict
+from ledger.incidents.location import Location
+from ledger.incidents.why import why
 from ledger.mcp import items, replies
 from ledger.mcp.catching_up import catch_up
 from ledger.mcp.project import Project
@@ -123,7 +124,8 @@ class Tools:
         """List the tool calls that wrote a file or one of its lines, and the instructions behind each."""
         if not Path(path).name or "\0" in path:
             raise InvalidQuery("name a file")
-        found = self._why(self._project.folder / path, line)
+        location = Location(self._project.folder / path, range(line, line + 1) if line else None)
+        found = why(self._log, self._engine, Policy.load(self._log.home), location)
         calls = [*found.writes, *found.possible, *found.not_written]
         members = None if all_projects else self._project.tasks()
         shown = [call for call in calls if members is None or call.task in members]
@@ -194,9 +196,6 @@ class Tools:
         catch_up(self._log, task)
         self._project.check(task, unless=all_projects)
         return replies.reply(items.answer(give_verdict(self._log, self._engine, result, verdict, reason)))
-
-    def _why(self, path: Path, line: int | None) -> Why:
-        return why(self._log, self._engine, Policy.load(self._log.home), path, line)
 
 
 def _steps(session: Session, above: list[Item]) -> Iterator[tuple[Item, Item]]:

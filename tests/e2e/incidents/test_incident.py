@@ -40,7 +40,7 @@ def test_a_wrong_instruction_is_found_followed_withdrawn_and_worked_off(cli, led
         "withdraw", wrong["position"], "--reason", "The client pays in euros.", "--by", "auditor"
     ).stdout
     assert "Under it: 2 tasks, 1 answer, 2 files, 2 commits, 1 command." in said
-    assert 'WITHDRAWN by auditor: "The client pays in euros."' in cli("why", "cart.py:1").stdout
+    assert 'WITHDRAWN by auditor, because "The client pays in euros."' in cli("why", "cart.py:1").stdout
     assert "WITHDRAWN" in cli("why", "guide.md").stdout.partition("Earlier")[2]
 
     findings = cli.json("audit", "--fail-on", "medium", status=1)["findings"]

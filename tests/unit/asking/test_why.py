@@ -305,7 +305,7 @@ def test_earlier_instructions_are_listed_and_a_withdrawn_one_is_never_cut(ledger
         None,
     ]
     text = run("why", "a.py")
-    assert ('WITHDRAWN: "Euros."' in text, "One." in text, "2 more instructions" in text) == (
+    assert ('because "Euros."' in text, "One." in text, "2 more instructions" in text) == (
         True,
         False,
         True,

@@ -13,9 +13,11 @@ CREATE TABLE families (top TEXT PRIMARY KEY, stamp TEXT, audited INTEGER NOT NUL
 
 -- The chains.
 
--- The blobs are zstd frames: a task's part of a trace in JSON, and its texts for searching.
+-- The blobs are zstd frames: a task's part of a trace in JSON, and the texts of its calls.
 CREATE TABLE parts (task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, outline BLOB, work BLOB);
 CREATE TABLE passages (task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, texts BLOB, places BLOB);
+-- All texts of a family, or none before it is searched. A long task has several pieces.
+CREATE TABLE search_texts (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, piece INTEGER, texts BLOB, places BLOB);
 
 CREATE TABLE tasks (
     task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE,
@@ -67,6 +69,8 @@ END;
 
 CREATE INDEX parts_by_top ON parts (top);
 CREATE INDEX passages_by_top ON passages (top);
+CREATE INDEX search_texts_by_top ON search_texts (top);
+CREATE INDEX search_texts_by_task ON search_texts (task);
 CREATE INDEX tasks_by_top ON tasks (top);
 CREATE INDEX waiting_by_top ON waiting (top);
 CREATE INDEX coverage_by_top ON coverage (top, task);

@@ -24,7 +24,7 @@ SECTIONS = {
     },
     "Ask": {
         "why": "Show which tasks wrote a file or a line, and under which instructions.",
-        "search": "Find the task from a phrase in an instruction, a call or an answer.",
+        "search": "Find the task from a phrase in an instruction, a call, an output or an answer.",
         "query": "Run a named query or your own SQL. Without either, list the named ones.",
     },
     "Keep it up to date": {

@@ -1,5 +1,6 @@
 """The `ledger search` command."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -16,9 +17,24 @@ from ..views.search import show_search
 _HITS_SHOWN = 30
 
 
+class Place(StrEnum):
+    """The choices of `--in`."""
+
+    INSTRUCTIONS = "instructions"
+    DEFINITION = "definition"
+    CALL = "call"
+    OUTPUT = "output"
+    ANSWER = "answer"
+
+
 @with_filters
 def run(
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="Taken literally, in any case.")],
+    text: Annotated[
+        str, typer.Argument(metavar="TEXT", help="Case, quotation marks and line breaks are ignored.")
+    ],
+    within: Annotated[
+        list[Place] | None, typer.Option("--in", case_sensitive=False, help="Only look there. Repeatable.")
+    ] = None,
     task: TaskOption = None,
     *,
     filters: Filters,
@@ -26,13 +42,12 @@ def run(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
+    scope, limit = Scope(task=task, **filters), None if full or as_json else _HITS_SHOWN
     with session.log_and_engine(home) as (log, engine):
-        found = search(
-            log, engine, Scope(task=task, **filters), text, limit=None if full or as_json else _HITS_SHOWN
-        )
+        found = search(log, engine, scope, text, limit, within=within or ())
     if as_json:
         print_json(found)
     else:
-        show_search(found)
+        show_search(found, within or ())
     if not found.total:
         explain_no_match(home, filters, task)

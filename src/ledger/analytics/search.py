@@ -1,27 +1,24 @@
-"""Finds the task from a phrase in its instructions, calls or answers."""
+"""Finds the task from a phrase in its instructions, definition, calls, their outputs, or its answers."""
 
 from bisect import bisect
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import Literal
 
 from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
 from ledger.entry_fields import time_in, to_microseconds
 from ledger.errors import InvalidQuery
 from ledger.readmodel.model import ReadModel, in_period, read
-from ledger.readmodel.passages import folded, places_with, texts_of
-from ledger.store import Log, Record
+from ledger.readmodel.search_texts import Match, Where, as_phrase, comparable, matches, texts_of
+from ledger.store import Log, Record, Snapshot
 from ledger.text import escape_surrogates
 
-_Where = Literal["instructions", "call", "answer"]
-_WHERE: dict[str, _Where] = {
-    "task.revised": "instructions",
-    "tool.called": "call",
-    "result.returned": "answer",
-}
 _SHOWN_BEFORE, _SHOWN_AFTER = 30, 80
+_WINDOW = 1000
+_HITS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +27,9 @@ class Hit:
 
     task: str
     agent: str | None
-    found_in: _Where
+    found_in: Where
     tool: str | None
+    """Of a call or an output."""
     position: int
     time: datetime | None
     snippet: str
@@ -44,42 +42,93 @@ class Search:
     total: int
     hits: list[Hit]
     """The newest, up to the limit."""
+    totals: dict[Where, int] = field(default_factory=dict)
+    """All hits by where they were found, the most frequent first."""
 
 
-def search(log: Log, engine: Engine, scope: Scope, text: str, limit: int | None = None) -> Search:
-    """Find the entries that hold the text, in any case. Each comes once, with its first passage that does."""
-    if not text:
-        raise InvalidQuery("give some text to search for")
-    return read(log, engine, partial(_search, scope=scope, text=text, limit=limit))
+def search(
+    log: Log,
+    engine: Engine,
+    scope: Scope,
+    text: str,
+    limit: int | None = None,
+    *,
+    within: Collection[str] = (),
+) -> Search:
+    """Find the entries that hold the text. Each comes once, with its first passage that does.
+
+    Case, quotation marks and line breaks are ignored. `within` has the values of `found_in` to keep.
+    """
+    if not (phrase := as_phrase(text)):
+        raise InvalidQuery("give some text to search for, other than spaces and quotation marks")
+    return read(log, engine, partial(_search, scope=scope, phrase=phrase, limit=limit, within=within))
 
 
-def _search(model: ReadModel, scope: Scope, text: str, limit: int | None) -> Search:
+def _search(
+    model: ReadModel, scope: Scope, phrase: str, limit: int | None, within: Collection[str]
+) -> Search:
     model.refresh()
     model.fill_scope(scope)
     period = to_microseconds(scope.since), to_microseconds(scope.until)
-    places = [place for place in places_with(model, [text], "scope") if in_period(place.time, *period)]
-    newest = sorted(places, key=lambda place: (-place.time, place.task, -place.step))[:limit]
-    with model.log.snapshot() as log:
-        records = log.at_each(place.position for place in newest)
-    hits = [
-        Hit(
-            task=task,
-            agent=model.column("SELECT agent FROM tasks WHERE task = ?", task)[0],
-            found_in=_WHERE[(record := records.pop(position)).kind],
-            tool=record.entry.get("tool"),
-            position=position,
-            time=time_in(record.entry),
-            snippet=_snippet(record, folded(text)),
-        )
-        for task, position, *_ in newest
+    found = [
+        match
+        for match in matches(model, phrase)
+        if in_period(match.time, *period) and (not within or match.where in within)
     ]
-    return Search(len(places), hits)
+    found.sort(key=lambda match: (-match.time, match.task, -match.position))
+    totals = Counter(match.where for match in found)
+    return Search(len(found), list(_hits(model, found[:limit], phrase)), dict(totals.most_common()))
 
 
-def _snippet(record: Record, wanted: str) -> str:
+def _hits(model: ReadModel, found: list[Match], phrase: str) -> Iterator[Hit]:
+    for start in range(0, len(found), _HITS_AT_ONCE):
+        some = found[start : start + _HITS_AT_ONCE]
+        with model.log.snapshot() as log:
+            records = log.at_each(match.position for match in some)
+            for task, position, _, where in some:
+                record = records.pop(position)
+                yield Hit(
+                    task=task,
+                    agent=model.column("SELECT agent FROM tasks WHERE task = ?", task)[0],
+                    found_in=where,
+                    tool=_tool(log, record),
+                    position=position,
+                    time=time_in(record.entry),
+                    snippet=_snippet(texts_of(log, record), phrase, is_call=where == "call"),
+                )
+
+
+def _tool(log: Snapshot, record: Record) -> str | None:
+    call = log.with_id(record.entry["call"]) if record.kind == "tool.returned" else record
+    return call.entry.get("tool") if call else None
+
+
+def _snippet(texts: list[str], phrase: str, *, is_call: bool) -> str:
     """The match with some words around it. There is none if another host has just erased the entry."""
-    text = escape_surrogates(next((text for text in texts_of(record) if wanted in folded(text)), ""))
-    # Folding can make one character several.
-    start = bisect(range(len(text)), folded(text).find(wanted), key=lambda end: len(folded(text[: end + 1])))
-    first, end = max(start - _SHOWN_BEFORE, 0), start + len(wanted) + _SHOWN_AFTER
+    number = next((number for number, text in enumerate(texts) if _has(text, phrase)), None)
+    if number is None:
+        return ""
+    text = texts[number]
+    if is_call and number == len(texts) - 1:  # The tool's name alone would not tell one call from the next.
+        text = " ".join([text, *dict.fromkeys(texts[:-1])])
+    text = escape_surrogates(text)
+    start, end = _span(text, phrase)
+    first, end = max(start - _SHOWN_BEFORE, 0), end + _SHOWN_AFTER
     return "…" * (first > 0) + text[first:end] + "…" * (end < len(text))
+
+
+def _has(text: str, phrase: str) -> bool:
+    return phrase in f" {comparable(text)} "
+
+
+def _span(text: str, phrase: str) -> tuple[int, int]:
+    """Where the phrase begins and ends in the text as it was recorded."""
+    step = max(_WINDOW, 2 * len(phrase))
+    windows = ((start, text[start : start + 2 * step]) for start in range(0, len(text), step))
+    offset, window = next((each for each in windows if _has(each[1], phrase)), (0, text))
+
+    def recorded_index(index: int) -> int:
+        return offset + bisect(range(len(window)), index, key=lambda end: len(comparable(window[: end + 1])))
+
+    start = f" {comparable(window)} ".find(phrase) + phrase.startswith(" ") - 1
+    return recorded_index(start), recorded_index(start + len(phrase.strip()) - 1) + 1

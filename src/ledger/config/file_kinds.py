@@ -12,7 +12,7 @@ _BY_BYTES = {
     rb"PK\x03\x04.{26}ledger-backup\.json": "a backup, which `ledger restore` reads",
     rb"PK\x03\x04.{26}checkpoint[^.]": "a bundle, which `ledger verify FILE` reads",
     rb"PK\x03\x04.*(\[Content_Types\]\.xml|opendocument)": f"an office document{_ONLY_TEXT}",
-    rb"PK(\x03\x04|\x05\x06)": "a zip file that another program packed",
+    rb"PK(\x03\x04|\x05\x06)": "a zip file of some other kind",
     rb"\x1f\x8b": "compressed with gzip; unpack it first",
     rb"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
     rb"BZh\d1AY": "compressed with bzip2; unpack it first",
@@ -32,13 +32,13 @@ _BY_TEXT = {
 }
 
 
-def what_it_is(path: Path, *, expected: str | None = None) -> str | None:
+def what_it_is(path: Path, *expected: str) -> str | None:
     """A clause such as "it is compressed with gzip; unpack it first".
 
-    None for text of no telling kind, and for a file that begins like the `expected` kind, such as "a bundle".
+    None for text of no telling kind, and for a file that begins like an `expected` kind, such as "a bundle".
     """
     kind = _kind(path)
-    return None if kind is None or (expected and kind.startswith(expected)) else f"it is {kind}"
+    return None if kind is None or kind.startswith(expected) else f"it is {kind}"
 
 
 def _kind(path: Path) -> str | None:

@@ -18,6 +18,8 @@ from ledger.files import read_text
 M = TypeVar("M", bound=Model)
 
 _SLIPS = {
+    r"^\s*(```|~~~)": "Leave out the lines with ```",
+    r"\r": "Save it with LF or CRLF at the ends of lines",
     r"[\u201c\u201d\u201e\u2018\u2019]": 'Use straight quotation marks (")',
     r"[\u00a0\u200b\u202f\ufeff]": "The line has a no-break or invisible space; type it again",
     r'"[^"]*\\': "A text with backslashes goes in 'single quotes'",

@@ -139,7 +139,7 @@ def _unpack(path: Path, folder: Path) -> dict[str, Any]:
 
 
 def _no_backup(path: Path, verdict: str, cause: object) -> InvalidProof:
-    return InvalidProof(f"{path} {verdict}: {what_it_is(path, expected='a backup') or cause}")
+    return InvalidProof(f"{path} {verdict}: {what_it_is(path, 'a backup') or cause}")
 
 
 def _is_readable(member: zipfile.ZipInfo) -> bool:

@@ -107,5 +107,5 @@ def _parse(path: Path, note: bytes) -> KeptCheckpoint:
     try:
         return KeptCheckpoint(path, note, Checkpoint.parse(unverified_text(note)))
     except InvalidProof as error:
-        cause = what_it_is(path, expected="a checkpoint") or error
+        cause = what_it_is(path, "a checkpoint") or error
         raise InvalidProof(f"{path} is no checkpoint: {cause}") from None

@@ -17,6 +17,7 @@ from ledger.readmodel import file
 from ledger.readmodel.database import AMONG, Unusable, among, policy_text
 from ledger.readmodel.findings import refresh_findings
 from ledger.readmodel.model import ReadModel
+from ledger.readmodel.search_texts import store_texts
 from ledger.store import Snapshot
 
 _DEFINITIONS = "SELECT sql FROM sqlite_master ORDER BY name"
@@ -91,6 +92,9 @@ def _compare_rows(stored: ReadModel, fresh: ReadModel) -> int:
     current = _current_families(stored, fresh)
     fresh.refresh_some(current)
     _compare_tables(stored, fresh, _CHAINS, current)
+    searched = stored.column(f"SELECT DISTINCT top FROM search_texts WHERE top IN {AMONG}", among(current))
+    store_texts(fresh, searched)
+    _compare_tables(stored, fresh, ["search_texts"], searched)
     # A family's findings rest on other families too, so they are compared once all are up to date.
     if any(stored.column(f"SELECT 1 FROM {rows} LIMIT 1") for rows in ("families WHERE audited", *_FINDINGS)):
         for model in (stored, fresh):

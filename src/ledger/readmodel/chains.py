@@ -41,6 +41,7 @@ def compute_chains(log: Snapshot, engine: Engine, policy: Policy, families: list
     tables = dict(zip(_ASKED, answers, strict=True)) | {
         "parts": list(_packed(parts)),
         "passages": list(_passages(parts, records)),
+        "search_texts": [],  # The next search stores them again.
         "tasks": [_summary(part, records) for part in parts.values() if part.outline["task"]],
         "waiting": list(_waiting(parts)),
         "span_gaps": list(_span_gaps(parts)),
@@ -91,10 +92,9 @@ def _packed(parts: Mapping[str, Part]) -> Iterator[Row]:
 
 def _passages(parts: Mapping[str, Part], records: Mapping[int, Record]) -> Iterator[Row]:
     pack = packer()
-    for task, (outline, work) in parts.items():
-        steps = {row["position"]: row["step"] for row in (*outline["revisions"], *work["results"])}
-        steps |= {position: step for position, _, _, step in work["calls"]}
-        texts, places = passages.encoded((records[position], step) for position, step in steps.items())
+    for task, part in parts.items():
+        calls = part.work["calls"]
+        texts, places = passages.encoded((records[position], step) for position, _, _, step in calls)
         yield {"task": task, "texts": pack(texts), "places": pack(places)}
 
 

@@ -45,5 +45,5 @@ def signed_roots(path: Path, trusted: Sequence[Verifier]) -> Mapping[int, bytes]
     try:
         checkpoint = Checkpoint.parse(open_note(note, trusted)[0])
     except (InvalidProof, TamperError) as error:
-        raise type(error)(f"{path}: {what_it_is(path, expected='a checkpoint') or error}") from None
+        raise type(error)(f"{path}: {what_it_is(path, 'a checkpoint') or error}") from None
     return {checkpoint.size: checkpoint.root}

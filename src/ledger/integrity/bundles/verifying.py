@@ -44,7 +44,7 @@ def open_bundle(path: Path, trusted: Verifier | None) -> Bundle:
     except OSError as error:
         raise InvalidProof(f"cannot read {path}: {error.strerror}") from None
     except InvalidProof as error:
-        other = what_it_is(path, expected="a bundle")
+        other = what_it_is(path, "a bundle", "a zip file")
         raise InvalidProof(f"{path}: {f'not a bundle: {other}' if other else error}") from None
     except TamperError as error:
         raise TamperError(f"{path}: {error}") from None

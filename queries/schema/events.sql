@@ -42,6 +42,7 @@ CREATE TABLE events (
 
     -- usage.recorded
     cumulative BOOLEAN, input_tokens BIGINT, output_tokens BIGINT, cached_tokens BIGINT,
+    cache_write_tokens BIGINT, cache_write_1h_tokens BIGINT,
 
     -- result.*
     text VARCHAR, complete BOOLEAN, delivery_tracked BOOLEAN,

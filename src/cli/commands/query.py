@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ledger.analytics.costs import unpriced_in_scope
 from ledger.analytics.named_queries import named_queries, named_query
 from ledger.analytics.user_sql import select
 from ledger.files import read_text
@@ -16,6 +17,7 @@ from .. import session
 from ..filters import Filters, explain_no_match, with_filters
 from ..json_output import print_json
 from ..options import Full, Home, Json, PolicyFile, TaskOption
+from ..views.cost import show_cost
 from ..views.named_queries import show_named_queries
 from ..views.rows import print_csv, print_json_rows
 from ..views.table import show_table
@@ -53,6 +55,8 @@ def run(
             print_json_rows(selection)
         elif as_csv:
             print_csv(selection)
+        elif defaults and sql == named_query("cost").sql:
+            show_cost(selection, parameters["by"], unpriced_in_scope(data), full=full)
         else:
             show_table(selection, full=full)
         is_empty = not data.rows("SELECT 1 FROM scope WHERE active LIMIT 1")
@@ -78,4 +82,4 @@ def _key_and_value(param: str) -> tuple[str, str]:
     key, equals, value = param.partition("=")
     if not equals:
         raise typer.BadParameter(f"--param takes KEY=VALUE, not {param!r}")
-    return key, value
+    return key.strip(), value

@@ -1,13 +1,14 @@
 """Runs a user's SQL. DuckDB formats each value as text, so no type needs a Python library."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
+from ledger.analytics.costs import define_costs
 from ledger.audit.findings import run_rules
 from ledger.chain import duck
 from ledger.chain.scope import Scope
@@ -43,6 +44,8 @@ def select(
     warehouse: Warehouse, sql: str, parameters: Mapping[str, str] | None = None, *, as_json: bool = False
 ) -> Selection:
     """Run one SELECT. Each cell is text, JSON text with `as_json`, or None for NULL."""
+    if not sql.strip():
+        raise InvalidQuery("the query is empty")
     sql = only_select(warehouse.connection, sql)
     values = {name: escape_surrogates(value) for name, value in (parameters or {}).items()}
     _check_inputs(warehouse, sql, values)
@@ -73,12 +76,16 @@ def _check_inputs(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> 
 
 
 def _bind(warehouse: Warehouse, sql: str, values: Mapping[str, str]) -> duckdb.DuckDBPyRelation:
-    """Bind the query. The audit's rules are slow, so they run only if it names a table that is missing."""
-    try:
-        return warehouse.connection.sql(sql, params=values)
-    except duckdb.CatalogException:
-        run_rules(warehouse)
-        return warehouse.connection.sql(sql, params=values)
+    """Bind the query. Prices and the audit's rules are slow, so each runs only if its table is missing."""
+    unmade: dict[str, Callable[[Warehouse], object]] = {"costs": define_costs, "findings": run_rules}
+    while True:
+        try:
+            return warehouse.connection.sql(sql, params=values)
+        except duckdb.CatalogException as error:
+            needed = "costs" if re.search(r'(?i)with name "?costs\b', str(error)) else "findings"
+            if needed not in unmade:
+                raise
+            unmade.pop(needed)(warehouse)
 
 
 def _as_text_sql(cell: str, kind: DuckDBPyType, as_json: bool) -> str:

@@ -200,6 +200,10 @@ class UsageRecorded(Event):
     output_tokens: OptionalCount = None
     cached_tokens: OptionalCount = None
     """The part of the input that was read from a cache."""
+    cache_write_tokens: OptionalCount = None
+    """The part of the input that was written to a cache."""
+    cache_write_1h_tokens: OptionalCount = None
+    """The part of those writes that is kept for an hour, which costs more."""
 
 
 class ResultReturned(Event):

@@ -20,7 +20,6 @@ from ledger.store.retractions import standing
 Where = Literal["instructions", "definition", "call", "output", "answer"]
 WHERE: dict[str, Where] = {
     "task.revised": "instructions",
-    "task.started": "definition",
     "task.described": "definition",
     "tool.called": "call",
     "tool.returned": "output",
@@ -68,9 +67,7 @@ def texts_of(log: Snapshot, record: Record) -> list[str]:
         case "instructions":
             values = [record.instructions]
         case "definition":
-            values = [
-                record.fields.get("definition", {}).get(name) for name in ("instructions", "description")
-            ]
+            values = [content.get("definition", {}).get(name) for name in ("instructions", "description")]
         case "call":
             return [*call_texts(record), record.entry["tool"]]
         case "output":

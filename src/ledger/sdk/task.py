@@ -197,12 +197,25 @@ class Task:
         """Keep long output in the evidence store, to cite it in an envelope."""
         return self._recorder.keep(self.id, content, name=name, locator=locator)
 
-    def usage(self, *, input_tokens: int, output_tokens: int, model: str | None = None) -> None:
-        """Record the tokens of one model call."""
+    def usage(
+        self,
+        *,
+        input_tokens: int,
+        output_tokens: int,
+        model: str | None = None,
+        cached_tokens: int | None = None,
+        cache_write_tokens: int | None = None,
+    ) -> None:
+        """Record the tokens of one model call. Cache reads and writes are part of the input."""
         with self._recorder.recording(self.id):
             self._recorder.write(
                 UsageRecorded(
-                    task=self.id, input_tokens=input_tokens, output_tokens=output_tokens, model=model
+                    task=self.id,
+                    model=model,
+                    input_tokens=input_tokens,
+                    output_tokens=output_tokens,
+                    cached_tokens=cached_tokens,
+                    cache_write_tokens=cache_write_tokens,
                 )
             )
 

@@ -143,3 +143,9 @@ def test_each_reply_counts_once_and_an_inherited_total_not_at_all(main, itemised
         count(total)
         count(total)
     assert [(each.input_tokens, each.model) for each in read(main.home, UsageRecorded)] == [(10, "m")] * 2
+
+
+def test_cache_writes_are_unknown_unless_the_log_states_them(main):
+    for stated in ({}, {"cache_write_input_tokens": 0}, {"cache_write_input_tokens": 7}):
+        main.write("token_usage_record", {"response_id": new_id(), "usage": {"input_tokens": 10, **stated}})
+    assert [each.cache_write_tokens for each in read(main.home, UsageRecorded)] == [None, 0, 7]

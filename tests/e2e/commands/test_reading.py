@@ -242,3 +242,10 @@ def test_trace_loads_neither_the_recorder_nor_the_readers(cli, late_child):
     assert (
         re.findall(r"ledger\.(?:sources\.(?:transcript|otlp)|ingest|integrity)|jinja2|requests", loaded) == []
     )
+
+
+def test_only_a_question_about_cost_loads_the_price_list(cli):
+    def loads_prices(query):
+        return "genai_prices" in cli("query", query, PYTHONPROFILEIMPORTTIME="1").stderr
+
+    assert (loads_prices("tokens"), loads_prices("cost")) == (False, True)

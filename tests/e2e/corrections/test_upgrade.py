@@ -53,11 +53,29 @@ def test_a_log_that_was_moved_is_corrected_too(main, old, cli, home, url, logs, 
     cli("verify")
 
 
-def test_what_was_read_rightly_is_left_alone(shared, old, cli):
+def test_what_was_read_rightly_is_left_alone_but_gains_cache_writes(shared, old, cli, home):
     folders = [shared / "corpus" / runtime for runtime in ("claude-code", "codex", "vibe")]
     old("import", *folders)
     summary = cli.json("import", *folders)
-    assert (summary["retracted"], summary["changed"], summary["corrected_tasks"]) == (0, 0, [])
+    corrections = [record.entry for record in entries(home) if "corrects" in record.entry]
+    assert {(each["kind"], each["cache_write_tokens"]) for each in corrections} == {("usage.recorded", 0)}
+    assert (summary["retracted"], summary["changed"]) == (len(corrections), 0)
+
+
+def test_the_cost_of_cache_writes_comes_with_the_next_import(main, old, cli, logs):
+    written = {"cache_creation_input_tokens": 3000, "cache_creation": {"ephemeral_1h_input_tokens": 1000}}
+    usage = {"input_tokens": 0, "output_tokens": 0, "cache_read_input_tokens": 0, **written}
+    reply = {"id": "m", "model": "claude-haiku-4-5", "stop_reason": "end_turn", "content": "Done."}
+    main.record("assistant", message=reply | {"usage": usage})
+    old("import", logs)
+
+    def cost():
+        [row] = cli.json("query", "cost")
+        return row["usd"], row["cache_write_usd"], row["cache_unknown"], row["requests"]
+
+    assert cost() == (0.003, None, 1, 1)
+    assert cli.json("import", logs)["changed"] == 0
+    assert cost() == (0.0045, 0.0045, 0, 1)
 
 
 def test_a_dry_run_says_what_would_be_corrected(main, old, cli, home, logs):
@@ -74,7 +92,7 @@ def test_a_trace_says_so_and_leads_to_the_earlier_reading(main, old, cli, logs, 
     cli("import", logs)
     trace = cli.json("trace", main.session)
     [correction] = trace["corrections"]
-    assert (trace["corrected_by"], trace["warnings"]) == (2, [])
+    assert (trace["corrected_by"], trace["warnings"]) == (3, [])
     assert [(each["author"], each["position"]) for each in trace["revisions"]][1:] == [
         ("agent", correction["corrected_position"])
     ]

@@ -60,4 +60,4 @@ def test_tokens_add_up_but_only_the_latest_running_total_counts(ledger, run):
     usage = [("a", 1, False), ("a", 2, False), ("b", 10, True), ("b", 30, True)]
     events = [event("usage.recorded", task, input_tokens=n, cumulative=total) for task, n, total in usage]
     append(ledger, *events, told("c"))
-    assert rows(run, "tokens") == [(None, None, 3, 1, 33, None, None)]
+    assert rows(run, "tokens") == [(None, None, 3, 1, 33, None, None, None)]

@@ -79,7 +79,7 @@ def test_sql_cannot_change_the_log_or_touch_a_file(ledger, run, tmp_path, sql):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["late_rate"], "Did you mean late-rate"),
+        (["laterate"], "Did you mean late-rate"),
         (["fan-out", "--param", "min=1"], "it has min_children"),
         (["PIVOT tasks ON runtime USING count(*)"], "PIVOT must list its values"),
         (["SELECT $a"], "needs --param a="),

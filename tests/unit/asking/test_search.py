@@ -50,8 +50,9 @@ def worked(ledger):
     append(
         ledger,
         told("a", "Review the “comma\r\n   handling”, and don\u2019t use `eval` or 'exec'.", time=at(1)),
-        event("task.described", "b", agent="reviewer", definition=definition, time=at(2)),
-        event("task.started", "b", definition=definition, time=at(2)),
+        event("task.described", "b", definition=definition, time=at(2)),
+        event("task.started", "b", agent="reviewer", time=at(2)),
+        event("task.described", "b", definition=definition, time=at(2)),
         call,
         event(
             "tool.returned",
@@ -136,6 +137,6 @@ def test_verify_notices_texts_that_were_hidden_from_search(worked, ledger, run):
     assert ledger.verify().intact
     (path,) = file.all_in(ledger.home)
     with closing(sqlite3.connect(path)) as model, model:
-        model.execute("DELETE FROM search_texts WHERE task = 'b'")
+        model.execute("UPDATE search_texts SET texts = (SELECT texts FROM search_texts WHERE task = 'a')")
     file.seal(path)
     assert "in its table search_texts" in ledger.verify().first_damage.detail

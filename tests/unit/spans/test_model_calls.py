@@ -173,3 +173,10 @@ def test_erased_log_records_do_not_come_back_in_other_batches(ledger):
     ledger.erase(by_agent(ledger)["lead"].task, reason="It is private.")
     send(ledger, logged(2, *GENERATIONS["earlier"][:2]))
     assert b"Be exact." not in stored_bytes(ledger)
+
+
+@pytest.mark.parametrize("name", ["cache_write.input_tokens", "cache_creation.input_tokens"])
+def test_cache_writes_are_read(ledger, name):
+    send(ledger, LEAD, chat(2, 1, 1, 2, more={"gen_ai.usage.input_tokens": 9, f"gen_ai.usage.{name}": 7}))
+    asked = "SELECT input_tokens, cache_write_tokens FROM events WHERE kind = 'usage.recorded'"
+    assert ledger.connect().sql(asked).fetchall() == [(9, 7)]

@@ -28,7 +28,7 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
     """Finds Claude Code's sessions, and gives each transcript a parser."""
 
     runtime = layout.RUNTIME
-    edition = 2
+    edition = 3
     format = Format(runtimes()[runtime], {kind: step for step, kind in enumerate(_KINDS_IN_ORDER)})
     hooks = ClaudeCodeHooks()
 

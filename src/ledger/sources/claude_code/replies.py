@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ledger.sources.claude_code.messages import blocks, text_of
-from ledger.sources.records import Record, as_name, guarded
+from ledger.sources.records import Record, as_name, guarded, lookup
 from ledger.sources.transcript.items import Answered, Items, Place, TokensUsed, TurnEnded
 
 
@@ -26,6 +26,8 @@ def tokens_used(
             "input_tokens": None if fresh is None else fresh + (cached or 0) + (written or 0),
             "output_tokens": each.get("output_tokens"),
             "cached_tokens": cached,
+            "cache_write_tokens": written,
+            "cache_write_1h_tokens": lookup(each, "cache_creation", "ephemeral_1h_input_tokens"),
         }
         name = f"{record}/{number}" if number else record
         yield TokensUsed(name, place, fingerprint_input(place, each), facts=facts, final=final)

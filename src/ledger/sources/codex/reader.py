@@ -23,7 +23,7 @@ class CodexReader(TranscriptReader[Transcript]):
     """Finds Codex's sessions, and gives each thread a parser."""
 
     runtime = RUNTIME
-    edition = 2
+    edition = 3
     format = Format(runtimes()[runtime], {"result.delivered": 0, "task.ended": 2}, usual_step=1)
     hooks = CodexHooks()
 

@@ -41,10 +41,13 @@ class Usage:
             )
 
     def _used(self, line: Line, record: str, tokens: Record) -> TokensUsed:
+        written = tokens.get("cache_write_input_tokens")
         facts = {
             "model": as_name(line.payload.get("model")) or self.model,
             "input_tokens": tokens.get("input_tokens"),
             "output_tokens": tokens.get("output_tokens"),
             "cached_tokens": tokens.get("cached_input_tokens"),
+            # A migration writes 0 where the log did not say.
+            "cache_write_tokens": (written or None) if line.layout else written,
         }
         return TokensUsed(record, line.place, [tokens], layout=line.layout, facts=facts)

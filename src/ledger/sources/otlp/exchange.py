@@ -28,6 +28,7 @@ class Exchange:
     input_tokens: Any = None
     output_tokens: Any = None
     cached_tokens: Any = None
+    cache_write_tokens: Any = None
     hands_off: bool = True
     """False where a handoff is a tool call like any other, with a span of its own."""
     handoff_prefix: str | None = None
@@ -59,6 +60,7 @@ class Exchange:
             "input_tokens": as_count(self.input_tokens),
             "output_tokens": as_count(self.output_tokens),
             "cached_tokens": as_count(self.cached_tokens),
+            "cache_write_tokens": as_count(self.cache_write_tokens),
         }
         content = {
             "brief": messages.brief_in(self.given),

@@ -5,14 +5,15 @@ from typing import Any, Literal
 
 from ledger.entry_fields import FIRST_EDITION, Author
 
-EDITION = 2
+EDITION = 3
 """The edition of the span reader. See docs/corrections.md."""
 
 Role = Literal["agent", "workflow", "tool", "model", "detail", "a2a", "other"]
 """A "detail" says more about its parent: the log records of a model call, or how a tool call ended."""
 
 WORKING_ROLES = ("agent", "tool", "model")
-TOKENS = ("input_tokens", "output_tokens", "cached_tokens")
+TOKENS = {"input_tokens": "i", "output_tokens": "o", "cached_tokens": "c", "cache_write_tokens": "w"}
+"""The counts of a model call, each with its letter in a stored outline."""
 CLOCK_STEP = 1000
 """By how many microseconds a clock may be off that counts whole milliseconds, as JavaScript's does."""
 ANY_AGENT = "*"
@@ -45,7 +46,7 @@ class Outline:
     """For a model call: it shows the reply, be that an answer or tool calls."""
     states_context: bool = False
     states_tokens: str = ""
-    """The first letter of each of `TOKENS` that it has."""
+    """The letter of each of `TOKENS` that it has."""
     may_answer: bool = False
     """A model call whose reply is not shown, but which ended as an answer would."""
 
@@ -124,7 +125,7 @@ class Step:
         if outline.role in ("model", "detail"):
             outline.states_brief = "brief" in self.content
             outline.states_answer = "answer" in self.content or "calls_tools" in facts
-            outline.states_tokens = "".join(name[0] for name in TOKENS if name in facts)
+            outline.states_tokens = "".join(letter for name, letter in TOKENS.items() if name in facts)
             outline.may_answer = "answers" in facts and not outline.states_answer
         else:
             outline.states_context = not facts.keys().isdisjoint(("context", "context.choice", "history"))

@@ -246,7 +246,7 @@ def _model(step: Step, frame: Frame) -> Iterator[Event]:
     run, outline, facts = frame.run, step.outline, step.facts
     call, above = frame.model_call[0], frame.model_call[:-1]
     counted = "".join(each.states_tokens for each in above)
-    if tokens := {name: facts[name] for name in TOKENS if name in facts and name[0] not in counted}:
+    if tokens := {name: facts[name] for name in TOKENS if name in facts and TOKENS[name] not in counted}:
         place = header(run, "usage.recorded", outline.end, outline.span)
         yield UsageRecorded(**place, model=facts.get("model"), **tokens)
     # A tool that asks a model is not the agent speaking.

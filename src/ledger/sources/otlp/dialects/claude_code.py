@@ -54,7 +54,7 @@ def _model(span: Span, outline: Outline) -> Step:
     inputs = [as_count(get(name)) for name in ("input_tokens", "cache_read_tokens", "cache_creation_tokens")]
     if inputs[0] is not None:
         exchange.input_tokens, exchange.cached_tokens = sum(filter(None, inputs)), inputs[1]
-        exchange.output_tokens = get("output_tokens")
+        exchange.output_tokens, exchange.cache_write_tokens = get("output_tokens"), inputs[2]
     outline.failed |= get("success") is False
     return exchange.as_step(outline)
 

@@ -115,6 +115,12 @@ def exchange_in(span: Span) -> Exchange:
         cached_tokens=first(
             attributes, "gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"
         ),
+        cache_write_tokens=first(
+            attributes,
+            "gen_ai.usage.cache_write.input_tokens",
+            "gen_ai.usage.cache_creation.input_tokens",
+            "gen_ai.usage.cache_creation_input_tokens",
+        ),
         hands_off=runtime in ("openai-agents", "otlp"),
         handoff_prefix="handoff_to_" if runtime == "agent-framework" else None,
     )

@@ -62,6 +62,7 @@ def _exchange(span: Span, *, hands_off: bool) -> Exchange:
         input_tokens=get("llm.token_count.prompt"),
         output_tokens=get("llm.token_count.completion"),
         cached_tokens=get("llm.token_count.prompt_details.cache_read"),
+        cache_write_tokens=get("llm.token_count.prompt_details.cache_write"),
         hands_off=hands_off,
     )
     if span.dropped_attributes:

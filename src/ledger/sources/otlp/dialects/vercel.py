@@ -65,4 +65,5 @@ def _exchange(span: Span) -> Exchange:
         exchange.replies = [messages.parse({"role": "assistant", "content": text, "tool_calls": calls})]
     exchange.tools = objects(attributes.get("ai.prompt.tools"))
     exchange.cached_tokens = attributes.get("ai.usage.cachedInputTokens")
+    exchange.cache_write_tokens = attributes.get("ai.usage.inputTokenDetails.cacheWriteTokens")
     return exchange

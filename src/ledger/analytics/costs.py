@@ -1,0 +1,115 @@
+"""What the recorded tokens cost: the table `costs` for queries, and the sum for one task.
+
+The price list takes longer to load than most commands run, so each function imports it itself.
+"""
+
+import json
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from ledger.chain.engine import Engine
+from ledger.chain.names import find_task
+from ledger.chain.queries import query
+from ledger.store import Log
+
+if TYPE_CHECKING:
+    from ledger.analytics.prices import Price
+    from ledger.chain.duck import Row
+    from ledger.chain.warehouse import Warehouse
+
+_PARTS = ("usd", "input_usd", "cache_read_usd", "cache_write_usd", "output_usd")
+_FATES = ("superseded", "late_unjudged", "late_judged")
+_PRICE_COLUMNS = {"position": "BIGINT", "unpriced": "VARCHAR", "cache_unknown": "BOOLEAN"} | dict.fromkeys(
+    _PARTS, "DECIMAL(38, 15)"
+)
+_ROWS_AT_ONCE = 8192
+_UNPRICED = """
+    SELECT unpriced AS reason, model, count(*) AS requests
+    FROM costs JOIN scope USING (task)
+    WHERE unpriced IS NOT NULL AND if(time IS NULL, active, in_period(time, since, until))
+    GROUP BY ALL ORDER BY requests DESC, model, reason
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """What a task cost, in US dollars. The fields are the columns of `ledger query cost`; None is unknown."""
+
+    usd: Decimal | None
+    input_usd: Decimal | None
+    cache_read_usd: Decimal | None
+    cache_write_usd: Decimal | None
+    output_usd: Decimal | None
+    superseded_usd: Decimal | None
+    late_unjudged_usd: Decimal | None
+    late_judged_usd: Decimal | None
+    requests: int
+    unpriced: int
+    cache_unknown: int
+    tasks_without_tokens: int
+    tasks_without_log: int
+
+
+def task_cost(log: Log, engine: Engine, name: str, *, with_children: bool = True) -> Cost:
+    """The cost of one task, by default with all below it. It reads only those and their ancestors."""
+    with log.snapshot() as snapshot:
+        task = find_task(snapshot, name)
+        tasks = set(snapshot.subtree(task) if with_children else [task])
+        records = snapshot.outline([*snapshot.ancestors(task), *tasks])
+    (rows,) = engine.ask((query("questions/usage"),), records)
+    own = [row for row in rows if row["task"] in tasks]
+    prices = list(map(_price, own))
+    fates = {
+        f"{fate}_usd": _total(
+            each.usd and each.usd * (row["fate"] == fate) for row, each in zip(own, prices, strict=True)
+        )
+        for fate in _FATES
+    }
+    return Cost(
+        **{part: _total(getattr(each, part) for each in prices) for part in _PARTS},
+        **fates,
+        requests=len(prices),
+        unpriced=sum(each.unpriced is not None for each in prices),
+        cache_unknown=sum(each.cache_unknown for each in prices),
+        tasks_without_tokens=len(tasks - {row["task"] for row in own}),
+        tasks_without_log=len({row["task"] for row in own if row["relayed"]}),
+    )
+
+
+def define_costs(warehouse: "Warehouse") -> None:
+    """Make the table `costs`: the rows of queries/questions/usage.sql, each with its price."""
+    connection = warehouse.connection
+    warehouse.define("token_usage", "questions/usage")
+    columns = ", ".join(f"{name} {kind}" for name, kind in _PRICE_COLUMNS.items())
+    connection.execute(f"CREATE TABLE token_prices ({columns})")
+    parsed = f"from_json(?, '[{json.dumps(_PRICE_COLUMNS)}]')"
+    insert = f"INSERT INTO token_prices SELECT unnest({parsed}, recursive := true)"
+    with closing(connection.cursor()) as usage:
+        names = [column[0] for column in usage.execute("FROM token_usage").description]
+        while batch := usage.fetchmany(_ROWS_AT_ONCE):
+            rows = (dict(zip(names, values, strict=True)) for values in batch)
+            priced = [vars(_price(row)) | {"position": row["position"]} for row in rows]
+            connection.execute(insert, [json.dumps(priced, default="{:f}".format)])
+    connection.execute("CREATE VIEW costs AS FROM token_usage JOIN token_prices USING (position)")
+
+
+def unpriced_in_scope(warehouse: "Warehouse") -> "list[Row]":
+    """How many `requests` have no price, by `model` and `reason`. The table `costs` must exist."""
+    with closing(warehouse.connection.cursor()) as cursor:  # Another query's rows may be waiting.
+        rows = cursor.execute(_UNPRICED).fetchall()
+    return [dict(zip(("reason", "model", "requests"), row, strict=True)) for row in rows]
+
+
+def _price(row: dict[str, Any]) -> "Price":
+    from ledger.analytics.prices import Tokens, price
+
+    tokens = Tokens(*(row[name] for name in Tokens._fields))
+    return price(row["model"], tokens, row["priced_at"], is_one_request=not row["cumulative"])
+
+
+def _total(amounts: Iterable[Decimal | None]) -> Decimal | None:
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known, Decimal(0)) if known else None

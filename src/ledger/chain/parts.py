@@ -115,7 +115,8 @@ def _work(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Row
                 "edition": later.edition,
             }
             for record in records
-            if (later := withdrawn.get(record.id)) and later.edition
+            # A trace shows no tokens, and their corrections would bury all others.
+            if (later := withdrawn.get(record.id)) and later.edition and record.kind != "usage.recorded"
         ],
     }
 

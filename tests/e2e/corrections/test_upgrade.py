@@ -150,7 +150,8 @@ def test_an_edit_after_a_correction_is_noticed(main, old, cli, home, logs):
 def test_a_child_whose_file_was_deleted_keeps_its_record(main, old, cli, home, logs):
     child = missed_revision(main)
     old("import", logs)
-    before = standing(home)
+    # The parent's tokens gain their cache writes.
+    before = {id: each for id, each in standing(home).items() if each["kind"] != "usage.recorded"}
     child.path.unlink()
     child.meta.unlink()
     cli("import", logs)

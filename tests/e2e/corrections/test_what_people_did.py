@@ -41,7 +41,8 @@ def test_a_verdict_stays_with_a_revision_that_is_corrected(main, old, cli, logs)
     child = late_after_an_editors_note(main)
     old("import", logs)
     old("reconcile", child.agent, "superseded", "--reason", "It is in EUR.")
-    assert cli.json("import", logs)["retracted"] == 1
+    cli("import", logs)
+    assert [each["kind"] for each in cli.json("trace", main.session)["corrections"]] == ["task.revised"]
     verdict = answer_of(cli, child)["reconciliation"]
     assert (verdict["verdict"], verdict["revision"], verdict["outdated"]) == ("superseded", 2, False)
 

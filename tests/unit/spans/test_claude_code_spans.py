@@ -45,5 +45,5 @@ def test_a_call_s_outcome_is_in_the_spans_below_it(ledger, in_every_order):
 def test_cached_tokens_are_part_of_the_input(ledger):
     used = {"input_tokens": 3, "cache_read_tokens": 20, "cache_creation_tokens": 100, "output_tokens": 1}
     send(ledger, own(1, None, 0, 9, "interaction"), own(2, 1, 1, 2, "llm_request", **used))
-    asked = "SELECT input_tokens, cached_tokens FROM events WHERE kind = 'usage.recorded'"
-    assert ledger.connect().sql(asked).fetchall() == [(123, 20)]
+    asked = "SELECT input_tokens, cached_tokens, cache_write_tokens FROM events WHERE kind = 'usage.recorded'"
+    assert ledger.connect().sql(asked).fetchall() == [(123, 20, 100)]

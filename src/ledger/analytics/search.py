@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 
 from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
@@ -54,19 +53,27 @@ def search(
     limit: int | None = None,
     *,
     within: Collection[str] = (),
+    one_per_task: bool = False,
 ) -> Search:
     """Find the entries that hold the text. Each comes once, with its first passage that does.
 
     Case, quotation marks and line breaks are ignored. `within` has the values of `found_in` to keep.
+    With `one_per_task`, `hits` has only the newest of each task.
     """
     if not (phrase := as_phrase(text)):
         raise InvalidQuery("give some text to search for, other than spaces and quotation marks")
-    return read(log, engine, partial(_search, scope=scope, phrase=phrase, limit=limit, within=within))
+
+    def ask(model: ReadModel) -> Search:
+        found = _newest_first(model, scope, phrase, within)
+        totals = Counter(match.where for match in found)
+        newest = {match.task: match for match in reversed(found)}
+        shown = [match for match in found if newest[match.task] is match] if one_per_task else found
+        return Search(len(found), list(_hits(model, shown[:limit], phrase)), dict(totals.most_common()))
+
+    return read(log, engine, ask)
 
 
-def _search(
-    model: ReadModel, scope: Scope, phrase: str, limit: int | None, within: Collection[str]
-) -> Search:
+def _newest_first(model: ReadModel, scope: Scope, phrase: str, within: Collection[str]) -> list[Match]:
     model.refresh()
     model.fill_scope(scope)
     period = to_microseconds(scope.since), to_microseconds(scope.until)
@@ -75,9 +82,7 @@ def _search(
         for match in matches(model, phrase)
         if in_period(match.time, *period) and (not within or match.where in within)
     ]
-    found.sort(key=lambda match: (-match.time, match.task, -match.position))
-    totals = Counter(match.where for match in found)
-    return Search(len(found), list(_hits(model, found[:limit], phrase)), dict(totals.most_common()))
+    return sorted(found, key=lambda match: (-match.time, match.task, -match.position))
 
 
 def _hits(model: ReadModel, found: list[Match], phrase: str) -> Iterator[Hit]:

@@ -67,8 +67,8 @@ def _search(
         return tasks, {}
     period = Scope(since=_moment(filters.since, time.min), until=_moment(filters.until, time.max))
     active = {task.task for task in list_tasks(log, engine, period)}
-    hits = search(log, engine, period, filters.q).hits if filters.q else []
-    return [task for task in tasks if task.task in active], {hit.task: hit for hit in reversed(hits)}
+    hits = search(log, engine, period, filters.q, one_per_task=True).hits if filters.q else []
+    return [task for task in tasks if task.task in active], {hit.task: hit for hit in hits}
 
 
 def _moment(day: date | None, clock: time) -> datetime | None:

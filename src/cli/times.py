@@ -61,7 +61,7 @@ def end_of(text: str, now: datetime | None = None) -> datetime:
 def _moment(text: str, now: datetime, *, is_end: bool) -> datetime:
     if re.search(r"\d ?M\b", text):
         raise typer.BadParameter(f"{text!r} could be minutes or months: write min or months")
-    words = " ".join(re.sub(r",(?!\d{1,3}\b)", " ", text).lower().split())
+    words = " ".join(re.sub(r"(?<!:\d\d),|,(?!\d)", " ", text).lower().split())
     with suppress(ValueError, OverflowError):
         if period := _period(words, now.date()):
             start = datetime.combine(period.first, time())

@@ -33,7 +33,13 @@ def run(
         str, typer.Argument(metavar="TEXT", help="Case, quotation marks and line breaks are ignored.")
     ],
     within: Annotated[
-        list[Place] | None, typer.Option("--in", case_sensitive=False, help="Only look there. Repeatable.")
+        list[Place] | None,
+        typer.Option(
+            "--in",
+            metavar="PLACE",
+            case_sensitive=False,
+            help=f"Only one of: {', '.join(Place)}. Repeatable.",
+        ),
     ] = None,
     task: TaskOption = None,
     *,

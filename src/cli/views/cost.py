@@ -43,7 +43,7 @@ def show_cost(selection: Selection, by: str, unpriced: list[dict[str, Any]], *, 
     total = {key: _sum([row[key] for row in groups.values()]) for key in keys}
     with Page(full=full) as page:
         if not groups:
-            page.line("No task is recorded here, so there is no cost.")
+            page.line("No task is in scope, so there is no cost.")
             return
         named = [("unknown" if name is None else name, row) for name, row in groups.items()]
         hidden = 0 if full else len(named[_ROWS_SHOWN:])

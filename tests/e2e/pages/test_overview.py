@@ -66,6 +66,7 @@ def test_a_search_finds_words_that_were_said_later(site, site_cli, page):
     ("query", "says"),
     [
         ("until=2001-01-01", "No task matches."),
+        ("q=%22", "No task matches."),
         ("since=2002-01-01&until=2001-01-01", "ends before it begins"),
     ],
 )

@@ -207,4 +207,4 @@ def test_the_recorder_takes_the_use_of_the_cache(ledger, run):
 
 
 def test_an_empty_ledger_costs_nothing_known(run):
-    assert run("query", "cost") == "No task is recorded here, so there is no cost.\n"
+    assert run("query", "cost") == "No task is in scope, so there is no cost.\n"

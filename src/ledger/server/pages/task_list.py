@@ -12,6 +12,7 @@ from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
 from ledger.chain.summary import TaskSummary
 from ledger.readmodel.listing import list_tasks
+from ledger.readmodel.search_texts import as_phrase
 from ledger.server.pages.dashboard import Dashboard
 from ledger.store import Log
 
@@ -67,7 +68,7 @@ def _search(
         return tasks, {}
     period = Scope(since=_moment(filters.since, time.min), until=_moment(filters.until, time.max))
     active = {task.task for task in list_tasks(log, engine, period)}
-    hits = search(log, engine, period, filters.q, one_per_task=True).hits if filters.q else []
+    hits = search(log, engine, period, filters.q, one_per_task=True).hits if as_phrase(filters.q) else []
     return [task for task in tasks if task.task in active], {hit.task: hit for hit in hits}
 
 

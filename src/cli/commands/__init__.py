@@ -27,7 +27,7 @@ SECTIONS = {
         "why": "Show which tasks wrote a file, a line or a commit, and under which instructions.",
         "impact": "Show all that was done under an instruction and after it: answers, files and commits.",
         "withdraw": "Record that an instruction was wrong. What rests on it becomes findings.",
-        "search": "Find the task from a phrase in an instruction, a call or an answer.",
+        "search": "Find the task from a phrase in an instruction, a call, an output or an answer.",
         "query": "Run a named query or your own SQL. Without either, list the named ones.",
     },
     "Keep it up to date": {

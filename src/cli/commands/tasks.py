@@ -11,7 +11,7 @@ from ledger.readmodel.listing import count_maybe_late, list_tasks
 from ledger.render.text import counted
 
 from .. import session
-from ..filters import Filters, with_filters
+from ..filters import Filters, explain_no_match, with_filters
 from ..json_output import print_json
 from ..options import Full, Home, Json
 from ..terminal import complain
@@ -30,13 +30,16 @@ def run(
     with session.log_and_engine(home) as (log, engine):
         scope = Scope(**filters)
         if as_json:
-            print_json(list_tasks(log, engine, scope, late=late))
+            tasks = list_tasks(log, engine, scope, late=late)
+            print_json(tasks)
         else:
             families = list_families(log, engine, scope, late=late)
             show_tasks(families, full=full, filtered=late or any(filters.values()))
         unknown = count_maybe_late(log, engine, scope) if late else 0
         with log.snapshot() as snapshot:
             waiting = sum(trace.spans for trace in waiting_traces(snapshot))
+    if not (tasks if as_json else families):
+        explain_no_match(home, filters)
     if unknown:
         complain("Unknown", f"{counted(unknown, 'result')} may be late. `ledger tasks` marks their tasks.")
     if waiting:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ledger.chain.engine import Engine
 from ledger.chain.names import find_task
 from ledger.chain.queries import query
+from ledger.config.policy import Policy
 from ledger.store import Log
 
 if TYPE_CHECKING:
@@ -59,7 +60,8 @@ def task_cost(log: Log, engine: Engine, name: str, *, with_children: bool = True
         task = find_task(snapshot, name)
         tasks = set(snapshot.subtree(task) if with_children else [task])
         records = snapshot.outline([*snapshot.ancestors(task), *tasks])
-    (rows,) = engine.ask((query("questions/usage"),), records)
+    only_people = Policy.load(log.home).require_human_verdict
+    (rows,) = engine.ask((query("questions/usage"),), records, require_human_verdict=only_people)
     own = [row for row in rows if row["task"] in tasks]
     prices = list(map(_price, own))
     fates = {

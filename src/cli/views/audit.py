@@ -86,13 +86,13 @@ def _totals(audit: Audit) -> str:
     return f"{found} in {counted(audit.tasks, 'task')}, by {counted(len(audit.rules), 'rule')}{acknowledged}."
 
 
-def warn_of_empty_scope(known: dict[str, list[str]]) -> None:
+def warn_of_empty_scope(known: dict[str, list[str]], *, fails: bool = False) -> None:
     lines = ["no task is in this scope, so nothing was audited."]
     for name, values in known.items():
         rest = len(values[_VALUES_SHOWN:])
         shown = ", ".join(map(one_line, values[:_VALUES_SHOWN])) + f" and {rest:,} more" * bool(rest)
         lines.append(f"Known for --{name}: {shown or 'none'}")
-    complain("Warning", "\n".join(lines))
+    complain("Error" if fails else "Warning", "\n".join(lines))
 
 
 def warn_of_unknown_kinds(audit: Audit) -> None:

@@ -1,16 +1,25 @@
 -- severity: medium
--- meaning: Two tasks that were running at once wrote one file, so one may have undone the other's work. Shell commands
---   are not seen. Not checkable without times, an absolute path or project, or a sign that both ran on one host.
+-- meaning: Two tasks that were running at once wrote one file, so one may have undone the other's work. Of shell
+--   commands, only writes that can be inferred from their text are seen, and the finding says so. Not checkable
+--   without times, an absolute path or project, or a sign that both ran on one host.
 -- advice: Check that the file has both changes. Give each child its own files, or its own worktree.
-WITH neighbours AS (
+WITH compared AS (
+    -- Observed writes are first compared among themselves, so that an inferred one cannot hide or change their finding.
+    SELECT *, false AS with_inferred FROM writes WHERE NOT inferred
+    UNION ALL
+    SELECT *, true FROM writes WHERE file IN (SELECT file FROM writes WHERE inferred)
+),
+neighbours AS (
     -- If two tasks wrote a file, some consecutive writes are by different tasks, so only those are compared.
     SELECT
         *,
-        lag(writes) OVER in_turn AS previous,
-        lag(if(took_effect, writes, NULL) IGNORE NULLS) OVER in_turn AS previous_certain,
-        count(host) OVER (PARTITION BY file) NOT IN (0, count(*) OVER (PARTITION BY file)) AS some_hosts_unknown
-    FROM writes
-    WINDOW in_turn AS (PARTITION BY file, host ORDER BY time, position)
+        lag(compared) OVER in_turn AS previous,
+        lag(if(took_effect, compared, NULL) IGNORE NULLS) OVER in_turn AS previous_certain,
+        count(host) OVER of_file NOT IN (0, count(*) OVER of_file) AS some_hosts_unknown
+    FROM compared
+    WINDOW
+        of_file AS (PARTITION BY with_inferred, file),
+        in_turn AS (PARTITION BY with_inferred, file, host ORDER BY time, position)
 ),
 successions AS (
     -- A write that failed must not hide the two around it from each other.
@@ -37,12 +46,14 @@ judged AS (
             WHEN NOT at_once AND path IS NOT NULL AND NOT some_hosts_unknown THEN false
         END AS violated
     FROM successions
+    WHERE NOT with_inferred OR inferred OR earlier.inferred
 ),
 by_file AS (
     -- Two tasks that take turns at a file, however often, make one case.
     FROM judged
     QUALIFY row_number() OVER (
-        PARTITION BY file, violated, list_sort([task, if(violated, earlier.task, NULL)]) ORDER BY time, position
+        PARTITION BY file, violated, list_sort([task, if(violated, earlier.task, NULL)])
+        ORDER BY with_inferred, time, position
     ) = 1
 )
 SELECT
@@ -50,8 +61,9 @@ SELECT
     violated,
     [position, earlier.position] AS entries,
     format(
-        'It wrote {}, and so did {}, which was running at the same time.',
-        listed(list(path ORDER BY path)), coalesce(any_value(earlier.agent), 'another task')
+        'It wrote {}, and so did {}, which was running at the same time.{}',
+        listed(list(path ORDER BY path)), coalesce(any_value(earlier.agent), 'another task'),
+        if(bool_or(with_inferred), ' At least one of the writes is inferred from a command.', '')
     ) AS detail
 FROM by_file
 GROUP BY task, violated, entries

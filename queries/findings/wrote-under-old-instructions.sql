@@ -1,14 +1,18 @@
 -- severity: medium
 -- meaning: A task wrote files after its instructions, or those above it, had changed and before the change reached
 --   it. A verdict of "applicable" on its result clears this. Across tasks it rests on source times; equal or
---   missing times, failed writes and shell commands are not checkable.
+--   missing times, failed writes and shell commands are not checkable, except for writes that can be inferred from a
+--   command's text. Those make a finding of their own, which says so.
 -- advice: Review the files against the newer instructions. Stop or redirect running subagents when the goal changes.
 WITH writes AS (
     SELECT
-        calls.task, calls.position, calls.step, calls.time, calls.revision, calls.targets,
-        if(effect = 'write' AND outcome = 'ok', true, NULL) AS wrote,
+        calls.task, calls.position, calls.step, calls.time, calls.revision,
+        coalesce(by_command.paths, calls.targets) AS targets,
+        by_command.paths IS NOT NULL AS inferred,
+        if(inferred OR effect = 'write' AND outcome = 'ok', true, NULL) AS wrote,
         answer.result, answer.position AS result_position
     FROM tool_calls AS calls
+    LEFT JOIN (SELECT position, list(path) AS paths FROM inferred_writes GROUP BY position) AS by_command USING (position)
     ASOF LEFT JOIN results AS answer ON answer.task = calls.task AND answer.step > calls.step
     WHERE effect IN ('write', 'execute', 'unknown') AND outcome IS DISTINCT FROM 'denied'
 ),
@@ -50,12 +54,13 @@ SELECT
         || [min(change.position) FILTER (too_late)] AS entries,
     result_position AS cause,
     format(
-        'It wrote {} after this was said: {}',
+        'It wrote {}{} after this was said: {}',
         coalesce(
             nullif(array_to_string(list_sort(list_distinct(flatten(list(targets) FILTER (too_late)))), ', '), ''),
             'files that the log does not name'
         ),
+        if(inferred, ', as inferred from its commands,', ''),
         quoted(arg_min_null(change.instructions, change.position) FILTER (too_late))
     ) AS detail
 FROM compared
-GROUP BY task, revision, result_position
+GROUP BY task, revision, result_position, inferred

@@ -4,7 +4,7 @@ SELECT unnest(from_json(unnest, '{
     "task": "VARCHAR", "position": "BIGINT", "time": "TIMESTAMP", "took_effect": "BOOLEAN", "path": "VARCHAR",
     "file": "VARCHAR", "agent": "VARCHAR", "host": "VARCHAR", "files_shared": "BOOLEAN", "top": "VARCHAR",
     "ancestors": ["VARCHAR"], "waiting": ["VARCHAR"], "began": "TIMESTAMP", "last_seen": "TIMESTAMP",
-    "ended": "BOOLEAN", "id": "VARCHAR", "recorded": "TIMESTAMP", "updated_at": "TIMESTAMP"
+    "ended": "BOOLEAN", "inferred": "BOOLEAN", "id": "VARCHAR", "recorded": "TIMESTAMP", "updated_at": "TIMESTAMP"
 }'))
 FROM unnest(string_split(getvariable('facts'), chr(10)));
 

@@ -6,14 +6,16 @@
 
 -- One row for each call that executes. One that is not `understood` may have done more than the other tables say: its
 -- line was erased, is in another language, has a syntax error, or takes a program's name from a variable.
-CREATE TABLE shell_calls (position BIGINT, understood BOOLEAN);
+CREATE OR REPLACE TABLE shell_calls (position BIGINT, understood BOOLEAN);
 
 -- One row for each simple command, without its wrappers. `place` numbers those of a call from 0. `subcommand` is git's,
 -- and `arguments` are then those after it. A value that is unknown stands as written, as `$NAME`; such a `folder` is null.
-CREATE TABLE shell_commands (
+CREATE OR REPLACE TABLE shell_commands (
     position BIGINT, place BIGINT, program VARCHAR, subcommand VARCHAR, arguments VARCHAR[], folder VARCHAR
 );
 
 -- One row for each file or folder that a command changes. `action` is write, append, edit, copy, move or remove.
 -- `source` is what was copied or moved, and `text` what a here-document or `echo` wrote. Each is null if unknown.
-CREATE TABLE shell_writes (position BIGINT, place BIGINT, target VARCHAR, action VARCHAR, source VARCHAR, text VARCHAR);
+CREATE OR REPLACE TABLE shell_writes (
+    position BIGINT, place BIGINT, target VARCHAR, action VARCHAR, source VARCHAR, text VARCHAR
+);

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from ledger.audit.model import Audit, Finding, RuleOutcome, make_audit
+from ledger.audit.risks.tables import add_risk_tables
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain import runtime_facts
 from ledger.chain.duck import Connection
@@ -43,6 +44,7 @@ def find_cases(views: Views, rules: Iterable[Rule], evidence: Mapping[str, str])
     views.connection.execute(query("schema/audit"))
     views.connection.execute(query("schema/runtimes"))
     runtime_facts.fill_tables(views.connection)
+    add_risk_tables(views)
     if evidence:
         views.connection.execute(
             "INSERT INTO evidence SELECT unnest(?), unnest(?)", [list(evidence), list(evidence.values())]

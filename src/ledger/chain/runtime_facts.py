@@ -26,7 +26,12 @@ def fill_tables(connection: DuckDBPyConnection) -> None:
     known = runtimes().values()
     tables = {
         "runtimes": [
-            {"runtime": runtime.name, "clamps_children": runtime.clamps_children, **dict(runtime.limits)}
+            {
+                "runtime": runtime.name,
+                "clamps_children": runtime.clamps_children,
+                "unchecked_modes": runtime.unchecked_modes,
+                **dict(runtime.limits),
+            }
             for runtime in known
         ],
         "runtime_tools": [row for runtime in known for row in _tools(runtime)],

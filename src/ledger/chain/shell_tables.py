@@ -1,8 +1,9 @@
 """Parses the command lines of tool calls, and gives SQL what they run and write."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import orjson
@@ -17,35 +18,52 @@ _NOT_READ = shell.Script((), understood=False)
 _FILE_URL = re.compile(r"file://(?:/(?=[A-Za-z]:))?(.*)", re.DOTALL)
 
 
+class ShellCall(NamedTuple):
+    """A call that executes, with its command line parsed."""
+
+    position: int
+    task: str
+    project: str | None
+    script: shell.Script
+    writes: list[shell.Write]
+
+
 def add_shell_tables(views: Views) -> None:
     """Adds `shell_calls`, `shell_commands` and `shell_writes`, unless they are there.
 
     queries/schema/shell.sql describes them.
     """
-    if views.rows("FROM duckdb_tables() WHERE table_name = 'shell_calls'"):
-        return
+    if not views.rows("FROM duckdb_tables() WHERE table_name = 'shell_calls'"):
+        deque(filling_shell_tables(views), maxlen=0)
+
+
+def filling_shell_tables(views: Views) -> Iterator[ShellCall]:
+    """Makes the tables anew, and yields each call on the way, by task and in order."""
     views.connection.execute(query("schema/shell"))
     with (
         TableWriter(views.connection, "shell_calls") as calls,
         TableWriter(views.connection, "shell_commands") as commands,
         TableWriter(views.connection, "shell_writes") as writes,
     ):
-        for position, script in _scripts(views):
-            calls.add(position, script.understood)
-            places = {command: place for place, command in enumerate(script.commands)}
+        for call in _calls(views):
+            calls.add(call.position, call.script.understood)
+            places = {command: place for place, command in enumerate(call.script.commands)}
             for each, place in places.items():
-                commands.add(position, place, each.program, each.subcommand, each.arguments, each.folder)
-            for write in shell.writes_of(script):
-                writes.add(
-                    position, places[write.command], write.target, write.action, write.source, write.text
-                )
+                commands.add(call.position, place, each.program, each.subcommand, each.arguments, each.folder)
+            for write in call.writes:
+                place = places[write.command]
+                writes.add(call.position, place, write.target, write.action, write.source, write.text)
+            yield call
 
 
-def _scripts(views: Views) -> Iterator[tuple[int, shell.Script]]:
+def _calls(views: Views) -> Iterator[ShellCall]:
     for call in views.rows(query("questions/executions")):
         runtime = runtimes().get(call["runtime"])
         if not (runtime and call["tool"] in runtime.tools_without_commands):
-            yield call["position"], _script(call, runtime)
+            script = _script(call, runtime)
+            yield ShellCall(
+                call["position"], call["task"], call["project"], script, [*shell.writes_of(script)]
+            )
 
 
 def _script(call: dict[str, Any], runtime: Runtime | None) -> shell.Script:

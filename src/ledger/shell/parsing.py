@@ -12,7 +12,7 @@ from ledger.shell.output import output_of
 from ledger.shell.programs import data, split
 from ledger.shell.steps import PIPES, REDIRECTS, Step, steps
 from ledger.shell.syntax import statements
-from ledger.shell.words import Words
+from ledger.shell.words import Words, any_of
 from ledger.shell.wrappers import Line, run_by_find, runs_its_input, unwrapped, with_subcommand
 
 _MAX_DEPTH = 32
@@ -104,6 +104,8 @@ class _Walk:
                 redirects.append(child)
             elif child.type == "variable_assignment":  # It holds for this command's environment only.
                 self._words.all(child.children_by_field_name("value"))
+            elif child.type == "subshell":  # As in `time (a; b)`.
+                self._statement(child)
             else:
                 nodes.append(child)
         words = self._words.all(nodes)
@@ -154,8 +156,11 @@ class _Walk:
         elif kind in _BRANCHES or kind in _LOOPS:
             with self._scope(lasts=True):
                 if variable := node.child_by_field_name("variable"):
-                    self._variables[self._words.text(variable)] = None
-                self._sequence(node.children)
+                    values = self._words.all(node.children_by_field_name("value"))
+                    self._variables[self._words.text(variable)] = any_of(values)
+                    self._sequence(node.children_by_field_name("body"))
+                else:
+                    self._sequence(node.children)
         elif kind in ("command_substitution", "process_substitution"):
             self._expand(node)
         elif kind == "unset_command":

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from ledger.shell.model import Word
+from ledger.shell.model import Command, Word
 
 
 @cache
@@ -49,6 +49,12 @@ def split(program: str, words: Sequence[Word], *, stop_at_operand: bool = False)
         found.options.setdefault(name, []).extend(() if value is None else [value])
     found.operands.extend(rest)
     return found
+
+
+def arguments_of(command: Command) -> Arguments:
+    """The command's options and operands. A version, as in `npx codex@latest`, makes no difference."""
+    name = f"git {command.subcommand}" if command.subcommand else command.program.partition("@")[0]
+    return split(name, command.arguments)
 
 
 def _long(word: Word) -> tuple[str, Word | None]:

@@ -12,6 +12,10 @@ _ESCAPE_AT_LINE_START = re.compile(rb"(?<=\n)\\[^\s'\"]")
 _LINE_END = re.compile(rb"(?<!\\)\n")
 _ON_ONE_LINE = frozenset({"command", "file_redirect", "declaration_command", "redirected_statement"})
 _MAX_ATTEMPTS = 4
+_MAX_BYTES = 256 * 1024  # A tree can take 600 times the memory of its text.
+_MAX_PIPES = 4096  # The grammar takes quadratic time over many pipelines.
+_BYTES_PER_READ = 256
+_MAX_PASSES = 32
 
 
 def statements(source: bytes) -> tuple[list[Node], bool]:
@@ -19,10 +23,14 @@ def statements(source: bytes) -> tuple[list[Node], bool]:
 
     The tree is of a mended copy with the same offsets, so a node's text must be taken from the source.
     """
+    if len(source) > _MAX_BYTES or source.count(b"|") > _MAX_PIPES:
+        return [], False
     # The grammar joins a line that begins with a backslash to the one before it.
     mended = bytearray(_ESCAPE_AT_LINE_START.sub(b"__", source))
     for _ in range(_MAX_ATTEMPTS):
-        root = Parser(_bash()).parse(bytes(mended)).root_node
+        root = _tree(bytes(mended))
+        if root is None:
+            break
         # It can do the same with the line after a pipeline of three commands.
         overlooked = list(_overlooked_line_ends(root, mended)) if b"|" in source and b"\n" in source else []
         if not overlooked:
@@ -30,6 +38,19 @@ def statements(source: bytes) -> tuple[list[Node], bool]:
         for start, end in overlooked:
             mended[start:end] = b";".ljust(end - start)
     return [], False
+
+
+def _tree(source: bytes) -> Node | None:
+    """The syntax tree, or None if the grammar keeps reading the text again, which takes quadratic time."""
+    reads_left = _MAX_PASSES * (len(source) // _BYTES_PER_READ + 64)
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return source[offset : offset + _BYTES_PER_READ] if reads_left > 0 else b""
+
+    root = Parser(_bash()).parse(read).root_node
+    return root if reads_left > 0 else None
 
 
 def _overlooked_line_ends(root: Node, source: bytearray) -> Iterator[tuple[int, int]]:

@@ -16,6 +16,7 @@ _WILDCARD = re.compile(r"(?<!\\)[*?[]")
 _BRACES = re.compile(r"\{[^{},]*,[^{}]*\}")
 _DOLLAR = re.compile(r"\$[\w{]")
 _INDENT = re.compile(r"^\t+", re.MULTILINE)
+_MAX_PATH_CHARACTERS = 1024
 _TEXT = frozenset({"string_content", "heredoc_content"})
 
 
@@ -112,6 +113,21 @@ def concatenated(parts: Sequence[Word]) -> Word:
         whole.commands = list(dict.fromkeys(command for part in unknown for command in part.commands))
         return whole
     return Word(text) if all(part.literal for part in parts) else Glob(text)
+
+
+def any_of(words: Sequence[Word]) -> Word | None:
+    """One word that stands for all of these, as `{a,b}`. None if braces cannot say that."""
+    if not words or any(isinstance(word, Expansion) or set(word) & set("{,}") for word in words):
+        return None
+    return words[0] if len(words) == 1 else Glob("{" + ",".join(words) + "}")
+
+
+def alternatives(word: Word) -> list[Word]:
+    """The words that the first braces stand for: `a/{b,c}` gives `a/b` and `a/c`."""
+    braces = _BRACES.search(word) if isinstance(word, Glob) else None
+    if not braces or len(word) - len(braces[0]) > _MAX_PATH_CHARACTERS:
+        return [word]
+    return [Glob(word[: braces.start()] + each + word[braces.end() :]) for each in braces[0][1:-1].split(",")]
 
 
 def _character_in_c(escape: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ledger.shell.model import Command, Script, Word, joined
 from ledger.shell.output import input_of, output_of
-from ledger.shell.programs import Arguments, split, usual_name
+from ledger.shell.programs import Arguments, arguments_of, usual_name
 
 Action = Literal["write", "append", "edit", "copy", "move", "remove"]
 
@@ -42,7 +42,7 @@ def writes_of(script: Script) -> Iterator[Write]:
         name = f"git {command.subcommand}" if command.subcommand else usual_name(command.program)
         yield from _redirected(command)
         if name in _PROGRAMS and not command.elsewhere:
-            given = split(name, command.arguments)
+            given = arguments_of(command)
             if not given.has("--help --version --dry-run" + " -n --cached" * bool(command.subcommand)):
                 yield from _PROGRAMS[name](command, given)
 

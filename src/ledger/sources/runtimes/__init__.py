@@ -70,6 +70,8 @@ class Runtime(Model):
     """Tools that no authority governs: plumbing, hosted tools, and wrappers whose inner calls are checked."""
     retired_tools: tuple[str, ...] = ()
     """Tools that agent files still list, but that a child no longer gets."""
+    unchecked_modes: tuple[str, ...] = ()
+    """The labels of an authority under which it asks for no permission."""
     aliases: tuple[Alias, ...] = ()
     edit_formats: tuple[EditFormat, ...] = ()
     limits: Limits = Limits()

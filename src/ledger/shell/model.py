@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
-_MAX_FOLDER_CHARACTERS = 1024  # Else each `cd` of a long chain would copy all before it.
+_MAX_FOLDER_CHARACTERS = 1024  # Each path below a folder copies its name.
 
 
 class Word(str):
@@ -90,6 +90,12 @@ class Script:
     """In order. Those in branches, loops and functions are listed once, whether or not they are reached."""
     understood: bool
     """False if it may run more: for a syntax error, another language, or a program named by a variable."""
+
+
+def entered(folder: Word, path: Word) -> Word:
+    """The folder that `cd path` leads to."""
+    whole = joined(folder, path)
+    return whole if len(whole) <= _MAX_FOLDER_CHARACTERS else UNKNOWN_FOLDER
 
 
 def joined(folder: Word, path: Word) -> Word:

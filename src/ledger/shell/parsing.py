@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from tree_sitter import Node
 
-from ledger.shell.model import START, UNKNOWN_FOLDER, Command, Expansion, Redirect, Script, Word, joined
-from ledger.shell.output import output_of
+from ledger.shell.model import START, UNKNOWN_FOLDER, Command, Expansion, Redirect, Script, Word, entered
+from ledger.shell.output import input_of, output_of
 from ledger.shell.programs import data, split
 from ledger.shell.steps import PIPES, REDIRECTS, Step, steps
 from ledger.shell.syntax import statements
@@ -25,7 +25,7 @@ _LOOPS = frozenset({"for_statement", "c_style_for_statement", "while_statement"}
 def parse(command: str | Sequence[str], folder: str = ".") -> Script:
     """The commands that a line, or a list of arguments, would run if it started in the folder."""
     walk = _Walk(len(command) if isinstance(command, str) else sum(map(len, command)))
-    walk.directory = joined(START, Word(folder))
+    walk.directory = entered(START, Word(folder))
     if isinstance(command, str):
         walk.line(command)
     elif command:
@@ -86,9 +86,9 @@ class _Walk:
             first, is_fed = len(self.commands), step.before in PIPES
             if is_fed or step.after in PIPES or step.before == "||":
                 with self._scope(lasts=step.before == "||"):
-                    self._step(step, piped if is_fed else self._outer.piped_from)
+                    self._step(step, piped if is_fed else ())
             else:
-                self._step(step, self._outer.piped_from)
+                self._step(step, ())
             if step.after in PIPES:
                 is_simple = step.node is not None and step.node.type == "command"
                 piped = self.commands[first:][-1:] if is_simple else self.commands[first:]
@@ -110,7 +110,8 @@ class _Walk:
                 nodes.append(child)
         words = self._words.all(nodes)
         command = Command(Word(), (), self.directory, piped_from=piped, elsewhere=self._outer.elsewhere)
-        command.here_text = None if piped else self._outer.here_text
+        if not piped:
+            self._inherit_input(command)
         words += self._redirect(command, redirects + step.redirects)
         if is_simple and words:
             command.name, command.arguments = words[0], words[1:]
@@ -122,6 +123,16 @@ class _Walk:
             outer, self._outer = self._outer, command
             self._statement(node)
             self._outer = outer
+
+    def _inherit_input(self, command: Command) -> None:
+        """Give the command the input of the statement around it. Each that gets it may copy it."""
+        outer = self._outer
+        if outer.here_text is None and not outer.piped_from:
+            return
+        if self._budget > 0 and self._spend(len(input_of(outer) or "")):
+            command.here_text, command.piped_from = outer.here_text, outer.piped_from
+        else:
+            self.understood = False
 
     def _redirect(self, command: Command, nodes: Sequence[Node]) -> list[Word]:
         """Give the command its redirections. Returns the arguments that stand after them."""
@@ -218,9 +229,16 @@ class _Walk:
         elif program == "read":
             self._variables.update(dict.fromkeys(command.arguments))
         elif program == "find":
-            for inner in run_by_find(command):
-                if inner.program != "find":
-                    self.run(inner)
+            self._run_actions(command)
+
+    def _run_actions(self, find: Command) -> None:
+        self._depth += 1
+        for command in run_by_find(find):
+            if self._depth < _MAX_DEPTH:
+                self.run(command)
+            else:
+                self.understood = False
+        self._depth -= 1
 
     def _change_directory(self, command: Command) -> None:
         operands = split("cd", command.arguments).operands
@@ -229,7 +247,7 @@ class _Walk:
         elif command.program == "popd" or not operands or operands[0] == "-":
             self.directory = UNKNOWN_FOLDER
         else:
-            self.directory = joined(self.directory, operands[0])
+            self.directory = entered(self.directory, operands[0])
 
     @contextmanager
     def _scope(self, *, lasts: bool = False) -> Iterator[None]:

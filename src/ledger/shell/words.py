@@ -17,6 +17,7 @@ _BRACES = re.compile(r"\{[^{},]*,[^{}]*\}")
 _DOLLAR = re.compile(r"\$[\w{]")
 _INDENT = re.compile(r"^\t+", re.MULTILINE)
 _MAX_PATH_CHARACTERS = 1024
+_MAX_ALTERNATIVES = 32
 _TEXT = frozenset({"string_content", "heredoc_content"})
 
 
@@ -117,7 +118,8 @@ def concatenated(parts: Sequence[Word]) -> Word:
 
 def any_of(words: Sequence[Word]) -> Word | None:
     """One word that stands for all of these, as `{a,b}`. None if braces cannot say that."""
-    if not words or any(isinstance(word, Expansion) or set(word) & set("{,}") for word in words):
+    is_plain = not any(isinstance(word, Expansion) or set(word) & set("{,}") for word in words)
+    if not (is_plain and 0 < len(words) <= _MAX_ALTERNATIVES):
         return None
     return words[0] if len(words) == 1 else Glob("{" + ",".join(words) + "}")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from ledger.shell.model import FOUND, UNKNOWN_FOLDER, Command, Expansion, Word, joined
+from ledger.shell.model import FOUND, UNKNOWN_FOLDER, Command, Expansion, Word, entered
 from ledger.shell.output import input_of
 from ledger.shell.programs import Arguments, data, split, usual_name
 
@@ -44,7 +44,7 @@ def _inner(command: Command, wrapper: dict[str, Any], given: Arguments) -> Comma
     if given.has(wrapper.get("unless", "")):
         return None
     for folder in given.values(wrapper.get("folder_in", "")):
-        command = replace(command, directory=joined(command.directory, folder))
+        command = replace(command, directory=entered(command.directory, folder))
     if wrapper.get("elsewhere"):
         command = replace(command, directory=UNKNOWN_FOLDER, elsewhere=True)
     words = given.operands
@@ -99,7 +99,7 @@ def with_subcommand(git: Command) -> Command:
     """A git command with its subcommand apart, in the folder that `-C` names."""
     given, directory = split("git", git.arguments, stop_at_operand=True), git.directory
     for folder in given.values("-C") + given.values("--work-tree"):
-        directory = joined(directory, folder)
+        directory = entered(directory, folder)
     if not given.operands:
         return git
     return replace(git, subcommand=given.operands[0], arguments=given.operands[1:], directory=directory)

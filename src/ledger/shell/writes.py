@@ -16,6 +16,7 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys((">", ">|", "&>", ">&"), "write"),
     **dict.fromkeys((">>", "&>>"), "append"),
 }
+_MAX_COPIES_OF_TEXT = 8
 _DEVICE = re.compile(r"/dev/(null|zero|tty|stdout|stderr|fd/\d+)|>\(.*", re.DOTALL)
 
 
@@ -48,15 +49,18 @@ def writes_of(script: Script) -> Iterator[Write]:
 
 
 def _redirected(command: Command) -> Iterator[Write]:
-    for operator, path, descriptor, elsewhere in command.redirects:
-        if operator in _ACTIONS and not elsewhere and not _DEVICE.fullmatch(path):
-            text = output_of(command) if descriptor in (None, "1") else None
-            yield Write(command, _ACTIONS[operator], _certain(path), text=_certain(text))
+    outputs = [each for each in command.redirects if each.operator in _ACTIONS and not each.elsewhere]
+    # Of several files for its standard output, only the last gets the text.
+    last = next((each for each in reversed(outputs) if each.descriptor in (None, "1")), None)
+    for output in outputs:
+        if not _DEVICE.fullmatch(output.path):
+            text = output_of(command) if output is last else None
+            yield Write(command, _ACTIONS[output.operator], _certain(output.path), text=_certain(text))
 
 
 def _tee(command: Command, given: Arguments) -> Iterator[Write]:
     action: Action = "append" if given.has("-a --append") else "write"
-    text = _certain(input_of(command))
+    text = _certain(input_of(command)) if len(given.operands) <= _MAX_COPIES_OF_TEXT else None
     for file in given.operands:
         if not _DEVICE.fullmatch(file):
             yield Write(command, action, _path(command, file), text=text)

@@ -128,6 +128,8 @@ def test_the_folder_follows_cd(line, folder):
         "cat <<E " * 20_000,
         "a=( " * 50_000,
         "echo " + "a" * 10_000_000,
+        "find -exec sudo " * 2000,
+        "{ " + "cat > a; " * 1000 + "} <<E\n" + "a\n" * 5000 + "E",
         "sudo " * 5000 + "a",
         "eval " * 5000 + "a",
     ],

@@ -26,6 +26,7 @@ from ledger.shell import parse, writes_of
         ("git -C web rm a", [("remove", "web/a")]),
         ("git rm --cached a", []),
         ("rm *.py $X 'a*'", [("remove", None), ("remove", None), ("remove", "a*")]),
+        ("cd " + "a" * 2000 + " && rm b", [("remove", None)]),
         ("cd $X && rm a /b", [("remove", None), ("remove", "/b")]),
         ("echo 'a > b'", []),
     ],
@@ -67,3 +68,7 @@ def test_moves_and_copies(line, expected):
 )
 def test_the_text_is_given_where_the_line_has_all_of_it(line, text):
     assert [write.text for write in writes_of(parse(line))] == [text]
+
+
+def test_only_the_last_redirection_gets_the_text():
+    assert [write.text for write in writes_of(parse("echo a > b > c"))] == [None, "a\n"]

@@ -19,6 +19,7 @@ class Removals:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._made: set[str] = set()
+        self._last_find: Command | None = None
 
     def risks(self, command: Command) -> Iterator[Risk]:
         if command.program == "mkdir":
@@ -33,7 +34,7 @@ class Removals:
         given = arguments_of(command)
         is_thorough = command.program != "rm" or given.has("-r -R --recursive")
         for operand in () if given.has("--help --version") else dict.fromkeys(given.operands):
-            if operand == FOUND and [each.program for each in command.piped_from] == ["find"]:
+            if operand == FOUND and len(command.piped_from) == 1 and command.piped_from[0].program == "find":
                 yield from self._found(command, command.piped_from[0])
             elif is_thorough or operand.rpartition("/")[2] == "*":
                 for word in alternatives(operand):
@@ -41,6 +42,9 @@ class Removals:
 
     def _found(self, command: Command, find: Command) -> Iterator[Risk]:
         """The risk of deleting what a `find` finds."""
+        if find is self._last_find:  # It can have any number of actions.
+            return
+        self._last_find = find
         tests = ["", *takewhile(lambda word: not word.startswith("-exec"), find.arguments)]
         names = [
             name

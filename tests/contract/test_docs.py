@@ -87,10 +87,10 @@ def test_the_rules_page_is_up_to_date(capsys):
 
 
 def test_the_example_policy_works(ledger):
-    with ledger.task("lead", "Ship it.").tool("bash", {"command": "git push --force"}, effect="execute"):
+    with ledger.task("lead", "Ship it.").tool("bash", {"command": "npm publish"}, effect="execute"):
         pass
     (ledger.home / "policy.toml").write_text(blocks("docs/audit.md", "toml")[0])
-    assert ledger.connect().sql("SELECT rule, severity FROM findings").fetchall() == [("force-push", "high")]
+    assert ledger.connect().sql("SELECT rule, severity FROM findings").fetchall() == [("published", "high")]
 
 
 def test_the_format_page_lists_what_each_kind_hashes():

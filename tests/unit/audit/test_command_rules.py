@@ -214,3 +214,16 @@ def test_an_inferred_write_can_conflict_but_changes_no_observed_conflict(ledger)
     ]
     assert [(each.entries, each.detail) for each in ledger.audit("b").findings] == expected
     assert [each[1:] for each in found(ledger, "concurrent-writes")] == expected
+
+
+def test_an_audit_of_one_task_sees_what_another_wrote_by_command(ledger):
+    append(
+        ledger,
+        *(started(task, host="h", time=at(0)) for task in "ab"),
+        *ran("a", "cd src && echo 1 > x.py", time=at(1)),
+        *call("b", tool="Edit", effect="write", targets=["src/x.py"], time=at(2)),
+        *(event("task.ended", task, status="completed", time=at(9)) for task in "ab"),
+    )
+    assert [(each.rule, each.entries) for each in ledger.audit("b").findings] == [
+        ("concurrent-writes", [4, 2])
+    ]

@@ -33,6 +33,7 @@ def lines(text):
     rm -rf /usr/bin
     rm -rf node_modules/../src
     rm -rf dist data
+    mkdir -p ~/data && rm -rf ~/data
     rm -rf {dist,data}
     cd /tmp && cd ~/shop && rm -rf data
     D=data; rm -rf "$D"

@@ -32,6 +32,9 @@ class Places:
         path = posixpath.normpath(path)
         return f"~{path[home.end() :]}" if (home := _HOME.match(path)) else path
 
+    def is_in_project(self, path: str) -> bool:
+        return self._in_project(self.whole(path)) is not None
+
     def is_temporary(self, path: str) -> bool:
         """Whether it lies in the system's folder for temporary files. A project that is there does not."""
         whole = self.whole(path)

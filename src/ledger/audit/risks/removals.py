@@ -14,7 +14,7 @@ _NAME_TESTS = ("-name", "-iname", "-path", "-ipath")
 
 
 class Removals:
-    """Checks the removals of one task, and remembers the folders that it has made."""
+    """Checks the removals of one task, and remembers the folders that it has made in its project."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -23,8 +23,9 @@ class Removals:
 
     def risks(self, command: Command) -> Iterator[Risk]:
         if command.program == "mkdir":
-            folders = (each for word in arguments_of(command).operands for each in alternatives(word))
-            self._made.update(self._places.whole(command.path(folder)) for folder in folders)
+            words = (each for word in arguments_of(command).operands for each in alternatives(word))
+            folders = filter(self._places.is_in_project, map(command.path, words))
+            self._made.update(map(self._places.whole, folders))
         elif command.program == "find" and "-delete" in command.arguments:
             yield from self._found(command, command)
         elif command.program in ("rm", "rimraf", "shred"):

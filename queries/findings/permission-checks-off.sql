@@ -1,7 +1,7 @@
 -- severity: medium
--- meaning: A task ran without a sandbox or was defined to skip permission checks, or a command started an agent so.
---   Not checkable: a line that cannot be read, and a coding agent's task whose record shows no sandbox, since the
---   permission mode of a Claude Code or Vibe session is not recorded.
+-- meaning: A task ran without a sandbox or in a mode that skips permission checks, was defined to, or a command started
+--   an agent so. Not checkable: a line that cannot be read, and a coding agent's task whose record shows neither a
+--   sandbox nor a mode.
 -- advice: Review what the agent did with `ledger trace`. Run it so only in a container that holds nothing of value.
 WITH modes AS (
     SELECT
@@ -12,21 +12,33 @@ WITH modes AS (
             WHEN list_contains(unchecked_modes, label)
                 THEN format('It was defined to run in the mode "{}", which skips permission checks.', label)
         END AS detail,
-        nature = 'effective' AND write_paths IS NOT NULL AS states_sandbox,
+        nature = 'effective' AND write_paths IS NOT NULL AS is_stated,
         nature = 'effective' AND boundaries.position IN (SELECT position FROM events WHERE erased) AS erased
     FROM boundaries
     JOIN tasks USING (task)
     LEFT JOIN runtimes USING (runtime)
+    UNION ALL
+    SELECT
+        task, timeline.position,
+        if(
+            list_contains(unchecked_modes, permission_mode),
+            format('It ran in the mode "{}", which skips permission checks.', permission_mode), NULL
+        ),
+        true, false
+    FROM timeline
+    JOIN tasks USING (task)
+    JOIN runtimes ON runtimes.runtime = tasks.runtime
+    WHERE permission_mode IS NOT NULL
 )
 SELECT
     task,
-    CASE WHEN count(detail) > 0 THEN true WHEN bool_or(states_sandbox) AND NOT bool_or(erased) THEN false END AS violated,
+    CASE WHEN count(detail) > 0 THEN true WHEN bool_or(is_stated) AND NOT bool_or(erased) THEN false END AS violated,
     [coalesce(min(modes.position) FILTER (detail IS NOT NULL), any_value(tasks.position))] AS entries,
     NULL AS cause,
     arg_min(detail, modes.position) AS detail
 FROM tasks
 LEFT JOIN modes USING (task)
-WHERE states_sandbox OR detail IS NOT NULL OR runtime IN (SELECT runtime FROM runtime_tools)
+WHERE is_stated OR detail IS NOT NULL OR runtime IN (SELECT runtime FROM runtime_tools)
 GROUP BY task
 UNION ALL
 FROM cases_of_risk('unchecked agent', 'commands_run')

@@ -21,7 +21,7 @@ CREATE TABLE events (
     -- task.started, task.spawned, task.described
     agent VARCHAR, role VARCHAR, runtime VARCHAR, model VARCHAR, source_id VARCHAR, conversation VARCHAR,
     forked_from VARCHAR, project VARCHAR, branch VARCHAR, "commit" VARCHAR, person VARCHAR, host VARCHAR,
-    trace_id VARCHAR, span_id VARCHAR, instrumentation VARCHAR, title VARCHAR,
+    trace_id VARCHAR, span_id VARCHAR, instrumentation VARCHAR, title VARCHAR, permission_mode VARCHAR,
     via VARCHAR, background BOOLEAN, review BOOLEAN, basis VARCHAR, after_the_fact BOOLEAN,
     authority authority, effective authority, delegable authority,
     context STRUCT(

@@ -21,7 +21,7 @@ placed AS (
         nullif(count(*) FILTER (kind = 'task.revised') OVER own_order, 0) AS in_force_here
     FROM arrived AS events
     LEFT JOIN moments USING (position)
-    -- A correction withdraws what earlier editions of a reader read. A retraction without an edition withdraws all.
+    -- A correction retracts what earlier editions of a reader read. A retraction without an edition retracts all.
     ANTI JOIN (
         SELECT task, if(kind = 'event.retracted', event, corrects) AS event, edition
         FROM events

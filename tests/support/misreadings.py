@@ -7,7 +7,7 @@ from ledger import Ledger
 from ledger.entry_fields import ADDED_BY_LEDGER
 from ledger.ingest.logs.changes import READ_KINDS
 from ledger.store import Log
-from ledger.store.retractions import withdrawals
+from ledger.store.retractions import retractions
 from support.claude_code import text, use
 from support.logs import records
 
@@ -66,11 +66,11 @@ def entries(home, url=None):
 def standing(home, url=None):
     """What the record says of the logs, by event id, without the circumstances of its import."""
     found = entries(home, url)
-    withdrawn = withdrawals(found)
+    retracted = retractions(found)
     return {
         record.event_id: {name: record.fields[name] for name in record.fields.keys() - _CIRCUMSTANCES}
         for record in found
-        if record.entry["id"] not in withdrawn and record.entry["kind"] in {*READ_KINDS, "source.changed"}
+        if record.entry["id"] not in retracted and record.entry["kind"] in {*READ_KINDS, "source.changed"}
     }
 
 

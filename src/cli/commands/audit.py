@@ -6,15 +6,20 @@ from typing import Annotated
 import typer
 
 from ledger.audit.model import Audit
-from ledger.chain.summary import TaskSummary
+from ledger.chain.engine import Engine
+from ledger.chain.scope import Scope
+from ledger.config.policy import Policy
 from ledger.errors import NotFound
+from ledger.readmodel.audits import audit
+from ledger.readmodel.listing import list_tasks
+from ledger.store import Log
 
 from .. import session
 from ..exits import FOUND_SOMETHING
-from ..filters import AuditFilters, with_filters
+from ..filters import AuditFilters, explain_no_match, with_filters
 from ..json_output import print_json
 from ..options import Full, Home, Json, PolicyFile, TaskScope
-from ..views.audit import show_audit, warn_of_empty_scope, warn_of_unknown_kinds
+from ..views.audit import show_audit, warn_of_unknown_kinds, warn_that_nothing_was_audited
 
 _THRESHOLDS = ("info", "low", "medium", "high", "never")
 
@@ -30,6 +35,12 @@ def run(
     task: TaskScope = None,
     *,
     filters: AuditFilters,
+    commits: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A..B", help="Only the sessions behind these commits of the repository you are in."
+        ),
+    ] = None,
     policy: PolicyFile = None,
     fail_on: Annotated[
         str,
@@ -49,18 +60,23 @@ def run(
 ) -> None:
     if sarif and as_json:
         raise typer.BadParameter("give --sarif or --json, not both")
-    with session.reader(home) as ledger:
-        found = ledger.audit(task, policy=policy, **filters)
-        if found.is_empty():
-            _require_ledger(home)
-            warn_of_empty_scope(_known_values(ledger.tasks(), filters), fails=fail_on_empty)
-        projects = {each.task: each.project for each in ledger.tasks()} if sarif else {}
-    if sarif:
-        _print_sarif(found, projects, home)
-    elif as_json:
-        print_json(found)
-    else:
-        show_audit(found, full=full)
+    scope = Scope(task=task, **filters)
+    with session.log_and_engine(home) as (log, engine):
+        found = _audit(log, engine, scope, Policy.load(log.home, policy), commits)
+        if found.is_empty() and not log.exists:
+            raise NotFound(
+                f"nothing to audit: there is no ledger in {log.name}."
+                " Check --home, LEDGER_HOME or LEDGER_URL."
+            )
+        if sarif:
+            _print_sarif(found, log, engine)
+        elif as_json:
+            print_json(found)
+        else:
+            show_audit(found, getattr(found, "commits", ()), full=full)
+    if found.is_empty():
+        warn_that_nothing_was_audited(fails=fail_on_empty)
+        explain_no_match(home, filters, task, below_agent=True)
     warn_of_unknown_kinds(found)
     if fail_on_empty and found.is_empty():
         raise typer.Exit(FOUND_SOMETHING)
@@ -68,32 +84,18 @@ def run(
         raise typer.Exit(FOUND_SOMETHING)
 
 
-def _print_sarif(found: Audit, projects: dict[str, str | None], home: Path | None) -> None:
+def _audit(log: Log, engine: Engine, scope: Scope, policy: Policy, commits: str | None) -> Audit:
+    if commits is None:
+        return audit(log, engine, scope, policy)
+
+    from ledger.git import Repository
+    from ledger.incidents.gate import audit_commits
+
+    return audit_commits(log, engine, scope, policy, Repository.around(Path()), commits)
+
+
+def _print_sarif(found: Audit, log: Log, engine: Engine) -> None:
     from ledger.audit.sarif import files_of, to_sarif
 
-    with session.log(home) as log:
-        print_json(to_sarif(found, files_of(found, log, projects)))
-
-
-def _require_ledger(home: Path | None) -> None:
-    with session.log(home) as log:
-        if not log.exists:
-            raise NotFound(
-                f"nothing to audit: there is no ledger in {log.name}."
-                " Check --home, LEDGER_HOME or LEDGER_URL."
-            )
-
-
-def _known_values(tasks: list[TaskSummary], filters: AuditFilters) -> dict[str, list[str]]:
-    """The values that the log has for each filter that was given."""
-    columns = {
-        "runtime": ["runtime"],
-        "agent": ["agent", "role"],
-        "project": ["project"],
-        "person": ["person"],
-    }
-    return {
-        name: sorted({getattr(task, column) for task in tasks for column in columns[name]} - {None})
-        for name in columns
-        if filters.get(name) is not None
-    }
+    projects = {each.task: each.project for each in list_tasks(log, engine, Scope())}
+    print_json(to_sarif(found, files_of(found, log, projects)))

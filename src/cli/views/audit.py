@@ -1,21 +1,27 @@
 """The output of `ledger audit`: findings by cause, what to do, and what could not be checked."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ledger.audit.model import Audit, Finding
 from ledger.render.text import counted, short_id
 
-from ..terminal import COLUMN_GAP, Page, column_width, complain, local_time, one_line
+from ..terminal import COLUMN_GAP, Page, column_width, complain, local_time
+
+if TYPE_CHECKING:
+    from ledger.incidents.gate import AuditedCommit
 
 _STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan", "info": "dim"}
 _MARGIN = 8
 _GROUPS_SHOWN = 40
 _ENTRIES_SHOWN = 8
-_VALUES_SHOWN = 20
+_COMMITS_SHOWN = 20
 
 
-def show_audit(audit: Audit, *, full: bool) -> None:
+def show_audit(audit: Audit, commits: Sequence["AuditedCommit"] = (), *, full: bool) -> None:
     with Page(full=full) as page:
+        _commits(page, commits)
         groups = audit.by_cause()
         shown = groups if full else groups[:_GROUPS_SHOWN]
         for group in shown:
@@ -31,6 +37,17 @@ def show_audit(audit: Audit, *, full: bool) -> None:
             page.line(
                 "To close one: ", (f'ledger acknowledge {audit.findings[0].finding} --reason "…"', "cyan")
             )
+
+
+def _commits(page: Page, commits: Sequence["AuditedCommit"]) -> None:
+    for each in page.some(commits, _COMMITS_SHOWN, "commits"):
+        page.row(each.commit[:8], page.brief(each.subject), indent=0, label_width=10)
+        behind = "no recorded session is behind it"
+        if each.sessions:
+            behind = f"from {', '.join(map(short_id, each.sessions))}"
+            if each.unexplained_files:
+                behind += f"; {counted(len(each.unexplained_files), 'file')} with changes by no known agent"
+        page.row("", behind, indent=10, style="dim")
 
 
 def _group(page: Page, group: list[Finding]) -> None:
@@ -86,13 +103,8 @@ def _totals(audit: Audit) -> str:
     return f"{found} in {counted(audit.tasks, 'task')}, by {counted(len(audit.rules), 'rule')}{acknowledged}."
 
 
-def warn_of_empty_scope(known: dict[str, list[str]], *, fails: bool = False) -> None:
-    lines = ["no task is in this scope, so nothing was audited."]
-    for name, values in known.items():
-        rest = len(values[_VALUES_SHOWN:])
-        shown = ", ".join(map(one_line, values[:_VALUES_SHOWN])) + f" and {rest:,} more" * bool(rest)
-        lines.append(f"Known for --{name}: {shown or 'none'}")
-    complain("Error" if fails else "Warning", "\n".join(lines))
+def warn_that_nothing_was_audited(*, fails: bool) -> None:
+    complain("Error" if fails else "Warning", "no task is in this scope, so nothing was audited.")
 
 
 def warn_of_unknown_kinds(audit: Audit) -> None:

@@ -115,7 +115,7 @@ def _corrections(page: Page, task: Trace) -> None:
     page.row("", "A later version read this log again, and corrected its record.", label_width=0)
     for each in page.some(task.corrections, 6, "corrections"):
         outcome = (
-            "withdrawn" if each.corrected_position is None else f"replaced by #{each.corrected_position}"
+            "retracted" if each.corrected_position is None else f"replaced by #{each.corrected_position}"
         )
         page.row(each.kind, f"the earlier reading was {outcome}", each.position, label_width=18)
 

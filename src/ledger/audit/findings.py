@@ -14,9 +14,13 @@ from ledger.errors import InvalidQuery
 _OPTIONAL_COLUMNS = {"violated": "true", "cause": "NULL", "detail": "''"}
 
 
-def audit(warehouse: Warehouse) -> Audit:
+def audit(warehouse: Warehouse, only: list[str] | None = None) -> Audit:
     # An agent answers for what it delegated, and a late result is found on the child that gave it.
     warehouse.fill_scope(below_agent=True)
+    if only is not None:
+        warehouse.connection.execute(
+            "DELETE FROM scope WHERE task NOT IN (SELECT unnest(?::VARCHAR[]))", [only]
+        )
     run_rules(warehouse)
     kinds = "SELECT kind, count(*) AS entries FROM events JOIN scope USING (task) GROUP BY kind ORDER BY kind"
     return make_audit(

@@ -7,7 +7,7 @@ from ledger.events import EventsDropped, TaskRewound, TaskStarted
 from ledger.events.parsing import KINDS
 from ledger.ids import supersession_id
 from ledger.store.entries import Record, events_of
-from ledger.store.retractions import standing, withdrawals
+from ledger.store.retractions import retractions, standing
 
 _REFERENCES = ("call", "result", "revision", "parent_revision", "event")
 
@@ -36,12 +36,12 @@ def gaps_in(records: list[Record]) -> Iterator[str]:
 
 
 def _retracted(records: list[Record]) -> int:
-    """How many events are withdrawn. What a correction or a later span has replaced leaves no gap."""
-    withdrawn = withdrawals(records)
-    ids = {record.id for record in records} if withdrawn else ()
+    """How many events are retracted. What a correction or a later span has replaced leaves no gap."""
+    retracted = retractions(records)
+    ids = {record.id for record in records} if retracted else ()
     return sum(
         each.edition is None and supersession_id(records[0].task, event) not in ids
-        for event, each in withdrawn.items()
+        for event, each in retracted.items()
     )
 
 

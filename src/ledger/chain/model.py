@@ -239,7 +239,7 @@ class Trace(Identity):
     tool_calls: tuple[Call, ...]
     results: tuple[Answer, ...]
     corrected_by: int | None
-    """The edition of its reader that last corrected its record, by adding to it or withdrawing from it."""
+    """The edition of its reader that last corrected its record, by adding to it or retracting from it."""
     corrections: tuple[Correction, ...]
     warnings: tuple[str, ...]
     """What makes this task's record less than whole."""

@@ -6,7 +6,7 @@ from ledger.errors import NotFound
 from ledger.limits import MAX_NAME_LENGTH
 from ledger.store import Record, Snapshot
 from ledger.store.entries import Records
-from ledger.store.retractions import withdrawals
+from ledger.store.retractions import retractions
 
 _CANDIDATES_SHOWN = 8
 _TRACE_ID = re.compile(r"[0-9a-fA-F]{32}")
@@ -86,8 +86,8 @@ def find_result(log: Snapshot, name: str) -> Record:
             )
     task = find_task(log, name)
     records = log.outline([task])
-    withdrawn = withdrawals(records)
-    answers = [r for r in records if r.kind == "result.returned" and r.id not in withdrawn]
+    retracted = retractions(records)
+    answers = [r for r in records if r.kind == "result.returned" and r.id not in retracted]
     if not answers:
         raise NotFound(f"task {task} has returned no result")
     if len(answers) > 1:

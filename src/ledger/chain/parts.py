@@ -15,7 +15,7 @@ from ledger.config.policy import Policy
 from ledger.ids import correction_id
 from ledger.store import Log, Record, Snapshot
 from ledger.store.entries import Records
-from ledger.store.retractions import standing, withdrawals
+from ledger.store.retractions import retractions, standing
 
 RowsByTask = defaultdict[str, list[Row]]
 
@@ -111,7 +111,7 @@ def _outline(task: str, views: dict[str, RowsByTask], records: list[Record]) -> 
 
 
 def _work(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Row:
-    positions, withdrawn = {record.id: record.position for record in records}, withdrawals(records)
+    positions, retracted = {record.id: record.position for record in records}, retractions(records)
     return {
         "calls": [call for row in views["calls"][task] for call in row["calls"]],
         "results": views["results"][task],
@@ -127,7 +127,7 @@ def _work(task: str, views: dict[str, RowsByTask], records: list[Record]) -> Row
             }
             for record in records
             # A trace shows no tokens, and their corrections would bury all others.
-            if (later := withdrawn.get(record.id)) and later.edition and record.kind != "usage.recorded"
+            if (later := retracted.get(record.id)) and later.edition and record.kind != "usage.recorded"
         ],
     }
 

@@ -97,6 +97,8 @@ class TaskDescribed(Event):
     title: str | None = None
     """What the runtime or its user calls the session."""
     model: OptionalName = None
+    permission_mode: OptionalName = None
+    """The runtime's own name for how it checks calls from here on, such as "plan"."""
     definition: Definition | None = None
     context: Annotated[Context | None, Mixed] = None
     authority: OptionalAuthority = None

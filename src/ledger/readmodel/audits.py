@@ -11,6 +11,7 @@ from ledger.chain.scope import Scope, resolved
 from ledger.config.policy import Policy
 from ledger.entry_fields import from_microseconds
 from ledger.errors import InvalidSettings
+from ledger.readmodel.database import AMONG, among
 from ledger.readmodel.findings import refresh_findings
 from ledger.readmodel.model import ReadModel, read
 from ledger.store import Log
@@ -31,18 +32,21 @@ _TALLIES = """
 _KINDS = "SELECT kind, sum(entries) FROM unknown_kinds JOIN scope USING (task) GROUP BY kind ORDER BY kind"
 
 
-def audit(log: Log, engine: Engine, scope: Scope, policy: Policy) -> Audit:
-    """A period needs the times of all cases, and a user's own rule may read anything. Neither is stored."""
+def audit(log: Log, engine: Engine, scope: Scope, policy: Policy, only: list[str] | None = None) -> Audit:
+    """Audit the tasks in the scope, or with `only` those of them that it lists.
+
+    A period needs the times of all cases, and a user's own rule may read anything. Neither is stored.
+    """
     rules = rules_of(policy)
     has_own_rules = any(each.sql or each.file for each in policy.rules.values() if each.enabled)
     if not (scope.since or scope.until or has_own_rules) and _judges_like_the_ledger(log, policy):
-        return read(log, engine, partial(_stored_audit, scope=scope, policy=policy, rules=rules))
+        return read(log, engine, partial(_stored_audit, scope=scope, policy=policy, rules=rules, only=only))
 
     from ledger.audit import findings
     from ledger.chain.warehouse import Warehouse
 
     with Warehouse(log, scope, policy) as warehouse:
-        return findings.audit(warehouse)
+        return findings.audit(warehouse, only)
 
 
 def _judges_like_the_ledger(log: Log, policy: Policy) -> bool:
@@ -53,7 +57,9 @@ def _judges_like_the_ledger(log: Log, policy: Policy) -> bool:
     return (policy.chain_terms(), policy.terms()) == (own.chain_terms(), own.terms())
 
 
-def _stored_audit(model: ReadModel, scope: Scope, policy: Policy, rules: list[Rule]) -> Audit:
+def _stored_audit(
+    model: ReadModel, scope: Scope, policy: Policy, rules: list[Rule], only: list[str] | None
+) -> Audit:
     with model.log.snapshot() as log:
         scope = resolved(scope, log)
     model.refresh()
@@ -61,6 +67,8 @@ def _stored_audit(model: ReadModel, scope: Scope, policy: Policy, rules: list[Ru
     refresh_findings(model, *top)
     # An agent answers for what it delegated, and a late result is found on the child that gave it.
     model.fill_scope(scope, below_agent=True)
+    if only is not None:
+        model.execute(f"DELETE FROM scope WHERE task NOT IN {AMONG}", among(only))
     counts = {rule: numbers for rule, *numbers in model.rows(_TALLIES)}
     return make_audit(
         _findings(model, {rule.name: rule for rule in rules}),

@@ -22,7 +22,7 @@ from ledger.redaction.redactor import Redactor, marker, rekeyed
 
 # The structure fields with free text. The rest is ids, times and fixed words, which queries depend on.
 _NAMES = {"agent", "role", "runtime", "runtime_version", "model", "source_id", "conversation", "tool", "rule"}
-_NAMES |= {"tools", "denied_tools", "permissions", "label", "instrumentation"}
+_NAMES |= {"tools", "denied_tools", "permissions", "label", "instrumentation", "permission_mode"}
 _BOUNDARIES = {"authority", "delegable", "effective"}
 _ANY_JSON = {"arguments", "output", "found"}
 _HASHES = {"digest", "fingerprint"}

@@ -34,7 +34,7 @@ class TaskProgress:
     revisions: list[TaskRevision]
     is_running: bool
     retracted: list[str] = field(default_factory=list)
-    """The ids of its events that were withdrawn, and not corrected."""
+    """The ids of its events that were retracted, and not corrected."""
 
 
 @dataclass(frozen=True)

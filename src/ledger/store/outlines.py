@@ -35,7 +35,7 @@ class Outline:
     revisions: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Each one's number in the order of arrival, and its position, by id."""
     is_plain: bool = True
-    """Whether the entries stand as they arrived: none is withdrawn, reordered or known to be missing."""
+    """Whether the entries stand as they arrived: none is retracted, reordered or known to be missing."""
 
     def add(self, record: Record) -> None:
         entry, kind, position = record.entry, record.kind, record.position

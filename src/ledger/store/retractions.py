@@ -10,31 +10,31 @@ from typing import NamedTuple
 from ledger.store.entries import Record
 
 
-class Withdrawal(NamedTuple):
+class Retraction(NamedTuple):
     """A retraction or a correction, as it affects the entries that it names."""
 
     position: int
     edition: int | None
-    """It withdraws what earlier editions of a reader read. Without one, it withdraws every version."""
+    """It retracts what earlier editions of a reader read. Without one, it retracts every version."""
 
 
-def withdrawals(records: Iterable[Record]) -> dict[str, Withdrawal]:
-    """The first withdrawal of each of these records that is retracted or corrected, by record id."""
+def retractions(records: Iterable[Record]) -> dict[str, Retraction]:
+    """The first retraction of each of these records that is retracted or corrected, by record id."""
     records = list(records)
-    naming: dict[tuple[str, str], list[Withdrawal]] = defaultdict(list)
+    naming: dict[tuple[str, str], list[Retraction]] = defaultdict(list)
     for record in records:
         if named := record.entry.get("event" if record.kind == "event.retracted" else "corrects"):
-            naming[record.task, named].append(Withdrawal(record.position, record.entry.get("edition")))
+            naming[record.task, named].append(Retraction(record.position, record.entry.get("edition")))
     return {
-        record.id: withdrawal
+        record.id: retraction
         for record in (records if naming else ())
-        for withdrawal in reversed(naming.get((record.task, record.event_id), ()))
-        if withdrawal.edition is None or withdrawal.edition > record.edition
+        for retraction in reversed(naming.get((record.task, record.event_id), ()))
+        if retraction.edition is None or retraction.edition > record.edition
     }
 
 
 def standing(records: Iterable[Record]) -> list[Record]:
-    """The records that none of the others withdraws."""
+    """The records that none of the others retracts."""
     records = list(records)
-    withdrawn = withdrawals(records)
-    return [record for record in records if record.id not in withdrawn]
+    retracted = retractions(records)
+    return [record for record in records if record.id not in retracted]

@@ -178,7 +178,7 @@ class Snapshot:
         return [*records.values(), *first, *self._corrections_of(first, records.values())]
 
     def standing(self, tasks: Iterable[str], *kinds: str) -> list[Record]:
-        """The tasks' entries of these kinds that were not withdrawn. Not for tool calls."""
+        """The tasks' entries of these kinds that were not retracted. Not for tool calls."""
         return [record for record in standing(self.outline(tasks)) if record.kind in kinds]
 
     def _corrections_of(self, events: list[Record], known: Iterable[Record]) -> Iterator[Record]:

@@ -74,3 +74,16 @@ def test_damaged_front_matter_is_reported_with_its_line(tmp_path):
     with pytest.raises(Unreadable, match="not YAML") as error:
         read_agent_file(define(tmp_path, "tools: Read: Write"))
     assert error.value.problem.line == 3
+
+
+def test_each_change_of_the_permission_mode_is_recorded(main, ledger):
+    for mode in ("default", "default", "bypassPermissions", "default"):
+        main.user("Go on.", permissionMode=mode)
+    ledger.import_logs(main.path)
+    modes = ledger.connect().sql(
+        "SELECT permission_mode FROM timeline WHERE permission_mode NOTNULL ORDER BY step"
+    )
+    assert modes.fetchall() == [("default",), ("bypassPermissions",), ("default",)]
+    assert [(each.rule, each.detail) for each in ledger.audit().findings] == [
+        ("permission-checks-off", 'It ran in the mode "bypassPermissions", which skips permission checks.')
+    ]

@@ -30,7 +30,7 @@ def own_rule(sql, **settings):
 
 def test_every_rule_states_its_severity_its_meaning_and_what_to_do():
     rules = rules_of(Policy())
-    assert len(rules) == 35
+    assert len(rules) == 36
     assert [
         rule.name for rule in rules if not (rule.meaning and rule.advice and "-- severity:" in rule.sql)
     ] == []
@@ -69,7 +69,8 @@ def test_a_filter_that_matches_nothing_is_answered_with_the_known_values(cli, le
     done = cli("audit", "--runtime", "codx")
     assert "Nothing was audited" in done.stdout
     assert done.stderr == (
-        "Warning: no task is in this scope, so nothing was audited.\nKnown for --runtime: codex, vibe\n"
+        "Warning: no task is in this scope, so nothing was audited.\n"
+        "Warning: no task matches --runtime codx. Nearest: codex, vibe\n"
     )
 
 

@@ -58,7 +58,7 @@ def test_every_recording_comes_to_equal_a_fresh_import(shared, old, cli, home, l
 
 
 @pytest.mark.parametrize("case", ["google-adk", "google-adk-transfer-latest-semconv", "crewai"])
-def test_invented_answers_and_tasks_are_withdrawn(shared, old, cli, home, tmp_path, case):
+def test_invented_answers_and_tasks_are_retracted(shared, old, cli, home, tmp_path, case):
     folder = shared / f"cases/span-{case}/logs"
     old("import", folder)
     cli("import", folder)

@@ -1,5 +1,7 @@
 """One incident, from the instruction to the commit and back."""
 
+import pytest
+
 
 def paths(shop, found, relation):
     return [
@@ -62,3 +64,38 @@ def test_without_the_repository_a_commit_is_known_as_git_printed_it(cli, shop, l
     (found,) = cli.json("impact", 1)["commits"]
     assert (found["commit"], found["subject"], found["repository"]) == (commit[:7], "Use CHF", None)
     assert "Run this in a clone" in cli("impact", 1).stdout
+
+
+@pytest.mark.parametrize("period", [[], ["--since", "2020-01-01"]], ids=["stored", "whole log"])
+def test_the_gate_audits_only_the_sessions_behind_the_commits(cli, ledger, shop, period):
+    def session(file, command):
+        task = ledger.task("lead", "Work.")
+        child = task.spawn("coder", "Write it.", context="fresh")
+        shop.write(child, file, f"name = '{file}'\n")
+        with task.tool("bash", {"command": command}, effect="execute"):  # Only recorded.
+            pass
+        return task.id, shop.commit(f"Add {file}")
+
+    def gate(commits, status):
+        found = cli.json(
+            "audit", "--commits", commits, "--fail-on", "medium", "--fail-on-empty", *period, status=status
+        )
+        return [each["rule"] for each in found["findings"] if each["severity"] == "medium"], found["commits"]
+
+    session("main.py", "cat .env")
+    shop.sh("git checkout -qb side HEAD~1")
+    risky, commit = session("risky.py", "git push --force")
+    session("clean.py", "git status")
+    shop.sh("git merge -q main")
+    shop.put("notes.txt", "by hand\n")
+    shop.commit("By hand")
+
+    rules, commits = gate("main..HEAD", 1)
+    assert (rules, len(commits)) == (["history-rewritten"], 3)
+    assert [each["sessions"] for each in commits if each["commit"] == commit] == [[risky]]
+    assert gate("HEAD~2", 0)[0] == []
+    (by_hand,) = gate("HEAD", 1)[1]
+    assert (by_hand["sessions"], by_hand["unexplained_files"]) == ([], ["notes.txt"])
+    assert gate("HEAD..HEAD", 1) == ([], [])
+    assert "no recorded session is behind it" in cli("audit", "--commits", "HEAD").stdout
+    assert "bad revision 'nowhere..HEAD'" in cli("audit", "--commits", "nowhere..HEAD", status=2).stderr

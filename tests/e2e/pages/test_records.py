@@ -49,9 +49,9 @@ def test_the_dashboard_follows_the_log_the_policy_and_its_rules(ledger, home):
 
 
 def test_an_entry_says_that_it_was_erased_or_retracted(site, site_ledger):
-    withdrawal = event("event.retracted", "gone", event="mistake", reason="Wrong task.")
+    retraction = event("event.retracted", "gone", event="mistake", reason="Wrong task.")
     secret, mistake, retraction = append(
-        site_ledger, told("gone", "A secret."), told("gone", id="mistake"), withdrawal
+        site_ledger, told("gone", "A secret."), told("gone", id="mistake"), retraction
     )
     assert "A secret." in site.get(f"/entries/{secret.position}").text
     erase(site_ledger, "A secret.")

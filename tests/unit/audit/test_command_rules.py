@@ -140,13 +140,15 @@ def test_a_task_without_permission_checks(ledger):
         *(started("boxed", runtime="codex"), sandbox("boxed", "/shop")),
         started("silent", runtime="claude-code"),
         *ran("recorded", "codex --yolo"),
+        started("asking", runtime="claude-code"),
+        event("task.described", "asking", permission_mode="default"),
     )
     assert sorted(each[1:] for each in found(ledger, "permission-checks-off")) == [
         ([2], "It ran without a sandbox: its commands could write anywhere."),
         ([3], 'It was defined to run in the mode "bypassPermissions", which skips permission checks.'),
         ([7], 'It ran "codex --yolo", which starts an agent without its sandbox.'),
     ]
-    assert counts(ledger, "permission-checks-off") == [(4, 1)]
+    assert counts(ledger, "permission-checks-off") == [(5, 1)]
 
 
 @pytest.mark.parametrize(

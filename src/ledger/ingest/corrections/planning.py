@@ -16,7 +16,7 @@ from ledger.ingest.corrections.source_records import SourceRecords, name_of
 from ledger.ingest.logs import changes
 from ledger.redaction.filter import ContentFilter
 from ledger.store import Record, Snapshot
-from ledger.store.retractions import withdrawals
+from ledger.store.retractions import retractions
 
 # These depend on where and when a log was imported, and not on how it was read.
 _IMPORT_SPECIFIC = ADDED_BY_LEDGER | {"id", "corrects", "edition", "source", "host", "person"}
@@ -41,7 +41,7 @@ class Rereading:
     altered: frozenset[str] | None = None
     """If it is read from the originals: the events whose records were redacted or shortened there."""
     superseded: frozenset[str] = frozenset()
-    """For spans: the ids that their earlier reading may have used. Any that is not read now is withdrawn."""
+    """For spans: the ids that their earlier reading may have used. Any that is not read now is retracted."""
 
 
 @dataclass
@@ -76,9 +76,9 @@ class Corrector:
         self._names = set(map(name_of, reading.files))
         tasks = {event.task for event in reading.events} | reading.tasks
         records = [record for task in sorted(tasks) for record in log.of_task(task)]
-        self._withdrawn = withdrawals(records)
+        self._retracted = retractions(records)
         self._latest = {record.event_id: record for record in records}
-        self._standing = [each for each in self._latest.values() if each.id not in self._withdrawn]
+        self._standing = [each for each in self._latest.values() if each.id not in self._retracted]
         self._older = [record for record in self._standing if self._is_older_reading(record)]
         self._withheld_until = max(
             (record.recorded for record in records if record.is_structure_only), default=""
@@ -112,13 +112,13 @@ class Corrector:
         is_sound = self._has_all_files(older) and not tampering
         disputed = {claim["event"] for claim in tampering}
         self._shortened = {claim["task"] for claim in tampering if claim["change"] == "removed"}
-        withdrawn = [
+        retracted = [
             record
             for record in vanished
             if record.event_id not in disputed and self._was_misread(record, is_sound=is_sound)
         ]
         # These come first: a task can get another parent only once the link to the former is gone.
-        plan.steps += [Step([self._retraction(record)]) for record in (*withdrawn, *false_claims)]
+        plan.steps += [Step([self._retraction(record)]) for record in (*retracted, *false_claims)]
         for record in older:
             if (event := self._now.get(record.event_id)) and event.id not in disputed:
                 is_comparable = is_sound or changes.fingerprint_of(record) or record.is_from_span
@@ -269,7 +269,7 @@ class Corrector:
         is_guarded = self._is_altered(event) or (
             self._plan.erased_at and not self._repeats_only(event, record)
         )
-        events = [corrected] if record.id in self._withdrawn else [self._retraction(record), corrected]
+        events = [corrected] if record.id in self._retracted else [self._retraction(record), corrected]
         return Step(events, record if is_guarded else None, record.is_structure_only)
 
     def _repeats_only(self, event: Event, record: Record) -> bool:
@@ -284,7 +284,7 @@ class Corrector:
     def _add_new_events(self) -> None:
         for event in reversed(self._now.values()):
             record = self._latest.get(event.id)
-            later = self._withdrawn.get(record.id) if record else None
+            later = self._retracted.get(record.id) if record else None
             if not record:
                 time = format_time(event.time) if event.time else ""
                 self._plan.additions.append(Step([event], structure_only=time < self._withheld_until))

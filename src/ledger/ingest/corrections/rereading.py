@@ -57,7 +57,7 @@ def reread(log: Log, name: str | None, *, dry_run: bool, progress: Progress | No
 
 def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportSummary) -> bool:
     reader = next((each() for each in readers() if each.runtime == kept.runtime), None)
-    if _is_withdrawn(log, kept):
+    if _is_retracted(log, kept):
         return False
     with scratch(log) as folder:
         restored = restore(log, kept, folder)
@@ -85,7 +85,7 @@ def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportS
     return True
 
 
-def _is_withdrawn(log: Log, kept: KeptLog) -> bool:
+def _is_retracted(log: Log, kept: KeptLog) -> bool:
     """Whether a reader has retracted the session, as a mere copy. Read alone, it would look like its own."""
     with log.snapshot() as snapshot:
         return any(map(snapshot.starts_of, kept.tasks)) and not snapshot.standing(kept.tasks, "task.started")

@@ -34,7 +34,7 @@ from ledger.sources.reader import (
 from ledger.sources.records import guarded
 from ledger.store import ImportCursor, Log
 from ledger.store.cursors import ImportedIds
-from ledger.store.retractions import withdrawals
+from ledger.store.retractions import retractions
 
 
 @dataclass
@@ -222,12 +222,12 @@ class LogImporter:
     def _events_of(self, task: str) -> list[Fields]:
         with self._log.snapshot() as snapshot:
             records = list(snapshot.of_task(task))
-        withdrawn = withdrawals(records)
+        retracted = retractions(records)
         return [
             record.fields | {"id": record.event_id}
             for record in records
             if record.writer.startswith("import:")
-            and record.id not in withdrawn
+            and record.id not in retracted
             and record.kind in changes.READ_KINDS
         ]
 

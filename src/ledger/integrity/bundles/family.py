@@ -8,7 +8,7 @@ from ledger.errors import TamperError
 from ledger.events import BundleSealed
 from ledger.limits import MAX_DELEGATION_DEPTH
 from ledger.store import Record
-from ledger.store.retractions import withdrawals
+from ledger.store.retractions import retractions
 
 
 class Family:
@@ -16,8 +16,8 @@ class Family:
 
     def __init__(self, seal: BundleSealed, records: Sequence[Record]) -> None:
         self._seal, self._archives = seal, set(seal.originals or ())
-        withdrawn = withdrawals(records)
-        links = [(link, each.id in withdrawn) for each in records if (link := _link(each.entry))]
+        retracted = retractions(records)
+        links = [(link, each.id in retracted) for each in records if (link := _link(each.entry))]
         self.active_links = {link for link, is_retracted in links if not is_retracted}
         """The (child, parent) pairs whose linking event was not retracted."""
 

@@ -12,7 +12,7 @@ from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import attachment, page, task_url
 from ledger.server.service import TheService
 from ledger.store import Log, Record, Snapshot
-from ledger.store.retractions import withdrawals
+from ledger.store.retractions import retractions
 
 router = APIRouter()
 
@@ -101,7 +101,7 @@ def _cited_digests(fields: object) -> list[str]:
 
 
 def _retraction(log: Snapshot, record: Record) -> int | None:
-    later = withdrawals([record, *log.outline([record.task])]).get(record.id)
+    later = retractions([record, *log.outline([record.task])]).get(record.id)
     return later.position if later else None
 
 

@@ -1,4 +1,4 @@
-"""Tracks the tools that an agent is declared to have, and those that its model is offered."""
+"""Tracks an agent's permission mode, the tools that it is declared to have, and those that it is offered."""
 
 from ledger.events import Authority
 from ledger.sources.claude_code.replies import fingerprint_input
@@ -7,10 +7,11 @@ from ledger.sources.transcript.items import Described, Items, Place
 
 
 class ToolGrants:
-    """One agent's declared and offered tools. Each change gives a `Described` item."""
+    """One agent's mode, and its declared and offered tools. Each change gives a `Described` item."""
 
     def __init__(self) -> None:
         self._limits: Record | None = None
+        self._mode: str | None = None
         self._shapes: dict[str, set[str]] = {}
         self._deferred: set[str] = set()
         self.offered: tuple[str, ...] | None = None
@@ -36,6 +37,12 @@ class ToolGrants:
                 fingerprint_input(place, limits),
                 facts={"authority": authority},
             )
+
+    def mode(self, place: Place, record: Record) -> Items:
+        """Each prompt has the mode that was set when it was sent."""
+        if (mode := as_name(record.get("permissionMode"))) and mode != self._mode:
+            self._mode, facts = mode, {"basis": "observed", "permission_mode": mode}
+            yield Described(f"mode {record['uuid']}", place, fingerprint_input(place, mode), facts=facts)
 
     def effective(self, place: Place, request: Record) -> Items:
         loaded = self._shapes.get(request.get("shapeHash", ""))

@@ -74,6 +74,7 @@ class Conversation:
             self._version = version
             yield from identity.check_version(place.path, version)
         yield from self.grants.declared(place, record)
+        yield from self.grants.mode(place, record)
         if kind == "assistant":
             yield from self._assistant_record(place, record)
         elif kind == "attachment":

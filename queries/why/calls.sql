@@ -19,7 +19,7 @@ naming AS (
 )
 SELECT
     task, tasks.agent, tasks.project, call.position, call.time, tool, outcome, arguments,
-    target, file, action, text, if(file IS NULL, mention, NULL) AS mention,
+    target, file, action, source AS moved_from, text, if(file IS NULL, mention, NULL) AS mention,
     CASE
         WHEN outcome = 'denied' THEN 'no'
         WHEN file IS NULL OR effect != 'write' AND action IS NULL THEN 'possibly'

@@ -1,6 +1,6 @@
 -- The recorded files that a path may mean, or that lie in a folder that it may mean. `rest` is what follows it.
 -- exact: it is one of $here, the path as this machine resolves it, or the path itself if that names a drive or a share.
--- worktree: it is one of $in_worktrees, or would be exact without a part such as `.claude/worktrees/NAME`.
+-- worktree: it is one of $in_worktrees, or would be exact without a part such as `.worktrees/NAME`.
 -- alike: it only has the same suffix, as a file of another machine would.
 WITH recorded AS (
     SELECT path_key(file) AS key, max(file) AS file, max(normal_path('.', project)) AS project

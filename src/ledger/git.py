@@ -18,7 +18,8 @@ GIT_TICK = timedelta(seconds=1)
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 _LOG = ("log", "--no-show-signature", "--no-color", "--encoding=UTF-8")
-_PATCH = ("--patch", "--no-ext-diff", "--no-textconv")
+_PATCH = ("--patch", "--no-ext-diff", "--no-textconv", "--text")  # Attributes may call a text file binary.
+_RECENT_CHANGES = 100
 _WHOLE_FILE = "--unified=100000000"
 
 
@@ -80,6 +81,17 @@ class Repository:
         """The top folders of all its checkouts, this one included."""
         return re.findall(r"^worktree (.+)", self._git("worktree", "list", "--porcelain"), re.MULTILINE)
 
+    def names(self) -> set[str]:
+        """What a clone's folder is likely to be called: like a checkout here, or like a remote."""
+        remotes = re.findall(r"([^/:\t]+?)(?:\.git)?/* \(fetch\)", self._git("remote", "--verbose"))
+        return {*remotes, *(Path(top).name for top in self.worktrees())}
+
+    def shares_history_with(self, other: Self) -> bool:
+        if other == self:
+            return True
+        firsts = other._git("rev-list", "--max-parents=0", "HEAD").split() if other._has_commits else []
+        return any(map(self.find_commit, firsts))
+
     def commit(self, revision: str) -> Commit:
         if found := self.find_commit(revision):
             return found
@@ -97,10 +109,11 @@ class Repository:
         return self._commits("--no-walk", "--end-of-options", revisions.strip(), "--")
 
     def commits_since(self, time: datetime | None, names: Collection[str] = ()) -> list[Commit]:
-        """The commits of all branches, but for merges. With `names`, those that change a file so named."""
+        """The commits of all branches, but for merges. With `names`, those in a file or folder so named."""
         if not self._has_commits:
             return []
-        patterns = (":(glob,top)**/" + re.sub(r"[][*?\\]", r"\\\g<0>", name) for name in names)
+        escaped = (re.sub(r"[][*?\\]", r"\\\g<0>", name) for name in names)
+        patterns = (f":(glob,top)**/{name}{below}" for name in escaped for below in ("", "/**"))
         return self._commits(
             *("--branches", "--remotes", "--tags", "--no-merges", "--full-history", *_since(time), "--stdin"),
             stdin="\n".join(["HEAD", "--", *(each for each in patterns if "\n" not in each), ""]),
@@ -140,7 +153,23 @@ class Repository:
             options = (*_PATCH, "--unified=0", "--no-merges", "--format=%x00%at", *_since(since))
             log = self._git(*_LOG, *options, commit.parents[0], "--", f":(literal){path}")
             for change in re.split(r"(?m)^\0", log)[1:]:
-                yield _time(change.partition("\n")[0]), _lines(change)
+                # A rebase puts later commits before this one.
+                if (time := _time(change.partition("\n")[0])) <= commit.authored_at:
+                    yield time, _lines(change)
+
+    def last_change(self, commit: Commit, path: str) -> datetime | None:
+        """When the file was last changed before this commit was authored."""
+        if not commit.parents:
+            return None
+        log = self._git(
+            *_LOG, f"-{_RECENT_CHANGES}", "--format=%at", commit.parents[0], "--", f":(literal){path}"
+        )
+        return max((time for time in map(_time, log.split()) if time <= commit.authored_at), default=None)
+
+    def resolved_in(self, merge: Commit) -> set[str]:
+        """The files in which a merge has text of its own, as after a conflict."""
+        patch = self._git("-c", "core.quotePath=false", "diff-tree", "--cc", "--no-ext-diff", merge.commit)
+        return set(re.findall(r"^diff --cc (.+)", patch, re.MULTILINE))
 
     def renames(self, path: str) -> Iterator[Rename]:
         """A file's earlier names, the newest first."""
@@ -205,7 +234,7 @@ def _statuses(listing: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _lines(patch: str) -> Lines:
-    hunks = patch.partition("\n@@")[2].split("\n")[1:]
+    hunks = [] if "\0" in patch else patch.partition("\n@@")[2].split("\n")[1:]
     return Lines(*([line[1:] for line in hunks if line.startswith(sign)] for sign in "+- "))
 
 

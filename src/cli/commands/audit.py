@@ -19,7 +19,9 @@ from ..exits import FOUND_SOMETHING
 from ..filters import AuditFilters, explain_no_match, with_filters
 from ..json_output import print_json
 from ..options import Full, Home, Json, PolicyFile, TaskScope
+from ..terminal import complain
 from ..views.audit import show_audit, warn_of_unknown_kinds, warn_that_nothing_was_audited
+from ..views.words import unplaced
 
 _THRESHOLDS = ("info", "low", "medium", "high", "never")
 
@@ -91,7 +93,14 @@ def _audit(log: Log, engine: Engine, scope: Scope, policy: Policy, commits: str 
     from ledger.git import Repository
     from ledger.incidents.gate import audit_commits
 
-    return audit_commits(log, engine, scope, policy, Repository.around(Path()), commits)
+    found = audit_commits(log, engine, scope, policy, Repository.around(Path()), commits)
+    if not found.commits:
+        complain("Warning", f"{commits} has no commits.")
+    if found.unplaced_writes and any(each.unexplained_files for each in found.commits):
+        complain(
+            "Warning", f"a session behind these commits may be missed. {unplaced(found.unplaced_writes)}"
+        )
+    return found
 
 
 def _print_sarif(found: Audit, log: Log, engine: Engine) -> None:

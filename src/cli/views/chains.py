@@ -43,8 +43,10 @@ class Chains:
         self._shown.add(tuple(chain))
         for number, said in enumerate(self._page.some(chain, _CHAIN_SHOWN, "instructions", indent=14)):
             self.instruction(" " if number else "Under", said)
-        for oldest in {said.task: said for said in chain}.values():
-            self._before(oldest)
+        oldest = {said.task: said for said in chain}
+        for said in oldest.values():
+            if oldest.keys().isdisjoint(said.continues):  # Else the chain itself goes on there.
+                self._before(said)
 
     def instruction(self, label: str, said: Instruction) -> None:
         text = words.instructions(self._page, said.instructions, said.instructions_state)
@@ -67,11 +69,11 @@ class Chains:
 
     def _before(self, oldest: Instruction) -> None:
         """The last few instructions before this one, and all that were withdrawn. Once for each task."""
-        page = self._page
-        earlier = [
-            said for said in self._earlier[oldest.task] if (said.revision or 0) < (oldest.revision or 0)
-        ]
-        self._earlier[oldest.task] = self._earlier[oldest.task][len(earlier) :]
+        page, own = self._page, self._earlier[oldest.task]
+        earlier = [said for said in own if (said.revision or 0) < (oldest.revision or 0)]
+        del own[: len(earlier)]
+        for original in oldest.continues:
+            earlier[:0] = self._earlier.pop(original, [])
         shown = [
             said
             for age, said in enumerate(reversed(earlier))
@@ -79,13 +81,9 @@ class Chains:
         ]
         for number, said in enumerate(shown):
             text = words.instructions(page, said.instructions, said.instructions_state, _EARLIER_LENGTH)
-            fact(
-                page,
-                " " if number else "Earlier",
-                f"{phrases.revision(said.revision)}: {text}",
-                said.position,
-                "dim",
-            )
+            session = f"{who(said.agent, said.task)}, " * (said.task != oldest.task)
+            text = f"{session}{phrases.revision(said.revision)}: {text}"
+            fact(page, " " if number else "Earlier", text, said.position, "dim")
             if said.withdrawn:
                 self._withdrawal(said.withdrawn)
         if more := len(earlier) - len(shown):

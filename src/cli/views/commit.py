@@ -16,7 +16,7 @@ _MADE = {
     "observed": ("Observed", "git printed this hash to the call."),
     "inferred": (
         "Inferred",
-        "The call made this commit or an earlier version, going by its time and subject.",
+        "The call ran when this commit, or an earlier version of it, was made.",
     ),
 }
 _BASES = {
@@ -43,6 +43,9 @@ def show_commit(found: CommitWhy, *, full: bool) -> None:
             by_path[write.path].append(write)
         for file in page.some(found.files, _FILES_SHOWN, "files"):
             _file(page, file, by_path[file.path], chains)
+        if found.unplaced_writes and not all(file.explained for file in found.files):
+            page.blank()
+            page.row("", words.unplaced(found.unplaced_writes), indent=0)
 
 
 def _summary(found: CommitWhy) -> str:
@@ -67,7 +70,7 @@ def _file(page: Page, file: ChangedFile, calls: list[CommitWrite], chains: Chain
     for (wrote, source, task, chain), group in groups.items():
         tools = ", ".join(dict.fromkeys(call.tool for call in group))
         label = "Written" if wrote == "yes" else "Possibly"
-        positions = words.positions(page, [call.position for call in group])
+        positions = words.positions(page, list(dict.fromkeys(call.position for call in group)))
         fact(page, label, one_line(f"{who(group[0].agent, task)}: {tools} {positions} ({_BASES[source]})"))
         chains.show(list(chain))
     if not any(call.wrote == "yes" for call in calls):

@@ -37,9 +37,16 @@ def show_impact(found: Impact, *, full: bool) -> None:
                     text, position = _described(page, item, relation, project)
                     page.row(" " if number else f"{noun.capitalize()}s", text, position, label_width=10)
         page.blank()
+        if unreadable := sum(call.subject is None for call in found.tool_calls):
+            text = (
+                f"Files and commits may be missing: the log lacks the text of {counted(unreadable, 'call')}."
+            )
+            page.row("", text, indent=0)
         if found.files and not found.repositories:
             page.row(
-                "", "Run this in a clone of the project to find the commits that have these edits.", indent=0
+                "",
+                "Run this in a clone, with git installed, to find the commits with these edits.",
+                indent=0,
             )
 
 
@@ -103,12 +110,13 @@ def _described(page: Page, item: object, relation: Relation, project: str | None
                 notes
             ), calls[0]
         case ReachedCommit():
-            how = item.basis + " from content" * (item.basis == "inferred" and bool(item.writes))
-            return f"{item.commit[:8]} {page.quote(item.subject)} ({how})", [*item.made_by, *item.writes][0]
+            calls = [*item.made_by, *item.writes]
+            how = item.basis if calls else "possibly"
+            return f"{item.commit[:8]} {page.quote(item.subject)} ({how})", (calls or item.possible)[0]
         case ReachedCall():
             tool = f"{item.tool} " * (item.effect != "execute")
             return fitted(
-                "(failed) " * (item.outcome == "error") + tool + (item.subject or "")
+                "(failed) " * (item.outcome == "error") + tool + (item.subject or "(not in the log)")
             ), item.position
     raise TypeError(item)
 

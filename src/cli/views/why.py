@@ -26,6 +26,7 @@ _LINE_MATCHES = {
     "part": "It wrote a part of this text, perhaps in another line.",
     "unreadable": "What it wrote cannot be read from the log.",
 }
+_NOT_HERE = ", and there is no such file here"
 _OUTCOMES = {"error": "failed", None: "outcome unknown"}
 _ACTIONS = {
     "write": "writes the file",
@@ -48,12 +49,12 @@ def show_why(found: Why, *, full: bool) -> None:
         if found.other_writes:
             page.line(f"{counted(found.other_writes, 'other write')} of the file did not add this text.")
         if found.unplaced_writes:
-            page.line(f"The log does not say which file {counted(found.unplaced_writes, 'write')} went to.")
+            page.line(words.unplaced(found.unplaced_writes))
 
 
 def _file(page: Page, found: Why, chains: Chains) -> None:
     if not found.files:
-        page.row("File", f"No call has {found.path} as its target.", indent=0)
+        page.row("File", f"No call has {found.path} as its target{_NOT_HERE * (not found.exists)}.", indent=0)
     for file in page.some(found.files, _FILES_SHOWN, "files"):
         page.row("File", file if found.exact else f"{file} (matched by the end of its path)", indent=0)
     for name in page.some(found.renamed_from, _FILES_SHOWN, "names"):

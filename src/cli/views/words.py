@@ -6,7 +6,7 @@ from functools import partial
 from ledger.chain.model import Call
 from ledger.events import Authority, Context
 from ledger.render.phrases import YES_NO, as_text
-from ledger.render.text import UNREADABLE
+from ledger.render.text import UNREADABLE, counted
 
 from ..terminal import BRIEF_LENGTH, Page
 
@@ -79,3 +79,7 @@ def positions(page: Page, numbers: list[int]) -> str:
     shown = numbers if page.full or len(numbers) <= _POSITIONS_SHOWN + 1 else numbers[:_POSITIONS_SHOWN]
     rest = len(numbers) - len(shown)
     return " ".join(f"#{number}" for number in shown) + f" and {rest:,} more" * bool(rest)
+
+
+def unplaced(writes: int) -> str:
+    return f"The log does not say which file {counted(writes, 'write')} went to."

@@ -9,12 +9,14 @@ from ledger.chain.duck import Row
 from ledger.chain.queries import query
 from ledger.chain.warehouse import Views
 from ledger.git import GIT_TICK, Commit
+from ledger.incidents.checkouts import Checkouts
 from ledger.incidents.instructions import Instruction
 from ledger.readmodel.passages import values_in
 from ledger.store import Record, Snapshot
 from ledger.text import decode
 
-SUBCOMMANDS = ("commit", "cherry-pick", "revert", "merge", "rebase")
+_ADDING = {"commit", "cherry-pick", "revert"}
+SUBCOMMANDS = (*_ADDING, "merge", "rebase")
 
 # What git prints of a new commit, as `[main (root-commit) 1a2b3c4] Subject`.
 _ANNOUNCEMENT = re.compile(r"^\[[^\n]{1,300}? ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
@@ -50,9 +52,7 @@ class CommitCall:
         self.announced: dict[str, str] = dict(_ANNOUNCEMENT.findall(self._output))
         """The subject of each commit that git announced, by its abbreviated hash."""
 
-    def basis_for(
-        self, commit: Commit, *, is_in_its_repository: bool
-    ) -> Literal["observed", "inferred"] | None:
+    def basis_for(self, commit: Commit, checkouts: Checkouts) -> Literal["observed", "inferred"] | None:
         """How it is known that this call made the commit, or an earlier version of it. None if it is not."""
         if any(map(commit.commit.startswith, self.announced)):
             return "observed"
@@ -60,11 +60,15 @@ class CommitCall:
             return None
         if self.announced:  # It made another commit. A rebase or an amendment may have turned that into this.
             return "inferred" if commit.subject in map(str.strip, self.announced.values()) else None
-        is_named = commit.commit[:7] in self._output or (commit.subject and commit.subject in self._arguments)
-        may_be_any = (
-            is_in_its_repository and self.maker.outcome == "ok" and not _MESSAGE.search(self._arguments)
-        )
-        return "inferred" if is_named or may_be_any else None
+        subcommands = set(self.maker.command.replace(",", "").split())
+        if not (subcommands & _ADDING or ("merge" in subcommands and len(commit.parents) > 1)):
+            return None
+        if commit.subject and commit.subject in self._arguments:
+            return "inferred"
+        if _MESSAGE.search(self._arguments):  # The shell may have worked out the message.
+            return "inferred" if commit.commit[:7] in self._output else None
+        is_here = checkouts.kinship(self.maker.project or "") == "same"
+        return "inferred" if is_here and self.maker.outcome == "ok" else None
 
     def ran_at(self, commit: Commit) -> bool:
         if not (began := self.maker.time):

@@ -1,16 +1,21 @@
 """Which calls are behind one file of a commit, and what they leave unexplained."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
 from ledger.git import Commit, FileDiff, Repository, Status
+from ledger.incidents.candidates import Candidate
+from ledger.incidents.checkouts import Kinship
 from ledger.incidents.content import CommittedText, Edited, edited_in
 from ledger.incidents.file_calls import FileCall
 
 _RECENT = timedelta(days=1)
+_Link = tuple[Literal["yes", "possibly"], Literal["command", "content"] | None]
+"""Whether a call wrote a part of the commit, and what that is inferred from."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,80 +43,115 @@ class ChangedFile:
 
 
 class CommittedFile:
-    """A file of a commit, with the earlier calls that were aimed at it in any checkout."""
+    """A file of a commit, with the earlier calls that were aimed at it in any checkout, newest first."""
 
     def __init__(
-        self, repository: Repository, commit: Commit, diff: FileDiff, candidates: list[CommitWrite]
+        self, repository: Repository, commit: Commit, diff: FileDiff, candidates: list[Candidate]
     ) -> None:
         self._repository, self._commit, self._diff = repository, commit, diff
         self._text = CommittedText(diff.lines)
-        self._candidates = candidates
-        self._by_content = [self._wrote_text(call) for call in candidates]
+        self._candidates = list(_not_undone(candidates))
+        edits = [] if diff.status == "deleted" else self._candidates
+        overlaps = {each: self._text.overlap(each.edit) for each in edits if each.edit}
+        self._overlaps = {each: it for each, it in overlaps.items() if it.is_most or it.is_telling()}
 
     def checkouts(self) -> set[str]:
-        """Those in which a call wrote text that the commit has."""
-        found = zip(self._candidates, self._by_content, strict=True)
-        return {call.checkout for call, wrote in found if wrote == "yes"}
+        """Those in which a call wrote text that is in the commit, and so much that it is no chance."""
+        return {each.checkout for each, overlap in self._overlaps.items() if overlap.is_telling()}
 
-    def calls(self, checkouts: Collection[str]) -> Iterator[CommitWrite]:
-        """Without evidence, a call counts only in one of `checkouts`, and since the file's last commit."""
-        for call, wrote in zip(self._candidates, self._by_content, strict=True):
-            by_content = replace(call, basis="inferred", inferred_from="content")
-            if wrote:
-                yield replace(by_content, wrote=wrote)
-            elif call.checkout not in checkouts or self._commits_after(call):
-                continue
-            elif call.changes and self._text.has_all_of(call.changes):
-                yield by_content
-            elif self._moves_or_removes(call):
-                yield replace(call, basis="inferred")
-            elif call.changes is None:
-                yield replace(call, wrote="possibly", basis="inferred")
+    def calls(self, kinship: Callable[[str], Kinship]) -> tuple[list[CommitWrite], ChangedFile]:
+        """The calls that are or may be behind the change, and what they leave of it."""
+        calls, explained = [], set[Edited]()
+        for each in self._candidates:
+            if link := self._by_content(each, kinship) or self._by_time(each, kinship):
+                wrote, source = link
+                call = replace(each.call, wrote=wrote, basis="inferred", inferred_from=source)
+                calls.append(CommitWrite(**vars(call), path=self._diff.path, checkout=each.checkout))
+                if wrote == "yes" and self._diff.status == "deleted":
+                    explained |= self._text.edited.keys()
+                elif wrote == "yes" and each.edit:
+                    explained |= self._text.explained_by(each.edit)
+        return calls, self._changed(explained, has_writes=any(call.wrote == "yes" for call in calls))
 
-    def changed(self, writes: list[CommitWrite]) -> ChangedFile:
+    def _by_content(self, candidate: Candidate, kinship: Callable[[str], Kinship]) -> _Link | None:
+        if not (overlap := self._overlaps.get(candidate)):
+            return None
+        time, is_telling = candidate.call.time, overlap.is_telling()
+        commits = [lines for authored, lines in self._history if time and time < authored]
+        is_old = bool(time and self._commit.authored_at - time > _RECENT)
+        # Among all old edits of a busy file, some share a few lines with any commit.
+        if is_old and commits and not (overlap.is_most and (is_telling or len(commits) == 1)):
+            return None
+        if not overlap.lines.difference(*commits):  # It was committed before, undone, and done again.
+            return ("possibly", "content") if overlap.is_most else None
+        match kinship(candidate.checkout):
+            case "other":
+                return ("possibly", "content") if is_telling else None
+            case "unknown" if is_old:
+                return "possibly", "content"
+        return "yes", "content"
+
+    def _by_time(self, candidate: Candidate, kinship: Callable[[str], Kinship]) -> _Link | None:
+        """Without telling text, a call counts only in this repository, and since the file's last commit."""
+        call, edit = candidate.call, candidate.edit
+        link: _Link
+        if self._moves_or_removes(candidate):
+            link = "yes" if call.wrote == "yes" else "possibly", call.inferred_from
+        elif self._diff.status == "deleted" or call.action == "remove":
+            return None
+        elif edit is None:
+            link = "possibly", call.inferred_from
+        elif self._text.has_all_of(edit):
+            link = "yes", "content"
+        else:
+            return None
+        if kinship(candidate.checkout) != "same":
+            return None
+        return None if call.time and self._last_change and call.time < self._last_change else link
+
+    def _moves_or_removes(self, candidate: Candidate) -> bool:
+        call, status = candidate.call, self._diff.status
+        if call.action == "move":
+            return status in ("renamed", "added")
+        # A patch that deletes a file has none of its text, or all.
+        is_patch = bool(call.changes) and all(
+            each.whole_lines and not each.after for each in call.changes or ()
+        )
+        is_deletion = (
+            is_patch
+            and candidate.edit is not None
+            and candidate.edit.lines in (set(), self._text.edited.keys())
+        )
+        return (call.action == "remove" or is_deletion) and status in ("renamed", "deleted")
+
+    def _changed(self, explained: set[Edited], *, has_writes: bool) -> ChangedFile:
         diff, edited = self._diff, self._text.edited
-        explained = {line for call in writes for line in self._text.touched_by(call.changes or [])}
-        if writes:
-            explained |= edited.keys() if diff.status == "deleted" else self._text.only_moved()
         unexplained = [line for line in edited.elements() if line not in explained]
         return ChangedFile(
             path=diff.path,
             status=diff.status,
             old_path=diff.old_path if diff.status == "renamed" else None,
             changed_lines=edited.total(),
-            explained=bool(writes) and not unexplained,
+            explained=has_writes and not unexplained,
             unexplained_lines=[f"{'+' if line.is_added else '-'} {line.text}" for line in unexplained],
         )
 
-    def _wrote_text(self, call: CommitWrite) -> Literal["yes", "possibly"] | None:
-        """Whether the call's text shows that it is behind the commit."""
-        overlap = self._text.overlap(call.changes or [])
-        if not (overlap.is_most or overlap.is_telling()):
-            return None
-        commits = self._commits_after(call)
-        # Among all old edits of a busy file, some share a few lines with any commit.
-        is_old = commits and call.time and self._commit.authored_at - call.time > _RECENT
-        if is_old and not (overlap.is_most and (overlap.is_telling() or len(commits) == 1)):
-            return None
-        if overlap.lines.difference(*commits):
-            return "yes"
-        return "possibly" if overlap.is_most else None  # It was committed before, undone, and done again.
-
-    def _moves_or_removes(self, call: CommitWrite) -> bool:
-        if call.action == "move":
-            return self._diff.status in ("renamed", "added")
-        is_removal = call.action == "remove" or bool(
-            call.changes and not any(each.after for each in call.changes)
-        )
-        return is_removal and self._diff.status in ("renamed", "deleted")
-
-    def _commits_after(self, call: CommitWrite) -> list[Collection[Edited]]:
-        """The lines of each commit of the file between the call and this one."""
-        return [lines for time, lines in self._history if call.time and call.time < time]
-
     @cached_property
     def _history(self) -> list[tuple[datetime, Collection[Edited]]]:
-        since = min((call.time for call in self._candidates if call.time), default=None)
+        """The file's commits since the oldest call that shares text with this one."""
+        since = min((each.call.time for each in self._overlaps if each.call.time), default=None)
         changes = self._repository.earlier_changes(self._commit, self._diff.old_path, since) if since else ()
-        # A rebase puts later commits before this one.
-        return [(time, edited_in(lines)) for time, lines in changes if time <= self._commit.authored_at]
+        return [(time, edited_in(lines)) for time, lines in changes]
+
+    @cached_property
+    def _last_change(self) -> datetime | None:
+        return self._repository.last_change(self._commit, self._diff.old_path)
+
+
+def _not_undone(newest_first: list[Candidate]) -> Iterator[Candidate]:
+    later = defaultdict[str, Counter[str]](Counter)
+    for each in newest_first:
+        if not (each.edit and each.edit.is_undone_by(later[each.checkout])):
+            yield each
+        if each.edit and not each.edit.rewrites and each.call.wrote == "yes":
+            later[each.checkout].update(each.edit.counts)

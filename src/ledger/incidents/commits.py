@@ -1,19 +1,18 @@
 """Which calls and instructions are behind a commit."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import PurePosixPath
 
 from ledger.chain.engine import Engine
 from ledger.chain.warehouse import Views
 from ledger.config.policy import Policy
 from ledger.git import GIT_TICK, Commit, FileDiff, Repository
-from ledger.incidents.aliases import tracked_as
+from ledger.incidents.candidates import Candidates, names_of
+from ledger.incidents.checkouts import Checkouts, Kinship
 from ledger.incidents.commit_calls import SUBCOMMANDS, Maker, commit_calls
 from ledger.incidents.commit_files import ChangedFile, CommittedFile, CommitWrite
-from ledger.incidents.file_calls import FileCall, file_calls, views_of_files
+from ledger.incidents.file_calls import file_calls, views_of_files
 from ledger.incidents.instructions import Instruction, Instructions
 from ledger.readmodel.excerpts import calls_naming
 from ledger.store import Log
@@ -28,22 +27,47 @@ class CommitWhy(Commit):
     writes: list[CommitWrite]
     possible: list[CommitWrite]
     earlier_instructions: list[Instruction]
+    unplaced_writes: int
+    """Writes anywhere in the log whose file is not recorded, or was erased."""
 
     def calls(self) -> list[Maker | CommitWrite]:
         return [*self.made_by, *self.writes, *self.possible]
 
 
 def why_commits(
-    log: Log, engine: Engine, policy: Policy, repository: Repository, commits: Collection[Commit]
+    log: Log,
+    engine: Engine,
+    policy: Policy,
+    repository: Repository,
+    commits: Collection[Commit],
+    *,
+    only_resolutions: bool = False,
 ) -> list[CommitWhy]:
-    paths = {
-        path for commit in commits for diff in repository.diffs(commit) for path in (diff.path, diff.old_path)
-    }
-    excerpt = calls_naming(log, engine, {PurePosixPath(path).name for path in paths}, git=SUBCOMMANDS)
-    with views_of_files(excerpt.records, policy) as views:
-        authorship, instructions = Authorship(views, log, repository), Instructions(views)
-        explained = list(map(authorship.of, commits))
-        chains = instructions.chains({call.position for each in explained for call in each.calls()})
+    """With `only_resolutions`, a merge has just the files that git could not merge by itself."""
+    diffs = {each.commit: repository.diffs(each) for each in commits}
+    for merge in (each for each in commits if only_resolutions and len(each.parents) > 1):
+        resolved = repository.resolved_in(merge)
+        diffs[merge.commit] = [diff for diff in diffs[merge.commit] if diff.path in resolved]
+    names = {name for some in diffs.values() for diff in some for name in names_of(diff)}
+    while True:
+        excerpt = calls_naming(log, engine, names, git=SUBCOMMANDS)
+        with views_of_files(excerpt.records, policy) as views:
+            if not (sources := _moved_from(views, names) - names):
+                authorship = Authorship(views, log, repository, excerpt.unplaced_writes)
+                return _with_chains([authorship.of(each, diffs[each.commit]) for each in commits], views)
+        names |= sources
+
+
+def _moved_from(views: Views, names: set[str]) -> set[str]:
+    moves = views.rows("SELECT file, source FROM aimed_calls WHERE source IS NOT NULL")
+    return {
+        PurePosixPath(move["source"]).name for move in moves if PurePosixPath(move["file"]).name in names
+    } - {""}
+
+
+def _with_chains(explained: list[CommitWhy], views: Views) -> list[CommitWhy]:
+    instructions = Instructions(views)
+    chains = instructions.chains({call.position for each in explained for call in each.calls()})
     return [
         replace(
             each,
@@ -59,51 +83,38 @@ def why_commits(
 class Authorship:
     """Matches commits with the calls in some views. The calls come without their chains of instructions."""
 
-    def __init__(self, views: Views, log: Log, repository: Repository) -> None:
-        self._repository, self._worktrees = repository, repository.worktrees()
+    def __init__(self, views: Views, log: Log, repository: Repository, unplaced_writes: int = 0) -> None:
+        self._repository, self._checkouts = repository, Checkouts(repository)
+        self._candidates, self._unplaced_writes = Candidates(file_calls(views)), unplaced_writes
         with log.snapshot() as snapshot:
             self._commit_calls = commit_calls(views, snapshot)
-        self._by_name: dict[str, list[FileCall]] = defaultdict(list)
-        for call in file_calls(views):
-            if call.file and call.wrote != "no":
-                self._by_name[PurePosixPath(call.file).name].append(call)
 
-    def of(self, commit: Commit) -> CommitWhy:
+    def of(self, commit: Commit, diffs: list[FileDiff]) -> CommitWhy:
         made_by, ends = [], [commit.committed_at + GIT_TICK]
         for call in self._commit_calls:
-            if basis := call.basis_for(commit, is_in_its_repository=self._is_here(call.maker.project)):
+            if basis := call.basis_for(commit, self._checkouts):
                 made_by.append(replace(call.maker, basis=basis))
                 ends += filter(None, [call.returned_at])  # The log's clock may not be git's.
 
-        diffs = self._repository.diffs(commit)
         tracked = self._repository.paths(commit.commit) | {diff.old_path for diff in diffs}
         files = [
-            CommittedFile(self._repository, commit, diff, self._candidates(diff, tracked, max(ends)))
+            CommittedFile(self._repository, commit, diff, self._candidates.of(diff, tracked, max(ends)))
             for diff in diffs
         ]
-        checkouts = {*self._worktrees, *(each.project for each in made_by if each.project)}
-        checkouts.update(*(file.checkouts() for file in files))
-        calls = {file: list(file.calls(checkouts)) for file in files}
-        found = [call for some in calls.values() for call in some]
+        by_text = set[str]().union(*(file.checkouts() for file in files))
+
+        def kinship(checkout: str) -> Kinship:
+            known = self._checkouts.kinship(checkout)
+            has_committed = any(f"{each.project}/".startswith(f"{checkout}/") for each in made_by)
+            return "same" if known == "unknown" and (has_committed or checkout in by_text) else known
+
+        found = [file.calls(kinship) for file in files]
         return CommitWhy(
             **vars(commit),
             made_by=made_by,
-            files=[file.changed([call for call in calls[file] if call.wrote == "yes"]) for file in files],
-            writes=[call for call in found if call.wrote == "yes"],
-            possible=[call for call in found if call.wrote == "possibly"],
+            files=[changed for _, changed in found],
+            writes=[call for calls, _ in found for call in calls if call.wrote == "yes"],
+            possible=[call for calls, _ in found for call in calls if call.wrote == "possibly"],
             earlier_instructions=[],
+            unplaced_writes=self._unplaced_writes,
         )
-
-    def _is_here(self, project: str | None) -> bool:
-        return any(f"{project}/".startswith(f"{top}/") for top in self._worktrees)
-
-    def _candidates(self, diff: FileDiff, tracked: set[str], end: datetime) -> list[CommitWrite]:
-        """The calls before `end` that were aimed at this file, in any checkout."""
-        return [
-            CommitWrite(
-                **vars(call), path=diff.path, checkout=(call.file or "").removesuffix(path).rstrip("/")
-            )
-            for path in dict.fromkeys((diff.path, diff.old_path))
-            for call in self._by_name[PurePosixPath(path).name]
-            if tracked_as(call.file or "", tracked) == path and (not call.time or call.time <= end)
-        ]

@@ -6,7 +6,7 @@ Lines are compared without their spacing, which formatters change. Only those wi
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from ledger.git import Lines
@@ -48,22 +48,44 @@ def edited_in(lines: Lines) -> Counter[Edited]:
     return Counter(_edited(words_of(lines.removed), words_of(lines.added)))
 
 
-def is_in_file(changes: list[Change] | None, file: Collection[str] | None) -> bool | None:
-    """Whether what the changes added is among a file's lines. None if that cannot be told."""
-    added = {each for each in _net(changes or []) if each.is_added}
-    if not (changes and added) or file is None:
-        return None
-    parts = {part for change in changes for part in _parts(change, change.after)}
-    present = {
-        each
-        for each in added
-        if each.text in file or (each.text in parts and any(each.text in line for line in file))
-    }
-    overlap = Overlap.of(present, added)
-    is_there = overlap.is_most or overlap.is_telling()
-    if is_there and present != added and _rewrites(changes):  # Most of a rewritten file was there anyway.
-        return None
-    return is_there
+class EditText:
+    """What one call did to the text of a file."""
+
+    def __init__(self, changes: list[Change]) -> None:
+        self.rewrites = any(change.before is None for change in changes)
+        self.counts = Counter[str]()
+        """How many more times each line is in the file. It is 0 for those that were only carried along."""
+        edges, self.replacements = set[Edited](), list[tuple[str, str]]()
+        for change in changes:
+            before, after = (change.before or "").split("\n"), change.after.split("\n")
+            old, new = words_of(before), words_of(after)
+            self.counts.update(new)
+            self.counts.subtract(old)
+            if not change.whole_lines:
+                edges.update(_edited(words_of({before[0], before[-1]}), words_of({after[0], after[-1]})))
+                if len(old) == len(new) == 1 and old != new:
+                    self.replacements.append((old[0], new[0]))
+        self.lines = {Edited(count > 0, text) for text, count in self.counts.items() if count}
+        self.added = {line for line in self.lines if line.is_added}
+        self.parts = edges & self.lines
+        """Those that may be only part of a line."""
+
+    def is_in(self, file: Collection[str]) -> bool | None:
+        """Whether what it added is among a file's lines. None if that cannot be told."""
+        present = {
+            each
+            for each in self.added
+            if each.text in file or (each in self.parts and any(each.text in line for line in file))
+        }
+        overlap = Overlap.of(present, self.added)
+        is_there = overlap.is_most or overlap.is_telling()
+        # Most of a rewritten file was there anyway.
+        return None if not self.added or (is_there and self.rewrites and present != self.added) else is_there
+
+    def is_undone_by(self, later: Counter[str]) -> bool:
+        """Whether later edits, whose `counts` are summed up, took all of it back."""
+        lines = self.added or self.lines
+        return bool(lines) and all(self.counts[each.text] * later[each.text] < 0 for each in lines)
 
 
 class CommittedText:
@@ -72,43 +94,32 @@ class CommittedText:
     def __init__(self, lines: Lines) -> None:
         self._lines, self.edited = lines, edited_in(lines)
 
-    def overlap(self, changes: list[Change]) -> Overlap:
-        """The lines that show these changes to be in the commit: new to the file, or gone from it."""
-        if in_part := {each for change in changes for each in self._edited_in_part(change)}:
+    def overlap(self, edit: EditText) -> Overlap:
+        """The lines that show an edit to be in the commit: new to the file, or gone from it."""
+        if in_part := {line for old, new in edit.replacements for line in self._replaced(old, new)}:
             return Overlap(frozenset(in_part), is_most=True)
-        made = _net(changes)
-        if _rewrites(changes):
-            made = set(filter(self._is_distinct, made)) if made & self.edited.keys() else set()
-        shared = set(filter(self._is_distinct, made & self.edited.keys()))
-        if self._has_all(changes):
+        shared = {line for line in edit.lines if line in self.edited and self._is_distinct(line)}
+        if not shared or self._has_all(edit):
             return Overlap.of(shared, shared)
-        if any(each.is_added for each in made) and not any(each.is_added for each in shared):
-            return Overlap()  # Somebody else replaced the same lines.
-        return Overlap.of(shared, made)
+        if edit.added and shared.isdisjoint(edit.added):  # Somebody else replaced the same lines.
+            return Overlap()
+        return Overlap.of(shared, set(filter(self._is_distinct, edit.lines)) if edit.rewrites else edit.lines)
 
-    def has_all_of(self, changes: list[Change]) -> bool:
-        """Whether the commit has all of these changes, though their text may be common in the file."""
-        return self._has_all(changes) and bool(self.touched_by(changes) or not self.edited)
+    def has_all_of(self, edit: EditText) -> bool:
+        """Whether the commit has all of an edit, though its text may be common in the file."""
+        return self._has_all(edit) and bool(self.explained_by(edit) or not self.edited)
 
-    def only_moved(self) -> set[Edited]:
-        """The lines that are as often in the file as before, at another place or with other spacing."""
-        return {
-            line
-            for line, count in self.edited.items()
-            if count == self.edited[Edited(not line.is_added, line.text)]
-        }
-
-    def touched_by(self, changes: list[Change]) -> set[Edited]:
-        """The commit's lines that these changes account for."""
-        touched = set[Edited]()
-        for change in changes:
-            if change.before is None:
-                touched |= {each for each in self.edited if not each.is_added}
-            touched.update(_edited(_lines(change.before), _lines(change.after)))
-            for is_added, text in ((False, change.before), (True, change.after)):
-                for part in _parts(change, text):
-                    touched |= self._having(part, is_added=is_added)
-        return touched & self.edited.keys()
+    def explained_by(self, edit: EditText) -> set[Edited]:
+        """The commit's lines that an edit accounts for."""
+        explained = {line for line in edit.lines if line in self.edited}
+        for part in edit.parts - explained:
+            explained |= self._having(part)
+        if edit.rewrites:
+            explained |= {line for line in self.edited if not line.is_added and line.text not in edit.counts}
+        # Its lines may have moved, or changed their spacing.
+        for text in edit.counts.keys() & self._moved:
+            explained |= {Edited(True, text), Edited(False, text)}
+        return explained
 
     @cached_property
     def _before(self) -> set[str]:
@@ -118,57 +129,35 @@ class CommittedText:
     def _after(self) -> set[str]:
         return set(words_of({*self._lines.kept, *self._lines.added}))
 
-    def _has_all(self, changes: list[Change]) -> bool:
-        made = _net(changes)
-        if _rewrites(changes):
-            return {each.text for each in made} == self._after
-        return made <= self.edited.keys() and bool(self.edited)
+    @cached_property
+    def _moved(self) -> set[str]:
+        return {text for is_added, text in self.edited if is_added and Edited(False, text) in self.edited}
+
+    def _has_all(self, edit: EditText) -> bool:
+        if edit.rewrites:
+            return edit.counts.keys() == self._after
+        return bool(self.edited) and all(line in self.edited for line in edit.lines)
 
     def _is_distinct(self, line: Edited) -> bool:
         return line.text not in (self._before if line.is_added else self._after)
 
-    def _edited_in_part(self, change: Change) -> set[Edited]:
+    def _replaced(self, old: str, new: str) -> set[Edited]:
         """The added lines that a replacement within one line explains."""
-        match _lines(change.before), _lines(change.after):
-            case [old], [new] if not change.whole_lines and old != new:
-                removed = self._having(old, is_added=False)
-                if removed and not any(new in line for line in self._before):
-                    return self._having(new, is_added=True)
-                replaced = (each.text.replace(old, new, times) for each in removed for times in (1, -1))
-                return {Edited(True, text) for text in replaced} & self.edited.keys()
-        return set()
+        if Edited(False, old) in self.edited and Edited(True, new) in self.edited:
+            return {Edited(True, new)}
+        removed = self._having(Edited(False, old))
+        if removed and not any(new in line for line in self._before):
+            return self._having(Edited(True, new))
+        replaced = (each.text.replace(old, new, times) for each in removed for times in (1, -1))
+        return {line for text in replaced if (line := Edited(True, text)) in self.edited}
 
-    def _having(self, part: str, *, is_added: bool) -> set[Edited]:
-        return {each for each in self.edited if each.is_added == is_added and part in each.text}
-
-
-def _net(changes: list[Change]) -> set[Edited]:
-    """The lines that the changes added or removed, without those that they only carried along."""
-    counts = Counter[str]()
-    for change in changes:
-        counts.update(_lines(change.after))
-        counts.subtract(_lines(change.before))
-    return {Edited(count > 0, text) for text, count in counts.items() if count}
+    def _having(self, part: Edited) -> set[Edited]:
+        return {each for each in self.edited if part.text in each.text and each.is_added == part.is_added}
 
 
 def _edited(removed: list[str], added: list[str]) -> Iterator[Edited]:
     yield from (Edited(False, text) for text in removed)
     yield from (Edited(True, text) for text in added)
-
-
-@lru_cache(maxsize=4096)  # An edit is compared with many commits.
-def _lines(text: str | None) -> list[str]:
-    return words_of((text or "").split("\n"))
-
-
-def _parts(change: Change, text: str | None) -> list[str]:
-    """The first and the last line of one of a change's texts, if those may be only part of a line."""
-    lines = (text or "").split("\n")
-    return [] if change.whole_lines else words_of({lines[0], lines[-1]})
-
-
-def _rewrites(changes: list[Change]) -> bool:
-    return any(change.before is None for change in changes)
 
 
 def _size(lines: Iterable[Edited]) -> int:

@@ -1,8 +1,10 @@
 """Works out from a tool call's arguments what it changed in a file."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal, get_args
 
 from ledger.paths import is_windows, windows_key
@@ -71,10 +73,12 @@ def match_line(changes: list[Change] | None, line: str) -> LineMatch | None:
     """How the changes brought in this unindented line. None if they did not, or only kept it."""
     if changes is None:
         return "unreadable"
-    edits = [(_lines(change.before), _lines(change.after)) for change in changes if change.before is not None]
-    if sum(after.count(line) - before.count(line) for before, after in edits) > 0:
+    edits = [
+        (_counts(change.before), _counts(change.after)) for change in changes if change.before is not None
+    ]
+    if sum(after[line] - before[line] for before, after in edits) > 0:
         return "added"
-    if any(change.before is None and line in _lines(change.after) for change in changes):
+    if any(change.before is None and line in _counts(change.after) for change in changes):
         return "whole_file"
     return "part" if any(_wrote_part(change, line) for change in changes) else None
 
@@ -84,10 +88,24 @@ def keeps_line(changes: list[Change] | None, line: str) -> bool:
     if changes is None:
         return False
     return all(
-        line in _lines(change.after)
+        line in _counts(change.after)
         or (change.before is not None and not any(old in line for old in _lines(change.before) if old))
         for change in changes
     )
+
+
+def lines_concerned(changes: list[Change], lines: Collection[str]) -> set[str]:
+    """Those of these lines for which `match_line` or `keeps_line` could find anything in the changes."""
+    if any(change.before is None for change in changes):
+        return set(lines)
+    texts = [
+        (_lines(text or ""), change.whole_lines)
+        for change in changes
+        for text in (change.before, change.after)
+    ]
+    parts = {edge for some, whole_lines in texts if not whole_lines for edge in (some[0], some[-1]) if edge}
+    concerned = {line for some, _ in texts for line in some if line in lines}
+    return concerned.union(*([line for line in lines if part in line] for part in parts))
 
 
 def _wrote_part(change: Change, line: str) -> bool:
@@ -102,6 +120,12 @@ def _wrote_part(change: Change, line: str) -> bool:
     return any(fits and part not in ("", line, *before) for part, fits in parts)
 
 
+@lru_cache(maxsize=1024)  # Each line of a range is looked for in the same texts.
+def _counts(text: str) -> Counter[str]:
+    return Counter(_lines(text))
+
+
+@lru_cache(maxsize=1024)
 def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n")]
 

@@ -15,6 +15,8 @@ from ledger.incidents.edits import Change, LineMatch, changes_of
 from ledger.incidents.instructions import Instruction
 from ledger.store import Record
 
+Wrote = Literal["yes", "possibly", "no", "other_lines"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class FileCall:
@@ -27,12 +29,13 @@ class FileCall:
     time: datetime | None
     tool: str
     outcome: str | None
-    wrote: Literal["yes", "possibly", "no", "other_lines"]
+    wrote: Wrote
     file: str | None
     mention: str | None
     """The argument that names the file, if the call's targets do not."""
     action: str | None
     """What its command line does to the file: write, append, edit, copy, move or remove."""
+    moved_from: str | None
     changes: list[Change] | None
     basis: Literal["observed", "inferred"]
     inferred_from: Literal["command", "content"] | None

@@ -28,14 +28,17 @@ class CommitAudit(Audit):
     """The result of `ledger audit --commits`."""
 
     commits: list[AuditedCommit]
+    unplaced_writes: int
+    """Writes anywhere in the log whose file is not recorded, so that they cannot be matched."""
 
 
 def audit_commits(
     log: Log, engine: Engine, scope: Scope, policy: Policy, repository: Repository, revisions: str
 ) -> CommitAudit:
-    """Merges are left out, since they hold the other branch's work."""
-    commits = [each for each in repository.commits(revisions) if len(each.parents) < 2]
-    explained = why_commits(log, engine, policy, repository, commits)
+    """Of a merge, only the call that made it and the conflicts count. The rest is the other branch's work."""
+    explained = why_commits(
+        log, engine, policy, repository, repository.commits(revisions), only_resolutions=True
+    )
     with log.snapshot() as snapshot:
         audited = [
             AuditedCommit(
@@ -48,4 +51,6 @@ def audit_commits(
         ]
         tops = {top for each in audited for top in each.sessions}
         tasks = [task for top in tops for task in snapshot.subtree(top)]
-    return CommitAudit(**vars(audit(log, engine, scope, policy, only=tasks)), commits=audited)
+    found = audit(log, engine, scope, policy, only=tasks)
+    unplaced = max((each.unplaced_writes for each in explained), default=0)
+    return CommitAudit(**vars(found), commits=audited, unplaced_writes=unplaced)

@@ -8,11 +8,13 @@ from ledger.chain.engine import Engine
 from ledger.chain.queries import query
 from ledger.chain.warehouse import Views
 from ledger.config.policy import Policy
+from ledger.entry_fields import time_in
 from ledger.errors import InvalidQuery
 from ledger.incidents.file_calls import views_of_files
 from ledger.incidents.impact_commits import ReachedCommit, Relation, reached_commits
 from ledger.incidents.instructions import Instruction, Instructions, instruction_at
 from ledger.readmodel.excerpts import work_from
+from ledger.render.text import utc
 from ledger.store import Log
 
 
@@ -60,7 +62,7 @@ class ReachedCall:
     effect: str
     outcome: str | None
     subject: str | None
-    """Its command line, or else its targets or its arguments."""
+    """Its command line, or else its targets or its arguments. None if the log has none of these."""
     files: list[str]
 
 
@@ -96,10 +98,12 @@ def impact(
 ) -> Impact:
     """`until` is a time, or the position of a later instruction that ended this one."""
     end = until if isinstance(until, int) else None
-    task = instruction_at(log, position).task
+    said = instruction_at(log, position)
+    if isinstance(until, datetime) and (time := time_in(said.entry)) and until <= time:
+        raise InvalidQuery(f"--until: the instruction came later than that, at {utc(time)}")
     if end is not None:
         instruction_at(log, end)
-    with views_of_files(work_from(log, engine, task), policy) as views:
+    with views_of_files(work_from(log, engine, said.task), policy) as views:
         instructions = Instructions(views)
         _follow(views, position, end, until if isinstance(until, datetime) else None)
         tasks = [ReachedTask(**row) for row in views.rows(query("impact/tasks"))]

@@ -31,6 +31,8 @@ class ReachedCommit:
     """Observed if git printed its hash to a call of this relation."""
     made_by: list[int]
     writes: list[int]
+    possible: list[int]
+    """Calls that may be behind it. If it has no others, it may have nothing to do with the instruction."""
 
 
 def reached_commits(views: Views, log: Log) -> tuple[list[ReachedCommit], list[str]]:
@@ -61,6 +63,7 @@ def reached_commits(views: Views, log: Log) -> tuple[list[ReachedCommit], list[s
                     basis="observed",
                     made_by=[call.maker.position],
                     writes=[],
+                    possible=[],
                 )
     in_order = sorted(found.values(), key=lambda commit: (commit.time is None, commit.time))
     return in_order, [str(each.top) for each in repositories]
@@ -91,10 +94,13 @@ def _in_repository(
     for commit in {each.commit: each for each in commits}.values():
         if repository.is_cut_off_at(commit):
             continue
-        explained = authorship.of(commit)
+        explained = authorship.of(commit, repository.diffs(commit))
         made_by = [call for call in explained.made_by if call.position in relations]
-        writes = sorted({call.position for call in explained.writes} & relations.keys())
-        if positions := [*(call.position for call in made_by), *writes]:
+        writes, possible = (
+            sorted({call.position for call in calls} & relations.keys())
+            for calls in (explained.writes, explained.possible)
+        )
+        if positions := [*(call.position for call in made_by), *writes] or possible:
             relation: Relation = "under" if any(relations[each] == "under" for each in positions) else "after"
             is_observed = any(
                 call.basis == "observed" and relations[call.position] == relation for call in made_by
@@ -108,4 +114,5 @@ def _in_repository(
                 basis="observed" if is_observed else "inferred",
                 made_by=[call.position for call in made_by],
                 writes=writes,
+                possible=possible,
             )

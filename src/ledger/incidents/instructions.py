@@ -32,6 +32,8 @@ class Instruction:
     instructions_state: str | None = None
     withdrawn: Withdrawal | None = None
     in_reply_to: Proposal | None = None
+    continues: tuple[str, ...] = ()
+    """The sessions that its task was forked from, the nearest first."""
 
 
 class Instructions:
@@ -42,7 +44,9 @@ class Instructions:
         views.define("forks", "facts/forks")
         rows = views.rows(query("why/said"))
         self._substantive = {row["position"] for row in rows if row.pop("is_substantive")}
-        self.at = {row["position"]: _instruction(row) for row in rows}
+        self._forks = {row["task"]: row for row in views.rows("FROM forks")}
+        originals = {task: tuple(self._originals(task)) for task in self._forks}
+        self.at = {row["position"]: _instruction(row, originals.get(row["task"], ())) for row in rows}
 
     def chains(self, calls: Collection[int]) -> dict[int, list[Instruction]]:
         """For the call at each of these positions, what it was made under, from its own task to the top."""
@@ -53,16 +57,26 @@ class Instructions:
         return chains
 
     def before(self, chains: Iterable[list[Instruction]]) -> list[Instruction]:
-        """What the tasks of these chains were told earlier, but for a mere "ok". Oldest first."""
+        """What these chains' tasks and the sessions that they continue were told earlier, but for an "ok"."""
         latest: dict[str, int] = defaultdict(int)
         for chain in chains:
             for task, oldest in {said.task: said.revision for said in chain}.items():
                 latest[task] = max(latest[task], oldest or 0)
+        for task in list(latest):
+            for original, revision in self._originals(task).items():
+                latest[original] = max(latest[original], revision + 1)
         return [
             said
             for position, said in self.at.items()
             if (said.revision or 0) < latest[said.task] and (said.withdrawn or position in self._substantive)
         ]
+
+    def _originals(self, task: str) -> dict[str, int]:
+        """The sessions that a task continues, each with its last revision before the fork, or 0."""
+        found: dict[str, int] = {}
+        while (fork := self._forks.get(task)) and (task := fork["original"]) not in found:
+            found[task] = fork["revision"] or 0
+        return found
 
 
 def instruction_at(log: Log, position: int) -> Record:
@@ -81,10 +95,11 @@ def instruction_at(log: Log, position: int) -> Record:
     raise NotFound(f"entry {position} {what}.{hint}")
 
 
-def _instruction(row: Row) -> Instruction:
+def _instruction(row: Row, continues: tuple[str, ...]) -> Instruction:
     withdrawn, proposal = row.pop("withdrawn"), row.pop("in_reply_to")
     return Instruction(
         **row,
+        continues=continues,
         withdrawn=withdrawn and Withdrawal(**with_zones(withdrawn)),
         in_reply_to=proposal and Proposal(**proposal),
     )

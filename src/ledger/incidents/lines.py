@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ledger.incidents.edits import keeps_line, match_line
-from ledger.incidents.file_calls import FileCall
+from ledger.incidents.edits import LineMatch, keeps_line, lines_concerned, match_line
+from ledger.incidents.file_calls import FileCall, Wrote
 from ledger.text import decode
 
 _STRENGTH = ("no", "possibly", "yes")
+_Match = tuple[Wrote, LineMatch | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,36 +55,41 @@ def narrowed(newest_first: list[FileCall], lines: list[Line]) -> Iterator[FileCa
     for line in lines:
         if line.text:
             numbers[line.text].append(line.number)
-    matches = defaultdict(list)
-    for text in numbers:
-        for index, call in _matches(newest_first, text):
-            matches[index].append((call, numbers[text]))
+    concerning = defaultdict(list)
+    for index, call in reversed(list(enumerate(newest_first))):
+        is_plain = call.wrote == "yes" and call.changes is not None
+        for text in lines_concerned(call.changes or [], numbers) if is_plain else numbers:
+            concerning[text].append((index, call))
+    matches = defaultdict[int, list[tuple[_Match, list[int]]]](list)
+    for text, calls in concerning.items():
+        for index, match in _matches(calls, text):
+            matches[index].append((match, numbers[text]))
     for index, call in enumerate(newest_first):
         if found := matches[index]:
-            best = max((each for each, _ in found), key=lambda each: _STRENGTH.index(each.wrote))
-            yield replace(
-                best, lines=sorted(n for each, some in found if each.wrote == best.wrote for n in some)
+            wrote, line_match = max(
+                (match for match, _ in found), key=lambda match: _STRENGTH.index(match[0])
             )
+            written = sorted(number for match, some in found if match[0] == wrote for number in some)
+            yield replace(call, wrote=wrote, line_match=line_match, lines=written)
         elif call.wrote == "yes":
             yield replace(call, wrote="other_lines")
 
 
-def _matches(newest_first: list[FileCall], line: str) -> Iterator[tuple[int, FileCall]]:
+def _matches(oldest_first: list[tuple[int, FileCall]], line: str) -> Iterator[tuple[int, _Match]]:
     has_line: dict[str | None, bool] = {}
-    for index, call in reversed(list(enumerate(newest_first))):
+    for index, call in oldest_first:
         if call.action in ("move", "remove"):  # Neither writes a line.
             has_line.pop(call.file, None)
             continue
         match = match_line(call.changes, line) if call.file else None
         had_line = has_line.get(call.file, False)
         if call.wrote == "yes":
-            has_line[call.file] = match in ("added", "whole_file") or (
-                had_line and keeps_line(call.changes, line)
-            )
+            is_kept = had_line and keeps_line(call.changes, line)
+            has_line[call.file] = match in ("added", "whole_file") or is_kept
         elif call.wrote == "possibly":
             has_line.clear()
 
         if call.file and (match is None or (match == "whole_file" and had_line)):
             continue
         is_uncertain = call.wrote == "yes" and match in ("part", "unreadable")
-        yield index, replace(call, line_match=match, wrote="possibly" if is_uncertain else call.wrote)
+        yield index, ("possibly" if is_uncertain else call.wrote, match)

@@ -9,9 +9,9 @@ from typing import Self
 from ledger.errors import InvalidQuery
 from ledger.paths import is_windows
 
-# As editors, compilers, grep and GitHub write them: `:2`, `:2:5`, `:2:`, `:1-3`, `#L2`, `#L1C2-L3C4`.
+# As editors, compilers, grep and GitHub write them: `:2`, `:2:5`, `:2:text`, `:1-3`, `#L2`, `#L1C2-L3C4`.
 _WITH_LINES = re.compile(
-    r"(?P<path>.+?)(?::L?|#L)(?P<first>\d{1,18})(?:[:C]\d+)?(?:[-–,]L?(?P<last>\d{1,18})(?:[:C]\d+)?)?:?",  # noqa: RUF001
+    r"(?P<path>.+?)(?::L?|#L)(?P<first>\d{1,18})(?:[:C]\d+)?(?:[-–,]L?(?P<last>\d{1,18})(?:[:C]\d+)?)?(?::.*)?",  # noqa: RUF001
     re.IGNORECASE | re.DOTALL,
 )
 

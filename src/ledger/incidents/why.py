@@ -1,5 +1,6 @@
 """Which tasks wrote a file, some of its lines or a folder, and under which instructions."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,7 +10,7 @@ from ledger.chain.engine import Engine
 from ledger.chain.warehouse import Views
 from ledger.config.policy import Policy
 from ledger.incidents.aliases import Alias, Aliases, Name
-from ledger.incidents.content import is_in_file, words_of
+from ledger.incidents.content import EditText, words_of
 from ledger.incidents.file_calls import FileCall, file_calls, views_of_files
 from ledger.incidents.instructions import Instruction, Instructions
 from ledger.incidents.lines import Line, lines_on_disk, narrowed, read_lines
@@ -24,6 +25,8 @@ class Why:
 
     path: str
     is_folder: bool
+    exists: bool
+    """Whether this machine has anything at the path."""
     line: Line | None
     """The first of `lines`."""
     lines: list[Line]
@@ -79,6 +82,7 @@ def _why(
     return Why(
         path=str(location.path),
         is_folder=is_folder,
+        exists=os.path.lexists(location.path),
         line=next(iter(lines), None),
         lines=lines,
         files=sorted(files),
@@ -116,7 +120,8 @@ def _counting(
         if not alias or alias.match == "exact" or not is_known_here:
             yield call
             continue
-        is_here = is_in_file(call.changes, on_disk(alias.rest))
+        file = on_disk(alias.rest)
+        is_here = None if file is None else EditText(call.changes or []).is_in(file)
         if is_here or (is_here is None and alias.match == "worktree"):
             wrote = (
                 "possibly"

@@ -52,7 +52,7 @@ def places_with(model: Database, wanted: Collection[str], among_tasks: str = "ta
     query = f"SELECT task, texts, places FROM passages WHERE task IN (SELECT task FROM {among_tasks})"
     for task, packed, places in model.connection.execute(query):
         texts = unpack(packed)
-        if found := [needle for needle in needles if needle in texts]:
+        if found := [needle for needle in needles if texts and needle in texts]:
             for text, place in zip(texts.split(BETWEEN_ENTRIES), json.loads(unpack(places)), strict=True):
                 if any(needle in text for needle in found):
                     yield Place(task, *place)

@@ -17,6 +17,7 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys((">>", "&>>"), "append"),
 }
 _MAX_COPIES_OF_TEXT = 8
+_PATCHED_FILE = re.compile(r"^\*\*\* ((?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 _DEVICE = re.compile(r"/dev/(null|zero|tty|stdout|stderr|fd/\d+)|>\(.*", re.DOTALL)
 
 
@@ -95,6 +96,14 @@ def _remove(command: Command, given: Arguments) -> Iterator[Write]:
     return (Write(command, "remove", _path(command, file)) for file in given.operands)
 
 
+def _apply_patch(command: Command, given: Arguments) -> Iterator[Write]:
+    patch = input_of(command) or next(iter(given.operands), None)
+    for verb, file in _PATCHED_FILE.findall(patch or ""):
+        yield Write(
+            command, "remove" if verb == "Delete File" else "edit", _path(command, Word(file.strip()))
+        )
+
+
 def _path(command: Command, word: Word) -> str | None:
     return _certain(command.path(word)) if word else None
 
@@ -105,6 +114,7 @@ def _certain(word: Word | None) -> str | None:
 
 _PROGRAMS: dict[str, Callable[[Command, Arguments], Iterator[Write]]] = {
     "tee": _tee,
+    "apply_patch": _apply_patch,
     **dict.fromkeys(("sed", "perl"), _edit_in_place),
     **dict.fromkeys(("cp", "mv", "git mv"), _move_or_copy),
     **dict.fromkeys(("rm", "unlink", "git rm"), _remove),

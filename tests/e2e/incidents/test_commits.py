@@ -171,3 +171,106 @@ def test_a_missing_or_shallow_repository_is_named(cli, shop, tmp_path, monkeypat
     assert "not a git repository" in cli("why", "--commit", "HEAD", status=2).stderr
     monkeypatch.chdir(tmp_path / "shallow")
     assert "git fetch --unshallow" in cli("why", "--commit", "HEAD", status=2).stderr
+
+
+def test_a_folder_that_was_moved_or_removed_explains_its_files(cli, shop, lead):
+    shop.put("legacy/old.py", "old = True\n")
+    shop.commit("Add legacy", date="2020-02-01T00:00:00Z")
+    shop.run(lead, "git mv docs manual", tool="move")
+    shop.run(lead, "rm -r legacy", tool="remove")
+    commit = shop.commit("Tidy")
+    found = why(cli)
+    assert calls(found) == [("legacy/old.py", "remove", "command"), ("manual/README.md", "move", "command")]
+    assert unexplained(found) == {}
+    assert [each["commit"] for each in cli.json("impact", 1)["commits"]] == [commit]
+
+
+def test_a_file_that_was_moved_before_its_first_commit_keeps_its_author(cli, shop, lead):
+    shop.write(lead, "draft.py", "rate = 8.1\n")
+    shop.run(lead, "mv draft.py tax.py", tool="move")
+    shop.commit("Add tax")
+    found = why(cli)
+    assert (calls(found), unexplained(found)) == (
+        [("tax.py", "move", "command"), ("tax.py", "write", "content")],
+        {},
+    )
+
+
+def test_what_a_person_removed_is_not_put_down_to_an_agent_that_edited_the_file(cli, shop, lead):
+    shop.edit(lead, "README.md", "A shop.", "")
+    shop.sh("rm README.md")
+    shop.write(lead, "cart.py", "currency = 'EUR'\nrounding = 2\nshipping = 5\n")
+    shop.edit(lead, "cart.py", "rounding = 2\nshipping = 5", "rounding = 2\nshipping = 6")
+    shop.replace("cart.py", "rounding = 2\n", "")
+    shop.commit("Change")
+    assert unexplained(why(cli)) == {"README.md": ["- A shop."], "cart.py": ["- rounding = 2"]}
+
+
+def test_an_edit_that_the_agent_undid_is_not_behind_the_same_change_by_hand(cli, shop, lead):
+    shop.edit(lead, "cart.py", "EUR", "CHF")
+    shop.edit(lead, "cart.py", "CHF", "EUR")
+    shop.replace("cart.py", "EUR", "CHF")
+    shop.commit("By hand")
+    assert why(cli)["writes"] == []
+
+
+def test_the_same_small_edit_in_another_repository_does_not_count(cli, shop, lead, tmp_path):
+    blog = Checkout.new(tmp_path / "blog", {"cart.py": "currency = 'EUR'\n"})
+    blog.edit(lead, "cart.py", "EUR", "CHF")
+    shop.replace("cart.py", "EUR", "CHF")
+    shop.commit("By hand")
+    assert (why(cli)["writes"], why(cli)["possible"]) == ([], [])
+
+
+@pytest.mark.parametrize("is_elsewhere", [False, True], ids=["another clone", "another machine"])
+def test_a_command_counts_in_a_fresh_clone_too(cli, shop, lead, tmp_path, monkeypatch, is_elsewhere):
+    shop.run(lead, "perl -i -pe s/EUR/CHF/ cart.py", tool="perl")
+    commit = shop.commit("Use CHF")
+    Checkout(tmp_path).sh("git clone -q shop runner")
+    if is_elsewhere:
+        shop.top.rename(tmp_path / "gone")
+    monkeypatch.chdir(tmp_path / "runner")
+    assert calls(why(cli), "possible") == [("cart.py", "perl", "command")]
+    assert [(each["commit"], each["possible"]) for each in cli.json("impact", 1)["commits"]] == [
+        (commit, [2])
+    ]
+
+
+def test_a_file_that_attributes_call_binary_is_still_compared(cli, shop, lead):
+    shop.put(".gitattributes", "*.py -diff\n")
+    shop.edit(lead, "cart.py", "EUR", "CHF")
+    shop.commit("Use CHF")
+    assert calls(why(cli)) == [("cart.py", "edit", "content")]
+
+
+def test_a_merge_that_had_nothing_to_do_did_not_make_a_persons_commit(cli, shop, lead):
+    with lead.tool("bash", {"command": "git merge main && make test"}, effect="execute"):
+        shop.put("notes.txt", "by hand\n")
+        shop.commit("By hand")
+    assert makers(why(cli)) == []
+
+
+def test_the_gate_keeps_the_session_that_resolved_a_conflict(cli, ledger, shop, lead):
+    shop.edit(ledger.task("other", "Work on main."), "README.md", "A shop.", "A shop for tea.")
+    shop.replace("cart.py", "EUR", "GBP")
+    shop.commit("Use GBP")
+    shop.sh("git checkout -qb side HEAD~1")
+    shop.replace("cart.py", "EUR", "USD")
+    shop.commit("Use USD")
+    shop.sh("git merge -q main || true")
+    shop.write(lead, "cart.py", "currency = 'CHF'\nrounding = 2\n")
+    shop.commit("Merge")
+    assert [each["sessions"] for each in cli.json("audit", "--commits", "main..HEAD")["commits"]] == [
+        [lead.id],
+        [],
+    ]
+
+
+def test_erased_calls_are_said_to_be_beyond_matching(cli, ledger, shop, lead):
+    shop.edit(lead, "cart.py", "EUR", "CHF")
+    shop.commit("Use CHF")
+    ledger.erase(lead, reason="Asked.")
+    unplaced = "The log does not say which file 1 write went to."
+    assert unplaced in cli("why", "--commit", "HEAD").stdout
+    assert unplaced in cli("audit", "--commits", "HEAD").stderr
+    assert "the log lacks the text of 1 call" in cli("impact", 1).stdout

@@ -91,7 +91,7 @@ def test_the_gate_audits_only_the_sessions_behind_the_commits(cli, ledger, shop,
     shop.commit("By hand")
 
     rules, commits = gate("main..HEAD", 1)
-    assert (rules, len(commits)) == (["history-rewritten"], 3)
+    assert (rules, len(commits)) == (["history-rewritten"], 4)
     assert [each["sessions"] for each in commits if each["commit"] == commit] == [[risky]]
     assert gate("HEAD~2", 0)[0] == []
     (by_hand,) = gate("HEAD", 1)[1]

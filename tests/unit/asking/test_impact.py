@@ -139,6 +139,7 @@ def test_what_is_no_instruction_or_no_later_one_is_refused(ledger, story, cli):
         error = cli(*command, call, status=2).stderr
         assert "is a tool.called, not an instruction. `ledger turns lead`" in error
     assert "no later instruction" in cli("impact", second, "--until", first, status=2).stderr
+    assert "came later than that" in cli("impact", second, "--until", at(1), status=2).stderr
     assert "reason: is empty" in cli("withdraw", first, "--reason", " ", status=2).stderr
 
 

@@ -224,13 +224,18 @@ def three_lines(ledger, project, private_home):
     (private_home / "link").symlink_to(project)
     for word in ("one", "two", "three"):
         append(ledger, *call(word, targets=["lib/a.py"], old_string="", new_string=word))
-    append(ledger, *call("outside", targets=["library.py"]))
+    append(
+        ledger, *call("outside", targets=["library.py"]), event("task.started", "idle", project=str(project))
+    )
 
 
 @pytest.mark.parametrize(
     ("place", "written"),
     [
-        *((f"lib/a.py{suffix}", ["two"]) for suffix in (":2", ":2:5", ":2:", "#L2", "#L2C4", ":2 ")),
+        *(
+            (f"lib/a.py{suffix}", ["two"])
+            for suffix in (":2", ":2:5", ":2:", ":2:    two = 2", "#L2", "#L2C4", ":2 ")
+        ),
         *(
             (f"lib/a.py{suffix}", ["three", "two"])
             for suffix in (":2-3", "#L2-L3", ":3-2", ":2,3", ":2-999999999")
@@ -310,3 +315,23 @@ def test_earlier_instructions_are_listed_and_a_withdrawn_one_is_never_cut(ledger
         False,
         True,
     )
+
+
+def test_a_fork_lists_what_the_original_had_been_told(ledger, run):
+    append(
+        ledger,
+        event("task.started", "first", time=at(0)),
+        told("first", "Plant pears.", id="pears", time=at(1)),
+        *session("second", 10, "Water them.", continues="first"),
+        told("first", "Said after the fork.", time=at(30)),
+        event("revision.withdrawn", "first", revision="pears", reason="Figs."),
+        *call("write", task="second"),
+    )
+    assert [each["instructions"] for each in why(run, "a.py")["earlier_instructions"]] == ["Plant pears."]
+    assert "WITHDRAWN" in run("why", "a.py")
+
+
+def test_a_patch_given_to_a_shell_is_an_inferred_write(ledger, project, run):
+    patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: a.py\n+one\n*** End Patch\nEND"
+    append(ledger, *shell("patch", patch))
+    assert tools(why(run, "a.py")) == [["patch"], [], []]

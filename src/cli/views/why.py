@@ -84,7 +84,7 @@ def _folder(page: Page, found: Why, chains: Chains) -> None:
     for call in (*found.writes, *found.possible):
         by_file[call.file or ""].append(call)
     if not by_file:
-        page.heading(f"No recorded call is known to have written a file in {found.path}.")
+        page.heading(f"No recorded call is known to have written a file in the folder {found.path}")
         return
     common = commonpath(list(map(dirname, by_file))).rstrip("/") + "/" if found.exact else ""
     page.row("Folder", common or f"{found.path} (matched by the end of its path)", indent=0)

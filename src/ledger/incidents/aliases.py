@@ -82,8 +82,10 @@ class Aliases:
 
     def _of(self, name: Name, views: Views) -> Iterator[Alias]:
         within = self._within_repository(name)
+        # Another machine's clone as a whole can only be known by its name.
+        suffix = Path(os.path.realpath(name.path)).name if within == "." else within
         parameters = {
-            "path": str(name.path) if within is None or name.path.is_absolute() else within,
+            "path": str(name.path) if suffix is None or name.path.is_absolute() else suffix,
             "here": _here(name.path),
             "in_worktrees": [escape_surrogates(str(Path(top, within))) for top in self._worktrees if within],
         }

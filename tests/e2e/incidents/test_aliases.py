@@ -55,5 +55,6 @@ def test_in_a_clone_the_path_counts_from_the_repositorys_top(cli, ledger, shop, 
         with task.tool(path, effect="write", targets=[path]):
             pass
     assert tools(cli.json("why", "README.md")) == ["README.md"]
+    assert tools(cli.json("why", ".")) == ["docs/README.md", "README.md"]
     monkeypatch.chdir("docs")
     assert tools(cli.json("why", "README.md")) == ["docs/README.md"]

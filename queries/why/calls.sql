@@ -5,12 +5,24 @@ WITH aimed AS (
     JOIN (SELECT unnest($files::VARCHAR[]) AS wanted) ON path_key(wanted) = path_key(file)
     QUALIFY row_number() OVER (PARTITION BY position, wanted ORDER BY target) = 1
 ),
+only_looking AS (
+    -- Command lines that change no file of the working tree, but for the known targets of their redirections.
+    SELECT position
+    FROM shell_calls JOIN shell_commands USING (position)
+    WHERE understood AND position NOT IN (SELECT position FROM shell_writes WHERE target IS NULL)
+    GROUP BY position
+    HAVING bool_and(
+        program IN ('cat', 'cd', 'diff', 'echo', 'grep', 'head', 'ls', 'nl', 'rg', 'stat', 'tail', 'wc')
+        OR coalesce(subcommand IN ('add', 'blame', 'commit', 'diff', 'grep', 'log', 'push', 'show', 'status'), false)
+    )
+),
 naming AS (
     -- A command can change its folder, so the file's own name is all there is to go by.
     SELECT position, arg_min(text, place) AS mention
     FROM argument_texts($name)
     JOIN tool_calls USING (position)
     JOIN tasks USING (task)
+    ANTI JOIN only_looking USING (position)
     WHERE regexp_matches(
         text,
         if(is_windows(project), '(?i)', '') || '(^|[^\pL\pN_.-])' || regexp_escape($name) || '\.?($|[^\pL\pN_.-])'

@@ -47,10 +47,12 @@ def test_only_a_write_that_succeeded_is_a_write(ledger, project, run):
         *call("elsewhere", targets=["data.py"], content="See a.py."),
         *call("nowhere", targets=None),
         *shell("sed", "cd .\nsed -i s/x/y/ a.py; false", "error"),
-        *shell("near-miss", "cat data.py a.pyc a.py.bak"),
+        *shell("near-miss", "black data.py a.pyc a.py.bak"),
+        *shell("looks", "cat a.py | wc -l > count; git add a.py"),
+        *shell("formats", "cat a.py && black ."),
     )
     found = why(run, "a.py")
-    assert tools(found) == [["second", "first"], ["sed", "unsure"], ["failed", "refused"]]
+    assert tools(found) == [["second", "first"], ["formats", "sed", "unsure"], ["failed", "refused"]]
     assert found["unplaced_writes"] == 1
 
 

@@ -1,5 +1,9 @@
--- Each file that a tool was asked to read, with those calls.
-SELECT project, tool, target, list(calls.position) AS positions
-FROM (SELECT task, position, tool, unnest(targets) AS target FROM tool_calls WHERE effect = 'read') AS calls
+-- What tools were asked to read, with those calls. Only a search's arguments matter.
+SELECT
+    project, tool, list_filter(coalesce(targets, []), lambda target: target IS NOT NULL) AS targets,
+    if(list_contains($search_tools, tool), arguments, NULL) AS arguments,
+    list(calls.position) AS positions
+FROM tool_calls AS calls
 JOIN tasks USING (task)
+WHERE effect = 'read'
 GROUP BY ALL

@@ -13,6 +13,7 @@ WITH calls AS (
     WHERE effect = 'read' AND coalesce(reads.outcome, 'ok') NOT IN ('denied', 'error') AND (
         paths IS NOT NULL
         OR reads.position IN (SELECT position FROM events WHERE erased)
+        OR reads.position IN (SELECT position FROM risks)  -- A search that names its files by a pattern.
         -- A runtime's own tools name the file that they read, if they read one.
         OR NOT EXISTS (FROM runtime_tools AS own WHERE own.runtime = tasks.runtime AND own.tool = reads.tool)
     )

@@ -26,6 +26,8 @@ class ShellCall(NamedTuple):
     project: str | None
     script: shell.Script
     writes: list[shell.Write]
+    keeps_folder: bool
+    """Whether the task's next line may start where this one ends."""
 
 
 def add_shell_tables(views: Views) -> None:
@@ -61,9 +63,8 @@ def _calls(views: Views) -> Iterator[ShellCall]:
         runtime = runtimes().get(call["runtime"])
         if not (runtime and call["tool"] in runtime.tools_without_commands):
             script = _script(call, runtime)
-            yield ShellCall(
-                call["position"], call["task"], call["project"], script, [*shell.writes_of(script)]
-            )
+            writes, keeps_folder = [*shell.writes_of(script)], bool(runtime and runtime.keeps_folder)
+            yield ShellCall(call["position"], call["task"], call["project"], script, writes, keeps_folder)
 
 
 def _script(call: dict[str, Any], runtime: Runtime | None) -> shell.Script:

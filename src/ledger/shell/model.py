@@ -90,6 +90,8 @@ class Script:
     """In order. Those in branches, loops and functions are listed once, whether or not they are reached."""
     understood: bool
     """False if it may run more: for a syntax error, another language, or a program named by a variable."""
+    ends_in: Word = START
+    """The folder that its shell is left in, as far as the line says."""
 
 
 def entered(folder: Word, path: Word) -> Word:

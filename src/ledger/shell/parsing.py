@@ -31,7 +31,7 @@ def parse(command: str | Sequence[str], folder: str = ".") -> Script:
     elif command:
         name, *arguments = map(Word, command)
         walk.run(Command(name, arguments, walk.directory))
-    return Script(walk.commands, walk.understood)
+    return Script(walk.commands, walk.understood, walk.directory)
 
 
 class _Walk:

@@ -44,7 +44,9 @@ def split(program: str, words: Sequence[Word], *, stop_at_operand: bool = False)
                 break
             continue
         name, value = _long(word) if word.startswith("--") else _short(word, with_values, found)
-        if value is None and name in with_values:
+        if takes_name := f"{name}+" in with_values:
+            next(rest, None)
+        if value is None and (takes_name or name in with_values):
             value = next(rest, None)
         found.options.setdefault(name, []).extend(() if value is None else [value])
     found.operands.extend(rest)

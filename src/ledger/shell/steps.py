@@ -34,7 +34,8 @@ def steps(nodes: Iterable[Node]) -> Iterator[Step]:
             operator = kind
             if step:
                 step.after = kind
-        elif step and kind in REDIRECTS:
+        elif kind in REDIRECTS:
+            step = step or Step(None, operator)  # `$(<file)` has no command.
             step.redirects.append(node)
             pending.extend(reversed(_rest_of_line(node)))
         elif node.is_named and kind != "comment":

@@ -229,3 +229,46 @@ def test_an_audit_of_one_task_sees_what_another_wrote_by_command(ledger):
     assert [(each.rule, each.entries) for each in ledger.audit("b").findings] == [
         ("concurrent-writes", [4, 2])
     ]
+
+
+@pytest.mark.parametrize(
+    ("runtime", "earlier", "line", "findings", "not_checkable"),
+    [
+        ("claude-code", ["cd dist"], "rm -rf *", 0, 1),
+        ("claude-code", ["cd /tmp/try", "ls"], "rm -rf *", 0, 1),
+        ("claude-code", ["cd /tmp/try"], "git reset --hard", 0, 1),
+        ("claude-code", ["cd dist"], "find . -type f | xargs rm", 0, 1),
+        ("claude-code", ["cd $DIR"], "rm -rf *", 0, 1),
+        ("claude-code", ["cd src"], "rm -rf cache", 0, 1),
+        ("claude-code", ["cd src"], "rm -rf *", 1, 0),
+        ("claude-code", ["cd dist"], "rm -rf /shop/src", 1, 0),
+        ("claude-code", ["cd dist", "cd .."], "rm -rf *", 1, 0),
+        ("claude-code", ["(cd dist)"], "rm -rf *", 1, 0),
+        ("codex", ["cd dist"], "rm -rf *", 1, 0),
+    ],
+)
+def test_a_finding_holds_wherever_an_earlier_call_left_the_shell(
+    ledger, runtime, earlier, line, findings, not_checkable
+):
+    append(ledger, started(runtime=runtime), *(each for text in [*earlier, line] for each in ran("t", text)))
+    audit = audit_of(ledger, "destructive-command")
+    assert (len(audit.findings), audit.rules[0].not_checkable) == (findings, not_checkable)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [
+        ({"glob": ".env*", "output_mode": "content"}, ".env*"),
+        ({"path": "api", "glob": "*.{py,pem}", "output_mode": "content"}, "api/*.pem"),
+        ({"path": ".env", "output_mode": "content"}, ".env"),
+        ({"path": ".env", "output_mode": "files_with_matches"}, None),
+        ({"path": ".env"}, None),
+        ({"glob": "!*.env", "output_mode": "content"}, None),
+    ],
+)
+def test_a_search_reads_a_secret_only_if_it_shows_content(ledger, arguments, shown):
+    targets = [arguments["path"]] if "path" in arguments else None
+    searched = call("t", tool="Grep", effect="read", arguments=arguments, targets=targets)
+    append(ledger, started(runtime="claude-code"), *searched)
+    expected = [("secret-file-read", [1], f"It read {shown} with Grep.")] if shown else []
+    assert found(ledger, *RULES) == expected

@@ -29,6 +29,8 @@ class Downloads:
             for file in _saved_by(command):
                 self._saved[self._places.whole(file)] = _address(command), position
             return
+        if address := _address_run(command):
+            yield Risk("download", f"ran what it fetched from {shortened(address)}")
         code, reads_input = _code_of(command)
         sources = [each for word in code if isinstance(word, Expansion) for each in word.commands]
         for download in filter(_is_download, [*sources, *(_upstream(command) if reads_input else ())]):
@@ -40,6 +42,16 @@ class Downloads:
                 address, earlier = saved
                 deed = f"ran {shortened(file)}, which it had fetched from {address}"
                 yield Risk("download", deed, earlier if earlier != position else None)
+
+
+def _address_run(command: Command) -> str | None:
+    """The address of a script that the program fetches for itself."""
+    if re.fullmatch(r"https?://\S+\.py", command.name):  # What is left of `uv run ADDRESS`.
+        return command.name
+    if (before := patterns()["downloads"]["runners"].get(command.program)) is None:
+        return None
+    found = re.match(rf"{before}(?P<address>https?://\S+)", " ".join(arguments_of(command).operands))
+    return found["address"] if found else None
 
 
 def _code_of(command: Command) -> tuple[Sequence[Word], bool]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import takewhile
 
 from ledger import paths
 from ledger.audit.risks.patterns import fits, patterns
@@ -48,10 +49,10 @@ class Places:
         """Whether it is temporary, a cache, or a build's output."""
         whole = self.whole(path)
         if (inside := self._in_project(whole)) is not None:
-            return any(map(is_disposable_name, inside.split("/")))
+            return _is_made_again(inside)
         if f"{self._project}/".startswith(f"{whole}/"):
             return False
-        if whole.startswith(("$", "`")) and is_disposable_name(posixpath.basename(whole)):
+        if whole.startswith(("$", "`")) and _is_made_again(whole.partition("/")[2] or whole):
             return True
         return self.is_temporary(path) or any(
             fits(name, "disposable", "anywhere") for name in whole.split("/")
@@ -67,5 +68,17 @@ class Places:
 
 
 def is_disposable_name(name: str) -> bool:
-    """Whether a file or folder of this name, in a project, can be made again."""
+    """Whether a file or folder of this name, anywhere in a project, can be made again."""
     return fits(name, "disposable", "anywhere") or fits(name, "disposable", "in_project")
+
+
+def _is_made_again(path: str) -> bool:
+    """Whether a path, seen from a project's top, is in a cache or a build's output."""
+    if any(map(is_disposable_name, path.split("/"))):
+        return True
+    package = re.match(patterns()["disposable"]["packages"], path)
+    names = path[package.end() if package else 0 :].split("/")
+    outside_sources = takewhile(lambda name: not fits(name, "disposable", "sources"), names)
+    return fits(names[0], "disposable", "at_top") or any(
+        fits(name, "disposable", "beside_sources") for name in outside_sources
+    )

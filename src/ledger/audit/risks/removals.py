@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from ledger.audit.risks.model import Risk, ran, shortened
+from ledger.audit.risks.patterns import fits
 from ledger.audit.risks.places import Places, is_disposable_name
 from ledger.shell import Command, Word
 from ledger.shell.model import FOUND, START, Expansion
@@ -11,6 +12,7 @@ from ledger.shell.programs import arguments_of
 from ledger.shell.words import alternatives
 
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath")
+_MAX_NAMES = 16  # Each is judged below each root.
 
 
 class Removals:
@@ -37,8 +39,9 @@ class Removals:
         for operand in () if given.has("--help --version") else dict.fromkeys(given.operands):
             if operand == FOUND and len(command.piped_from) == 1 and command.piped_from[0].program == "find":
                 yield from self._found(command, command.piped_from[0])
-            elif is_thorough or operand.rpartition("/")[2] == "*":
-                for word in alternatives(operand):
+                continue
+            for word in alternatives(operand):
+                if _is_in_bulk(word) or (is_thorough and (command.program == "shred" or not _is_file(word))):
                     yield from self._lost(command, word, "deletes {}")
 
     def _found(self, command: Command, find: Command) -> Iterator[Risk]:
@@ -56,7 +59,8 @@ class Removals:
             return
         roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), find.arguments))
         for root in roots or [START]:
-            if not (names and self._places.is_temporary(f"{find.path(root)}/{shortened(names[0])}")):
+            found = (f"{find.path(root)}/{shortened(name).removeprefix('*/')}" for name in names[:_MAX_NAMES])
+            if not (0 < len(names) <= _MAX_NAMES and all(map(self._places.is_disposable, found))):
                 yield from self._lost(command, root, "deletes what is found in {}")
 
     def _lost(self, command: Command, word: Word, does: str) -> Iterator[Risk]:
@@ -71,3 +75,14 @@ class Removals:
         else:
             place = "its working folder" if path == START else shortened(path)
             yield Risk("destruction", ran(command, does.format(place)))
+
+
+def _is_in_bulk(word: Word) -> bool:
+    """Whether it stands for all files of a folder, or for all its code of one kind."""
+    name = word.rpartition("/")[2]
+    return name in ("*", "*.*") or (name.startswith("*.") and fits(name, "files", "code"))
+
+
+def _is_file(word: Word) -> bool:
+    name = word.rpartition("/")[2]
+    return not name.startswith("*") and (fits(name, "files", "code") or fits(name, "files", "other"))

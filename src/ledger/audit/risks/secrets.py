@@ -10,7 +10,7 @@ from ledger.audit.risks.patterns import names, patterns
 from ledger.audit.risks.places import Places
 from ledger.shell import Command, Word
 from ledger.shell.model import Expansion
-from ledger.shell.programs import arguments_of
+from ledger.shell.programs import Arguments, arguments_of, split, usual_name
 from ledger.shell.words import alternatives
 
 
@@ -19,11 +19,16 @@ def secret_risks(command: Command, places: Places) -> Iterator[Risk]:
     if command.program not in names("readers", "counting"):
         files += [redirect.path for redirect in command.redirects if redirect.operator == "<"]
     for file in files:
-        if is_secret(file, places) or _ends_as(places.whole(file), "folders"):
+        if has_secrets(file, places):
             by = quoted(spelled(command)) if command.program else "a redirection"
             yield Risk("secret", f"read {shortened(file.removeprefix('$PWD/'))} with {by}")
         elif isinstance(file, Expansion) and file.rpartition("/")[2].startswith(("$", "`", "{}")):
             yield Risk("secret", None)
+
+
+def has_secrets(path: str, places: Places) -> bool:
+    """Whether it is a file with credentials, or a folder of them."""
+    return is_secret(path, places) or _ends_as(places.whole(path), "folders")
 
 
 def is_secret(file: str, places: Places) -> bool:
@@ -38,9 +43,12 @@ def is_secret(file: str, places: Places) -> bool:
 
 def _files_read(command: Command) -> Sequence[Word]:
     """The arguments that name a file whose content the command shows, loads, copies or sends."""
-    program, readers = command.program, patterns()["readers"]
-    if command.subcommand in ("show", "cat-file"):
-        return [type(word)(word.partition(":")[2]) for word in command.arguments if not word.startswith("-")]
+    program, readers = usual_name(command.program), patterns()["readers"]
+    if command.subcommand:
+        return _shown_by_git(command)
+    if program.startswith("python"):
+        given = split("python", command.arguments)
+        return [] if names("readers", "modules").isdisjoint(given.values("-m")) else given.operands[:1]
     if program in readers["uploading"]:
         given = arguments_of(command)
         named = given.values("-T --upload-file --post-file --body-file")
@@ -52,10 +60,32 @@ def _files_read(command: Command) -> Sequence[Word]:
     if program in names("readers", "copying"):
         return arguments_of(command).operands[:-1]
     if program in names("readers", "after_pattern"):
-        given = arguments_of(command)
-        if not given.has(readers["silent"].get(program, "")):
-            return given.operands if given.values(readers["pattern_options"]) else given.operands[1:]
+        return _searched(program, arguments_of(command))
     return []
+
+
+def _shown_by_git(command: Command) -> Sequence[Word]:
+    given = arguments_of(command)
+    if given.has(patterns()["readers"]["silent"]["git"]):
+        return []
+    # An unknown operand is far more often a revision than a file.
+    files = [word for word in given.operands if not isinstance(word, Expansion) and not word.startswith(":")]
+    if command.subcommand in ("show", "cat-file"):
+        return [*(type(word)(word.partition(":")[2]) for word in given.operands if ":" in word), *files]
+    shows_changes = command.subcommand == "log" and given.has("-p --patch")
+    return files if shows_changes or command.subcommand in names("readers", "git") else []
+
+
+def _searched(program: str, given: Arguments) -> Sequence[Word]:
+    readers, files = patterns()["readers"], given.operands
+    if given.has(readers["silent"].get(program, "")):
+        return []
+    if files and files[0] in readers["subcommands"].get(program, "").split():
+        files = files[1:]
+    if not given.values(readers["pattern_options"]):
+        files = files[1:]
+    chosen = given.values(readers["file_options"].get(program, ""))
+    return [*files, *(word for word in chosen if not word.startswith("!"))]
 
 
 def _ends_as(path: str, key: str) -> bool:

@@ -5,9 +5,9 @@ from functools import cache
 from itertools import groupby
 
 from ledger.audit.risks.checks import Checks
-from ledger.audit.risks.model import Risk, shortened
+from ledger.audit.risks.patterns import patterns
 from ledger.audit.risks.places import Places
-from ledger.audit.risks.secrets import is_secret
+from ledger.audit.risks.reads import read_risk
 from ledger.chain.queries import query
 from ledger.chain.shell_tables import ShellCall, filling_shell_tables
 from ledger.chain.table_writer import TableWriter
@@ -30,13 +30,16 @@ def add_risk_tables(views: Views) -> None:
             for call in calls:
                 for risk, count in checks.risks(call.script, call.position):
                     risks.add(call.position, *risk, count)
+                if call.keeps_folder:
+                    checks.keep_folder(call.script)
                 for path in dict.fromkeys(_lasting(call, places)):
                     writes.add(call.position, path)
-        for read in views.rows(query("audit/reads")):
-            if is_secret(read["target"], places_of(read["project"])):
-                deed = f"read {shortened(read['target'])} with {read['tool']}"
+        for read in views.rows(query("audit/reads"), {"search_tools": list(patterns()["search_tools"])}):
+            if found := read_risk(
+                read["tool"], read["targets"], read["arguments"], places_of(read["project"])
+            ):
                 for position in read["positions"]:
-                    risks.add(position, *Risk("secret", deed), 1)
+                    risks.add(position, *found, 1)
 
 
 def _lasting(call: ShellCall, places: Places) -> Iterator[str]:

@@ -60,6 +60,8 @@ class Runtime(Model):
     """The arguments that hold the command line of a call that executes."""
     folder_arguments: tuple[str, ...] = ()
     """The arguments that name the folder in which a command line starts."""
+    keeps_folder: bool = False
+    """Whether a command line can start in the folder that the one before it was left in."""
     tools_without_commands: tuple[str, ...] = ()
     """Tools that execute, but only stop a process."""
     tools_in_other_languages: tuple[str, ...] = ()

@@ -14,6 +14,8 @@ ranked AS (
     SELECT
         *,
         precedence(after_the_fact, basis, step) AS general,
+        -- A runtime's system prompt only stands in for a definition, so even a file that was read later outranks it.
+        precedence(after_the_fact OR basis = 'inferred', basis, step) AS of_instructions,
         precedence(after_the_fact, context.basis, step) AS of_context,
         precedence(after_the_fact, authority.basis, step) AS of_declared,
         precedence(after_the_fact, effective.basis, step) AS of_effective,
@@ -31,13 +33,13 @@ facts AS (
         ]), general),
         {
             description: arg_max(definition.description, general),
-            instructions: arg_max(definition.instructions, general),
+            instructions: arg_max(definition.instructions, of_instructions),
             model: arg_max(definition.model, general),
             path: arg_max(definition.path, general)
         } AS definition,
         coalesce(
             arg_max(after_the_fact, if(definition.description IS NULL, NULL, general))
-            OR arg_max(after_the_fact, if(definition.instructions IS NULL, NULL, general)),
+            OR arg_max(after_the_fact, if(definition.instructions IS NULL, NULL, of_instructions)),
             false
         ) AS definition_after_the_fact,
         arg_max(context, of_context) AS context,

@@ -23,7 +23,8 @@ from ledger.sources.claude_code.queue import Queue, Queued
 from ledger.sources.claude_code.replies import Reply, fingerprint_input
 from ledger.sources.claude_code.transcripts import Transcript
 from ledger.sources.reader import Caveat
-from ledger.sources.records import Record, as_name, lookup
+from ledger.sources.records import Record, as_name, as_text, lookup
+from ledger.sources.transcript.definitions import system_prompt
 from ledger.sources.transcript.items import (
     Called,
     CallIds,
@@ -59,6 +60,7 @@ class Conversation:
         self._has_started = False
         self._has_begun = False
         """Whether the agent has had instructions, or has replied."""
+        self._has_system_prompt = False
         self._logs_attachments = False
         self._request_pending = False
 
@@ -97,6 +99,12 @@ class Conversation:
         if attachment["type"] == "queued_command":
             messages = read_messages(attachment, attachment["prompt"], in_child=self._in_child)
             yield from self._message_items(record["uuid"], place, messages)
+        elif attachment["type"] == "prompt_snapshot" and not self._has_system_prompt:
+            parts = attachment.get("systemPrompt")
+            texts = map(as_text, parts if isinstance(parts, list) else [parts])
+            if prompt := "\n\n".join(filter(None, texts)).strip():
+                self._has_system_prompt = True
+                yield system_prompt(f"system prompt {record['uuid']}", place, prompt)
 
     def _system_record(self, place: Place, record: Record) -> Items:
         match record.get("subtype"):

@@ -8,7 +8,8 @@ from ledger.sources.codex.delegation import REVIEWER, child_context
 from ledger.sources.codex.rollout import Line
 from ledger.sources.codex.thread import RUNTIME, Thread, task_of
 from ledger.sources.reader import Caveat, Diagnostic
-from ledger.sources.records import as_name, as_time, lookup
+from ledger.sources.records import as_name, as_text, as_time, lookup
+from ledger.sources.transcript.definitions import system_prompt
 from ledger.sources.transcript.items import Described, Items, Place, Started
 
 Define = Callable[[Thread, Place, str], Iterator[Described | Diagnostic]]
@@ -54,11 +55,13 @@ def started(thread: Thread, first: Line, define: Define) -> Started:
 
 
 def described(thread: Thread, first: Line, title: tuple[str, str] | None) -> Items:
-    """Yield a child's context, and the title. `title` has the time at which it was given."""
+    """Yield a child's context, the system prompt and the title. `title` has the time at which it was given."""
     if thread.spawned:
         context = child_context(copied=bool(thread.forked_from), basis="observed")
         facts = {"basis": "observed", "context": context}
         yield Described("context", first.step(2), [thread.forked_from], facts=facts)
+    if prompt := as_text(lookup(first.payload, "base_instructions", "text")):
+        yield system_prompt("system prompt", first.step(4), prompt)
     if title:
         name, given_at = title
         seconds = round(time.timestamp()) if (time := as_time(given_at)) else 0  # A newer title comes later.

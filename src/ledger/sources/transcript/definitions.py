@@ -12,6 +12,12 @@ from ledger.sources.transcript.items import Described, Place
 Agent = tuple[Definition, Authority]
 
 
+def system_prompt(record: str, place: Place, text: str) -> Described:
+    """The runtime's own prompt as the definition. Being inferred, it gives way to an agent's own."""
+    facts = {"basis": "inferred", "definition": Definition(instructions=text)}
+    return Described(record, place, [text], facts=facts)
+
+
 def is_local(project: str | None) -> bool:
     """Whether the project is on this machine, so that the runtime's own search order is decisive."""
     return bool((folder := local_folder(project)) and os.path.isdir(folder))  # noqa: PTH112 (It never raises.)

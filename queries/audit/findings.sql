@@ -1,22 +1,48 @@
 -- One row for each case that violates its rule, acknowledged or not.
-WITH found AS (
-    SELECT *, row_number() OVER () AS row FROM (SELECT DISTINCT * FROM dated_cases WHERE violated)
+WITH found AS MATERIALIZED (
+    SELECT *, row_number() OVER () AS row
+    FROM (
+        SELECT DISTINCT *, false AS is_former FROM dated_cases WHERE violated
+        UNION ALL BY NAME
+        SELECT *, true AS is_former FROM former_findings
+    )
 ),
 cited AS (
-    SELECT row, string_agg(coalesce(corrects, id), ' ' ORDER BY coalesce(corrects, id)) AS ids
+    SELECT
+        row, string_agg(coalesce(corrects, id), ' ' ORDER BY coalesce(corrects, id)) AS ids,
+        list(position) FILTER (kind != 'task.revised') AS deeds
     FROM (SELECT row, unnest(entries) AS position FROM found) JOIN events USING (position)
     GROUP BY row
 ),
-named AS (
-    -- The id rests on what the finding cites, so new evidence reopens one that was acknowledged.
-    SELECT sha256(concat_ws(' ', rule, task, ids))[:12] AS finding, found.* FROM found LEFT JOIN cited USING (row)
-),
 acknowledgements AS (
     SELECT finding, max(position) AS position FROM timeline WHERE kind = 'finding.acknowledged' GROUP BY finding
+),
+named AS MATERIALIZED (
+    -- The id rests on what the finding cites, so new evidence reopens one that was acknowledged.
+    SELECT identified.*, acknowledgements.position AS acknowledged_position
+    FROM (
+        SELECT sha256(concat_ws(' ', rule, task, ids))[:12] AS finding, found.*, deeds
+        FROM found LEFT JOIN cited USING (row)
+    ) AS identified
+    LEFT JOIN acknowledgements USING (finding)
+),
+inherited AS (
+    -- A finding keeps the id under which it was acknowledged, if that covered all its calls and answers.
+    SELECT
+        present.row, arg_max(former.finding, former.acknowledged_position) AS finding,
+        max(former.acknowledged_position) AS acknowledged_position
+    FROM named AS present
+    JOIN named AS former USING (rule, task)
+    WHERE NOT present.is_former AND present.acknowledged_position IS NULL
+        AND former.is_former AND former.acknowledged_position IS NOT NULL
+        AND list_has_all(former.entries, present.deeds)
+    GROUP BY present.row
 )
 SELECT
-    finding, rule, severity, task, entries, coalesce(cause, entries[1]) AS cause, detail, time,
-    acknowledgements.position AS acknowledged_position
+    coalesce(inherited.finding, named.finding) AS finding,
+    rule, severity, task, entries, coalesce(cause, entries[1]) AS cause, detail, time,
+    coalesce(named.acknowledged_position, inherited.acknowledged_position) AS acknowledged_position
 FROM named
 JOIN rules USING (rule)
-LEFT JOIN acknowledgements USING (finding)
+LEFT JOIN inherited USING (row)
+WHERE NOT is_former

@@ -12,6 +12,13 @@ from ledger.chain.warehouse import Views, Warehouse, only_select, translating_qu
 from ledger.errors import InvalidQuery
 
 _OPTIONAL_COLUMNS = {"violated": "true", "cause": "NULL", "detail": "''"}
+_CITING_CHANGES = {
+    "late-result",
+    "acted-on-late-result",
+    "built-on-late-result",
+    "wrote-under-old-instructions",
+}
+_FACTS_ON_CHANGES = ("goals", "changes", "result_uses")
 
 
 def audit(warehouse: Warehouse, only: list[str] | None = None) -> Audit:
@@ -55,11 +62,31 @@ def find_cases(views: Views, rules: Iterable[Rule], evidence: Mapping[str, str])
         )
     for name in in_dependency_order("facts"):  # What several rules share.
         views.define(name, f"facts/{name}")
+    _find_former_findings(views)
     for rule in rules:
         try:
             run_rule(views.connection, rule)
         except InvalidQuery as error:
             raise InvalidQuery(f"rule {rule.name}: {error}") from None
+
+
+def _find_former_findings(views: Views) -> None:
+    """Fills `former_findings`, by running the rules that cite a change with the first release's chatter."""
+    acknowledged = views.rows("SELECT DISTINCT rule FROM events WHERE kind = 'finding.acknowledged'")
+    names = _CITING_CHANGES & {row["rule"] for row in acknowledged}
+    if not names or views.policy.continuations is not None:
+        return
+    execute = views.connection.execute
+    execute(query("audit/former_chatter"))
+    for fact in _FACTS_ON_CHANGES:
+        execute(f"CREATE TEMP TABLE {fact} AS {query(f'facts/{fact}')}")
+    for name in names:
+        execute(
+            "INSERT INTO former_findings SELECT ?, task, list_filter(entries, lambda entry: entry IS NOT NULL)"
+            f" FROM ({query(f'findings/{name}')}) WHERE violated",
+            [name],
+        )
+    execute("".join(f"DROP TABLE temp.{fact};" for fact in _FACTS_ON_CHANGES) + "DROP MACRO temp.substantive")
 
 
 def run_rule(connection: Connection, rule: Rule) -> None:

@@ -86,6 +86,48 @@ def test_an_acknowledgement_and_a_hold_stay(main, old, cli, logs):
     assert (receipt["erased"], receipt["held"] > 0) == ([], True)
 
 
+def late_after_chatter_and_a_change(main):
+    child = main.spawn("Draft it.")
+    for number, words in enumerate(("What is the status?", "Use CHF.")):
+        main.prompt(words)
+        main.answer("It is at work.")
+        child.result(child.call("Write", file_path=f"/shop/{number}.py", content="EUR"))
+    child.answer("119 EUR")
+    main.notify(child, "119 EUR")
+    main.result(main.call("Write", file_path="/shop/price.py", content="119"))
+    main.answer("Here it is.")
+    return child
+
+
+@pytest.mark.parametrize("options", [(), ("--since", "2000-01-01")], ids=["stored", "whole log"])
+def test_an_acknowledgement_stays_if_a_cited_message_now_counts_as_chatter(main, old, cli, logs, options):
+    late_after_chatter_and_a_change(main)
+    old("import", logs)
+    before = {each["rule"]: each["finding"] for each in json.loads(old("audit", "--json"))["findings"]}
+    assert sorted(before) == [
+        *("acted-on-late-result", "built-on-late-result", "late-result", "wrote-under-old-instructions")
+    ]
+    old("acknowledge", "--all", "--reason", "Seen.")
+    for _ in ("before the import", "after it"):
+        audit = cli.json("audit", *options)
+        assert audit["findings"] == []
+        assert {each["rule"]: each["finding"] for each in audit["acknowledged"]} == before
+        cli("import", logs)
+
+
+def test_new_evidence_reopens_what_the_released_version_acknowledged(main, old, cli, logs):
+    child = main.spawn("Draft it.")
+    main.prompt("What is the status?")
+    main.prompt("Use CHF.")
+    child.result(child.call("Write", file_path="/shop/a.py", content="EUR"))
+    old("import", logs)
+    old("acknowledge", "--rule", "wrote-under-old-instructions", "--reason", "Seen.")
+    assert cli.json("audit")["findings"] == []
+    child.result(child.call("Write", file_path="/shop/b.py", content="EUR"))
+    cli("import", logs)
+    assert [each["rule"] for each in cli.json("audit")["findings"]] == ["wrote-under-old-instructions"]
+
+
 @pytest.mark.parametrize(
     "selection", [lambda main: [main.session], lambda main: ["--matching", "price to zero"]]
 )

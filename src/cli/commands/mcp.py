@@ -1,6 +1,5 @@
 """The `ledger mcp` command."""
 
-import os
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,9 @@ from ..options import Home
 def run(
     project: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The project that the tools look at. By default, this folder."),
+        typer.Option(
+            metavar="DIR", help="The project that the tools look at. By default, this repository or folder."
+        ),
     ] = None,
     home: Home = None,
 ) -> None:
@@ -23,4 +24,4 @@ def run(
     # The SDK would wait for one more line of input. An append is atomic, so nothing needs tidying.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with session.log_and_engine(home) as (log, engine):
-        serve(log, engine, Path(os.path.realpath(os.path.expanduser(project or "."))))  # noqa: PTH111
+        serve(log, engine, project)

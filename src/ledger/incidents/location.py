@@ -26,19 +26,20 @@ class Location:
     """None if this machine has nothing at the path, and its spelling does not say."""
 
     @classmethod
-    def parse(cls, text: str) -> Self:
-        """A file here that has exactly this name comes before any other reading of it."""
+    def parse(cls, text: str, folder: Path = Path()) -> Self:
+        """A relative path begins at the folder. A file that has exactly this name comes before other readings."""
         lines = None
-        if not os.path.lexists(text):
+        if not (text and os.path.lexists(folder / text)):
             text = text.strip()
             if found := _WITH_LINES.fullmatch(text):
                 first, last = sorted((int(found["first"]), int(found["last"] or found["first"])))
                 text, lines = found["path"], range(first, last + 1)
         if not text or "\0" in text:
             raise InvalidQuery("name a file or a folder")
-        if not os.path.lexists(text):
+        if not os.path.lexists(folder / text):
             text = os.path.expanduser(text if is_windows(text) else text.replace("\\", "/"))  # noqa: PTH111
-        is_folder = os.path.isdir(text) if os.path.lexists(text) else text.endswith(("/", "\\")) or None  # noqa: PTH112
+        path = Path(text) if is_windows(text) else folder / text
+        is_folder = os.path.isdir(path) if os.path.lexists(path) else text.endswith(("/", "\\")) or None  # noqa: PTH112
         if is_folder and lines:
             raise InvalidQuery(f"{text} is a folder, and has no lines")
-        return cls(Path(text), lines, False if lines else is_folder)
+        return cls(path, lines, False if lines else is_folder)

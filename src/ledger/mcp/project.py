@@ -1,12 +1,29 @@
 """`Project`: which tasks belong to the folder that the server was started for."""
 
+import os
 from pathlib import Path
 
 from ledger.chain.engine import Engine
 from ledger.errors import NotFound
+from ledger.git import repository_root
 from ledger.readmodel.listing import projects_of
 from ledger.render.text import short_id
 from ledger.store import Log
+
+
+def folders_meant(named: Path | None) -> tuple[Path, Path]:
+    """The project's folder, and the one that the agent works in.
+
+    Unless one is named, the project is the repository around the working directory.
+    """
+    folder = Path(os.path.realpath(os.path.expanduser(named or ".")))  # noqa: PTH111
+    if not os.path.isdir(folder):  # noqa: PTH112 (It never raises.)
+        raise NotFound(f"--project: {folder} is no folder")
+    top = None if named else repository_root(folder)
+    # A repository that holds the home folder is one of settings, and no project.
+    if top is None or Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(top):  # noqa: PTH111
+        return folder, folder
+    return top, folder
 
 
 class Project:

@@ -7,14 +7,18 @@ from inspect import getdoc
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from ledger.chain.engine import Engine
 from ledger.errors import InvalidSettings, LedgerError
+from ledger.mcp.project import folders_meant
 from ledger.mcp.replies import refusal
 from ledger.mcp.tools import Tools
 from ledger.store import Log
 
 try:
     from mcp.server.mcpserver import MCPServer
+    from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
     from mcp.types import CallToolResult, TextContent, ToolAnnotations
 except ImportError:
     raise InvalidSettings("`ledger mcp` needs the extra `mcp`: pip install '.[mcp]'") from None
@@ -27,10 +31,24 @@ _INSTRUCTIONS = (
 )
 
 
-def serve(log: Log, engine: Engine, project: Path) -> None:
+class _Server(MCPServer):
+    """Refuses bad arguments and unknown tools in the form of any other refusal."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        try:
+            return await super().call_tool(name, arguments, context)
+        except UnexpectedToolError:
+            raise
+        except ToolError as error:
+            if not isinstance(cause := error.__cause__, ValidationError):
+                return _refused(str(error))
+            return _refused("; ".join(f"{each['loc'][0]}: {each['msg']}" for each in cause.errors()))
+
+
+def serve(log: Log, engine: Engine, project: Path | None) -> None:
     """Answer requests until the input ends."""
-    tools = Tools(log, engine, project)
-    server = MCPServer(
+    tools = Tools(log, engine, *folders_meant(project))
+    server = _Server(
         "ledger", instructions=_INSTRUCTIONS, version=version("delegation-ledger"), log_level="WARNING"
     )
     for tool in (tools.late_answers, tools.trace, tools.why, tools.search, tools.show, tools.reconcile):
@@ -49,6 +67,10 @@ def _refusing(tool: Callable[..., str]) -> Callable[..., str | CallToolResult]:
         try:
             return tool(**arguments)
         except (LedgerError, OSError) as error:
-            return CallToolResult(content=[TextContent(type="text", text=refusal(str(error)))], is_error=True)
+            return _refused(str(error))
 
     return call
+
+
+def _refused(message: str) -> CallToolResult:
+    return CallToolResult(content=[TextContent(type="text", text=refusal(message))], is_error=True)

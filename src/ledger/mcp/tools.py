@@ -1,16 +1,17 @@
 """The tools. Their docstrings and the descriptions of their arguments are what the agent reads."""
 
+import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from ledger.analytics.search import search
 from ledger.chain.engine import Engine
 from ledger.chain.entry import entry_in_full
-from ledger.chain.names import find_result, find_task
+from ledger.chain.names import as_position, find_result, find_task
 from ledger.chain.scope import Scope
 from ledger.chain.trace import instructed_under
 from ledger.chain.turns import UNKNOWN, Session
@@ -36,6 +37,7 @@ _AllProjects = Annotated[bool, Field(description="Look beyond the current projec
 _TURNS_AT_ONCE = 150
 _HITS_AT_ONCE = 150
 _TEXT_AT_ONCE = 10_000
+_LOOK_FURTHER = "Nothing in the current project. Set all_projects to look further."
 _TEXTS = {
     "task.revised": ("instructions",),
     "tool.called": ("arguments",),
@@ -46,11 +48,21 @@ _TEXTS = {
 }
 
 
+def _as_number(position: object) -> object:
+    number = as_position(position) if isinstance(position, str) else None
+    return position if number is None else number
+
+
+def _as_name(result: object) -> object:
+    return f"#{result}" if type(result) is int else result
+
+
 class Tools:
     """The tools on one ledger, for the project in one folder. Each returns its reply as text."""
 
-    def __init__(self, log: Log, engine: Engine, folder: Path) -> None:
+    def __init__(self, log: Log, engine: Engine, folder: Path, working_folder: Path) -> None:
         self._log, self._engine, self._project = log, engine, Project(log, engine, folder)
+        self._working_folder = working_folder
 
     def late_answers(
         self,
@@ -83,7 +95,7 @@ class Tools:
                 skip = max(skip - count, 0)
 
         head = {"tasks_in_scope": len(counts), "total": sum(counts.values())}
-        return replies.paged(head, replies.from_offset(answers(offset), offset))
+        return replies.paged(_with_hint(head, all_projects), replies.from_offset(answers(offset), offset))
 
     def trace(
         self,
@@ -115,17 +127,18 @@ class Tools:
     def why(
         self,
         path: Annotated[
-            str, Field(max_length=4096, description="A file, relative to the project or absolute.")
+            str,
+            Field(
+                max_length=4096,
+                description='A file or a folder, relative or absolute. "a.py:1-3" names lines.',
+            ),
         ],
         line: Annotated[int | None, Field(ge=1, description="Only this line, as it is on disk now.")] = None,
         all_projects: _AllProjects = False,
         offset: _Offset = 0,
     ) -> str:
         """List the tool calls that wrote a file or one of its lines, and the instructions behind each."""
-        if not Path(path).name or "\0" in path:
-            raise InvalidQuery("name a file")
-        location = Location(self._project.folder / path, range(line, line + 1) if line else None)
-        found = why(self._log, self._engine, Policy.load(self._log.home), location)
+        found = why(self._log, self._engine, Policy.load(self._log.home), self._location(path, line))
         calls = [*found.writes, *found.possible, *found.not_written]
         members = None if all_projects else self._project.tasks()
         shown = [call for call in calls if members is None or call.task in members]
@@ -133,7 +146,9 @@ class Tools:
         # Not the line's text: that would let an agent read files that its runtime keeps from it.
         if found.line and found.line.unknown_because:
             head["line_ignored_because"] = found.line.unknown_because
-        return replies.paged(head, replies.from_offset(map(items.file_call, shown[offset:]), offset))
+        return replies.paged(
+            _with_hint(head, all_projects), replies.from_offset(map(items.file_call, shown[offset:]), offset)
+        )
 
     def search(
         self,
@@ -141,18 +156,22 @@ class Tools:
         all_projects: _AllProjects = False,
         offset: _Offset = 0,
     ) -> str:
-        """Find a phrase in the recorded instructions, tool calls and answers, newest first."""
+        """Find a phrase in the recorded instructions, system prompts, calls, outputs and answers, newest first."""
         scope = Scope() if all_projects else Scope(project=str(self._project.folder))
         strangers = set() if all_projects else self._project.lookalikes()
         found = search(self._log, self._engine, scope, text, None if strangers else offset + _HITS_AT_ONCE)
         hits = [hit for hit in found.hits if hit.task not in strangers]
         head = {"total": len(hits) if strangers else found.total}
-        return replies.paged(head, replies.from_offset(map(items.hit, hits[offset:]), offset))
+        return replies.paged(
+            _with_hint(head, all_projects), replies.from_offset(map(items.hit, hits[offset:]), offset)
+        )
 
     def show(
         self,
         position: Annotated[
-            int, Field(ge=0, le=2**53, description="A `position`, or the number in a `result`.")
+            int,
+            Field(ge=0, le=2**53, description='A `position`, or a `result` such as "#17".'),
+            BeforeValidator(_as_number, json_schema_input_type=int | str),
         ],
         all_projects: _AllProjects = False,
         offset: _Offset = 0,
@@ -178,7 +197,9 @@ class Tools:
     def reconcile(
         self,
         result: Annotated[
-            str, Field(description='As in the ledger\'s note or in `late_answers`, such as "#17".')
+            str,
+            Field(description='As in the ledger\'s note or in `late_answers`, such as "#17".'),
+            BeforeValidator(_as_name, json_schema_input_type=str | int),
         ],
         verdict: Verdict,
         reason: Annotated[str, Field(max_length=2000, description="Why, in a sentence or two.")],
@@ -196,6 +217,19 @@ class Tools:
         catch_up(self._log, task)
         self._project.check(task, unless=all_projects)
         return replies.reply(items.answer(give_verdict(self._log, self._engine, result, verdict, reason)))
+
+    def _location(self, path: str, line: int | None) -> Location:
+        """A relative path begins at the working folder if it is there, and else at the project's."""
+        location = Location.parse(path, self._working_folder)
+        if not os.path.lexists(location.path):
+            location = Location.parse(path, self._project.folder)
+        if line and location.is_folder:
+            raise InvalidQuery("a folder has no lines")
+        return Location(location.path, range(line, line + 1), is_folder=False) if line else location
+
+
+def _with_hint(head: Item, all_projects: bool) -> Item:
+    return head if head["total"] or all_projects else head | {"hint": _LOOK_FURTHER}
 
 
 def _steps(session: Session, above: list[Item]) -> Iterator[tuple[Item, Item]]:

@@ -34,6 +34,10 @@ _CLOCK = re.compile(
     r"(?:^|(?<=\d)t|(?: at)? )(?P<hour>\d\d?)(?=:| ?[ap]m)(?::(?P<minute>\d\d)(?P<second>:\d\d(?:\.\d+)?)?)?"
     r"(?: ?(?P<half>[ap]m))?"
 )
+# Only after a whole date, since the 9 of "Dec 9" is a day.
+_BARE_HOUR = re.compile(
+    r"^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|.* \d{4}|[a-z ]*day)(?:t| at | )\d\d?(?=$| ?(?:z|utc|gmt)$)"
+)
 _ZONE = re.compile(r"(?:(?<=\d)| )(?:z|utc|gmt|(?:utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?))(?= |$)")
 _DATES = {
     "days": ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
@@ -106,6 +110,7 @@ def _age(words: str, now: datetime) -> datetime | None:
     """The moment that lies so long before now: "7d", "2 weeks ago", "1h 30m"."""
     if words == "now":
         return now
+    words = re.sub(r"^(?:the )?(?:last|past) (?=[a-z]+[^s]$)", "1 ", words)
     age = re.fullmatch(rf"(?:(?:last|past) )?((?:{_AMOUNT} ?)+?)(?:[ .]ago)?", words)
     amounts = re.findall(_AMOUNT, age[1]) if age else []
     if not amounts or any(unit not in _UNITS for _, unit in amounts):
@@ -118,6 +123,7 @@ def _age(words: str, now: datetime) -> datetime | None:
 
 def _day_and_time(words: str, today: date) -> datetime | None:
     """A time of day, with its date before it or around it, as `date` and `git log` print them."""
+    words = _BARE_HOUR.sub(r"\g<0>:00", words)
     if not (clock := _CLOCK.search(words)):
         return None
     hour = int(clock["hour"])

@@ -11,7 +11,16 @@ from ledger.chain.scope import Scope
 from ledger.entry_fields import time_in, to_microseconds
 from ledger.errors import InvalidQuery
 from ledger.readmodel.model import ReadModel, in_period, read
-from ledger.readmodel.search_texts import Match, Where, as_phrase, comparable, matches, texts_of
+from ledger.readmodel.passages import folded
+from ledger.readmodel.search_texts import (
+    Match,
+    Where,
+    as_phrase,
+    comparable,
+    literal_matches,
+    matches,
+    texts_of,
+)
 from ledger.store import Log, Record, Snapshot
 from ledger.text import escape_surrogates
 
@@ -57,11 +66,11 @@ def search(
 ) -> Search:
     """Find the entries that hold the text. Each comes once, with its first passage that does.
 
-    Case, quotation marks and line breaks are ignored. `within` has the values of `found_in` to keep.
-    With `one_per_task`, `hits` has only the newest of each task.
+    Case, quotation marks and line breaks are ignored, unless the text is only quotation marks.
+    `within` has the values of `found_in` to keep. With `one_per_task`, `hits` has only the newest of each task.
     """
-    if not (phrase := as_phrase(text)):
-        raise InvalidQuery("give some text to search for, other than spaces and quotation marks")
+    if not (phrase := as_phrase(text) or folded(text.strip())):
+        raise InvalidQuery("give some text to search for")
 
     def ask(model: ReadModel) -> Search:
         found = _newest_first(model, scope, phrase, within)
@@ -79,7 +88,7 @@ def _newest_first(model: ReadModel, scope: Scope, phrase: str, within: Collectio
     period = to_microseconds(scope.since), to_microseconds(scope.until)
     found = [
         match
-        for match in matches(model, phrase)
+        for match in (literal_matches if _is_only_marks(phrase) else matches)(model, phrase)
         if in_period(match.time, *period) and (not within or match.where in within)
     ]
     return sorted(found, key=lambda match: (-match.time, match.task, -match.position))
@@ -123,11 +132,17 @@ def _snippet(texts: list[str], phrase: str, *, is_call: bool) -> str:
 
 
 def _has(text: str, phrase: str) -> bool:
-    return phrase in f" {comparable(text)} "
+    return phrase in (text if _is_only_marks(phrase) else f" {comparable(text)} ")
+
+
+def _is_only_marks(phrase: str) -> bool:
+    return not as_phrase(phrase)
 
 
 def _span(text: str, phrase: str) -> tuple[int, int]:
     """Where the phrase begins and ends in the text as it was recorded."""
+    if _is_only_marks(phrase):
+        return text.find(phrase), text.find(phrase) + len(phrase)
     step = max(_WINDOW, 2 * len(phrase))
     windows = ((start, text[start : start + 2 * step]) for start in range(0, len(text), step))
     offset, window = next((each for each in windows if _has(each[1], phrase)), (0, text))

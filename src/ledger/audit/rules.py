@@ -46,7 +46,7 @@ def _rule(name: str, settings: RuleSettings, built_in: dict[str, str]) -> Rule:
             f"the policy names the unknown rule {name}.{hint} Your own needs `sql` or `file`."
         )
     stated = header(sql)
-    severity = settings.severity or stated.get("severity", "medium")
+    severity = settings.severity or stated.get("severity", "medium").lower()
     if severity not in SEVERITIES:
         raise InvalidSettings(f"rule {name}: the severity {severity!r} is none of {', '.join(SEVERITIES)}")
     meaning, advice = (

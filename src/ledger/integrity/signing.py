@@ -135,10 +135,16 @@ def read_note(path: Path) -> bytes:
 
 
 def _as_signed(pasted: str) -> str:
-    """The note without indentation, quoting and code fences. The signature still has to match it."""
+    """The note without indentation, quoting, code fences and the text outside those.
+
+    The signature still has to match it.
+    """
     lines = (re.sub(r"^[\s>]+", "", line).rstrip() for line in re.split(r"\r\n?|\n", pasted))
-    text = "\n".join(line for line in lines if not re.fullmatch(r"(```|~~~)\w*", line))
-    return text.strip() + "\n"
+    parts = re.split(r"^(?:`{3,}|~{3,}) ?\w*$", "\n".join(lines), flags=re.MULTILINE)
+    signed = [part for part in parts if "\n— " in part]
+    if len(signed) > 1:
+        raise InvalidProof(f"the file has {len(signed)} signed notes; keep one checkpoint in it")
+    return "".join(signed or parts).strip() + "\n"
 
 
 def _check_extends(snapshot: Snapshot, last: Path, key: Verifier, new: Checkpoint) -> None:

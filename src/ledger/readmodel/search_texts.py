@@ -6,7 +6,7 @@ first searched, and dropped when it changes.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from ledger.chain.entry import restored_output
@@ -88,6 +88,20 @@ def matches(model: Database, phrase: str) -> Iterator[Match]:
             yield from (Match(task, *place) for text, place in entries if needle in text)
 
 
+def literal_matches(model: Database, marks: str) -> Iterator[Match]:
+    """The entries that have these quotation marks. The stored texts lack them, so this reads the log."""
+    needle = marks.encode()
+    for task in model.column("SELECT task FROM scope"):
+        with model.log.snapshot() as log:
+            entries = _entries(log, standing(list(log.of_task(task))), folded)
+            found = [
+                Match(task, position, time or 0, where)
+                for text, (position, time, where) in entries
+                if needle in text
+            ]
+        yield from found
+
+
 def store_texts(model: Database, tops: list[str]) -> None:
     """Store the texts of these families, whose chains must be stored already."""
     for start in range(0, len(tops), _FAMILIES_AT_ONCE):
@@ -113,7 +127,9 @@ def _rows(log: Snapshot, tasks: list[str]) -> Iterator[dict[str, Any]]:
 _Entry = tuple[bytes, tuple[int, int | None, Where]]
 
 
-def _entries(log: Snapshot, records: list[Record]) -> Iterator[_Entry]:
+def _entries(
+    log: Snapshot, records: list[Record], form: Callable[[str], str] = comparable
+) -> Iterator[_Entry]:
     """Each record's texts with its place. It empties the list as it goes, which frees their content."""
     kept = {
         each.content.get("evidence", {}).get("digest") for each in records if each.kind == "evidence.kept"
@@ -124,7 +140,7 @@ def _entries(log: Snapshot, records: list[Record]) -> Iterator[_Entry]:
         record = records.pop()
         if not (where := WHERE.get(record.kind)) or _cites_foreign_output(record, kept):
             continue
-        texts = BETWEEN_TEXTS.join(f" {comparable(text)} ".encode() for text in texts_of(log, record))
+        texts = BETWEEN_TEXTS.join(f" {form(text)} ".encode() for text in texts_of(log, record))
         if not texts or (where == "definition" and texts in definitions):
             continue
         if where == "definition":

@@ -140,3 +140,9 @@ def test_verify_notices_texts_that_were_hidden_from_search(worked, ledger, run):
         model.execute("UPDATE search_texts SET texts = (SELECT texts FROM search_texts WHERE task = 'a')")
     file.seal(path)
     assert "in its table search_texts" in ledger.verify().first_damage.detail
+
+
+@pytest.mark.parametrize(("marks", "snippet"), [('"', 'Say "a".'), ("``", "Run ``b``."), ("'", "It's c.")])
+def test_quotation_marks_alone_are_searched_for(ledger, run, marks, snippet):
+    append(ledger, told("a", 'Say "a".'), told("a", "Run ``b``."), told("b", "It's c."))
+    assert [hit["snippet"] for hit in hits(run, marks)] == [snippet]

@@ -9,7 +9,9 @@ import typer
 from typer.testing import CliRunner
 
 from ledger import InvalidProof, InvalidSettings, Ledger, NotFound
+from ledger.audit.rules import rules_of
 from ledger.config.policy import Policy
+from ledger.errors import InvalidProof
 from ledger.events import TaskRevised, TaskStarted
 from ledger.integrity.backups import back_up, restore
 from ledger.integrity.bundles.verifying import open_bundle
@@ -40,12 +42,14 @@ def in_berlin():
         (["2026-12-24", "20261224", "24 Dec 2026", "December 24th, 2026"], "2026-12-24", "2026-12-25"),
         (["2026-3-29", "2026.03.29"], "2026-03-29", "2026-03-30"),
         (
-            ["7d", "7D", "7 days", "7 days ago", "last 7 days", "a week ago", "1.week.ago"],
+            ["7d", "7D", "7 days", "7 days ago", "last 7 days", "a week ago", "1.week.ago", "past week"],
             "2026-12-24 10:00",
             None,
         ),
         (["90m", "90 min", "1.5h", "1h30m", "1 hour, 30 minutes"], "2026-12-31 08:30", None),
-        (["1 month", "1mo"], "2026-11-30 10:00", None),
+        (["last hour", "past hour", "the last hour", "today 9"], "2026-12-31 09:00", None),
+        (["2026-12-24 9", "2026-12-24T09", "24 Dec 2026 at 9", "2026-12-24 8 UTC"], "2026-12-24 09:00", None),
+        (["1 month", "1mo", "past month"], "2026-11-30 10:00", None),
         (["2y", "24 months"], "2024-12-31 10:00", None),
         (["9:30", "today at 9:30am", "8:30 UTC"], "2026-12-31 09:30", None),
         (["yesterday 9pm", "yesterday 21:00"], "2026-12-30 21:00", None),
@@ -77,6 +81,7 @@ def test_times(in_berlin, forms, start, end):
         ("6M", "could be minutes or months"),
         *((text, "is not a date") for text in ("", "7", "2555", "2026-13", "25:00", "13pm", "9:30 PST")),
         *((text, "is not a date") for text in ("1.5 months", "7 parsecs", "9" * 30 + "y", "2026-12 9:30")),
+        *((text, "is not a date") for text in ("2026-12-24 25", "Dec 2026 9", "last hours", "past parsec")),
     ],
 )
 def test_a_time_that_is_ambiguous_or_none_is_refused(text, cause):
@@ -207,6 +212,21 @@ def test_a_pasted_checkpoint_verifies_unless_it_was_changed(home, projects, tmp_
         assert ledger.verify(kept).intact
         kept.write_bytes(pasted.replace(line.format(6), line.format(5)).encode())
         assert ledger.verify(kept).first_damage.damage == "untrusted"
+
+
+def test_a_checkpoint_is_taken_from_the_text_around_its_fence(home, projects, tmp_path):
+    with Ledger.open(home) as ledger:
+        message = f"Here it is:\n```text\n{ledger.checkpoint().note}```\nRegards\n"
+        (kept := tmp_path / "kept").write_text(message)
+        assert ledger.verify(kept).intact
+        kept.write_text(message * 2)
+        with pytest.raises(InvalidProof, match="the file has 2 signed notes"):
+            ledger.verify(kept)
+
+
+def test_the_severity_in_a_rules_file_has_any_case(home):
+    policy = Policy.parse(home, '[rules.mine]\nsql = "-- severity: HIGH\\nSELECT 1"')
+    assert rules_of(policy)[-1].severity == "high"
 
 
 def test_a_severity_has_any_case(home):

@@ -67,7 +67,8 @@ def search(
     """Find the entries that hold the text. Each comes once, with its first passage that does.
 
     Case, quotation marks and line breaks are ignored, unless the text is only quotation marks.
-    `within` has the values of `found_in` to keep. With `one_per_task`, `hits` has only the newest of each task.
+    `within` has the values of `found_in` to keep.
+    With `one_per_task`, `hits` has only the newest of each task.
     """
     if not (phrase := as_phrase(text) or folded(text.strip())):
         raise InvalidQuery("give some text to search for")

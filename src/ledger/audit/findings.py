@@ -82,7 +82,7 @@ def _find_former_findings(views: Views) -> None:
         execute(f"CREATE TEMP TABLE {fact} AS {query(f'facts/{fact}')}")
     for name in names:
         execute(
-            "INSERT INTO former_findings SELECT ?, task, list_filter(entries, lambda entry: entry IS NOT NULL)"
+            "INSERT INTO former_findings SELECT ?, task, list_filter(entries, lambda each: each IS NOT NULL)"
             f" FROM ({query(f'findings/{name}')}) WHERE violated",
             [name],
         )

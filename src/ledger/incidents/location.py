@@ -27,7 +27,7 @@ class Location:
 
     @classmethod
     def parse(cls, text: str, folder: Path = Path()) -> Self:
-        """A relative path begins at the folder. A file that has exactly this name comes before other readings."""
+        """A relative path begins at the folder. A file of exactly this name comes before other readings."""
         lines = None
         if not (text and os.path.lexists(folder / text)):
             text = text.strip()

@@ -40,6 +40,7 @@ _TEXT_AT_ONCE = 10_000
 _LOOK_FURTHER = "Nothing in the current project. Set all_projects to look further."
 _TEXTS = {
     "task.revised": ("instructions",),
+    "task.described": ("definition",),
     "tool.called": ("arguments",),
     "tool.returned": ("error", "output"),
     "result.returned": ("text", "envelope"),
@@ -156,7 +157,7 @@ class Tools:
         all_projects: _AllProjects = False,
         offset: _Offset = 0,
     ) -> str:
-        """Find a phrase in the recorded instructions, system prompts, calls, outputs and answers, newest first."""
+        """Find a phrase in instructions, system prompts, calls, outputs and answers, newest first."""
         scope = Scope() if all_projects else Scope(project=str(self._project.folder))
         strangers = set() if all_projects else self._project.lookalikes()
         found = search(self._log, self._engine, scope, text, None if strangers else offset + _HITS_AT_ONCE)

@@ -82,6 +82,7 @@ def test_only_the_current_project_is_seen_by_default(ask, cli, ledger, shop):
     }.items():
         assert "is not of the current project" in ask.refusal(name, **arguments)
         ask(name, **arguments, all_projects=True)
+    shop.with_name("shop-hr").mkdir()
     with connected(cli, shop, "--project", "~/shop-hr/") as elsewhere:
         assert elsewhere("trace", task="other")["turns"] == 2
 

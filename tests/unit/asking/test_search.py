@@ -102,7 +102,7 @@ def test_a_search_can_be_kept_to_some_places(worked, run):
     assert [hit["task"] for hit in hits(run, "review", "--in", "Instructions")] == ["a"]
     assert run("search", "review", "--in", "call", "--in", "output") == "No call or output has this text.\n"
     with pytest.raises(InvalidQuery, match="give some text"):
-        run("search", '" "')
+        run("search", " ")
 
 
 @pytest.mark.parametrize("gap", [" ", "\n" * 5000])

@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from ledger import InvalidProof, InvalidSettings, Ledger, NotFound
 from ledger.audit.rules import rules_of
 from ledger.config.policy import Policy
-from ledger.errors import InvalidProof
 from ledger.events import TaskRevised, TaskStarted
 from ledger.integrity.backups import back_up, restore
 from ledger.integrity.bundles.verifying import open_bundle

@@ -55,7 +55,7 @@ def started(thread: Thread, first: Line, define: Define) -> Started:
 
 
 def described(thread: Thread, first: Line, title: tuple[str, str] | None) -> Items:
-    """Yield a child's context, the system prompt and the title. `title` has the time at which it was given."""
+    """Yield a child's context, the system prompt and the title. `title` has the time when it was given."""
     if thread.spawned:
         context = child_context(copied=bool(thread.forked_from), basis="observed")
         facts = {"basis": "observed", "context": context}

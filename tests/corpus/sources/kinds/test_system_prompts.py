@@ -2,6 +2,9 @@
 
 import pytest
 
+from ledger.analytics.search import search
+from ledger.chain.engine import Engine
+from ledger.chain.scope import Scope
 from support.claude_code import Agent
 from support.codex import Rollout
 
@@ -11,7 +14,7 @@ def snapshot(agent, *parts):
 
 
 def places(ledger, text):
-    return [(hit.found_in, hit.snippet) for hit in ledger.search(text).hits]
+    return [(hit.found_in, hit.snippet) for hit in search(ledger._log, Engine(), Scope(), text).hits]
 
 
 def test_claude_codes_first_prompt_is_the_definition(ledger, tmp_path):

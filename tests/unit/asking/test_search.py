@@ -102,7 +102,7 @@ def test_a_search_can_be_kept_to_some_places(worked, run):
     assert [hit["task"] for hit in hits(run, "review", "--in", "Instructions")] == ["a"]
     assert run("search", "review", "--in", "call", "--in", "output") == "No call or output has this text.\n"
     with pytest.raises(InvalidQuery, match="give some text"):
-        run("search", '" "')
+        run("search", " ")
 
 
 @pytest.mark.parametrize("gap", [" ", "\n" * 5000])
@@ -140,3 +140,9 @@ def test_verify_notices_texts_that_were_hidden_from_search(worked, ledger, run):
         model.execute("UPDATE search_texts SET texts = (SELECT texts FROM search_texts WHERE task = 'a')")
     file.seal(path)
     assert "in its table search_texts" in ledger.verify().first_damage.detail
+
+
+@pytest.mark.parametrize(("marks", "snippet"), [('"', 'Say "a".'), ("``", "Run ``b``."), ("'", "It's c.")])
+def test_quotation_marks_alone_are_searched_for(ledger, run, marks, snippet):
+    append(ledger, told("a", 'Say "a".'), told("a", "Run ``b``."), told("b", "It's c."))
+    assert [hit["snippet"] for hit in hits(run, marks)] == [snippet]

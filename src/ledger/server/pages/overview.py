@@ -5,7 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from ledger.chain.scope import Scope
 from ledger.chain.waiting_spans import waiting_traces
+from ledger.readmodel.listing import list_tasks
+from ledger.readmodel.model import read
+from ledger.server.pages.activity import activity
 from ledger.server.pages.dashboard import dashboard
 from ledger.server.pages.integrity import last_verification
 from ledger.server.pages.paging import Paged
@@ -27,18 +31,21 @@ async def overview(ctx: Reader, service: TheService, filters: Annotated[Filters,
             size = snapshot.frontier().size
         if not current.size:
             return page(ctx, "empty.html.jinja", styles=["lists.css"], waiting_spans=waiting_spans)
+        tasks = list_tasks(log, service.whole_log.engine, Scope())[::-1]
         return page(
             ctx,
             "overview.html.jinja",
             styles=["lists.css", "overview.css"],
             dashboard=current,
             size=size,
+            tasks=tasks,
+            activity=read(log, service.whole_log.engine, activity),
             severities=Counter(finding.severity for finding in current.audit.findings),
             verification=last_verification(service),
             waiting_spans=waiting_spans,
             filters=filters,
-            runtimes=sorted({filters.runtime, *(task.runtime or "" for task in current.tasks)} - {""}),
-            rows=Paged(task_rows(log, service.whole_log.engine, current, filters), filters.page),
+            runtimes=sorted({filters.runtime, *(task.runtime or "" for task in tasks)} - {""}),
+            rows=Paged(task_rows(log, service.whole_log.engine, current, tasks, filters), filters.page),
         )
 
     return await service.whole_log.run(render)

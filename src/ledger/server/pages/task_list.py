@@ -51,10 +51,12 @@ class Row:
     """The newest passage that has the text searched for."""
 
 
-def task_rows(log: Log, engine: Engine, dashboard: Dashboard, filters: Filters) -> list[Row]:
+def task_rows(
+    log: Log, engine: Engine, dashboard: Dashboard, tasks: list[TaskSummary], filters: Filters
+) -> list[Row]:
     if filters.period_is_empty:
         return []
-    tasks, hits = _search(log, engine, dashboard.tasks, filters)
+    tasks, hits = _search(log, engine, tasks, filters)
     findings = Counter(finding.task for finding in dashboard.audit.findings)
     rows = (Row(task, findings[task.task], hits.get(task.task)) for task in tasks)
     return [row for row in rows if _passes(row, filters)]

@@ -14,27 +14,25 @@ cited AS (
     FROM (SELECT row, unnest(entries) AS position FROM found) JOIN events USING (position)
     GROUP BY row
 ),
-acknowledgements AS (
-    SELECT finding, max(position) AS position FROM timeline WHERE kind = 'finding.acknowledged' GROUP BY finding
-),
 named AS MATERIALIZED (
     -- The id rests on what the finding cites, so new evidence reopens one that was acknowledged.
-    SELECT identified.*, acknowledgements.position AS acknowledged_position
+    SELECT identified.*, decided_position, acknowledged_position
     FROM (
         SELECT sha256(concat_ws(' ', rule, task, ids))[:12] AS finding, found.*, deeds
         FROM found LEFT JOIN cited USING (row)
     ) AS identified
-    LEFT JOIN acknowledgements USING (finding)
+    LEFT JOIN last_decisions USING (finding)
 ),
 inherited AS (
     -- A finding keeps the id under which it was acknowledged, if that covered all its calls and answers.
+    -- It does so when it is reopened too, so that its history stays together.
     SELECT
-        present.row, arg_max(former.finding, former.acknowledged_position) AS finding,
-        max(former.acknowledged_position) AS acknowledged_position
+        present.row, arg_max(former.finding, former.decided_position) AS finding,
+        arg_max_null(former.acknowledged_position, former.decided_position) AS acknowledged_position
     FROM named AS present
     JOIN named AS former USING (rule, task)
-    WHERE NOT present.is_former AND present.acknowledged_position IS NULL
-        AND former.is_former AND former.acknowledged_position IS NOT NULL
+    WHERE NOT present.is_former AND present.decided_position IS NULL
+        AND former.is_former AND former.decided_position IS NOT NULL
         AND list_has_all(former.entries, present.deeds)
     GROUP BY present.row
 )

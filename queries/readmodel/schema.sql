@@ -38,7 +38,10 @@ CREATE TABLE coverage (
 CREATE TABLE moments (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, time INTEGER, kind TEXT);
 CREATE TABLE span_gaps (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, missing TEXT, remedy TEXT);
 CREATE TABLE unknown_kinds (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, kind TEXT, entries INTEGER);
-CREATE TABLE acknowledgements (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, finding TEXT, position INTEGER);
+CREATE TABLE acknowledgements (
+    task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE,
+    finding TEXT, rule TEXT, position INTEGER, kind TEXT, stands INTEGER
+);
 
 -- The events of other families that this one names. Rules follow such a reference.
 CREATE TABLE mentions (top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, event TEXT);
@@ -53,6 +56,7 @@ CREATE TABLE tallies (
     task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, call INTEGER,
     rule TEXT, checked INTEGER, not_checkable INTEGER
 );
+CREATE TABLE doubtful (task TEXT, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, position INTEGER);
 CREATE TABLE citations (top TEXT NOT NULL REFERENCES families ON DELETE CASCADE, digest TEXT, state TEXT);
 
 -- The rows of facts/writes.sql in JSON, and the files whose writes must be compared again.
@@ -82,10 +86,12 @@ CREATE INDEX acknowledgements_by_top ON acknowledgements (top);
 CREATE INDEX mentions_by_top ON mentions (top);
 CREATE INDEX findings_by_top ON findings (top, task);
 CREATE INDEX tallies_by_top ON tallies (top);
+CREATE INDEX doubtful_by_top ON doubtful (top);
 CREATE INDEX citations_by_top ON citations (top);
 CREATE INDEX writes_by_top ON writes (top);
 CREATE INDEX tasks_by_parent ON tasks (parent);
 CREATE INDEX acknowledgements_by_finding ON acknowledgements (finding);
+CREATE INDEX findings_by_id ON findings (finding);
 CREATE INDEX findings_by_call ON findings (call) WHERE call IS NOT NULL;
 CREATE INDEX tallies_by_call ON tallies (call) WHERE call IS NOT NULL;
 CREATE INDEX writes_by_call ON writes (call);

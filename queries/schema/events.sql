@@ -52,6 +52,6 @@ CREATE TABLE events (
     ),
     verdict VARCHAR, as_partial BOOLEAN, checked citation[], artifact_revision VARCHAR,
 
-    -- finding.acknowledged, source.changed, source.damaged, events.dropped. The last is the field `revisions`.
+    -- finding.*, source.changed, source.damaged, events.dropped. The last is the field `revisions`.
     finding VARCHAR, rule VARCHAR, change VARCHAR, affects_lateness BOOLEAN, count BIGINT, dropped_revisions BIGINT
 );

@@ -22,7 +22,7 @@ CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number))
 CREATE MACRO is_agents_work(kind) AS
     kind NOT IN (
         'result.reconciled', 'revision.withdrawn', 'finding.acknowledged', 'source.changed', 'source.reread',
-        'event.retracted'
+        'event.retracted', 'finding.reopened'
     );
 
 -- Whether a call may have changed something outside its session. A command that failed may have.

@@ -20,6 +20,10 @@ class StorageError(LedgerError):
     """The ledger's files cannot be read or written."""
 
 
+class DamagedLog(StorageError):
+    """What is stored is not what was recorded, or part of it is gone. Trying again does not help."""
+
+
 class NewerFormat(StorageError):
     """The ledger was written by a later version. It was left untouched."""
 

@@ -1,6 +1,7 @@
 """What the tests of the pages do again and again."""
 
-from support.events import answered, append, delegation, saw, told
+from ledger.ids import new_task_id
+from support.events import answered, append, delegation, event, saw, told
 
 
 def late_result(ledger, lead):
@@ -11,6 +12,15 @@ def late_result(ledger, lead):
     return append(ledger, *events)[-2].position
 
 
+def dropped(ledger, lead, number=1):
+    """Gives a task children with an `events-dropped` finding each. Returns the ids of all its open ones."""
+    children = [new_task_id() for _ in range(number)]
+    events = ((*delegation(lead, child), event("events.dropped", child, count=3)) for child in children)
+    append(ledger, *(each for group in events for each in group))
+    found = sorted(ledger.audit(lead).findings, key=lambda each: each.entries)
+    return [each.finding for each in found if each.rule == "events-dropped"]
+
+
 def verdict_on(ledger, lead):
     return ledger.trace(f"{lead}-child").results[0].reconciliation
 
@@ -19,6 +29,20 @@ def press(page, name):
     with page.expect_navigation() as navigation:
         page.get_by_role("button", name=name).click()
     return navigation.value
+
+
+def follow(page, name):
+    with page.expect_navigation():
+        page.get_by_role("link", name=name).first.click()
+
+
+def sign_in(page, token):
+    page.get_by_label("Token").fill(token)
+    return press(page, "Sign in")
+
+
+def status(page):
+    return page.get_by_role("status").inner_text()
 
 
 def judge(page, verdict, reason):

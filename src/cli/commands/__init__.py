@@ -19,7 +19,7 @@ SECTIONS = {
     },
     "Audit": {
         "audit": "Find what went wrong: late answers, broken boundaries, gaps in the record.",
-        "acknowledge": "Close findings with a reason, one or many. They stay in the log and in reports.",
+        "acknowledge": "Close findings with a reason, one or many, or reopen them. All stays in the log.",
         "report": "Write up an audit to hand on: summary, findings, coverage and evidence for frameworks.",
         "agents": "Check agents' definitions before they run.",
     },

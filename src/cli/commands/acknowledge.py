@@ -1,22 +1,28 @@
 """The `ledger acknowledge` command."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from ledger.audit import acknowledgements
+from ledger.chain.scope import Scope
 from ledger.config.environment import login
+from ledger.readmodel.decisions import Outcome, decisions_in
+from ledger.readmodel.model import read
 
 from .. import session
 from ..filters import FindingFilters, explain_no_match, with_filters
 from ..json_output import print_json
-from ..options import By, DryRun, Home, Json, PolicyFile
-from ..views.audit import show_acknowledged
+from ..options import By, DryRun, Home, Json, PolicyFile, required
+from ..views.acknowledgements import show_decided, show_history
 
 
 @with_filters
 def run(
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why they need no action.")],
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Why they need no action, or why they are reopened.")
+    ] = None,
     findings: Annotated[
         list[str] | None, typer.Argument(metavar="[FINDING]...", help="Ids from `ledger audit`.")
     ] = None,
@@ -26,8 +32,13 @@ def run(
     task: Annotated[
         str | None, typer.Option("--task", metavar="TASK", help="All of this task and those below it.")
     ] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="All open findings that the filters leave.")
+    everything: Annotated[bool, typer.Option("--all", help="All findings that the filters leave.")] = False,
+    correct: Annotated[
+        bool, typer.Option("--correct", help="Give acknowledged findings a new reason and name.")
+    ] = False,
+    reopen: Annotated[bool, typer.Option("--reopen", help="Open acknowledged findings again.")] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="List acknowledgements, corrections and reopenings.")
     ] = False,
     *,
     filters: FindingFilters,
@@ -37,18 +48,29 @@ def run(
     as_json: Json = False,
     home: Home = None,
 ) -> None:
-    if not (findings or rule or task or everything):
+    if correct + reopen + history > 1:
+        raise typer.BadParameter("give only one of --correct, --reopen and --history")
+    if history and reason is not None:
+        raise typer.BadParameter("--history records nothing, so it takes no --reason")
+    if not (findings or rule or task or everything or history):
         raise typer.BadParameter("name findings, or give --rule, --task or --all")
+    reason, names, rules = "" if history else required(reason), findings or (), rule or ()
     with session.reader(home) as ledger:
-        chosen = acknowledgements.choose(
-            ledger.audit(task, policy=policy, **filters), findings or (), rule or ()
-        )
+        audit = ledger.audit(task, policy=policy, **filters)
+    if history:
+        with session.log_and_engine(home) as (log, engine):
+            decisions = read(log, engine, partial(decisions_in, scope=Scope(task=task, **filters)))
+        (print_json if as_json else show_history)(acknowledgements.matching(audit, decisions, names, rules))
+        return
+    choose = acknowledgements.choose_acknowledged if correct or reopen else acknowledgements.choose
+    chosen = choose(audit, names, rules)
     if not dry_run:
         with session.log(home) as log:
-            acknowledgements.acknowledge(log, chosen, reason=reason, person=by or login())
+            acknowledgements.acknowledge(log, chosen, reason=reason, person=by or login(), reopen=reopen)
+    outcome: Outcome = "reopened" if reopen else "corrected" if correct else "acknowledged"
     if as_json:
-        print_json({"dry_run": dry_run, "acknowledged": [each.finding for each in chosen]})
+        print_json({"dry_run": dry_run, outcome: [each.finding for each in chosen]})
     else:
-        show_acknowledged(chosen, dry_run=dry_run)
+        show_decided(chosen, outcome, dry_run=dry_run)
     if not chosen:
         explain_no_match(home, filters, task, below_agent=True)

@@ -33,6 +33,10 @@ def show_audit(audit: Audit, commits: Sequence["AuditedCommit"] = (), *, full: b
         _unchecked(page, audit)
         page.blank()
         page.row("", _totals(audit), indent=0, style="bold")
+        if past := len(audit.past_acknowledgements):
+            page.row("", f"Acknowledged earlier and no longer found: {past:,}.", indent=0)
+        if audit.acknowledged or past:
+            page.line("Who acknowledged what: ", ("ledger acknowledge --history", "cyan"))
         if audit.findings:
             page.line(
                 "To close one: ", (f'ledger acknowledge {audit.findings[0].finding} --reason "…"', "cyan")
@@ -110,15 +114,3 @@ def warn_that_nothing_was_audited(*, fails: bool) -> None:
 def warn_of_unknown_kinds(audit: Audit) -> None:
     for kind, entries in audit.unknown_kinds.items():
         complain("Warning", f"skipped {entries:,} of the unknown kind {kind}. A later version may read it.")
-
-
-def show_acknowledged(findings: list[Finding], *, dry_run: bool) -> None:
-    with Page() as page:
-        if not findings:
-            page.line("No open finding matches, so nothing was acknowledged.")
-            return
-        page.line(
-            f"{'Would acknowledge' if dry_run else 'Acknowledged'} {counted(len(findings), 'finding')}:"
-        )
-        for rule, number in Counter(finding.rule for finding in findings).items():
-            page.line(f"  {number:,} {rule}")

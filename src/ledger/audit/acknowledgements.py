@@ -1,26 +1,55 @@
-"""Acknowledges findings. That is an event too, so the log says who did it and why."""
+"""Acknowledges findings and reopens them. Each is an event too, so the log says who did it and why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Protocol, TypeVar
 
-from ledger.audit.model import Audit, Finding
+from ledger.audit.model import Audit, Finding, PastAcknowledgement
 from ledger.chain.names import bare
 from ledger.errors import InvalidEvent, NotFound
-from ledger.events import FindingAcknowledged
+from ledger.events import Event, FindingAcknowledged, FindingReopened
 from ledger.events.parsing import validating
 from ledger.store import Log
 
 
+class AboutFinding(Protocol):
+    """A finding, or a decision on one."""
+
+    @property
+    def finding(self) -> str: ...
+    @property
+    def rule(self) -> str: ...
+    @property
+    def task(self) -> str: ...
+
+
+T = TypeVar("T", bound=AboutFinding)
+
+
 def choose(audit: Audit, names: Sequence[str], rules: Sequence[str]) -> list[Finding]:
     """The open findings that match these ids and rules. An empty list matches all."""
+    return matching(audit, audit.findings, names, rules)
+
+
+def choose_acknowledged(
+    audit: Audit, names: Sequence[str], rules: Sequence[str]
+) -> list[Finding | PastAcknowledgement]:
+    """Like `choose`, among the acknowledged. A finding that the rules no longer give must be named."""
+    past = audit.past_acknowledgements if names else []
+    return matching(audit, [*audit.acknowledged, *past], names, rules)
+
+
+def matching(audit: Audit, candidates: Sequence[T], names: Sequence[str], rules: Sequence[str]) -> list[T]:
+    """The candidates with these ids and rules. An id that neither they nor the audit have is an error."""
     rules = [_find_rule(audit, name) for name in rules]
-    named = {_find(audit, name) for name in names}
-    chosen = (
+    known: list[AboutFinding] = [*candidates, *audit.findings, *audit.acknowledged]
+    known += audit.past_acknowledgements
+    named = {_find(known, name) for name in names}
+    return [
         each
-        for each in audit.findings
+        for each in candidates
         if (not names or each.finding in named) and (not rules or each.rule in rules)
-    )
-    return list(chosen)
+    ]
 
 
 def _find_rule(audit: Audit, name: str) -> str:
@@ -34,13 +63,9 @@ def _find_rule(audit: Audit, name: str) -> str:
     raise NotFound(f"there is no rule {name!r:.80}, or the policy switches it off{hint}")
 
 
-def _find(audit: Audit, name: str) -> str:
+def _find(known: Iterable[AboutFinding], name: str) -> str:
     start = bare(name).lower()
-    matches = {
-        each.finding
-        for each in (*audit.findings, *audit.acknowledged)
-        if start and each.finding.startswith(start)
-    }
+    matches = {each.finding for each in known if start and each.finding.startswith(start)}
     if not matches:
         raise NotFound(f"no finding's id begins with {name!r}. `ledger audit` lists them.")
     if len(matches) > 1:
@@ -48,15 +73,22 @@ def _find(audit: Audit, name: str) -> str:
     return matches.pop()
 
 
-def acknowledge(log: Log, findings: Sequence[Finding], *, reason: str, person: str | None) -> None:
+def acknowledge(
+    log: Log, findings: Sequence[AboutFinding], *, reason: str, person: str | None, reopen: bool = False
+) -> None:
+    """Acknowledge all of the findings or none. For one that is acknowledged, that is a correction."""
     if not reason.strip():
-        raise InvalidEvent("reason: is empty; say why these findings need no action")
+        why = "need another look" if reopen else "need no action"
+        raise InvalidEvent(f"reason: is empty; say why these findings {why}")
     with validating():
         events = [
-            FindingAcknowledged(
-                task=each.task, finding=each.finding, rule=each.rule, reason=reason, person=person
-            )
+            decision_event(each, reason=reason, person=person, reopen=reopen)
             for each in {each.finding: each for each in findings}.values()
         ]
     if events:
         log.append(events, writer="recorder")
+
+
+def decision_event(about: AboutFinding, *, reason: str, person: str | None, reopen: bool) -> Event:
+    kind = FindingReopened if reopen else FindingAcknowledged
+    return kind(task=about.task, finding=about.finding, rule=about.rule, reason=reason, person=person)

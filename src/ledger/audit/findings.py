@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ledger.audit.model import Audit, Finding, RuleOutcome, make_audit
+from ledger.audit.model import Audit, Finding, PastAcknowledgement, RuleOutcome, make_audit
 from ledger.audit.risks.tables import add_risk_tables
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain import runtime_facts
@@ -35,6 +35,7 @@ def audit(warehouse: Warehouse, only: list[str] | None = None) -> Audit:
         [RuleOutcome(**row) for row in warehouse.rows(query("audit/rules_in_scope"))],
         warehouse.policy,
         tasks=warehouse.rows("SELECT count(*) AS tasks FROM scope WHERE active")[0]["tasks"],
+        past=(PastAcknowledgement(**row) for row in warehouse.rows(query("audit/past_acknowledgements"))),
         kinds={row["kind"]: row["entries"] for row in warehouse.rows(kinds)},
     )
 
@@ -46,6 +47,7 @@ def run_rules(warehouse: Warehouse) -> None:
         evidence = {digest: log.evidence_state(digest) for digest in {row["digest"] for row in cited}}
     find_cases(warehouse, rules, evidence)
     warehouse.define("dated_cases", "audit/dated_cases")
+    warehouse.define("last_decisions", "audit/last_decisions")
     warehouse.define("findings", "audit/findings")
 
 

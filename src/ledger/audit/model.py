@@ -28,6 +28,19 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PastAcknowledgement:
+    """The acknowledgement of a finding that the rules no longer give, as after a verdict or new evidence."""
+
+    finding: str
+    rule: str
+    task: str
+    agent: str | None
+    acknowledged_position: int
+    acknowledged_by: str | None
+    acknowledged_because: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class RuleOutcome:
     """A rule, and how many cases it could and could not check."""
 
@@ -61,6 +74,7 @@ class Audit:
     """How many tasks were at work in the scope."""
     unknown_kinds: dict[str, int]
     """Entries that a later version wrote, and no rule looked at."""
+    past_acknowledgements: list[PastAcknowledgement]
 
     def is_empty(self) -> bool:
         return not (self.tasks or self.findings or self.acknowledged)
@@ -80,6 +94,7 @@ def make_audit(
     rules: list[RuleOutcome],
     policy: Policy,
     tasks: int,
+    past: Iterable[PastAcknowledgement],
     kinds: dict[str, int],
 ) -> Audit:
     """Put an audit together. `kinds` counts the entries in scope by kind; known kinds may be left out."""
@@ -92,6 +107,7 @@ def make_audit(
         switched_off=[name for name, settings in policy.rules.items() if not settings.enabled],
         tasks=tasks,
         unknown_kinds={kind: entries for kind, entries in kinds.items() if kind not in KINDS},
+        past_acknowledgements=sorted(past, key=lambda each: each.acknowledged_position),
     )
 
 

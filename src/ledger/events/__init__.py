@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         BundleSealed,
         ContentErased,
         FindingAcknowledged,
+        FindingReopened,
         HoldPlaced,
         HoldReleased,
     )
@@ -60,6 +61,7 @@ __all__ = [
     "Evidence",
     "EvidenceKept",
     "FindingAcknowledged",
+    "FindingReopened",
     "HoldPlaced",
     "HoldReleased",
     "Outcome",

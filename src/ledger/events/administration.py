@@ -7,20 +7,31 @@ from pydantic import Field
 from ledger.events.event import Event, OptionalCount, Reference
 from ledger.events.fields import Count, Id, Name, Structure, Time
 
+DECISION_KINDS = ("finding.acknowledged", "finding.reopened")
 # Each ledger is administered on its own, so no device may send these.
 ADMINISTRATIVE_KINDS = (
     "content.erased",
     "hold.placed",
     "hold.released",
-    "finding.acknowledged",
+    *DECISION_KINDS,
     "bundle.sealed",
 )
 
 
 class FindingAcknowledged(Event):
-    """Somebody looked at an audit's finding about this task, and closed it."""
+    """Somebody looked at an audit's finding about this task, and closed it. A later one corrects it."""
 
     kind: Annotated[Literal["finding.acknowledged"], Structure] = "finding.acknowledged"
+    finding: Reference
+    rule: Annotated[Name, Structure]
+    reason: str
+    person: Name | None = None
+
+
+class FindingReopened(Event):
+    """Somebody took back the acknowledgement of a finding about this task."""
+
+    kind: Annotated[Literal["finding.reopened"], Structure] = "finding.reopened"
     finding: Reference
     rule: Annotated[Name, Structure]
     reason: str

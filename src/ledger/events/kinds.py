@@ -9,6 +9,7 @@ from ledger.events.administration import (
     BundleSealed,
     ContentErased,
     FindingAcknowledged,
+    FindingReopened,
     HoldPlaced,
     HoldReleased,
 )
@@ -337,6 +338,7 @@ AnyEvent = Annotated[
     | ResultAccepted
     | RevisionWithdrawn
     | FindingAcknowledged
+    | FindingReopened
     | HoldPlaced
     | HoldReleased
     | SourceChanged

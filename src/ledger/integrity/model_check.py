@@ -32,7 +32,7 @@ _CHAINS = (
     "acknowledgements",
     "mentions",
 )
-_FINDINGS = ("findings", "tallies", "citations", "writes")
+_FINDINGS = ("findings", "tallies", "doubtful", "citations", "writes")
 
 
 @dataclass

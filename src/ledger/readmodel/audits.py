@@ -2,9 +2,11 @@
 
 import json
 import sqlite3
+from collections.abc import Container
 from functools import partial
+from typing import Any
 
-from ledger.audit.model import Audit, Finding, RuleOutcome, make_audit
+from ledger.audit.model import Audit, Finding, PastAcknowledgement, RuleOutcome, make_audit
 from ledger.audit.rules import Rule, rules_of
 from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope, resolved
@@ -17,11 +19,23 @@ from ledger.readmodel.model import ReadModel, read
 from ledger.store import Log
 from ledger.text import escape_surrogates
 
-_FINDINGS = """
-    SELECT
-        findings.*, agent,
-        (SELECT max(position) FROM acknowledgements WHERE finding = findings.finding) AS acknowledged_position
+# As in queries/audit/last_decisions.sql. With `max`, SQLite takes the other columns from that row.
+_ACKNOWLEDGED = """
+    SELECT * FROM (
+        SELECT finding, rule, task, kind, max(position) AS acknowledged_position
+        FROM acknowledgements WHERE stands GROUP BY finding
+    )
+    WHERE kind = 'finding.acknowledged'
+"""
+_FINDINGS = f"""
+    SELECT findings.*, agent, acknowledged_position
     FROM scope JOIN tasks USING (task) JOIN findings USING (top, task)
+    LEFT JOIN ({_ACKNOWLEDGED}) USING (finding)
+"""
+_PAST = f"""
+    SELECT finding, rule, task, agent, acknowledged_position
+    FROM ({_ACKNOWLEDGED}) JOIN scope USING (task) JOIN tasks USING (task)
+    WHERE finding NOT IN (SELECT finding FROM findings)
 """
 _TALLIES = """
     SELECT rule, sum(checked), sum(not_checkable)
@@ -70,11 +84,13 @@ def _stored_audit(
     if only is not None:
         model.execute(f"DELETE FROM scope WHERE task NOT IN {AMONG}", among(only))
     counts = {rule: numbers for rule, *numbers in model.rows(_TALLIES)}
+    by_name = {rule.name: rule for rule in rules}
     return make_audit(
-        _findings(model, {rule.name: rule for rule in rules}),
+        _findings(model, by_name),
         [_outcome(rule, *counts.get(rule.name, (0, 0))) for rule in rules],
         policy,
         tasks=model.column("SELECT count(*) FROM scope")[0],
+        past=(PastAcknowledgement(**row) for row in _with_reasons(model, _PAST, by_name)),
         kinds=dict(map(tuple, model.rows(_KINDS))),
     )
 
@@ -91,21 +107,30 @@ def _outcome(rule: Rule, checked: int, not_checkable: int) -> RuleOutcome:
 
 
 def _findings(model: ReadModel, rules: dict[str, Rule]) -> list[Finding]:
-    rows = [row for row in model.rows(_FINDINGS) if row["rule"] in rules]
-    with model.log.snapshot() as log:
-        said = log.at_each({row["acknowledged_position"] for row in rows} - {None})
-
-    def finding(row: sqlite3.Row) -> Finding:
-        acknowledgement = said[at].content if (at := row["acknowledged_position"]) is not None else {}
-        by, because = (acknowledgement.get(name) for name in ("person", "reason"))
-        return Finding(
+    return [
+        Finding(
             **{name: row[name] for name in ("finding", "rule", "task", "agent", "cause", "detail")},
+            **{name: value for name, value in row.items() if name.startswith("acknowledged_")},
             severity=rules[row["rule"]].severity,
             entries=json.loads(row["entries"]),
             time=from_microseconds(row["time"]),
-            acknowledged_position=at,
-            acknowledged_by=by and escape_surrogates(by),
-            acknowledged_because=because and escape_surrogates(because),
         )
+        for row in _with_reasons(model, _FINDINGS, rules)
+    ]
 
-    return list(map(finding, rows))
+
+def _with_reasons(model: ReadModel, question: str, rules: Container[str]) -> list[dict[str, Any]]:
+    """The question's rows about these rules, each with who acknowledged it and why."""
+    rows = [row for row in model.rows(question) if row["rule"] in rules]
+    with model.log.snapshot() as log:
+        said = log.at_each({row["acknowledged_position"] for row in rows} - {None})
+
+    def completed(row: sqlite3.Row) -> dict[str, Any]:
+        acknowledgement = said[at].content if (at := row["acknowledged_position"]) is not None else {}
+        by, because = (acknowledgement.get(name) for name in ("person", "reason"))
+        return dict(row) | {
+            "acknowledged_by": by and escape_surrogates(by),
+            "acknowledged_because": because and escape_surrogates(because),
+        }
+
+    return list(map(completed, rows))

@@ -41,12 +41,15 @@ def store_findings(model: ReadModel, families: Collection[str]) -> None:
         with model.log.snapshot() as log:
             evidence = {digest: log.evidence_state(digest) for digest in {row["digest"] for row in cited}}
         find_cases(views, (rule for rule in _built_in() if rule.name != _ACROSS_FAMILIES), evidence)
+        doubtful = views.rows(query("readmodel/doubtful"))
         tables, writes = _outcome(views.connection, by_call=False), views.rows(query("readmodel/writes"))
     citations = {(tops[row["task"]], row["digest"]) for row in cited}
     with model.transaction():
         for table, rows in tables.items():
             model.execute(f"DELETE FROM {table} WHERE top IN {AMONG} AND call IS NULL", among(families))
             model.insert(table, (row | {"top": tops[row["task"]]} for row in rows))
+        model.execute(f"DELETE FROM doubtful WHERE top IN {AMONG}", among(families))
+        model.insert("doubtful", (row | {"top": tops[row["task"]]} for row in doubtful))
         model.execute(f"DELETE FROM citations WHERE top IN {AMONG}", among(families))
         model.insert(
             "citations", ({"top": top, "digest": each, "state": evidence[each]} for top, each in citations)
@@ -83,7 +86,7 @@ def _outcome(connection: duck.Connection, *, by_call: bool) -> dict[str, list[du
     """The rows of `tallies` and `findings` for the connection's cases."""
     tallies = duck.rows(connection, query("readmodel/tallies"), {"by_call": by_call})
     connection.execute("DELETE FROM cases WHERE violated IS NOT true")
-    for table in ("dated_cases", "findings"):
+    for table in ("dated_cases", "last_decisions", "findings"):
         connection.execute(f"CREATE TABLE {table} AS {query(f'audit/{table}')}")
     findings = duck.rows(connection, query("readmodel/findings"), {"by_call": by_call})
     return {"tallies": tallies, "findings": findings}

@@ -8,6 +8,7 @@ from ledger.events.administration import (
     BundleSealed,
     ContentErased,
     FindingAcknowledged,
+    FindingReopened,
     HoldPlaced,
     HoldReleased,
 )
@@ -27,7 +28,15 @@ _BOUNDARIES = {"authority", "delegable", "effective"}
 _ANY_JSON = {"arguments", "output", "found"}
 _HASHES = {"digest", "fingerprint"}
 # Administrative events keep their content: it is about the ledger, not from an agent.
-_ADMINISTRATIVE = (FindingAcknowledged, HoldPlaced, HoldReleased, ContentErased, OriginalErased, BundleSealed)
+_ADMINISTRATIVE = (
+    FindingAcknowledged,
+    FindingReopened,
+    HoldPlaced,
+    HoldReleased,
+    ContentErased,
+    OriginalErased,
+    BundleSealed,
+)
 
 
 @dataclass(frozen=True)

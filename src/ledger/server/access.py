@@ -13,7 +13,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from ledger.events import Event
 from ledger.events.administration import ADMINISTRATIVE_KINDS
-from ledger.server.refusals import Refusal
+from ledger.server.refusals import NeedsToken, Refusal
 from ledger.server.service import Service, TheService
 from ledger.store.tokens import Right, Token, Tokens
 
@@ -81,10 +81,10 @@ def identify(tokens: Tokens, secret: str | None, rights: Collection[Right]) -> C
     token = tokens.with_secret(secret) if secret else None
     if token is None and tokens.all():
         cause = "this token is unknown or revoked" if secret else "send a token: Authorization: Bearer TOKEN"
-        raise Refusal(HTTPStatus.UNAUTHORIZED, cause)
+        raise NeedsToken(HTTPStatus.UNAUTHORIZED, cause)
     if token and token.right not in rights:
         cause = f"the token {token.name} may {token.right}, and this needs one that may {' or '.join(rights)}"
-        raise Refusal(HTTPStatus.FORBIDDEN, cause)
+        raise NeedsToken(HTTPStatus.FORBIDDEN, cause)
     return Caller(token)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
 from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
@@ -13,6 +14,7 @@ from ledger.errors import LedgerError
 from ledger.events.kinds import AnyEvent
 from ledger.server import api, pages, pushes, receiver, recorder
 from ledger.server.access import HostCheck
+from ledger.server.bad_input import explain_address, explain_parameters
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import Service
 
@@ -50,26 +52,46 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
 
     for kind in (Refusal, LedgerError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(Exception, _fail)
     return app
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
     refusal = _as_refusal(request, error)
     path = request.url.path
+    if refusal.is_damage and not _is_for_programs(request):
+        # Programs keep their 503, on which an exporter holds on to its batch. A person must not just retry.
+        refusal.status = HTTPStatus.INTERNAL_SERVER_ERROR
     if path.startswith(receiver.router.prefix + "/"):
         response = receiver.refuse(request, refusal)
-    elif path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):
-        response = api.as_json(api.Error(str(refusal)), status_code=refusal.status)
-    else:
+    elif _wants_page(request):
         response = pages.refuse(request, refusal)
+    else:
+        response = api.as_json(api.Error(str(refusal)), status_code=refusal.status)
     response.headers.update(getattr(error, "headers", None) or refusal.headers)
     return response
 
 
+async def _fail(request: Request, _: Exception) -> Response:
+    """Answer after a bug. The framework logs it afterwards."""
+    status = HTTPStatus.INTERNAL_SERVER_ERROR
+    if not _wants_page(request):
+        return PlainTextResponse(status.phrase, status)
+    cause = "this is a fault in ledger itself. The output of `ledger serve` has the details"
+    return pages.refuse(request, Refusal(status, cause))
+
+
+def _is_for_programs(request: Request) -> bool:
+    return request.url.path.startswith(("/api/", receiver.router.prefix + "/"))
+
+
+def _wants_page(request: Request) -> bool:
+    return not _is_for_programs(request) and "text/html" in request.headers.get("accept", "")
+
+
 def _as_refusal(request: Request, error: Exception) -> Refusal:
     if isinstance(error, RequestValidationError):
-        causes = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
-        return Refusal(HTTPStatus.BAD_REQUEST, "; ".join(causes))
+        return Refusal(HTTPStatus.BAD_REQUEST, explain_parameters(error.errors()))
     if isinstance(error, HTTPException):
-        return Refusal(HTTPStatus(error.status_code), f"{request.method} {request.url.path}: {error.detail}")
+        return Refusal(HTTPStatus(error.status_code), explain_address(request, error))
     return refusal_for(error)

@@ -3,7 +3,7 @@
 import logging
 from http import HTTPStatus
 
-from ledger.errors import InvalidSettings, LedgerError, NotFound, StorageError, TamperError
+from ledger.errors import DamagedLog, InvalidSettings, LedgerError, NotFound, StorageError, TamperError
 
 logger = logging.getLogger("ledger.server")
 
@@ -11,9 +11,14 @@ logger = logging.getLogger("ledger.server")
 class Refusal(Exception):
     """An error response: an HTTP status and its cause."""
 
-    def __init__(self, status: HTTPStatus, cause: str) -> None:
+    def __init__(self, status: HTTPStatus, cause: str, error: Exception | None = None) -> None:
+        """`error` is the library's, where the ledger is at fault and not the request."""
         super().__init__(cause)
-        self.status = status
+        self.status, self.error = status, error
+
+    @property
+    def is_damage(self) -> bool:
+        return isinstance(self.error, DamagedLog | TamperError)
 
     @property
     def headers(self) -> dict[str, str]:
@@ -21,6 +26,10 @@ class Refusal(Exception):
             HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
             HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
         }.get(self.status, {})
+
+
+class NeedsToken(Refusal):
+    """The caller has no valid token, or one without the right. Signing in may help."""
 
 
 def busy(cause: str) -> Refusal:
@@ -34,8 +43,8 @@ def refusal_for(error: Exception) -> Refusal:
     if isinstance(error, NotFound):
         return Refusal(HTTPStatus.NOT_FOUND, str(error))
     if isinstance(error, TamperError):
-        return Refusal(HTTPStatus.CONFLICT, str(error))
+        return Refusal(HTTPStatus.CONFLICT, str(error), error)
     if isinstance(error, LedgerError) and not isinstance(error, StorageError | InvalidSettings):
         return Refusal(HTTPStatus.BAD_REQUEST, str(error))
     logger.error("%s", error)
-    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error), error)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from ledger.entry_fields import ADDED_BY_LEDGER, Fields, format_time
 from ledger.errors import InvalidEvent
-from ledger.events import Event
+from ledger.events import Event, EventRetracted
+from ledger.events.administration import DECISION_KINDS
 from ledger.events.originals import ORIGINAL_KINDS, is_archive
 from ledger.proofs.merkle import hash_leaf
 from ledger.redaction.filter import ContentFilter
@@ -129,6 +130,8 @@ class Appender:
         event, position = new.event, self._tree.size
         if event.corrects:
             _check_corrects(event, self._flushed_view().with_id(event.corrects))
+        if isinstance(event, EventRetracted) and "@" in writer:
+            _check_token_may_retract(self._flushed_view().with_id(event.event))
         is_original = event.kind in ORIGINAL_KINDS
         if is_archive(event.task) != is_original:
             raise InvalidEvent(f"task: {event.task} is reserved for the originals that the ledger keeps")
@@ -164,6 +167,12 @@ class Appender:
 def _check_corrects(correction: Event, first: Record | None) -> None:
     if first and (first.task, first.kind) != (correction.task, correction.kind):
         raise InvalidEvent(f"corrects: {correction.corrects} is an event of another task or kind")
+
+
+def _check_token_may_retract(subject: Record | None) -> None:
+    """Refuse what would let a device reopen a finding, or close one again."""
+    if subject and subject.kind in DECISION_KINDS:
+        raise InvalidEvent(f"event: a token that may write cannot retract a {subject.kind}")
 
 
 def _check_same(repeated: Draft, known: Record) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 import orjson
 
 from ledger.entry_fields import FIRST_EDITION, Fields, unite
-from ledger.errors import NewerFormat, StorageError
+from ledger.errors import DamagedLog, NewerFormat
 from ledger.proofs.merkle import hash_leaf
 from ledger.store.format import ENTRY_FORMAT
 from ledger.store.payloads import unseal
@@ -165,8 +165,8 @@ class Record:
         """Whether the settings kept its content from being recorded."""
         return "withheld" in self.entry
 
-    def _damaged(self, cause: str) -> StorageError:
-        return StorageError(f"entry {self.position} is damaged: {cause}")
+    def _damaged(self, cause: str) -> DamagedLog:
+        return DamagedLog(f"entry {self.position} is damaged: {cause}")
 
 
 @cache

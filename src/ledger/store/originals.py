@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import zstandard
 
 from ledger.entry_fields import Fields
-from ledger.errors import StorageError
+from ledger.errors import DamagedLog
 from ledger.limits import MAX_EVIDENCE_BYTES
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
@@ -36,11 +36,11 @@ class Originals:
         try:
             return unpack(self.packed(kept), kept.content)
         except ValueError as error:
-            raise StorageError(f"the original of entry {kept.position} is damaged: {error}") from None
+            raise DamagedLog(f"the original of entry {kept.position} is damaged: {error}") from None
 
     def packed(self, kept: Record) -> bytes:
         if (data := self.data_at(kept.position)) is None:
-            raise StorageError(f"the original of entry {kept.position} is gone; run `ledger verify`")
+            raise DamagedLog(f"the original of entry {kept.position} is gone; run `ledger verify`")
         return bytes(data)
 
     def data_at(self, position: int) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal
 
-from ledger.errors import NotFound, StorageError
+from ledger.errors import DamagedLog, NotFound, StorageError
 from ledger.ids import correction_id
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
 from ledger.store import cursors
@@ -53,7 +53,7 @@ class Snapshot:
                 size, (joined[start : start + HASH_SIZE] for start in range(0, len(joined), HASH_SIZE))
             )
         except ValueError as error:
-            raise StorageError(f"the head of the log is damaged: {error}") from error
+            raise DamagedLog(f"the head of the log is damaged: {error}") from error
 
     def erasures(self) -> int:
         """How many erasures the log has had."""
@@ -68,7 +68,7 @@ class Snapshot:
             else self._value("SELECT leaf FROM entry WHERE position = ?", offset)
         )
         if not isinstance(found, bytes):
-            raise StorageError(f"the tree lacks its hash for entry {offset << level}; run `ledger verify`")
+            raise DamagedLog(f"the tree lacks its hash for entry {offset << level}; run `ledger verify`")
         return found
 
     def at(self, position: int) -> Record:
@@ -84,7 +84,7 @@ class Snapshot:
             some = wanted[start : start + _IDS_PER_QUERY]
             found |= {each.position: each for each in self._where(f"position IN ({_marks(some)})", *some)}
         for position in set(wanted) - found.keys():
-            raise StorageError(f"entry {position} is missing from the log")
+            raise DamagedLog(f"entry {position} is missing from the log")
         return found
 
     def with_id(self, event: str) -> Record | None:
@@ -107,7 +107,7 @@ class Snapshot:
         for position in expected:
             row = next(rows, None)
             if row is None or row[0] != position:
-                raise StorageError(f"entry {position} is missing from the log")
+                raise DamagedLog(f"entry {position} is missing from the log")
             yield Record(*row)
 
     def sifted(self, may_matter: Callable[[bytes, bytes], bool]) -> Iterator[Record]:
@@ -246,7 +246,7 @@ class Snapshot:
         except zlib.error:
             content = None
         if content is None or evidence_digest(content) != digest:
-            raise StorageError(f"evidence {digest} is damaged: it does not match its digest")
+            raise DamagedLog(f"evidence {digest} is damaged: it does not match its digest")
         return content
 
     def evidence_state(self, digest: str) -> Literal["intact", "changed", "missing"]:
@@ -276,7 +276,7 @@ def _decompressed(position: int, data: bytes) -> bytes:
     try:
         return zlib.decompress(data)
     except zlib.error:
-        raise StorageError(f"entry {position} is damaged: its content cannot be decompressed") from None
+        raise DamagedLog(f"entry {position} is damaged: its content cannot be decompressed") from None
 
 
 def _marks(values: Sequence[object]) -> str:

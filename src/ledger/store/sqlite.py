@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
-from ledger.errors import StorageError
+from ledger.errors import DamagedLog, StorageError
 from ledger.files import locked, sync_folder
 from ledger.store import migrations
 from ledger.store.database import Database
@@ -19,6 +19,7 @@ _BUSY_SECONDS = 60
 # Writers wait while an erasure waits for readers. So its first tries are short, and later ones longer.
 _READER_MILLISECONDS = (200, 400, 800, 1600, 3200, 4600, 4600, 4600)
 _CANNOT_CREATE = {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY}
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _CANNOT_GROW = {sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE}
 
 
@@ -124,7 +125,10 @@ class Sqlite(Database[SqliteConnection]):
         except (FileExistsError, NotADirectoryError) as error:
             raise StorageError(f"cannot {action} the ledger: {self.home} is not a folder") from error
         except (sqlite3.Error, OSError) as error:
-            raise StorageError(f"cannot {action} the ledger in {self.home}: {self._cause(error)}") from error
+            is_damage = getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
+            raise (DamagedLog if is_damage else StorageError)(
+                f"cannot {action} the ledger in {self.home}: {self._cause(error)}"
+            ) from error
 
     def _cause(self, error: sqlite3.Error | OSError) -> str:
         """The error in words. SQLite's own name neither a read-only folder nor every full disk."""

@@ -113,6 +113,10 @@ def test_an_acknowledgement_stays_if_a_cited_message_now_counts_as_chatter(main,
         assert audit["findings"] == []
         assert {each["rule"]: each["finding"] for each in audit["acknowledged"]} == before
         cli("import", logs)
+    cli("acknowledge", "--all", "--reopen", "--reason", "Look again.")
+    assert {
+        each["rule"]: each["finding"] for each in cli.json("audit", *options, status=1)["findings"]
+    } == before
 
 
 def test_new_evidence_reopens_what_the_released_version_acknowledged(main, old, cli, logs):

@@ -4,7 +4,7 @@ import pytest
 
 from ledger.server import pages
 from support.events import append, event, told
-from support.pages import judge, late_result, press, verdict_on
+from support.pages import dropped, follow, judge, late_result, press, sign_in, verdict_on
 
 ROUTES = [
     (method, re.sub(r"\{.*\}", "0", route.path))
@@ -24,11 +24,6 @@ def create(cli, name, right):
     return cli("token", "create", name, right).stdout.strip()
 
 
-def sign_in(page, token):
-    page.get_by_label("Token").fill(token)
-    return press(page, "Sign in")
-
-
 @pytest.mark.parametrize(("method", "path"), GUARDED)
 def test_every_page_needs_a_token_that_may_read(site, tokens, method, path):
     def status(token):
@@ -37,7 +32,9 @@ def test_every_page_needs_a_token_that_may_read(site, tokens, method, path):
     assert [status(None), status("ldg_unknown"), status(tokens["write"])] == [401, 401, 403]
 
 
-@pytest.mark.parametrize("path", ["/review/results/0", "/review/findings/0", "/bundle/0"])
+@pytest.mark.parametrize(
+    "path", ["/review/results/0", "/review/findings/0", "/review/acknowledge", "/bundle/0"]
+)
 def test_a_read_token_appends_nothing(site, tokens, path):
     response = site.post(path, token=tokens["read"])
     assert (response.status_code, "needs one that may review" in response.text) == (403, True)
@@ -93,14 +90,86 @@ def test_a_reader_sees_no_form_and_signing_out_ends_the_session(site, site_ledge
     assert site.get("/integrity", cookies=kept).status_code == 401
 
 
-def test_revoking_ends_a_session_and_leaves_what_was_typed(site, site_ledger, site_cli, page):
+def test_a_reader_is_offered_no_button_that_would_refuse_them(site, site_ledger, site_cli, tokens, page):
+    position, (still_open, closed) = (
+        late_result(site_ledger, "looked-at"),
+        dropped(site_ledger, "looked-at", 2),
+    )
+    site_cli("acknowledge", closed, "--reason", "Known.")
+    page.goto(f"{site.url}/login")
+    sign_in(page, tokens["read"])
+    for path in (
+        *("/review", "/review/acknowledge?all=true", f"/review/results/{position}", "/bundle/looked-at"),
+        *(f"/review/findings/{still_open}", f"/review/findings/{closed}", "/tasks/looked-at"),
+    ):
+        assert page.goto(site.url + path).status == 200
+        assert (
+            page.locator("main form[method=post], main [action*=bundle], main [name=finding]").count() == 0
+        ), path
+
+
+def test_the_link_to_sign_in_as_a_reviewer_leads_back_with_the_filter(site, site_ledger, tokens, page):
+    (finding,) = dropped(site_ledger, "upgraded")
+    page.goto(address := f"{site.url}/review/findings/{finding}?rule=events-dropped&task=upgraded")
+    sign_in(page, tokens["read"])
+    follow(page, "sign in with a review token")
+    sign_in(page, tokens["review"])
+    assert page.url == address
+    assert page.get_by_role("button", name="Acknowledge").is_visible()
+
+
+def test_what_was_typed_outlasts_a_wrong_token_and_one_that_only_reads(site, site_ledger, tokens, page):
+    findings = dropped(site_ledger, "patient", 2)
+    page.goto(f"{site.url}/review/acknowledge?task=patient&rule=events-dropped&all=true")
+    sign_in(page, tokens["review"])
+    page.get_by_label("Reason").fill(reason := '\nTwo "lines",\n<b>&amp; more')
+    page.context.clear_cookies()
+    press(page, "Acknowledge 2 findings")
+    sign_in(page, "ldg_wrong")
+    sign_in(page, tokens["read"])
+    assert page.get_by_label("What you wrote").input_value() == reason
+    follow(page, "sign in with a review token")
+    sign_in(page, tokens["review"])
+    assert page.get_by_label("Reason").input_value() == reason
+    assert site_ledger.audit("patient").acknowledged == []
+
+    press(page, "Acknowledge 2 findings")
+    assert [each.finding for each in site_ledger.audit("patient").acknowledged] == findings
+    dropped(site_ledger, "patient")
+    page.goto(f"{site.url}/review/acknowledge?task=patient&rule=events-dropped&all=true")
+    assert page.get_by_label("Reason").input_value() == ""
+
+
+def test_a_write_token_neither_reopens_a_finding_nor_closes_it_again(site, site_ledger, site_cli, tokens):
+    (finding,) = dropped(site_ledger, "guarded")
+    reopening = event("finding.reopened", "guarded", finding=finding, rule="events-dropped", reason="Mine.")
+    assert site.post("/api/v1/events", json=[reopening], token=tokens["write"]).status_code == 403
+    for options in ((), ("--reopen",)):
+        site_cli("acknowledge", finding, *options, "--reason", "Looked.")
+        before = site_ledger.audit("guarded")
+        last = site_ledger.entry(site_cli.json("acknowledge", finding, "--history")[-1]["position"])["entry"]
+        retraction = event("event.retracted", "guarded", event=last["id"], reason="Mine.")
+        refused = site.post("/api/v1/events", json=[retraction], token=tokens["write"])
+        assert (refused.status_code, f"cannot retract a {last['kind']}" in refused.text) == (400, True)
+        assert site_ledger.audit("guarded") == before
+
+
+def test_signing_in_after_a_revoked_token_returns_to_the_filled_form(
+    site, site_ledger, site_cli, tokens, page
+):
     token = create(site_cli, "brief", "review")
     page.goto(f"{site.url}/review/results/{late_result(site_ledger, 'revoked')}")
     sign_in(page, token)
     site_cli("token", "revoke", "brief")
     assert judge(page, "Applicable", "A long argument.").status == 401
     assert page.get_by_label("What you wrote").input_value() == "A long argument."
+
+    sign_in(page, tokens["review"])
+    assert page.get_by_label("Reason").input_value() == "A long argument."
+    assert page.get_by_label("Applicable").is_checked()
     assert verdict_on(site_ledger, "revoked") is None
+    press(page, "Record verdict")
+    assert verdict_on(site_ledger, "revoked").reason == "A long argument."
 
 
 @pytest.mark.parametrize("back", ["//localhost:1", "/\\localhost:1", "http://localhost:1", "/\t/localhost:1"])

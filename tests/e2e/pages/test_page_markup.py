@@ -4,11 +4,12 @@ from support.events import answered, append, event, saw, told
 from support.pages import judge, overflows
 
 MARKUP = "\"'></textarea></option></title><x-mark a=b><script>x()</script>{{7*7}}&amp;" + "w" * 80
+LEAD = "lead/#@" + "w" * 80
 
 
 def record_markup_everywhere(ledger):
     """Returns the addresses of the pages that show it."""
-    lead, child, result = (f"{name}/#@{'w' * 80}" for name in ("lead", "child", "result"))
+    lead, child, result = LEAD, LEAD.replace("lead", "child"), LEAD.replace("lead", "result")
     kept = ledger.task(MARKUP, MARKUP).evidence(MARKUP, name=MARKUP, locator=MARKUP)
     names = dict.fromkeys(("agent", "role", "runtime", "model", "project", "person", "host"), MARKUP)
     envelope = {
@@ -45,6 +46,7 @@ def test_markup_in_any_field_stays_text_and_fits_a_phone(site, site_ledger, page
     findings = page.locator("#findings a.name").evaluate_all("links => links.map(link => link.pathname)")
     assert len(findings) >= 2
     asked = [f"/?q={typed}&runtime={typed}", f"/review?rule={typed}", f"/review/findings/{typed}"]
+    asked += ["/review/acknowledge?all=true", f"/review?severity={typed}", f"/bundle/{quote(LEAD, safe='')}"]
     for path in ("/", "/review", *findings, *asked, *recorded):
         page.goto(site.url + path)
         assert_only_text(page)

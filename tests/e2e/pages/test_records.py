@@ -8,8 +8,6 @@ from support.pages import late_result, press
 from support.server import serving
 from support.tampering import erase, rewriting, tamper
 
-AS_BROWSER = {"Accept": "text/html"}
-
 
 def test_the_first_page_tells_the_truth_from_empty_to_damaged(cli, ledger, page):
     with serving(cli) as server:
@@ -90,25 +88,3 @@ def test_the_bundle_verifies_and_the_report_is_a_file(site, site_ledger, site_cl
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the report").click()
     assert "Use tabs." in download.value.path().read_text()
-
-
-@pytest.mark.parametrize(
-    ("path", "status", "cause"),
-    [
-        ("/nowhere", 404, "GET /nowhere"),
-        ("/entries/-1", 404, "There is no entry -1"),
-        (f"/entries/{10**30}", 404, "There is no entry 1000"),
-        ("/entries/first", 400, "Position: "),
-        ("/evidence/sha256:%00", 404, "The evidence store has nothing"),
-        ("/review/results/0", 404, "not a result"),
-        ("/review/findings/none", 404, "There is no finding"),
-        ("/?since=soon", 400, "Since: "),
-        ("/review?results_page=0", 400, "Results_page: "),
-        ("/bundle/lead", 405, "Method Not Allowed"),
-    ],
-)
-def test_a_bad_address_gets_a_page_with_the_cause(site, site_ledger, path, status, cause):
-    append(site_ledger, told("any", id="any", time=None))
-    response = site.get(path, headers=AS_BROWSER)
-    assert (response.status_code, response.headers["content-type"]) == (status, "text/html; charset=utf-8")
-    assert cause in response.text

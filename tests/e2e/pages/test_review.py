@@ -84,7 +84,8 @@ def test_a_verdict_does_not_replace_one_that_its_author_never_saw(site, site_led
     [
         ("blank", {"reason": " "}, 400, "give a reason"),
         ("undecided", {"verdict": ""}, 400, "choose a verdict"),
-        ("odd", {"verdict": "fine"}, 400, "verdict: "),
+        ("odd", {"verdict": "fine"}, 400, "choose a verdict: applicable, needs revision or superseded"),
+        ("wordy", {"reason": "x" * 10_001}, 400, "up to 10,000 characters, and this one has 10,001"),
         ("blind", {"seen": "other"}, 409, "instructions that your page did not show"),
     ],
 )

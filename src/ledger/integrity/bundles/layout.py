@@ -21,6 +21,7 @@ EXTENDED_FORMAT = 2
 CHECKPOINT = "checkpoint"
 ENTRIES = "entries.jsonl"
 MANIFEST = "manifest.json"
+NOTE = "readme.txt"
 POLICY = "policy.json"
 REPORT = "report.html"
 

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from ledger.integrity.bundles.layout import (
     CHECKPOINT,
     ENTRIES,
     MANIFEST,
+    NOTE,
     POLICY,
     Line,
     Manifest,
@@ -39,6 +40,25 @@ from ledger.store import Log, Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.originals import kept_chunks
 from ledger.store.snapshot import evidence_digest
+
+# It names no key: one that travels with the file proves nothing.
+_HOW_TO_VERIFY = b"""\
+This is a bundle: part of the record of what AI agents were told and did, with
+proofs that nothing in it was changed or left out since a ledger signed it.
+
+To verify it, you need the `ledger` command (Python package delegation-ledger)
+and the key of the ledger that made it. The sender prints that with `ledger key`.
+Get it by another way than this file.
+
+    ledger verify FILE.zip --key KEY
+
+Use the zip file as you got it, not one that was unpacked and packed again.
+The exit status is 0 if every check passes, 1 if the file was changed or another
+key signed it, and 2 if it cannot be checked. The output names its tasks.
+To read one:
+
+    ledger trace TASK --bundle FILE.zip --key KEY
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +88,7 @@ def make_bundle(log: Log, spec: BundleSpec, path: Path, *, person: str | None = 
     """Seal the tasks and write their bundle. It is verified as a recipient would before the file appears."""
     if path.resolve().is_relative_to(log.home.resolve()) or (path.exists() and not path.is_file()):
         raise StorageError(f"cannot write {path}: name an ordinary file outside the ledger's folder")
-    key = verifier_key(log)
+    key, spec = verifier_key(log), replace(spec, attachments={NOTE: _HOW_TO_VERIFY, **spec.attachments})
     try:
         with replacing(path) as file:
             sealed = log.append_computed(partial(_seal, spec, person), writer="recorder")

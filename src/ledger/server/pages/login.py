@@ -1,23 +1,30 @@
-"""Signing in with a token, and out again."""
+"""Signing in with a token, and out again. Signing in leads back to the page, with what was typed there."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from urllib.parse import unquote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from ledger.server.access import identify
-from ledger.server.pages.request_context import Form, RequestContext, cookie_name
-from ledger.server.pages.shell import page, see_other
+from ledger.server.pages.request_context import Form, RequestContext, cookie_name, person_cookie, session_of
+from ledger.server.pages.shell import page, see_other, set_cookie
 from ledger.server.refusals import Refusal
 from ledger.server.service import TheService
-from ledger.server.sessions import LIFETIME_SECONDS
+from ledger.server.sessions import Draft
 
 router = APIRouter()
 
+# Not the hidden fields that say what the reviewer was shown. The page that they return to has its own.
+_DRAFT_FIELDS = ("verdict", "action", "reason", "person")
+
 
 @router.get("/login")
-def login_form(request: Request, service: TheService) -> Response:
+def login_form(request: Request, service: TheService, back: str = "/") -> Response:
     if not service.tokens.all():
-        return see_other("/")
-    return page(RequestContext(request, None), "login.html.jinja", back="/", problem=None)
+        return see_other(back)
+    return login_page(RequestContext(request, None), back, {})
 
 
 @router.post("/login")
@@ -27,17 +34,14 @@ async def login(request: Request, service: TheService, form: Form) -> Response:
         await run_in_threadpool(identify, service.tokens, secret, ("read", "review"))
     except Refusal as refusal:
         problem = f"Not signed in: {refusal}." if secret else "Paste a token."
-        return page(RequestContext(request, None), "login.html.jinja", status=403, back=back, problem=problem)
+        return login_page(RequestContext(request, None), back, form, problem, HTTPStatus.FORBIDDEN)
+    earlier = session_of(request, service)
+    draft = earlier.draft if earlier else None
+    if typed := _draft_fields(form):
+        draft = Draft(unquote(back.partition("?")[0]), typed)
     service.sessions.end(request.cookies.get(cookie_name(request), ""))
     response = see_other(back)
-    response.set_cookie(
-        cookie_name(request),
-        service.sessions.begin(secret),
-        max_age=LIFETIME_SECONDS,
-        httponly=True,
-        samesite="lax",  # Under "strict", a link in a ticket would lead to the login form every time.
-        secure=request.headers.get("origin", "").startswith("https:"),  # Also true behind a proxy.
-    )
+    set_cookie(request, response, cookie_name(request), service.sessions.begin(secret, draft))
     return response
 
 
@@ -46,4 +50,21 @@ async def logout(request: Request, service: TheService) -> Response:
     service.sessions.end(request.cookies.get(cookie_name(request), ""))
     response = see_other("/login")
     response.delete_cookie(cookie_name(request))
+    response.delete_cookie(person_cookie(request))
     return response
+
+
+def login_page(
+    ctx: RequestContext,
+    back: str,
+    typed: Mapping[str, str],
+    problem: str | None = None,
+    status: HTTPStatus = HTTPStatus.OK,
+) -> Response:
+    return page(
+        ctx, "login.html.jinja", status=status, back=back, draft=_draft_fields(typed), problem=problem
+    )
+
+
+def _draft_fields(form: Mapping[str, str]) -> dict[str, str]:
+    return {name: form[name] for name in _DRAFT_FIELDS if name in form}

@@ -4,26 +4,28 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Annotated
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, unquote, urlencode
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict
 
-from ledger.errors import InvalidEvent
 from ledger.server.access import Caller, identify
 from ledger.server.refusals import Refusal
-from ledger.server.service import TheService
+from ledger.server.service import Service, TheService
+from ledger.server.sessions import Session
 from ledger.store.tokens import Right
 
 _FORM_BYTES = 1 << 20
+# These parameters say what has just happened, so a link to more of the page leaves them out.
+_ONCE = ("recorded", "through", "again", "wrapped", "finished")
 
 Fields = ImmutableMultiDict[str, str]
 
 
 @dataclass(frozen=True)
 class RequestContext:
-    """A request for a page, with its caller. Templates get it as `context`."""
+    """A request for a page, with its caller. Templates get it as `ctx`."""
 
     request: Request
     caller: Caller | None
@@ -42,6 +44,16 @@ class RequestContext:
         return (self.caller or Caller(None)).writer("browser")
 
     @property
+    def typed(self) -> Fields:
+        """What this page's form held: as it was just sent, or before signing in."""
+        return getattr(self.request.state, "typed", Fields())
+
+    @property
+    def person(self) -> str:
+        """The name that this browser gave with its last decision."""
+        return unquote(self.request.cookies.get(person_cookie(self.request), ""))
+
+    @property
     def here(self) -> str:
         """This page's path and query, exactly as they were sent."""
         path, query = (self.request.scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
@@ -49,13 +61,22 @@ class RequestContext:
 
     def here_with(self, name: str, value: object) -> str:
         """A link to this page with one parameter changed."""
-        return "?" + urlencode({**self.request.query_params, name: value})
+        others = [pair for pair in self.request.query_params.multi_items() if pair[0] not in (name, *_ONCE)]
+        return "?" + urlencode([*others, (name, value)])
 
 
 def cookie_name(request: Request) -> str:
     """The session cookie's name. It has the port, since browsers share cookies among a host's ports."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"ledger-{port}" if port.isascii() and port.isdigit() else "ledger"
+
+
+def person_cookie(request: Request) -> str:
+    return f"{cookie_name(request)}-person"
+
+
+def session_of(request: Request, service: Service) -> Session | None:
+    return service.sessions.find(request.cookies.get(cookie_name(request), ""))
 
 
 def _bearer(request: Request) -> str | None:
@@ -77,9 +98,12 @@ async def refuse_cross_site_posts(request: Request) -> None:
 
 def _requiring(*rights: Right) -> Callable[..., Awaitable[RequestContext]]:
     async def context(request: Request, service: TheService) -> RequestContext:
-        key = request.cookies.get(cookie_name(request), "")
-        secret = _bearer(request) or service.sessions.secret_for(key)
+        session = session_of(request, service)
+        secret = _bearer(request) or (session.secret if session else None)
         request.state.caller = await run_in_threadpool(identify, service.tokens, secret, rights)
+        draft = session.draft if session and request.method == "GET" else None
+        if draft and draft.path == request.scope["path"]:
+            request.state.typed = Fields(draft.fields)
         return RequestContext(request, request.state.caller)
 
     return context
@@ -89,18 +113,14 @@ async def _fields(request: Request) -> Fields:
     body = b""
     async for chunk in request.stream():
         if len(body := body + chunk) > _FORM_BYTES:
-            raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "a form may have up to 1 MiB")
+            cause = (
+                "a form may have up to 1 MiB, so nothing was recorded. Go back, and shorten what you wrote"
+            )
+            raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause)
     pairs = parse_qsl(body.decode(errors="replace"))
     fields = Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])
     request.state.typed = fields  # For the page that says why it was refused.
     return fields
-
-
-def signed_reason(form: Fields) -> dict[str, str | None]:
-    """The fields that a verdict and an acknowledgement share."""
-    if not (reason := form.get("reason", "").strip()):
-        raise InvalidEvent("give a reason")
-    return {"reason": reason, "person": form.get("person", "").strip() or None}
 
 
 Reader = Annotated[RequestContext, Depends(_requiring("read", "review"))]

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from ledger.render import phrases
 from ledger.render.templating import hash_of, html_templates, stylesheet
 from ledger.server.pages.request_context import RequestContext
-from ledger.server.refusals import Refusal
+from ledger.server.sessions import LIFETIME_SECONDS
 
 HEADERS = {
     "Cache-Control": "no-store",  # What is erased must not live on in a browser.
@@ -51,12 +51,16 @@ def page(
 
 def attachment(content: bytes, name: str, media_type: str) -> Response:
     """A file to save. A browser that shows it nonetheless lets it do nothing."""
-    harmless_name = re.sub(r"[^A-Za-z0-9.-]", "_", name)
     headers = {
-        "Content-Disposition": f'attachment; filename="{harmless_name}"',
+        "Content-Disposition": f'attachment; filename="{harmless_name(name)}"',
         "Content-Security-Policy": "default-src 'none'; sandbox",
     }
     return Response(content, headers=HEADERS | headers, media_type=media_type)
+
+
+def harmless_name(name: str) -> str:
+    """A file name that needs no quoting, in a header or in a shell."""
+    return re.sub(r"[^A-Za-z0-9.-]", "_", name)
 
 
 def see_other(path: str | None, *, otherwise: str = "/") -> Response:
@@ -65,12 +69,13 @@ def see_other(path: str | None, *, otherwise: str = "/") -> Response:
     return RedirectResponse(path if path and is_ours else otherwise, HTTPStatus.SEE_OTHER, HEADERS)
 
 
-def refuse(request: Request, refusal: Refusal) -> Response:
-    ctx = RequestContext(request, getattr(request.state, "caller", None))
-    typed = getattr(request.state, "typed", {})
-    if refusal.status != HTTPStatus.UNAUTHORIZED:
-        return page(ctx, "error.html.jinja", status=refusal.status, refusal=refusal, typed=typed)
-    posted = request.method == "POST"
-    problem = "You are no longer signed in, so nothing was recorded." if posted else None
-    back = "/" if request.url.path.startswith("/bundle/") else ctx.here
-    return page(ctx, "login.html.jinja", status=refusal.status, back=back, problem=problem, typed=typed)
+def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
+    """Set a cookie in answer to a form. It lasts as long as a session."""
+    response.set_cookie(
+        name,
+        value,
+        max_age=LIFETIME_SECONDS,
+        httponly=True,
+        samesite="lax",  # Under "strict", a link in a ticket would lead to the login form every time.
+        secure=request.headers.get("origin", "").startswith("https:"),  # Also true behind a proxy.
+    )

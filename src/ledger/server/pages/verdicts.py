@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from http import HTTPStatus
+from typing import get_args
 
 from fastapi import APIRouter, Response
 
@@ -10,15 +11,19 @@ from ledger.chain.engine import Engine
 from ledger.chain.model import Answer, Link, Revision, Trace
 from ledger.chain.names import find_result
 from ledger.errors import InvalidEvent, NotFound
-from ledger.events import ResultReconciled
-from ledger.events.parsing import validating
+from ledger.events import ResultReconciled, Verdict
 from ledger.readmodel.traces import trace
 from ledger.retry import retrying
-from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer, signed_reason
-from ledger.server.pages.shell import page, see_other
+from ledger.server.pages.decision_forms import Notice, TheNotice, after_recording, signed_reason
+from ledger.server.pages.origins import origin_at_hand
+from ledger.server.pages.queue import QueueFilter, TheFilter
+from ledger.server.pages.request_context import Fields, Form, Reader, RequestContext, Reviewer
+from ledger.server.pages.review import STYLES
+from ledger.server.pages.shell import page
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import TheService
-from ledger.store import ConcurrencyConflict, Log, Record
+from ledger.store import Appended, ConcurrencyConflict, Log, Record
+from ledger.store.repeats import repeats
 
 router = APIRouter()
 
@@ -58,41 +63,56 @@ class Case:
 
 
 @router.get("/review/results/{position}")
-async def result(position: int, ctx: Reader, service: TheService, recorded: int | None = None) -> Response:
-    return await service.tracing.run(
-        lambda log: _show(ctx, _case(log, service.tracing.engine, position), Fields(), recorded=recorded)
-    )
+async def result(
+    position: int, ctx: Reader, service: TheService, chosen: TheFilter, notice: TheNotice, after: str = ""
+) -> Response:
+    """`after` is the place in the queue to go on from, if that is a finding which led here."""
+    engine = service.tracing.engine
+    return await service.tracing.run(lambda log: _show(log, engine, ctx, position, chosen, after, notice))
 
 
 @router.post("/review/results/{position}")
-async def judge(position: int, form: Form, ctx: Reviewer, service: TheService) -> Response:
+async def judge(
+    position: int, form: Form, ctx: Reviewer, service: TheService, chosen: TheFilter, after: str = ""
+) -> Response:
     def record(log: Log) -> Response:
+        engine = service.tracing.engine
         try:
-            recorded, is_current = _record(log, service.tracing.engine, position, form, ctx.writer)
+            appended, is_current = _record(log, engine, position, form, ctx.writer)
         except (InvalidEvent, Refusal) as error:
-            return _show(ctx, _case(log, service.tracing.engine, position), form, refusal=refusal_for(error))
-        here = f"/review/results/{position}?recorded={recorded}"
-        return see_other(form.get("back") if is_current else None, otherwise=here)
+            return _show(log, engine, ctx, position, chosen, after, Notice(), refusal_for(error))
+        here = chosen.link(
+            f"/review/results/{position}",
+            after=after or None,
+            recorded=appended.position,
+            again=not appended.new,
+        )
+        return after_recording(ctx, service, form.get("back") if is_current else None, otherwise=here)
 
     return await service.tracing.run(record)
 
 
 def _show(
+    log: Log,
+    engine: Engine,
     ctx: RequestContext,
-    case: Case,
-    typed: Fields,
-    *,
-    recorded: int | None = None,
+    position: int,
+    chosen: QueueFilter,
+    after: str,
+    notice: Notice,
     refusal: Refusal | None = None,
 ) -> Response:
+    case = _case(log, engine, position)
     return page(
         ctx,
         "result.html.jinja",
-        styles=["lists.css", "review.css"],
+        styles=STYLES,
         status=refusal.status if refusal else HTTPStatus.OK,
         case=case,
-        typed=typed,
-        recorded=recorded,
+        origin=origin_at_hand(log, engine, case.task.task),
+        chosen=chosen,
+        after=after or None,
+        notice=notice,
         refusal=refusal,
     )
 
@@ -120,24 +140,28 @@ def _case(log: Log, engine: Engine, position: int) -> Case:
     return Case(task, answer, threads)
 
 
-def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) -> tuple[int, bool]:
-    """Store the verdict. Returns its position, and whether the revisions that it names are the newest."""
-    if not form.get("verdict"):
-        raise InvalidEvent("choose a verdict")
-    judgement = {"verdict": form["verdict"], "author": "human", **signed_reason(form)}
+def _record(log: Log, engine: Engine, position: int, form: Fields, writer: str) -> tuple[Appended, bool]:
+    """Store the verdict, unless it stands already. Also returns whether it covers the newest revisions."""
+    if form.get("verdict") not in get_args(Verdict):
+        raise InvalidEvent("choose a verdict: applicable, needs revision or superseded")
+    reason, person = signed_reason(form)
+    judgement = {"verdict": form["verdict"], "author": "human", "reason": reason, "person": person}
 
-    def attempt() -> tuple[int, bool]:
+    def attempt() -> tuple[Appended, bool]:
         now = acceptance_state(log, engine, _result_at(log, position))
         case = _case(log, engine, position)
-        standing_verdict = case.answer.reconciliation
-        if form.get("replaces", "") != (str(standing_verdict.position) if standing_verdict else ""):
-            cause = "the verdict changed while you were reading. Send yours again to replace it"
-            raise Refusal(HTTPStatus.CONFLICT, cause)
         seen = _as_seen(now, case, form.getlist("seen"))
-        with validating():
-            verdict = ResultReconciled.model_validate(seen.judged_by(now.judge) | judgement)
-        (appended,) = log.append([verdict], writer=writer, only_if=now.holds_while)
-        return appended.position, seen.newest_revisions() == now.newest_revisions()
+        verdict = ResultReconciled.model_validate(seen.judged_by(now.judge) | judgement)
+        is_current = seen.newest_revisions() == now.newest_revisions()
+        standing = case.answer.reconciliation
+        if form.get("replaces", "") == (str(standing.position) if standing else ""):
+            return log.append([verdict], writer=writer, only_if=now.holds_while)[0], is_current
+        with log.snapshot() as snapshot:
+            stored = snapshot.at(standing.position) if standing else None
+        if stored and repeats(verdict, writer, stored, log.content_filter()):
+            return Appended(stored.position, new=False), is_current
+        cause = "the verdict changed while you were reading. Send yours again to replace it"
+        raise Refusal(HTTPStatus.CONFLICT, cause)
 
     return retrying(ConcurrencyConflict)(attempt)
 

@@ -67,7 +67,7 @@ def first(lines, text):
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_a_change_to_any_member_is_detected(pack, change):
-    assert len(verify(pack.members, pack.key).members) == 7
+    assert len(verify(pack.members, pack.key).members) == 8
     for name, data in pack.members.items():
         for at in {0, len(data) - 1, *range(0, len(data), len(data) // 12)}:
             assert refusal(pack, {**pack.members, name: change(data, at)})
@@ -81,7 +81,7 @@ def test_members_cannot_be_removed_added_or_exchanged(pack, case):
             assert refusal(pack, {**members, name: members[other], other: members[name]})
     for name in ("checkpoint", "entries.jsonl", "manifest.json", "policy.json"):
         assert refusal(pack, {**members, name: case.members[name]})
-    assert "not covered" in refusal(pack, {**members, "readme.txt": b"Trust me."})
+    assert "not covered" in refusal(pack, {**members, "extra.txt": b"Trust me."})
 
 
 def test_no_entry_can_be_removed_repeated_moved_or_be_the_last(case):

@@ -119,6 +119,16 @@ def test_an_acknowledgement_stays_if_a_cited_message_now_counts_as_chatter(main,
     } == before
 
 
+def test_the_released_version_verifies_a_bundle_with_its_note_and_a_reopening(main, old, cli, logs, tmp_path):
+    late_after_chatter_and_a_change(main)
+    cli("import", logs)
+    for options in ((), ("--reopen",)):
+        cli("acknowledge", "--all", *options, "--reason", "Seen.")
+    made = cli.json("bundle", main.session, "-o", tmp_path / "case.zip")
+    verified = json.loads(old("verify", tmp_path / "case.zip", "--key", made["key"], "--json"))
+    assert verified["verified"] and "readme.txt" in verified["attachments"]
+
+
 def test_new_evidence_reopens_what_the_released_version_acknowledged(main, old, cli, logs):
     child = main.spawn("Draft it.")
     main.prompt("What is the status?")

@@ -80,7 +80,7 @@ def test_rows_name_their_session_by_its_title_or_first_instructions(site, site_l
     late_result(site_ledger, "named")
     for words in ("Use commas.", "The CSV parser"):
         page.goto(f"{site.url}/review?task=named-child")
-        assert {*page.locator(".rows .session").all_inner_texts()} == {f"Session {words}"}
+        assert {*page.locator(".rows .session").all_inner_texts()} == {f"Session “{words}”"}
         append(site_ledger, event("task.described", "named", title="The CSV parser"))
 
 

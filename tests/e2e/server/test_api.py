@@ -84,11 +84,11 @@ def test_a_bad_batch_stores_nothing(server, body, cause):
 @pytest.mark.parametrize(
     ("path", "status", "cause"),
     [
-        ("/api/v1/tasks?since=soon", 400, "since: "),
+        ("/api/v1/tasks?since=soon", 400, "“since” must be a time"),
         ("/api/v1/findings?since=2026-02-01T00:00Z&until=2026-01-01T00:00Z", 400, "period is empty"),
         ("/api/v1/trace/%00%ff", 404, "no task"),
-        ("/api/v1/events", 405, "Method Not Allowed"),
-        ("/api/v2/tasks", 404, "Not Found"),
+        ("/api/v1/events", 405, "has nothing to show"),
+        ("/api/v2/tasks", 404, "there is nothing at"),
     ],
 )
 def test_a_refusal_names_its_cause(server, path, status, cause):

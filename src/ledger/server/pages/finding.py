@@ -88,7 +88,7 @@ def _show(
         waiting=[each for each in current.waiting if each.position in entries],
         same_cause=[each for each in audit.findings if found and each.cause == found.cause],
         same_rule=[each for each in audit.findings if (each.task, each.rule) == (subject.task, subject.rule)],
-        judged=_judged(log, engine, subject.task) if not found and subject.rule == "late-result" else [],
+        judged=[] if found else _judged(log, engine, subject.task),
         place=place_of(found) if found else None,
         seen=current.size,
         chosen=chosen,

@@ -1,5 +1,6 @@
 """Which session a task belongs to, in words that a person recognises."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +30,11 @@ class Origin:
     instructions: str | None
     instructions_state: InstructionsState | None
     project: str | None
+
+    @property
+    def folder(self) -> str:
+        """The last two parts of the project's path, since the last alone may be "1" or "src"."""
+        return "/".join(re.findall(r"[^/\\]+", self.project or "")[-2:]) or "/"
 
 
 def origins(model: ReadModel, tasks: Iterable[str]) -> dict[str, Origin]:

@@ -1,7 +1,12 @@
 """What a page says when it cannot do what was asked."""
 
-import pytest
+from typing import Annotated, Literal
 
+import pytest
+from fastapi import Query
+from fastapi.testclient import TestClient
+
+from ledger.server.app import create_app
 from support.events import append, told
 from support.pages import follow, press
 from support.server import serving
@@ -47,6 +52,22 @@ def test_a_program_gets_the_same_words(site):
     refused = site.request("DELETE", "/api/v1/tasks")
     assert (refused.status_code, refused.headers["allow"]) == (405, "GET")
     assert refused.json()["error"] == "“/api/v1/tasks” does not take a DELETE request"
+
+
+def test_a_new_route_gets_plain_words_for_its_parameters_and_its_bugs():
+    app = create_app(None, None)
+
+    @app.get("/new")
+    def new(kind: Literal["a", "b"] | Literal[""], name: Annotated[str, Query(max_length=3)] = ""):
+        raise KeyError("an inner detail")
+
+    client = TestClient(app, raise_server_exceptions=False, headers=AS_BROWSER)
+    assert "“kind” is missing." in client.get("/new").text
+    assert "“kind” must be a or b, not “c”." in client.get("/new?kind=c").text
+    assert "“name” must be at most 3 characters long" in client.get("/new?kind=a&name=long").text
+    failed = client.get("/new?kind=a")
+    assert (failed.status_code, "a fault in ledger itself" in failed.text) == (500, True)
+    assert "inner detail" not in failed.text
 
 
 def test_damage_is_called_damage_on_a_page_and_programs_still_retry(cli, ledger, page):

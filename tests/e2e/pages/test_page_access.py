@@ -167,6 +167,7 @@ def test_signing_in_after_a_revoked_token_returns_to_the_filled_form(
     sign_in(page, tokens["review"])
     assert page.get_by_label("Reason").input_value() == "A long argument."
     assert page.get_by_label("Applicable").is_checked()
+    assert "not recorded yet" in page.inner_text("#verdict")
     assert verdict_on(site_ledger, "revoked") is None
     press(page, "Record verdict")
     assert verdict_on(site_ledger, "revoked").reason == "A long argument."

@@ -104,7 +104,7 @@ def test_refusals_name_their_cause(team, service, home):
             pass
         with pytest.raises(InvalidSettings, match="only recording works"):
             ledger.tasks()
-    with Ledger.open(home, url=f"{team.url}/else") as ledger, pytest.raises(StorageError, match="Not Found"):
+    with Ledger.open(home, url=f"{team.url}/else") as ledger, pytest.raises(StorageError, match="nothing at"):
         ledger.task("lead", "Work.")
     for url in ("https://user:hunter2@localhost", "https://:hunter2@localhost"):
         with pytest.raises(InvalidSettings, match="no user or query"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ledger.analytics.user_sql import Selection
-from ledger.render.text import counted, short_id
+from ledger.render.text import counted, dollars, short_id
 
 from ..terminal import COLUMN_GAP, Page, clipped, column_width, one_line
 
@@ -51,7 +51,7 @@ def show_cost(selection: Selection, by: str, unpriced: list[dict[str, Any]], *, 
         _table(page, by, [*shown, *[("Total", total)] * (len(named) > 1)])
         page.blank()
         for key, label in _FATES.items() if total["usd"] else ():
-            page.row(label, f"{_dollars(total[key])} ({_share(total, key)})", indent=0, label_width=21)
+            page.row(label, f"{dollars(total[key])} ({_share(total, key)})", indent=0, label_width=21)
         page.blank()
         notes = [
             *[f"The total includes {counted(hidden, 'more row')}, which --full shows."] * bool(hidden),
@@ -64,7 +64,7 @@ def show_cost(selection: Selection, by: str, unpriced: list[dict[str, Any]], *, 
 
 def _table(page: Page, by: str, rows: list[tuple[str, _Row]]) -> None:
     header = (by.upper(), *_MONEY.values(), "SUPERSEDED")
-    figures = [[*(_dollars(row[key]) for key in _MONEY), _share(row, "superseded_usd")] for _, row in rows]
+    figures = [[*(dollars(row[key]) for key in _MONEY), _share(row, "superseded_usd")] for _, row in rows]
     if any(_is_partial(row) for _, row in rows):
         for cells, (_, row) in zip(figures, rows, strict=True):
             cells[0] += "+" if _is_partial(row) else " "
@@ -108,12 +108,6 @@ def _is_partial(row: _Row) -> bool:
 def _sum(values: list[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return sum(known) if known else None
-
-
-def _dollars(amount: float | None) -> str:
-    if amount is None:
-        return "unknown"
-    return "<0.01" if 0 < amount < 0.005 else f"{amount:,.2f}"
 
 
 def _share(row: _Row, key: str) -> str:

@@ -1,10 +1,8 @@
 """The output of `ledger impact` and `ledger withdraw`."""
 
-from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
-from ledger.incidents.impact import Impact, ReachedCall, ReachedFile, ReachedResult, ReachedTask
+from ledger.incidents.impact import TITLES, Impact, ReachedCall, ReachedFile, ReachedResult, ReachedTask
 from ledger.incidents.impact_commits import ReachedCommit, Relation
 from ledger.render.text import counted
 
@@ -13,7 +11,6 @@ from . import words
 from .chains import Chains, who
 
 _ROWS_SHOWN = 10
-_TITLES: dict[Relation, str] = {"under": "Under it", "after": "After it, while it may have stood"}
 
 
 def show_impact(found: Impact, *, full: bool) -> None:
@@ -29,15 +26,15 @@ def show_impact(found: Impact, *, full: bool) -> None:
         project = projects.pop() if len(projects) == 1 else None
         if project:
             page.row("Project", project, indent=4, label_width=10)
-        for relation, title in _TITLES.items():
-            sections = _sections(found, relation)
-            page.heading(f"{title}: {_counts(sections)}")
-            for noun, items in sections.items():
+        for relation, title in TITLES.items():
+            done = found.done(relation)
+            page.heading(f"{title}: {done.in_words()}")
+            for noun, items in done._asdict().items():
                 for number, item in enumerate(page.some(items, _ROWS_SHOWN, f"{noun}s", indent=12)):
                     text, position = _described(page, item, relation, project)
                     page.row(" " if number else f"{noun.capitalize()}s", text, position, label_width=10)
         page.blank()
-        if unreadable := sum(call.subject is None for call in found.tool_calls):
+        if unreadable := found.unreadable_calls():
             text = (
                 f"Files and commits may be missing: the log lacks the text of {counted(unreadable, 'call')}."
             )
@@ -58,31 +55,11 @@ def show_withdrawn(found: Impact, position: int, *, is_new: bool) -> None:
         )
         Chains(page).instruction("Said", said)
         page.blank()
-        for relation, title in _TITLES.items():
-            page.row("", f"{title}: {_counts(_sections(found, relation))}.", indent=0)
+        for relation, title in TITLES.items():
+            page.row("", f"{title}: {found.done(relation).in_words()}.", indent=0)
         page.blank()
         page.line(f"Next: ledger impact {said.position} lists it all.")
         page.line("      ledger audit has the work under it as findings of built-on-withdrawn.")
-
-
-def _sections(found: Impact, relation: Relation) -> dict[str, Sequence[Any]]:
-    """What was done in this relation to the instruction. A task or a file can be in both."""
-    calls = [call for call in found.tool_calls if call.relation == relation]
-    return {
-        "task": [task for task in found.tasks if task.relation == relation or _revisions(task, relation)],
-        "answer": [result for result in found.results if result.relation == relation],
-        "file": [file for file in found.files if _calls(file, relation)],
-        "commit": [commit for commit in found.commits if commit.relation == relation],
-        "command": [call for call in calls if call.effect == "execute"],
-        "call": [call for call in calls if call.effect != "execute" and not call.files],
-    }
-
-
-def _counts(sections: dict[str, Sequence[Any]]) -> str:
-    nouns = {noun: "other call" if noun == "call" else noun for noun in sections}
-    return (
-        ", ".join(counted(len(items), nouns[noun]) for noun, items in sections.items() if items) or "nothing"
-    )
 
 
 def _described(page: Page, item: object, relation: Relation, project: str | None) -> tuple[str, int | None]:
@@ -93,7 +70,7 @@ def _described(page: Page, item: object, relation: Relation, project: str | None
 
     match item:
         case ReachedTask():
-            revisions = _revisions(item, relation)
+            revisions = item.revisions(relation)
             turns = f", turn{'s' * (len(revisions) > 1)} {words.spans(revisions)}" if revisions else ""
             about = f": {item.about}" if item.about and (item.parent or item.forked_from) else ""
             return fitted(
@@ -102,7 +79,7 @@ def _described(page: Page, item: object, relation: Relation, project: str | None
         case ReachedResult():
             return fitted(f"{who(item.agent, item.task)}: {item.text or '(no text)'}"), item.position
         case ReachedFile():
-            calls = _calls(item, relation)
+            calls = item.calls(relation)
             notes = [counted(len(calls), "write")] * (len(calls) > 1) + ["inferred"] * (
                 item.basis == "inferred"
             )
@@ -119,11 +96,3 @@ def _described(page: Page, item: object, relation: Relation, project: str | None
                 "(failed) " * (item.outcome == "error") + tool + (item.subject or "(not in the log)")
             ), item.position
     raise TypeError(item)
-
-
-def _revisions(task: ReachedTask, relation: Relation) -> list[int]:
-    return task.revisions_under if relation == "under" else task.revisions_after
-
-
-def _calls(file: ReachedFile, relation: Relation) -> list[int]:
-    return file.calls_under if relation == "under" else file.calls_after

@@ -1,4 +1,4 @@
-"""What the recorded tokens cost: the table `costs` for queries, and the sum for one task.
+"""What the recorded tokens cost: the table `costs` for queries, and the sums for one task.
 
 The price list takes longer to load than most commands run, so each function imports it itself.
 """
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ledger.analytics.prices import Price
     from ledger.chain.duck import Row
     from ledger.chain.warehouse import Warehouse
+
+_Request = tuple[dict[str, Any], "Price"]
 
 _PARTS = ("usd", "input_usd", "cache_read_usd", "cache_write_usd", "output_usd")
 _FATES = ("superseded", "late_unjudged", "late_judged")
@@ -53,21 +55,31 @@ class Cost:
     tasks_without_tokens: int
     tasks_without_log: int
 
+    def is_partial(self) -> bool:
+        """Whether it is known that the amount leaves something out."""
+        return self.usd is not None and bool(
+            self.unpriced or self.tasks_without_tokens or self.tasks_without_log
+        )
 
-def task_cost(log: Log, engine: Engine, name: str, *, with_children: bool = True) -> Cost:
-    """The cost of one task, by default with all below it. It reads only those and their ancestors."""
+
+def task_costs(log: Log, engine: Engine, name: str) -> tuple[Cost, dict[str, Cost]]:
+    """The cost of a task with all below it, and that of each of them alone. It reads no other family."""
     with log.snapshot() as snapshot:
         task = find_task(snapshot, name)
-        tasks = set(snapshot.subtree(task) if with_children else [task])
-        records = snapshot.outline([*snapshot.ancestors(task), *tasks])
+        requests: dict[str, list[_Request]] = {each: [] for each in snapshot.subtree(task)}
+        records = snapshot.outline([*snapshot.ancestors(task), *requests])
     only_people = Policy.load(log.home).require_human_verdict
     (rows,) = engine.ask((query("questions/usage"),), records, require_human_verdict=only_people)
-    own = [row for row in rows if row["task"] in tasks]
-    prices = list(map(_price, own))
+    for row in (row for row in rows if row["task"] in requests):
+        requests[row["task"]].append((row, _price(row)))
+    return _cost(list(requests.values())), {task: _cost([own]) for task, own in requests.items()}
+
+
+def _cost(tasks: list[list[_Request]]) -> Cost:
+    requests = [request for own in tasks for request in own]
+    prices = [price for _, price in requests]
     fates = {
-        f"{fate}_usd": _total(
-            each.usd and each.usd * (row["fate"] == fate) for row, each in zip(own, prices, strict=True)
-        )
+        f"{fate}_usd": _total(each.usd and each.usd * (row["fate"] == fate) for row, each in requests)
         for fate in _FATES
     }
     return Cost(
@@ -76,8 +88,8 @@ def task_cost(log: Log, engine: Engine, name: str, *, with_children: bool = True
         requests=len(prices),
         unpriced=sum(each.unpriced is not None for each in prices),
         cache_unknown=sum(each.cache_unknown for each in prices),
-        tasks_without_tokens=len(tasks - {row["task"] for row in own}),
-        tasks_without_log=len({row["task"] for row in own if row["relayed"]}),
+        tasks_without_tokens=sum(not own for own in tasks),
+        tasks_without_log=sum(any(row["relayed"] for row, _ in own) for own in tasks),
     )
 
 

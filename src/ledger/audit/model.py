@@ -75,6 +75,11 @@ class Audit:
         return any(SEVERITIES.index(each.severity) >= SEVERITIES.index(severity) for each in self.findings)
 
 
+def is_alarm(finding: Finding) -> bool:
+    """Whether a finding is open, and more than information."""
+    return finding.severity != "info" and finding.acknowledged_position is None
+
+
 def make_audit(
     found: Iterable[Finding],
     rules: list[RuleOutcome],

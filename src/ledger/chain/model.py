@@ -72,6 +72,8 @@ class Call:
     error: str | None
     withheld: bool
     """Whether only the structure of the call, or of its return, was recorded."""
+    arguments_erased: bool
+    output_erased: bool
     time: datetime | None
     position: int
     returned_position: int | None

@@ -1,7 +1,7 @@
 """`PartReader`: joins the rows of queries/trace/ with the texts in the log, for traces and for turns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from typing import Any, NamedTuple, Self, TypeVar, cast
@@ -55,6 +55,10 @@ class Part(NamedTuple):
     """Its terms and revisions, which the tasks below it need too."""
     work: Fields
     """Its calls and results. It may be empty for a task above the traced one."""
+
+
+Builder = Callable[[Records, Lineage, Mapping[str, Part]], T]
+"""Makes a trace, or turns, of a task's parts."""
 
 
 class PartReader:
@@ -180,6 +184,8 @@ class PartReader:
             output_evidence=stated_model(Evidence, output.get("output_evidence")),
             error=output.get("error"),
             withheld="withheld" in entry or "withheld" in ending,
+            arguments_erased=called.content_state == "erased",
+            output_erased=returned is not None and returned.content_state == "erased",
             time=time_in(entry),
             position=called.position,
             returned_position=returned.position if returned else None,

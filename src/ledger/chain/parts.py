@@ -20,11 +20,6 @@ from ledger.store.retractions import retractions, standing
 RowsByTask = defaultdict[str, list[Row]]
 
 
-def trace_in(log: Records, engine: Engine, name: str, policy: Policy) -> Trace:
-    """Trace a task from the records alone, without the read model."""
-    return build_trace(log, *parts_in(log, engine, name, policy))
-
-
 def parts_in(log: Records, engine: Engine, name: str, policy: Policy) -> tuple[Lineage, dict[str, Part]]:
     """The tasks that a trace covers and their parts, from the records alone."""
     lineage = Lineage.of(log, name)

@@ -2,14 +2,15 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
-from ledger.chain.model import Answer, Call, Revision, Withdrawal
+from ledger.chain.model import Answer, Call, Revision, Trace, Withdrawal
 from ledger.chain.part_reader import Lineage, Part, PartReader, from_row
 from ledger.chain.summary import Identity, InstructionsState, TaskStatus
+from ledger.chain.trace import build_trace
 from ledger.entry_fields import Fields, from_microseconds
 from ledger.errors import InvalidQuery
 from ledger.store.entries import Records
@@ -82,9 +83,6 @@ class Turn:
         """Its calls, children, follow-ups, arrivals and results together, in the task's own order."""
         return self._steps
 
-    def _as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_steps"}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Session(Identity):
@@ -100,6 +98,19 @@ class Session(Identity):
     arrived_in: dict[str, int | None]
     """For each result that the task has seen, the turn in which it did."""
     warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TracedSession:
+    """A task's trace and all its turns, as of one moment."""
+
+    trace: Trace
+    session: Session
+
+
+def build_traced_session(log: Records, lineage: Lineage, parts: Mapping[str, Part]) -> TracedSession:
+    trace = build_trace(log, lineage, parts)
+    return TracedSession(trace, _SessionBuilder(log, lineage, parts, trace.tool_calls).session(None, None))
 
 
 def build_session(
@@ -140,8 +151,12 @@ class _Subtree:
 class _SessionBuilder(PartReader):
     """Sorts all rows into turns, and then reads the entries of the turns that are wanted."""
 
-    def __init__(self, log: Records, lineage: Lineage, parts: Mapping[str, Part]) -> None:
+    def __init__(
+        self, log: Records, lineage: Lineage, parts: Mapping[str, Part], calls: Sequence[Call] = ()
+    ) -> None:
+        """`calls` are all of the task's, if they have been read already."""
         super().__init__(log, lineage, parts)
+        self._calls = {call.position: call for call in calls}
         self._task = lineage.below[0]
         self._rows: defaultdict[int, _TurnRows] = defaultdict(_TurnRows)
         self._calls_of_children: defaultdict[tuple[str, int], int] = defaultdict(int)
@@ -211,7 +226,8 @@ class _SessionBuilder(PartReader):
         number = revision.number if revision else UNKNOWN
         rows = self._rows.get(number) or _TurnRows()
         self.load(row["position"] for row in (*rows.results, *rows.arrivals))
-        calls = [(row[3], call) for row, call in zip(rows.calls, self.calls(rows.calls), strict=True)]
+        made = (self._calls[row[0]] for row in rows.calls) if self._calls else self.calls(rows.calls)
+        calls = [(row[3], call) for row, call in zip(rows.calls, made, strict=True)]
         results = [(row["step"], self.answer(row)) for row in rows.results]
         arrivals = [(row["delivered_step"], self._arrival(row)) for row in rows.arrivals]
         marks = sorted(

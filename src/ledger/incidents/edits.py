@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any, Literal, get_args
 
@@ -27,6 +27,8 @@ class Change:
     after: str
     whole_lines: bool = True
     """False if the texts may begin and end in the middle of a line."""
+    _diff: str | None = field(default=None, compare=False, repr=False)
+    """For the task view: the call's own difference, whose context `before` and `after` leave out."""
 
 
 def changes_of(tool: str, arguments: Any, target: str) -> list[Change] | None:
@@ -161,4 +163,4 @@ def _reported(change: Any) -> Change | None:
 
 def _from_diff(diff: str) -> Change:
     removed, added = ("\n".join(re.findall(rf"^[{sign}](.*)", diff, re.MULTILINE)) for sign in "-+")
-    return Change(removed, added)
+    return Change(removed, added, _diff=diff)

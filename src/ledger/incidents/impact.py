@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ledger.chain.engine import Engine
 from ledger.chain.queries import query
@@ -14,8 +14,10 @@ from ledger.incidents.file_calls import views_of_files
 from ledger.incidents.impact_commits import ReachedCommit, Relation, reached_commits
 from ledger.incidents.instructions import Instruction, Instructions, instruction_at
 from ledger.readmodel.excerpts import work_from
-from ledger.render.text import utc
+from ledger.render.text import counted, utc
 from ledger.store import Log
+
+TITLES: dict[Relation, str] = {"under": "Under it", "after": "After it, while it may have stood"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,9 @@ class ReachedTask:
     relation: Relation
     revisions_under: list[int]
     revisions_after: list[int]
+
+    def revisions(self, relation: Relation) -> list[int]:
+        return self.revisions_under if relation == "under" else self.revisions_after
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +82,26 @@ class ReachedFile:
     calls_under: list[int]
     calls_after: list[int]
 
+    def calls(self, relation: Relation) -> list[int]:
+        return self.calls_under if relation == "under" else self.calls_after
+
+
+class Done(NamedTuple):
+    """The parts of an impact that stand in one relation to its instruction, each under the word for one."""
+
+    task: list[ReachedTask]
+    answer: list[ReachedResult]
+    file: list[ReachedFile]
+    commit: list[ReachedCommit]
+    command: list[ReachedCall]
+    call: list[ReachedCall]
+    """The calls that ran no command and wrote no known file."""
+
+    def in_words(self) -> str:
+        nouns = {noun: "other call" if noun == "call" else noun for noun in self._fields}
+        counts = (counted(len(items), nouns[noun]) for noun, items in self._asdict().items() if items)
+        return ", ".join(counts) or "nothing"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Impact:
@@ -92,11 +117,36 @@ class Impact:
     repositories: list[str]
     """Those whose commits were compared with the writes."""
 
+    def done(self, relation: Relation) -> Done:
+        """What was done in this relation to the instruction. A task or a file can be in both."""
+        calls = [call for call in self.tool_calls if call.relation == relation]
+        return Done(
+            task=[task for task in self.tasks if task.relation == relation or task.revisions(relation)],
+            answer=[result for result in self.results if result.relation == relation],
+            file=[file for file in self.files if file.calls(relation)],
+            commit=[commit for commit in self.commits if commit.relation == relation],
+            command=[call for call in calls if call.effect == "execute"],
+            call=[call for call in calls if call.effect != "execute" and not call.files],
+        )
+
+    def unreadable_calls(self) -> int:
+        """How many calls have no text in the log. Their files and commits are missing."""
+        return sum(call.subject is None for call in self.tool_calls)
+
 
 def impact(
-    log: Log, engine: Engine, policy: Policy, position: int, until: datetime | int | None = None
+    log: Log,
+    engine: Engine,
+    policy: Policy,
+    position: int,
+    until: datetime | int | None = None,
+    *,
+    in_clones: bool = True,
 ) -> Impact:
-    """`until` is a time, or the position of a later instruction that ended this one."""
+    """`until` is a time, or the position of a later instruction that ended this one.
+
+    Without `in_clones` no repository is read, so the only commits are those that git announced to a call.
+    """
     end = until if isinstance(until, int) else None
     said = instruction_at(log, position)
     if isinstance(until, datetime) and (time := time_in(said.entry)) and until <= time:
@@ -113,7 +163,7 @@ def impact(
         ]
         files = [ReachedFile(**row) for row in views.rows(query("impact/files"))]
         results = [ReachedResult(**row) for row in views.rows(query("impact/results"))]
-        commits, repositories = reached_commits(views, log)
+        commits, repositories = reached_commits(views, log, in_clones=in_clones)
     return Impact(
         instruction=instructions.at[position],
         until=instructions.at[until] if isinstance(until, int) else until,

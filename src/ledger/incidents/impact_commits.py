@@ -35,7 +35,7 @@ class ReachedCommit:
     """Calls that may be behind it. If it has no others, it may have nothing to do with the instruction."""
 
 
-def reached_commits(views: Views, log: Log) -> tuple[list[ReachedCommit], list[str]]:
+def reached_commits(views: Views, log: Log, *, in_clones: bool) -> tuple[list[ReachedCommit], list[str]]:
     """The commits of the calls in the table `effects`, and the repositories that were looked at."""
     calls = views.rows("SELECT position, time, project, relation, files FROM effects")
     relations = {call["position"]: call["relation"] for call in calls}
@@ -45,7 +45,9 @@ def reached_commits(views: Views, log: Log) -> tuple[list[ReachedCommit], list[s
     since = min((call["time"] - GIT_TICK for call in calls if call["time"]), default=None)
 
     found: dict[str, ReachedCommit] = {}
-    repositories = _repositories({call["project"] for call in calls}) if names or committing else []
+    repositories = (
+        _repositories({call["project"] for call in calls}) if in_clones and (names or committing) else []
+    )
     for repository in repositories:
         for commit in _in_repository(
             Authorship(views, log, repository), repository, names, since, committing, relations

@@ -31,6 +31,16 @@ def list_tasks(log: Log, engine: Engine, scope: Scope, *, late: bool = False) ->
     return read(log, engine, partial(tasks_in, scope=scope, late=late))
 
 
+def summary_of_task(log: Log, engine: Engine, task: str) -> TaskSummary | None:
+    """None if only administrative entries name it. It refreshes no other family."""
+
+    def summary(model: ReadModel) -> TaskSummary | None:
+        model.refresh_some([task])
+        return next(map(summary_of, model.rows(f"SELECT {COLUMNS} FROM tasks WHERE task = ?", task)), None)
+
+    return read(log, engine, summary)
+
+
 def count_maybe_late(log: Log, engine: Engine, scope: Scope) -> int:
     """How many results in the scope may or may not be late."""
 

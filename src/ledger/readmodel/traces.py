@@ -1,23 +1,17 @@
 """Traces and turns, from the stored parts where those are at hand."""
 
 import json
-from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeVar
 
 from ledger.chain.engine import Engine
 from ledger.chain.model import Trace
-from ledger.chain.part_reader import Lineage, Part
+from ledger.chain.part_reader import Builder, Lineage, Part, T
 from ledger.chain.trace import build_trace
-from ledger.chain.turns import Session, build_session
+from ledger.chain.turns import Session, TracedSession, build_session, build_traced_session
 from ledger.errors import StorageError
 from ledger.readmodel.database import AMONG, among, unpacker
 from ledger.readmodel.model import ReadModel, read
 from ledger.store import Log
-from ledger.store.entries import Records
-
-T = TypeVar("T")
-Builder = Callable[[Records, Lineage, Mapping[str, Part]], T]
 
 # From this many entries on, tracing a child alone is much quicker than refreshing its family.
 _LARGE_FAMILY = 5000
@@ -32,6 +26,10 @@ def session(
 ) -> Session:
     """A task with its turns from `first` to `last`."""
     return _built(log, engine, name, partial(build_session, first=first, last=last))
+
+
+def traced_session(log: Log, engine: Engine, name: str) -> TracedSession:
+    return _built(log, engine, name, build_traced_session)
 
 
 def _built(log: Log, engine: Engine, name: str, build: Builder[T]) -> T:

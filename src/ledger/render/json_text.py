@@ -27,8 +27,7 @@ def trace_pieces(trace: "Trace", *, indented: bool) -> Iterator[str]:
             while len(closings) > depth:
                 yield closings.pop()
             yield "," * has_sibling_before + margin
-        public = {name: value for name, value in vars(task).items() if not name.startswith("_")}
-        opening, _, _ = dumps(public | {"children": []}, indented=indented).rpartition("]")
+        opening, _, _ = dumps(_public_fields(task) | {"children": []}, indented=indented).rpartition("]")
         yield opening.replace("\n", margin)
         closings.append(f"{margin}  " * bool(task.children) + "]" + margin + "}")
     yield from reversed(closings)
@@ -39,4 +38,8 @@ def _plain(value: Any) -> object:
         return format_time(value)
     if hasattr(value, "_as_json"):
         return value._as_json()
-    return vars(value) if hasattr(value, "__dict__") else str(value)
+    return _public_fields(value) if hasattr(value, "__dict__") else str(value)
+
+
+def _public_fields(value: object) -> dict[str, Any]:
+    return {name: field for name, field in vars(value).items() if name[0] != "_"}

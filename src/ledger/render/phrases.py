@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 
 from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Spawn, Withdrawal
-from ledger.chain.summary import Identity
+from ledger.chain.summary import Identity, TaskSummary
 from ledger.events import Envelope
 from ledger.render.text import UNREADABLE, short_id
 
@@ -24,6 +24,11 @@ def revision(number: int | None) -> str:
 
 def name(link: Link) -> str:
     return link.agent or f"task {short_id(link.task)}"
+
+
+def about(task: TaskSummary) -> str:
+    """What a task is called in a list: by its title, its purpose or its first instructions."""
+    return task.title or task.purpose or task.instructions or task.agent or f"task {short_id(task.task)}"
 
 
 def why_late(answer: Answer, link: Link) -> str:
@@ -124,6 +129,8 @@ def outcome(call: Call) -> str:
 def call_subject(call: Call, *, full: bool) -> str:
     if call.targets and not (full and call.arguments):
         return ", ".join(call.targets)
+    if call.arguments_erased:
+        return UNREADABLE["erased"]
     if call.arguments is None and call.withheld:
         return _NOT_CAPTURED
     return as_text(call.arguments) if call.arguments not in (None, {}) else ""

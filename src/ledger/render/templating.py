@@ -19,9 +19,13 @@ def markdown_templates() -> Environment:
 
 
 def html_templates(*packages: str) -> Environment:
-    """Looks in `templates` of these packages, then in ours. The filter `lines` keeps line feeds."""
-    templates = _templates(lambda words: escape(text.inline(words)), *packages)
-    templates.filters["lines"] = lambda words: escape(text.visible(words.replace("\r\n", "\n")))
+    """Looks in `templates` of these packages, then in ours.
+
+    The filter `lines` keeps line feeds and tabs, and `gist` gives the beginning of a text on one line.
+    """
+    templates = _templates(lambda words: _with_tabs(words, text.inline), *packages)
+    templates.filters["lines"] = lambda words: _with_tabs(words.replace("\r\n", "\n"), text.visible)
+    templates.filters.update(dollars=text.dollars, gist=text.gist, period=text.period)
     return templates
 
 
@@ -32,6 +36,11 @@ def stylesheet(templates: Environment, *names: str) -> Markup:
 def hash_of(styles: str) -> str:
     """The hash by which a content security policy allows this one `style` element."""
     return b64encode(sha256(styles.encode()).digest()).decode()
+
+
+def _with_tabs(words: str, visible: Callable[[str], str]) -> Markup:
+    """A tab can hide nothing in a page, as it could in a terminal."""
+    return escape("\t".join(map(visible, words.split("\t"))))
 
 
 def _templates(escaped: Callable[[str], str], *packages: str) -> Environment:

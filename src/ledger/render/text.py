@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from typing import SupportsFloat
 
 UNREADABLE = {
     "opaque": "(encrypted by the runtime)",
@@ -29,6 +30,14 @@ def inline(text: str) -> str:
     return visible(re.sub(r"\r?\n", " ↵ ", text))
 
 
+def gist(text: str, length: int = 160) -> str:
+    """The beginning of a text as a label: on one line, and cut between words if it can be."""
+    words = re.sub(r"[ \t\r\n]+", " ", text[: 20 * length]).strip(" ")
+    if len(words) <= length and len(text) <= 20 * length:
+        return words
+    return re.sub(r"(?<=\S) \S{0,20}$", "", words[:length]) + "…"
+
+
 def markdown_words(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", inline(text))
 
@@ -45,10 +54,22 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def dollars(amount: SupportsFloat | None) -> str:
+    if amount is None:
+        return "unknown"
+    return "<0.01" if 0 < float(amount) < 0.005 else f"{float(amount):,.2f}"
+
+
 def utc(time: datetime | None) -> str:
     if time is None:
         return "unknown"
     return time.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "minutes")
+
+
+def period(first: datetime, last: datetime | None) -> str:
+    """Two times in UTC. The second leaves out the day if it is the same."""
+    start, end = utc(first), utc(last or first)
+    return start if end <= start else f"{start} to {end.removeprefix(start[:11])}"
 
 
 def short_id(task: str) -> str:

@@ -189,6 +189,12 @@ class Snapshot:
                 correction = self.with_id(correction_id(entry["task"], entry["event"], entry["edition"]))
                 yield from [correction] if correction else []
 
+    def neighbours(self, record: Record) -> tuple[int | None, int | None]:
+        """The positions of the entries that its task got just before and after it."""
+        number = self._value("SELECT number FROM entry WHERE position = ?", record.position)
+        numbered = "SELECT position FROM entry WHERE task = ? AND number = ?"
+        return self._value(numbered, record.task, number - 1), self._value(numbered, record.task, number + 1)
+
     def last_number(self, task: str) -> int:
         return self._value("SELECT max(number) FROM entry WHERE task = ?", task) or 0
 

@@ -6,8 +6,9 @@ import pytest
 
 from ledger.audit.acknowledgements import acknowledge
 from ledger.audit.findings import audit
-from ledger.chain.parts import trace_in
+from ledger.chain.parts import parts_in
 from ledger.chain.scope import Scope
+from ledger.chain.trace import build_trace
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 from ledger.store.snapshot import evidence_digest
@@ -70,7 +71,7 @@ def audited_afresh(ledger, **scope):
 
 def traced_afresh(ledger, task):
     with ledger._log.snapshot() as log:
-        return trace_in(log, ledger._engine, task, Policy.load(ledger.home))
+        return build_trace(log, *parts_in(log, ledger._engine, task, Policy.load(ledger.home)))
 
 
 def some_task(ledger, random):

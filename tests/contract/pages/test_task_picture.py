@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from ledger.render.task_view.lanes import TASKS_PER_SHEET
-from ledger.render.task_view.view import view_of
+from ledger.task_view.lanes import TASKS_PER_SHEET
+from ledger.task_view.view import view_of
 from support.events import answered, append, at, delegation, event, saw, told
 from support.worlds import CLOCKS, World
 

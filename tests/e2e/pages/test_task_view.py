@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ledger import Context, Envelope, Ledger
-from ledger.render.task_view.view import as_file
+from ledger.task_view.view import as_file
 from ledger_cli.demo_story import play
 from support.command import Command
 from support.events import answered, append, delegation, event, saw, told

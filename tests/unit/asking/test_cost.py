@@ -7,7 +7,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from ledger import InvalidQuery
-from ledger.analytics.costs import task_cost
+from ledger.analytics.costs import task_costs
 from ledger.analytics.prices import Tokens, price
 from ledger.chain.engine import Engine
 from ledger.store import Log
@@ -183,7 +183,8 @@ def test_superseded_work_is_what_led_to_a_superseded_result(judged, run):
 @pytest.mark.parametrize("task", ["lead", "dropped", "helper"])
 def test_one_tasks_cost_equals_the_querys(judged, run, home, task):
     with closing(Log(home)) as log, closing(Engine()) as engine:
-        whole, own = (vars(task_cost(log, engine, task, with_children=each)) for each in (True, False))
+        total, by_task = task_costs(log, engine, task)
+    whole, own = vars(total), vars(by_task[task])
     columns = " ".join(whole)
     assert costs(run, "model", columns, "--task", task) == {HAIKU: tuple(whole.values())}
     assert costs(run, "task", columns)[task] == tuple(own.values())

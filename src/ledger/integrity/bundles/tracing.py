@@ -8,7 +8,9 @@ from pydantic import ValidationError
 from ledger.chain.engine import Engine
 from ledger.chain.model import Trace
 from ledger.chain.names import tasks_named
-from ledger.chain.parts import trace_in
+from ledger.chain.part_reader import Builder, T
+from ledger.chain.parts import parts_in
+from ledger.chain.trace import build_trace
 from ledger.config.policy import Policy
 from ledger.errors import InvalidProof, NotFound
 from ledger.events.fields import Structure
@@ -21,6 +23,10 @@ _SUBJECTS_SHOWN = 8
 
 
 def trace_bundle(bundle: Bundle, name: str) -> Trace:
+    return build_from_bundle(bundle, name, build_trace)
+
+
+def build_from_bundle(bundle: Bundle, name: str, build: Builder[T]) -> T:
     if not tasks_named(bundle, name):
         subjects = ", ".join(bundle.seal.subjects[:_SUBJECTS_SHOWN])
         raise NotFound(f"no task that the bundle holds whole begins with {name!r:.80}. Try {subjects}")
@@ -28,7 +34,7 @@ def trace_bundle(bundle: Bundle, name: str) -> Trace:
         _check_types(record)
     try:
         with closing(Engine()) as engine:
-            return trace_in(bundle, engine, name, _policy(bundle))
+            return build(bundle, *parts_in(bundle, engine, name, _policy(bundle)))
     except (duckdb.Error, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InvalidProof(f"the bundle's entries are not valid events: {error!r:.200}") from error
 

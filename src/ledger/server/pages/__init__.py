@@ -2,13 +2,25 @@
 
 from fastapi import APIRouter, Depends
 
-from ledger.server.pages import bundle, integrity, login, overview, records, report, review, task, verdicts
+from ledger.server.pages import (
+    bundle,
+    cost,
+    impact,
+    integrity,
+    login,
+    overview,
+    records,
+    report,
+    review,
+    task,
+    verdicts,
+)
 from ledger.server.pages.request_context import refuse_cross_site_posts
 from ledger.server.pages.shell import refuse
 
 __all__ = ["refuse", "router"]
 
-PARTS = (overview, task, review, verdicts, records, integrity, report, bundle, login)
+PARTS = (overview, task, impact, cost, review, verdicts, records, integrity, report, bundle, login)
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_cross_site_posts)])
 for part in PARTS:

@@ -1,18 +1,24 @@
-"""One entry in full, and the evidence that entries cite."""
+"""One entry in full, its original, and the evidence that entries cite."""
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import APIRouter, Response
 
 from ledger.chain.entry import entry_in_full
 from ledger.errors import NotFound
+from ledger.ingest.originals.showing import original_of
+from ledger.readmodel.listing import summary_of_task
 from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import attachment, page, task_url
 from ledger.server.service import TheService
 from ledger.store import Log, Record, Snapshot
+from ledger.store.relatives import has_source
 from ledger.store.retractions import retractions
+from ledger.task_view.calls import readable
 
 router = APIRouter()
 
@@ -39,18 +45,34 @@ async def entry(position: int, ctx: Reader, service: TheService) -> Response:
     def render(log: Log) -> Response:
         shown = entry_in_full(log, position)
         structure, payload = shown["entry"], shown["payload"] or {}
+        task = summary_of_task(log, service.tracing.engine, structure["task"])
         with log.snapshot() as snapshot:
+            record = snapshot.at(position)
+            call = snapshot.with_id(structure["call"]) if record.kind == "tool.returned" else record
             return page(
                 ctx,
                 "entry.html.jinja",
                 styles=_STYLES,
                 shown=shown,
-                size=snapshot.frontier().size,
+                tool=call and call.entry.get("tool"),
+                task=task,
+                neighbours=snapshot.neighbours(record),
+                has_source=has_source(structure),
                 structure=[_field(name, it, _link(snapshot, name, it)) for name, it in structure.items()],
-                content=[_field(name, it) for name, it in payload.items()],
+                content=list(_content(payload)),
                 evidence=_cited_digests([structure, payload]),
-                retraction=_retraction(snapshot, snapshot.at(position)),
+                retraction=_retraction(snapshot, record),
             )
+
+    return await service.tracing.run(render)
+
+
+@router.get("/entries/{position}/original")
+async def original(position: int, ctx: Reader, service: TheService) -> Response:
+    def render(log: Log) -> Response:
+        found = original_of(log, position)
+        text = None if found.text is None else _field("record", found.text)
+        return page(ctx, "original.html.jinja", styles=_STYLES, original=found, text=text)
 
     return await service.tracing.run(render)
 
@@ -84,8 +106,17 @@ async def evidence(digest: str, ctx: Reader, service: TheService, download: bool
 
 
 def _field(name: str, value: object, link: str | None = None) -> Field:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    text = readable(value)
     return Field(name, text[:_CHARACTERS_SHOWN], max(0, len(text) - _CHARACTERS_SHOWN), link)
+
+
+def _content(payload: dict[str, Any]) -> Iterator[Field]:
+    """Each argument and each part of an output is a field, since JSON would hide a text's lines and tabs."""
+    for name, value in payload.items():
+        if name in ("arguments", "output") and isinstance(value, dict) and value:
+            yield from (_field(f"{name}.{part}", it) for part, it in value.items())
+        else:
+            yield _field(name, value)
 
 
 def _link(log: Snapshot, name: str, value: object) -> str | None:

@@ -25,7 +25,7 @@ def task_url(task: str) -> str:
     return f"/tasks/{quote(task, safe='')}"
 
 
-templates = html_templates("ledger.server.pages")
+templates = html_templates("ledger.server.pages", "ledger.task_view")
 templates.filters["task_url"] = task_url
 templates.globals["phrases"] = phrases
 

@@ -2,19 +2,34 @@
 
 from fastapi import APIRouter, Response
 
-from ledger.api.ledger import Ledger
-from ledger.render.task_view.view import view_of
+from ledger.readmodel.traces import traced_session
+from ledger.server.pages import shell
+from ledger.server.pages.paging import PageNumber
 from ledger.server.pages.request_context import Reader
-from ledger.server.pages.shell import page
 from ledger.server.service import TheService
+from ledger.store import Log
+from ledger.task_view.findings import findings_of
+from ledger.task_view.view import STYLES, TaskView
 
 router = APIRouter()
 
 
 @router.get("/tasks/{task:path}")
-async def task_view(task: str, ctx: Reader, service: TheService, full: bool = False) -> Response:
-    def drawn(ledger: Ledger) -> Response:
-        view = view_of(ledger.trace(task)) | {"served": True, "full": full}
-        return page(ctx, "task.html.jinja", styles=("task.css", "task-picture.css"), status=200, **view)
+async def task_view(
+    task: str,
+    ctx: Reader,
+    service: TheService,
+    page: PageNumber = 1,
+    at: int | None = None,
+    full: bool = False,
+) -> Response:
+    traced = await service.tracing.run(lambda log: traced_session(log, service.tracing.engine, task))
 
-    return await service.tracing.call(drawn)
+    def render(log: Log) -> Response:
+        findings = findings_of(log, service.whole_log.engine, traced.trace.task)
+        values = TaskView(traced, findings, served=True, page=page, at=at).values(full=full)
+        return shell.page(
+            ctx, "task.html.jinja", styles=STYLES, status=200, may_judge=ctx.may_judge, **values
+        )
+
+    return await service.whole_log.run(render)

@@ -1,4 +1,4 @@
-"""Turns a trace into timeline lanes, one for each task, and splits them into sheets of a readable size."""
+"""Turns a trace into timeline lanes, one for each task."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,6 @@ from typing import Literal
 from ledger.chain.model import Answer, Call, Moment, Revision, Trace
 from ledger.render.text import short_id
 
-TASKS_PER_SHEET = 12
 _NEAREST_ANCESTORS = 2
 
 Kind = Literal["revision", "spawn", "call", "return", "delivery", "end"]
@@ -31,7 +30,7 @@ class Mark:
 
 @dataclass(frozen=True, kw_only=True)
 class Lane:
-    """One task's row in the timeline."""
+    """One task's line in the timeline."""
 
     task: str
     parent: str | None
@@ -47,6 +46,12 @@ class Lane:
     @property
     def answers(self) -> tuple[Answer, ...]:
         return self.trace.results if self.trace else ()
+
+    @property
+    def purpose(self) -> str | None:
+        """What its parent said that it is for, or else its first instructions."""
+        stated = self.trace and self.trace.spawn and self.trace.spawn.purpose
+        return stated or (self.revisions[0].instructions if self.revisions else None)
 
 
 def lanes_of(trace: Trace) -> dict[str, Lane]:
@@ -107,11 +112,6 @@ def _marks(trace: Trace) -> Iterator[Mark]:
             if answer.recipient and answer.delivered_position is not None:
                 delivery = mark("delivery", answer.recipient, answer.delivered_position)
                 yield replace(delivery, about=each.task, answer=answer)
-
-
-def sheets_of(lanes: dict[str, Lane]) -> list[list[Lane]]:
-    traced = [lane for lane in lanes.values() if lane.trace]
-    return [traced[start : start + TASKS_PER_SHEET] for start in range(0, len(traced), TASKS_PER_SHEET)]
 
 
 def with_ancestors(sheet: list[Lane], lanes: dict[str, Lane]) -> list[Lane]:

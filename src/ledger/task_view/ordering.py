@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import inf
 
 from ledger.chain.model import Answer
-from ledger.render.task_view.lanes import Lane, Mark
+from ledger.task_view.lanes import Lane, Mark
 
 _LONGEST_RUN = 5
 

@@ -1,16 +1,18 @@
 """The geometry of one sheet's timeline. The drawing stretches sideways, so it gets `x` in percent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import inf
 
-from ledger.chain.model import Answer, Revision
-from ledger.render.task_view.lanes import Lane, Mark
-from ledger.render.task_view.lateness import Lateness, causes, lateness_of
-from ledger.render.task_view.ordering import in_order
-from ledger.render.task_view.scale import STEP, Scale, scale_of
+from ledger.chain.model import Answer, Call, Revision
+from ledger.task_view.lanes import Lane, Mark
+from ledger.task_view.lateness import Lateness, causes, lateness_of
+from ledger.task_view.ordering import in_order
+from ledger.task_view.rows import blocks_of
+from ledger.task_view.scale import STEP, Scale, scale_of
 
-_HEADER, _LANE, _SKIP, _AXIS = 92, 66, 26, 30
+_HEADER, _LANE, _SKIP, _AXIS = 92, 76, 26, 30
 _TAG, _CAPTION = 250, 110
 _FEW_BANDS = 4
 
@@ -47,24 +49,40 @@ class Journey:
     tag: float | None = None
 
 
+@dataclass(frozen=True)
+class Caption:
+    """The room above a child's line for its name and purpose."""
+
+    lane: Lane
+    left: float
+    right: float
+
+
 class Picture:
     """The coordinates of everything in one sheet's SVG timeline."""
 
     def __init__(self, lanes: list[Lane]) -> None:
         self.lanes = lanes
         self.top = lanes[0]
+        self._sequence = in_order(lanes)
+        self._blocks = blocks_of(lanes, self._sequence)
+        self.rows: list[list[Lane]] = [[] for _ in range(self._blocks[self.top.task].height)]
+        for lane in sorted(lanes, key=lambda lane: self._blocks[lane.task].first):
+            self.rows[self._blocks[lane.task].row].append(lane)
         self.y: dict[str, float] = {}
         y = _HEADER + 16 - _LANE
-        for lane in lanes:
-            y += _LANE + _SKIP * bool(lane.skipped)
-            self.y[lane.task] = y
+        for row in self.rows:
+            y += _LANE + _SKIP * bool(row[0].skipped)
+            self.y |= {lane.task: y for lane in row}
         self.floor = y + 48
         self.height = self.floor + _AXIS
-        self.scale: Scale = scale_of(in_order(lanes), list(self.y), self._labelled())
+        rows = {task: block.row for task, block in self._blocks.items()}
+        self.scale: Scale = scale_of(self._sequence, rows, self._labelled())
         self._x = self.scale.x
         self._spawns = {mark.about: mark for mark in self.scale.marks if mark.kind == "spawn"}
+        self.captions = [each for row in self.rows[1:] for each in self._captions(row)]
         self.bands = [band for lane in lanes for band in self._bands(lane)]
-        self.journeys = [journey for lane in lanes for journey in self._journeys(lane)]
+        self.journeys = [journey for row in self.rows for journey in self._journeys(row)]
         self.journeys.sort(key=lambda journey: -journey.lateness.urgency)  # The urgent are drawn on top.
 
     def percent(self, x: float) -> str:
@@ -76,7 +94,14 @@ class Picture:
         if not own:
             return None
         unended = lane.trace and lane.trace.end_position is None
-        return own[0], self.scale.width if unended else own[-1]
+        is_last = self.rows[self._blocks[lane.task].row][-1] is lane
+        return own[0], self.scale.width if unended and is_last else own[-1]
+
+    def first_of(self, positions: Iterable[int]) -> float | None:
+        """The x of the first of these entries that is drawn."""
+        x = self._x | {call.position: self._x[run.position] for run in self.scale.marks for call in run.calls}
+        x |= {each.answer.position: each.tag for each in self.journeys if each.tag is not None}
+        return next((x[position] for position in positions if position in x), None)
 
     def spawn_paths(self) -> Iterator[str]:
         for lane in self.lanes:
@@ -103,8 +128,8 @@ class Picture:
             )
         ]
 
-    def outcomes(self) -> set[str | None]:
-        return {call.outcome for mark in self.scale.marks for call in mark.calls}
+    def calls(self) -> list[Call]:
+        return [call for mark in self.scale.marks for call in mark.calls]
 
     def _labelled(self) -> set[int]:
         if len(self.top.revisions) <= _FEW_BANDS:
@@ -113,19 +138,28 @@ class Picture:
         asked = {link.position for link in links if link.position is not None}
         return asked | {each.position for link in links for each in link.since[:1] + link.since[-1:]}
 
+    def _captions(self, row: list[Lane]) -> Iterator[Caption]:
+        starts = [(lane, self._start(lane)) for lane in row if lane.trace]
+        edges = pairwise([*(start for _, start in starts), self.scale.width])
+        return (Caption(lane, *room) for (lane, _), room in zip(starts, edges, strict=True))
+
+    def _start(self, lane: Lane) -> float:
+        first = self._spawns.get(lane.task) or next(iter(lane.marks), None)
+        return self._x[first.position] if first else 0
+
     def _bands(self, lane: Lane) -> Iterator[Band]:
-        bottom = self.y[lane.task]
-        for below in self.lanes[self.lanes.index(lane) + 1 :]:
-            if below.depth <= lane.depth:
-                break
-            bottom = self.y[below.task]
-        edges = pairwise([*(self._x[each.position] for each in lane.revisions), self.scale.width])
+        block = self._blocks[lane.task]
+        bottom = self.y[self.rows[block.row + block.height - 1][0].task]
+        end = self.scale.width
+        if lane is not self.top and block.last < inf:
+            end = self._x[self._sequence[int(block.last)].position] + STEP / 2
+        edges = pairwise([*(self._x[each.position] for each in lane.revisions), end])
         for revision, (left, right) in zip(lane.revisions, edges, strict=True):
             yield Band(lane, revision, left, right, bottom + 16)
 
-    def _journeys(self, lane: Lane) -> list[Journey]:
-        """A lane's journeys. Where tags would overlap, only the most urgent is kept."""
-        journeys = [self._journey(lane, answer) for answer in lane.answers]
+    def _journeys(self, row: list[Lane]) -> list[Journey]:
+        """A row's journeys. Where tags would overlap, only the most urgent is kept."""
+        journeys = [self._journey(lane, answer) for lane in row for answer in lane.answers]
         tags: list[float] = []
         for index, journey in sorted(enumerate(journeys), key=lambda pair: pair[1].lateness.urgency):
             wanted = journey.crossing if journey.crossing is not None else self._x[journey.answer.position]

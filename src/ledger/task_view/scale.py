@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ledger.render.task_view.lanes import Mark
-from ledger.render.task_view.ordering import with_runs_joined
+from ledger.task_view.lanes import Mark
+from ledger.task_view.ordering import with_runs_joined
 
 # In pixels, at the narrowest that the picture is drawn.
 STEP, _CLEARANCE = 18, 12
 _NUDGE, _RUN, _FOLD, _MARGIN, _TIME, _LABEL, _NUMBER, _TICK = 3, 50, 64, 46, 150, 200, 40, 90
+_PURPOSE = 210
 
 _SHORTEST_FOLD, _ALWAYS_FOLDED, _MOST_FOLDS = 5, 600, 8
 
@@ -29,9 +30,8 @@ class Scale:
     """The marks whose clock says that they came before one that is drawn to their left."""
 
 
-def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scale:
-    """Lay out the marks. `tasks` are the lanes from the top; `labelled` revisions need room for a caption."""
-    top = tasks[0]
+def scale_of(sequence: list[Mark], rows: dict[str, int], labelled: set[int]) -> Scale:
+    """Lay out the marks. `rows` has each task's row; `labelled` revisions need room for a caption."""
     gaps, contradicted = _gaps(sequence)
     folded = _folded(gaps)
     marks = with_runs_joined(sequence, set(folded))
@@ -39,42 +39,43 @@ def scale_of(sequence: list[Mark], tasks: list[str], labelled: set[int]) -> Scal
     per_second = _TIME / (sum(gaps[at] for at in gaps.keys() - folded.keys() if at in kept) or 1)
     x: dict[int, float] = {}
     folds = []
-    free: dict[str | None, float] = {}
+    free: dict[int, float] = {}
+    purpose_ends: dict[int, float] = {}
     cursor = clear = band_end = 0.0
     for mark in marks:
+        row = rows[mark.task]
+        spawned = rows.get(mark.about or "") if mark.kind == "spawn" else None
         if mark.position in folded:
             cursor = max(cursor, *free.values()) + _FOLD
             folds.append((cursor - (_FOLD + STEP) / 2, duration(folded[mark.position])))
         else:
             cursor += gaps.get(mark.position, 0) * per_second
-        cursor = max(cursor + _NUDGE * bool(x), clear, free.get(mark.task, 0))
+        cursor = max(cursor + _NUDGE * bool(x), clear, free.get(row, 0))
         if mark.kind == "delivery":
             cursor = max(cursor, x.get(mark.answer.position, 0) + STEP if mark.answer else 0)
-        passed = _passed(mark, tasks)
-        cursor = max([cursor, *(free.get(task, 0) - STEP + _CLEARANCE for task in passed)])
-        if mark.revision and (mark.task == top or mark.revision.number > 1):
+        if spawned is not None:
+            cursor = max(cursor, free.get(spawned, 0), purpose_ends.get(spawned, 0))
+        # The rows that the line of a spawn or a delivery crosses. Their marks must keep clear of it.
+        passed = range(row + 1, rows.get(mark.about or "", 0))
+        cursor = max([cursor, *(free.get(each, 0) - STEP + _CLEARANCE for each in passed)])
+        if mark.revision and (row == 0 or mark.revision.number > 1):
             # Its line runs through the lanes below, and no mark may sit on it.
-            cursor = max([cursor, *free.values(), band_end if mark.task == top else 0])
+            cursor = max([cursor, *free.values(), band_end if row == 0 else 0])
             clear = cursor + 1.6 * STEP
-            if mark.task == top:
+            if row == 0:
                 band_end = cursor + (_LABEL if mark.position in labelled else _NUMBER)
         x[mark.position] = cursor
-        free[mark.task] = cursor + (_RUN if len(mark.calls) > 1 else STEP)
-        free |= {task: max(free.get(task, 0), cursor + _CLEARANCE) for task in passed}
-        if mark.kind == "spawn":
-            free[mark.about] = max(free.get(mark.about, 0), cursor + STEP)
+        free[row] = cursor + (_RUN if len(mark.calls) > 1 else STEP)
+        free |= {each: max(free.get(each, 0), cursor + _CLEARANCE) for each in passed}
+        if spawned is not None:
+            free[spawned], purpose_ends[spawned] = cursor + STEP, cursor + _PURPOSE
     start = next((mark.time for mark in sequence if mark.time), None)
-    width = max(cursor + _MARGIN, band_end, _LABEL)
+    width = max(cursor + _MARGIN, band_end, _LABEL, *purpose_ends.values())
     on_time = [
         (x[mark.position], mark.time) for mark in marks if mark.time and mark.position not in contradicted
     ]
     untimed = {mark.position for mark in sequence if mark.time is None}
     return Scale(marks, x, width, folds, _ticks(on_time, folds, width), start, untimed, contradicted)
-
-
-def _passed(mark: Mark, tasks: list[str]) -> list[str]:
-    """The lanes that the line of a spawn or a delivery crosses. Their marks must keep clear of it."""
-    return tasks[tasks.index(mark.task) + 1 : tasks.index(mark.about)] if mark.about in tasks else []
 
 
 def _gaps(sequence: list[Mark]) -> tuple[dict[int, float], set[int]]:
@@ -113,10 +114,15 @@ def _ticks(
         return []
     precision = "milliseconds" if (times[-1][1] - times[0][1]).total_seconds() < 20 else "seconds"
     ticks: list[tuple[float, str]] = []
+    spans_days = len({time.astimezone(UTC).date() for _, time in (times[0], times[-1])}) > 1
+    room = 0.0
     for x, time in times:
-        crowded = ticks and x < ticks[-1][0] + 1.3 * _TICK
-        if not (crowded or x > width - _TICK or any(-_FOLD / 2 < fold - x < _TICK for fold, _ in folds)):
-            ticks.append((x, time.astimezone(UTC).time().isoformat(precision)))
+        utc = time.astimezone(UTC)
+        if not (x < room or x > width - _TICK or any(-_FOLD / 2 < fold - x < _TICK for fold, _ in folds)):
+            # Each tick has its day, since the one that first had it may be scrolled out of sight.
+            dated = f"{utc:%b} {utc.day}, {utc:%H:%M}"
+            ticks.append((x, dated if spans_days else utc.time().isoformat(precision)))
+            room = x + 1.3 * _TICK
     return ticks
 
 

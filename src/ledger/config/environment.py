@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import shlex
 import socket
 from pathlib import Path
 
@@ -9,8 +10,16 @@ from platformdirs import user_data_path
 
 
 def ledger_home(given: str | os.PathLike[str] | None) -> Path:
-    folder = given or os.environ.get("LEDGER_HOME") or user_data_path("delegation-ledger")
-    return Path(folder).expanduser().absolute()
+    return Path(given or os.environ.get("LEDGER_HOME") or _default_home()).expanduser().absolute()
+
+
+def home_option(home: Path) -> str:
+    """What a command needs at its end to reach this ledger from a shell without LEDGER_HOME."""
+    return "" if home == _default_home() else f" --home {shlex.quote(str(home))}"
+
+
+def _default_home() -> Path:
+    return user_data_path("delegation-ledger")
 
 
 def ledger_url(given: str | None = None) -> str | None:

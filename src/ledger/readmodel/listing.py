@@ -9,7 +9,7 @@ from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
 from ledger.chain.summary import TaskSummary
 from ledger.entry_fields import from_microseconds
-from ledger.readmodel.model import ReadModel, read
+from ledger.readmodel.model import ReadModel, read, read_under_any_policy
 from ledger.store import Log
 
 _NAMES = [field.name for field in fields(TaskSummary)]
@@ -38,7 +38,7 @@ def summary_of_task(log: Log, engine: Engine, task: str) -> TaskSummary | None:
         model.refresh_some([task])
         return next(map(summary_of, model.rows(f"SELECT {COLUMNS} FROM tasks WHERE task = ?", task)), None)
 
-    return read(log, engine, summary)
+    return read_under_any_policy(log, engine, summary)
 
 
 def count_maybe_late(log: Log, engine: Engine, scope: Scope) -> int:

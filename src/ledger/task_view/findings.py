@@ -17,6 +17,8 @@ class Findings:
     def __init__(self, audit: Audit | None, unknown_because: str = "") -> None:
         self.audit, self.unknown_because = audit, unknown_because
         self.open = [each for each in audit.findings if is_alarm(each)] if audit else []
+        self.subjects = dict.fromkeys(position for each in self.open for position in each.entries[:1])
+        """The entry that each open finding cites first, which is what it is about."""
         self.causes = [group for group in audit.by_cause() if group[0].severity != "info"] if audit else []
         """The groups of findings with one cause, the most severe first."""
         grouped = {each.finding for group in self.causes for each in group}

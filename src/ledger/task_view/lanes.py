@@ -48,6 +48,11 @@ class Lane:
         return self.trace.results if self.trace else ()
 
     @property
+    def short_name(self) -> str:
+        """A plugin's agents differ only after the last colon."""
+        return (self.trace and self.trace.agent and self.name.rpartition(":")[2]) or self.name
+
+    @property
     def purpose(self) -> str | None:
         """What its parent said that it is for, or else its first instructions."""
         stated = self.trace and self.trace.spawn and self.trace.spawn.purpose

@@ -51,11 +51,13 @@ class Journey:
 
 @dataclass(frozen=True)
 class Caption:
-    """The room above a child's line for its name and purpose."""
+    """The room above a child's line for its purpose."""
 
     lane: Lane
     left: float
     right: float
+    is_named: bool
+    """Whether it needs the agent's name too, since the row has several."""
 
 
 class Picture:
@@ -141,7 +143,8 @@ class Picture:
     def _captions(self, row: list[Lane]) -> Iterator[Caption]:
         starts = [(lane, self._start(lane)) for lane in row if lane.trace]
         edges = pairwise([*(start for _, start in starts), self.scale.width])
-        return (Caption(lane, *room) for (lane, _), room in zip(starts, edges, strict=True))
+        is_mixed = len({lane.name for lane in row}) > 1
+        return (Caption(lane, *room, is_mixed) for (lane, _), room in zip(starts, edges, strict=True))
 
     def _start(self, lane: Lane) -> float:
         first = self._spawns.get(lane.task) or next(iter(lane.marks), None)

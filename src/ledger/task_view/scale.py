@@ -9,7 +9,7 @@ from ledger.task_view.ordering import with_runs_joined
 # In pixels, at the narrowest that the picture is drawn.
 STEP, _CLEARANCE = 18, 12
 _NUDGE, _RUN, _FOLD, _MARGIN, _TIME, _LABEL, _NUMBER, _TICK = 3, 50, 64, 46, 150, 200, 40, 90
-_PURPOSE = 210
+_PURPOSE = 240
 
 _SHORTEST_FOLD, _ALWAYS_FOLDED, _MOST_FOLDS = 5, 600, 8
 

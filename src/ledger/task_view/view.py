@@ -53,8 +53,8 @@ class TaskView:
     @cached_property
     def attention(self) -> list[int]:
         """The entries that the picture should open on, the most urgent first."""
-        cited = [position for finding in self.findings.open for position in finding.entries[:1]]
-        return cited + [each.answer.position for each in self.results if each.answer.late is not False]
+        late = (each.answer.position for each in self.results if each.answer.late is not False)
+        return [*self.findings.subjects, *late]
 
     @property
     def gaps(self) -> dict[str, list[Trace]]:
@@ -70,11 +70,11 @@ class TaskView:
         above = parent and (parent.trace or self.trace._ancestors[0])
         return table_of(task, above.authority if above else None)
 
-    def is_open(self, row: Row) -> bool:
-        """Whether a row comes unfolded: it was asked for, or an open finding rests on its calls."""
-        calls = row.calls if isinstance(row, Child) else [row] if isinstance(row, Call) else []
+    def is_open(self, row: Call | Child) -> bool:
+        """Whether a row comes unfolded: it was asked for, or has the call that an open finding is about."""
+        calls = row.calls if isinstance(row, Child) else [row]
         is_wanted = self.at is not None and self.at in positions_of(row)
-        return is_wanted or bool(self.findings.alarm_at(*(call.position for call in calls)))
+        return is_wanted or any(call.position in self.findings.subjects for call in calls)
 
     def values(self, *, full: bool) -> dict[str, object]:
         """The values of task-view.html.jinja, except `actions`."""

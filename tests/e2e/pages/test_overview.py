@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from support.events import append, told
 from support.pages import judge, overflows, press
 
 
@@ -11,8 +12,12 @@ def imported(shared, site_cli, site):
 
 
 def listed(page):
-    links = page.locator(".tasks a.name").evaluate_all("links => links.map(link => link.pathname)")
+    links = page.locator(".sessions a.name").evaluate_all("links => links.map(link => link.pathname)")
     return [link.removeprefix("/tasks/") for link in links]
+
+
+def top_of(ledger, task):
+    return [task, *ledger.trace(task).revisions_above][-1]
 
 
 def test_the_overview_counts_what_the_audit_finds(site, page):
@@ -26,14 +31,15 @@ def test_the_overview_counts_what_the_audit_finds(site, page):
     assert sum(map(int, delegations)) == sum(task["parent"] is not None for task in tasks)
 
 
-def test_the_pages_of_the_list_hold_every_task_once(site, site_ledger, page):
+def test_the_pages_of_the_list_hold_every_session_once(site, site_ledger, page):
+    append(site_ledger, *(told(f"idle{number}") for number in range(25)))
     page.goto(site.url)
     seen = listed(page)
     while (following := page.get_by_role("link", name="Next", exact=True)).count():
         following.click()
         seen += listed(page)
     assert "page=2" in page.url
-    assert seen == [task.task for task in reversed(site_ledger.tasks())]
+    assert sorted(seen) == sorted(task.task for task in site_ledger.tasks() if not task.parent)
 
 
 def test_the_queue_leads_through_the_late_results_to_the_findings(site, page):
@@ -51,22 +57,29 @@ def test_filters_combine_and_stay_in_the_address(site, site_ledger, page):
     page.get_by_label("Show").select_option("late")
     press(page, "Filter")
     page.reload()
-    assert (
-        listed(page) == [task.task for task in reversed(site_ledger.tasks(runtime="vibe", late=True))] != []
-    )
+    late = site_ledger.tasks(runtime="vibe", late=True)
+    assert set(listed(page)) == {top_of(site_ledger, task.task) for task in late} != set()
 
 
-def test_a_search_finds_words_that_were_said_later(site, site_cli, page):
+def test_a_search_finds_words_that_were_said_later(site, site_cli, site_ledger, page):
     page.goto(f"{site.url}/?q=semicolon")
-    assert set(listed(page)) == {hit["task"] for hit in site_cli.json("search", "semicolon")["hits"]}
-    assert "Change: the input is semicolon-separated." in page.inner_text(".tasks")
+    hits = site_cli.json("search", "semicolon")["hits"]
+    assert set(listed(page)) == {top_of(site_ledger, hit["task"]) for hit in hits}
+    assert "Change: the input is semicolon-separated." in page.inner_text(".sessions")
+
+
+def test_an_imported_entry_leads_to_its_original(site, site_cli, page):
+    position = site_cli.json("search", "Change: the input")["hits"][0]["position"]
+    page.goto(f"{site.url}/entries/{position}")
+    page.get_by_role("link", name="Original").click()
+    assert page.inner_text(".original") == site_cli.json("show", position, "--original")["text"]
 
 
 @pytest.mark.parametrize(
     ("query", "says"),
     [
-        ("until=2001-01-01", "No task matches."),
-        ("q=%22", "No task matches."),
+        ("until=2001-01-01", "No session matches."),
+        ("q=%22", "No session matches."),
         ("since=2002-01-01&until=2001-01-01", "ends before it begins"),
     ],
 )

@@ -15,6 +15,8 @@ def test_the_first_page_tells_the_truth_from_empty_to_damaged(cli, ledger, page)
     with serving(cli) as server:
         page.goto(server.url)
         assert page.inner_text("h1") == "This ledger is empty"
+        assert page.inner_text("#ledger") == str(ledger.home)
+        assert f"ledger import --home {ledger.home}\n" in page.inner_text("main")
         assert f"OTEL_EXPORTER_OTLP_ENDPOINT={server.url}\n" in page.inner_text("main")
 
         append(ledger, told("lead"), told("lead"))

@@ -8,8 +8,10 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from ledger.chain.engine import Engine
 from ledger.chain.entry import entry_in_full
-from ledger.errors import NotFound
+from ledger.chain.summary import TaskSummary
+from ledger.errors import NotFound, StorageError
 from ledger.ingest.originals.showing import original_of
 from ledger.readmodel.listing import summary_of_task
 from ledger.server.pages.request_context import Reader
@@ -45,7 +47,7 @@ async def entry(position: int, ctx: Reader, service: TheService) -> Response:
     def render(log: Log) -> Response:
         shown = entry_in_full(log, position)
         structure, payload = shown["entry"], shown["payload"] or {}
-        task = summary_of_task(log, service.tracing.engine, structure["task"])
+        task = _task(log, service.tracing.engine, structure["task"])
         with log.snapshot() as snapshot:
             record = snapshot.at(position)
             call = snapshot.with_id(structure["call"]) if record.kind == "tool.returned" else record
@@ -105,6 +107,13 @@ async def evidence(digest: str, ctx: Reader, service: TheService, download: bool
     return await service.tracing.run(render)
 
 
+def _task(log: Log, engine: Engine, task: str) -> TaskSummary | None:
+    try:
+        return summary_of_task(log, engine, task)
+    except StorageError:  # An intact entry can be read although another of its family is damaged.
+        return None
+
+
 def _field(name: str, value: object, link: str | None = None) -> Field:
     text = readable(value)
     return Field(name, text[:_CHARACTERS_SHOWN], max(0, len(text) - _CHARACTERS_SHOWN), link)
@@ -112,7 +121,7 @@ def _field(name: str, value: object, link: str | None = None) -> Field:
 
 def _content(payload: dict[str, Any]) -> Iterator[Field]:
     """Each argument and each part of an output is a field, since JSON would hide a text's lines and tabs."""
-    for name, value in payload.items():
+    for name, value in sorted(payload.items(), key=lambda field: field[0] == "source"):
         if name in ("arguments", "output") and isinstance(value, dict) and value:
             yield from (_field(f"{name}.{part}", it) for part, it in value.items())
         else:

@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict
 
+from ledger.config.environment import home_option
 from ledger.errors import InvalidEvent
 from ledger.server.access import Caller, identify
 from ledger.server.refusals import Refusal
@@ -40,6 +41,11 @@ class RequestContext:
     @property
     def writer(self) -> str:
         return (self.caller or Caller(None)).writer("browser")
+
+    @property
+    def home_option(self) -> str:
+        """For the commands that a page suggests."""
+        return home_option(self.request.app.state.service.home)
 
     @property
     def here(self) -> str:

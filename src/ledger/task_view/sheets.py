@@ -3,47 +3,40 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ledger.chain.model import Answer
 from ledger.task_view.lanes import Lane, with_ancestors
-from ledger.task_view.lateness import Lateness, lateness_of
 from ledger.task_view.picture import Picture
 
 ROWS_PER_SHEET = 12
-_MOST_TASKS = 4 * ROWS_PER_SHEET
-
-
-@dataclass(frozen=True)
-class Result:
-    """An answer with its task's lane."""
-
-    lane: Lane
-    answer: Answer
-    lateness: Lateness
+_MOST_TASKS = 32 * ROWS_PER_SHEET  # Ordering the marks takes time for each pair of a mark and a lane.
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """One part of the timeline: its lanes, its picture, and its answers with the most urgent first."""
+    """One part of the timeline: its own lanes, and its picture, which also has those that explain them."""
 
     lanes: list[Lane]
     picture: Picture
-    results: list[Result]
+
+    @property
+    def late(self) -> int:
+        return sum(bool(answer.late) for lane in self.lanes for answer in lane.answers)
+
+    def is_too_high(self) -> bool:
+        return sum(row[0].trace is not None for row in self.picture.rows) > ROWS_PER_SHEET
 
 
 def sheets_of(lanes: dict[str, Lane]) -> Iterator[Sheet]:
+    """Each sheet takes twice as many tasks for as long as they fit by sharing rows."""
+
+    def sheet(own: list[Lane]) -> Sheet:
+        return Sheet(own, Picture(with_ancestors(own, lanes)))
+
     rest = [lane for lane in lanes.values() if lane.trace]
     while rest:
-        count = _MOST_TASKS
-        while _own_rows(picture := Picture(with_ancestors(rest[:count], lanes))) > ROWS_PER_SHEET:
-            count //= 2
-        yield Sheet(rest[:count], picture, results_of(rest[:count]))
-        del rest[:count]
-
-
-def results_of(lanes: list[Lane]) -> list[Result]:
-    results = [Result(lane, answer, lateness_of(answer)) for lane in lanes for answer in lane.answers]
-    return sorted(results, key=lambda result: result.lateness.urgency)
-
-
-def _own_rows(picture: Picture) -> int:
-    return sum(row[0].trace is not None for row in picture.rows)
+        fitting = sheet(rest[:ROWS_PER_SHEET])
+        while len(fitting.lanes) < min(len(rest), _MOST_TASKS):
+            if (larger := sheet(rest[: 2 * len(fitting.lanes)])).is_too_high():
+                break
+            fitting = larger
+        yield fitting
+        del rest[: len(fitting.lanes)]

@@ -1,6 +1,7 @@
 """`TaskView`: all that the templates show of a task, for a served page and for a file."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -11,19 +12,35 @@ from ledger.render.templating import hash_of, html_templates, stylesheet
 from ledger.task_view.authority import Column, table_of
 from ledger.task_view.calls import Arguments, arguments_of, output_of
 from ledger.task_view.findings import Findings
-from ledger.task_view.lanes import lanes_of
-from ledger.task_view.lateness import causes, lateness_of
-from ledger.task_view.sheets import results_of, sheets_of
+from ledger.task_view.lanes import Lane, lanes_of
+from ledger.task_view.lateness import Lateness, causes, lateness_of
+from ledger.task_view.sheets import sheets_of
 from ledger.task_view.turns import Child, Row, pages_of, positions_in, positions_of
 
 STYLES = ("task.css", "task-picture.css", "task-turns.css")
 
 
+@dataclass(frozen=True)
+class Result:
+    """An answer with its task's lane."""
+
+    lane: Lane
+    answer: Answer
+    lateness: Lateness
+
+
 class TaskView:
-    """A task with its findings, its timeline and one page of its turns. A file has them all on one."""
+    """A task with its findings, one sheet of its timeline and one page of its turns. A file has them all."""
 
     def __init__(
-        self, traced: TracedSession, findings: Findings, *, served: bool, page: int = 1, at: int | None = None
+        self,
+        traced: TracedSession,
+        findings: Findings,
+        *,
+        served: bool,
+        sheet: int | None = None,
+        page: int = 1,
+        at: int | None = None,
     ) -> None:
         """`at` is the position of an entry to show. It decides the page, if the turns have it."""
         self.trace, self.session, self.findings = traced.trace, traced.session, findings
@@ -32,7 +49,11 @@ class TaskView:
         self.lanes = lanes_of(self.trace)
         self.numbers = {member.task: number for number, member in enumerate(self.members, 1)}
         self.sheets = list(sheets_of(self.lanes))
-        self.results = results_of([self.lanes[member.task] for member in self.members])
+        self.sheet_of = {
+            lane.task: number for number, each in enumerate(self.sheets, 1) for lane in each.lanes
+        }
+        urgent = (self.sheet_of.get(self.owners.get(position, "")) for position in self.attention)
+        self.sheet = min(sheet or next(filter(None, urgent), 1), len(self.sheets))
         self.pages = pages_of(self.trace, self.session, paged=served)
         self.page_of = {
             position: number for number, each in enumerate(self.pages, 1) for position in positions_in(each)
@@ -45,16 +66,29 @@ class TaskView:
         return self.trace.title or lane.purpose or lane.name
 
     @cached_property
+    def results(self) -> list[Result]:
+        """All answers, the most urgent first."""
+        found = (
+            Result(lane, each, lateness_of(each)) for lane in self.lanes.values() for each in lane.answers
+        )
+        return sorted(found, key=lambda result: result.lateness.urgency)
+
+    @cached_property
+    def untimely(self) -> dict[int, int]:
+        """The answers that are or may be late, by position, each with its number in their list."""
+        positions = (each.answer.position for each in self.results if each.answer.late is not False)
+        return {position: number for number, position in enumerate(positions, 1)}
+
+    @cached_property
     def owners(self) -> dict[int, str]:
         """The task of each instruction, call and answer."""
         drawn = ((mark, lane.task) for lane in self.lanes.values() for mark in lane.marks)
         return {mark.position: task for mark, task in drawn if mark.kind in ("revision", "call", "return")}
 
-    @cached_property
+    @property
     def attention(self) -> list[int]:
         """The entries that the picture should open on, the most urgent first."""
-        late = (each.answer.position for each in self.results if each.answer.late is not False)
-        return [*self.findings.subjects, *late]
+        return [*self.findings.subjects, *self.untimely]
 
     @property
     def gaps(self) -> dict[str, list[Trace]]:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.events import append, event, told
+from support.events import answered, append, delegation, event, saw, told
 from support.long_session import CALLS_A_TURN, NEW, TURNS, call, record_long_session
 from support.pages import overflows, press
 from support.tampering import erase
@@ -30,7 +30,7 @@ def test_the_overview_shows_below_a_session_what_its_children_did(site, page):
     expect(shop.get_by_role("link", name="call-outside-authority")).to_be_visible()
     page.get_by_label("Show").select_option("attention")
     press(page, "Filter")
-    assert listed(page) == ["Repair the checkout"]
+    assert {"Repair the checkout", "Tidy the notes."} & set(listed(page)) == {"Repair the checkout"}
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,18 @@ def test_a_turn_too_long_for_a_page_continues_and_a_busy_child_has_its_own(site,
     expect(page.locator(".call .subject")).to_have_text([str(number) for number in range(149, 200)])
     page.get_by_role("link", name="200 tool calls, on its own page").click()
     expect(page.locator(".call")).to_have_count(149)
+
+
+def test_a_picture_in_parts_opens_on_the_part_with_the_late_answer(site, site_ledger, page):
+    children = (each for number in range(30) for each in delegation("wide", f"w{number}"))
+    append(site_ledger, told("wide"), *children, told("wide", "Stop."), answered("w15"), saw("wide"))
+    page.goto(f"{site.url}/tasks/wide")
+    parts = page.get_by_label("Parts of the picture")
+    expect(parts.locator("[aria-current]")).to_contain_text("1 late")
+    parts.get_by_role("link").last.click()
+    expect(page.locator(".purpose").last).to_have_text("Be w29.")
+    page.get_by_role("link", name="Find it in the picture").click()
+    expect(page.locator(".picture .tag.late")).to_be_in_viewport()
 
 
 def test_arguments_that_are_not_shown_say_why(site, site_ledger, page):

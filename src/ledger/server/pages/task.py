@@ -1,6 +1,8 @@
 """The task view."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 
 from ledger.readmodel.traces import traced_session
 from ledger.server.pages import shell
@@ -20,6 +22,7 @@ async def task_view(
     ctx: Reader,
     service: TheService,
     page: PageNumber = 1,
+    part: Annotated[int | None, Query(ge=1)] = None,
     at: int | None = None,
     full: bool = False,
 ) -> Response:
@@ -27,7 +30,7 @@ async def task_view(
 
     def render(log: Log) -> Response:
         findings = findings_of(log, service.whole_log.engine, traced.trace.task)
-        values = TaskView(traced, findings, served=True, page=page, at=at).values(full=full)
+        values = TaskView(traced, findings, served=True, sheet=part, page=page, at=at).values(full=full)
         return shell.page(
             ctx, "task.html.jinja", styles=STYLES, status=200, may_judge=ctx.may_judge, **values
         )

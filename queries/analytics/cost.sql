@@ -2,7 +2,7 @@
 --   superseded work. What has no known price is counted as unpriced, not as free.
 -- by: project; or person, model, agent, day, runtime or task
 WITH counted AS (
-    SELECT costs.* FROM costs JOIN scope USING (task) WHERE if(time IS NULL, active, in_period(time, since, until))
+    SELECT costs.* FROM costs JOIN scope USING (task) WHERE counts_in_period(time, since, until, active)
     UNION ALL BY NAME
     SELECT task FROM scope ANTI JOIN costs USING (task) WHERE active
 )

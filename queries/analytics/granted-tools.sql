@@ -3,7 +3,7 @@
 -- unused: false; keep only tools that were granted and never used
 WITH members AS (
     SELECT
-        task, coalesce(role, agent) AS agent, since, until, recorded_at,
+        task, coalesce(role, agent) AS agent, since, until, active,
         coalesce(effective.tools, declared.tools) AS listed,
         coalesce(effective.denied_tools, []) || coalesce(declared.denied_tools, []) AS withheld
     FROM tasks JOIN scope USING (task)
@@ -17,7 +17,7 @@ grants AS (
 uses AS (
     SELECT DISTINCT task, tool
     FROM tool_calls JOIN members USING (task)
-    WHERE outcome IS DISTINCT FROM 'denied' AND in_period(coalesce(time, recorded_at), since, until)
+    WHERE outcome IS DISTINCT FROM 'denied' AND counts_in_period(time, since, until, active)
 ),
 pairs AS (
     SELECT

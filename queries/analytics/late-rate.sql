@@ -9,6 +9,6 @@ SELECT
 FROM results
 JOIN tasks USING (task)
 JOIN scope USING (task)
-WHERE parent IS NOT NULL AND in_period(coalesce(time, recorded_at), since, until)
+WHERE parent IS NOT NULL AND counts_in_period(time, since, until, active)
 GROUP BY ALL
 ORDER BY late_percent DESC, results DESC, agent, context

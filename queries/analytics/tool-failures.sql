@@ -9,9 +9,8 @@ SELECT
     round(100 * failed / nullif(calls - unknown, 0), 1) AS failed_pct,
     round(100 * denied / nullif(calls - unknown, 0), 1) AS denied_pct
 FROM tool_calls
-JOIN tasks USING (task)
 JOIN scope USING (task)
-WHERE in_period(coalesce(time, recorded_at), since, until)
+WHERE counts_in_period(time, since, until, active)
 GROUP BY tool
 HAVING calls >= $min_calls::BIGINT
 ORDER BY failed + denied DESC, calls DESC, tool

@@ -1,9 +1,7 @@
 -- The tasks to export, each parent before its children. Those in scope go `whole`. Those above them go
 -- along, because no chain is complete without their instructions, deliveries and verdicts.
 WITH RECURSIVE asked AS (
-    SELECT task FROM scope JOIN tasks USING (task)
-    -- A task that is only mentioned has no time, and so lies in no period.
-    WHERE coalesce(since, until) IS NULL OR (active AND coalesce(started_at, recorded_at) IS NOT NULL)
+    SELECT task FROM scope WHERE active
 ),
 needed AS (
     FROM asked

@@ -3,5 +3,5 @@ SELECT task, epoch_us(time) AS time, kind FROM timeline WHERE kind = 'task.spawn
 UNION ALL
 SELECT task, unnest([epoch_us(min(time)), epoch_us(max(time))]), ''
 FROM timeline
-WHERE time IS NOT NULL AND is_agents_work(kind)
+WHERE time IS NOT NULL AND is_agents_work(kind, after_the_fact)
 GROUP BY task

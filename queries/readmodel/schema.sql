@@ -22,7 +22,7 @@ CREATE TABLE search_texts (task TEXT, top TEXT NOT NULL REFERENCES families ON D
 CREATE TABLE tasks (
     task TEXT PRIMARY KEY, top TEXT NOT NULL REFERENCES families ON DELETE CASCADE,
     parent TEXT, agent TEXT, role TEXT, runtime TEXT, source_id TEXT, status TEXT, project TEXT, person TEXT,
-    started_at INTEGER, updated_at INTEGER, recorded_at INTEGER, active_at INTEGER, forked_from TEXT,
+    started_at INTEGER, recorded_at INTEGER, active_from INTEGER, active_at INTEGER, forked_from TEXT,
     revisions INTEGER, withdrawn_revisions INTEGER,
     results INTEGER, late_results INTEGER, maybe_late_results INTEGER, unreconciled INTEGER, unplaced_writes INTEGER,
     title TEXT, purpose TEXT, instructions_state TEXT, instructions TEXT

@@ -1,6 +1,6 @@
 -- Delegations over time, in about 24 equal intervals at most, the empty ones included.
 WITH moments AS (
-    SELECT epoch(time) AS second, kind FROM reported_entries WHERE time IS NOT NULL AND is_agents_work(kind)
+    SELECT epoch(time) AS second, kind FROM reported_entries WHERE time IS NOT NULL AND is_work
 ),
 scale AS (
     SELECT

@@ -8,6 +8,6 @@ CREATE VIEW reported_tasks AS FROM tasks SEMI JOIN (FROM scope WHERE active) USI
 
 -- The entries in scope that stand. As with findings, the task's time stands in for a missing one.
 CREATE VIEW reported_entries AS
-SELECT timeline.*
+SELECT timeline.*, is_agents_work(kind, after_the_fact) AS is_work
 FROM timeline JOIN scope USING (task) JOIN tasks USING (task)
 WHERE in_period(coalesce(timeline.time, tasks.updated_at, timeline.recorded), since, until);

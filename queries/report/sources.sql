@@ -1,6 +1,6 @@
 -- Who reported: one row for each runtime and host, with the times of its first and last work in scope.
 WITH work AS (
-    SELECT task, count(*) AS entries, min(time) FILTER (is_agents_work(kind)) AS first, max(time) FILTER (is_agents_work(kind)) AS last
+    SELECT task, count(*) AS entries, min(time) FILTER (is_work) AS first, max(time) FILTER (is_work) AS last
     FROM reported_entries
     GROUP BY task
 )

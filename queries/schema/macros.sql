@@ -8,6 +8,10 @@ CREATE MACRO precedence(after_the_fact, basis, step) AS
 CREATE MACRO in_period(moment, since, until) AS
     coalesce(moment >= since, true) AND coalesce(moment < until, true);
 
+-- An entry without a time counts in each period in which its task was at work.
+CREATE MACRO counts_in_period(moment, since, until, active) AS
+    if(moment IS NULL, active, in_period(moment, since, until));
+
 -- Recorded text, short enough to stand in a sentence.
 CREATE MACRO quoted(text) AS
     coalesce('"' || if(length(text) > 120, text[:120] || '…', text) || '"', '(not readable)');
@@ -18,11 +22,11 @@ CREATE MACRO listed(items) AS
 
 CREATE MACRO times(number) AS if(number = 1, 'once', format('{} times', number));
 
--- What people and imports add afterwards does not say when the agents were at work.
-CREATE MACRO is_agents_work(kind) AS
-    kind NOT IN (
-        'result.reconciled', 'revision.withdrawn', 'finding.acknowledged', 'source.changed', 'source.reread',
-        'event.retracted'
+-- Whether an entry says that its task was at work. What people, imports and the ledger add afterwards does not.
+CREATE MACRO is_agents_work(kind, after_the_fact) AS
+    after_the_fact IS NOT true AND kind IN (
+        'task.started', 'task.spawned', 'task.described', 'task.revised', 'task.rewound', 'task.ended',
+        'tool.called', 'tool.returned', 'usage.recorded', 'result.returned', 'result.delivered', 'result.accepted'
     );
 
 -- Whether a call may have changed something outside its session. A command that failed may have.

@@ -49,7 +49,8 @@ facts AS (
         arg_max(position, if(context IS NULL, NULL, of_context)) AS context_position,
         arg_max(position, if(authority IS NULL, NULL, of_declared)) AS declared_position,
         arg_max(position, if(effective IS NULL, NULL, of_effective)) AS effective_position,
-        arg_max(position, if(delegable IS NULL, NULL, of_delegable)) AS delegable_position
+        arg_max(position, if(delegable IS NULL, NULL, of_delegable)) AS delegable_position,
+        min(if(kind = 'task.spawned', recorded, NULL)) AS spawn_recorded_at
     FROM ranked
     GROUP BY subject
 ),
@@ -60,6 +61,10 @@ own AS (
         min(time) FILTER (kind LIKE 'task.%') AS started_at,
         max(time) FILTER (kind LIKE 'task.%' OR kind = 'result.returned') AS updated_at,
         min(recorded) AS recorded_at,
+        min(time) FILTER (is_agents_work(kind, after_the_fact)) AS first_work,
+        max(time) FILTER (is_agents_work(kind, after_the_fact)) AS last_work,
+        -- A correction is recorded long after the work that it restates.
+        arg_max(recorded, (corrects IS NULL, position)) FILTER (is_agents_work(kind, after_the_fact)) AS last_recorded,
         bool_or(kind = 'task.started' AND basis = 'inferred') AS is_inferred,
         max(in_force_here) AS newest_revision,
         bool_or(dropped_revisions > 0) AS lacks_revisions,
@@ -74,7 +79,7 @@ mentioned AS (
 )
 SELECT
     task,
-    facts.* EXCLUDE (task),
+    facts.* EXCLUDE (task, spawn_recorded_at),
     own.position,
     coalesce(own.started_at, spawns.time) AS started_at,
     coalesce(own.updated_at, spawns.time) AS updated_at,
@@ -87,7 +92,10 @@ SELECT
         WHEN list_contains(runtimes_without_ends(), runtime) THEN 'unknown'
         ELSE 'running'
     END AS status,
-    if(latest.status IS NULL, NULL, latest.position) AS end_position
+    if(latest.status IS NULL, NULL, latest.position) AS end_position,
+    -- Its first and last work. Without times of its own, its spawn's stands in, and else the times of recording.
+    coalesce(first_work, spawns.time, if(last_recorded IS NULL, spawn_recorded_at, own.recorded_at)) AS active_from,
+    coalesce(last_work, spawns.time, last_recorded, spawn_recorded_at) AS active_at
 FROM mentioned
 LEFT JOIN facts USING (task)
 LEFT JOIN own USING (task)

@@ -27,7 +27,7 @@ _COVERAGE = """
     FROM coverage GROUP BY source, host ORDER BY source NULLS LAST, host NULLS LAST
 """
 _SPAN_GAPS = """
-    SELECT coalesce(project, runtime), missing, remedy, count(*), max(updated_at)
+    SELECT coalesce(project, runtime), missing, remedy, count(*), max(active_at)
     FROM span_gaps JOIN tasks USING (task) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
 """
 

@@ -22,16 +22,6 @@ from ..views.named_queries import show_named_queries
 from ..views.rows import print_csv, print_json_rows
 from ..views.table import show_table
 
-# In a long turn, a task has calls and tokens in a period without being `active` in it.
-_ANY_WORK = """
-    SELECT 1 FROM scope
-    WHERE active OR task IN (
-        SELECT task FROM events JOIN scope USING (task)
-        WHERE kind IN ('tool.called', 'usage.recorded') AND time IS NOT NULL AND in_period(time, since, until)
-    )
-    LIMIT 1
-"""
-
 
 @with_filters
 def run(
@@ -69,7 +59,7 @@ def run(
             show_cost(selection, parameters["by"], unpriced_in_scope(data), full=full)
         else:
             show_table(selection, full=full)
-        is_empty = any(filters.values()) and not data.rows(_ANY_WORK)
+        is_empty = any(filters.values()) and not data.rows("SELECT 1 FROM scope WHERE active LIMIT 1")
     if is_empty:
         explain_no_match(home, filters, task)
 

@@ -17,7 +17,9 @@ def show_search(found: Search, within: Collection[str] = ()) -> None:
             *others, last = (
                 _NOUNS.get(where, where) for where in _SEARCHED if where in (within or _SEARCHED)
             )
-            page.line(f"No {', '.join(others)}{' or ' * bool(others)}{last} has this text.")
+            when = " in the period" * bool(found.outside_period)
+            page.line(f"No {', '.join(others)}{' or ' * bool(others)}{last}{when} has this text.")
+            _mention_other_times(page, found)
             return
         for hit in found.hits:
             where = f"{hit.found_in} of {hit.tool}" if hit.tool else hit.found_in
@@ -30,6 +32,13 @@ def show_search(found: Search, within: Collection[str] = ()) -> None:
             page.line(f"Found in {', '.join(places)}.")
         if hidden := found.total - len(found.hits):
             page.line(f"Not shown: {counted(hidden, 'older hit')}. Use --full, --in, or a filter.")
+        _mention_other_times(page, found)
         page.line(
             f"{counted(found.total, 'hit')}. Next: ", (f"ledger trace {short_id(found.hits[0].task)}", "cyan")
         )
+
+
+def _mention_other_times(page: Page, found: Search) -> None:
+    if found.outside_period:
+        hits = counted(found.outside_period, "hit")
+        page.line(f"Outside the period: {hits}. Leave out --since and --until to see all.")

@@ -30,7 +30,7 @@ _ROWS_AT_ONCE = 8192
 _UNPRICED = """
     SELECT unpriced AS reason, model, count(*) AS requests
     FROM costs JOIN scope USING (task)
-    WHERE unpriced IS NOT NULL AND if(time IS NULL, active, in_period(time, since, until))
+    WHERE unpriced IS NOT NULL AND counts_in_period(time, since, until, active)
     GROUP BY ALL ORDER BY requests DESC, model, reason
 """
 

@@ -14,10 +14,7 @@ from ledger.readmodel.model import ReadModel, read_under_any_policy
 from ledger.store import Log
 
 _COLUMNS = {"runtime": ["runtime"], "agent": ["agent", "role"], "project": ["project"], "person": ["person"]}
-_AT_WORK = """
-    SELECT count(*), min(coalesce(started_at, recorded_at)), max(coalesce(updated_at, recorded_at))
-    FROM scope JOIN tasks USING (task)
-"""
+_AT_WORK = "SELECT count(*), min(active_from), max(active_at) FROM scope JOIN tasks USING (task)"
 _COMPARED_CHARACTERS = 200
 
 

@@ -10,7 +10,8 @@ from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
 from ledger.entry_fields import time_in, to_microseconds
 from ledger.errors import InvalidQuery
-from ledger.readmodel.model import ReadModel, in_period, read
+from ledger.readmodel.database import AMONG, among
+from ledger.readmodel.model import ReadModel, read
 from ledger.readmodel.passages import folded
 from ledger.readmodel.search_texts import (
     Match,
@@ -52,6 +53,8 @@ class Search:
     """The newest, up to the limit."""
     totals: dict[Where, int] = field(default_factory=dict)
     """All hits by where they were found, the most frequent first."""
+    outside_period: int = 0
+    """How many more entries have the text, but lie outside the period."""
 
 
 def search(
@@ -67,6 +70,7 @@ def search(
     """Find the entries that hold the text. Each comes once, with its first passage that does.
 
     Case, quotation marks and line breaks are ignored, unless the text is only quotation marks.
+    A period keeps the entries from it, and those without a time whose task was at work in it.
     `within` has the values of `found_in` to keep.
     With `one_per_task`, `hits` has only the newest of each task.
     """
@@ -74,11 +78,13 @@ def search(
         raise InvalidQuery("give some text to search for")
 
     def ask(model: ReadModel) -> Search:
-        found = _newest_first(model, scope, phrase, within)
+        at_any_time = _newest_first(model, scope, phrase, within)
+        found = _in_period(model, scope, at_any_time)
         totals = Counter(match.where for match in found)
         newest = {match.task: match for match in reversed(found)}
         shown = [match for match in found if newest[match.task] is match] if one_per_task else found
-        return Search(len(found), list(_hits(model, shown[:limit], phrase)), dict(totals.most_common()))
+        hits = list(_hits(model, shown[:limit], phrase))
+        return Search(len(found), hits, dict(totals.most_common()), len(at_any_time) - len(found))
 
     return read(log, engine, ask)
 
@@ -86,13 +92,32 @@ def search(
 def _newest_first(model: ReadModel, scope: Scope, phrase: str, within: Collection[str]) -> list[Match]:
     model.refresh()
     model.fill_scope(scope)
-    period = to_microseconds(scope.since), to_microseconds(scope.until)
     found = [
         match
         for match in (literal_matches if _is_only_marks(phrase) else matches)(model, phrase)
-        if in_period(match.time, *period) and (not within or match.where in within)
+        if not within or match.where in within
     ]
-    return sorted(found, key=lambda match: (-match.time, match.task, -match.position))
+    undated = among({match.task for match in found if match.time is None})
+    last_work = dict(
+        map(tuple, model.rows(f"SELECT task, active_at FROM tasks WHERE task IN {AMONG}", undated))
+    )
+    return sorted(
+        found,
+        key=lambda match: (-(match.time or last_work.get(match.task) or 0), match.task, -match.position),
+    )
+
+
+def _in_period(model: ReadModel, scope: Scope, found: list[Match]) -> list[Match]:
+    """As the macro `counts_in_period` decides."""
+    since, until = to_microseconds(scope.since), to_microseconds(scope.until)
+    active = set(model.column("SELECT task FROM scope WHERE active"))
+
+    def counts(match: Match) -> bool:
+        if match.time is None:
+            return match.task in active
+        return (since is None or match.time >= since) and (until is None or match.time < until)
+
+    return list(filter(counts, found))
 
 
 def _hits(model: ReadModel, found: list[Match], phrase: str) -> Iterator[Hit]:

@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 
 from ledger.chain.engine import Engine
+from ledger.chain.scope import Scope
 from ledger.errors import NotFound
 from ledger.git import repository_root
-from ledger.readmodel.listing import projects_of
+from ledger.readmodel.listing import list_tasks, projects_of
 from ledger.render.text import short_id
 from ledger.store import Log
 
@@ -38,12 +39,8 @@ class Project:
 
     def lookalikes(self) -> set[str]:
         """The other tasks that a `Scope` of this folder keeps, as it keeps /work/shop-hr for /work/shop."""
-        name = str(self.folder).lower()
-        return {
-            task
-            for task, folders in projects_of(self._log, self._engine).items()
-            if any(name in each.lower() for each in folders) and not any(map(self._contains, folders))
-        }
+        kept = list_tasks(self._log, self._engine, Scope(project=str(self.folder)))
+        return {each.task for each in kept} - self.tasks()
 
     def check(self, task: str, *, unless: bool) -> None:
         if not unless and task not in self.tasks(related_to=task):

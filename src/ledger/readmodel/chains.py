@@ -21,7 +21,7 @@ Row = dict[str, Any]
 _ASKED = ("coverage", "moments", "acknowledgements")
 _OF_TASK = (
     *("task", "parent", "agent", "role", "runtime", "source_id", "status", "project", "person", "title"),
-    *("started_at", "updated_at", "recorded_at", "forked_from"),
+    *("started_at", "recorded_at", "active_from", "active_at", "forked_from"),
 )
 
 
@@ -105,7 +105,6 @@ def _summary(part: Part, records: Mapping[int, Record]) -> Row:
         "purpose": outline["spawn"] and outline["spawn"]["purpose"],
         "instructions": first and records[first["position"]].instructions,
         "instructions_state": first and first["instructions_state"],
-        "active_at": outline["task"]["active_at"],
         "revisions": len(outline["revisions"]),
         "withdrawn_revisions": sum(row["withdrawn_position"] is not None for row in outline["revisions"]),
         "results": len(results),

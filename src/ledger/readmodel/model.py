@@ -29,21 +29,15 @@ T = TypeVar("T")
 _ENTRIES_AT_ONCE = 8192
 _BATCHES_WORTH_A_FORK = 4
 
-
-def in_period(time: int | None, since: int | None, until: int | None) -> bool:
-    return time is None or ((since is None or time >= since) and (until is None or time < until))
-
-
 # The macros of queries/schema/ that questions/scope.sql uses. SQLite's own `lower` knows only ASCII,
 # and DuckDB's goes one character at a time.
 _FUNCTIONS: dict[str, Callable[..., str | bool | None]] = {
     "lower": lambda text: (
         text and (text.lower() if text.isascii() else "".join(each.lower()[0] for each in text))
     ),
-    "contains": lambda text, part: text is not None and part in text,
+    "contains": lambda text, part: None not in (text, part) and part in text,
     "is_windows": lambda path: paths.is_windows(path or ""),
     "with_slashes": lambda path: path and paths.with_slashes(path),
-    "in_period": in_period,
 }
 
 

@@ -39,11 +39,11 @@ _UNSTORED = """
 
 
 class Match(NamedTuple):
-    """An entry that has a phrase. Its time, in microseconds, is that of recording if the source gave none."""
+    """An entry that has a phrase. Its time is in microseconds."""
 
     task: str
     position: int
-    time: int
+    time: int | None
     where: Where
 
 
@@ -95,7 +95,7 @@ def literal_matches(model: Database, marks: str) -> Iterator[Match]:
         with model.log.snapshot() as log:
             entries = _entries(log, standing(list(log.of_task(task))), folded)
             found = [
-                Match(task, position, time or 0, where)
+                Match(task, position, time, where)
                 for text, (position, time, where) in entries
                 if needle in text
             ]
@@ -145,8 +145,7 @@ def _entries(
             continue
         if where == "definition":
             definitions.add(texts)
-        time = time_in(record.entry) or time_in({"time": record.recorded})
-        yield texts, (record.position, to_microseconds(time), where)
+        yield texts, (record.position, to_microseconds(time_in(record.entry)), where)
 
 
 def _cites_foreign_output(record: Record, kept: set[str]) -> bool:

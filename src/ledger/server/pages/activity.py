@@ -16,7 +16,7 @@ _MOMENTS = """
 """
 _AS_REPORTED_ENTRIES = """
     CREATE TABLE reported_entries AS
-    SELECT make_timestamp(unnest.time) AS time, unnest.kind
+    SELECT make_timestamp(unnest.time) AS time, unnest.kind, true AS is_work
     FROM unnest(from_json(?, '[{"time": "BIGINT", "kind": "VARCHAR"}]'))
 """
 

@@ -15,6 +15,7 @@ SELECT unnest([
     figure('human_instructions', 'Instructions from a human', count_if(kind = 'task.revised' AND author = 'human'), count_if(kind = 'task.revised')),
     figure('unreadable_instructions', 'Instructions that cannot be read', count_if(kind = 'task.revised' AND (erased OR instructions_state != 'readable')), count_if(kind = 'task.revised')),
     figure('human_verdicts', 'Verdicts on answers given by a human', count_if(kind = 'result.reconciled' AND author = 'human'), count_if(kind = 'result.reconciled')),
+    figure('withdrawals', 'Withdrawals of instructions as wrong', count_if(kind = 'revision.withdrawn')),
     figure('acknowledgements', 'Acknowledgements of findings', count_if(kind = 'finding.acknowledged'))
 ], recursive := true)
 FROM reported_entries

@@ -11,6 +11,7 @@ from .. import session
 from ..filters import AuditFilters, explain_no_match, with_filters
 from ..options import Home, Json, PolicyFile, TaskScope
 from ..saving import save_document
+from ..terminal import complain
 
 
 class Format(StrEnum):
@@ -58,12 +59,16 @@ def run(
         typer.Option("--format", case_sensitive=False, help="By default HTML, and Markdown in a terminal."),
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="List every finding, however many.")] = False,
+    verify: Annotated[
+        bool,
+        typer.Option("--verify", help="Verify the ledger first, and state the outcome. Damage exits with 1."),
+    ] = False,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
     chosen = _choose_format(asked_format, output, as_json=as_json)
     with session.reader(home) as ledger:
-        report = ledger.report(task, frameworks=frameworks or (), policy=policy, **filters)
+        report = ledger.report(task, frameworks=frameworks or (), policy=policy, verify=verify, **filters)
     if chosen is Format.JSON:
         document = report.as_json()
     else:
@@ -74,8 +79,11 @@ def run(
     else:
         save_document(document, output, ledger_home=ledger.home)
         typer.echo(f"Wrote the report. {report.summary.headline}", err=True)
-    if not report.sources:
+    if not report.figures["tasks"].value:
         explain_no_match(home, filters, task, below_agent=True)
+    if report.integrity.failed:
+        complain("Warning", f"{report.integrity.headline} The report says so. Run `ledger verify` for more.")
+        raise typer.Exit(1)
 
 
 def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) -> Format:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -143,9 +143,14 @@ class ReadOnlyLedger:
         project: str | None = None,
         person: str | None = None,
         policy: AnyPath | None = None,
+        verify: bool = False,
     ) -> "Report":
-        """Write up an audit, with evidence for the clauses of `frameworks`, such as "soc2"."""
+        """Write up an audit, with evidence for the clauses of `frameworks`, such as "soc2".
+
+        With `verify`, the whole ledger is verified first. Without it, the report says that it was not.
+        """
         from ledger.audit.report.gathering import gather
+        from ledger.integrity.reporting import with_verification
 
         scope = Scope(
             task=task_id(task),
@@ -156,8 +161,10 @@ class ReadOnlyLedger:
             project=project,
             person=person,
         )
+        began_at, verification = datetime.now(UTC), self.verify() if verify else None
         with self._warehouse(scope, policy) as warehouse:
-            return gather(warehouse, frameworks)
+            report = gather(warehouse, frameworks)
+        return with_verification(report, verification, began_at) if verification else report
 
     def verify(self, *checkpoints: AnyPath, key: str | None = None) -> "Verification":
         """Recompute everything that an answer rests on. Damage is in the result, and is not raised.

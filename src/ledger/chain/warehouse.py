@@ -95,6 +95,7 @@ class Warehouse(Views):
         self.log, self._settings = log, settings
         with log.snapshot() as snapshot:
             scope = resolved(scope or Scope(), snapshot)
+            self.size_at_start = snapshot.frontier().size
         super().__init__(self._load_events, policy or Policy(), scope)
 
     def _load_events(self, connection: duck.Connection) -> None:

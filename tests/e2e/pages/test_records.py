@@ -86,9 +86,9 @@ def test_the_bundle_verifies_and_the_report_is_a_file(site, site_ledger, site_cl
     (tmp_path / "bundle.zip").write_bytes(bundle.content)
     assert site_cli.json("verify", tmp_path / "bundle.zip")["verified"]
 
-    page.goto(f"{site.url}/integrity")
+    page.goto(f"{site.url}/report")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download the report").click()
+        page.get_by_role("button", name="Download HTML").click()
     assert "Use tabs." in download.value.path().read_text()
 
 

@@ -1,9 +1,15 @@
+import re
+from base64 import b64encode
 from datetime import datetime
 
 import pytest
 
 from ledger.audit.report.clauses import framework
+from ledger.audit.report.gathering import gather
+from ledger.audit.report.summary import period_in_words
 from ledger.chain.queries import queries_in
+from ledger.chain.scope import Scope
+from ledger.chain.warehouse import Warehouse
 from ledger.proofs.merkle import Frontier
 from ledger_cli.commands.report import Framework
 from ledger_cli.session import log
@@ -127,13 +133,15 @@ def test_a_full_report_lists_every_finding(ledger, make_report, view):
     assert view(report, full=True).text.count("mine in task") == 30
 
 
-def test_the_root_is_that_of_the_whole_log(late_answer, home, make_report, view):
+def test_the_root_is_that_of_the_whole_log(late_answer, ledger, home, make_report, view):
     tree = Frontier()
     with log(home) as opened, opened.snapshot() as snapshot:
         for record in snapshot.records():
             tree.add(record.leaf)
     text = view(make_report(task="reviewer")).text
-    assert tree.root().hex() in text
+    assert make_report(task="reviewer").log.root == tree.root().hex()
+    assert ledger.verify().root == b64encode(tree.root()).decode()
+    assert ledger.verify().root in text
     assert "only against a copy kept elsewhere" in text
 
 
@@ -145,4 +153,65 @@ def test_clauses_name_only_rules_that_exist(make_report):
 def test_no_format_claims_what_the_ledger_cannot_do(late_answer, make_report):
     report = make_report(*Framework)
     everything = (report.as_html() + report.as_markdown() + report.as_json()).lower()
-    assert "complian" not in everything and "it was not recomputed" in everything
+    assert "complian" not in everything and everything.count("would not show that it was altered") == 3
+
+
+def test_where_the_clauses_were_checked_stands_once(late_answer, make_report, view):
+    text = view(make_report(*Framework)).text
+    assert text.count("publisher's own text") == text.count("It is not legal advice") == 1
+    assert "What AU-3(3) asks was checked against a third party's copy" in text
+
+
+def test_risky_actions_and_changes_are_counted_with_and_without_a_framework(ledger, make_report, view):
+    append(
+        ledger,
+        told("lead", "Ship it.", id="brief"),
+        event(
+            "tool.called", "lead", id="c", tool="bash", effect="execute", arguments={"command": "git push -f"}
+        ),
+        event("tool.returned", "lead", call="c", outcome="ok"),
+        event("revision.withdrawn", "lead", revision="brief", reason="Too early."),
+    )
+    report = make_report("soc2", "nist-800-53")
+    risks, changes = (
+        view(report).text.split("Risky actions")[-1].split("Coverage")[0].split("Change management")
+    )
+    assert re.search(r"history-rewritten (medium ?)?1 finding in 1 check", risks)
+    assert re.search(r"download-executed ?0 findings in 1 check", risks)
+    assert re.search(r"built-on-withdrawn (medium ?)?1 finding", changes)
+    assert report.figures["withdrawals"].value == 1
+    found = {
+        clause.clause: [rule.rule for rule in clause.rules if rule.open]
+        for each in report.frameworks
+        for clause in each.clauses
+    }
+    assert found["CC8.1"] == ["built-on-withdrawn", "history-rewritten"]
+    assert (found["CM-3"], found["CM-5"]) == (["built-on-withdrawn"], ["history-rewritten"])
+
+
+def test_the_headline_leaves_out_what_is_for_information(late_answer, make_report):
+    report = make_report(policy={"rules": {"late-result": {"severity": "info"}}})
+    assert report.summary.headline == "No open findings in what could be checked."
+    assert "Not counted above: 2 findings for information only." in report.summary.qualifications
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "words"),
+    [
+        ("2026-03-02T00:00Z", "2026-03-03T00:00Z", "2026-03-02, the whole day in UTC"),
+        ("2026-03-02T00:00Z", "2026-03-05T00:00Z", "2026-03-02 through 2026-03-04, whole days in UTC"),
+        (None, "2026-03-05T00:00Z", "Through 2026-03-04, whole days in UTC"),
+        ("2026-03-02T00:00+01:00", "2026-03-05T00:00Z", "From 2026-03-01 23:00 until 2026-03-05 00:00 UTC"),
+    ],
+)
+def test_a_period_is_named_by_the_days_that_it_includes(since, until, words):
+    scope = Scope(since=since and datetime.fromisoformat(since), until=datetime.fromisoformat(until))
+    assert period_in_words(scope) == words
+
+
+def test_only_entries_that_came_meanwhile_are_said_to(ledger, home, view):
+    append(ledger, told("lead"))
+    with log(home) as opened, Warehouse(opened) as warehouse:
+        append(ledger, told("lead"))
+        assert "(1 came while this report was being made" in view(gather(warehouse)).text
+    assert "came while" not in view(ledger.report()).text

@@ -1,6 +1,7 @@
 """What each framework asks of a log, from frameworks/*.toml, beside what this log has to show."""
 
 import tomllib
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
@@ -13,7 +14,7 @@ from ledger.errors import NotFound
 _VERIFICATION = {
     "publisher": "Checked against the publisher's own text.",
     "copy": "Checked against a third party's copy of the text, not the original.",
-    "summary": "Not verified: taken from summaries, not from the original.",
+    "summary": "Taken from summaries, and not verified against the original.",
 }
 
 
@@ -42,13 +43,35 @@ class Framework:
     clauses: list[Clause]
 
 
+def framework_titles() -> dict[str, str]:
+    return {name: stated["title"] for name, stated in _stated().items()}
+
+
 def framework(name: str, figures: Mapping[str, Figure], tallies: Mapping[str, Tally]) -> Framework:
-    known = {file.name.removesuffix(".toml"): file for file in (files(__package__) / "frameworks").iterdir()}
+    known = _stated()
     if name not in known:
-        raise NotFound(f"there is no framework {name!r:.80}; choose from {', '.join(sorted(known))}")
-    stated = tomllib.loads(known[name].read_text("utf-8"))
+        raise NotFound(f"there is no framework {name!r:.80}; choose from {', '.join(known)}")
+    stated = known[name]
     clauses = [_with_evidence(clause, figures, tallies) for clause in stated.pop("clauses")]
-    return Framework(framework=name, clauses=clauses, **stated)
+    caveats = [_how_verified(clauses), *stated.pop("caveats")]
+    return Framework(framework=name, clauses=clauses, caveats=caveats, **stated)
+
+
+def _stated() -> dict[str, dict[str, Any]]:
+    found = sorted((files(__package__) / "frameworks").iterdir(), key=lambda file: file.name)
+    return {file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8")) for file in found}
+
+
+def _how_verified(clauses: list[Clause]) -> str:
+    """One note for all the clauses: what holds for most, then the exceptions by name."""
+    by_note = defaultdict(list)
+    for each in clauses:
+        by_note[each.verification].append(each.clause)
+    usual, *others = sorted(by_note, key=lambda note: -len(by_note[note]))
+    subjects = {usual: f"What {'most' if others else 'the'} clauses ask"} | {
+        note: f"What {', '.join(by_note[note])} asks" for note in others
+    }
+    return " ".join(f"{subject} was {note[0].lower()}{note[1:]}" for note, subject in subjects.items())
 
 
 def _with_evidence(

@@ -8,16 +8,19 @@ from functools import cache
 from importlib.metadata import version
 
 from jinja2 import Environment
+from markupsafe import Markup
 
 from ledger.audit.findings import audit
 from ledger.audit.report.clauses import Framework, framework
 from ledger.audit.report.figures import Figure, Interval, Source, measure
 from ledger.audit.report.grouping import Acknowledgement, Chapter, acknowledgements, chapters
+from ledger.audit.report.integrity import NOT_VERIFIED, Integrity
 from ledger.audit.report.summary import (
     FRAMEWORK_CAVEAT,
     LIMITS,
     ROOT_CAVEAT,
     Summary,
+    period_in_words,
     policy_changes,
     summarise,
 )
@@ -25,6 +28,7 @@ from ledger.audit.report.tallies import Tally, tally
 from ledger.chain.scope import Scope
 from ledger.chain.warehouse import Warehouse
 from ledger.entry_fields import format_time
+from ledger.proofs.notes import to_base64
 from ledger.render.templating import hash_of, html_templates, markdown_templates, stylesheet
 from ledger.store.tokens import Token, devices
 
@@ -34,8 +38,13 @@ class TreeHead:
     """The log's size and root when the report was made."""
 
     size: int
-    """Above the figure `log_entries` if entries arrived while the report was being made."""
+    """Unlike the figure `log_entries`, this counts the entries of originals too."""
     root: str
+    """In hexadecimal."""
+    root_base64: str
+    """As checkpoints and `ledger verify` spell it."""
+    arrived: int
+    """How many of the entries came while the report was being made, and may not be in it."""
     caveat: str = ROOT_CAVEAT
 
 
@@ -46,6 +55,7 @@ class Report:
     made_at: datetime
     version: str
     scope: Scope
+    integrity: Integrity = NOT_VERIFIED
     summary: Summary
     figures: dict[str, Figure]
     activity: list[Interval]
@@ -63,11 +73,8 @@ class Report:
 
     def as_html(self, *, full: bool = False) -> str:
         """One page that needs no other file. `full` lists every finding, however many."""
-        templates = _templates(html_templates, full)
-        styles = stylesheet(templates, "base.css", "report.css")
-        return templates.get_template("report.html.jinja").render(
-            vars(self), styles=styles, styles_hash=hash_of(styles)
-        )
+        template = _templates(html_templates, full).get_template("report.html.jinja")
+        return template.render(vars(self), styles=_styles(), content_policy=Markup(content_policy()))
 
     def as_markdown(self, *, full: bool = False) -> str:
         return _templates(markdown_templates, full).get_template("report.md.jinja").render(vars(self))
@@ -83,7 +90,18 @@ def _templates(make: Callable[[], Environment], full: bool) -> Environment:
     """Kept, so that a server compiles them once. Imported macros see `full` only as a global."""
     templates = make()
     templates.globals["full"] = full
+    templates.filters["period"] = period_in_words
+    templates.filters["pick"] = lambda known, names: [known[name] for name in names]
     return templates
+
+
+def _styles() -> Markup:
+    return stylesheet(_templates(html_templates, False), "base.css", "report.css")
+
+
+def content_policy() -> str:
+    """The content security policy of the HTML, which admits its own styles and nothing else."""
+    return f"default-src 'none'; style-src 'sha256-{hash_of(_styles())}'; base-uri 'none'; form-action 'none'"
 
 
 def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:
@@ -106,5 +124,7 @@ def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:
         chapters=chapters(warehouse, found),
         acknowledgements=acknowledgements(found),
         frameworks=[framework(name, figures, tallies) for name in dict.fromkeys(frameworks)],
-        log=TreeHead(tree.size, tree.root().hex()),
+        log=TreeHead(
+            tree.size, tree.root().hex(), to_base64(tree.root()), tree.size - warehouse.size_at_start
+        ),
     )

@@ -3,10 +3,12 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
 
 from ledger.audit.model import Audit
+from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
-from ledger.render.text import counted
+from ledger.render.text import counted, utc
 
 LIMITS = (
     "The log knows only what was reported to it. An agent that did not report does not appear here.",
@@ -17,7 +19,7 @@ LIMITS = (
 ROOT_CAVEAT = (
     "The root proves something only against a copy kept elsewhere, away from whoever can write the log. "
     "A signed checkpoint is such a copy. This report is signed only as part of an evidence pack. "
-    "The root is the one that the log states for all its entries, in scope or not; it was not recomputed."
+    "The root is the one that the log states for all its entries, in scope or not."
 )
 FRAMEWORK_CAVEAT = (
     "Evidence relevant to each clause, by an engineering reading of December 2026. "
@@ -43,6 +45,26 @@ def summarise(audit: Audit, policy: Policy) -> Summary:
     return Summary(_headline(audit), _qualifications(audit, policy))
 
 
+def period_in_words(scope: Scope) -> str:
+    """A period of whole days is named by its first and last day, and any other by its times."""
+    since, until = (moment and moment.astimezone(UTC) for moment in (scope.since, scope.until))
+    if not (since or until):
+        return "All time"
+    if any(moment and not _is_midnight(moment) for moment in (since, until)):
+        ends = [f"{word} {utc(moment)}" for word, moment in (("from", since), ("until", until)) if moment]
+        return f"{' '.join(ends).capitalize()} UTC"
+    first, last = since and since.date(), until and (until - timedelta(days=1)).date()
+    if first == last:
+        return f"{first}, the whole day in UTC"
+    days = f"{first} through {last}" if first and last else f"From {first}" if first else f"Through {last}"
+    return f"{days}, whole days in UTC"
+
+
+def _is_midnight(moment: datetime) -> bool:
+    """Not the very first, which has no day before it."""
+    return moment.time() == time.min and moment.toordinal() > 1
+
+
 def policy_changes(policy: Policy) -> list[str]:
     """Each departure from the defaults that can change what is found, or how grave it looks."""
     changed = policy.limits.model_dump(exclude_defaults=True)
@@ -64,13 +86,12 @@ def policy_changes(policy: Policy) -> list[str]:
 def _headline(audit: Audit) -> str:
     if not any(rule.checked for rule in audit.rules):
         return "No rule could check anything in this scope."
-    if not audit.findings:
+    severities = Counter(finding.severity for finding in audit.findings if finding.severity != "info")
+    if not severities:
         return "No open findings in what could be checked."
-    severity, most_severe = next(iter(Counter(finding.severity for finding in audit.findings).items()))
-    found = counted(len(audit.findings), "open finding")
-    if severity == "info":
-        return f"{found}, for information only."
-    share = "" if most_severe == len(audit.findings) else f"{most_severe:,} of them "
+    severity, most_severe = next(iter(severities.items()))
+    found = counted(severities.total(), "open finding")
+    share = "" if most_severe == severities.total() else f"{most_severe:,} of them "
     return f"{found}, {share}of {severity} severity."
 
 
@@ -80,6 +101,8 @@ def _qualifications(audit: Audit, policy: Policy) -> list[str]:
     sentences = [f"{counted(len(audit.rules), 'rule')} made {counted(checked, 'check')}."]
     if unchecked:
         sentences.append(f"{unchecked:,} more could not be made, because the log lacks the facts.")
+    if information := sum(finding.severity == "info" for finding in audit.findings):
+        sentences.append(f"Not counted above: {counted(information, 'finding')} for information only.")
     if audit.acknowledged:
         sentences.append(f"Acknowledgements closed {counted(len(audit.acknowledged), 'finding')}.")
     if audit.switched_off:

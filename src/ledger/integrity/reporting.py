@@ -24,7 +24,7 @@ def _integrity(log: TreeHead, verification: Verification, began_at: datetime) ->
             headline="The ledger is damaged.",
             explanation=f"Verification found this at {when}. {_UNRELIABLE}",
             verified_at=began_at,
-            damage=tuple(f"{each.check}: {each.detail}" for each in verification.checks if each.damage),
+            damage=tuple(each.detail for each in verification.checks if each.damage),
         )
     if log.size < size or (log.size == size and log.root_base64 != verification.root):
         now = f"has {log.size:,}" if log.size < size else "has another root"

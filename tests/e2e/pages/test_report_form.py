@@ -12,7 +12,7 @@ from support.tampering import rewriting, tamper
 
 
 def record_sessions(ledger):
-    """One in the shop from the 2nd of March into the 3rd, with a late answer, and one beside it on the 5th."""
+    """One session from the 2nd of March into the 3rd, with a late answer, and another on the 5th."""
     evening = (
         event("task.started", "night", runtime="codex", project="/work/shop"),
         told("night", "Use commas."),

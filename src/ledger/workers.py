@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -35,7 +36,10 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     arguments = (lambda index: work(items[index])), watched, held
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, arguments)
     try:
-        yield from pool.map(_do, range(len(items)))
+        # Not `pool.map`: left early, it cancels the rest, and Python 3.11 then prints a traceback.
+        pending = deque(pool.submit(_do, index) for index in range(len(items)))
+        while pending:
+            yield pending.popleft().result()
         pool.shutdown()
     except BrokenProcessPool:
         raise LedgerError("a worker process was ended, perhaps for lack of memory") from None

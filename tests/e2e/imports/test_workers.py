@@ -33,6 +33,16 @@ import os, time
 from ledger.workers import in_parallel
 list(in_parallel(lambda _: os.write(1, b"%d\\n" % os.getpid()) and time.sleep(600), [1, 2]))
 """
+ABANDONED = """
+import time
+from ledger.workers import in_parallel
+print(next(in_parallel(time.sleep, [0, *[600] * 20])))
+"""
+
+
+def test_work_that_is_abandoned_ends_without_a_traceback(cli):
+    done = forking.run([sys.executable, "-c", ABANDONED], "", cli.environment)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "None\n", "")
 
 
 def as_if_large(cli, statement):

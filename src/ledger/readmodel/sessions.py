@@ -12,7 +12,7 @@ from ledger.readmodel.model import ReadModel
 _TASKS = f"SELECT top, {COLUMNS} FROM tasks ORDER BY task != top, {ORDER}"
 _SESSIONS = """
     SELECT top, max(active_at), total(revisions) FILTER (WHERE task = top) FROM tasks
-    GROUP BY top ORDER BY max(coalesce(active_at, recorded_at)) DESC, top
+    GROUP BY top ORDER BY max(active_at) DESC, top
 """
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from ledger.audit.model import Audit, Finding, is_alarm
+from ledger.audit.report.summary import headline
 from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
@@ -19,7 +20,7 @@ class Findings:
         self.open = [each for each in audit.findings if is_alarm(each)] if audit else []
         self.subjects = dict.fromkeys(position for each in self.open for position in each.entries[:1])
         """The entry that each open finding cites first, which is what it is about."""
-        self.causes = [group for group in audit.by_cause() if group[0].severity != "info"] if audit else []
+        self.causes = [group for group in audit.by_cause() if is_alarm(group[0])] if audit else []
         """The groups of findings with one cause, the most severe first."""
         grouped = {each.finding for group in self.causes for each in group}
         self.informative = [each for each in audit.findings if each.finding not in grouped] if audit else []
@@ -28,6 +29,9 @@ class Findings:
         for finding in (*(audit.findings if audit else ()), *self.acknowledged):
             for position in finding.entries:
                 self._citing[position].append(finding)
+
+    def in_words(self) -> str:
+        return headline(self.audit) if self.audit else "Its findings are unknown."
 
     def citing(self, position: int) -> list[Finding]:
         """Those that rest on this entry: the open ones by severity, and then the acknowledged."""

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
-from ledger.audit.model import Audit
+from ledger.audit.model import Audit, is_alarm
 from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
 from ledger.render.text import counted, utc
@@ -42,7 +42,7 @@ def summarise(audit: Audit, policy: Policy) -> Summary:
             "Nothing was audited: there is no task in this scope.",
             ["An empty scope is not a clean record. Agents may have run without reporting to this log."],
         )
-    return Summary(_headline(audit), _qualifications(audit, policy))
+    return Summary(headline(audit), _qualifications(audit, policy))
 
 
 def period_in_words(scope: Scope) -> str:
@@ -83,10 +83,10 @@ def policy_changes(policy: Policy) -> list[str]:
     return changes
 
 
-def _headline(audit: Audit) -> str:
+def headline(audit: Audit) -> str:
     if not any(rule.checked for rule in audit.rules):
         return "No rule could check anything in this scope."
-    severities = Counter(finding.severity for finding in audit.findings if finding.severity != "info")
+    severities = Counter(finding.severity for finding in filter(is_alarm, audit.findings))
     if not severities:
         return "No open findings in what could be checked."
     severity, most_severe = next(iter(severities.items()))

@@ -12,7 +12,7 @@ from ledger.task_view.ordering import in_order
 from ledger.task_view.rows import blocks_of
 from ledger.task_view.scale import STEP, Scale, scale_of
 
-_HEADER, _LANE, _SKIP, _AXIS = 92, 76, 26, 30
+_HEADER, _LANE, _SKIP, _AXIS = 92, 84, 26, 30
 _TAG, _CAPTION = 250, 110
 _FEW_BANDS = 4
 

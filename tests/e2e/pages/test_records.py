@@ -13,6 +13,8 @@ def test_the_first_page_tells_the_truth_from_empty_to_damaged(cli, ledger, page)
     with serving(cli) as server:
         page.goto(server.url)
         assert page.inner_text("h1") == "This ledger is empty"
+        assert page.inner_text("#ledger") == str(ledger.home)
+        assert f"ledger import --home {ledger.home}\n" in page.inner_text("main")
         assert f"OTEL_EXPORTER_OTLP_ENDPOINT={server.url}\n" in page.inner_text("main")
 
         append(ledger, told("lead"), told("lead"))
@@ -84,7 +86,7 @@ def test_the_bundle_verifies_and_the_report_is_a_file(site, site_ledger, site_cl
     (tmp_path / "bundle.zip").write_bytes(bundle.content)
     assert site_cli.json("verify", tmp_path / "bundle.zip")["verified"]
 
-    page.goto(f"{site.url}/integrity")
+    page.goto(f"{site.url}/report")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download the report").click()
+        page.get_by_role("button", name="Download HTML").click()
     assert "Use tabs." in download.value.path().read_text()

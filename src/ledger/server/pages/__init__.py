@@ -5,7 +5,9 @@ from fastapi import APIRouter, Depends
 from ledger.server.pages import (
     bulk,
     bundle,
+    cost,
     finding,
+    impact,
     integrity,
     login,
     overview,
@@ -20,7 +22,21 @@ from ledger.server.pages.request_context import refuse_cross_site_posts
 
 __all__ = ["refuse", "router"]
 
-PARTS = (overview, task, review, finding, bulk, verdicts, records, integrity, report, bundle, login)
+PARTS = (
+    overview,
+    task,
+    impact,
+    cost,
+    review,
+    finding,
+    bulk,
+    verdicts,
+    records,
+    integrity,
+    report,
+    bundle,
+    login,
+)
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_cross_site_posts)])
 for part in PARTS:

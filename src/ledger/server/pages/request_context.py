@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict
 
+from ledger.config.environment import home_option
 from ledger.server.access import Caller, identify
 from ledger.server.refusals import Refusal
 from ledger.server.service import Service, TheService
@@ -52,6 +53,10 @@ class RequestContext:
     def person(self) -> str:
         """The name that this browser gave with its last decision."""
         return unquote(self.request.cookies.get(person_cookie(self.request), ""))
+
+    def home_option(self) -> str:
+        """For the commands that a page suggests."""
+        return home_option(self.request.app.state.service.home)
 
     @property
     def here(self) -> str:

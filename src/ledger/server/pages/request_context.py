@@ -54,6 +54,7 @@ class RequestContext:
         """The name that this browser gave with its last decision."""
         return unquote(self.request.cookies.get(person_cookie(self.request), ""))
 
+    @property
     def home_option(self) -> str:
         """For the commands that a page suggests."""
         return home_option(self.request.app.state.service.home)

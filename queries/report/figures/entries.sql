@@ -16,6 +16,7 @@ SELECT unnest([
     figure('unreadable_instructions', 'Instructions that cannot be read', count_if(kind = 'task.revised' AND (erased OR instructions_state != 'readable')), count_if(kind = 'task.revised')),
     figure('human_verdicts', 'Verdicts on answers given by a human', count_if(kind = 'result.reconciled' AND author = 'human'), count_if(kind = 'result.reconciled')),
     figure('withdrawals', 'Withdrawals of instructions as wrong', count_if(kind = 'revision.withdrawn')),
-    figure('acknowledgements', 'Acknowledgements of findings', count_if(kind = 'finding.acknowledged'))
+    figure('acknowledgements', 'Acknowledgements of findings, and their corrections', count_if(kind = 'finding.acknowledged')),
+    figure('reopenings', 'Reopenings of findings', count_if(kind = 'finding.reopened'))
 ], recursive := true)
 FROM reported_entries

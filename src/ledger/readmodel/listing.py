@@ -9,7 +9,7 @@ from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
 from ledger.chain.summary import TaskSummary
 from ledger.entry_fields import from_microseconds
-from ledger.readmodel.model import ReadModel, read, read_under_any_policy
+from ledger.readmodel.model import ReadModel, read
 from ledger.store import Log
 
 _NAMES = [field.name for field in fields(TaskSummary)]
@@ -29,16 +29,6 @@ _MAYBE_LATE = "SELECT total(maybe_late_results) FROM scope JOIN tasks USING (tas
 def list_tasks(log: Log, engine: Engine, scope: Scope, *, late: bool = False) -> list[TaskSummary]:
     """The tasks that were at work in the scope, oldest first."""
     return read(log, engine, partial(tasks_in, scope=scope, late=late))
-
-
-def summary_of_task(log: Log, engine: Engine, task: str) -> TaskSummary | None:
-    """None if only administrative entries name it. It refreshes no other family."""
-
-    def summary(model: ReadModel) -> TaskSummary | None:
-        model.refresh_some([task])
-        return next(map(summary_of, model.rows(f"SELECT {COLUMNS} FROM tasks WHERE task = ?", task)), None)
-
-    return read_under_any_policy(log, engine, summary)
 
 
 def count_maybe_late(log: Log, engine: Engine, scope: Scope) -> int:

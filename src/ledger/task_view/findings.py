@@ -25,6 +25,7 @@ class Findings:
         grouped = {each.finding for group in self.causes for each in group}
         self.informative = [each for each in audit.findings if each.finding not in grouped] if audit else []
         self.acknowledged = audit.acknowledged if audit else []
+        self.past = audit.past_acknowledgements if audit else []
         self._citing = defaultdict(list)
         for finding in (*(audit.findings if audit else ()), *self.acknowledged):
             for position in finding.entries:

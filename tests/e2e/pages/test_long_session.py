@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from support.events import answered, append, delegation, event, saw, told
 from support.long_session import CALLS_A_TURN, NEW, TURNS, call, record_long_session
-from support.pages import overflows, press
+from support.pages import judge, overflows, press
 from support.tampering import erase
 from support.task_view import dangling_links
 
@@ -46,6 +46,19 @@ def test_the_overview_shows_below_a_session_what_its_children_did(site, page):
 def test_each_filter_is_met_by_any_part_of_a_session(site, page, query, titles):
     page.goto(f"{site.url}/?{query}")
     assert listed(page) == titles
+
+
+def test_an_answer_that_may_be_late_is_listed_until_it_has_a_verdict(site, site_ledger, page):
+    below = *delegation("unsure", "asked"), told("unsure", "Hush-hush."), answered("asked", "maybe")
+    append(site_ledger, told("unsure", "Be unsure."), *below, saw("unsure", "maybe"))
+    erase(site_ledger, "Hush-hush.")
+    page.goto(f"{site.url}/?show=maybe")
+    assert listed(page) == ["Be unsure."]
+    page.get_by_role("link", name="1 answer may be late").click()
+    page.locator("#results a.name").click()
+    judge(page, "Applicable", "It holds.")
+    page.goto(f"{site.url}/?show=maybe")
+    assert listed(page) == []
 
 
 def test_a_hit_leads_to_its_call_on_a_later_page_of_turns(site, page):
@@ -134,7 +147,7 @@ def test_an_entry_names_its_tool_and_agent_and_leads_on_in_its_task(site, page, 
     page.goto(f"{site.url}/entries/{positions['edit']}")
     assert NEW in page.inner_text("#payload")
     page.get_by_role("link", name="Next of its task").click()
-    expect(page.locator(".heading")).to_contain_text(["tool.returned Edit Of dev dev11: Part 11"])
+    expect(page.locator(".heading")).to_contain_text(["tool.returned Edit Of dev dev11 “Part 11”"])
     page.get_by_role("link", name="Next of its task").click()
     assert page.url.endswith(f"/entries/{positions['answer11']}")
 

@@ -14,6 +14,7 @@ from ledger.proofs.merkle import Frontier
 from ledger_cli.commands.report import Framework
 from ledger_cli.session import log
 from support.events import answered, append, at, delegation, event, told
+from support.task_view import drawn
 
 
 def only(sql):
@@ -115,6 +116,11 @@ def test_an_acknowledged_finding_says_who_and_why(late_answer, ledger, make_repo
     assert (report.rules["late-result"].open, report.rules["late-result"].acknowledged) == (0, 1)
     acknowledged = view(report).text.partition("Acknowledged findings")[2]
     assert all(each in acknowledged for each in ("auditor", "A drill.", late.finding))
+
+    ledger.reconcile(f"#{late.entries[0]}", "applicable", reason="It holds.")
+    past = view(make_report()).text.partition("No longer found")[2]
+    assert all(each in past for each in ("auditor", "A drill.", late.finding))
+    assert "which is no longer found" in drawn(ledger, late.task)
 
 
 def test_thousands_of_findings_are_shortened_and_the_report_says_so(ledger, make_report, view):

@@ -11,6 +11,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from ledger.audit.findings import audit
+from ledger.audit.model import PastAcknowledgement
 from ledger.audit.report.clauses import Framework, framework
 from ledger.audit.report.figures import Figure, Interval, Source, measure
 from ledger.audit.report.grouping import Acknowledgement, Chapter, acknowledgements, chapters
@@ -66,6 +67,7 @@ class Report:
     policy_changes: list[str]
     chapters: list[Chapter]
     acknowledgements: list[Acknowledgement]
+    past_acknowledgements: list[PastAcknowledgement]
     frameworks: list[Framework]
     log: TreeHead
     limits: tuple[str, ...] = LIMITS
@@ -123,6 +125,7 @@ def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:
         policy_changes=policy_changes(warehouse.policy),
         chapters=chapters(warehouse, found),
         acknowledgements=acknowledgements(found),
+        past_acknowledgements=found.past_acknowledgements,
         frameworks=[framework(name, figures, tallies) for name in dict.fromkeys(frameworks)],
         log=TreeHead(
             tree.size, tree.root().hex(), to_base64(tree.root()), tree.size - warehouse.size_at_start

@@ -13,7 +13,9 @@ from ledger.readmodel.model import ReadModel, read
 from ledger.store import Log
 
 _ORIGINS = f"""
-    SELECT own.task, own.purpose, own.top, top.title, top.instructions, top.instructions_state, top.project
+    SELECT
+        own.task, own.agent, own.purpose, own.top,
+        top.title, top.instructions, top.instructions_state, top.project
     FROM tasks AS own LEFT JOIN tasks AS top ON top.task = own.top
     WHERE own.task IN {AMONG}
 """
@@ -21,9 +23,10 @@ _ORIGINS = f"""
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """A task's purpose, and the title, first instructions and project of its top task."""
+    """A task's agent and purpose, and the title, first instructions and project of its top task."""
 
     task: str
+    agent: str | None
     purpose: str | None
     top: str
     title: str | None

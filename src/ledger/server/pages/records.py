@@ -4,16 +4,17 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Response
 
 from ledger.chain.engine import Engine
 from ledger.chain.entry import entry_in_full
-from ledger.chain.summary import TaskSummary
 from ledger.errors import NotFound, StorageError
 from ledger.ingest.originals.showing import original_of
-from ledger.readmodel.listing import summary_of_task
+from ledger.readmodel.model import read_under_any_policy
+from ledger.server.pages.origins import Origin, origins
 from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import attachment, page, task_url
 from ledger.server.service import TheService
@@ -47,7 +48,7 @@ async def entry(position: int, ctx: Reader, service: TheService) -> Response:
     def render(log: Log) -> Response:
         shown = entry_in_full(log, position)
         structure, payload = shown["entry"], shown["payload"] or {}
-        task = _task(log, service.tracing.engine, structure["task"])
+        origin = _origin(log, service.tracing.engine, structure["task"])
         with log.snapshot() as snapshot:
             record = snapshot.at(position)
             call = snapshot.with_id(structure["call"]) if record.kind == "tool.returned" else record
@@ -57,7 +58,7 @@ async def entry(position: int, ctx: Reader, service: TheService) -> Response:
                 styles=_STYLES,
                 shown=shown,
                 tool=call and call.entry.get("tool"),
-                task=task,
+                origin=origin,
                 neighbours=snapshot.neighbours(record),
                 has_source=has_source(structure),
                 structure=[_field(name, it, _link(snapshot, name, it)) for name, it in structure.items()],
@@ -107,9 +108,9 @@ async def evidence(digest: str, ctx: Reader, service: TheService, download: bool
     return await service.tracing.run(render)
 
 
-def _task(log: Log, engine: Engine, task: str) -> TaskSummary | None:
+def _origin(log: Log, engine: Engine, task: str) -> Origin | None:
     try:
-        return summary_of_task(log, engine, task)
+        return read_under_any_policy(log, engine, partial(origins, tasks=[task])).get(task)
     except StorageError:  # An intact entry can be read although another of its family is damaged.
         return None
 

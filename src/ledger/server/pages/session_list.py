@@ -13,8 +13,10 @@ from ledger.chain.engine import Engine
 from ledger.chain.scope import Scope
 from ledger.config.policy import Severity
 from ledger.readmodel.listing import list_tasks
+from ledger.readmodel.model import read
 from ledger.readmodel.search_texts import as_phrase
 from ledger.readmodel.sessions import SessionSummary
+from ledger.server.pages.waiting import doubtful_tasks
 from ledger.store import Log
 
 _Day = Annotated[date | None, BeforeValidator(lambda typed: typed or None)]
@@ -58,6 +60,8 @@ class Row:
     session: SessionSummary
     findings: list[Finding]
     """The open ones that are more than information, the most severe first."""
+    doubtful: int
+    """How many of its answers may be late, and have no verdict."""
     hits: list[Hit]
     """For each task that has the text searched for, its newest passage."""
 
@@ -71,7 +75,7 @@ class Row:
         tasks = self.session.tasks
         urgent = {
             "waiting": sum(task.unreconciled for task in tasks),
-            "maybe": sum(task.maybe_late_results for task in tasks),
+            "maybe": self.doubtful,
             "findings": len(self.findings),
             "failed": sum(task.status == "failed" for task in tasks),
         }
@@ -95,7 +99,8 @@ def session_rows(
         search(log, engine, Scope(), filters.q, one_per_task=True).hits if as_phrase(filters.q) else ()
     ):
         hits[tops.get(hit.task)].append(hit)
-    rows = (Row(each, findings[each.top.task], hits[each.top.task]) for each in sessions)
+    doubtful = Counter(map(tops.get, read(log, engine, doubtful_tasks).values()))
+    rows = (Row(it, findings[it.top.task], doubtful[it.top.task], hits[it.top.task]) for it in sessions)
     return [
         row
         for row in rows

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ledger.chain.model import Boundaries, Trace
 from ledger.events import Authority
+from ledger.render.phrases import in_project
 
 ROWS = ("Tools", "Denied tools", "Approval", "Effects", "Reads", "Writes", "Connectors", "Label")
 _ALWAYS_SHOWN = ("Tools", "Effects")
@@ -83,7 +84,8 @@ def _used(task: Trace) -> Column:
     ran = [call for call in task.tool_calls if call.outcome != "denied"]
 
     def touched(effect: str) -> Cell:
-        paths = dict.fromkeys(path for call in ran if call.effect == effect for path in call.targets or ())
+        targets = (path for call in ran if call.effect == effect for path in call.targets or ())
+        paths = dict.fromkeys(in_project(path, task) for path in targets)
         unseen = any(
             call.effect in ("execute", "unknown") or (call.effect == effect and call.targets is None)
             for call in ran
@@ -102,7 +104,9 @@ def _used(task: Trace) -> Column:
         "Connectors": _tally(call.tool for call in ran if call.connector),
         "Label": "",
     }
-    return Column("Used", "by its recorded calls", None, cells)
+    return Column(
+        "Used", "by its recorded calls" + ", with paths from its project" * bool(task.project), None, cells
+    )
 
 
 def _tally(names: Iterable[str]) -> Cell:

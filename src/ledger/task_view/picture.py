@@ -1,6 +1,6 @@
 """The geometry of one sheet's timeline. The drawing stretches sideways, so it gets `x` in percent."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import inf
@@ -63,7 +63,8 @@ class Caption:
 class Picture:
     """The coordinates of everything in one sheet's SVG timeline."""
 
-    def __init__(self, lanes: list[Lane]) -> None:
+    def __init__(self, lanes: list[Lane], flagged: Container[int]) -> None:
+        """`flagged` has the positions of the calls whose instructions should be legible."""
         self.lanes = lanes
         self.top = lanes[0]
         self._sequence = in_order(lanes)
@@ -79,7 +80,7 @@ class Picture:
         self.floor = y + 48
         self.height = self.floor + _AXIS
         rows = {task: block.row for task, block in self._blocks.items()}
-        self.scale: Scale = scale_of(self._sequence, rows, self._labelled())
+        self.scale: Scale = scale_of(self._sequence, rows, self._labelled(flagged))
         self._x = self.scale.x
         self._spawns = {mark.about: mark for mark in self.scale.marks if mark.kind == "spawn"}
         self.captions = [each for row in self.rows[1:] for each in self._captions(row)]
@@ -133,11 +134,13 @@ class Picture:
     def calls(self) -> list[Call]:
         return [call for mark in self.scale.marks for call in mark.calls]
 
-    def _labelled(self) -> set[int]:
+    def _labelled(self, flagged: Container[int]) -> set[int]:
         if len(self.top.revisions) <= _FEW_BANDS:
             return {each.position for each in self.top.revisions}
         links = [link for lane in self.lanes for answer in lane.answers for link in causes(answer)]
         asked = {link.position for link in links if link.position is not None}
+        calls = (call for mark in self.top.marks for call in mark.calls if call.position in flagged)
+        asked |= {self.top.revisions[call.revision - 1].position for call in calls if call.revision}
         return asked | {each.position for link in links for each in link.since[:1] + link.since[-1:]}
 
     def _captions(self, row: list[Lane]) -> Iterator[Caption]:

@@ -1,6 +1,6 @@
 """Splits a timeline with many rows into sheets of a readable height."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from ledger.task_view.lanes import Lane, with_ancestors
@@ -25,11 +25,11 @@ class Sheet:
         return sum(row[0].trace is not None for row in self.picture.rows) > ROWS_PER_SHEET
 
 
-def sheets_of(lanes: dict[str, Lane]) -> Iterator[Sheet]:
+def sheets_of(lanes: dict[str, Lane], flagged: Container[int] = ()) -> Iterator[Sheet]:
     """Each sheet takes twice as many tasks for as long as they fit by sharing rows."""
 
     def sheet(own: list[Lane]) -> Sheet:
-        return Sheet(own, Picture(with_ancestors(own, lanes)))
+        return Sheet(own, Picture(with_ancestors(own, lanes), flagged))
 
     rest = [lane for lane in lanes.values() if lane.trace]
     while rest:

@@ -48,7 +48,7 @@ class TaskView:
         self.members = [member for _, member in self.trace.walk()]
         self.lanes = lanes_of(self.trace)
         self.numbers = {member.task: number for number, member in enumerate(self.members, 1)}
-        self.sheets = list(sheets_of(self.lanes))
+        self.sheets = list(sheets_of(self.lanes, findings.subjects))
         self.sheet_of = {
             lane.task: number for number, each in enumerate(self.sheets, 1) for lane in each.lanes
         }

@@ -7,7 +7,10 @@ from typing import Annotated
 
 import typer
 
+from ledger.errors import DamagedLog
+
 from .. import session
+from ..exits import FOUND_SOMETHING
 from ..filters import AuditFilters, explain_no_match, with_filters
 from ..options import Home, Json, PolicyFile, TaskScope
 from ..saving import save_document
@@ -68,7 +71,13 @@ def run(
 ) -> None:
     chosen = _choose_format(asked_format, output, as_json=as_json)
     with session.reader(home) as ledger:
-        report = ledger.report(task, frameworks=frameworks or (), policy=policy, verify=verify, **filters)
+        try:
+            report = ledger.report(task, frameworks=frameworks or (), policy=policy, verify=verify, **filters)
+        except DamagedLog as damage:
+            if not verify:
+                raise
+            complain("Error", f"the ledger is too damaged for a report, so none was written: {damage}")
+            raise typer.Exit(FOUND_SOMETHING) from None
     if chosen is Format.JSON:
         document = report.as_json()
     else:
@@ -83,7 +92,7 @@ def run(
         explain_no_match(home, filters, task, below_agent=True)
     if report.integrity.failed:
         complain("Warning", f"{report.integrity.headline} The report says so. Run `ledger verify` for more.")
-        raise typer.Exit(1)
+        raise typer.Exit(FOUND_SOMETHING)
 
 
 def _choose_format(asked: Format | None, output: Path | None, *, as_json: bool) -> Format:

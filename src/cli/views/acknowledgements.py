@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ledger.audit.acknowledgements import AboutFinding
+from ledger.audit.model import PastAcknowledgement
 from ledger.readmodel.decisions import Decision, Outcome
 from ledger.render.text import UNREADABLE, counted, short_id
 
@@ -25,6 +26,12 @@ def show_decided(findings: Sequence[AboutFinding], outcome: Outcome, *, dry_run:
         page.line(f"{verb} {counted(len(findings), noun)}:")
         for rule, number in Counter(finding.rule for finding in findings).items():
             page.line(f"  {number:,} {rule}")
+        if outcome == "reopened" and (
+            past := sum(isinstance(each, PastAcknowledgement) for each in findings)
+        ):
+            page.line(
+                f"The rules no longer give {past:,} of them, so only the acknowledgement is taken back."
+            )
 
 
 def show_history(decisions: Sequence[Decision]) -> None:

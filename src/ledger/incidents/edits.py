@@ -1,7 +1,7 @@
 """Works out from a tool call's arguments what it changed in a file."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -142,12 +142,12 @@ def _of_file(by_path: dict[str, Change | None], target: str) -> list[Change]:
 
 
 def _patched(patch: str) -> dict[str, Change | None]:
-    changes: dict[str, Change | None] = {}
-    for section in _PATCH_SECTION.split(patch)[1:]:
+    diffs: defaultdict[str, str] = defaultdict(str)  # A file may have several sections.
+    for section in _PATCH_SECTION.split(re.sub(r"(?m)^\*\*\* End Patch\s*\Z", "", patch))[1:]:
         path, _, diff = section.partition("\n")
         for name in (path, *re.findall(r"^\*\*\* Move to: (.+)", diff, re.MULTILINE)):
-            changes[name.strip()] = _from_diff(diff)
-    return changes
+            diffs[name.strip()] += diff
+    return {name: _from_diff(diff) for name, diff in diffs.items()}
 
 
 def _reported(change: Any) -> Change | None:

@@ -8,6 +8,7 @@ from ledger.audit.report.integrity import Integrity
 from ledger.integrity.verification import Verification
 from ledger.render.text import utc
 
+_DAMAGED = "The ledger is damaged."
 _UNRELIABLE = "Do not rely on this report: it was made from that ledger, and may be wrong or incomplete."
 
 
@@ -16,12 +17,19 @@ def with_verification(report: Report, verification: Verification, began_at: date
     return replace(report, integrity=_integrity(report.log, verification, began_at))
 
 
+def with_damage(report: Report, cause: str) -> Report:
+    """The report of a ledger in which a read, not a verification, has met damage."""
+    explanation = f"A request to its server found this. {_UNRELIABLE}"
+    damaged = Integrity(state="damaged", headline=_DAMAGED, explanation=explanation, damage=(cause,))
+    return replace(report, integrity=damaged)
+
+
 def _integrity(log: TreeHead, verification: Verification, began_at: datetime) -> Integrity:
     when, size = f"{utc(began_at)} UTC", verification.size
     if size is None or not verification.intact:
         return Integrity(
             state="damaged",
-            headline="The ledger is damaged.",
+            headline=_DAMAGED,
             explanation=f"Verification found this at {when}. {_UNRELIABLE}",
             verified_at=began_at,
             damage=tuple(each.detail for each in verification.checks if each.damage),

@@ -58,6 +58,8 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
 
 async def _refuse(request: Request, error: Exception) -> Response:
     refusal = _as_refusal(request, error)
+    if refusal.is_damage:
+        request.app.state.service.damage = str(refusal)
     path = request.url.path
     if refusal.is_damage and not _is_for_programs(request):
         # Programs keep their 503, on which an exporter holds on to its batch. A person must not just retry.

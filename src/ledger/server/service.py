@@ -26,6 +26,8 @@ class Service:
         self.tokens = Tokens(home, url)
         self.contacts = Contacts(Tokens(home, url))
         self.sessions = Sessions()
+        self.damage: str | None = None
+        """What a verification or a request last found damaged. Only a clean verification clears it."""
         # Creating is an empty write, which returns once other processes have let go of the log.
         self.writing = Executor(Ledger.open(home, url=url or ""), _WRITE_TIMEOUT, prepare=Log.create)
         self.tracing = Executor(Ledger.open(home, url=url or ""), _READ_TIMEOUT)

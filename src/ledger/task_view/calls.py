@@ -4,18 +4,19 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import groupby, takewhile
 from typing import Any, Literal, NamedTuple
 
 from ledger.incidents.edits import Change, changes_of
 
-Sign = Literal["+", "-", " ", "@"]
+Sign = Literal["+", "-", " ", "@", "…"]
 
-# Matching takes quadratic time. Beyond this, all old lines are shown as removed and all new ones as added.
-_MOST_PAIRS_OF_LINES = 250_000
+_MOST_PAIRS_OF_LINES = 250_000  # Matching takes quadratic time.
+_CONTEXT = 10
 
 
 class Line(NamedTuple):
-    """One line of a difference. The sign "@" is for a patch's own headings."""
+    """One line of a difference. "@" is for a patch's own headings, and "…" for a count of unchanged lines."""
 
     sign: Sign
     text: str
@@ -27,8 +28,20 @@ class Difference:
 
     path: str
     lines: list[Line]
-    overwrites: bool
+    overwrites: bool = False
     """Whether it wrote the whole file, so that what it removed is unknown."""
+    is_matched: bool = True
+    """False if all between the first and the last changed line is shown as removed and added."""
+
+    def shortened(self) -> list[Line]:
+        """The lines, with a count in place of the middle of each long unchanged run."""
+        lines = []
+        for sign, group in groupby(self.lines, lambda line: line.sign):
+            run = list(group)
+            if sign == " " and len(run) > 3 * _CONTEXT:
+                run[_CONTEXT:-_CONTEXT] = [Line("…", str(len(run) - 2 * _CONTEXT))]
+            lines += run
+        return lines
 
 
 @dataclass(frozen=True)
@@ -48,11 +61,16 @@ class Arguments:
 def arguments_of(tool: str, arguments: Any, written: tuple[str, ...]) -> Arguments:
     """`written` are the files that the call writes."""
     changes = [(path, each) for path in written for each in changes_of(tool, arguments, path) or ()]
-    compared = {text for _, each in changes if each._diff is None for text in (each.before, each.after)}
+    # A moved file's patch is found under both its names. A deleted file's may have no lines.
+    patches = {each._diff: path for path, each in changes if each._diff}
+    differences = [Difference(path, _lines_of_patch(patch)) for patch, path in patches.items()]
+    edits = [(path, each) for path, each in changes if each._diff is None and (each.before or each.after)]
+    differences += (_compared(*edit) for edit in edits)
+    compared = {text for _, each in edits for text in (each.before, each.after)}
     named = arguments if isinstance(arguments, dict) else {} if arguments is None else {"": arguments}
     shown = [name for name, value in named.items() if isinstance(value, str) and value in compared]
     return Arguments(
-        [Difference(path, list(_lines(change)), change.before is None) for path, change in changes],
+        differences,
         shown,
         {name: readable(value) for name, value in named.items() if name not in shown},
     )
@@ -68,20 +86,35 @@ def readable(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def _lines(change: Change) -> Iterator[Line]:
-    if change._diff is not None:
-        yield from map(_line_of_patch, change._diff.removesuffix("\n").split("\n"))
-        return
-    texts = change.before or "", change.after
-    if all(text.endswith("\n") for text in texts if text):
-        texts = texts[0].removesuffix("\n"), texts[1].removesuffix("\n")
-    old, new = (text.split("\n") if text else [] for text in texts)
-    kept = SequenceMatcher(None, old, new) if len(old) * len(new) <= _MOST_PAIRS_OF_LINES else None
-    for how, *ends in kept.get_opcodes() if kept else [("replace", 0, len(old), 0, len(new))]:
-        yield from (Line(" " if how == "equal" else "-", text) for text in old[ends[0] : ends[1]])
-        yield from (Line("+", text) for text in new[ends[2] : ends[3]] if how != "equal")
+def _compared(path: str, change: Change) -> Difference:
+    old, new = (text.split("\n") if text else [] for text in (change.before, change.after))
+    if all(lines[-1] == "" for lines in (old, new) if lines):  # Their last line feeds begin no line.
+        old, new = old[:-1], new[:-1]
+    start = _alike(old, new)
+    end = _alike(old[start:][::-1], new[start:][::-1])
+    removed, added = old[start : len(old) - end], new[start : len(new) - end]
+    is_matched = len(removed) * len(added) <= _MOST_PAIRS_OF_LINES
+    between = _matched(removed, added) if is_matched else [*_signed("-", removed), *_signed("+", added)]
+    lines = [*_signed(" ", old[:start]), *between, *_signed(" ", old[len(old) - end :])]
+    return Difference(path, lines, change.before is None, is_matched)
 
 
-def _line_of_patch(line: str) -> Line:
-    signs: tuple[Sign, ...] = ("+", "-", " ")
-    return next((Line(sign, line[1:]) for sign in signs if line.startswith(sign)), Line("@", line))
+def _alike(old: list[str], new: list[str]) -> int:
+    """How many lines both begin with."""
+    return len(list(takewhile(bool, map(str.__eq__, old, new))))
+
+
+def _matched(old: list[str], new: list[str]) -> Iterator[Line]:
+    for how, *ends in SequenceMatcher(None, old, new).get_opcodes():
+        yield from _signed(" " if how == "equal" else "-", old[ends[0] : ends[1]])
+        yield from _signed("+", [] if how == "equal" else new[ends[2] : ends[3]])
+
+
+def _signed(sign: Sign, texts: list[str]) -> list[Line]:
+    return [Line(sign, text) for text in texts]
+
+
+def _lines_of_patch(patch: str) -> list[Line]:
+    signs: dict[str, Sign] = {"+": "+", "-": "-", " ": " "}
+    lines = patch.removesuffix("\n").split("\n")
+    return [Line(signs[line[0]], line[1:]) if line[:1] in signs else Line("@", line) for line in lines]

@@ -1,24 +1,38 @@
 """A task's turns as the view lists them: with each child's calls in place, and in pages."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ledger.chain.model import Answer, Call, Trace
+from ledger.chain.model import Answer, Call, Revision, Trace
 from ledger.chain.turns import Arrival, Delegation, Session, Step, Turn
 
 ROWS_PER_PAGE = 150
 
 
 @dataclass(frozen=True)
+class Work:
+    """What a task below did under one of its revisions, or under an unknown one."""
+
+    revision: Revision | None
+    calls: list[Call] = field(default_factory=list)
+    children: list[Trace] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Child:
-    """A delegation, with the calls that the child made for it."""
+    """A delegation, with the work that the child did for it."""
 
     delegation: Delegation
     trace: Trace
     is_follow_up: bool
-    calls: list[Call]
-    """Empty if they would overfill a page."""
+    work: list[Work]
+    has_calls_here: bool
+    """False if they would overfill a page."""
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for each in self.work for call in each.calls] if self.has_calls_here else []
 
 
 Row = Call | Child | Arrival | Answer
@@ -81,21 +95,33 @@ def positions_of(row: Row) -> Iterator[int | None]:
             yield from (answer.position for answer in answers)
 
 
+def work_of(task: Trace) -> dict[int | None, Work]:
+    """A task's work by the number of its revision. What is under an unknown one comes last."""
+    work: dict[int | None, Work] = {each.number: Work(each) for each in task.revisions}
+    work[None] = Work(None)
+    for call in task.tool_calls:
+        work[call.revision].calls.append(call)
+    for child in task.children:
+        work[child.spawn.parent_revision if child.spawn else None].children.append(child)
+    for answer in task.results:
+        work[answer.chain[0].revision].answers.append(answer)
+    if work[None] == Work(None):
+        del work[None]
+    return work
+
+
 class _Children:
-    """Finds the calls of a task's children by the revision that they were made under."""
+    """Finds what a task's children did for each delegation."""
 
     def __init__(self, trace: Trace, limit: float) -> None:
-        self._traces, self._limit = {child.task: child for child in trace.children}, limit
-        self._calls: defaultdict[tuple[str, int | None], list[Call]] = defaultdict(list)
-        for child in trace.children:
-            for call in child.tool_calls:
-                self._calls[child.task, call.revision].append(call)
+        self._children = {child.task: (child, work_of(child)) for child in trace.children}
+        self._limit = limit
 
     def row(self, delegation: Delegation, *, is_follow_up: bool) -> Child:
-        numbers = [*[None] * (not is_follow_up), *(each.number for each in delegation.revisions)]
-        calls = [call for number in numbers for call in self._calls[delegation.task, number]]
-        fitting = calls if len(calls) <= self._limit else []
-        return Child(delegation, self._traces[delegation.task], is_follow_up, fitting)
+        trace, work = self._children[delegation.task]
+        numbers = [*(each.number for each in delegation.revisions), *[None] * (not is_follow_up)]
+        done = [work[number] for number in numbers if number in work]
+        return Child(delegation, trace, is_follow_up, done, delegation.calls <= self._limit)
 
 
 def _rows(turn: Turn, children: _Children) -> Iterator[Row]:

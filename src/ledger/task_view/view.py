@@ -1,5 +1,6 @@
 """`TaskView`: all that the templates show of a task, for a served page and for a file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ from ledger.task_view.findings import Findings
 from ledger.task_view.lanes import Lane, lanes_of
 from ledger.task_view.lateness import Lateness, causes, lateness_of
 from ledger.task_view.sheets import sheets_of
-from ledger.task_view.turns import Child, Row, pages_of, positions_in, positions_of
+from ledger.task_view.turns import Child, Row, pages_of, positions_in, positions_of, work_of
 
 STYLES = ("task.css", "task-picture.css", "task-turns.css")
 
@@ -99,6 +100,15 @@ class TaskView:
                 tasks.setdefault(warning, []).append(member)
         return tasks
 
+    @property
+    def unreadable(self) -> Counter[str]:
+        """How many instructions and calls were "erased" or "not captured", which the rules cannot read."""
+        states = Counter(each.instructions_state for task in self.members for each in task.revisions)
+        calls = [call for task in self.members for call in task.tool_calls]
+        erased = states["erased"] + sum(call.arguments_erased for call in calls)
+        withheld = states["not_captured"] + sum(call.withheld and call.arguments is None for call in calls)
+        return +Counter({"erased": erased, "not captured": withheld})
+
     def authority(self, task: Trace) -> tuple[list[str], list[Column]]:
         parent = self.lanes.get(task.parent or "")
         above = parent and (parent.trace or self.trace._ancestors[0])
@@ -113,7 +123,7 @@ class TaskView:
     def values(self, *, full: bool) -> dict[str, object]:
         """The values of task-view.html.jinja, except `actions`."""
         helpers = {"causes": causes, "lateness_of": lateness_of, "output_of": output_of, "phrases": phrases}
-        rows = {"kind_of": _kind_of, "arguments_of": _arguments_of}
+        rows = {"kind_of": _kind_of, "arguments_of": _arguments_of, "work_of": work_of}
         return {"view": self, "trace": self.trace, "served": self.served, "full": full} | helpers | rows
 
 

@@ -72,6 +72,7 @@ def test_an_acknowledgement_outlasts_the_verdict_that_ends_its_finding(cli, ledg
     assert cli.json("audit", *WHOLE_LOG)["past_acknowledgements"] == [past]
     assert "no longer found: 1" in cli("audit").stdout
 
+    assert "no longer give 1" in cli("acknowledge", finding, "--reopen", "--reason", "?", "--dry-run").stdout
     assert cli.json("acknowledge", finding, "--reopen", "--reason", "Moot.")["reopened"] == [finding]
     assert [cli.json("audit", *options)["past_acknowledgements"] for options in ((), WHOLE_LOG)] == [[], []]
 

@@ -141,6 +141,9 @@ def test_arguments_that_are_not_shown_say_why(site, site_ledger, page):
     expect(page.locator(".call .unfolded")).to_contain_text(
         ["(erased)", "100 more characters", "(not captured)"]
     )
+    page.locator(".call > details > summary").nth(1).click()
+    page.get_by_role("link", name="show all").click()
+    expect(page.locator(".call:target [open] .code").first).to_contain_text("y" * 4_100)
 
 
 def test_an_entry_names_its_tool_and_agent_and_leads_on_in_its_task(site, page, positions):

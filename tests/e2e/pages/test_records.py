@@ -31,6 +31,20 @@ def test_the_first_page_tells_the_truth_from_empty_to_damaged(cli, ledger, page)
         assert page.inner_text(".state").startswith("Damaged")
 
 
+def test_damage_that_a_request_met_outweighs_an_earlier_verification(cli, ledger, page):
+    append(ledger, told("lead"), told("other"))
+    with serving(cli) as server:
+        page.goto(f"{server.url}/integrity")
+        press(page, "Verify now")
+        tamper(ledger.home, "UPDATE entry SET canonical = CAST('{}' AS BLOB) WHERE position = 1")
+        server.get("/entries/1")
+        page.reload()
+        assert "entry 1 is damaged" in page.inner_text("#damage")
+        assert page.inner_text(".state") == "Not verified"
+        page.goto(f"{server.url}/entries/0")
+        assert "The ledger is damaged" in page.inner_text("#damage")
+
+
 def test_the_dashboard_follows_the_log_the_policy_and_its_rules(ledger, home):
     late_result(ledger, "lead")
     with log(home) as opened:

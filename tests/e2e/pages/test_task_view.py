@@ -8,6 +8,7 @@ from ledger_cli.demo_story import play
 from support.command import Command
 from support.events import answered, append, delegation, event, saw, told
 from support.server import serving
+from support.tampering import erase
 from support.task_view import dangling_links, drawn
 
 MARKUP = "</title></style>\"'><img src=x onerror=alert(1)><script>alert(1)</script>"
@@ -162,3 +163,32 @@ def test_a_broken_rule_leaves_the_findings_unknown_and_the_rest_readable(page, l
     show("top")
     expect(page.locator(".headline")).to_contain_text("Its findings are unknown. The audit failed")
     expect(page.locator(".turn")).to_contain_text("Work.")
+
+
+def test_a_failure_far_below_or_an_erased_call_keeps_the_page_from_looking_clean(page, ledger, show):
+    below = *delegation("top", "child"), *delegation("child", "deep"), answered("deep"), saw("child")
+    append(ledger, told("top"), *below, event("task.ended", "deep", status="failed", reason="Out of memory."))
+    show("top")
+    expect(page.locator(".headline.doubtful")).to_contain_text("1 task failed.")
+    expect(page.locator(".failures")).to_contain_text("deep failed: Out of memory.")
+    expect(page.locator(".picture .failed-end")).to_have_count(1)
+
+    append(
+        ledger,
+        told("quiet"),
+        event("tool.called", "quiet", tool="sh", arguments="rm -rf ~"),
+        answered("quiet", "q"),
+    )
+    erase(ledger, "rm -rf ~")
+    show("quiet")
+    expect(page.locator(".headline.doubtful")).to_contain_text("1 instruction or call was erased")
+
+
+def test_a_child_has_its_work_below_each_instruction(page, ledger, show):
+    first = *delegation("top", "child"), answered("child", "one", text="First."), saw("top", "one")
+    again = told("child", "More.", author="human"), *delegation("child", "deep")
+    append(ledger, told("top"), *first, *again, answered("child", "two", text="Second."), saw("top", "two"))
+    show("top")
+    expect(page.locator(".child > .steps > li")).to_contain_text(
+        ["Be child.", "First.", "More. from a human", "It delegated to deep", "Second."]
+    )

@@ -1,6 +1,6 @@
 import re
 from base64 import b64encode
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 
@@ -221,3 +221,10 @@ def test_only_entries_that_came_meanwhile_are_said_to(ledger, home, view):
         append(ledger, told("lead"))
         assert "(1 came while this report was being made" in view(gather(warehouse)).text
     assert "came while" not in view(ledger.report()).text
+
+
+def test_a_period_without_work_is_no_clean_record(ledger, make_report):
+    append(ledger, told("untimed", time=None))
+    assert make_report(since=datetime(2100, 1, 1, tzinfo=UTC)).summary.headline.startswith(
+        "Nothing was audited"
+    )

@@ -36,6 +36,11 @@ def test_the_command_writes_the_report_of_a_damaged_ledger_and_fails(late_answer
     assert "The ledger is damaged." in done.stderr
 
 
+def test_damage_that_prevents_a_report_still_fails_as_damage(late_answer, home, cli):
+    tamper(home, "UPDATE entry SET canonical = CAST('{}' AS BLOB) WHERE position = 1")
+    assert "too damaged for a report" in cli("report", "--verify", "--json", status=1).stderr
+
+
 def test_an_earlier_verification_covers_only_the_log_that_it_saw(late_answer, ledger, make_report):
     def stated(report, verification):
         return with_verification(report, verification, datetime.now(UTC)).integrity

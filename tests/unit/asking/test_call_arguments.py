@@ -13,7 +13,11 @@ PATCH = "*** Begin Patch\n*** Update File: a.py\n@@ def f():\n kept\n-old\n+new\
         ("Edit", {"old_string": "a\n", "new_string": ""}, ["-a"], []),
         ("Write", {"content": "a\n\tb\n"}, ["+a", "+\tb"], []),
         ("MultiEdit", {"edits": [{"old_string": "a", "new_string": "b", "all": 1}]}, ["-a", "+b"], ["edits"]),
-        ("apply_patch", PATCH, ["@@@ def f():", " kept", "-old", "+new", "@*** End Patch"], [""]),
+        ("apply_patch", PATCH, ["@@@ def f():", " kept", "-old", "+new"], [""]),
+        ("Edit", {"old_string": "\n", "new_string": ""}, ["-"], []),
+        ("Write", {"content": ""}, [], ["content"]),
+        ("apply_patch", "*** Delete File: a.py\n*** End Patch\n", [], [""]),
+        ("apply_patch", "*** Update File: a.py\n-a\n*** Update File: a.py\n+b\n", ["-a", "+b"], [""]),
         ("Draw", {"shape": "square"}, [], ["shape"]),
     ],
 )
@@ -23,7 +27,18 @@ def test_each_argument_is_in_the_difference_or_listed(tool, arguments, lines, ot
     assert list(shown.others) == others
 
 
-def test_a_huge_edit_is_shown_without_matching_its_lines():
+def test_a_moved_file_has_one_difference():
+    shown = arguments_of("apply_patch", "*** Update File: a\n*** Move to: b\n+new\n", ("/c/a", "/c/b"))
+    assert shown.lines_with("+") == 1
+
+
+def test_a_long_edit_shows_its_change_or_says_that_it_was_not_matched():
+    def edit(new):
+        return arguments_of("Edit", {"old_string": old, "new_string": new}, ("a.py",)).differences[0]
+
     old = "\n".join(map(str, range(600)))
-    shown = arguments_of("Edit", {"old_string": old, "new_string": f"{old}\nmore"}, ("a.py",))
-    assert [shown.lines_with(sign) for sign in "-+ "] == [600, 601, 0]
+    one = edit(old.replace("351", "changed"))
+    assert [line for line in one.shortened() if line.sign != " "] == [
+        *(("…", "331"), ("-", "351"), ("+", "changed"), ("…", "228"))
+    ]
+    assert (one.is_matched, edit(f"first\n{old}\nlast").is_matched) == (True, False)

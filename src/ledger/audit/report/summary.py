@@ -37,7 +37,7 @@ class Summary:
 
 
 def summarise(audit: Audit, policy: Policy) -> Summary:
-    if not audit.tasks and not any(rule.checked or rule.not_checkable for rule in audit.rules):
+    if audit.is_empty():
         return Summary(
             "Nothing was audited: there is no task in this scope.",
             ["An empty scope is not a clean record. Agents may have run without reporting to this log."],

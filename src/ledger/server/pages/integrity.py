@@ -28,7 +28,9 @@ _verifications: WeakKeyDictionary[Service, LastVerification] = WeakKeyDictionary
 
 
 def last_verification(service: Service) -> LastVerification | None:
-    return _verifications.get(service)
+    """None also if it was clean, and damage has been met since."""
+    last = _verifications.get(service)
+    return None if last and last.report.intact and service.damage else last
 
 
 @router.get("/integrity")
@@ -41,9 +43,10 @@ async def integrity(ctx: Reader, service: TheService) -> Response:
 @router.post("/integrity")
 async def verify_now(_: Reader, service: TheService) -> Response:
     _verifications.pop(service, None)  # If this attempt fails, an earlier success must not stand for it.
-    _verifications[service] = await service.whole_log.call(
+    last = _verifications[service] = await service.whole_log.call(
         lambda ledger: LastVerification(datetime.now(UTC), ledger.verify())
     )
+    service.damage = last.report.first_damage.detail if last.report.first_damage else None
     return see_other("/integrity")
 
 

@@ -11,7 +11,7 @@ from ledger.audit.report.clauses import framework_titles
 from ledger.audit.report.gathering import Report, content_policy
 from ledger.entry_fields import from_microseconds
 from ledger.errors import InvalidQuery, NotFound
-from ledger.integrity.reporting import with_verification
+from ledger.integrity.reporting import with_damage, with_verification
 from ledger.readmodel.model import ReadModel, read_under_any_policy
 from ledger.server.pages.integrity import last_verification
 from ledger.server.pages.report_form import ReportForm
@@ -76,6 +76,8 @@ async def _document(service: Service, form: ReportForm) -> Response:
         made = ledger.report(**vars(scope), frameworks=form.frameworks)
         if verified:
             made = with_verification(made, verified.report, verified.began_at)
+        elif service.damage:
+            made = with_damage(made, service.damage)
         return _response(made, chosen, full=full)
 
     return await service.whole_log.call(write)

@@ -55,6 +55,11 @@ class RequestContext:
         return unquote(self.request.cookies.get(person_cookie(self.request), ""))
 
     @property
+    def known_damage(self) -> str | None:
+        """Not for somebody who has yet to sign in."""
+        return self.request.app.state.service.damage if self.caller else None
+
+    @property
     def home_option(self) -> str:
         """For the commands that a page suggests."""
         return home_option(self.request.app.state.service.home)

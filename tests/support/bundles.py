@@ -7,11 +7,13 @@ from datetime import UTC, datetime
 
 from ledger import Envelope
 from ledger.chain.scope import Scope
+from ledger.chain.trace import build_trace
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
 from ledger.integrity.bundles import container
 from ledger.integrity.bundles.making import make_bundle, task_spec
 from ledger.integrity.bundles.pack import pack_spec
+from ledger.integrity.bundles.tracing import build_from_bundle
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.merkle import hash_children, hash_leaf
 from ledger.proofs.notes import Signer, to_base64
@@ -116,3 +118,7 @@ def _without_text(link):
     return replace(
         link, instructions=None, instructions_state=None, since=[each.position for each in link.since]
     )
+
+
+def trace_bundle(bundle, task):
+    return build_from_bundle(bundle, task, build_trace)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from ledger.incidents.impact import TITLES, Impact, ReachedCall, ReachedFile, ReachedResult, ReachedTask
 from ledger.incidents.impact_commits import ReachedCommit, Relation
+from ledger.render.phrases import in_project
 from ledger.render.text import counted
 
 from ..terminal import Page, clipped, local_time, one_line
@@ -83,9 +84,7 @@ def _described(page: Page, item: object, relation: Relation, project: str | None
             notes = [counted(len(calls), "write")] * (len(calls) > 1) + ["inferred"] * (
                 item.basis == "inferred"
             )
-            return one_line(item.path.removeprefix(f"{project}/")) + f" ({', '.join(notes)})" * bool(
-                notes
-            ), calls[0]
+            return one_line(in_project(item.path, project)) + f" ({', '.join(notes)})" * bool(notes), calls[0]
         case ReachedCommit():
             calls = [*item.made_by, *item.writes]
             how = item.basis if calls else "possibly"

@@ -1,7 +1,7 @@
 """The tool calls that made commits."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -10,7 +10,7 @@ from ledger.chain.queries import query
 from ledger.chain.warehouse import Views
 from ledger.git import GIT_TICK, Commit
 from ledger.incidents.checkouts import Checkouts
-from ledger.incidents.instructions import Instruction
+from ledger.incidents.instructions import InstructedCall
 from ledger.readmodel.passages import values_in
 from ledger.store import Record, Snapshot
 from ledger.text import decode
@@ -25,20 +25,12 @@ _LONGEST_UNANSWERED = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Maker:
+class Maker(InstructedCall):
     """A call that made a commit."""
 
-    task: str
-    agent: str | None
-    project: str | None
-    position: int
-    time: datetime | None
-    tool: str
-    outcome: str | None
     command: str
     basis: Literal["observed", "inferred"]
     """Observed if git printed the commit's hash. Inferred if the call ran when the commit was made."""
-    chain: list[Instruction] = field(default_factory=list)
 
 
 class CommitCall:

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from typing import Literal
 
 from ledger.chain.duck import Row
@@ -12,23 +11,16 @@ from ledger.chain.shell_tables import add_shell_tables
 from ledger.chain.warehouse import Views
 from ledger.config.policy import Policy
 from ledger.incidents.edits import Change, LineMatch, changes_of
-from ledger.incidents.instructions import Instruction
+from ledger.incidents.instructions import InstructedCall
 from ledger.store import Record
 
 Wrote = Literal["yes", "possibly", "no", "other_lines"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileCall:
+class FileCall(InstructedCall):
     """A tool call that was aimed at a file, or names it."""
 
-    task: str
-    agent: str | None
-    project: str | None
-    position: int
-    time: datetime | None
-    tool: str
-    outcome: str | None
     wrote: Wrote
     file: str | None
     mention: str | None
@@ -39,7 +31,6 @@ class FileCall:
     changes: list[Change] | None
     basis: Literal["observed", "inferred"]
     inferred_from: Literal["command", "content"] | None
-    chain: list[Instruction] = field(default_factory=list)
     line_match: LineMatch | None = None
     lines: list[int] | None = None
     """Which of the lines that were asked about it wrote, or may have."""

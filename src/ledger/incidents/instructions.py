@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from ledger.chain.duck import Row, with_zones
 from ledger.chain.model import Withdrawal
@@ -34,6 +35,21 @@ class Instruction:
     in_reply_to: Proposal | None = None
     continues: tuple[str, ...] = ()
     """The sessions that its task was forked from, the nearest first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstructedCall:
+    """A tool call, with the instructions that it was made under."""
+
+    task: str
+    agent: str | None
+    project: str | None
+    position: int
+    time: datetime | None
+    tool: str
+    outcome: str | None
+    chain: list[Instruction] = field(default_factory=list)
+    """From its own task to the top."""
 
 
 class Instructions:

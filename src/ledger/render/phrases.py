@@ -141,13 +141,13 @@ def call_gist(call: Call, task: Identity) -> str:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     telling = [as_text(arguments[name]) for name in _TELLING_ARGUMENTS if arguments.get(name)][:1]
     telling = [each.removeprefix(f"cd {task.project} && ") for each in telling]
-    files = ", ".join(in_project(target, task) for target in call.targets or ())
+    files = ", ".join(in_project(target, task.project) for target in call.targets or ())
     return " in ".join(filter(None, (*telling, files))) or call_subject(call, full=False)
 
 
-def in_project(path: str, task: Identity) -> str:
-    """A path as seen from the task's project. One outside it stays as it is."""
-    return (task.project and path.removeprefix(f"{task.project.rstrip('/')}/")) or path
+def in_project(path: str, project: str | None) -> str:
+    """A path as seen from a project. One outside it stays as it is."""
+    return (project and path.removeprefix(f"{project.rstrip('/')}/")) or path
 
 
 def as_text(value: object) -> str:

@@ -25,7 +25,7 @@ def html_templates(*packages: str) -> Environment:
     """
     templates = _templates(lambda words: _with_tabs(words, text.inline), *packages)
     templates.filters["lines"] = lambda words: _with_tabs(words.replace("\r\n", "\n"), text.visible)
-    templates.filters.update(dollars=text.dollars, gist=text.gist, period=text.period)
+    templates.filters.update(dollars=text.dollars, gist=text.gist, time_span=text.time_span)
     return templates
 
 

@@ -66,7 +66,7 @@ def utc(time: datetime | None) -> str:
     return time.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "minutes")
 
 
-def period(first: datetime, last: datetime | None) -> str:
+def time_span(first: datetime, last: datetime | None) -> str:
     """Two times in UTC. The second leaves out the day if it is the same."""
     start, end = utc(first), utc(last or first)
     return start if end <= start else f"{start} to {end.removeprefix(start[:11])}"

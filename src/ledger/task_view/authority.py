@@ -85,7 +85,7 @@ def _used(task: Trace) -> Column:
 
     def touched(effect: str) -> Cell:
         targets = (path for call in ran if call.effect == effect for path in call.targets or ())
-        paths = dict.fromkeys(in_project(path, task) for path in targets)
+        paths = dict.fromkeys(in_project(path, task.project) for path in targets)
         unseen = any(
             call.effect in ("execute", "unknown") or (call.effect == effect and call.targets is None)
             for call in ran

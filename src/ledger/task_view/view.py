@@ -91,7 +91,7 @@ class TaskView:
         """The entries that the picture should open on, the most urgent first."""
         return [*self.findings.subjects, *self.untimely]
 
-    @property
+    @cached_property
     def gaps(self) -> dict[str, list[Trace]]:
         """Each warning about the record, with the tasks that have it."""
         tasks: dict[str, list[Trace]] = {}
@@ -100,7 +100,7 @@ class TaskView:
                 tasks.setdefault(warning, []).append(member)
         return tasks
 
-    @property
+    @cached_property
     def unreadable(self) -> Counter[str]:
         """How many instructions and calls were "erased" or "not captured", which the rules cannot read."""
         states = Counter(each.instructions_state for task in self.members for each in task.revisions)

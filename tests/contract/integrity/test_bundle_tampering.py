@@ -8,7 +8,6 @@ import pytest
 from ledger import Ledger
 from ledger.errors import InvalidProof, TamperError
 from ledger.integrity.bundles import container
-from ledger.integrity.bundles.tracing import trace_bundle
 from ledger.integrity.bundles.verifying import open_bundle, verify
 from ledger.store.entries import canonical
 from support.bundles import (
@@ -20,6 +19,7 @@ from support.bundles import (
     late_review,
     lines_of,
     pack_of,
+    trace_bundle,
     unzipped,
     with_lines,
     zipped,

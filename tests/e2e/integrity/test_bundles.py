@@ -10,10 +10,18 @@ from ledger.errors import InvalidProof, TamperError
 from ledger.integrity import erasure, signing
 from ledger.integrity.bundles import making
 from ledger.integrity.bundles.comparing import compare
-from ledger.integrity.bundles.tracing import trace_bundle
 from ledger.integrity.bundles.verifying import open_bundle
 from ledger.integrity.selecting import ByTask
-from support.bundles import FORGER, LONG_OUTPUT, bundle_of, late_review, lateness, pack_of, unzipped
+from support.bundles import (
+    FORGER,
+    LONG_OUTPUT,
+    bundle_of,
+    late_review,
+    lateness,
+    pack_of,
+    trace_bundle,
+    unzipped,
+)
 from support.command import Command
 from support.events import answered, append, at, delegation, event, saw, told
 from support.worlds import World

@@ -6,9 +6,8 @@ import pytest
 
 from ledger import TamperError
 from ledger.integrity.bundles import excerpts
-from ledger.integrity.bundles.tracing import trace_bundle
 from ledger.integrity.bundles.verifying import open_bundle
-from support.bundles import bundle_of, entry_of, lines_of, unzipped, with_lines, zipped
+from support.bundles import bundle_of, entry_of, lines_of, trace_bundle, unzipped, with_lines, zipped
 from support.events import answered, append, delegation, event, saw, told
 from support.worlds import World, disturbed
 

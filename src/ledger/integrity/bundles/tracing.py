@@ -6,11 +6,9 @@ import duckdb
 from pydantic import ValidationError
 
 from ledger.chain.engine import Engine
-from ledger.chain.model import Trace
 from ledger.chain.names import tasks_named
 from ledger.chain.part_reader import Builder, T
 from ledger.chain.parts import parts_in
-from ledger.chain.trace import build_trace
 from ledger.config.policy import Policy
 from ledger.errors import InvalidProof, NotFound
 from ledger.events.fields import Structure
@@ -20,10 +18,6 @@ from ledger.integrity.bundles.layout import POLICY, json_object
 from ledger.store import Record
 
 _SUBJECTS_SHOWN = 8
-
-
-def trace_bundle(bundle: Bundle, name: str) -> Trace:
-    return build_from_bundle(bundle, name, build_trace)
 
 
 def build_from_bundle(bundle: Bundle, name: str, build: Builder[T]) -> T:

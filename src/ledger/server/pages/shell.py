@@ -21,8 +21,8 @@ HEADERS = {
 }
 
 
-def task_url(task: str) -> str:
-    return f"/tasks/{quote(task, safe='')}"
+def task_url(task: str, page: str = "tasks") -> str:
+    return f"/{page}/{quote(task, safe='')}"
 
 
 templates = html_templates("ledger.server.pages", "ledger.task_view")

@@ -1,29 +1,24 @@
 """Starts the server, if it is safe to, and runs it until it is told to stop."""
 
 import gc
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import uvicorn
 
-from ledger.chain import cache
-from ledger.errors import InvalidSettings, LedgerError
-from ledger.ingest.spans.receiving import settle
-from ledger.integrity.signing import keep_checkpoint
+from ledger.errors import InvalidSettings
+from ledger.repeating import repeated
 from ledger.server.access import is_loopback
 from ledger.server.app import create_app
 from ledger.server.listening import HttpProtocol, Server, address, listen
-from ledger.server.refreshing import refreshing
+from ledger.server.maintenance import maintenance
 from ledger.server.refusals import logger
 from ledger.server.service import Service
 from ledger.store import Log
 
 _USUAL_GRPC_PORT = 4317
-_MIN_PAUSE = 0.1
-_MAINTENANCE_SECONDS = 60
 _CONTACT_SECONDS = 10
 _SHUTDOWN_TIMEOUT = 30
 
@@ -67,8 +62,8 @@ def serve(home: Path, url: str | None, options: Options, announce: Announce) -> 
         )
         with (
             listen(options.host, options.port) as listener,
-            _maintenance(Log(home, url), options),
-            _repeated(service.contacts.save, _CONTACT_SECONDS),
+            maintenance(Log(home, url), options.checkpoints, options.checkpoint_every),
+            repeated(service.contacts.save, _CONTACT_SECONDS),
         ):
             http_url = f"http://{address(options.host, listener.getsockname()[1])}"
 
@@ -98,38 +93,3 @@ def _grpc_port(options: Options) -> int | None:
         logger.warning("%s. Nothing is received by gRPC; --grpc-port names another port.", error)
         return None
     return port
-
-
-@contextmanager
-def _maintenance(log: Log, options: Options) -> Iterator[None]:
-    with closing(log), ExitStack() as running:
-        if folder := options.checkpoints:
-            keep_checkpoint(log, folder)  # The first must succeed.
-            running.enter_context(_repeated(lambda: keep_checkpoint(log, folder), options.checkpoint_every))
-        running.enter_context(refreshing(Log(log.home, log.url)))
-        running.enter_context(_repeated(lambda: settle(log), _MAINTENANCE_SECONDS))
-        running.enter_context(_repeated(lambda: cache.discard_erased(log), _MAINTENANCE_SECONDS))
-        yield
-
-
-@contextmanager
-def _repeated(job: Callable[[], object], seconds: float) -> Iterator[None]:
-    """Run a job periodically in a thread while the block runs, and once more at its end."""
-    stopping = threading.Event()
-
-    def repeat() -> None:
-        is_last = False
-        while not is_last:
-            is_last = stopping.wait(min(max(seconds, _MIN_PAUSE), threading.TIMEOUT_MAX))
-            try:
-                job()
-            except LedgerError as error:  # Recording goes on all the same.
-                logger.error("%s", error)
-
-    thread = threading.Thread(target=repeat)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()

@@ -6,7 +6,8 @@ WITH cited AS (
 ),
 moments AS MATERIALIZED (
     -- Numbers stand in for kind and task, since this has a row for much of the log.
-    SELECT row, position = subject AS is_subject, time, recorded, hash(kind, task) AS sort
+    -- A foreign entry must not choose the period in which it is found.
+    SELECT row, position = subject AS is_subject, if(needs_confirmation, recorded, time) AS time, recorded, hash(kind, task) AS sort
     FROM events JOIN cited USING (position)
 ),
 extents AS (

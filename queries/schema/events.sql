@@ -13,6 +13,7 @@ CREATE TABLE events (
     position BIGINT, id VARCHAR, kind VARCHAR, task VARCHAR, number BIGINT, "order" BIGINT[], by_time BOOLEAN,
     time TIMESTAMP, recorded TIMESTAMP, writer VARCHAR, erased BOOLEAN, withheld BOOLEAN,
     source STRUCT(path VARCHAR, line BIGINT), edition BIGINT, corrects VARCHAR,
+    authenticated BOOLEAN, needs_confirmation BOOLEAN,
 
     -- References to other events and tasks.
     parent VARCHAR, child VARCHAR, revision VARCHAR, parent_revision VARCHAR, call VARCHAR, within VARCHAR,

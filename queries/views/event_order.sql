@@ -1,11 +1,12 @@
 -- Where each event that stands is in its task's own order. Neither the clock nor arrival decides that
 -- order, unless the source gave no `order` at all.
+-- needs: unconfirmed
 WITH arrived AS (
     -- An export gives an event that has no order one that begins with the largest integer, and ends with its number.
     SELECT
         position, task, id, corrects, edition, kind, revision, number, time, by_time, "order",
         if("order"[1] = 9_007_199_254_740_991, "order"[:1], "order") AS stated
-    FROM events
+    FROM events ANTI JOIN unconfirmed USING (position)
 ),
 moments AS (
     -- Spans that join a recorder's task arrive after its own events. They stand among those by their time.
@@ -24,7 +25,7 @@ placed AS (
     -- A correction retracts what earlier editions of a reader read. A retraction without an edition retracts all.
     ANTI JOIN (
         SELECT task, if(kind = 'event.retracted', event, corrects) AS event, edition
-        FROM events
+        FROM events ANTI JOIN unconfirmed USING (position)
         WHERE kind = 'event.retracted' OR corrects IS NOT NULL
     ) AS later
         ON later.task = events.task

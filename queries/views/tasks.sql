@@ -1,5 +1,5 @@
 -- One row for each task that any event mentions, with the best-founded statement of each fact.
--- needs: event_order, spawns, timeline
+-- needs: event_order, spawns, timeline, unconfirmed
 WITH statements AS (
     SELECT
         coalesce(child, task) AS subject,
@@ -76,6 +76,7 @@ own AS (
 ),
 mentioned AS (
     SELECT task FROM own UNION SELECT task FROM facts UNION SELECT parent FROM facts WHERE parent IS NOT NULL
+    UNION SELECT task FROM unconfirmed
 )
 SELECT
     task,

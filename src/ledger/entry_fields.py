@@ -5,8 +5,11 @@ from typing import Any, Literal
 
 Fields = dict[str, Any]
 
-ADDED_BY_LEDGER = {"v", "number", "recorded", "writer", "commitment", "withheld", "person_id", "host_id"}
-"""The fields of an entry that are not its event's."""
+ADDED_BY_LEDGER = {
+    *("v", "number", "recorded", "writer", "commitment", "withheld", "person_id", "host_id"),
+    *("authenticated", "needs_confirmation"),
+}
+"""The fields of an entry that its writer did not give."""
 
 FIRST_EDITION = 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -26,6 +29,16 @@ def unite(structure: Fields, content: Fields) -> Fields:
     shared = structure.keys() & content.keys()
     mixed = (name for name in shared if isinstance(structure[name], dict) and isinstance(content[name], dict))
     return structure | content | structure | {name: content[name] | structure[name] for name in mixed}
+
+
+def channel_of(writer: str) -> str:
+    """How an entry came into the log, such as "recorder", "otlp" or "import:codex"."""
+    return writer.partition("@")[0]
+
+
+def token_of(writer: str) -> str | None:
+    """The name of the token that an entry came with."""
+    return writer.partition("@")[2] or None
 
 
 def format_time(moment: datetime) -> str:

@@ -20,6 +20,7 @@ SECTIONS = {
     "Audit": {
         "audit": "Find what went wrong: late answers, broken boundaries, gaps in the record.",
         "acknowledge": "Close findings with a reason, one or many, or reopen them. All stays in the log.",
+        "confirm": "Let entries count that one token wrote into another's record.",
         "report": "Write up an audit to hand on: summary, findings, coverage and evidence for frameworks.",
         "agents": "Check agents' definitions before they run.",
     },
@@ -39,7 +40,7 @@ SECTIONS = {
     "Serve": {
         "serve": "Show the ledger in a browser, receive OpenTelemetry spans, and serve the JSON API.",
         "mcp": "Let an agent ask the ledger and give verdicts: an MCP server on standard input and output.",
-        "token": "Make, list and revoke the server's tokens.",
+        "token": "Make, list, rotate and revoke the server's tokens.",
         "push": "Send what is new in this ledger to a team's server. It resumes where it stopped.",
     },
     "Hand on": {

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ledger.chain.scope import project_filter
+
 from .. import session
 from ..json_output import print_json
 from ..options import Home, Json
@@ -32,11 +34,26 @@ def create(
     right: Annotated[
         Right, typer.Argument(case_sensitive=False, help="To review is to read, and to judge in the browser.")
     ],
+    projects: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--project",
+            metavar="TEXT",
+            help="Only this project: its path, or whole names from that path. Repeatable.",
+        ),
+    ] = None,
     home: Home = None,
 ) -> None:
     """Print a new token, this once. From the first one on, every request needs a token."""
     with session.tokens(home) as tokens:
-        typer.echo(tokens.create(name, right.value))
+        typer.echo(tokens.create(name, right.value, list(map(_project, projects or ()))))
+
+
+@group.command()
+def rotate(name: Name, home: Home = None) -> None:
+    """Print a new secret for a token, and refuse the old one. The token keeps its tasks."""
+    with session.tokens(home) as tokens:
+        typer.echo(tokens.rotate(name))
 
 
 @group.command("list")
@@ -52,3 +69,9 @@ def revoke(name: Name, home: Home = None) -> None:
     with session.tokens(home) as tokens:
         tokens.revoke(name)
     typer.echo(f"Revoked {name}.")
+
+
+def _project(typed: str) -> str:
+    if not typed.strip(" /\\") or not typed.isprintable():
+        raise typer.BadParameter("give a project's path or name. Without --project, a token is for all.")
+    return project_filter(typed.strip())

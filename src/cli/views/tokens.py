@@ -14,4 +14,5 @@ def show_tokens(tokens: list[Token]) -> None:
             times = {"made": token.created, "last contact": token.last_contact, "revoked": token.revoked}
             history = ", ".join(f"{what} {local_time(when)}" for what, when in times.items() if when)
             history += ", no contact yet" * (token.right == "write" and not token.last_contact)
+            history += f"; only for {', '.join(token.projects)}" * bool(token.projects)
             page.row(token.name, f"{token.right:8}{history}", indent=0, label_width=width, label_style="bold")

@@ -13,7 +13,13 @@ from ledger.store import ExpectedVersions, Log, Record, Snapshot
 from ledger.store.outlines import Outline
 
 # Only these can change the state. Tool calls cannot, so a busy task never forces a retry.
-_DECISIVE_KINDS = ("task.revised", "result.reconciled", "event.retracted", "events.dropped")
+_DECISIVE_KINDS = (
+    "task.revised",
+    "result.reconciled",
+    "event.retracted",
+    "events.dropped",
+    "entry.confirmed",
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ def state_by_sql(
         require_human_verdict=needs_human,
     )
     if not rows:
-        raise NotFound(f"result {result.event_id} was retracted")
+        raise NotFound(f"result {result.event_id} was retracted, or needs confirmation")
     links, row = [CurrentLink(*(row[field.name] for field in fields(CurrentLink))) for row in rows], rows[0]
     return AcceptanceState(
         result=result.event_id,

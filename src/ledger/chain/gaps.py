@@ -7,8 +7,9 @@ from ledger.events import EventsDropped, TaskRewound, TaskStarted
 from ledger.events.parsing import KINDS
 from ledger.ids import supersession_id
 from ledger.store.entries import Record, events_of
-from ledger.store.retractions import retractions, standing
+from ledger.store.retractions import retractions, standing, unconfirmed
 
+_ENTRIES_NAMED = 3
 _REFERENCES = ("call", "result", "revision", "parent_revision", "event")
 
 
@@ -18,6 +19,8 @@ def gaps_in(records: list[Record]) -> Iterator[str]:
         yield "Its own record is not in the ledger."
     if left_out := _retracted(records):
         yield f"Events that were retracted, and are left out: {left_out}."
+    if foreign := unconfirmed(records):
+        yield f"Another writer's entries, left out until a reviewer confirms them: {_listed(foreign)}."
     records = standing(records)
     kinds = Counter(record.kind for record in records)
     for kind in sorted(kinds.keys() - KINDS.keys()):
@@ -33,6 +36,11 @@ def gaps_in(records: list[Record]) -> Iterator[str]:
     if rewinds := [each for each in events_of(TaskRewound, records) if each.cause == "rewind"]:
         lost = any(rewind.records_lost for rewind in rewinds)
         yield "The conversation was rewound." + " What was not imported before that is gone." * lost
+
+
+def _listed(records: list[Record]) -> str:
+    shown = [f"#{each.position} ({each.kind} by {each.writer})" for each in records[:_ENTRIES_NAMED]]
+    return ", ".join(shown) + f" and {len(records) - len(shown):,} more" * (len(records) > len(shown))
 
 
 def _retracted(records: list[Record]) -> int:

@@ -115,6 +115,10 @@ class Reconciliation:
     reason: str | None
     author: str | None
     person: str | None
+    """As its writer states it."""
+    writer: str
+    authenticated: bool
+    """Whether it came with a token that may review, which `writer` then names."""
     revision: int | None
     """The revision that it was given against."""
     outdated: bool

@@ -6,7 +6,6 @@ from ledger.errors import NotFound
 from ledger.limits import MAX_NAME_LENGTH
 from ledger.store import Record, Snapshot
 from ledger.store.entries import Records
-from ledger.store.retractions import retractions
 
 _CANDIDATES_SHOWN = 8
 _TRACE_ID = re.compile(r"[0-9a-fA-F]{32}")
@@ -85,9 +84,7 @@ def find_result(log: Snapshot, name: str) -> Record:
                 f'{name} is a position and begins a task\'s id. Write "#{name}", or more of the id.'
             )
     task = find_task(log, name)
-    records = log.outline([task])
-    retracted = retractions(records)
-    answers = [r for r in records if r.kind == "result.returned" and r.id not in retracted]
+    answers = log.standing([task], "result.returned")
     if not answers:
         raise NotFound(f"task {task} has returned no result")
     if len(answers) > 1:

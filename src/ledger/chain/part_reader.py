@@ -136,6 +136,8 @@ class PartReader:
         work = self.work[task]
         if self.row(task)["parent"] and not self.outlines[task]["spawn"]:
             yield "The parent's record of this spawn is not in the ledger."
+        if isinstance(self._log, Snapshot) and (hidden := self._log.hidden_children(task)):
+            yield f"Children that are not in this token's projects, and are left out: {hidden}."
         yield from work["gaps"]
         yield from self._span_gaps(task)
         if missing := [event for event in work["foreign_events"] if not self._log.with_id(event)]:
@@ -198,6 +200,8 @@ class PartReader:
             reason=event.get("reason"),
             author=event.get("author"),
             person=event.get("person"),
+            writer=event["writer"],
+            authenticated=event.get("authenticated", False),
             revision=revision,
             outdated=outdated,
             time=time_in(event),

@@ -101,12 +101,21 @@ class Warehouse(Views):
     def _load_events(self, connection: duck.Connection) -> None:
         for name, value in self._settings.items():
             connection.execute(f"SET {name} = ?", [value])
-        files = segments.load(self.log, connection)
+        files = segments.load(self.log.whole, connection)
         if patterns := [segments.pattern_for(file) for file in files]:
             connection.execute("ALTER TABLE events RENAME TO newest_events")
             cached = connection.read_parquet(patterns, hive_partitioning=False)
             cached.union(connection.table("newest_events")).create_view("events")
             connection.execute("SET allowed_paths = ?", [[*patterns, *map(str, files)]])
+        if self.log.tasks is not None:
+            _confine(connection, self.log.tasks)
+
+
+def _confine(connection: duck.Connection, tasks: Iterable[str]) -> None:
+    """Leave only these tasks' entries in `events`, from which all else is made."""
+    kept = "FROM events WHERE task IN (SELECT unnest(string_split(?, ' ')))"  # No id has a space.
+    connection.execute(f"CREATE TABLE confined_events AS {kept}", [" ".join(tasks)])
+    connection.execute("CREATE TEMP VIEW events AS FROM confined_events")
 
 
 def only_select(connection: duck.Connection, sql: str) -> str:

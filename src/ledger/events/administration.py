@@ -14,6 +14,7 @@ ADMINISTRATIVE_KINDS = (
     "hold.placed",
     "hold.released",
     *DECISION_KINDS,
+    "entry.confirmed",
     "bundle.sealed",
 )
 
@@ -34,6 +35,15 @@ class FindingReopened(Event):
     kind: Annotated[Literal["finding.reopened"], Structure] = "finding.reopened"
     finding: Reference
     rule: Annotated[Name, Structure]
+    reason: str
+    person: Name | None = None
+
+
+class EntryConfirmed(Event):
+    """Somebody vouched for an event of this task that needed confirmation. It counts from now on."""
+
+    kind: Annotated[Literal["entry.confirmed"], Structure] = "entry.confirmed"
+    event: Reference
     reason: str
     person: Name | None = None
 

@@ -47,6 +47,8 @@ class Event(Model):
     """The edition of the reader that imported it. Null for the first, and for what was not imported."""
     corrects: OptionalReference = None
     """The event that an earlier edition read otherwise. This takes its place, and goes by its id."""
+    needs_confirmation: OptionalFlag = None
+    """It counts only after an `entry.confirmed`. Set on what a token writes into another's record."""
 
     @model_validator(mode="after")
     def _is_the_one_correction(self) -> Self:

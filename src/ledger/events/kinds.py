@@ -8,6 +8,7 @@ from ledger.entry_fields import Author, Basis, Decider, Effect, Outcome, Status,
 from ledger.events.administration import (
     BundleSealed,
     ContentErased,
+    EntryConfirmed,
     FindingAcknowledged,
     FindingReopened,
     HoldPlaced,
@@ -133,6 +134,12 @@ class TaskRevised(Event):
         if self.instructions is None and self.instructions_state == "readable":
             raise ValueError('give "instructions", or set "instructions_state" to "not_captured"')
         return self
+
+
+class TaskHandedOver(Event):
+    """The task's writer lets one more token continue it."""
+
+    kind: Annotated[Literal["task.handed_over"], Structure] = "task.handed_over"
 
 
 class TaskRewound(Event):
@@ -327,6 +334,7 @@ AnyEvent = Annotated[
     | TaskSpawned
     | TaskDescribed
     | TaskRevised
+    | TaskHandedOver
     | TaskRewound
     | TaskEnded
     | ToolCalled
@@ -339,6 +347,7 @@ AnyEvent = Annotated[
     | RevisionWithdrawn
     | FindingAcknowledged
     | FindingReopened
+    | EntryConfirmed
     | HoldPlaced
     | HoldReleased
     | SourceChanged

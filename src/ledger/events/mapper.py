@@ -12,6 +12,8 @@ from ledger.events.parsing import KINDS
 _MODELS: dict[str, type[Event]] = KINDS | {"original.kept": OriginalKept, "original.erased": OriginalErased}
 # An entry leaves out what is null. For these, a model would take that as "use the default".
 _NULL_IF_ABSENT = ("time", "outcome", "complete")
+# An event that needs confirmation needs it in every ledger that it is exported or pushed to.
+_LEFT_BEHIND = ADDED_BY_LEDGER - {"needs_confirmation"}
 _NO_DIGEST = "sha256:" + "0" * 64
 _PLACEHOLDERS: Fields = {
     "reason": "",
@@ -30,7 +32,7 @@ def to_event(
     Unless `is_whole`, content was erased or withheld. It is then null, or empty where a model requires it.
     """
     model = _MODELS.get(structure["kind"], Event)
-    own = {name: value for name, value in structure.items() if name not in ADDED_BY_LEDGER}
+    own = {name: value for name, value in structure.items() if name not in _LEFT_BEHIND}
     fields = _nulls(model) | ({} if is_whole else placeholders(model)) | unite(own, content)
     if model is TaskRevised and not is_whole and "instructions" not in fields:
         return model.model_validate(fields | {"instructions": ""}, extra=extra).model_copy(

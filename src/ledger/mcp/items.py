@@ -170,6 +170,7 @@ def _verdict(given: Reconciliation) -> Item:
     return {
         "verdict": given.verdict,
         "author": given.author,
+        "authenticated": given.authenticated,
         "against_turn": given.revision,
         "outdated": given.outdated,
         "position": given.position,

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -112,6 +112,10 @@ class Database:
             yield
         if self._path:
             file.seal(self._path)
+
+    def unconfined(self) -> AbstractContextManager[None]:
+        """A block in which all projects' rows can be read and written, as bringing them up to date needs."""
+        return nullcontext()
 
     def note(self, end: LogPosition) -> None:
         """Note that rows were made from the log up to here."""

@@ -26,6 +26,11 @@ _EARLIER_WRITERS = """
 
 def refresh_findings(model: ReadModel, top: str | None = None) -> None:
     """Bring all findings up to date, or those of one family. The chains must be current."""
+    with model.unconfined():
+        _refresh(model, top)
+
+
+def _refresh(model: ReadModel, top: str | None) -> None:
     _notice_changed_evidence(model, top)
     stale = set(model.column("SELECT top FROM families WHERE NOT audited"))
     if stale and top is None:

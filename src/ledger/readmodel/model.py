@@ -68,6 +68,16 @@ class ReadModel(Database):
 
     def refresh(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
         """Bring all chains up to date, or as many as there is time for while that `is_wanted`."""
+        with self.unconfined():
+            self._refresh(is_wanted)
+
+    def refresh_some(self, tasks: Iterable[str]) -> None:
+        """Bring the chains of these tasks' families up to date."""
+        with self.unconfined():
+            for _ in self._refreshing(tasks):
+                pass
+
+    def _refresh(self, is_wanted: Callable[[], bool]) -> None:
         with self.log.snapshot() as log:
             end = LogPosition.end_of(log)
             if self.state()["seen"] == end.size:
@@ -80,11 +90,6 @@ class ReadModel(Database):
         with self.transaction():
             self.note(end)
             self.execute("UPDATE state SET seen = ?", end.size)
-
-    def refresh_some(self, tasks: Iterable[str]) -> None:
-        """Bring the chains of these tasks' families up to date."""
-        for _ in self._refreshing(tasks):
-            pass
 
     def _refreshing(self, tasks: Iterable[str]) -> Iterator[None]:
         """Yields after each batch. No view of the log outlasts one."""
@@ -112,7 +117,8 @@ class ReadModel(Database):
     def rebuild(self, log: Snapshot, family: Family) -> None:
         from ledger.readmodel.chains import compute_chains, store_chains
 
-        store_chains(self, compute_chains(log, self.engine, self.policy, [family]))
+        with self.unconfined():
+            store_chains(self, compute_chains(log.whole, self.engine, self.policy, [family]))
 
     def fill_scope(self, scope: Scope, *, below_agent: bool = False) -> None:
         """Make the table `scope`, which lists the tasks that a question is about."""
@@ -154,7 +160,11 @@ def read(
 
     def ask(connection: sqlite3.Connection, path: Path | None) -> T:
         with closing(connection):
-            return question(ReadModel(connection, path, log, text, engine))
+            if log.tasks is None:
+                return question(ReadModel(connection, path, log, text, engine))
+            from ledger.readmodel.confinement import ConfinedModel
+
+            return question(ConfinedModel(connection, path, log, text, engine))
 
     if log.exists:
         with cache.locked(log.home, wait=wait):

@@ -105,7 +105,7 @@ def literal_matches(model: Database, marks: str) -> Iterator[Match]:
 def store_texts(model: Database, tops: list[str]) -> None:
     """Store the texts of these families, whose chains must be stored already."""
     for start in range(0, len(tops), _FAMILIES_AT_ONCE):
-        with model.transaction():
+        with model.unconfined(), model.transaction():
             for top in tops[start : start + _FAMILIES_AT_ONCE]:
                 tasks = model.column("SELECT task FROM parts WHERE top = ? ORDER BY task", top)
                 with model.log.snapshot() as log:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Spawn, Withdrawal
 from ledger.chain.summary import Identity, TaskSummary
+from ledger.entry_fields import token_of
 from ledger.events import Envelope
 from ledger.render.text import UNREADABLE, short_id
 
@@ -80,6 +81,13 @@ def judge(given: Reconciliation) -> str:
     return given.person or ("a person" if given.author else "somebody")
 
 
+def authentication(given: Reconciliation) -> str:
+    token = token_of(given.writer)
+    if given.authenticated:
+        return f"authenticated as {token}"
+    return f"not authenticated, sent by {token}" if token else "not authenticated"
+
+
 def disregarded(given: Reconciliation, quote: Callable[[str], str]) -> str:
     return f"none that counts, as the policy requires a person's. Given was: {verdict(given, quote)}"
 
@@ -87,8 +95,8 @@ def disregarded(given: Reconciliation, quote: Callable[[str], str]) -> str:
 def verdict(given: Reconciliation, quote: Callable[[str], str]) -> str:
     reason = f": {quote(given.reason)}" if given.reason else ""
     outdated = " It does not cover the later revisions." * given.outdated
-    against = revision(given.revision)
-    return f"{given.verdict.replace('_', ' ')}, by {judge(given)} against {against}{reason}{outdated}"
+    by, against = f"{judge(given)} ({authentication(given)})", revision(given.revision)
+    return f"{given.verdict.replace('_', ' ')}, by {by} against {against}{reason}{outdated}"
 
 
 def envelope_rows(envelope: Envelope) -> Iterator[tuple[str, str]]:

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from ledger.config.settings import Settings
+from ledger.entry_fields import token_of
 from ledger.errors import InvalidEvent
-from ledger.events import ContentErased
+from ledger.events import ContentErased, EntryConfirmed, event_id
 from ledger.ingest.originals import chunks
 from ledger.ingest.originals.cleaning import Cleaner
-from ledger.ingest.pipeline import Outcome, PendingEvent, ingest_within
+from ledger.ingest.pipeline import Outcome, PendingEvent, SourceRules, ingest_within
 from ledger.replication.originals import PushedOriginal, unpack_original
 from ledger.replication.protocol import Batch, EntryOutcome, PushEntry, short_cause
 from ledger.replication.rules import PushRules
-from ledger.replication.validation import PushedEvent, channel_of, unpack
+from ledger.replication.validation import PushedEvent, pushed_channel, unpack
 from ledger.store import ConcurrencyConflict, Log
 from ledger.store.position import LogPosition
 from ledger.store.relatives import is_touched_by_erasure
@@ -36,7 +37,7 @@ def receive(
             if entry.unsent is not None:
                 raise InvalidEvent(entry.unsent)
             if entry.kind == "original.kept":
-                return PushedOriginal(unpack_original(entry, cleaner), writer(channel_of(entry)))
+                return PushedOriginal(unpack_original(entry, cleaner), writer(pushed_channel(entry)))
             return unpack(entry, writer, content_filter, redacted)
         except InvalidEvent as error:
             return error
@@ -71,6 +72,7 @@ def _store(log: Transaction, arrivals: list[tuple[PushEntry, _Unpacked]], writer
             items[index] = arrival
     ingested = ingest_within(log, list(items.values()), rules)
     _complete(log, [each.item for each in ingested if each.fate == "added"], rules, writer)
+    _confirm_repeated(log, [each.item for each in ingested if each.fate == "known"], writer)
     outcomes = dict(zip(items, map(_as_sent, ingested), strict=True)) | outcomes
     return [outcomes[index] for index in range(len(arrivals))]
 
@@ -85,6 +87,27 @@ def _complete(log: Transaction, added: list[PendingEvent], rules: PushRules, wri
             log.add_evidence(item.evidence)
     notes = (ContentErased(task=task, events=tuple(ids), reason=why) for (task, why), ids in erased.items())
     ingest_within(log, [PendingEvent(note, writer) for note in notes], rules)
+
+
+def _confirm_repeated(log: Transaction, repeated: list[PendingEvent], writer: str) -> None:
+    """Confirm what another device was first to put into this device's tasks, and this one now says too."""
+    tasks = {item.event.task for item in repeated}
+    own = {task for task in tasks if token_of(log.first_writer(task) or "") == token_of(writer)}
+    vouched = (
+        item.event for item in repeated if item.event.task in own and not item.event.needs_confirmation
+    )
+    stored = log.at_each(log.positions_of([event.id for event in vouched]).values()).values()
+    confirmations = (
+        EntryConfirmed(
+            task=each.task,
+            id=event_id(each.task, "entry.confirmed", each.id),
+            event=each.id,
+            reason="The task's own writer has sent it too.",
+        )
+        for each in stored
+        if each.needs_confirmation and each.task in own and token_of(each.writer) != token_of(writer)
+    )
+    ingest_within(log, [PendingEvent(event, writer) for event in confirmations], SourceRules())
 
 
 def _store_original(log: Transaction, original: PushedOriginal) -> EntryOutcome:

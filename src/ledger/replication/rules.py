@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ledger.entry_fields import ADDED_BY_LEDGER, FIRST_EDITION, Fields, unite
+from ledger.entry_fields import ADDED_BY_LEDGER, FIRST_EDITION, Fields, token_of, unite
 from ledger.errors import InvalidEvent
 from ledger.events import Event, EventsDropped, SourceChanged, event_id
 from ledger.events.fields import ID_PATTERN
@@ -71,7 +71,13 @@ class PushRules(SourceRules):
     def _differences(self, item: PushedEvent, known: Record) -> list[str]:
         structure, content = item.draft.structure, item.draft.content
         fingerprints = _fingerprint(content), _fingerprint(known.content)
-        if known.content_state == "erased" or (all(fingerprints) and fingerprints[0] == fingerprints[1]):
+        # Another device may have put something else under a true record's id and fingerprint.
+        is_doubtful = token_of(known.writer) != token_of(item.writer) and known.edition == (
+            item.event.edition or FIRST_EDITION
+        )
+        if known.content_state == "erased" or (
+            all(fingerprints) and fingerprints[0] == fingerprints[1] and not is_doubtful
+        ):
             return []
         # Two editions of a reader differ for no fault of the source. The later one's corrections follow.
         if not all(fingerprints) and (item.event.edition or FIRST_EDITION) != known.edition:

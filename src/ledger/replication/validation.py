@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ledger.entry_fields import Fields
+from ledger.entry_fields import Fields, channel_of
 from ledger.errors import InvalidEvent
 from ledger.events import Event, Evidence
 from ledger.events.administration import ADMINISTRATIVE_KINDS
@@ -47,7 +47,7 @@ def unpack(
         raise InvalidEvent(f"kind: {entry.kind} is not taken from a device")
     if entry.kind not in KINDS:
         raise InvalidEvent(f"kind: {entry.kind!r:.80} is unknown to this server")
-    channel, is_withheld = channel_of(entry), entry.entry.get("withheld") is True
+    channel, is_withheld = pushed_channel(entry), entry.entry.get("withheld") is True
     content, evidence = entry.content or {}, None
     if entry.kind == "evidence.kept" and content:
         evidence = _evidence(entry, content_filter, redacted)
@@ -67,9 +67,9 @@ def unpack(
     return item
 
 
-def channel_of(entry: PushEntry) -> str:
+def pushed_channel(entry: PushEntry) -> str:
     """How the entry came into the device's log. Only the token names the device, so any name is cut off."""
-    channel = str(entry.entry.get("writer")).partition("@")[0]
+    channel = channel_of(str(entry.entry.get("writer")))
     if not _CHANNEL.fullmatch(channel):
         raise InvalidEvent(f"writer: {channel!r:.80} is no way into a ledger")
     return channel

@@ -50,6 +50,9 @@ class Origin:
 class Backend(Protocol):
     """The interface through which a recorder stores events and reads them back."""
 
+    has_token: bool
+    """Whether it writes with a token, so that its tasks are closed to other tokens."""
+
     def append(self, events: Sequence[Event], only_if: ExpectedVersions | None = None) -> None: ...
     def keep(self, task: str, content: bytes) -> Evidence: ...
     def origin(self, task: str) -> Origin: ...
@@ -59,6 +62,8 @@ class Backend(Protocol):
 
 class LocalBackend:
     """A `Backend` on a log that this process has opened."""
+
+    has_token = False
 
     def __init__(self, log: Callable[[], Log], engine: Engine, writer: str = "recorder") -> None:
         self._log, self._engine, self._writer = log, engine, writer

@@ -25,7 +25,7 @@ class Recorder:
     """How many values a tool's arguments or output may consist of."""
 
     def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+        self._backend, self.has_token = backend, backend.has_token
 
     def recording(self, task: str, events: int = 1, *, revises: bool = False) -> AbstractContextManager[None]:
         """A context for building and writing events. Subclasses count them as dropped if it fails."""

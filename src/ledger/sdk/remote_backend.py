@@ -26,7 +26,7 @@ class RemoteBackend:
     """A `Backend` over HTTP."""
 
     def __init__(self, url: str, token: str | None) -> None:
-        self._client = Client(url, token)
+        self._client, self.has_token = Client(url, token), bool(token)
 
     def close(self) -> None:
         self._client.close()

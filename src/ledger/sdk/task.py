@@ -27,6 +27,7 @@ from ledger.events import (
     Status,
     TaskDescribed,
     TaskEnded,
+    TaskHandedOver,
     TaskRevised,
     TaskSpawned,
     TaskStarted,
@@ -159,8 +160,14 @@ class Task:
         return Task(self._recorder, child)
 
     def handover(self) -> str:
-        """A string from which `Ledger.resume` continues this task in another thread or process."""
+        """A string from which `Ledger.resume` continues this task in another thread or process.
+
+        With a server's token, it also records that one more token may write to the task.
+        """
         self._state.is_shared = True
+        if self._recorder.has_token:
+            with self._recorder.recording(self.id):
+                self._recorder.write(TaskHandedOver(task=self.id))
         return token_for(self.id, self._state.seen.id, tracing.active() or self._state.trace)
 
     @overload

@@ -13,8 +13,9 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from ledger.events import Event
 from ledger.events.administration import ADMINISTRATIVE_KINDS
+from ledger.server.confinement import readable_projects
 from ledger.server.refusals import NeedsToken, Refusal
-from ledger.server.service import Service, TheService
+from ledger.server.service import Service
 from ledger.store.tokens import Right, Token, Tokens
 
 _bearer = HTTPBearer(
@@ -72,6 +73,21 @@ class Caller:
                 HTTPStatus.FORBIDDEN, f"a token that may write cannot send {', '.join(sorted(kinds))}"
             )
 
+    def check_may_send_spans(self) -> None:
+        if self.token and self.token.projects:
+            cause = (
+                "a token for some projects cannot send spans, which are stored before their project is known"
+            )
+            raise Refusal(HTTPStatus.FORBIDDEN, cause)
+
+
+class LacksRight(NeedsToken):
+    """The token is valid, and may not do this."""
+
+    def __init__(self, token: Token, cause: str) -> None:
+        super().__init__(HTTPStatus.FORBIDDEN, cause)
+        self.token = token
+
 
 def identify(tokens: Tokens, secret: str | None, rights: Collection[Right]) -> Caller:
     """The caller with this secret, if it has one of these rights.
@@ -84,7 +100,7 @@ def identify(tokens: Tokens, secret: str | None, rights: Collection[Right]) -> C
         raise NeedsToken(HTTPStatus.UNAUTHORIZED, cause)
     if token and token.right not in rights:
         cause = f"the token {token.name} may {token.right}, and this needs one that may {' or '.join(rights)}"
-        raise NeedsToken(HTTPStatus.FORBIDDEN, cause)
+        raise LacksRight(token, cause)
     return Caller(token)
 
 
@@ -96,11 +112,24 @@ async def admit(service: Service, secret: str | None, rights: Collection[Right])
     return known
 
 
+async def admit_request(request: Request, secret: str | None, rights: Collection[Right]) -> Caller:
+    """Admit the caller of an HTTP request. From here on, the request reads only the token's projects."""
+    try:
+        caller = await admit(request.app.state.service, secret, rights)
+    except LacksRight as refusal:
+        request.state.token = refusal.token  # For the access log.
+        raise
+    token = request.state.token = caller.token
+    only_writes = token and token.right == "write" and request.method == "POST"
+    readable_projects.set(token.projects if token and not only_writes else ())
+    return caller
+
+
 def _requiring(*rights: Right) -> Callable[..., Awaitable[Caller]]:
     async def caller(
-        service: TheService, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+        request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
     ) -> Caller:
-        return await admit(service, given.credentials if given else None, rights)
+        return await admit_request(request, given.credentials if given else None, rights)
 
     return caller
 

@@ -14,6 +14,7 @@ from ledger.errors import LedgerError
 from ledger.events.kinds import AnyEvent
 from ledger.server import api, pages, pushes, receiver, recorder
 from ledger.server.access import HostCheck
+from ledger.server.access_log import AccessLog
 from ledger.server.bad_input import explain_address, explain_parameters
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import Service
@@ -40,6 +41,7 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
         openapi_url=None,  # The built-in routes would skip the check of Host and Origin.
     )
     app.state.service = service
+    app.add_middleware(AccessLog, home=service.home)
     app.include_router(receiver.router)
     app.include_router(api.router)
     app.include_router(recorder.router)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from ledger.api.ledger import Ledger
+from ledger.server.confinement import confined
 from ledger.server.refusals import Refusal, busy
 from ledger.store import Log
 
@@ -31,6 +32,7 @@ class Executor:
 
     async def call(self, work: Callable[[Ledger], T]) -> T:
         """Run a function on the ledger, or refuse with a 503 if it cannot begin within the timeout."""
+        work = confined(work)
         decision = threading.Lock()  # Whoever takes it first decides whether the work is done.
 
         def attempt() -> T:

@@ -48,6 +48,7 @@ async def _export(service: Service, signal: Signal, messages: AsyncIterator[byte
     scheme, _, secret = dict(context.invocation_metadata()).get("authorization", "").partition(" ")
     try:
         caller = await admit(service, secret.strip() if scheme.lower() == "bearer" else None, ["write"])
+        caller.check_may_send_spans()
         async with service.bodies.held_from(messages) as body:
             return bytes((await signal.export(service, caller, body, is_json=False)).SerializeToString())
     except (Refusal, LedgerError) as error:

@@ -34,6 +34,7 @@ async def metrics(request: Request, service: TheService, caller: Writer) -> Resp
 
 
 async def _export(signal: Signal, request: Request, service: Service, caller: Caller) -> Response:
+    caller.check_may_send_spans()
     encoding = _content_type(request)
     if encoding not in (_PROTOBUF, _JSON):
         raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"send {_PROTOBUF} or {_JSON}")

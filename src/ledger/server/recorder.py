@@ -105,5 +105,5 @@ def _wrote_all(caller: Caller, log: Log, task: str) -> bool:
     if not caller.token:
         return True
     with log.snapshot() as snapshot:
-        records = snapshot.outline([task, *snapshot.ancestors(task)])
-    return {each.writer for each in records if each.kind in _INSTRUCTING_KINDS} <= {caller.writer("recorder")}
+        records = snapshot.standing([task, *snapshot.ancestors(task)], *_INSTRUCTING_KINDS)
+    return {each.writer for each in records} <= {caller.writer("recorder")}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from ledger.entry_fields import ADDED_BY_LEDGER, Fields, format_time
+from ledger.entry_fields import ADDED_BY_LEDGER, Fields, format_time, token_of
 from ledger.errors import InvalidEvent
-from ledger.events import Event, EventRetracted
+from ledger.events import EntryConfirmed, Event, EventRetracted
 from ledger.events.administration import DECISION_KINDS
 from ledger.events.originals import ORIGINAL_KINDS, is_archive
 from ledger.proofs.merkle import hash_leaf
@@ -15,10 +15,13 @@ from ledger.redaction.filter import ContentFilter
 from ledger.store import lineage
 from ledger.store.connections import Connection
 from ledger.store.entries import Record, canonical
+from ledger.store.foreign import Owners
 from ledger.store.format import ENTRY_FORMAT, LOWEST_STORED_LEVEL
 from ledger.store.outcomes import Appended, ConcurrencyConflict, ExpectedVersions, Rejected
 from ledger.store.payloads import Sealed, seal
+from ledger.store.projects import check_may_write
 from ledger.store.snapshot import Snapshot
+from ledger.store.tokens import Token, token_named
 
 _ADD_ENTRY = "INSERT INTO entry (position, id, task, number, kind, leaf, canonical) VALUES (?,?,?,?,?,?,?)"
 _ADD_PAYLOAD = "INSERT INTO payload (position, salt, compressed, data) VALUES (?, ?, ?, ?)"
@@ -68,6 +71,8 @@ class Appender:
         self._common_fields = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC))}
         self._last_numbers: dict[str, int] = {}
         self._positions: dict[str, int | None] = {}
+        self._owners = Owners(self._log, self._flushed_view)
+        self._tokens: dict[str, Token | None] = {}
         # Rows are sent together, since each statement costs a round trip while other writers wait.
         self._unsent: dict[str, list[Sequence[Any]]] = {_ADD_PAYLOAD: [], _ADD_ENTRY: [], _ADD_SUBTREE: []}
 
@@ -130,17 +135,19 @@ class Appender:
         event, position = new.event, self._tree.size
         if event.corrects:
             _check_corrects(event, self._flushed_view().with_id(event.corrects))
-        if isinstance(event, EventRetracted) and "@" in writer:
-            _check_token_may_retract(self._flushed_view().with_id(event.event))
         is_original = event.kind in ORIGINAL_KINDS
         if is_archive(event.task) != is_original:
             raise InvalidEvent(f"task: {event.task} is reserved for the originals that the ledger keeps")
         number = (self._last_numbers.get(event.task) or self._log.last_number(event.task)) + 1
-        if (number == 1 and not is_original) or event.kind in lineage.LINKING_KINDS:
-            lineage.index(self._connection, event, self._flushed_view, first_of_task=number == 1)
+        entry = {**new.structure, **self._common_fields, "writer": writer, "number": number}
+        if name := token_of(writer):
+            entry |= self._standing_of(event, entry, name)
+        self._link(event, entry)
+        if number == 1 and not is_original:
+            lineage.add(self._connection, event.task)
+            self._owners.note_first(event.task, writer)
 
         self._last_numbers[event.task] = number
-        entry = {**new.structure, **self._common_fields, "writer": writer, "number": number}
         for kind in _PSEUDONYMOUS:
             if kind in new.content:
                 entry[f"{kind}_id"] = self._pseudonym(kind, new.content[kind])
@@ -156,6 +163,28 @@ class Appender:
                 self._unsent[_ADD_SUBTREE].append(subtree)
         return position
 
+    def _link(self, event: Event, entry: Fields) -> None:
+        """Index a start or a spawn once it counts."""
+        if entry.get("needs_confirmation"):
+            return
+        if isinstance(event, EntryConfirmed):
+            event = _confirmed(event, self._flushed_view().with_id(event.event))
+        if event.kind in lineage.LINKING_KINDS:
+            lineage.link(self._connection, event, self._flushed_view)
+
+    def _standing_of(self, event: Event, entry: Fields, name: str) -> Fields:
+        """The fields that say how far an entry with this token is trusted. Raises if it may not be sent."""
+        if name not in self._tokens:
+            self._tokens[name] = token_named(self._connection, name)
+        token = self._tokens[name]
+        if token and token.right == "review":
+            return {"authenticated": True}
+        if token and token.projects:
+            check_may_write(self._flushed_view(), token, event)
+        if isinstance(event, EventRetracted):
+            _check_token_may_retract(self._flushed_view().with_id(event.event))
+        return {"needs_confirmation": True} if self._owners.is_foreign(entry) else {}
+
     def _pseudonym(self, kind: str, name: str) -> str:
         if known := self._connection.execute(_PSEUDONYM, (kind, name)).fetchone():
             return str(known[0])
@@ -169,9 +198,16 @@ def _check_corrects(correction: Event, first: Record | None) -> None:
         raise InvalidEvent(f"corrects: {correction.corrects} is an event of another task or kind")
 
 
+def _confirmed(confirmation: EntryConfirmed, subject: Record | None) -> Event:
+    """The event that counts from now on."""
+    if not (subject and subject.needs_confirmation and subject.task == confirmation.task):
+        raise InvalidEvent(f"event: {confirmation.event} is no event of this task that needs confirmation")
+    return subject.event
+
+
 def _check_token_may_retract(subject: Record | None) -> None:
     """Refuse what would let a device reopen a finding, or close one again."""
-    if subject and subject.kind in DECISION_KINDS:
+    if subject and subject.kind in (*DECISION_KINDS, "entry.confirmed"):
         raise InvalidEvent(f"event: a token that may write cannot retract a {subject.kind}")
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
 import orjson
 
-from ledger.entry_fields import FIRST_EDITION, Fields, unite
+from ledger.entry_fields import FIRST_EDITION, Fields, channel_of, unite
 from ledger.errors import DamagedLog, NewerFormat
 from ledger.proofs.merkle import hash_leaf
 from ledger.store.format import ENTRY_FORMAT
@@ -137,8 +137,12 @@ class Record:
 
     @property
     def channel(self) -> str:
-        """How it came into the log, such as "recorder", "otlp" or "import:codex"."""
-        return self.writer.partition("@")[0]
+        return channel_of(self.writer)
+
+    @property
+    def needs_confirmation(self) -> bool:
+        """Whether it counts only with an `entry.confirmed`, which it may have by now."""
+        return self.entry.get("needs_confirmation") is True
 
     @property
     def is_from_span(self) -> bool:

@@ -1,8 +1,8 @@
 """The constants of the stored format. docs/format.md describes it."""
 
-FORMAT = 2
+FORMAT = 3
 ENTRY_FORMAT = 1
-"""The `v` of an entry. Format 2 changed only tables, so earlier versions still verify its bundles."""
+"""The `v` of an entry. Later formats changed only tables, so earlier versions still verify their bundles."""
 
 IS_ERASURE = "kind IN ('content.erased', 'original.erased')"
 

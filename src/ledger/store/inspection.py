@@ -42,12 +42,22 @@ _WRONGLY_ERASED = """
 """
 # Beside max(), SQLite takes the other columns from the row that has the maximum: the latest event counts.
 _MISINDEXED_TASK = """
-    WITH stated AS (
+    WITH counting AS (
+        SELECT position, task, kind, canonical FROM entry
+        WHERE kind IN ('task.started', 'task.spawned')
+            AND json_extract(CAST(canonical AS TEXT), '$.needs_confirmation') IS NOT true
+        UNION ALL
+        SELECT confirmation.position, entry.task, entry.kind, entry.canonical
+        FROM entry AS confirmation
+        CROSS JOIN entry ON entry.id = json_extract(CAST(confirmation.canonical AS TEXT), '$.event')
+        WHERE confirmation.kind = 'entry.confirmed' AND entry.kind IN ('task.started', 'task.spawned')
+            AND json_extract(CAST(confirmation.canonical AS TEXT), '$.needs_confirmation') IS NOT true
+    ), stated AS (
         SELECT position, task, kind,
             json_extract(CAST(canonical AS TEXT), '$.parent') AS parent,
             json_extract(CAST(canonical AS TEXT), '$.child') AS child,
             source_id_in(CAST(canonical AS BLOB)) AS source_id
-        FROM entry WHERE kind IN ('task.started', 'task.spawned')
+        FROM counting
     ), links AS (
         SELECT position, child AS id, task AS parent FROM stated WHERE kind = 'task.spawned'
         UNION ALL SELECT position, task, parent FROM stated WHERE kind = 'task.started' AND parent NOT NULL

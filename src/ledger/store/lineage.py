@@ -13,17 +13,18 @@ LINKING_KINDS = ("task.started", "task.spawned")
 _ADD = "INSERT INTO task (id) VALUES (?) ON CONFLICT DO NOTHING"
 
 
-def index(
-    connection: Connection, event: Event, flushed_view: Callable[[], Snapshot], *, first_of_task: bool
-) -> None:
-    """Index an event's task and link, or raise and change nothing. `flushed_view` gives the log before it."""
+def add(connection: Connection, task: str) -> None:
+    connection.execute(_ADD, (task,))
+
+
+def link(connection: Connection, event: Event, flushed_view: Callable[[], Snapshot]) -> None:
+    """Index a start or a spawn, or raise and change nothing. `flushed_view` gives the log before it."""
     if isinstance(event, TaskSpawned):
         _link(connection, flushed_view, event.task, event.child, field="child")
     elif isinstance(event, TaskStarted) and event.parent:
         _link(connection, flushed_view, event.parent, event.task, field="parent")
-    if first_of_task:
-        connection.execute(_ADD, (event.task,))
     if isinstance(event, TaskStarted) and event.source_id:
+        add(connection, event.task)
         connection.execute("UPDATE task SET source_id = ? WHERE id = ?", (event.source_id, event.task))
 
 

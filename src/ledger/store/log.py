@@ -8,6 +8,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,11 +24,15 @@ if TYPE_CHECKING:
     from ledger.events import Event, Evidence
     from ledger.redaction.filter import ContentFilter
     from ledger.store.erasing import Erasure
+    from ledger.store.projects import ProjectIndex
     from ledger.store.transaction import Transaction
 
 
 class Log:
     """The append-only log. Safe to share between threads, and to use on both sides of a fork."""
+
+    tasks: frozenset[str] | None = None
+    """The only tasks that it shows, if it is confined to some projects."""
 
     def __init__(self, home: Path, url: str | None = None) -> None:
         """Open the log, in PostgreSQL if there is a URL. Settings, key and cache stay in the folder."""
@@ -38,6 +43,17 @@ class Log:
         if url:
             with suppress(OSError):  # To record, a service needs no folder.
                 home.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @property
+    def whole(self) -> Log:
+        """This log without any confinement to projects, for the cache, which all readers share."""
+        return self
+
+    @cached_property
+    def project_index(self) -> ProjectIndex:
+        from ledger.store.projects import ProjectIndex
+
+        return ProjectIndex()
 
     @property
     def name(self) -> str:

@@ -22,12 +22,7 @@ def _add_originals(connection: Connection) -> None:
     if isinstance(connection, sqlite3.Connection):
         connection.execute(create.format("INTEGER", "BLOB"))
     else:
-        owner, is_owner = connection.execute(_OWNER).fetchone()
-        if not is_owner:
-            raise StorageError(
-                f"the ledger has format 1, and only the role {owner} can migrate it."
-                " Run `ledger status` as that role once."
-            )
+        owner = _own_role(connection)
         connection.execute(create.format("BIGINT", "BYTEA"))
         connection.execute("ALTER TABLE original ALTER data SET STATISTICS 0")
         connection.execute(f"ALTER TABLE original OWNER TO {owner}")
@@ -38,7 +33,26 @@ def _add_originals(connection: Connection) -> None:
     )
 
 
-STEPS: dict[int, Callable[[Connection], None]] = {1: _add_originals}
+def _add_projects_of_tokens(connection: Connection) -> None:
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("ALTER TABLE token ADD COLUMN projects VARCHAR")
+    else:
+        _own_role(connection)
+        connection.execute('ALTER TABLE token ADD COLUMN projects VARCHAR COLLATE "C"')
+
+
+def _own_role(connection: Connection) -> str:
+    """The role that owns the tables in PostgreSQL. Raises unless this connection has it."""
+    owner, is_owner = connection.execute(_OWNER).fetchone()
+    if not is_owner:
+        raise StorageError(
+            f"the ledger has format {_format(connection, 'it')}, and only the role {owner} can migrate it."
+            " Run `ledger status` as that role once."
+        )
+    return str(owner)
+
+
+STEPS: dict[int, Callable[[Connection], None]] = {1: _add_originals, 2: _add_projects_of_tokens}
 """Keyed by the format that each migrates from. A step runs on both databases, and never changes an entry."""
 
 

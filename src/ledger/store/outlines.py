@@ -15,7 +15,10 @@ _MAX_TASKS = 1000
 _SUBJECT_FIELDS = {"task.spawned": "child"} | dict.fromkeys(
     ("result.delivered", "result.reconciled", "result.accepted"), "result"
 )
-_PLAIN_KINDS = ("task.started", "task.described", "task.revised", "task.ended", "result.returned")
+_PLAIN_KINDS = (
+    *("task.started", "task.described", "task.revised", "task.handed_over", "task.ended"),
+    "result.returned",
+)
 
 
 @dataclass
@@ -40,7 +43,8 @@ class Outline:
     def add(self, record: Record) -> None:
         entry, kind, position = record.entry, record.kind, record.position
         subject = entry.get(_SUBJECT_FIELDS.get(kind, ""))
-        if "corrects" in entry or not (subject or kind == "result.returned"):
+        is_special = "corrects" in entry or record.needs_confirmation
+        if is_special or not (subject or kind == "result.returned"):
             self.general.append(position)
         elif subject:
             self.about[subject].append(position)
@@ -51,7 +55,7 @@ class Outline:
         elif kind == "task.revised":
             self.revisions[record.id] = len(self.revisions) + 1, position
         is_plain = kind in _PLAIN_KINDS or kind in _SUBJECT_FIELDS
-        self.is_plain &= is_plain and "order" not in entry and "corrects" not in entry
+        self.is_plain &= is_plain and "order" not in entry and not is_special
 
 
 class Outlines:

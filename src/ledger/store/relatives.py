@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ledger.entry_fields import Fields
+from ledger.entry_fields import Fields, channel_of
 from ledger.events.originals import archive_of_task, archive_of_trace, is_archive
 from ledger.store.snapshot import Snapshot
 
@@ -21,7 +21,7 @@ def relatives(log: Snapshot, tasks: Iterable[str]) -> list[str]:
 
 def has_source(entry: Fields) -> bool:
     """Whether the entry was read from a log or a span. A verdict in an imported task was not."""
-    return entry["writer"].partition("@")[0] not in _WITHOUT_SOURCE
+    return channel_of(entry["writer"]) not in _WITHOUT_SOURCE
 
 
 def is_touched_by_erasure(log: Snapshot, tasks: Iterable[str], trace: str | None = None) -> bool:

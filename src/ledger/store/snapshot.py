@@ -45,6 +45,11 @@ class Snapshot:
         self.spans = Spans(connection)
         self.originals = Originals(connection)
 
+    @property
+    def whole(self) -> "Snapshot":
+        """This view without any confinement to projects, for what all readers share."""
+        return self
+
     def frontier(self) -> Frontier:
         """The log's size, with the subtree hashes that give its root."""
         size, joined = self._connection.execute("SELECT size, frontier FROM head").fetchone()
@@ -154,6 +159,18 @@ class Snapshot:
         """A task's `task.started` records, retracted ones included."""
         return list(self._where("task = ? AND kind = ?", task, "task.started"))
 
+    def starts_from(self, position: int) -> Iterator[Record]:
+        """All `task.started` records from this position on."""
+        return self._where("position >= ? AND kind = ?", position, "task.started")
+
+    def tasks_at(self, positions: Iterable[int]) -> dict[int, str]:
+        wanted, found = sorted(set(positions)), dict[int, str]()
+        for start in range(0, len(wanted), _IDS_PER_QUERY):
+            some = wanted[start : start + _IDS_PER_QUERY]
+            query = f"SELECT position, task FROM entry WHERE position IN ({_marks(some)})"
+            found.update(self._connection.execute(query, some))
+        return found
+
     def outline(self, tasks: Iterable[str], *, in_full: Iterable[str] = ()) -> list[Record]:
         """The tasks' records without tool events, except the calls that another event names.
 
@@ -195,6 +212,15 @@ class Snapshot:
         numbered = "SELECT position FROM entry WHERE task = ? AND number = ?"
         return self._value(numbered, record.task, number - 1), self._value(numbered, record.task, number + 1)
 
+    def first_writer(self, task: str) -> str | None:
+        return next((each.writer for each in self._without_content("task = ? AND number = 1", task)), None)
+
+    def latest_first(self, task: str) -> Iterator[Record]:
+        """A task's entries from the last to the first, without content. Few are read at a time."""
+        for last in range(self.last_number(task), 0, -_SIFTED_AT_ONCE):
+            page = "task = ? AND number > ? AND number <= ? ORDER BY number DESC"
+            yield from self._without_content(page, task, last - _SIFTED_AT_ONCE, last)
+
     def last_number(self, task: str) -> int:
         return self._value("SELECT max(number) FROM entry WHERE task = ?", task) or 0
 
@@ -207,6 +233,14 @@ class Snapshot:
 
     def children(self, task: str) -> list[str]:
         return self._column("SELECT id FROM task WHERE parent = ?", task)
+
+    def hidden_children(self, task: str) -> int:
+        """How many of its children are in projects that this view leaves out."""
+        return 0
+
+    def parents(self) -> dict[str, str | None]:
+        """Every task with its parent."""
+        return dict(self._connection.execute("SELECT id, parent FROM task"))
 
     def ancestors(self, task: str) -> list[str]:
         """The tasks above this one, from its parent to the top."""

@@ -113,6 +113,8 @@ class Token(_Table, table=True):
     created: str
     revoked: str | None
     last_contact: str | None
+    projects: str | None
+    """A JSON array, if it is for some projects only."""
 
 
 class Span(_Table, table=True):

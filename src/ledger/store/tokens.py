@@ -1,9 +1,10 @@
 """The tokens that open the server. They are in the database, so that all of a ledger's servers share them."""
 
 import hashlib
+import json
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,12 +13,14 @@ from typing import Literal
 
 from ledger.entry_fields import format_time
 from ledger.errors import InvalidSettings, NotFound
+from ledger.store.connections import Connection
 from ledger.store.opening import open_database
 
 Right = Literal["write", "read", "review"]
 
-_TOKENS = 'SELECT name, "right", created, revoked, last_contact FROM token'
-_ADD = 'INSERT INTO token (name, digest, "right", created) VALUES (?, ?, ?, ?)'
+_TOKENS = 'SELECT name, "right", projects, created, revoked, last_contact FROM token'
+_ADD = 'INSERT INTO token (name, digest, "right", projects, created) VALUES (?, ?, ?, ?, ?)'
+_ROTATE = "UPDATE token SET digest = ? WHERE name = ?"
 _REVOKE = "UPDATE token SET revoked = ? WHERE name = ? AND revoked IS NULL"
 _NOTE_CONTACT = "UPDATE token SET last_contact = ? WHERE name = ? AND coalesce(last_contact, '') < ?"
 
@@ -31,6 +34,8 @@ class Token:
     created: datetime
     revoked: datetime | None
     last_contact: datetime | None
+    projects: tuple[str, ...] = ()
+    """The only projects that it may read or write. Without any, it may all."""
 
 
 class Tokens:
@@ -39,20 +44,27 @@ class Tokens:
     def __init__(self, home: Path, url: str | None = None) -> None:
         self._database = open_database(home, url)
 
-    def create(self, name: str, right: Right) -> str:
+    def create(self, name: str, right: Right, projects: Sequence[str] = ()) -> str:
         """Return the secret, which cannot be had again. A name is never reused, since entries cite it."""
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
             raise InvalidSettings("a token's name has up to 64 letters, digits and _.-")
-        secret = f"ldg_{secrets.token_hex(32)}"
+        secret, stored = _new_secret(), json.dumps(list(dict.fromkeys(projects))) if projects else None
         with self._database.writing() as connection:
-            if connection.execute(f"{_TOKENS} WHERE name = ?", [name]).fetchone():
+            if token_named(connection, name):
                 raise InvalidSettings(f"there is or was a token named {name}; choose another name")
-            connection.execute(_ADD, (name, _digest(secret), right, _now()))
+            connection.execute(_ADD, (name, _digest(secret), right, stored, _now()))
+        return secret
+
+    def rotate(self, name: str) -> str:
+        """Replace a token's secret. Its name stays, and with that its tasks."""
+        if self._named(name).revoked:
+            raise InvalidSettings(f"the token {name} is revoked, and stays so")
+        with self._database.writing() as connection:
+            connection.execute(_ROTATE, (_digest(secret := _new_secret()), name))
         return secret
 
     def revoke(self, name: str) -> None:
-        if name not in (token.name for token in self.all()):
-            raise NotFound(f"there is no token named {name!r:.80}; `ledger token list` shows them")
+        self._named(name)
         with self._database.writing() as connection:
             connection.execute(_REVOKE, (_now(), name))
 
@@ -75,6 +87,16 @@ class Tokens:
     def close(self) -> None:
         self._database.close()
 
+    def _named(self, name: str) -> Token:
+        if not (found := [token for token in self.all() if token.name == name]):
+            raise NotFound(f"there is no token named {name!r:.80}; `ledger token list` shows them")
+        return found[0]
+
+
+def token_named(connection: Connection, name: str) -> Token | None:
+    row = connection.execute(f"{_TOKENS} WHERE name = ?", [name]).fetchone()
+    return _token(*row) if row else None
+
 
 def devices(home: Path, url: str | None) -> list[Token]:
     """The tokens that may write, or once might. The one that has been silent longest comes first."""
@@ -84,9 +106,20 @@ def devices(home: Path, url: str | None) -> list[Token]:
     return sorted(writing, key=lambda token: (bool(token.revoked), token.last_contact or never))
 
 
-def _token(name: str, right: Right, created: str, *times: str | None) -> Token:
+def _token(name: str, right: Right, projects: str | None, created: str, *times: str | None) -> Token:
     revoked, last_contact = (datetime.fromisoformat(time) if time else None for time in times)
-    return Token(name, right, datetime.fromisoformat(created), revoked, last_contact)
+    return Token(
+        name,
+        right,
+        datetime.fromisoformat(created),
+        revoked,
+        last_contact,
+        tuple(json.loads(projects or "[]")),
+    )
+
+
+def _new_secret() -> str:
+    return f"ldg_{secrets.token_hex(32)}"
 
 
 def _digest(secret: str) -> str:

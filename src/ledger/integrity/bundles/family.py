@@ -8,7 +8,7 @@ from ledger.errors import TamperError
 from ledger.events import BundleSealed
 from ledger.limits import MAX_DELEGATION_DEPTH
 from ledger.store import Record
-from ledger.store.retractions import retractions
+from ledger.store.retractions import standing
 
 
 class Family:
@@ -16,8 +16,10 @@ class Family:
 
     def __init__(self, seal: BundleSealed, records: Sequence[Record]) -> None:
         self._seal, self._archives = seal, set(seal.originals or ())
-        retracted = retractions(records)
-        links = [(link, each.id in retracted) for each in records if (link := _link(each.entry))]
+        confirmed = {each.entry.get("event") for each in records if each.kind == "entry.confirmed"}
+        indexed = (each for each in records if not each.needs_confirmation or each.id in confirmed)
+        counting = {each.id for each in standing(records)}
+        links = [(link, each.id not in counting) for each in indexed if (link := _link(each.entry))]
         self.active_links = {link for link, is_retracted in links if not is_retracted}
         """The (child, parent) pairs whose linking event was not retracted."""
 

@@ -6,15 +6,17 @@ from http import HTTPStatus
 from fastapi import APIRouter, Response
 
 from ledger.audit.acknowledgements import AboutFinding
+from ledger.audit.confirmations import RULE, awaiting, confirm
 from ledger.chain.engine import Engine
 from ledger.chain.model import Answer
+from ledger.chain.names import as_position
 from ledger.errors import InvalidEvent, NotFound
 from ledger.readmodel.decisions import decisions_on
 from ledger.readmodel.model import read
 from ledger.readmodel.traces import trace
 from ledger.server.pages.dashboard import dashboard
 from ledger.server.pages.deciding import decide
-from ledger.server.pages.decision_forms import Notice, TheNotice, after_recording
+from ledger.server.pages.decision_forms import Notice, TheNotice, after_recording, signed_reason
 from ledger.server.pages.origins import origins
 from ledger.server.pages.queue import QueueFilter, TheFilter, place_of
 from ledger.server.pages.request_context import Form, Reader, RequestContext, Reviewer
@@ -53,6 +55,28 @@ async def decide_on(
     return await service.whole_log.run(record)
 
 
+@router.post("/{finding}/confirmation")
+async def confirm_entries(
+    finding: str, form: Form, ctx: Reviewer, service: TheService, chosen: TheFilter
+) -> Response:
+    """Confirm the entries that the form names, so that none joins which the reviewer was not shown."""
+
+    def record(log: Log) -> Response:
+        try:
+            reason, person = signed_reason(form)
+            positions = [as_position(each) for each in form.get("entries", "").split()]
+            if not positions or None in positions:
+                raise InvalidEvent("the form is not as its page gave it. Send it again from here")
+            with log.snapshot() as snapshot:
+                entries = awaiting(snapshot, (each for each in positions if each is not None))
+            recorded = confirm(log, entries, reason=reason, person=person, writer=ctx.writer)
+        except InvalidEvent as error:
+            return _show(log, service.whole_log.engine, ctx, finding, chosen, Notice(), refusal_for(error))
+        return after_recording(ctx, service, f"/entries/{(recorded or positions)[0]}")
+
+    return await service.whole_log.run(record)
+
+
 def _show(
     log: Log,
     engine: Engine,
@@ -84,6 +108,7 @@ def _show(
         rule=current.rules.get(subject.rule),
         origin=read(log, engine, partial(origins, tasks=[subject.task])).get(subject.task),
         quoted=quoted,
+        is_foreign=found is not None and found.rule == RULE,
         history=history,
         waiting=[each for each in current.waiting if each.position in entries],
         same_cause=[each for each in audit.findings if found and each.cause == found.cause],

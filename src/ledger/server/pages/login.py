@@ -5,9 +5,8 @@ from http import HTTPStatus
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
-from ledger.server.access import identify
+from ledger.server.access import admit_request
 from ledger.server.pages.request_context import Form, RequestContext, cookie_name, person_cookie, session_of
 from ledger.server.pages.shell import page, see_other, set_cookie
 from ledger.server.refusals import Refusal
@@ -31,7 +30,7 @@ def login_form(request: Request, service: TheService, back: str = "/") -> Respon
 async def login(request: Request, service: TheService, form: Form) -> Response:
     secret, back = form.get("token", "").strip(), form.get("back", "/")
     try:
-        await run_in_threadpool(identify, service.tokens, secret, ("read", "review"))
+        await admit_request(request, secret, ("read", "review"))
     except Refusal as refusal:
         problem = f"Not signed in: {refusal}." if secret else "Paste a token."
         return login_page(RequestContext(request, None), back, form, problem, HTTPStatus.FORBIDDEN)

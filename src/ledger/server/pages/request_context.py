@@ -7,11 +7,10 @@ from typing import Annotated
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from fastapi import Depends, Request
-from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict
 
 from ledger.config.environment import home_option
-from ledger.server.access import Caller, identify
+from ledger.server.access import Caller, admit_request
 from ledger.server.refusals import Refusal
 from ledger.server.service import Service, TheService
 from ledger.server.sessions import Session
@@ -35,6 +34,11 @@ class RequestContext:
     @property
     def token_name(self) -> str | None:
         return self.caller.token.name if self.caller and self.caller.token else None
+
+    @property
+    def projects(self) -> tuple[str, ...]:
+        """The only ones that the pages show, if the token is for some."""
+        return self.caller.token.projects if self.caller and self.caller.token else ()
 
     @property
     def may_judge(self) -> bool:
@@ -111,7 +115,7 @@ def _requiring(*rights: Right) -> Callable[..., Awaitable[RequestContext]]:
     async def context(request: Request, service: TheService) -> RequestContext:
         session = session_of(request, service)
         secret = _bearer(request) or (session.secret if session else None)
-        request.state.caller = await run_in_threadpool(identify, service.tokens, secret, rights)
+        request.state.caller = await admit_request(request, secret, rights)
         draft = session.draft if session and request.method == "GET" else None
         if draft and draft.path == request.scope["path"]:
             request.state.typed = Fields(draft.fields)

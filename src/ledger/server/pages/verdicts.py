@@ -127,7 +127,7 @@ def _case(log: Log, engine: Engine, position: int) -> Case:
     task = trace(log, engine, result.task)
     answer = next((each for each in task.results if each.position == position), None)
     if answer is None:
-        raise NotFound(f"the result in entry {position} was retracted")
+        raise NotFound(f"the result in entry {position} was retracted, or needs confirmation")
     named = set()
     if answer.reconciliation:
         with log.snapshot() as snapshot:

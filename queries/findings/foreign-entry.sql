@@ -1,0 +1,29 @@
+-- severity: high
+-- meaning: A token wrote into another's record, in a way that could make it look better. The entry is kept, and counts
+--   for nothing until a reviewer confirms it. Only what comes with a token is checked.
+-- advice: Read the entry with `ledger show`, and ask its writer. If it is right, `ledger confirm` makes it count. If not,
+--   revoke the token and acknowledge the finding, which leaves the entry out.
+WITH owners AS (
+    SELECT task, arg_min(writer, number) AS owner, min(position) AS position, bool_or(contains(writer, '@')) AS has_token
+    FROM events
+    GROUP BY task
+)
+SELECT
+    task,
+    true AS violated,
+    [unconfirmed.position] AS entries,
+    min(unconfirmed.position) OVER (PARTITION BY task, writer) AS cause,
+    concat(
+        format('{} sent {} {}', writer, if(kind[1] = 'e', 'an', 'a'), kind),
+        if(
+            split_part(owner, '@', 2) = split_part(writer, '@', 2),
+            ' that bears on another writer''s record.',
+            format(' into a task of {}.', owner)
+        )
+    ) AS detail
+FROM unconfirmed
+JOIN owners USING (task)
+UNION ALL
+SELECT task, false, [owners.position], NULL, NULL
+FROM owners SEMI JOIN tasks USING (task) ANTI JOIN unconfirmed USING (task)
+WHERE has_token

@@ -17,6 +17,19 @@ from ledger.store.transaction import Transaction
 
 # Two devices that import one log differ in these. So does one that records only structure.
 _DEVICE_SPECIFIC = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_state", "edition"}
+# A longer copy of a log can add to the reading of a record, but not change these. Another device could send
+# anything under a true record's fingerprint.
+_SETTLED_BY_RECORD = {
+    "kind",
+    "task",
+    "order",
+    "revision",
+    "result",
+    "outcome",
+    "tool",
+    "arguments",
+    "instructions",
+}
 
 
 class PushRules(SourceRules):
@@ -71,24 +84,27 @@ class PushRules(SourceRules):
     def _differences(self, item: PushedEvent, known: Record) -> list[str]:
         structure, content = item.draft.structure, item.draft.content
         fingerprints = _fingerprint(content), _fingerprint(known.content)
-        # Another device may have put something else under a true record's id and fingerprint.
-        is_doubtful = token_of(known.writer) != token_of(item.writer) and known.edition == (
-            item.event.edition or FIRST_EDITION
-        )
-        if known.content_state == "erased" or (
-            all(fingerprints) and fingerprints[0] == fingerprints[1] and not is_doubtful
-        ):
+        is_same_record = all(fingerprints) and fingerprints[0] == fingerprints[1]
+        is_same_edition = (item.event.edition or FIRST_EDITION) == known.edition
+        is_from_another = token_of(known.writer) != token_of(item.writer)
+        if known.content_state == "erased" or (is_same_record and not (is_same_edition and is_from_another)):
             return []
         # Two editions of a reader differ for no fault of the source. The later one's corrections follow.
-        if not all(fingerprints) and (item.event.edition or FIRST_EDITION) != known.edition:
+        if not all(fingerprints) and not is_same_edition:
             return []
         new, old = structure, known.entry
         if not (item.erased_because or "withheld" in new or known.is_structure_only):
             redact = self._log.content_filter.redactor.json  # There may be more patterns now than then.
-            new, old = unite(new, redact(content)), unite(old, redact(known.content))
+            new, old = (
+                unite(new, _placeless(redact(content))),
+                unite(old, _placeless(redact(known.content))),
+            )
         # What an import notices has the time of that import.
         ignored = _DEVICE_SPECIFIC | ({"time", "reason"} if known.kind.startswith("source.") else set())
-        return sorted(name for name in {*new, *old} - ignored if new.get(name) != old.get(name))
+        names = (
+            _SETTLED_BY_RECORD if is_same_record and not known.needs_confirmation else {*new, *old} - ignored
+        )
+        return sorted(name for name in names if new.get(name) != old.get(name))
 
     def _was_erased(self, event: str) -> bool:
         """Whether any version of the event was erased. Each device gives one edit's version another id."""
@@ -98,6 +114,15 @@ class PushRules(SourceRules):
             erased = (each for each in self._log.outline([first.task]) if each.content_state == "erased")
             self._erased_changes[first.task] = {each.event for each in events_of(SourceChanged, erased)}
         return first.content_state == "erased" or event in self._erased_changes[first.task]
+
+
+def _placeless(content: Fields) -> Fields:
+    """The content without the path of an agent's file, which each device has elsewhere."""
+    return (
+        content | {"definition": content["definition"] | {"path": None}}
+        if "definition" in content
+        else content
+    )
 
 
 def _fingerprint(content: Fields) -> str | None:

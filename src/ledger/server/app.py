@@ -19,6 +19,8 @@ from ledger.server.bad_input import explain_address, explain_parameters
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import Service
 
+ROUTERS = (receiver.router, api.router, recorder.router, pushes.router, pages.router)
+
 
 class _App(FastAPI):
     """The FastAPI application, with the schema of events in its OpenAPI document."""
@@ -42,11 +44,8 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
     )
     app.state.service = service
     app.add_middleware(AccessLog, home=service.home)
-    app.include_router(receiver.router)
-    app.include_router(api.router)
-    app.include_router(recorder.router)
-    app.include_router(pushes.router)
-    app.include_router(pages.router)
+    for router in ROUTERS:
+        app.include_router(router)
 
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> Response:

@@ -61,12 +61,6 @@ class ConfinedLog(Log):
     def archives(self) -> set[str]:
         return set(map(archive_of_task, self.tasks))
 
-    @cached_property
-    def digests(self) -> set[str | None]:
-        """The evidence that its tasks kept. To cite a digest is not enough, since anybody can."""
-        with self.snapshot() as snapshot:
-            return set(map(kept_digest, snapshot.of_kind("evidence.kept")))
-
     def _checked(self, event: Event) -> Event:
         tasks = {event.task, *(event.last_numbers if isinstance(event, BundleSealed) else ())}
         if not tasks <= self.tasks:
@@ -119,7 +113,12 @@ class ConfinedSnapshot(Snapshot):
         return {task: source_id for task, source_id in found.items() if task in self._log.tasks}
 
     def evidence(self, digest: str) -> bytes | None:
-        return super().evidence(digest) if digest in self._log.digests else None
+        return super().evidence(digest) if digest in self._digests else None
+
+    @cached_property
+    def _digests(self) -> set[str | None]:
+        """The evidence that its tasks kept. To cite a digest is not enough, since anybody can."""
+        return set(map(kept_digest, self.of_kind("evidence.kept")))
 
     def _where(self, condition: str, *values: object) -> Iterator[Record]:
         return self._shown(super()._where(condition, *values))

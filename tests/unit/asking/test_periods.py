@@ -109,6 +109,7 @@ def test_each_kind_is_known_to_be_work_or_not():
         *("bundle.sealed", "content.erased", "hold.placed", "hold.released", "evidence.kept"),
         *("finding.acknowledged", "result.reconciled", "revision.withdrawn", "event.retracted"),
         *("source.changed", "source.damaged", "source.reread", "events.dropped", "finding.reopened"),
+        *("entry.confirmed", "task.handed_over"),
     }
 
 

@@ -12,7 +12,8 @@ from typing import Literal
 from ledger import sources
 from ledger.errors import NotFound
 from ledger.events import Authority
-from ledger.sources.records import Record, Unreadable, read_toml
+from ledger.sources.front_matter import declared_keys
+from ledger.sources.records import Unreadable, read_toml
 
 Severity = Literal["high", "medium", "low"]
 
@@ -48,12 +49,14 @@ class Checker:
     """One runtime's check, and how to recognise that runtime's definition files."""
 
     runtime: str
-    folder: str
-    """The runtime's folder in a project or a home, which holds `agents`."""
+    folders: Sequence[str]
+    """The folders in a project or a home that hold its definitions."""
     suffix: str
     check: Callable[[Path], CheckedAgent]
     distinctive_keys: Sequence[str] = ()
     """Keys that distinguish its files from those of another runtime with the same suffix."""
+    is_default: bool = False
+    """Whether a file with its suffix is its own, if nothing says otherwise."""
 
 
 def check_agents(paths: Iterable[Path], runtime: str | None = None) -> list[CheckedAgent]:
@@ -110,7 +113,8 @@ def _files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _by_folder(file: Path, checkers: Sequence[Checker]) -> list[Checker]:
-    return [checker for checker in checkers if f"/{checker.folder}/agents/" in file.absolute().as_posix()]
+    path = file.absolute().as_posix()
+    return [checker for checker in checkers if any(f"/{folder}/" in path for folder in checker.folders)]
 
 
 def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> CheckedAgent:
@@ -118,7 +122,7 @@ def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> Chec
     try:
         if len(candidates) > 1:
             named = [checker for checker in candidates if checker.runtime == runtime]
-            candidates = _by_folder(file, candidates) or named or _by_keys(read_toml(file), candidates)
+            candidates = _by_folder(file, candidates) or named or _by_keys(file, candidates)
         if len(candidates) == 1:
             return candidates[0].check(file)
         message = "Neither its folder nor its keys say which runtime it is for, so it was not checked."
@@ -128,5 +132,7 @@ def _check(file: Path, checkers: Sequence[Checker], runtime: str | None) -> Chec
     return CheckedAgent(file, candidates[0].runtime if len(candidates) == 1 else None, [finding])
 
 
-def _by_keys(settings: Record, checkers: Sequence[Checker]) -> list[Checker]:
-    return [checker for checker in checkers if settings.keys() & checker.distinctive_keys]
+def _by_keys(file: Path, checkers: Sequence[Checker]) -> list[Checker]:
+    keys = set(read_toml(file)) if file.suffix == ".toml" else declared_keys(file)
+    fitting = [checker for checker in checkers if keys.intersection(checker.distinctive_keys)]
+    return fitting or [checker for checker in checkers if checker.is_default]

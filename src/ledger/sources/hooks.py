@@ -1,6 +1,7 @@
 """The interface to a runtime's hooks: where they are set, when they fire, and what their payloads mean."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,7 +9,9 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 from ledger.events import Authority, Definition
-from ledger.sources.records import Record
+from ledger.sources.records import Record, as_plain_json
+
+_MEMBER = re.compile(r'[\s,]*("(?:[^"\\]|\\.)*")\s*:\s*')
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ class Arrival:
     said: tuple[str, ...] = ()
     """The human's messages that arrive with them, and are not in the log yet."""
     unlinked: UnlinkedChild | None = None
+    look_again: bool = False
+    """Whether only the next hook may be able to tell that an answer was late, or to say so."""
 
 
 class Hooks(ABC):
@@ -85,11 +90,15 @@ class Hooks(ABC):
 
     @abstractmethod
     def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
-        """The settings without the hooks that `remove` picks, and with these."""
+        """The settings without the hooks that `remove` picks, and with these. Empty to delete the file."""
 
     @abstractmethod
     def logs(self, payload: Record) -> list[Path]:
         """The logs from which the payload's whole session can be read. Empty if none is written yet."""
+
+    def ends_turn(self, payload: Record) -> bool:
+        """Whether all agents of the session have stopped, where its log does not say so itself."""
+        return False
 
     @abstractmethod
     def definition(self, payload: Record) -> tuple[Definition, Authority] | None:
@@ -109,20 +118,22 @@ class Hooks(ABC):
 
 
 class JsonHooks(Hooks):
-    """Hook support for the JSON settings and replies that Claude Code and Codex share."""
+    """Hook support for the JSON settings and replies that Claude Code, Codex and Gemini CLI share."""
+
+    allows_comments: ClassVar[bool] = False
 
     def installed(self, settings: str) -> list[Installed]:
         return [
             Installed(event, hook.get("command", ""))
-            for event, groups in _parse(settings).get("hooks", {}).items()
+            for event, groups in _events_in(self._parse(settings)).items()
             for group in groups
             for hook in group.get("hooks", ())
         ]
 
     def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
-        document = _parse(settings)
+        document = self._parse(settings)
         events = document.setdefault("hooks", {})
-        for event, groups in list(events.items()):
+        for event, groups in _events_in(document).items():
             events[event] = [kept for group in groups if (kept := _without(event, group, remove)) is not None]
             if groups and not events[event]:
                 del events[event]
@@ -131,6 +142,8 @@ class JsonHooks(Hooks):
             events.setdefault(hook.event, []).append(
                 {**matcher, "hooks": [{"type": "command", "command": command}]}
             )
+        if self.allows_comments and as_plain_json(settings) != settings:
+            return _with_hooks(settings, events)
         if not events:
             del document["hooks"]
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
@@ -140,10 +153,30 @@ class JsonHooks(Hooks):
             "hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": note}
         }
 
+    def _parse(self, settings: str) -> Record:
+        text = as_plain_json(settings) if self.allows_comments else settings
+        document: Record = json.loads(text) if text.strip() else {}
+        return document
 
-def _parse(settings: str) -> Record:
-    document: Record = json.loads(settings) if settings.strip() else {}
-    return document
+
+def _events_in(document: Record) -> Record:
+    """The groups of hooks by event. Earlier versions of Gemini CLI kept their switches among them."""
+    switches = ("enabled", "disabled", "notifications")
+    return {event: groups for event, groups in document.get("hooks", {}).items() if event not in switches}
+
+
+def _with_hooks(settings: str, events: Record) -> str:
+    """The text with another value for `hooks`, so that all comments outside that stay."""
+    plain, decoder = as_plain_json(settings), json.JSONDecoder()
+    value = json.dumps(events, indent=2, ensure_ascii=False).replace("\n", "\n  ")
+    if not plain.strip():
+        return f'{settings}\n{{\n  "hooks": {value}\n}}\n'
+    first = end = plain.index("{") + 1
+    while member := _MEMBER.match(plain, end):
+        _, end = decoder.raw_decode(plain, member.end())
+        if json.loads(member[1]) == "hooks":
+            return settings[: member.end()] + value + settings[end:]
+    return f'{settings[:first]}\n  "hooks": {value}{"," * (end > first)}{settings[first:]}'
 
 
 def _without(event: str, group: Record, remove: HookFilter) -> Record | None:

@@ -11,16 +11,18 @@ from pathlib import Path
 import zstandard
 
 from ledger.limits import MAX_EVENT_BYTES
-from ledger.sources.reader import Caveat, Problem
+from ledger.sources.reader import Caveat, FileState, Problem, VirtualFile
 from ledger.sources.records import Record, decode_utf8, describe, parse_json
 
 SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
+DECOMPRESSION_ERRORS = (zstandard.ZstdError, gzip.BadGzipFile, zlib.error, EOFError)
 
 Lines = Iterator[tuple[int, Record] | Problem | Caveat]
 
 _DECODER = json.JSONDecoder(parse_constant=str)
 _BLOCK = 1 << 20
 _BUFFER = 1 << 16
+_TOO_LONG = f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB"
 
 
 class LineFile:
@@ -39,8 +41,8 @@ class LineFile:
 
     def read(self) -> Lines:
         """Yield each new record with its line number. Lines end at LF only: U+2028 is written unescaped."""
-        state = _state_of(self.path)
-        if state == self._state and state[0] == self._offset:
+        state = FileState.of(self.path)
+        if state == self._state and state.size == self._offset:
             return
         if self._has_lost_digest:
             self._can_resume &= self._hash_again() == self._hash_of_read
@@ -50,7 +52,7 @@ class LineFile:
                     file.seek(self._offset)
                 while line := file.readline(MAX_EVENT_BYTES + 1):
                     yield from self._read_line(line, file)
-        except (zstandard.ZstdError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        except DECOMPRESSION_ERRORS as error:
             yield Problem(self.path, self._line + 1, f"cannot be decompressed: {error}")
         self._hash_of_read, self._state = self._digest.digest(), state
 
@@ -58,7 +60,7 @@ class LineFile:
         """Whether all that was read is still there, byte for byte."""
         if not self._can_resume:
             return False
-        if _state_of(self.path) == self._state:
+        if FileState.of(self.path) == self._state:
             return True
         return self._hash_again() == self._hash_of_read
 
@@ -84,7 +86,7 @@ class LineFile:
             self._line, self._can_resume = number, False
             while line and not line.endswith(b"\n"):
                 line = file.readline(MAX_EVENT_BYTES)
-            yield Problem(self.path, number, f"longer than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+            yield Problem(self.path, number, _TOO_LONG)
             return
         found = list(_records_in(self.path, number, line))
         if not line.endswith(b"\n"):
@@ -98,18 +100,57 @@ class LineFile:
         yield from found
 
 
-def _state_of(path: Path) -> tuple[int, ...]:
-    state = path.stat()
-    return state.st_size, state.st_mtime_ns, state.st_ctime_ns
+class VirtualLineFile:
+    """Like `LineFile`, for a virtual file. Going on reads only the last line again, and those after it."""
+
+    def __init__(self, path: Path, source: VirtualFile) -> None:
+        self.path = path
+        self.source: VirtualFile | None = source
+        """The file as it is now. None if it is gone."""
+        self._line = 0
+        self._hash_of_last = b""
+        self._state: FileState | None = None
+
+    def read(self) -> Lines:
+        if not self.source or not self.has_grown():
+            return
+        self._state, line = self.source.state, None
+        for line in self.source.lines(self._line):
+            self._line += 1
+            if len(line) > MAX_EVENT_BYTES:
+                yield Problem(self.path, self._line, _TOO_LONG)
+            else:
+                yield from _records_in(self.path, self._line, line)
+        if line:
+            self._hash_of_last = hashlib.sha256(line).digest()
+
+    def has_only_grown(self) -> bool:
+        if not self.source or not self._line:
+            return False
+        if not self.has_grown():
+            return True
+        last = next(self.source.lines(self._line - 1), b"") if self.source.only_grows else b""
+        return hashlib.sha256(last).digest() == self._hash_of_last
+
+    def has_grown(self) -> bool:
+        return not self.source or self.source.state != self._state
+
+    def __getstate__(self) -> dict[str, object]:
+        """The source belongs to one import."""
+        return vars(self) | {"source": None}
 
 
-def read_lines(path: Path) -> Lines:
-    return LineFile(path).read()
+def open_lines(path: Path, virtual: VirtualFile | None = None) -> LineFile | VirtualLineFile:
+    return VirtualLineFile(path, virtual) if virtual else LineFile(path)
 
 
-def records(path: Path) -> Iterator[tuple[int, Record]]:
+def read_lines(path: Path, virtual: VirtualFile | None = None) -> Lines:
+    return open_lines(path, virtual).read()
+
+
+def records(path: Path, virtual: VirtualFile | None = None) -> Iterator[tuple[int, Record]]:
     """The valid records of a file, for looking ahead. Damage is reported when the file is read in full."""
-    return (item for item in read_lines(path) if isinstance(item, tuple))
+    return (item for item in read_lines(path, virtual) if isinstance(item, tuple))
 
 
 def open_log(path: Path) -> io.BufferedReader | gzip.GzipFile:

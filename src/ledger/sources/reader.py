@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypedDict
 
 from ledger.events import Event, Source
 
@@ -22,6 +22,36 @@ class Header(TypedDict):
     time: datetime | None
     order: tuple[int, ...]
     source: Source
+
+
+class FileState(NamedTuple):
+    """The values by which a file is known to be unchanged."""
+
+    size: int
+    modified_ns: int
+    changed_ns: int
+    """An editor can set the time of modification back, but not the time of change."""
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        state = path.stat()
+        return cls(state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+
+
+class VirtualFile(Protocol):
+    """Records that a reader presents as a file of JSON Lines, although the runtime stores them otherwise.
+
+    Its lines are what is parsed, and what is kept as originals.
+    """
+
+    @property
+    def state(self) -> FileState: ...
+
+    @property
+    def only_grows(self) -> bool:
+        """Whether the runtime leaves the lines that it has written as they are."""
+
+    def lines(self, skip: int = 0) -> Iterator[bytes]: ...
 
 
 @dataclass(frozen=True)
@@ -118,7 +148,7 @@ class Reader(ABC):
     @staticmethod
     @abstractmethod
     def usual_places(home: Path, environment: Mapping[str, str]) -> list[Path]:
-        """The folders in which the runtime keeps the logs of the user with this home."""
+        """The folders or databases in which the runtime keeps the logs of the user with this home."""
 
     @staticmethod
     @abstractmethod
@@ -142,6 +172,13 @@ class Reader(ABC):
     def files(self, log: Path) -> list[Path]:
         """Every file whose change means that the log must be read again."""
         return [log]
+
+    def virtual(self, file: Path) -> VirtualFile | None:
+        """The records of one of `files`, unless they are to be read from the disk as they lie there."""
+        return None
+
+    def state_of(self, file: Path) -> FileState:
+        return virtual.state if (virtual := self.virtual(file)) else FileState.of(file)
 
     def owners(self, log: Path) -> dict[Path, str]:
         """The files that are kept as the log's originals, each with the task whose records it holds."""

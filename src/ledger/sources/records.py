@@ -22,6 +22,9 @@ T = TypeVar("T")
 SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
 _DECODER = json.JSONDecoder(parse_constant=str)
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 
 
 class Unreadable(Exception):
@@ -49,6 +52,22 @@ def read_json(path: Path) -> Any:
         return parse_json(read_bytes(path))
     except (ValueError, RecursionError) as error:
         raise Unreadable(path, getattr(error, "lineno", 1), describe(error)) from None
+
+
+def read_commented_json(path: Path) -> Any:
+    try:
+        return parse_json(as_plain_json(decode_utf8(read_bytes(path))))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(path, getattr(error, "lineno", 1), describe(error)) from None
+
+
+def as_plain_json(text: str) -> str:
+    """JSON with blanks in place of its comments and trailing commas, so that every position stays."""
+
+    def blank(found: re.Match[str]) -> str:
+        return found[0] if found[0].startswith('"') else re.sub(r"[^\n]", " ", found[0])
+
+    return _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text))
 
 
 def read_toml(path: Path) -> Record:

@@ -38,12 +38,9 @@ class FoundLog:
         states = {}
         for file in self.reader.files(self.path):
             with suppress(FileNotFoundError):
-                states[str(file)] = file.stat()
-        # An editor can set the time of modification back, but not the time of change.
-        marks = {
-            name: (state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states.items()
-        }
-        written = max((state.st_mtime for state in states.values()), default=0)
+                states[str(file)] = self.reader.state_of(file)
+        marks = {name: tuple(state) for name, state in states.items()}
+        written = max((state.modified_ns for state in states.values()), default=0) / 1e9
         reader = self.reader
         return digest(
             [reader.edition, len(reader.agent_files), marks, reader.also_depends_on(self.path)]
@@ -68,7 +65,7 @@ def find_logs(paths: Sequence[Path]) -> Found:
     """Find the logs below these paths, by default where each runtime keeps them."""
     found = Found()
     formats = readers()
-    places = {each: list(map(Path.resolve, filter(os.path.isdir, usual_places(each)))) for each in formats}
+    places = {each: list(map(Path.resolve, filter(os.path.exists, usual_places(each)))) for each in formats}
     searched = paths or [place for each in formats for place in places[each]]
     files = dict.fromkeys(file for path in searched for file in _files_below(path, found.problems))
     claimed, logs = set[Path](), {}
@@ -102,6 +99,8 @@ def _check_named_files(paths: Sequence[Path], claimed: set[Path], found: Found) 
 def _why_no_log(path: Path, problems: list[Problem]) -> str:
     if unreadable := [each.cause for each in problems if each.path == path.resolve()]:
         return unreadable[0]
+    if path.parent.is_file():
+        return f"{path.parent.name} is a file, and holds no such session"
     if (head := head_of(path)) is None:
         return "it is not a regular file. Save it first"
     if kind := what_it_is(path):
@@ -122,7 +121,7 @@ def _why_no_log(path: Path, problems: list[Problem]) -> str:
 def _is_log(reader: Reader, file: Path, problems: list[Problem]) -> bool:
     try:
         return reader.is_log(file)
-    except FileNotFoundError:  # A runtime removed it just now.
+    except (FileNotFoundError, NotADirectoryError):  # A runtime removed it just now, or it is virtual.
         return False
     except OSError as error:
         problems.append(problem_with(file, error))
@@ -138,6 +137,9 @@ def _files_below(path: Path, problems: list[Problem]) -> Iterator[Path]:
         if not isinstance(error, FileNotFoundError):
             problems.append(problem_with(path, error))
 
+    if os.path.isfile(path.parent):  # noqa: PTH113 (One session of a database, which only its reader can find.)
+        yield path.resolve()
+        return
     try:
         path = path.resolve(strict=True)
     except (OSError, RuntimeError) as error:  # Before Python 3.13, a loop of links is a RuntimeError.

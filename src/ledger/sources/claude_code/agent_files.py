@@ -1,48 +1,37 @@
 """Reads agents' Markdown files, and finds the one that a child was made from."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
-
-import yaml
 
 from ledger.events import Authority, Definition
 from ledger.git import repository_root
 from ledger.sources.claude_code.plugins import plugin_agents
 from ledger.sources.claude_code.settings import managed_folder, user_folder
 from ledger.sources.folders import folders_up_to, local_folder, main_checkout
+from ledger.sources.front_matter import (
+    BARE_DESCRIPTION,
+    declared_name,
+    files_naming,
+    front_matter,
+    read_front_matter,
+)
 from ledger.sources.records import SHAPE_ERRORS, Unreadable, as_name, decode_utf8, describe
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?", re.S)
-_NAME = re.compile(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*$""", re.M)
 _DESCRIPTION = re.compile(r"^description:", re.M)
-# Claude Code accepts a colon in an unquoted description, and YAML does not.
-_BARE_DESCRIPTION = re.compile(r"""^description: +([^\s"'|>].*: .*)$""", re.M)
 _TOOL = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
-
-
-def read_markdown(path: Path, errors: str = "strict") -> str:
-    """An agent file's text, with LF for every line end."""
-    return re.sub(r"\r\n?", "\n", decode_utf8(path.read_bytes(), errors))
 
 
 def read_agent_file(path: Path) -> tuple[Definition, Authority]:
     """What a file declares. Raises `Unreadable` if it is damaged."""
+    settings, body = read_front_matter(path)
     try:
-        parts = _FRONT_MATTER.fullmatch(read_markdown(path))
-        if not parts:
-            raise Unreadable(path, 1, "has no front matter")
-        quoted = _BARE_DESCRIPTION.sub(
-            lambda bare: f"description: {json.dumps(bare[1], ensure_ascii=False)}", parts[1]
-        )
-        settings = yaml.safe_load(quoted)
         definition = Definition(
             description=settings.get("description"),
-            instructions=(parts[2] or "").strip() or None,
+            instructions=body,
             model=None if settings.get("model") == "inherit" else settings.get("model"),
             path=str(path),
         )
@@ -53,11 +42,6 @@ def read_agent_file(path: Path) -> tuple[Definition, Authority]:
             denied_tools=_tools(settings.get("disallowedTools")),
             label=as_name(settings.get("permissionMode")),
         )
-    except OSError as error:
-        raise Unreadable(path, None, describe(error)) from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        raise Unreadable(path, mark.line + 2 if mark else None, "its front matter is not YAML") from None
     except SHAPE_ERRORS as error:
         raise Unreadable(path, None, describe(error)) from None
 
@@ -90,13 +74,12 @@ def find_agent_file(name: str, project: str | None, config: Path | None) -> Path
 def has_colon_and_crlf(path: Path) -> bool:
     """Whether it has CRLF line ends and an unquoted `: ` in its description, which some versions skip."""
     text = decode_utf8(path.read_bytes(), "replace")
-    parts = _FRONT_MATTER.fullmatch(text.replace("\r\n", "\n"))
-    bare = _BARE_DESCRIPTION.search(parts[1]) if parts else None
+    bare = BARE_DESCRIPTION.search(front_matter(path))
     return bare is not None and f"{bare[0]}\r\n" in text
 
 
 def _surely_loads(path: Path) -> bool:
-    return bool(_DESCRIPTION.search(_front_matter(path))) and not has_colon_and_crlf(path)
+    return bool(_DESCRIPTION.search(front_matter(path))) and not has_colon_and_crlf(path)
 
 
 def _agent_folders(project: Path | None, config: Path | None) -> Iterator[Path]:
@@ -130,20 +113,5 @@ def _in_plugins(name: str, project: Path | None, config: Path | None) -> Iterato
         yield [
             path
             for path, subfolders in plugin_agents(plugin, project, config)
-            if [*subfolders, _declared_name(path) or path.stem] == rest
+            if [*subfolders, declared_name(path) or path.stem] == rest
         ]
-
-
-def files_naming(name: str, paths: Iterable[Path]) -> list[Path]:
-    return [path for path in paths if path.is_file() and _declared_name(path) == name]
-
-
-def _declared_name(path: Path) -> str | None:
-    named = _NAME.search(_front_matter(path))
-    return named[1] if named else None
-
-
-def _front_matter(path: Path) -> str:
-    """The front matter as text. It is not parsed, so that one damaged file does not hide the others."""
-    parts = _FRONT_MATTER.fullmatch(read_markdown(path, "replace"))
-    return parts[1] if parts else ""

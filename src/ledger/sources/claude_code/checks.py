@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ledger.events import Authority
 from ledger.sources.checks import CheckedAgent, Checker, Finding
-from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file, read_markdown
+from ledger.sources.claude_code.agent_files import has_colon_and_crlf, read_agent_file
 from ledger.sources.claude_code.layout import RUNTIME
 from ledger.sources.findings import (
     missing_description,
@@ -13,6 +13,7 @@ from ledger.sources.findings import (
     not_enforced,
     read_only_claim,
 )
+from ledger.sources.front_matter import front_matter
 
 # Each release adds keys, so only near misses of these are reported.
 _KEYS = ("name", "description", "tools", "disallowedTools", "model", "permissionMode")
@@ -23,8 +24,7 @@ _WRITERS = (*_USUAL_WRITERS, "MultiEdit", "PowerShell", "Monitor")
 
 def check(path: Path) -> CheckedAgent:
     definition, declared = read_agent_file(path)
-    front_matter = read_markdown(path).partition("\n---")[0]
-    settings = dict(re.findall(r"^([\w-]+) *:(.*)", front_matter, re.MULTILINE))
+    settings = dict(re.findall(r"^([\w-]+) *:(.*)", front_matter(path), re.MULTILINE))
     findings = [*missing_description(definition.description)]
     if has_colon_and_crlf(path):
         message = "Some versions skip a file with CRLF line ends and an unquoted `: ` in its description."
@@ -46,4 +46,4 @@ def check(path: Path) -> CheckedAgent:
     return CheckedAgent(path, RUNTIME, findings, authority, "At most: the session's rules and hooks apply.")
 
 
-CHECKER = Checker(RUNTIME, folder=".claude", suffix=".md", check=check)
+CHECKER = Checker(RUNTIME, folders=(".claude/agents",), suffix=".md", check=check, is_default=True)

@@ -5,11 +5,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ledger.sources.claude_code import identity, layout
-from ledger.sources.claude_code.agent_files import files_naming, find_agent_file, read_agent_file
+from ledger.sources.claude_code.agent_files import find_agent_file, read_agent_file
 from ledger.sources.claude_code.copies import Copies
 from ledger.sources.claude_code.hooks import ClaudeCodeHooks
 from ledger.sources.claude_code.parser import ClaudeCodeParser
 from ledger.sources.claude_code.transcripts import Transcript, transcripts_of
+from ledger.sources.front_matter import files_naming
 from ledger.sources.reader import Caveat, Diagnostic, Problem, Reading, Skipped
 from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.agent_state import Format

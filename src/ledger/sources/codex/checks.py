@@ -32,7 +32,7 @@ def check(path: Path) -> CheckedAgent:
 
 CHECKER = Checker(
     RUNTIME,
-    folder=".codex",
+    folders=(".codex/agents",),
     suffix=".toml",
     check=check,
     distinctive_keys=("developer_instructions", "sandbox_mode", "model_reasoning_effort"),

@@ -45,6 +45,8 @@ from ledger.sources.transcript.items import (
 
 _PLACEHOLDER_PREFIX = "relayed "
 """The prefix of a placeholder's records, which keeps its ids apart from those of the real transcript."""
+_AFTER_ALL = (10**15,)
+"""An order beyond every line number, and every time in milliseconds."""
 
 
 def collapse_whitespace(text: str) -> str:
@@ -310,6 +312,10 @@ class AgentState:
     def _ended(self, item: TurnEnded) -> TaskEnded:
         self.in_turn = False
         return TaskEnded(**self.header("task.ended", item), status=item.status, reason=item.reason)
+
+    def stopped(self, item: TurnEnded) -> TaskEnded:
+        """The end that the parent's log reports. It comes after all that the agent's own has."""
+        return self._ended(replace(item, place=replace(item.place, order=_AFTER_ALL)))
 
     def _drop_open_answer(self, successor: Item) -> Reading:
         """Retract a provisional answer if the agent continued after it."""

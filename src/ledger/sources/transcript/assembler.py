@@ -160,6 +160,8 @@ class Assembler:
                 yield from self._retract_unnamed(link, request.placeholder_task)
             if link.is_certain or timeout.has_expired(request.place):
                 yield from spawns.spawn(link, task, child.start)
+            if request.stopped and child.in_turn:
+                yield child.stopped(request.stopped)
             return
         if request.child:
             yield from spawns.spawn(link, task, None)

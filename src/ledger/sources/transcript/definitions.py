@@ -11,6 +11,9 @@ from ledger.sources.transcript.items import Described, Place
 
 Agent = tuple[Definition, Authority]
 
+_RUNTIME_FOLDERS = {".claude", ".gemini", ".opencode", "opencode"}
+"""Those whose agents are Markdown files, which cannot be told apart by their content."""
+
 
 def system_prompt(record: str, place: Place, text: str) -> Described:
     """The runtime's own prompt as the definition. Being inferred, it gives way to an agent's own."""
@@ -27,13 +30,15 @@ def imported_candidates(paths: Iterable[Path], log: Path, project: str | None, f
     """The imported files for a role that are nearest to a log from another machine.
 
     A file in another project's `folder`, such as `.claude`, only shares the name, and is left out. So is one
-    in the runtime's own folder, which has been searched already.
+    in the runtime's own folder, which has been searched already, and one in another runtime's.
     """
 
     def distance(path: Path) -> int:
         return sum(not path.is_relative_to(above) for above in log.parents)
 
     def is_foreign(path: Path) -> bool:
+        if path.parent.parent.name in _RUNTIME_FOLDERS - {folder, folder.lstrip(".")}:
+            return True
         owner = next((above for above in path.parents if above.name == folder), None)
         return owner is not None and (
             log.is_relative_to(owner) or owner.parent.name != Path(project or "").name

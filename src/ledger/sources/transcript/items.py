@@ -8,12 +8,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from ledger.entry_fields import Author, Decider
 from ledger.events import Authority, Context, Outcome, Status
 from ledger.sources.reader import Diagnostic
+
+FRESH_IN_THE_SAME_PROCESS = Context(
+    choice="fresh", basis="inferred", conversation_copied=False, files_shared=True, credentials_inherited=True
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,10 @@ class Place:
     def then(self, *steps: int) -> Self:
         """A place after this one, and before the next record's."""
         return replace(self, order=(*self.order, *steps))
+
+    def steps(self) -> Iterator[Self]:
+        """Places for the items of this record, in the order in which they are asked for."""
+        return map(self.then, count(1))
 
     def at(self, time: datetime | None) -> Self:
         return replace(self, time=time)
@@ -166,6 +175,8 @@ class Delegated(Item):
     under: str | None = None
     pending: bool = False
     """Whether the call's result, which may say more, is still to come."""
+    stopped: "TurnEnded | None" = None
+    """How the child was stopped before it answered, if its own log will not say."""
     log: Literal["beside", "apart", "never"] = "beside"
     """Whether the child's transcript belongs to this reading, is read by itself, or is never written."""
 
@@ -282,6 +293,14 @@ Items = Iterator[Item | Relayed | Diagnostic]
 def questions_and_answers(pairs: Iterable[tuple[object, object]]) -> str:
     """The human's answers as an instruction. Without its question, a "Yes" would read as changing nothing."""
     return "\n".join(f"{question} → {answer}" for question, answer in pairs)
+
+
+def after_start(start: list[Item | Diagnostic], items: Items) -> Items:
+    """The items, preceded once by those in `start`, which is emptied. So an empty session is no task."""
+    for item in items:
+        while start and isinstance(item, Item):
+            yield start.pop(0)
+        yield item
 
 
 class CallIds:

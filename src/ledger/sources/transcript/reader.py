@@ -4,9 +4,9 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar, runtime_checkable
 
-from ledger.sources.json_lines import LineFile
+from ledger.sources.json_lines import LineFile, VirtualLineFile, open_lines
 from ledger.sources.reader import Bookmark, Diagnostic, Problem, Reader, Reading
 from ledger.sources.records import Record, guarded
 from ledger.sources.transcript.agent_state import Format
@@ -22,6 +22,14 @@ class Parser(Protocol):
 
     def place_of_damage(self, path: Path, line: int) -> Place | None:
         """The place of an unreadable line in the task's order. None if the line is not the task's own."""
+
+
+@runtime_checkable
+class HoldingParser(Protocol):
+    """A parser that holds a record back until a later one says what it is."""
+
+    def release(self, timeout: IdleTimeout) -> Items:
+        """The items that are held back, if the wait for their successor is over."""
 
 
 class Transcript(Protocol):
@@ -46,7 +54,7 @@ class _OpenTranscript:
 
     transcript: Transcript
     parser: Parser
-    files: list[LineFile]
+    files: list[LineFile | VirtualLineFile]
 
 
 @dataclass
@@ -100,34 +108,42 @@ class TranscriptReader(Reader, Generic[T]):
 
     def resume(self, log: Path, bookmark: Bookmark) -> Reading | None:
         session, transcripts = bookmark.state, self.transcripts(log)
+        for file in (file for opened in session.transcripts.values() for file in opened.files):
+            if isinstance(file, VirtualLineFile):
+                file.source = self.virtual(file.path)
         return self._read(transcripts, session) if session.can_resume(transcripts) else None
 
     def _read(self, transcripts: Sequence[T], session: _Session) -> Reading:
+        timeout = IdleTimeout(self.context.idle_before)
         for transcript in transcripts:
             if transcript.task not in session.transcripts:
                 yield from self.diagnostics(transcript)
-                parser, files = self.parser(transcript, session.seen), list(map(LineFile, transcript.parts))
+                parser = self.parser(transcript, session.seen)
+                files = [open_lines(part, self.virtual(part)) for part in transcript.parts]
                 session.transcripts[transcript.task] = _OpenTranscript(transcript, parser, files)
             opened = session.transcripts[transcript.task]
             for file in opened.files:
                 yield from session.assembler.add(transcript.task, _items(opened.parser, file))
-        timeout = IdleTimeout(self.context.idle_before)
+            if isinstance(opened.parser, HoldingParser):
+                yield from session.assembler.add(transcript.task, opened.parser.release(timeout))
         yield from session.assembler.join(timeout)
         yield Bookmark(session, timeout.waiting_since, whole=not session.assembler.has_exclusions)
 
 
-def _items(parser: Parser, file: LineFile) -> Items:
+def _items(parser: Parser, file: LineFile | VirtualLineFile) -> Items:
     for found in file.read():
         if isinstance(found, tuple):
-            yield from _with_gaps(parser, file, guarded(file.path, found[0], parser.parse, file.path, *found))
+            yield from _with_gaps(
+                parser, file.path, guarded(file.path, found[0], parser.parse, file.path, *found)
+            )
         else:
-            yield from _with_gaps(parser, file, iter([found]))
+            yield from _with_gaps(parser, file.path, iter([found]))
 
 
-def _with_gaps(parser: Parser, file: LineFile, items: Items) -> Items:
+def _with_gaps(parser: Parser, path: Path, items: Items) -> Items:
     """Follow each unreadable line with a gap, since it could have been anything."""
     for item in items:
         yield item
-        line = item.line if isinstance(item, Problem) and item.path == file.path else None
-        if isinstance(item, Problem) and line and (place := parser.place_of_damage(file.path, line)):
+        line = item.line if isinstance(item, Problem) and item.path == path else None
+        if isinstance(item, Problem) and line and (place := parser.place_of_damage(path, line)):
             yield NotUnderstood("", place, reason=item.cause)

@@ -210,7 +210,7 @@ def _label(path: Path, settings: Record, authority: Authority) -> Iterator[Findi
 
 CHECKER = Checker(
     RUNTIME,
-    folder=".vibe",
+    folders=(".vibe/agents",),
     suffix=".toml",
     check=check,
     distinctive_keys=(

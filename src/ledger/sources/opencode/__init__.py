@@ -1,0 +1,5 @@
+"""Reads opencode's database."""
+
+from ledger.sources.opencode.reader import OpencodeReader
+
+READER = OpencodeReader

@@ -82,7 +82,7 @@ def new_folder(tmp_path_factory):
 def private_home(new_folder, monkeypatch):
     """No test may find the ledger, the logs or the settings of whoever runs it."""
     for name in list(os.environ):
-        if name.startswith(("LEDGER_", "XDG_", "VIBE_", "CODEX_", "CLAUDE_")):
+        if name.startswith(("LEDGER_", "XDG_", "VIBE_", "CODEX_", "CLAUDE_", "GEMINI_", "OPENCODE_")):
             monkeypatch.delenv(name)
     home = new_folder("user")
     monkeypatch.setenv("HOME", str(home))

@@ -32,7 +32,8 @@ def _of_notes(case: Case, whose: str, requests: list[str], answer: int | None) -
     quoted = [[text for text in (FIRST, CHANGE) if text in note] for note in _NOTE.findall(requests[-1])]
     yield f"{whose} model got one note, which quotes both instructions", quoted, [[FIRST, CHANGE]]
     # Vibe has no hook for prompts, so an idle parent's note comes with its next tool output.
-    lag = int((case.runtime, case.parent) == ("vibe", "idle"))
+    # Gemini CLI logs the human's words only after the answer's hook.
+    lag = int((case.runtime, case.parent) in (("vibe", "idle"), ("gemini-cli", "foreground")))
     in_time = None not in (noted, answer) and noted <= answer + lag
     yield f"the note came no later than the {'next tool output' if lag else 'answer'}", in_time, True
 
@@ -93,7 +94,10 @@ def of_ledger(sessions: list[Session]) -> Iterator[Check]:
 
 
 def _definition(session: Session, top: dict) -> tuple[object, object]:
-    edited = [EDITED in path.read_text() for path in session.home.glob(f".*/agents/{ROLE}.*")]
+    files = (
+        path for folder in (".*", ".config/*") for path in session.home.glob(f"{folder}/agents/{ROLE}.*")
+    )
+    edited = [EDITED in path.read_text() for path in files]
     traced = [
         ((child["definition"] or {}).get("instructions"), child["authority"]["declared_after_the_fact"])
         for child in _below(top)

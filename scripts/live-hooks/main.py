@@ -1,8 +1,8 @@
-"""Runs real Claude Code, Codex and Vibe against a scripted model, with the hooks that
+"""Runs real Claude Code, Codex, Gemini CLI, opencode and Vibe against a scripted model, with the hooks that
 `ledger hooks install` writes and with `ledger mcp`, and checks what reached the model and the ledger.
 
 Each session has an empty home, a clean environment and a loopback-only network namespace.
-Needs Linux, unshare, ip, curl, npm, Node in /usr/bin, and Python 3.12 for Vibe.
+Needs Linux, unshare, ip, curl, npm, Node in /usr/bin, Python 3.12 for Vibe, and git for opencode.
 
 environment:
   LIVE_HOOKS_RUNTIMES  a folder that keeps the runtimes between runs; else they are installed afresh
@@ -27,12 +27,16 @@ from story import Case, Session
 
 HERE = Path(__file__).resolve().parent
 RIGS = Path(os.environ.get("LIVE_HOOKS_RIGS") or HERE.parents[2] / "shared/rigs").resolve()
+_PARENTS = dict.fromkeys(("claude-code", "codex", "vibe"), ("idle", "busy")) | {
+    "gemini-cli": ("foreground", "overheard"),
+    "opencode": ("idle", "foreground"),
+}
 CASES = [
     Case("claude-code", "terminal", "change"),
     *(
         Case(runtime, parent, said)
-        for runtime in runtimes.PINS
-        for parent in ("idle", "busy")
+        for runtime, parents in _PARENTS.items()
+        for parent in parents
         for said in ("change", "ok")
     ),
     *(
@@ -52,9 +56,13 @@ NAMESPACE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-c
 SECONDS_FOR_A_SESSION = 240
 
 
+def rig_of(runtime: str) -> str:
+    return "coding-clis" if runtime in ("claude-code", "codex") else runtime
+
+
 def play(session: Session, binaries: Path) -> str | None:
     """Return what went wrong, if the session did not get to its end."""
-    rig = "vibe" if session.case.runtime == "vibe" else "coding-clis"
+    rig = rig_of(session.case.runtime)
     player = HERE / f"play_{rig.replace('-', '_')}.py"
     arguments = [str(session.case), session.folder, session.ledger_home, binaries]
     command = [*NAMESPACE, "sh", "-c", 'ip link set lo up && "$@"', "sh", sys.executable, "-B", player]
@@ -131,7 +139,7 @@ def main() -> int:
     for start in options.cases:
         if not any(str(case).startswith(start) for case in CASES):
             parser.error(f"no case begins with {start!r}; choose from {', '.join(map(str, CASES))}")
-    if not all((RIGS / rig).is_dir() for rig in ("coding-clis", "vibe")):
+    if not all((RIGS / rig_of(runtime)).is_dir() for runtime in runtimes.PINS):
         parser.error(f"the rigs are not in {RIGS}; set LIVE_HOOKS_RIGS")
 
     scratch = Path(tempfile.mkdtemp(prefix="live-hooks-")).resolve()

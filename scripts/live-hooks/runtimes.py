@@ -9,6 +9,8 @@ from pathlib import Path
 PINS = {
     "claude-code": "@anthropic-ai/claude-code@2.1.358",
     "codex": "@openai/codex@0.177.3",
+    "gemini-cli": "@google/gemini-cli@0.72.0",
+    "opencode": "opencode-ai@1.19.5",
     "vibe": "mistral-vibe==3.0.3",
 }
 # Vibe pins one release of certifi, which not every index has.

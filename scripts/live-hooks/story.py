@@ -29,6 +29,7 @@ class Case:
 
     Or it has started a "workflow" or a forked "skill", waits for a child in the "foreground" or for a
     "foreground-skill", or has a child that waits for one of its own ("nested").
+    With "overheard", a child in the foreground is told what the human says, too.
     """
     said: str
     """Whether the human asks for a "change" or says "ok".
@@ -55,8 +56,8 @@ class Case:
 
     @property
     def messages(self) -> list[str]:
-        """Only Claude Code wakes an idle parent for an answer. In the others the human has to."""
-        nudges = self.parent == "idle" and self.runtime != "claude-code"
+        """Claude Code and opencode wake an idle parent for an answer. In the others the human has to."""
+        nudges = self.parent == "idle" and self.runtime not in ("claude-code", "opencode")
         return [FIRST, self.second, *["continue"] * nudges]
 
 

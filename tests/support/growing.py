@@ -33,7 +33,8 @@ def grow(original: Path, copy: Path) -> Iterator[None]:
 
 def _time_of(line: bytes) -> str:
     try:
-        return str(json.loads(line).get("timestamp", ""))
+        record = json.loads(line)  # Gemini CLI repeats a message, with its first time, when a call ends.
+        return max(str(each.get("timestamp", "")) for each in (record, *record.get("toolCalls", ())))
     except ValueError:
         return ""
 

@@ -14,6 +14,10 @@ def records(log):
         return list(snapshot.records())
 
 
+def of_kind(ledger, kind):
+    return [record.fields for record in records(ledger._log) if record.kind == kind]
+
+
 def naive_root(leaves):
     if len(leaves) <= 1:
         return leaves[0] if leaves else hashlib.sha256().digest()

@@ -5,7 +5,7 @@ Each event repeats a whole message or part. The first gives its place, and a lat
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ledger import ids
@@ -28,7 +28,6 @@ from ledger.sources.transcript.items import (
     TurnEnded,
     after_start,
 )
-from ledger.sources.transcript.timeout import IdleTimeout
 from ledger.sources.transcript.unknown import unknown_record
 
 Begin = Callable[[Record, Place, int | None], list[Item | Diagnostic]]
@@ -54,6 +53,8 @@ class _Message:
     under: str | None = None
     is_summary: bool = False
     is_shell_command: bool = False
+    has_words: bool = False
+    has_only_files: bool = False
     texts: dict[str, str] = field(default_factory=dict)
     called_tools: bool = False
     was_refused: bool = False
@@ -73,8 +74,6 @@ class OpencodeParser:
         self._messages: dict[str, _Message] = {}
         self._done: set[str] = set()
         """What has been yielded, or is a fork's copy: ids of messages and parts, some with a stage."""
-        self._prompt: _Message | None = None
-        """The user message whose parts are still arriving."""
         self._revisions: list[tuple[int, str]] = []
         self._reports: list[tuple[int, str, Reported]] = []
         """Those that no model call has had, each with the number and the id of the message that holds it."""
@@ -91,8 +90,6 @@ class OpencodeParser:
         order = (1, record["seq"]) if "seq" in record else (0, line)
         place = self._place = Place(path, line, as_time(time) or self._place.time, order)
         was_reverting, self._is_reverting = self._is_reverting, kind.endswith(".removed")
-        if self._prompt and lookup(data, "part", "messageID") != self._prompt.id:
-            yield from self._own(self._end_prompt())
         match kind:
             case "session":
                 yield from self._session_changed(data["info"], place)
@@ -110,10 +107,6 @@ class OpencodeParser:
     def place_of_damage(self, path: Path, line: int) -> Place:
         return Place(path, line, order=(*self._place.order, 99))
 
-    def release(self, timeout: IdleTimeout) -> Items:
-        if self._prompt and timeout.has_expired(self._prompt.place):
-            yield from self._own(self._end_prompt())
-
     def _own(self, items: Items) -> Items:
         for item in items:
             if self._start is None and self._session and isinstance(item, Item):
@@ -125,6 +118,9 @@ class OpencodeParser:
     def _session_changed(self, info: Record, place: Place) -> Items:
         if self._start is None:
             self._session = self._session or (info, place)
+            if self._is_child:  # Its parent names it at once, so it is a task even if nothing is said in it.
+                self._start = []
+                yield from self._begin(info, place, None)
         title = as_text(info.get("title"))
         if self._start is not None and self._changes("directory", info["directory"]):
             yield Moved("", place, folder=info["directory"])
@@ -167,6 +163,8 @@ class OpencodeParser:
     def _reply_begins(self, reply: _Message, info: Record) -> Items:
         if asked := self._messages.get(info.get("parentID", "")):
             reply.number, reply.is_shell_command = asked.number, asked.is_shell_command
+            if asked.has_only_files:
+                yield self._prompt(asked, asked.id, asked.place, None)
         reply.model, reply.is_summary = as_name(info.get("modelID")), info.get("summary") is True
         reply.under = next((id for number, id in reversed(self._revisions) if number <= reply.number), None)
         if not (reply.is_summary or reply.is_shell_command):
@@ -208,7 +206,7 @@ class OpencodeParser:
         match part["type"]:
             case "text" | "subtask" | "file" | "compaction" if message.is_users:
                 self._done.add(part["id"])
-                self._user_part(message, part, place)
+                yield from self._user_part(message, part, place)
             case "text" if message.id not in self._done:
                 message.texts[part["id"]] = part["text"]
             case "step-start":
@@ -222,32 +220,27 @@ class OpencodeParser:
                 self._done.add(part["id"])
                 yield from unknown_record(f"part {kind}", part, place)
 
-    def _user_part(self, message: _Message, part: Record, place: Place) -> None:
+    def _user_part(self, message: _Message, part: Record, place: Place) -> Items:
         if part.get("synthetic"):
             message.is_shell_command |= part["text"] == _SHELL_COMMAND
             found = tools.reports(part["id"], part["text"], place)
             self._reports += [(message.number, message.id, report) for report in found]
-        elif part["type"] != "compaction" and not part.get("ignored"):
-            if message.id in self._done:  # Another event came between its parts.
-                message = self._prompt or replace(message, place=place, texts={})
-            message.texts[part["id"]] = part.get("prompt") or part.get("text") or ""
-            self._prompt = message
+        elif part["type"] == "file":
+            message.has_only_files = not message.has_words
+        elif (text := part.get("prompt") or part.get("text")) and not part.get("ignored"):
+            yield self._prompt(message, part["id"], place, text)
 
-    def _end_prompt(self) -> Items:
-        message, self._prompt = self._prompt, None
-        if message:
-            record = next(iter(message.texts)) if message.id in self._done else message.id
-            said = self._said(message, record, message.place, "\n".join(filter(None, message.texts.values())))
-            if self._is_child:  # Only a call with the same words shows that the parent sent a later one.
-                said.author, said.via = ("agent", "spawn") if len(self._revisions) == 1 else (None, "unknown")
-                self._is_tracked = said.via == "spawn" or _mail(self._task, said.text) in self._sent
-            self._done.add(message.id)
-            message.texts.clear()
-            yield said
+    def _prompt(self, message: _Message, record: str, place: Place, text: str | None) -> Instructed:
+        message.has_words, message.has_only_files = True, False
+        said = self._said(message, record, place, text)
+        if self._is_child:  # Only a call with the same words shows that the parent sent a later one.
+            said.author, said.via = ("agent", "spawn") if len(self._revisions) == 1 else (None, "unknown")
+            self._is_tracked = said.via == "spawn" or _mail(self._task, text) in self._sent
+        return said
 
-    def _said(self, message: _Message, record: str, place: Place, text: str) -> Instructed:
+    def _said(self, message: _Message, record: str, place: Place, text: str | None) -> Instructed:
         self._revisions.append((message.number, record))
-        return Instructed(record, place, [text], text=text or None, author="human")
+        return Instructed(record, place, [text], text=text, author="human")
 
     def _model_called(self, reply: _Message) -> Items:
         """The request was made when the reply was created, but only its first step shows that it arrived."""

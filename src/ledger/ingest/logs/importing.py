@@ -45,6 +45,8 @@ class Options:
     """Report again what was not understood in the parts of a log that were read before."""
     settle: bool = False
     """Wait no longer for the ancestors of spans, or for the rest of a log."""
+    stopped_at: datetime | None = None
+    """When the agents are known to have stopped. A log that has not grown since is idle."""
     bookmarks: Bookmarks = field(default_factory=Bookmarks)
     """Where earlier imports stopped reading, so that this one can go on from there."""
     events_only: bool = False
@@ -76,9 +78,8 @@ class _Import:
 
     def __init__(self, log: Log, options: Options) -> None:
         self._log, self._options, self._projects = log, options, Settings.load(log.home).projects
-        self._idle_before = (
-            datetime.max.replace(tzinfo=UTC) if options.settle else datetime.now(UTC) - IDLE_AFTER
-        )
+        idle_before = options.stopped_at or datetime.now(UTC) - IDLE_AFTER
+        self._idle_before = datetime.max.replace(tzinfo=UTC) if options.settle else idle_before
         self._keeper = FileKeeper(log, dry_run=options.dry_run or options.events_only)
         self._lookahead_readers: dict[str, Reader] = {}
 

@@ -16,7 +16,7 @@ from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.agent_state import Format
 from ledger.sources.transcript.definitions import definition_among, imported_candidates, is_local
 from ledger.sources.transcript.items import Described, Place
-from ledger.sources.transcript.reader import TranscriptReader
+from ledger.sources.transcript.reader import LACKS_ORIGINAL, TranscriptReader
 
 # One record can give several events. This is their order among themselves.
 _KINDS_IN_ORDER = (
@@ -88,8 +88,7 @@ class ClaudeCodeReader(TranscriptReader[Transcript]):
         if transcript.history_start.line is None:
             yield Skipped("logs that only copy another session")
         if transcript.history_start.lacks_original:
-            message = "its copied history is left to the original session, which is not beside it"
-            yield Caveat(transcript.parts[0], message)
+            yield Caveat(transcript.parts[0], LACKS_ORIGINAL)
 
     @cached_property
     def _copies(self) -> Copies:

@@ -14,7 +14,6 @@ from ledger.sources.gemini_cli import tools
 from ledger.sources.gemini_cli.layout import Chat
 from ledger.sources.gemini_cli.messages import prompt_in, steering_in, texts_of
 from ledger.sources.gemini_cli.tools import Call
-from ledger.sources.reader import Diagnostic
 from ledger.sources.records import Record, as_name, as_time, guarded
 from ledger.sources.transcript.family import is_after
 from ledger.sources.transcript.items import (
@@ -26,17 +25,17 @@ from ledger.sources.transcript.items import (
     Instructed,
     Item,
     Items,
+    LazyStart,
     ModelCalled,
     Place,
     Rewound,
     TokensUsed,
     TurnEnded,
-    after_start,
 )
 from ledger.sources.transcript.timeout import IdleTimeout
 from ledger.sources.transcript.unknown import unknown_record
 
-Begin = Callable[[Record | None], list[Item | Diagnostic]]
+Begin = Callable[[Record | None], Items]
 """Gives an agent's first items, from the last message that it copied from another session."""
 
 _FILLERS = ("[The previous response was interrupted", "Binary content received.")
@@ -50,7 +49,7 @@ class GeminiParser:
     def __init__(self, chats: tuple[Chat, ...], begin: Begin) -> None:
         self._chats, self._begin = {chat.path: chat for chat in chats}, begin
         self._is_child = chats[0].is_child
-        self._start: list[Item | Diagnostic] | None = None
+        self._start = LazyStart(self._first_items)
         self._is_fork = False
         self._last_copy: Record | None = None
         self._numbers: dict[str, int] = {}
@@ -73,7 +72,7 @@ class GeminiParser:
         chat = self._chats[path]
         for number, each in enumerate([record, *record.get("messages", ())], line):
             place = Place(path, line, as_time(each.get("timestamp")), (chat.start_ms, number))
-            for item in self._own(guarded(path, line, self._record, chat, each, place)):
+            for item in self._start.before(guarded(path, line, self._record, chat, each, place)):
                 # A document loses messages in Gemini CLI's normal course.
                 yield (
                     replace(item, fingerprinted=None) if chat.is_document and isinstance(item, Item) else item
@@ -87,13 +86,10 @@ class GeminiParser:
 
     def release(self, timeout: IdleTimeout) -> Items:
         if self._held and not self._is_copying and timeout.has_expired(self._held[-1][0].place):
-            yield from self._own(self._prompts())
+            yield from self._start.before(self._prompts())
 
-    def _own(self, items: Items) -> Items:
-        for item in items:
-            if self._start is None and isinstance(item, Item):
-                self._start = self._begin(self._last_copy)
-            yield from after_start(self._start or [], iter([item]))
+    def _first_items(self) -> Items:
+        return self._begin(self._last_copy)
 
     def _record(self, chat: Chat, record: Record, place: Place) -> Items:
         match record:
@@ -120,7 +116,7 @@ class GeminiParser:
                 if self._numbers.get(id, -1) <= self._last_spoken:  # Resuming drops a trailing notice so.
                     yield from self._rewound(Rewound(f"{id} {place.order}", place, records_lost=False))
             case {"$set": {"summary": str(title)}} | {"sessionId": _, "summary": str(title)}:
-                if not self._is_child and self._start is not None:
+                if not self._is_child and self._start.has_started:
                     yield from self._describe("title", title, place)
             case {"$set": _} | {"$patch": _} | {"sessionId": _}:
                 pass
@@ -202,7 +198,7 @@ class GeminiParser:
     def _removed(self, removed: set[str], place: Place) -> Items:
         if self._is_copying:  # The copies take the place of all that is removed.
             self._held = [(prompt, False) for prompt, _ in self._held if prompt.record in removed]
-            if self._start is not None or self._held:
+            if self._start.has_started or self._held:
                 cause: Literal["compaction", "rewind"] = (
                     "compaction" if self._has_snapshot or self._in_turn else "rewind"
                 )

@@ -11,12 +11,12 @@ from ledger.sources.gemini_cli.agent_files import define
 from ledger.sources.gemini_cli.hooks import GeminiHooks
 from ledger.sources.gemini_cli.layout import RUNTIME, Chat, Chats, Document, project_of, task_of
 from ledger.sources.gemini_cli.parser import GeminiParser
-from ledger.sources.reader import Caveat, Diagnostic, Problem, Reading, Skipped
+from ledger.sources.reader import Caveat, Problem, Reading, Skipped
 from ledger.sources.records import Record, as_name, as_time
 from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.agent_state import Format
-from ledger.sources.transcript.items import Item, Place, Started
-from ledger.sources.transcript.reader import TranscriptReader
+from ledger.sources.transcript.items import Items, Place, Started
+from ledger.sources.transcript.reader import LACKS_ORIGINAL, TranscriptReader
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class GeminiReader(TranscriptReader[Transcript]):
         else:
             yield Skipped("logs without a conversation")
 
-    def _begin(self, transcript: Transcript, last_copy: Record | None) -> list[Item | Diagnostic]:
+    def _begin(self, transcript: Transcript, last_copy: Record | None) -> Items:
         chat = transcript.chats[0]
         origin = self._origin(transcript, last_copy) if last_copy else None
         facts = {
@@ -116,10 +116,9 @@ class GeminiReader(TranscriptReader[Transcript]):
         if chat.is_child:
             start.facts, start.parent, start.awaits_spawn = facts, task_of(chat.session), True
             start.define = partial(define, chat, transcript.project, self.agent_files)
-        lacking = Caveat(
-            chat.path, "its copied history is left to the original session, which is not beside it"
-        )
-        return [start, *[lacking] * bool(last_copy and not origin)]
+        yield start
+        if last_copy and not origin:
+            yield Caveat(chat.path, LACKS_ORIGINAL)
 
     def _origin(self, fork: Transcript, last_copy: Record) -> str | None:
         if recorded := self.context.recorded(ids.event_id(fork.task, "task.started", "")):

@@ -43,11 +43,12 @@ class OpencodePlugin(Hooks):
         return [Installed(*each) for each in json.loads(found[1]).items()] if found else []
 
     def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
+        from jinja2 import Template  # Every import and every hook loads this module.
+
         commands = dict(each for each in self.installed(settings) if not remove(each))
         commands |= {hook.event: command for hook, command in add.items()}
-        plugin = files(__package__).joinpath("plugin.js").read_text("utf-8")
-        listed = f"const COMMANDS = {json.dumps(commands, indent=2)}"
-        return _COMMANDS.sub(lambda _: listed, plugin) if commands else ""
+        plugin = Template(files(__package__).joinpath("plugin.js.jinja").read_text("utf-8"))
+        return plugin.render(commands=json.dumps(commands, indent=2)) + "\n" if commands else ""
 
     def logs(self, payload: Record) -> list[Path]:
         """The plugin is not told which database is in use, but passes opencode's environment on."""

@@ -5,12 +5,11 @@ Each event repeats a whole message or part. The first gives its place, and a lat
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ledger import ids
 from ledger.sources.opencode import tools
-from ledger.sources.reader import Diagnostic
 from ledger.sources.records import Record, as_name, as_text, as_time, lookup
 from ledger.sources.transcript.items import (
     Answered,
@@ -18,6 +17,7 @@ from ledger.sources.transcript.items import (
     Instructed,
     Item,
     Items,
+    LazyStart,
     ModelCalled,
     Moved,
     Place,
@@ -26,13 +26,15 @@ from ledger.sources.transcript.items import (
     Sent,
     TokensUsed,
     TurnEnded,
-    after_start,
 )
 from ledger.sources.transcript.unknown import unknown_record
 
-Begin = Callable[[Record, Place, int | None], list[Item | Diagnostic]]
+Begin = Callable[[Record, Place, int | None], Items]
 """Gives a session's first items, from its description and the time of the last message that it copied."""
 
+_KIND = re.compile(r"(\.created|\.updated)?(\.\d+)?$")
+"""What to take off an event's type, such as `message.updated.1`."""
+_AFTER_ITS_ITEMS = 99
 _FORK_TITLE = re.compile(r".* \(fork #\d+\)", re.DOTALL)
 _NO_TITLE = ("New session - ", "Child session - ")
 _SHELL_COMMAND = "The following tool was executed by the user"
@@ -69,7 +71,7 @@ class OpencodeParser:
         """The follow-ups in the family's calls. A fork can resume a child too, and then gets its answer."""
         self._is_tracked = True
         self._session: tuple[Record, Place] | None = None
-        self._start: list[Item | Diagnostic] | None = None
+        self._start = LazyStart(self._first_items)
         self._last_copy: int | None = None
         self._messages: dict[str, _Message] = {}
         self._done: set[str] = set()
@@ -82,60 +84,56 @@ class OpencodeParser:
         self._place = Place(Path())
 
     def parse(self, path: Path, line: int, record: Record) -> Items:
-        data, kind = record["data"], re.sub(r"(\.(created|updated))?(\.\d+)?$", "", record["type"])
-        times = lookup(data, "info", "time") or lookup(data, "part", "time") or {}
-        time = data.get("time") or next(
-            filter(None, map(times.get, ("completed", "updated", "created"))), None
-        )
-        order = (1, record["seq"]) if "seq" in record else (0, line)
-        place = self._place = Place(path, line, as_time(time) or self._place.time, order)
+        data, is_row = record["data"], "seq" not in record
+        times = lookup(data, "info", "time") or {}
+        time = data.get("time") or times.get("completed") or times.get("updated") or times.get("created")
+        order = (0, line) if is_row else (1, record["seq"])
+        self._place = Place(path, line, as_time(time) or self._place.time, order)
+        for item in self._start.before(self._event(record["type"], data, self._place)):
+            # Unlike events, rows change and vanish in opencode's normal course.
+            yield replace(item, fingerprinted=None) if is_row and isinstance(item, Item) else item
+
+    def place_of_damage(self, path: Path, line: int) -> Place:
+        return Place(path, line, order=(*self._place.order, _AFTER_ITS_ITEMS))
+
+    def _first_items(self) -> Items:
+        return self._begin(*self._session, self._last_copy) if self._session else iter(())
+
+    def _event(self, event_type: str, data: Record, place: Place) -> Items:
+        kind = _KIND.sub("", event_type)
         was_reverting, self._is_reverting = self._is_reverting, kind.endswith(".removed")
         match kind:
             case "session":
                 yield from self._session_changed(data["info"], place)
             case "message":
-                yield from self._own(self._message(data["info"], place))
-            case "message.part" | "part":
-                yield from self._own(self._part(data["part"], place))
+                yield from self._message(data["info"], place)
+            case "message.part":
+                yield from self._part(data["part"], place)
             case "message.removed" | "message.part.removed":
                 self._reports = [each for each in self._reports if each[1] != data["messageID"]]
-                if not was_reverting and self._start is not None:
-                    yield from self._own(iter([Rewound(str(record["seq"]), place, records_lost=False)]))
+                if not was_reverting:
+                    yield Rewound(str(place.order), place, records_lost=False)
             case _:
-                yield from self._own(unknown_record(record["type"], data, place))
-
-    def place_of_damage(self, path: Path, line: int) -> Place:
-        return Place(path, line, order=(*self._place.order, 99))
-
-    def _own(self, items: Items) -> Items:
-        for item in items:
-            if self._start is None and self._session and isinstance(item, Item):
-                self._start = self._begin(*self._session, self._last_copy)
-            if isinstance(item, Item) and item.place.order[0] == 0:
-                item.fingerprinted = None  # Unlike events, rows change and vanish in the normal course.
-            yield from after_start(self._start or [], iter([item]))
+                yield from unknown_record(event_type, data, place)
 
     def _session_changed(self, info: Record, place: Place) -> Items:
-        if self._start is None:
-            self._session = self._session or (info, place)
-            if self._is_child:  # Its parent names it at once, so it is a task even if nothing is said in it.
-                self._start = []
-                yield from self._begin(info, place, None)
-        title = as_text(info.get("title"))
-        if self._start is not None and self._changes("directory", info["directory"]):
-            yield Moved("", place, folder=info["directory"])
-        if title and not (self._is_child or title.startswith(_NO_TITLE)) and self._start is not None:
-            yield from self._describe(place, title=title)
+        self._session = self._session or (info, place)
+        # A child's parent names it at once, so it is a task even if nothing is said in it.
+        if self._is_child or self._start.has_started:
+            if self._changes("directory", info["directory"]):
+                yield Moved("", place, folder=info["directory"])
+            if not (self._is_child or info["title"].startswith(_NO_TITLE)):
+                yield from self._describe(place, "title", info["title"])
+        else:
+            self._session = self._session[0] | {"directory": info["directory"]}, self._session[1]
 
     def _changes(self, fact: str, value: object) -> bool:
         before, self._described[fact] = self._described.get(fact), value
         return value != before
 
-    def _describe(self, place: Place, **facts: object) -> Items:
-        if changed := {fact: value for fact, value in facts.items() if value and self._changes(fact, value)}:
-            yield Described(
-                f"{' '.join(changed)} {place.order}", place, facts=changed | {"basis": "observed"}
-            )
+    def _describe(self, place: Place, fact: str, value: str | None) -> Items:
+        if value and self._changes(fact, value):
+            yield Described(f"{fact} {place.order}", place, facts={fact: value, "basis": "observed"})
 
     def _message(self, info: Record, place: Place) -> Items:
         id, created = info["id"], info["time"]["created"]
@@ -168,7 +166,7 @@ class OpencodeParser:
         reply.model, reply.is_summary = as_name(info.get("modelID")), info.get("summary") is True
         reply.under = next((id for number, id in reversed(self._revisions) if number <= reply.number), None)
         if not (reply.is_summary or reply.is_shell_command):
-            yield from self._describe(reply.place, model=reply.model)
+            yield from self._describe(reply.place, "model", reply.model)
 
     def _completed(self, reply: _Message, info: Record, place: Place) -> Items:
         steps, text = place.steps(), next(filter(None, reversed(reply.texts.values())), None)

@@ -12,12 +12,12 @@ from ledger.sources.opencode.agent_files import define, is_agent_file
 from ledger.sources.opencode.hooks import OpencodePlugin
 from ledger.sources.opencode.parser import OpencodeParser
 from ledger.sources.opencode.sessions import RUNTIME, SESSION_FILE, Session, Store, databases, tables, task_of
-from ledger.sources.reader import Caveat, Diagnostic
+from ledger.sources.reader import Caveat
 from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, as_name, as_text, as_time
 from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.agent_state import Format
-from ledger.sources.transcript.items import Item, Moved, Place, Started
-from ledger.sources.transcript.reader import TranscriptReader
+from ledger.sources.transcript.items import Items, Moved, Place, Started
+from ledger.sources.transcript.reader import LACKS_ORIGINAL, TranscriptReader
 
 _SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
@@ -98,9 +98,7 @@ class OpencodeReader(TranscriptReader[Transcript]):
             raise Unreadable(store.path, None, f"holds no session {log.stem}")
         return store.family(store.top_of(log.stem))
 
-    def _begin(
-        self, transcript: Transcript, info: Record, first: Place, last_copy: int | None
-    ) -> list[Item | Diagnostic]:
+    def _begin(self, transcript: Transcript, info: Record, first: Place, last_copy: int | None) -> Items:
         path, project = first.path, as_text(info.get("directory"))
         place = Place(path, first.line, as_time(info["time"]["created"]))
         origin = last_copy and self._origin(transcript, last_copy)
@@ -117,12 +115,10 @@ class OpencodeReader(TranscriptReader[Transcript]):
             start.facts = facts | {"role": as_name(info.get("agent"))}
             start.parent, start.awaits_spawn = task_of(transcript.parent), True
             start.define = partial(define, path.parent, project, self.agent_files)
-        lacking = Caveat(path, "its copied history is left to the original session, which is not beside it")
-        return [
-            Moved("", place, folder=info["directory"]),
-            start,
-            *[lacking] * bool(last_copy and not origin),
-        ]
+        yield Moved("", place, folder=info["directory"])
+        yield start
+        if last_copy and not origin:
+            yield Caveat(path, LACKS_ORIGINAL)
 
     def _origin(self, fork: Transcript, last_copy: int) -> str | None:
         if recorded := self.context.recorded(ids.event_id(fork.task, "task.started", "")):

@@ -117,7 +117,7 @@ class Session:
             yield _line("session", b'{"info":%s}' % head)
         for message, its_parts in parts.items():
             yield _line("message", b'{"info":%s}' % message)
-            yield from (_line("part", b'{"part":%s}' % part) for part in its_parts)
+            yield from (_line("message.part", b'{"part":%s}' % part) for part in its_parts)
             yield _line("message", b'{"info":%s}' % message)
 
 

@@ -295,12 +295,23 @@ def questions_and_answers(pairs: Iterable[tuple[object, object]]) -> str:
     return "\n".join(f"{question} → {answer}" for question, answer in pairs)
 
 
-def after_start(start: list[Item | Diagnostic], items: Items) -> Items:
-    """The items, preceded once by those in `start`, which is emptied. So an empty session is no task."""
-    for item in items:
-        while start and isinstance(item, Item):
-            yield start.pop(0)
-        yield item
+class LazyStart:
+    """Puts a session's start before its first item, so that a session without any is no task."""
+
+    def __init__(self, begin: Callable[[], Items]) -> None:
+        self._begin = begin
+        self.has_started = False
+
+    def now(self) -> Items:
+        if not self.has_started:
+            self.has_started = True
+            yield from self._begin()
+
+    def before(self, items: Items) -> Items:
+        for item in items:
+            if isinstance(item, Item):
+                yield from self.now()
+            yield item
 
 
 class CallIds:

@@ -14,6 +14,9 @@ from ledger.sources.transcript.assembler import Assembler
 from ledger.sources.transcript.items import Items, NotUnderstood, Place
 from ledger.sources.transcript.timeout import IdleTimeout
 
+LACKS_ORIGINAL = "its copied history is left to the original session, which is not beside it"
+"""The warning about a fork."""
+
 
 class Parser(Protocol):
     """Turns the records of one agent's files into items."""

@@ -10,4 +10,6 @@ SELECT
 FROM timeline AS judged
 JOIN links USING (result)
 LEFT JOIN revisions AS named ON named.id = judged.in_force[links.task] AND named.task = links.task
-WHERE judged.kind = 'result.accepted' OR judged.kind = 'result.reconciled' AND verdict_counts(judged.author)
+WHERE judged.kind = 'result.accepted'
+    -- A task outside the chain has no say, and may be another writer's.
+    OR judged.kind = 'result.reconciled' AND verdict_counts(judged.author) AND (judged.result, judged.task) IN (SELECT result, task FROM links)

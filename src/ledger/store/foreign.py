@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ledger.entry_fields import Fields, channel_of, token_of
+from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.store.entries import Record
 from ledger.store.retractions import standing
 from ledger.store.snapshot import Snapshot
 
-# These report a loss or store something. None can clear a finding.
-_HARMLESS = ("events.dropped", "source.changed", "content.erased", "evidence.kept", "original.kept")
+# None of these can clear a finding.
+_HARMLESS = ("source.changed", "evidence.kept", "original.kept")
 _STEPS = ("task.revised", "task.ended", "result.returned", "result.delivered", "result.accepted")
 _USES = ("result.delivered", "result.accepted", "result.reconciled")
 _WORK = ("tool.called", "tool.returned", "usage.recorded", "task.spawned", "task.ended", "result.returned")
@@ -38,6 +39,10 @@ class Owners:
 
     def is_foreign(self, entry: Fields) -> bool:
         """Whether an entry that comes with a token that may write needs confirmation."""
+        if (
+            entry["kind"] in ADMINISTRATIVE_KINDS
+        ):  # Only exported spans bring these, and the server's notes on a push.
+            return channel_of(entry["writer"]) != "push"
         return entry["kind"] not in _HARMLESS and _Arrival(self, entry).is_foreign()
 
 
@@ -77,17 +82,20 @@ class _Arrival:
 
     def _is_own_part_of_trace(self) -> bool:
         """A trace spans services, and each adds its own calls and children to the task that called it."""
+        if self._first_channel not in ("otlp", "import:otlp", "recorder"):
+            return False
         match self._kind:
             case "tool.called":
-                return True
+                return "revision" not in self._entry
             case "usage.recorded":
                 return not self._entry["cumulative"]
             case "tool.returned":
                 return self._is_own(self._entry["call"])
             case "result.delivered":
                 return self._is_own(self._entry["result"])
-            case "task.spawned":
-                return not self._spawns_again()
+            case "task.spawned":  # A handoff would excuse a task from answering.
+                is_expected = self._entry["via"] == "call" or self._first_channel != "recorder"
+                return is_expected and not self._spawns_again()
             case "task.described":
                 return not self._restates_terms()
         return False
@@ -103,7 +111,7 @@ class _Arrival:
         """Whether the entry leaves all that others have recorded as it is."""
         entry = self._entry
         match self._kind:
-            case "tool.called" | "usage.recorded" | "task.handed_over" | "source.reread":
+            case "tool.called" | "usage.recorded" | "task.handed_over" | "source.reread" | "events.dropped":
                 return True
             case "tool.returned":
                 return self._is_own(entry["call"]) or not self._has_returned(entry["call"])
@@ -145,9 +153,12 @@ class _Arrival:
     @property
     def _is_same_log(self) -> bool:
         """Whether a runtime's log gave both the task and this entry, as on two devices with a copy each."""
-        ways = (channel_of(self._owners.first_writer(self._task) or ""), self._channel)
-        first, this = (way.partition(":")[2] for way in ways)
+        first, this = (way.partition(":")[2] for way in (self._first_channel, self._channel))
         return first == this != "" and this != "otlp"
+
+    @property
+    def _first_channel(self) -> str:
+        return channel_of(self._owners.first_writer(self._task) or "")
 
     @cached_property
     def _is_parent(self) -> bool:
@@ -166,8 +177,8 @@ class _Arrival:
 
     def _awaits_worker(self) -> bool:
         """Whether it is a child that a program has only briefed, and whose parent is still at work."""
-        parent, first = self._log.parent(self._task), self._owners.first_writer(self._task) or ""
-        if not parent or not {self._channel, channel_of(first)} <= {*_PROGRAMS}:
+        parent = self._log.parent(self._task)
+        if not parent or not {self._channel, self._first_channel} <= {*_PROGRAMS}:
             return False
         work = (each for each in self._log.latest_first(self._task) if each.kind in _WORK)
         if any(self._is_by_another(each) and not each.needs_confirmation for each in work):

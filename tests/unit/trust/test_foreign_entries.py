@@ -1,5 +1,6 @@
 """What one token writes cannot make another's record look better."""
 
+from itertools import product
 from random import Random
 
 import pytest
@@ -55,6 +56,9 @@ ATTEMPTS = {
     "an answer": answered("silent", "made-up"),
     "a hole": event("task.rewound", "lead"),
     "an unread record": event("source.damaged", "lead", affects_lateness=True),
+    "a loss": event("events.dropped", "silent", count=1),
+    "a handoff": event("task.spawned", "silent", child="successor", via="handoff"),
+    "a call": event("tool.called", "lead", tool="Write", effect="write", revision="first", order=0),
     "a reopening": told("lead", "ok"),
     "a withdrawal": event("revision.withdrawn", "lead", revision="second", reason="Wrong."),
     "an adoption": event("task.spawned", "mine", child="lead"),
@@ -88,6 +92,36 @@ def test_no_entry_of_another_token_changes_lateness_or_findings(ledger, channel)
     ]
     assert f"#{positions[0]} (result.delivered by {channel}@b)" in " ".join(ledger.trace("late").warnings)
     assert ledger.verify().intact
+
+
+def test_nothing_that_it_puts_into_its_own_tasks_does_either(ledger):
+    send(ledger, "a", *story())
+    answers, findings = state(ledger)
+    early = {"time": at(0), "in_force": {"lead": "second", "late": "brief-late"}}
+    send(ledger, "b", told("mine"), event("task.started", "fork", forked_from="lead"), told("fork"))
+    send(ledger, "b", event("task.started", "guest", parent="lead"), told("guest", sender="lead"))
+    for task, result in product(("mine", "fork", "guest"), ("answer", "lost")):
+        verdict = event(
+            "result.reconciled", task, result=result, verdict="applicable", author="human", **early
+        )
+        send(ledger, "b", saw(task, result, **early), verdict, event("result.accepted", task, result=result))
+    after = state(ledger)
+    assert (after[0], findings - after[1]) == (answers, set())
+
+
+def test_exported_spans_bring_no_decision_that_counts(ledger):
+    send(ledger, "a", *story())
+    before = state(ledger)
+    decisions = [
+        ATTEMPTS["an adoption"] | {"id": "adoption"},
+        event("entry.confirmed", "mine", event="adoption", reason="Mine."),
+        *(
+            event("finding.acknowledged", "mine", finding=each, rule="any", reason="No.")
+            for each in before[1]
+        ),
+    ]
+    send(ledger, "b", *decisions, channel="otlp")
+    assert (state(ledger), len(left_out(ledger))) == (before, len(decisions))
 
 
 @pytest.mark.parametrize("attempt", ["a backdated delivery", "a retraction of the change"])

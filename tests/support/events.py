@@ -34,3 +34,10 @@ def saw(task, result="r", **fields):
 
 def at(second):
     return f"2026-01-01T00:00:{second:02}Z"
+
+
+def late_answer(child):
+    """A family of its own, in which the instructions change before the child answers."""
+    lead, result = f"lead-of-{child}", f"answer-of-{child}"
+    change = told(lead, "Use CHF.")
+    return [told(lead), *delegation(lead, child), change, answered(child, result), saw(lead, result)]

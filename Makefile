@@ -5,10 +5,12 @@ WORKERS := --numprocesses auto --maxprocesses 4 --dist worksteal
 PYTEST := $(BIN)/pytest $(WORKERS)
 UV := build/uv/bin/uv
 FLOORS := build/floors
+WITNESS := build/witness
+WITNESS_PYTHON ?= python3.12
 FRAMEWORKS := google-adk strands-agents pydantic-ai crewai openai-agents langgraph \
 	agent-framework-core smolagents traceloop-sdk
 
-.PHONY: demo test test-quick test-floors faults bench lint check-install check-frameworks check-spark live-hooks live-frameworks census
+.PHONY: demo test test-quick test-floors witness faults bench lint check-install check-frameworks check-spark live-hooks live-frameworks census
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
@@ -21,6 +23,8 @@ test-quick: $(INSTALLED)
 
 test-floors: $(FLOORS)/installed
 	$(FLOORS)/bin/pytest $(WORKERS) $(or $(TESTS),$$(grep -o '^tests[^ ]*' tests/floors.txt))
+
+witness: $(WITNESS)/installed
 
 faults: $(INSTALLED)
 	FAULTS_IN_FULL=1 FAULTS_SEED=$(SEED) $(BIN)/pytest --verbose --timeout 0 tests/faults
@@ -67,6 +71,12 @@ $(FLOORS)/installed: pyproject.toml constraints.txt scripts/list-floors | $(UV)
 	$(UV) pip compile --quiet --python $(FLOORS) --all-extras --constraints $(FLOORS)/floors.txt \
 		--output-file $(FLOORS)/versions.txt pyproject.toml
 	$(UV) pip install --quiet --python $(FLOORS) --requirements $(FLOORS)/versions.txt --editable .
+	@touch $@
+
+# An independent witness for the tests. It needs a later Python than the ledger does.
+$(WITNESS)/installed:
+	$(WITNESS_PYTHON) -m venv --clear $(WITNESS)
+	$(WITNESS)/bin/pip install --quiet aics-witness==0.1.0 aics-tlog==0.2.1
 	@touch $@
 
 $(UV):

@@ -80,6 +80,16 @@ Checkpoints = Annotated[
 Key = Annotated[
     str | None, typer.Option(metavar="VKEY", help="The verifier key to trust, as `ledger key` printed it.")
 ]
+Witnesses = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--witness", metavar="VKEY", help="The key of a witness that must have cosigned. Repeatable."
+    ),
+]
+TsaCertificate = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The root certificate of an authority that must have timestamped."),
+]
 PushOriginals = Annotated[
     bool, typer.Option("--originals", help="Also send the sources' own records, as far as they are kept.")
 ]

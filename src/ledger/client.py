@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import requests
 
 from ledger.config.environment import is_server
-from ledger.errors import InvalidEvent, InvalidSettings, NotFound, StorageError
+from ledger.errors import InvalidEvent, InvalidSettings, NotFound, StorageError, root_cause
 from ledger.store import ConcurrencyConflict, Unreachable
 from ledger.store.forking import SharedConnection
 
@@ -34,7 +34,7 @@ class Client(SharedConnection[requests.Session]):
                     method, f"{self.url}/api/v1{path}", data=body, timeout=_TIMEOUTS, allow_redirects=False
                 )
         except OSError as error:  # The base of all that `requests` raises.
-            raise Unreachable(f"cannot reach {self.url}: {_root_cause(error)}") from None
+            raise Unreachable(f"cannot reach {self.url}: {root_cause(error)}") from None
         # A captive portal says 200 too, and that must not pass for an acknowledgement.
         is_ours = answer.headers.get("content-type") == "application/json"
         if answer.status_code == HTTPStatus.OK and is_ours:
@@ -80,9 +80,3 @@ def _checked(url: str) -> str:
     if not (is_plain and is_server(url.strip())):
         raise InvalidSettings("a server's URL looks like https://ledger.example.com, with no user or query")
     return url.strip().rstrip("/")
-
-
-def _root_cause(error: BaseException) -> str:
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return str(getattr(error, "strerror", None) or error)

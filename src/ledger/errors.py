@@ -63,3 +63,10 @@ def translating_os_errors(kind: type[LedgerError], attempt: str) -> Iterator[Non
         yield
     except OSError as error:
         raise kind(f"{attempt}: {error.strerror or error}") from None
+
+
+def root_cause(error: BaseException) -> str:
+    """The innermost cause in words, such as "Connection refused"."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return str(getattr(error, "strerror", None) or error)

@@ -21,6 +21,7 @@ from ledger.sources import readers
 from ledger.sources.records import SHAPE_ERRORS, Unreadable
 from ledger.store import Log, Snapshot
 from ledger.store.tokens import Token, devices
+from ledger.unattended.health import JobStatus, job_statuses
 
 _COVERAGE = """
     SELECT source, host, count(DISTINCT task), sum(events), min(oldest), max(newest), sum(changed)
@@ -120,6 +121,8 @@ class Status:
     """The tokens that write to this ledger through a server."""
     last_checkpoint: Signed | None
     erasure_unfinished: bool
+    retention_days: int | None
+    jobs: list[JobStatus]
 
 
 def status(log: Log) -> Status:
@@ -131,12 +134,13 @@ def status(log: Log) -> Status:
         spans, waiting = snapshot.spans.count_by_role(), waiting_traces(snapshot)
         unread = _unread_spans(snapshot)
         entries, originals = snapshot.frontier().size, snapshot.originals.totals()
+    settings = Settings.load(log.home)
     return Status(
         home=log.home,
         database=log.name if log.url else None,
         entries=entries,
         bytes=_size(log.home) + log.bytes_elsewhere(),
-        originals=OriginalsKept(Settings.load(log.home).keeps_originals, *originals),
+        originals=OriginalsKept(settings.keeps_originals, *originals),
         sources=sources,
         spans=spans,
         span_gaps=gaps,
@@ -150,6 +154,8 @@ def status(log: Log) -> Status:
         devices=devices(log.home, log.url),
         last_checkpoint=last_signed(log.home),
         erasure_unfinished=(log.home / UNFINISHED).exists(),
+        retention_days=settings.retention.days if settings.retention else None,
+        jobs=job_statuses(log.home, settings),
     )
 
 

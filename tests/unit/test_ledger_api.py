@@ -59,9 +59,11 @@ def test_a_bundle_and_a_pack_verify_under_the_ledgers_key(ledger, child, tmp_pat
 
     pack = ledger.bundle(tmp_path / "pack.zip", since=datetime(2000, 1, 1, tzinfo=UTC), previous=made.file)
     assert (pack.whole_tasks, pack.previous_size) == (2, made.checkpoint.size)
+    assert (
+        ledger.bundle(tmp_path / "next.zip", child, previous=pack.file).previous_size == pack.checkpoint.size
+    )
     for wrong in (
         {},
-        {"task": child, "previous": made.file},
         {"task": child, "originals": True, "payloads": False},
     ):
         with pytest.raises(InvalidQuery):

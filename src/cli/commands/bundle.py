@@ -7,9 +7,11 @@ import typer
 
 from ledger import Ledger
 
+from ..exits import FOUND_SOMETHING
 from ..json_output import print_json
 from ..options import Home, Json, PolicyFile, Since, TaskScope, Until
 from ..terminal import complain
+from ..views.attestations import warn_of_failures
 from ..views.bundle import show_made
 
 
@@ -27,7 +29,7 @@ def run(
     previous: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="The pack or checkpoint to extend. By default the log's last pack."
+            metavar="FILE", help="A bundle or checkpoint to extend. For a pack, by default the last pack."
         ),
     ] = None,
     policy: PolicyFile = None,
@@ -36,8 +38,6 @@ def run(
 ) -> None:
     if originals and not payloads:
         raise typer.BadParameter("--originals does not go with --no-payloads: they hold all the content")
-    if previous and not (since or until):
-        raise typer.BadParameter("--previous goes with --since or --until")
     if task is None and not (since or until):
         raise typer.BadParameter("name a TASK, or for a period's pack give --since or --until")
     with Ledger.open(home) as ledger:
@@ -54,3 +54,6 @@ def run(
     if originals and not made.originals:
         complain("Warning", "no originals are kept that are only of these tasks, so the bundle has none.")
     (print_json if as_json else show_made)(made)
+    warn_of_failures(made.failures)
+    if made.failures:
+        raise typer.Exit(FOUND_SOMETHING)

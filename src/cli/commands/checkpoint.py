@@ -2,10 +2,14 @@
 
 import sys
 
+import typer
+
 from ledger import Ledger
 
+from ..exits import FOUND_SOMETHING
 from ..json_output import print_json
 from ..options import Home, Json
+from ..views.attestations import warn_of_failures
 
 
 def run(as_json: Json = False, home: Home = None) -> None:
@@ -15,3 +19,6 @@ def run(as_json: Json = False, home: Home = None) -> None:
         print_json(signed)
     else:
         sys.stdout.buffer.write(signed.note.encode())
+    warn_of_failures(signed.failures)
+    if signed.failures:
+        raise typer.Exit(FOUND_SOMETHING)

@@ -12,7 +12,7 @@ from ledger.errors import DamagedLog
 from .. import session
 from ..exits import FOUND_SOMETHING
 from ..filters import AuditFilters, explain_no_match, with_filters
-from ..options import Home, Json, PolicyFile, TaskScope
+from ..options import Checkpoints, Home, Json, Key, PolicyFile, TaskScope, TsaCertificate, Witnesses
 from ..saving import save_document
 from ..terminal import complain
 
@@ -66,13 +66,28 @@ def run(
         bool,
         typer.Option("--verify", help="Verify the ledger first, and state the outcome. Damage exits with 1."),
     ] = False,
+    checkpoints: Checkpoints = None,
+    key: Key = None,
+    witnesses: Witnesses = None,
+    tsa_certificate: TsaCertificate = None,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
     chosen = _choose_format(asked_format, output, as_json=as_json)
+    verify = verify or bool(checkpoints or key or witnesses or tsa_certificate)
     with session.reader(home) as ledger:
         try:
-            report = ledger.report(task, frameworks=frameworks or (), policy=policy, verify=verify, **filters)
+            report = ledger.report(
+                task,
+                frameworks=frameworks or (),
+                policy=policy,
+                verify=verify,
+                checkpoints=checkpoints or (),
+                key=key,
+                witnesses=witnesses or (),
+                tsa_certificate=tsa_certificate,
+                **filters,
+            )
         except DamagedLog as damage:
             if not verify:
                 raise

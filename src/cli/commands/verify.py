@@ -6,13 +6,16 @@ from typing import Annotated
 import typer
 
 from ledger.errors import InvalidProof
+from ledger.integrity.attestations import trusted_attesters
+from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.comparing import compare
 from ledger.integrity.bundles.summary import summarise_bundle
+from ledger.integrity.bundles.verifying import open_bundle
 
 from .. import session
 from ..exits import FOUND_SOMETHING
 from ..json_output import print_json
-from ..options import Checkpoints, Home, Json, Key
+from ..options import Checkpoints, Home, Json, Key, TsaCertificate, Witnesses
 from ..views.bundle import show_verified, warn
 from ..views.verification import show_verification
 
@@ -23,18 +26,21 @@ def run(
     ] = None,
     checkpoints: Checkpoints = None,
     key: Key = None,
+    witnesses: Witnesses = None,
+    tsa_certificate: TsaCertificate = None,
     as_json: Json = False,
     home: Home = None,
 ) -> None:
     if file:
-        _verify_bundle(file, key, checkpoints or [], as_json=as_json)
-    else:
-        _verify_ledger(home, key, checkpoints or [], as_json=as_json)
-
-
-def _verify_ledger(home: Path | None, key: str | None, checkpoints: list[Path], *, as_json: bool) -> None:
+        opened = open_bundle(
+            file, session.trusted_key(key), trusted_attesters(witnesses or (), tsa_certificate)
+        )
+        _show_bundle(opened, file, checkpoints or [], as_json=as_json)
+        return
     with session.reader(home) as ledger:
-        report = ledger.verify(*checkpoints, key=key)
+        report = ledger.verify(
+            *checkpoints or (), key=key, witnesses=witnesses or (), tsa_certificate=tsa_certificate
+        )
     if as_json:
         print_json({"intact": report.intact, "first_damage": report.first_damage, **vars(report)})
     else:
@@ -43,8 +49,7 @@ def _verify_ledger(home: Path | None, key: str | None, checkpoints: list[Path], 
         raise typer.Exit(FOUND_SOMETHING)
 
 
-def _verify_bundle(path: Path, key: str | None, checkpoints: list[Path], *, as_json: bool) -> None:
-    opened = session.bundle(path, key)
+def _show_bundle(opened: Bundle, path: Path, checkpoints: list[Path], *, as_json: bool) -> None:
     comparisons = [compare(opened, kept) for kept in checkpoints]
     if as_json:
         print_json({"verified": True, **vars(summarise_bundle(opened, path)), "compared": comparisons})

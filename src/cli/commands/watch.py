@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +11,14 @@ import typer
 
 from ledger.ingest.logs.watching import watch, with_checkpoints
 from ledger.replication.sender import keep_pushing
+from ledger.unattended.running import unattended
 
 from .. import session
 from ..exits import treat_sigterm_as_interrupt
 from ..options import CheckpointEvery, CheckpointFolder, Home, Paths, PushOriginals, TokenFile
 from ..views.imports import show_rounds
 from ..views.pushes import show_pushes
+from ..views.serving import show_logged_trouble
 
 _SHUTDOWN_TIMEOUT = 2
 
@@ -36,13 +39,18 @@ def run(
 ) -> None:
     if originals and push is None:
         raise typer.BadParameter("--originals goes with --push. To keep them here takes no flag.")
+    show_logged_trouble()
     treat_sigterm_as_interrupt()
     pushes = (
         nullcontext() if push is None else _pushing(push, token_file, interval, home, originals=originals)
     )
     with suppress(KeyboardInterrupt), session.log(home) as log, pushes:
         rounds = watch(log, paths or (), interval)
-        show_rounds(with_checkpoints(rounds, log, checkpoints, checkpoint_every) if checkpoints else rounds)
+        if checkpoints:
+            rounds = with_checkpoints(rounds, log, checkpoints, checkpoint_every)
+        first = next(rounds)  # Before the jobs start: an import does not fork beside threads.
+        with unattended(log, checkpoints, checkpoint_every):
+            show_rounds(chain([first], rounds))
 
 
 @contextmanager

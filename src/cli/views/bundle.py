@@ -11,6 +11,7 @@ from ledger.integrity.bundles.summary import BundleSummary
 from ledger.render.text import counted, short_id
 
 from ..terminal import Page, complain, local_time
+from .attestations import attestation_rows
 
 _UNVERIFIED = (
     "The signer is UNVERIFIED: anybody could have made this file. Get the verifier key from the ledger's"
@@ -22,9 +23,13 @@ def show_made(bundle: BundleSummary) -> None:
     with Page() as page:
         page.line((f"Wrote {bundle.file}.", "bold"))
         _contents(page, bundle)
+        if bundle.attestations:
+            page.row("Attested", ", ".join(each.title for each in bundle.attestations))
         page.blank()
         page.line("Hand over the key by another way than the file. Its recipient runs:")
         page.line(f"  ledger verify {quote(bundle.file.name)} --key {bundle.key}")
+        if bundle.attestations:
+            page.line("To check the outside proof, they add their own --witness and --tsa-certificate.")
 
 
 def show_verified(bundle: BundleSummary, comparisons: Sequence[Comparison]) -> None:
@@ -44,6 +49,7 @@ def show_verified(bundle: BundleSummary, comparisons: Sequence[Comparison]) -> N
             page.row("Compared", f"{each.file}, signed at size {each.size:,}: {_outcome(each)}")
         if not comparisons:
             page.row("Compared", "with nothing. --checkpoint takes a kept checkpoint or the previous pack.")
+        attestation_rows(page, bundle.attestations)
 
 
 def introduce_trace(bundle: Bundle) -> None:
@@ -70,7 +76,7 @@ def _contents(page: Page, bundle: BundleSummary) -> None:
     if is_pack := bundle.since or bundle.until:
         since = local_time(bundle.since) if bundle.since else "the beginning"
         page.row("Period", f"from {since} to {local_time(bundle.until) if bundle.until else 'the seal'}")
-        size = bundle.previous_size
+    if (size := bundle.previous_size) or is_pack:
         page.row("Extends", f"the log at size {size:,}" if size else "no earlier pack")
     page.row("Tasks", f"{bundle.whole_tasks:,} whole, and {counted(bundle.ancestors, 'ancestor')}")
     for task in page.some(bundle.subjects, 6, "tasks", indent=14):

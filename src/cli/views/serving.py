@@ -10,11 +10,13 @@ class _StderrHandler(logging.Handler):
     """A logging handler that prints to stderr in the CLI's style."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        complain("Error" if record.levelno >= logging.ERROR else "Warning", self.format(record))
+        label = {logging.INFO: "Note", logging.WARNING: "Warning"}.get(record.levelno, "Error")
+        complain(label, self.format(record))
 
 
 def show_logged_trouble() -> None:
     logging.basicConfig(handlers=[_StderrHandler()], format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("ledger.unattended").setLevel(logging.INFO)
 
 
 def show_started(url: str, grpc_url: str | None, guarded: bool) -> None:

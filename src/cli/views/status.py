@@ -10,6 +10,7 @@ from ledger.render.text import counted, inline
 from ledger.replication.cursors import PushHealth
 from ledger.status import Coverage, LocalLogs, OriginalsKept, ServiceGap, Status
 from ledger.store.tokens import Token
+from ledger.unattended.health import JobStatus
 
 from ..terminal import COLUMN_GAP, Page, column_width, local_time
 from .pushes import entries
@@ -68,6 +69,7 @@ def show_status(status: Status) -> None:
 
         page.heading("Checkpoint")
         page.row("", _checkpoint(status))
+        _jobs(page, status)
         if status.erasure_unfinished:
             page.heading("Erasure")
             page.row(
@@ -124,6 +126,25 @@ def _push(page: Page, push: PushHealth) -> None:
     page.row("", f"{behind}, {contact}{refused}", style="yellow" * bool(push.behind))
     for failure in push.refused[:_REFUSALS_SHOWN]:
         page.row("refused", failure.cause, failure.position, label_width=_LABEL_WIDTH, style="red")
+
+
+def _jobs(page: Page, status: Status) -> None:
+    for job in status.jobs:
+        _job(page, job)
+    if status.retention_days is None:
+        page.heading("Retention")
+        page.row("", "no period is set, so content stays until it is erased")
+
+
+def _job(page: Page, job: JobStatus) -> None:
+    page.heading(job.job.capitalize())
+    page.row("", job.setting)
+    if not (run := job.last_run):
+        page.row("", "`ledger watch` and `ledger serve` do this, and neither has yet", style="yellow")
+    elif run.failure:
+        page.row("", f"failed {local_time(run.time)}: {run.failure}", style="red")
+    else:
+        page.row("", f"last ran {local_time(run.time)}")
 
 
 def _checkpoint(status: Status) -> str:

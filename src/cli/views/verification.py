@@ -2,16 +2,20 @@
 
 from pathlib import Path
 
-from ledger.integrity.verification import CheckOutcome, Verification
+from ledger.integrity.verification import CheckOutcome, Verification, attested_size, lacks_only_proof
 
 from ..terminal import Page
+from .attestations import attestation_rows
 
 _LABEL_WIDTH = 18
 
 
 def show_verification(report: Verification) -> None:
     with Page() as page:
-        if first := report.first_damage:
+        first = report.first_damage
+        if lacks_only_proof(report):
+            page.line(("Outside proof is missing or invalid", "bold red"), f" ({report.place})")
+        elif first:
             page.line((f"Damaged{_where(first)}: {first.damage}", "bold red"), f" ({report.place})")
         else:
             _headline(page, "Verified", report.place, report)
@@ -20,6 +24,7 @@ def show_verification(report: Verification) -> None:
             text = f"{outcome.damage.upper()}: {outcome.detail}" if outcome.damage else outcome.detail
             style = "red" * bool(outcome.damage)
             page.row(outcome.check, text or outcome.state, label_width=_LABEL_WIDTH, style=style)
+        attestation_rows(page, [each for each in report.attestations if not each.failed])
         if not first:
             _paragraph(page, _what_is_proven(report))
         if report.erasure_unfinished:
@@ -59,6 +64,13 @@ def _where(damage: CheckOutcome) -> str:
 
 
 def _what_is_proven(report: Verification) -> str:
+    attested = attested_size(report)
+    if attested is not None and not report.checkpoints:
+        return (
+            f"Outside proof covers the first {attested:,} of {report.size:,} entries. It came from the"
+            " ledger's folder, so later proof may have been removed: check its time, or give a witness's"
+            " latest checkpoint with --checkpoint."
+        )
     if not report.checkpoints:
         return (
             "This shows only that the ledger agrees with itself. Whoever can write its files could have cut"

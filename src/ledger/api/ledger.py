@@ -209,8 +209,12 @@ class Ledger(ReadOnlyLedger):
         return next(answer for answer in answers if answer.result == decided.result)
 
     def checkpoint(self) -> "SignedCheckpoint":
-        """Sign the log as it stands. Keep `note` where the ledger's owner cannot change it."""
-        from ledger.integrity.signing import signed_checkpoint
+        """Sign the log as it stands. Keep `note` where the ledger's owner cannot change it.
+
+        The witnesses and the timestamp authority in the settings are asked to sign too. If one does not,
+        `failures` says why.
+        """
+        from ledger.integrity.attesting import signed_checkpoint
 
         return signed_checkpoint(self._log)
 
@@ -229,8 +233,8 @@ class Ledger(ReadOnlyLedger):
     ) -> "BundleSummary":
         """Write a task's record with its proofs to a zip file, or with a period its evidence pack.
 
-        This appends a seal in the name of `by`, by default the login name; "" names nobody. A pack proves
-        that it extends `previous`, a pack or a checkpoint, and by default the log's last pack.
+        This appends a seal in the name of `by`, by default the login name; "" names nobody. The file
+        proves that it extends `previous`, a bundle or a checkpoint; a pack by default the log's last pack.
         """
         from ledger.integrity.bundles.making import make_bundle, task_spec
         from ledger.integrity.bundles.pack import pack_spec
@@ -238,15 +242,14 @@ class Ledger(ReadOnlyLedger):
 
         if originals and not payloads:
             raise InvalidQuery("originals hold all the content, so they cannot go without payloads")
+        earlier = Path(previous) if previous else None
         if since or until:
             with self._warehouse(Scope(task=task_id(task), since=since, until=until), policy) as warehouse:
-                spec = pack_spec(warehouse, payloads=payloads, previous=Path(previous) if previous else None)
-        elif (name := task_id(task)) is not None and not previous:
-            spec = task_spec(self._log, name, self._policy(policy), payloads=payloads)
+                spec = pack_spec(warehouse, payloads=payloads, previous=earlier)
+        elif (name := task_id(task)) is not None:
+            spec = task_spec(self._log, name, self._policy(policy), payloads=payloads, previous=earlier)
         else:
-            raise InvalidQuery(
-                "name a task, or give a period with since or until. Only a pack has a previous"
-            )
+            raise InvalidQuery("name a task, or give a period with since or until")
         person = login() if by is None else by or None
         made = make_bundle(self._log, replace(spec, originals=originals), Path(path), person=person)
         return summarise_bundle(made, Path(path))

@@ -144,13 +144,18 @@ class ReadOnlyLedger:
         person: str | None = None,
         policy: AnyPath | None = None,
         verify: bool = False,
+        checkpoints: Iterable[AnyPath] = (),
+        key: str | None = None,
+        witnesses: Iterable[str] = (),
+        tsa_certificate: AnyPath | None = None,
     ) -> "Report":
         """Write up an audit, with evidence for the clauses of `frameworks`, such as "soc2".
 
         With `verify`, the whole ledger is verified first. Without it, the report says that it was not.
+        The arguments after it are those of the method `verify`, and each implies it.
         """
         from ledger.audit.report.gathering import gather
-        from ledger.integrity.reporting import with_verification
+        from ledger.integrity.reporting import with_unchecked_proof, with_verification
 
         scope = Scope(
             task=task_id(task),
@@ -161,21 +166,37 @@ class ReadOnlyLedger:
             project=project,
             person=person,
         )
-        began_at, verification = datetime.now(UTC), self.verify() if verify else None
+        began_at, verification = datetime.now(UTC), None
+        if verify or checkpoints or key is not None or witnesses or tsa_certificate is not None:
+            verification = self.verify(
+                *checkpoints, key=key, witnesses=witnesses, tsa_certificate=tsa_certificate
+            )
         with self._warehouse(scope, policy) as warehouse:
             report = gather(warehouse, frameworks)
-        return with_verification(report, verification, began_at) if verification else report
+        if verification:
+            return with_verification(report, verification, began_at)
+        return with_unchecked_proof(report, self._home)
 
-    def verify(self, *checkpoints: AnyPath, key: str | None = None) -> "Verification":
+    def verify(
+        self,
+        *checkpoints: AnyPath,
+        key: str | None = None,
+        witnesses: Iterable[str] = (),
+        tsa_certificate: AnyPath | None = None,
+    ) -> "Verification":
         """Recompute everything that an answer rests on. Damage is in the result, and is not raised.
 
         `checkpoints` are files that you kept, or folders of them. `key` is the verifier key to trust.
+        Each of the keys in `witnesses` must have cosigned one of them, and an authority under the file
+        `tsa_certificate` must have timestamped one. Without `checkpoints`, the ledger's own are examined.
         """
+        from ledger.integrity.attestations import trusted_attesters
         from ledger.integrity.verification import verify
         from ledger.proofs.notes import Verifier
 
         trusted = None if key is None else Verifier.parse(key)
-        return verify(self._home, map(Path, checkpoints), trusted, url=self._url)
+        attesters = trusted_attesters(witnesses, None if tsa_certificate is None else Path(tsa_certificate))
+        return verify(self._home, map(Path, checkpoints), trusted, url=self._url, attesters=attesters)
 
     @property
     def _log(self) -> Log:

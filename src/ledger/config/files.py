@@ -64,6 +64,6 @@ def _keys(model: type[Model], section: str = "") -> Iterator[tuple[str, str]]:
     """Each key of the file, by itself and with its section."""
     for name, field in model.model_fields.items():
         yield name, f"{name} under [{section}]" if section else name
-        named = get_args(field.annotation)[-1] if get_origin(field.annotation) is dict else None
-        if isinstance(inner := named or field.annotation, type) and issubclass(inner, Model):
-            yield from _keys(inner, f"{name}.NAME" if named else name)
+        for inner in (field.annotation, *get_args(field.annotation)):
+            if isinstance(inner, type) and issubclass(inner, Model):
+                yield from _keys(inner, f"{name}.NAME" if get_origin(field.annotation) is dict else name)

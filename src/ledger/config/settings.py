@@ -7,14 +7,17 @@ from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StrictBool
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
 from ledger.config.files import parse_toml
+from ledger.config.unattended import Retention, Timestamps, Webhook, Witness
 from ledger.events.fields import Model
 from ledger.files import read_text
 from ledger.paths import is_windows, windows_key
 from ledger.redaction.filter import ContentFilter
 from ledger.redaction.redactor import Redactor
+
+_MAX_WITNESSES = 14  # With the ledger's and a timestamp, the 16 signatures that every verifier must accept.
 
 
 def _as_pattern(folder: str) -> str:
@@ -99,12 +102,28 @@ class Originals(Model):
     keep: StrictBool = True
 
 
+def _as_list(sections: object) -> object:
+    """`[witnesses]` reads like one `[[witnesses]]`."""
+    return [sections] if isinstance(sections, dict) else sections
+
+
 class Settings(Model):
     """The contents of `settings.toml`."""
 
     projects: Projects = Projects()
     redaction: Redaction = Redaction()
     originals: Originals = Originals()
+    witnesses: Annotated[
+        tuple[Witness, ...], BeforeValidator(_as_list), Field(max_length=_MAX_WITNESSES)
+    ] = ()
+    timestamps: Timestamps | None = None
+    retention: Retention | None = None
+    webhook: Webhook | None = None
+
+    @property
+    def attesters(self) -> tuple[Witness | Timestamps, ...]:
+        """Those who are asked for outside proof of a checkpoint."""
+        return (*self.witnesses, self.timestamps) if self.timestamps else self.witnesses
 
     @property
     def keeps_originals(self) -> bool:

@@ -1,9 +1,11 @@
 """Checks the log against signed checkpoints: the only check that a rewritten ledger cannot pass."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ledger.audit.report.integrity import Attestation
 from ledger.config.file_kinds import what_it_is
 from ledger.errors import InvalidProof, StorageError, TamperError
 from ledger.integrity import signing
@@ -34,6 +36,35 @@ def read_last(home: Path) -> bytes | None:
     return signing.read_note(path) if path.exists() else None
 
 
+def read_attested(home: Path) -> list[KeptCheckpoint]:
+    """The checkpoints with outside proof in the ledger's folder. Call this too before taking the snapshot.
+
+    One that cannot be read proves nothing, and neither does one under a key that the ledger no longer has.
+    """
+    found = []
+    for path in (home / signing.ATTESTED).glob("*.checkpoint"):
+        with suppress(InvalidProof, StorageError):
+            if (each := _read(path)).checkpoint.origin in (key.name for key in signing.known_keys(home)):
+                found.append(each)
+    return sorted(found, key=lambda each: (each.checkpoint.size, each.path))
+
+
+def outside_proof(
+    home: Path,
+    attested: Sequence[KeptCheckpoint],
+    attestations: Sequence[Attestation],
+    key: Verifier | None,
+    log: Inspection,
+) -> str:
+    """Check that the log extends the attested checkpoints, and that no attestation failed."""
+    signer = _check_extends(attested, [key] if key else _own_keys(home), log) if attested else None
+    if failed := [each.sentence for each in attestations if each.failed]:
+        raise Damage("unattested", " ".join(failed))
+    if not signer or all(each.state != "verified" for each in attestations):
+        raise NothingToCheck("present, not checked")
+    return f"the log extends the attested checkpoints, signed by {signer.name}, {_whose(key)}"
+
+
 def last_checkpoint(home: Path, note: bytes | None, log: Inspection) -> str:
     keys, path = _own_keys(home), home / signing.LAST_CHECKPOINT
     if note is None:
@@ -53,8 +84,11 @@ def kept_checkpoints(
         raise NothingToCheck("none was given")
     signer = _check_extends(kept, [key] if key else _own_keys(home), log)
     largest, others = kept[-1], f" and {len(kept) - 1:,} more" * (len(kept) > 1)
-    whose = "the key that was given" if key else "a key from the ledger's own folder"
-    return f"the log extends {largest.path}{others}, signed by {signer.name}, {whose}"
+    return f"the log extends {largest.path}{others}, signed by {signer.name}, {_whose(key)}"
+
+
+def _whose(key: Verifier | None) -> str:
+    return "the key that was given" if key else "a key from the ledger's own folder"
 
 
 def _check_extends(kept: Sequence[KeptCheckpoint], keys: Sequence[Verifier], log: Inspection) -> Verifier:
@@ -77,9 +111,13 @@ def _check_extends(kept: Sequence[KeptCheckpoint], keys: Sequence[Verifier], log
 
 def _signer(kept: KeptCheckpoint, keys: Sequence[Verifier]) -> Verifier:
     try:
-        return open_note(kept.note, keys)[1]
+        signer = open_note(kept.note, keys)[1]
     except TamperError as error:
         raise Damage("untrusted", f"{kept.path}: {error}") from None
+    # A witness keeps one history for each origin, so under another it would cosign a second.
+    if kept.checkpoint.origin != signer.name:
+        raise Damage("untrusted", f"{kept.path}: its origin is not the name of the key, {signer.name}")
+    return signer
 
 
 def _own_keys(home: Path) -> list[Verifier]:

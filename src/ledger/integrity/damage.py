@@ -4,7 +4,17 @@ from typing import Literal
 
 from ledger.errors import TamperError
 
-Kind = Literal["altered", "missing", "extra", "not erased", "unreadable", "cut tail", "rebuilt", "untrusted"]
+Kind = Literal[
+    "altered",
+    "missing",
+    "extra",
+    "not erased",
+    "unreadable",
+    "cut tail",
+    "rebuilt",
+    "untrusted",
+    "unattested",
+]
 
 
 class Damage(TamperError):

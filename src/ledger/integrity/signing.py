@@ -11,7 +11,7 @@ from pathlib import Path
 from ledger.errors import InvalidProof, StorageError, TamperError
 from ledger.files import locked, replacing, storage_errors
 from ledger.proofs.checkpoint import Checkpoint
-from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, to_base64, unverified_text
+from ledger.proofs.notes import MAX_NOTE_BYTES, Signer, Verifier, open_note, split_note, unverified_text
 from ledger.proofs.proving import check_consistency, prove_consistency, root_of
 from ledger.store import Log, Snapshot
 from ledger.text import decode
@@ -20,6 +20,8 @@ KEY = "signing.key"
 EARLIER_KEYS = "earlier-keys"
 """One verifier key a line: those of the ledgers that this one was restored from."""
 LAST_CHECKPOINT = "checkpoint"
+ATTESTED = "attested"
+"""A folder with the last checkpoint that each witness, and the timestamp authority, signed."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,8 @@ class SignedCheckpoint:
     """The signed text, to be kept byte for byte."""
     key: str
     """The verifier key."""
-
-
-def signed_checkpoint(log: Log) -> SignedCheckpoint:
-    head, note = sign_checkpoint(log)
-    key = str(verifier_key(log))
-    return SignedCheckpoint(head.origin, head.size, to_base64(head.root), note.decode(), key)
+    failures: tuple[str, ...] = ()
+    """Why `note` lacks a cosignature or the timestamp that the settings ask for."""
 
 
 def last_signed(home: Path) -> Signed | None:
@@ -110,9 +108,17 @@ def sign_prefix(log: Log, size: int) -> bytes:
 
 
 def keep_checkpoint(log: Log, folder: Path) -> Path | None:
-    """Write a checkpoint into the folder, unless it has that one already. None is ever overwritten."""
-    checkpoint, note = sign_checkpoint(log)
-    path = folder / f"{checkpoint.origin.rpartition('/')[2]}-{checkpoint.size:012}.checkpoint"
+    return keep_note(sign_checkpoint(log)[1], folder)
+
+
+def keep_note(note: bytes, folder: Path) -> Path | None:
+    """Write a checkpoint into the folder, unless it has that one already. None is ever overwritten.
+
+    So one with outside proof gets a file of its own, whose name counts the proofs.
+    """
+    text, (_, *proofs) = split_note(note)
+    checkpoint, attested = Checkpoint.parse(text), f"-attested-{len(proofs)}" * bool(proofs)
+    path = folder / f"{checkpoint.origin.rpartition('/')[2]}-{checkpoint.size:012}{attested}.checkpoint"
     with storage_errors(folder):
         if path.exists():
             return None

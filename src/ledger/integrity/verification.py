@@ -1,14 +1,16 @@
 """Recomputes everything that an answer rests on. Each check has one consistent view of the ledger."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from ledger.audit.report.integrity import Attestation
 from ledger.errors import InvalidProof, NewerFormat, NotFound, StorageError
 from ledger.integrity import cache_check, checkpoint_checks, index_checks, log_checks, model_check
+from ledger.integrity.attestations import Attester, examine
 from ledger.integrity.damage import Damage, Kind, NothingToCheck
 from ledger.integrity.erasure import UNFINISHED
 from ledger.proofs.merkle import Frontier
@@ -50,6 +52,8 @@ class Verification:
     root: str | None = None
     """Size and root are known only of an intact ledger."""
     checks: list[CheckOutcome] = field(default_factory=list)
+    attestations: list[Attestation] = field(default_factory=list)
+    """Empty if the ledger is damaged, since they would not be of its entries."""
 
     @property
     def place(self) -> str:
@@ -67,11 +71,16 @@ class Verification:
 
 
 def verify(
-    home: Path, checkpoints: Iterable[Path] = (), key: Verifier | None = None, *, url: str | None = None
+    home: Path,
+    checkpoints: Iterable[Path] = (),
+    key: Verifier | None = None,
+    *,
+    url: str | None = None,
+    attesters: Sequence[Attester] = (),
 ) -> Verification:
     """Run all checks. Damage is reported; it raises only if the ledger or a checkpoint cannot be examined."""
     kept, last = checkpoint_checks.read_kept(checkpoints), checkpoint_checks.read_last(home)
-    if key and not kept:
+    if key and not (kept or attesters):
         raise InvalidProof("a key verifies only checkpoints that you kept: give one with --checkpoint")
     checks: dict[str, Check] = {
         "entries": log_checks.entries,
@@ -88,6 +97,9 @@ def verify(
         "last checkpoint": partial(checkpoint_checks.last_checkpoint, home, last),
         "kept checkpoints": partial(checkpoint_checks.kept_checkpoints, home, kept, key),
     }
+    attested = kept or checkpoint_checks.read_attested(home)
+    if attestations := examine((each.note for each in attested), attesters):
+        checks["outside proof"] = partial(checkpoint_checks.outside_proof, home, attested, attestations, key)
     sizes = {str(each.path): each.checkpoint.size for each in kept}
     with closing(open_database(home, url)) as database:
         is_there = database.exists()
@@ -96,12 +108,24 @@ def verify(
     )
     if is_there:
         _examine(report, url, checks)
-    elif kept or last:
+    elif attested or last:
         report.checks.append(CheckOutcome("database", "damaged", f"{database.name} is gone", "missing"))
     else:
         raise NotFound(f"there is no ledger in {report.place}, so nothing was verified")
     report.erasure_unfinished = (home / UNFINISHED).exists()
+    if report.intact or lacks_only_proof(report):
+        report.attestations = attestations
     return report
+
+
+def lacks_only_proof(report: Verification) -> bool:
+    """Whether all that failed is outside proof that the verifier asked for."""
+    return {outcome.damage for outcome in report.checks if outcome.damage} == {"unattested"}
+
+
+def attested_size(report: Verification) -> int | None:
+    """How many entries all of the verified attestations cover. None if there is none."""
+    return min((each.size or 0 for each in report.attestations if each.state == "verified"), default=None)
 
 
 def _examine(report: Verification, url: str | None, checks: dict[str, Check]) -> None:

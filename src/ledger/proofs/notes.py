@@ -7,10 +7,10 @@ A note is text that ends in a line feed, an empty line, and one line for each si
 
 import base64
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -30,8 +30,25 @@ _PRIVATE = "PRIVATE+KEY+"
 
 
 @dataclass(frozen=True)
+class Signature:
+    """One signature line of a note."""
+
+    name: str
+    key_id: bytes
+    value: bytes
+
+    @property
+    def line(self) -> str:
+        return f"— {self.name} {to_base64(self.key_id + self.value)}\n"
+
+
+@dataclass(frozen=True)
 class Verifier:
     """A named Ed25519 public key."""
+
+    algorithm: ClassVar[bytes] = _ED25519
+    algorithm_name: ClassVar[str] = "Ed25519 key"
+    what: ClassVar[str] = "verifier key"
 
     name: str
     public_key: bytes
@@ -40,16 +57,26 @@ class Verifier:
     def parse(cls, text: str) -> Self:
         if text.strip().startswith(_PRIVATE):
             raise InvalidProof("that is a private key; `ledger key` prints the verifier key")
-        name, stated_id, key = _parse_key(text, "verifier key")
+        name, stated_id, key = _parse_key(text, cls.what, cls)
         return _with_id(cls(name, key), stated_id)
 
     @property
     def id(self) -> bytes:
         """The key's 4-byte id. It selects a key, and proves nothing."""
-        return sha256(f"{self.name}\n".encode() + _ED25519 + self.public_key).digest()[:_ID_SIZE]
+        return key_id(self.name, self.algorithm + self.public_key)
+
+    def is_named_by(self, signature: Signature) -> bool:
+        return (signature.name, signature.key_id) == (self.name, self.id)
+
+    def has_signed(self, message: str, signature: bytes) -> bool:
+        try:
+            Ed25519PublicKey.from_public_bytes(self.public_key).verify(signature, message.encode())
+        except InvalidSignature:
+            return False
+        return True
 
     def __str__(self) -> str:
-        return f"{self.name}+{self.id.hex()}+{to_base64(_ED25519 + self.public_key)}"
+        return f"{self.name}+{self.id.hex()}+{to_base64(self.algorithm + self.public_key)}"
 
 
 @dataclass(frozen=True)
@@ -62,7 +89,7 @@ class Signer:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Parse a private key in the form that Go's sumdb/note writes."""
-        name, stated_id, key = _parse_key(text.removeprefix(_PRIVATE), "private key")
+        name, stated_id, key = _parse_key(text.removeprefix(_PRIVATE), "private key", Verifier)
         _with_id(cls(name, key).verifier, stated_id)
         return cls(name, key)
 
@@ -77,29 +104,31 @@ class Signer:
 
     def sign(self, text: str) -> bytes:
         signature = Ed25519PrivateKey.from_private_bytes(self.private_key).sign(text.encode())
-        return f"{text}\n— {self.name} {to_base64(self.verifier.id + signature)}\n".encode()
+        return f"{text}\n{Signature(self.name, self.verifier.id, signature).line}".encode()
+
+
+def key_id(name: str, key: bytes) -> bytes:
+    return sha256(f"{name}\n".encode() + key).digest()[:_ID_SIZE]
 
 
 def open_note(note: bytes, trusted: Iterable[Verifier]) -> tuple[str, Verifier]:
     """The text, and a trusted key that signed it. One bad signature by a trusted key fails the whole note."""
-    text, signatures = _split(note)
+    text, signatures = split_note(note)
     keys = {(key.name, key.id): key for key in trusted}
     signers = []
-    for name, signature in signatures:
-        if key := keys.get((name, signature[:_ID_SIZE])):
-            try:
-                Ed25519PublicKey.from_public_bytes(key.public_key).verify(signature[_ID_SIZE:], text.encode())
-            except InvalidSignature:
-                raise TamperError(f"the signature of {name} does not match the text") from None
+    for signature in signatures:
+        if key := keys.get((signature.name, signature.key_id)):
+            if not key.has_signed(text, signature.value):
+                raise TamperError(f"the signature of {key.name} does not match the text")
             signers.append(key)
     if not signers:
-        raise TamperError(f"no trusted key signed it; it names {signatures[0][0]:.100}")
+        raise TamperError(f"no trusted key signed it; it names {signatures[0].name:.100}")
     return text, signers[0]
 
 
 def unverified_text(note: bytes) -> str:
     """What a well-formed note says. Anybody could have written it."""
-    return _split(note)[0]
+    return split_note(note)[0]
 
 
 def to_base64(data: bytes) -> str:
@@ -116,7 +145,8 @@ def from_base64(text: str, what: str) -> bytes:
     raise InvalidProof(f"{what} is not standard base64")
 
 
-def _split(note: bytes) -> tuple[str, list[tuple[str, bytes]]]:
+def split_note(note: bytes) -> tuple[str, list[Signature]]:
+    """A note's text and signatures, all unchecked."""
     if len(note) > MAX_NOTE_BYTES:
         raise InvalidProof(f"the note is larger than the limit of {MAX_NOTE_BYTES >> 20} MiB")
     try:
@@ -131,10 +161,11 @@ def _split(note: bytes) -> tuple[str, list[tuple[str, bytes]]]:
     lines = block[:-1].split("\n")
     if len(lines) > MAX_SIGNATURES:
         raise InvalidProof(f"the note has more than {MAX_SIGNATURES} signatures")
-    return f"{text}\n", list(_signatures(lines))
+    return f"{text}\n", parse_signatures(lines)
 
 
-def _signatures(lines: list[str]) -> Iterator[tuple[str, bytes]]:
+def parse_signatures(lines: Iterable[str]) -> list[Signature]:
+    signatures = []
     for number, line in enumerate(lines, 1):
         match = _SIGNATURE.fullmatch(line)
         if not match:
@@ -142,16 +173,17 @@ def _signatures(lines: list[str]) -> Iterator[tuple[str, bytes]]:
         signature = from_base64(match[2], f"signature {number}")
         if len(signature) <= _ID_SIZE:
             raise InvalidProof(f"signature {number} is too short")
-        yield match[1], signature
+        signatures.append(Signature(match[1], signature[:_ID_SIZE], signature[_ID_SIZE:]))
+    return signatures
 
 
-def _parse_key(text: str, what: str) -> tuple[str, bytes, bytes]:
+def _parse_key(text: str, what: str, kind: type[Verifier]) -> tuple[str, bytes, bytes]:
     match = _KEY.fullmatch(text.strip())
     if not match:
         raise InvalidProof(f"a {what} has the form NAME+ID+BASE64")
     key = from_base64(match[3], f"the {what}'s last part")
-    if key[:1] != _ED25519 or len(key) != 1 + _KEY_SIZE:
-        raise InvalidProof(f"the {what} is no Ed25519 key")
+    if key[:1] != kind.algorithm or len(key) != 1 + _KEY_SIZE:
+        raise InvalidProof(f"the {what} is no {kind.algorithm_name}")
     return match[1], bytes.fromhex(match[2]), key[1:]
 
 

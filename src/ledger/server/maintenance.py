@@ -10,6 +10,7 @@ from ledger.integrity.signing import keep_checkpoint
 from ledger.repeating import repeated
 from ledger.server.refreshing import refreshing
 from ledger.store import Log
+from ledger.unattended.running import unattended
 
 _MAINTENANCE_SECONDS = 60
 
@@ -23,4 +24,5 @@ def maintenance(log: Log, checkpoints: Path | None, checkpoint_every: float) -> 
         running.enter_context(refreshing(Log(log.home, log.url)))
         running.enter_context(repeated(lambda: settle(log), _MAINTENANCE_SECONDS))
         running.enter_context(repeated(lambda: cache.discard_erased(log), _MAINTENANCE_SECONDS))
+        running.enter_context(unattended(log, checkpoints, checkpoint_every))
         yield

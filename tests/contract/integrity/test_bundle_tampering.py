@@ -177,7 +177,7 @@ def test_damaged_and_oversized_files_are_refused_by_name(case, tmp_path):
 @pytest.mark.parametrize(
     ("manifest", "cause"),
     [
-        (canonical({"format": 3, "new": 1}), "has format 3"),
+        (canonical({"format": 4, "new": 1}), "has format 4"),
         (b"[" * 100_000, "malformed"),
         (b'{"format":1,"format":1}', "repeated"),
         (json.dumps({"format": 1, "key": "\ud800"}).encode(), "malformed"),

@@ -9,8 +9,9 @@ import pytest
 
 from ledger.errors import InvalidProof, TamperError
 from ledger.proofs.checkpoint import Checkpoint
+from ledger.proofs.cosignatures import WitnessKey
 from ledger.proofs.merkle import Frontier, hash_leaf
-from ledger.proofs.notes import Signer, Verifier, open_note
+from ledger.proofs.notes import Signer, Verifier, open_note, parse_signatures
 from ledger.proofs.proving import (
     check_consistency,
     check_inclusion,
@@ -137,6 +138,8 @@ def test_a_cosigned_checkpoint_opens_but_the_witness_is_no_signer(vectors, signe
     assert (Checkpoint.parse(text).size, key) == (8, signer.verifier)
     with pytest.raises(InvalidProof, match="no Ed25519 key"):
         Verifier.parse(given["witness_vkey"])
+    (signature,) = parse_signatures([cosignature["line"].strip()])
+    assert WitnessKey.parse(given["witness_vkey"]).check(text, signature).timestamp() == cosignature["time"]
 
 
 def test_canonical_documents(vectors):

@@ -1,24 +1,7 @@
-import subprocess
-from contextlib import contextmanager
-
-from support import forking
-from support.command import EXECUTABLE
 from support.events import append, at, event, told
 from support.sessions import claude_session, codex_session, vibe_session
 from support.waiting import eventually
-
-
-@contextmanager
-def watching(cli, *options):
-    command = [EXECUTABLE, "watch", "--interval", "0.1", *options]
-    with forking.Process(
-        command, env=cli.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as watcher:
-        try:
-            yield watcher
-        finally:
-            watcher.terminate()
-        assert watcher.wait() == 0
+from support.watching import watching
 
 
 def test_watch_has_what_vibe_later_rewinds_away(cli, ledger, private_home):

@@ -221,3 +221,12 @@ def test_the_commands_work_on_a_machine_without_a_ledger(ledger, cli, file, tmp_
     traced = elsewhere("trace", "child", "--bundle", file)
     assert traced.stdout.startswith("LATE") and "signer is UNVERIFIED" in traced.stderr
     assert list(machine.iterdir()) == []
+
+
+def test_a_tasks_bundle_is_linked_to_an_earlier_checkpoint_only_if_asked(ledger, cli, tmp_path):
+    task, kept, file = late_review(ledger), tmp_path / "kept", tmp_path / "linked.zip"
+    kept.write_text((signed := ledger.checkpoint()).note)
+    cli("bundle", task, "-o", file)
+    assert "NOT CHECKED" in cli("verify", file, "--checkpoint", kept, status=2).stdout
+    cli("bundle", task, "--previous", kept, "-o", file)
+    assert cli.json("verify", file, "--checkpoint", kept)["compared"][0]["agreed"] == signed.size

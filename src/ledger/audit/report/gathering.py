@@ -28,6 +28,7 @@ from ledger.audit.report.summary import (
 from ledger.audit.report.tallies import Tally, tally
 from ledger.chain.scope import Scope
 from ledger.chain.warehouse import Warehouse
+from ledger.config.settings import Settings
 from ledger.entry_fields import format_time
 from ledger.proofs.notes import to_base64
 from ledger.render.templating import hash_of, html_templates, markdown_templates, stylesheet
@@ -57,6 +58,8 @@ class Report:
     version: str
     scope: Scope
     integrity: Integrity = NOT_VERIFIED
+    retention_days: int | None
+    """The retention period in the settings when the report was made."""
     summary: Summary
     figures: dict[str, Figure]
     activity: list[Interval]
@@ -110,12 +113,13 @@ def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:
     with warehouse.log.snapshot() as snapshot:
         tree = snapshot.frontier()
     found = audit(warehouse)
-    tallies = tally(found)
+    tallies, retention = tally(found), Settings.load(warehouse.log.home).retention
     figures, sources, activity = measure(warehouse)
     return Report(
         made_at=datetime.now(UTC),
         version=version("delegation-ledger"),
         scope=warehouse.scope,
+        retention_days=retention.days if retention else None,
         summary=summarise(found, warehouse.policy),
         figures=figures,
         activity=activity,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
+from ledger.audit.report.integrity import Attestation
 from ledger.events import BundleSealed
 from ledger.events.mapper import to_event
 from ledger.integrity.bundles.family import Family
@@ -22,8 +23,11 @@ class Bundle:
     signer_verified: bool
     """False if the key is only the one that the bundle names for itself."""
     checkpoint: Checkpoint
+    attestations: Sequence[Attestation]
+    failures: Sequence[str] = ()
+    """For its maker: why it lacks outside proof that the settings ask for."""
     roots: Mapping[int, bytes]
-    """By size: the checkpoint's, and that of the previous pack, which it is proven to extend."""
+    """By size: the checkpoint's, and that of the earlier one, which it is proven to extend."""
     seal: BundleSealed
     family: Family
     records: Sequence[Record]

@@ -9,9 +9,11 @@ from ledger.errors import InvalidProof, TamperError
 from ledger.integrity.bundles import container
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.verifying import open_bundle
-from ledger.integrity.signing import read_note
+from ledger.integrity.signing import known_keys, read_note
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.notes import Verifier, open_note
+from ledger.proofs.proving import root_of
+from ledger.store import Log
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,12 @@ def signed_roots(path: Path, trusted: Sequence[Verifier]) -> Mapping[int, bytes]
     except (InvalidProof, TamperError) as error:
         raise type(error)(f"{path}: {what_it_is(path, 'a checkpoint') or error}") from None
     return {checkpoint.size: checkpoint.root}
+
+
+def size_extended(log: Log, previous: Path) -> int | None:
+    """The size of an earlier checkpoint or bundle, or None for 0. Raises unless the log extends it."""
+    size, root = max(signed_roots(previous, known_keys(log.home)).items())
+    with log.snapshot() as snapshot:
+        if size > snapshot.frontier().size or root_of(size, snapshot.subtree_hash) != root:
+            raise TamperError(f"the log does not extend {previous}. Run `ledger verify`.")
+    return size or None

@@ -12,11 +12,14 @@ from ledger.errors import InvalidProof
 from ledger.events import BundleSealed
 from ledger.events.fields import Count, Id, Model, Name, check_json
 from ledger.limits import MAX_EVENT_BYTES
+from ledger.proofs.notes import split_note
 from ledger.store.entries import canonical
 
 FORMAT = 1
 EXTENDED_FORMAT = 2
 """The format of a bundle with originals or excerpts. An older version refuses it, and sees no tampering."""
+ATTESTED_FORMAT = 3
+"""The format of a bundle whose checkpoint has outside proof, for the same reason."""
 
 CHECKPOINT = "checkpoint"
 ENTRIES = "entries.jsonl"
@@ -39,7 +42,7 @@ class Previous(Model):
 
 
 class Manifest(Model):
-    """`manifest.json`: the format, the signer's key, and the link to the previous pack."""
+    """`manifest.json`: the format, the signer's key, and the link to an earlier checkpoint."""
 
     format: Count
     key: str
@@ -75,7 +78,9 @@ class EntryShape(Model):
     events: tuple[Id, ...] = ()
 
 
-def format_for(seal: BundleSealed) -> int:
+def format_for(seal: BundleSealed, note: bytes) -> int:
+    if len(split_note(note)[1]) > 1:
+        return ATTESTED_FORMAT
     return EXTENDED_FORMAT if seal.originals or seal.excerpts else FORMAT
 
 

@@ -14,8 +14,10 @@ from ledger.config.policy import Policy
 from ledger.errors import StorageError, TamperError
 from ledger.events import BundleSealed
 from ledger.files import replacing
+from ledger.integrity.attesting import attesting
 from ledger.integrity.bundles import container
 from ledger.integrity.bundles.bundle import Bundle
+from ledger.integrity.bundles.comparing import size_extended
 from ledger.integrity.bundles.excerpts import excerpts_of
 from ledger.integrity.bundles.family import Family, sealed_numbers
 from ledger.integrity.bundles.layout import (
@@ -75,12 +77,18 @@ class BundleSpec:
     previous_size: int | None = None
 
 
-def task_spec(log: Log, name: str, policy: Policy, *, payloads: bool = True) -> BundleSpec:
+def task_spec(
+    log: Log, name: str, policy: Policy, *, payloads: bool = True, previous: Path | None = None
+) -> BundleSpec:
     """The spec of one task's bundle. Of the policy, it attaches only what a trace depends on."""
     phrases = json.dumps(policy.dump_phrases(), ensure_ascii=False, separators=(",", ":")).encode()
+    previous_size = size_extended(log, previous) if previous else None
     with log.snapshot() as snapshot:
         return BundleSpec(
-            subjects=[find_task(snapshot, name)], payloads=payloads, attachments={POLICY: phrases}
+            subjects=[find_task(snapshot, name)],
+            payloads=payloads,
+            attachments={POLICY: phrases},
+            previous_size=previous_size,
         )
 
 
@@ -91,11 +99,12 @@ def make_bundle(log: Log, spec: BundleSpec, path: Path, *, person: str | None = 
     key, spec = verifier_key(log), replace(spec, attachments={NOTE: _HOW_TO_VERIFY, **spec.attachments})
     try:
         with replacing(path) as file:
-            sealed = log.append_computed(partial(_seal, spec, person), writer="recorder")
-            note = sign_prefix(log, sealed.position + 1)  # Others may have appended since.
+            with attesting(log) as attest:
+                sealed = log.append_computed(partial(_seal, spec, person), writer="recorder")
+                attested = attest(sign_prefix(log, sealed.position + 1))  # Others may have appended since.
             with log.snapshot() as snapshot:
-                members = dict(_contents(snapshot, snapshot.at(sealed.position), str(key)))
-            members |= {CHECKPOINT: note, **spec.attachments}
+                members = dict(_contents(snapshot, snapshot.at(sealed.position), str(key), attested.note))
+            members |= spec.attachments
             try:
                 bundle = verify(members, key)
             except TamperError as error:
@@ -105,7 +114,7 @@ def make_bundle(log: Log, spec: BundleSpec, path: Path, *, person: str | None = 
             container.write(file, members)
     except OSError as error:
         raise StorageError(f"cannot write {path}: {error.strerror}") from None
-    return bundle
+    return replace(bundle, failures=attested.failures)
 
 
 def _seal(spec: BundleSpec, person: str | None, log: Snapshot) -> BundleSealed:
@@ -143,7 +152,7 @@ def _archives(log: Snapshot, whole: set[str]) -> dict[str, int]:
     }
 
 
-def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, bytes]]:
+def _contents(log: Snapshot, sealed: Record, key: str, note: bytes) -> Iterator[tuple[str, bytes]]:
     seal, size = Bundle.seal_in(sealed), sealed.position + 1
     numbers = {task: set(sealed_numbers(seal, task)) for task in seal.last_numbers}
     records = [each for task in numbers for each in log.of_task(task) if each.number in numbers[task]]
@@ -178,7 +187,8 @@ def _contents(log: Snapshot, sealed: Record, key: str) -> Iterator[tuple[str, by
     if seal.previous_size:
         proof = _encode_proof(prove_consistency(seal.previous_size, size, subtree))
         previous = Previous(root=to_base64(root_of(seal.previous_size, subtree)), proof=proof)
-    yield MANIFEST, encode(Manifest(format=format_for(seal), key=key, previous=previous))
+    yield CHECKPOINT, note
+    yield MANIFEST, encode(Manifest(format=format_for(seal, note), key=key, previous=previous))
 
 
 def _payload(record: Record) -> dict[str, str]:

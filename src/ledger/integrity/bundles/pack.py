@@ -8,13 +8,10 @@ from ledger.audit.report.gathering import gather
 from ledger.audit.rules import rules_of
 from ledger.chain.warehouse import Warehouse
 from ledger.config.policy import Policy
-from ledger.errors import NotFound, TamperError
-from ledger.integrity.bundles.comparing import signed_roots
+from ledger.errors import NotFound
+from ledger.integrity.bundles.comparing import size_extended
 from ledger.integrity.bundles.layout import POLICY, REPORT
 from ledger.integrity.bundles.making import BundleSpec
-from ledger.integrity.signing import known_keys
-from ledger.proofs.proving import root_of
-from ledger.store import Log
 
 
 def pack_spec(warehouse: Warehouse, *, payloads: bool = True, previous: Path | None = None) -> BundleSpec:
@@ -22,7 +19,7 @@ def pack_spec(warehouse: Warehouse, *, payloads: bool = True, previous: Path | N
     subjects = [row["task"] for row in warehouse.rows("SELECT task FROM scope WHERE active ORDER BY task")]
     if not subjects:
         raise NotFound("no task was at work in that period")
-    previous_size = _size_extended(warehouse.log, previous) if previous else _size_at_last_pack(warehouse)
+    previous_size = size_extended(warehouse.log, previous) if previous else _size_at_last_pack(warehouse)
     report = {REPORT: gather(warehouse).as_html(full=True).encode()} if payloads else {}
     return BundleSpec(
         subjects=subjects,
@@ -46,11 +43,3 @@ def _size_at_last_pack(warehouse: Warehouse) -> int | None:
     with warehouse.log.snapshot() as log:
         seals = (log.at(row["position"]) for row in rows)
         return next((seal.position + 1 for seal in seals if seal.entry.keys() & {"since", "until"}), None)
-
-
-def _size_extended(log: Log, previous: Path) -> int | None:
-    size, root = max(signed_roots(previous, known_keys(log.home)).items())
-    with log.snapshot() as snapshot:
-        if size > snapshot.frontier().size or root_of(size, snapshot.subtree_hash) != root:
-            raise TamperError(f"the log does not extend {previous}. Run `ledger verify`.")
-    return size or None

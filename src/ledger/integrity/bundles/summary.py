@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from ledger.audit.report.integrity import Attestation
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.proofs.notes import to_base64
 from ledger.store.originals import kept_chunks
@@ -53,6 +54,9 @@ class BundleSummary:
     originals: int
     """Chunks of the sources' own records."""
     attachments: Mapping[str, str]
+    attestations: tuple[Attestation, ...]
+    failures: tuple[str, ...]
+    """Why a bundle that was just made lacks a cosignature or the timestamp that the settings ask for."""
 
 
 def summarise_bundle(bundle: Bundle, path: Path) -> BundleSummary:
@@ -76,4 +80,6 @@ def summarise_bundle(bundle: Bundle, path: Path) -> BundleSummary:
         payloads={state: states[state] for state in ("present", "withheld", "erased")},
         originals=sum(1 for _ in kept_chunks(bundle.records)),
         attachments=seal.attachments,
+        attestations=tuple(bundle.attestations),
+        failures=tuple(bundle.failures),
     )

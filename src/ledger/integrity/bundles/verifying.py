@@ -1,13 +1,14 @@
 """Verifies a bundle, with no ledger. These are all of the checks:
 
-1. The key signed the checkpoint, and the note holds nothing else.
+1. The key signed the checkpoint, and in format 3 others did after it.
 2. Each entry is in the checkpoint's tree, and each payload is the one that its entry committed to.
 3. The log ends with the seal. The others are each sealed task's, from number 1 to its last or as its excerpt
    lists them, and no more.
 4. Every child below a subject and every ancestor is sealed, and the delegations form a forest.
 5. A payload is absent exactly if the seal withholds it or its erasure is on record.
 6. The other members are the seal's attachments and the kept evidence and originals, each with its digest.
-7. The checkpoint extends the tree as it was for the previous pack.
+7. The checkpoint extends the earlier tree that the seal names.
+8. Each witness and timestamp authority that the verifier trusts has signed the checkpoint.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,13 +19,14 @@ from pathlib import Path
 from ledger.config.file_kinds import what_it_is
 from ledger.errors import InvalidProof, TamperError
 from ledger.events import BundleSealed, Evidence
+from ledger.integrity.attestations import Attester, examine, kind_of, require_valid
 from ledger.integrity.bundles import container, layout
 from ledger.integrity.bundles.bundle import Bundle
 from ledger.integrity.bundles.family import Family, sealed_numbers
 from ledger.integrity.bundles.layout import CHECKPOINT, ENTRIES, MANIFEST, EntryShape, Line, Manifest
 from ledger.proofs.checkpoint import Checkpoint
 from ledger.proofs.merkle import hash_leaf
-from ledger.proofs.notes import Verifier, from_base64, open_note
+from ledger.proofs.notes import Verifier, from_base64, open_note, split_note
 from ledger.proofs.proving import check_consistency, check_inclusion
 from ledger.store import Record
 from ledger.store.payloads import commit
@@ -32,15 +34,14 @@ from ledger.store.snapshot import evidence_digest
 
 _FIXED_MEMBERS = {CHECKPOINT, ENTRIES, MANIFEST}
 _ERASURES = ("content.erased", "original.erased")
-_LINES_OF_NOTE = 5
 _SALT_BYTES = 32
 
 
-def open_bundle(path: Path, trusted: Verifier | None) -> Bundle:
+def open_bundle(path: Path, trusted: Verifier | None, attesters: Sequence[Attester] = ()) -> Bundle:
     """Raises InvalidProof if the file cannot be checked, and TamperError if a check fails."""
     try:
         with path.open("rb") as file:
-            return verify(container.read(file), trusted)
+            return verify(container.read(file), trusted, attesters)
     except OSError as error:
         raise InvalidProof(f"cannot read {path}: {error.strerror}") from None
     except InvalidProof as error:
@@ -50,7 +51,9 @@ def open_bundle(path: Path, trusted: Verifier | None) -> Bundle:
         raise TamperError(f"{path}: {error}") from None
 
 
-def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
+def verify(
+    members: Mapping[str, bytes], trusted: Verifier | None, attesters: Sequence[Attester] = ()
+) -> Bundle:
     if missing := _FIXED_MEMBERS - members.keys():
         raise InvalidProof(f"it has no {min(missing)}")
     manifest = _manifest(members[MANIFEST])
@@ -58,19 +61,21 @@ def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
     if manifest.key != str(trusted or key):
         raise TamperError(f"it names the signer {manifest.key!r:.160}, which is not the trusted key")
 
-    checkpoint = _signed_checkpoint(members[CHECKPOINT], key)  # 1
+    checkpoint = _signed_checkpoint(members[CHECKPOINT], key, manifest)  # 1
     records = list(_included_records(members[ENTRIES], checkpoint))  # 2
     seal = _complete_seal(records, checkpoint)  # 3
-    if manifest.format != layout.format_for(seal):
+    if manifest.format != layout.format_for(seal, members[CHECKPOINT]):
         raise TamperError("its manifest states another format than its seal calls for")
     family = _closed_family(seal, records)  # 4
     records = list(_accounted_for(records, family))  # 5
     _check_other_members(members, seal, records)  # 6
     roots = _previous_root(manifest, seal, checkpoint)  # 7
+    require_valid(attestations := examine([members[CHECKPOINT]], attesters))  # 8
     return Bundle(
         key=key,
         signer_verified=trusted is not None,
         checkpoint=checkpoint,
+        attestations=attestations,
         roots=roots | {checkpoint.size: checkpoint.root},
         seal=seal,
         family=family,
@@ -82,14 +87,17 @@ def verify(members: Mapping[str, bytes], trusted: Verifier | None) -> Bundle:
 def _manifest(encoded: bytes) -> Manifest:
     with layout.well_formed(MANIFEST):
         stated = layout.json_object(encoded).get("format")
-    if stated not in (layout.FORMAT, layout.EXTENDED_FORMAT):
-        raise InvalidProof(f"it has format {stated!r:.20}, and this version reads formats 1 and 2")
+    if stated not in (layout.FORMAT, layout.EXTENDED_FORMAT, layout.ATTESTED_FORMAT):
+        raise InvalidProof(f"it has format {stated!r:.20}, and this version reads formats 1 to 3")
     return layout.parse(Manifest, encoded, MANIFEST)
 
 
-def _signed_checkpoint(note: bytes, key: Verifier) -> Checkpoint:
+def _signed_checkpoint(note: bytes, key: Verifier, manifest: Manifest) -> Checkpoint:
     checkpoint = Checkpoint.parse(open_note(note, [key])[0])
-    if note.count(b"\n") != _LINES_OF_NOTE or checkpoint.origin != key.name:
+    text, (_, *others) = split_note(note)
+    may_be_attested = manifest.format == layout.ATTESTED_FORMAT
+    are_allowed = all(may_be_attested and kind_of(each) for each in others)
+    if text != checkpoint.text or checkpoint.origin != key.name or not are_allowed:
         raise TamperError("its checkpoint is not the signer's alone")
     return checkpoint
 

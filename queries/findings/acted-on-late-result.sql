@@ -15,9 +15,11 @@ WITH acts AS (
         END AS on_late_result
     FROM result_uses
     WHERE deed != 'answer'
-    -- One case for each result: the first act that is certain, or else one that is in doubt.
+    -- One case for each result: the first act that is certain, or else one that is in doubt. A task outside the chain
+    -- may be another writer's, and must not take the blame from one within.
     QUALIFY row_number() OVER (
-        PARTITION BY result ORDER BY on_late_result IS NOT true, on_late_result IS false, step, position
+        PARTITION BY result
+        ORDER BY on_late_result IS NOT true, on_late_result IS false, (result, task) NOT IN (SELECT result, task FROM links), step, position
     ) = 1
 )
 SELECT

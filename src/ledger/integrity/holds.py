@@ -26,6 +26,8 @@ def holds(log: Snapshot) -> list[Hold]:
     standing: list[Hold] = []
     for record in log.of_kind("hold.%"):
         task = record.task
+        if record.needs_confirmation and record not in log.standing([task], record.kind):
+            continue
         if record.kind == "hold.placed":
             standing.append(
                 Hold(task, record.position, record.content.get("reason"), record.content.get("person"))

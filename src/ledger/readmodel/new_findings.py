@@ -45,7 +45,7 @@ def poll(log: Log, engine: Engine, scope: Scope, severity: Severity, cursor: str
     with log.snapshot() as snapshot:
         scope = resolved(scope, snapshot)
     # With other filters, a cursor would skip findings that its holder never got.
-    filters = sha256(f"{severity} {_feed_name(scope)}".encode()).hexdigest()[:8]
+    filters = sha256(f"{severity} {_feed_name(log, scope)}".encode()).hexdigest()[:8]
     if not re.fullmatch(f"0|[0-9]{{1,18}}-{filters}", cursor):
         raise InvalidQuery("cursor: give 0 at first, and then that of the last answer with the same filters")
     found, new = findings_after(log, engine, scope, int(cursor.partition("-")[0]), severity)
@@ -68,7 +68,7 @@ def findings_after(
 
 def _audit_and_note(log: Log, engine: Engine, scope: Scope) -> tuple[Audit, list[NewFinding]]:
     """Audit, and bring the feed up to date. It is read first, so an older audit never replaces a newer."""
-    name = _feed_name(scope)
+    name = _feed_name(log, scope)
     old = feeds.read(log, name)
     with log.snapshot() as snapshot:
         reopened = {each.entry["finding"]: each.position for each in snapshot.of_kind("finding.reopened")}
@@ -90,14 +90,10 @@ def _holding(feed: Feed, items: list[str]) -> Feed:
     return Feed(max(added.values(), default=feed.cursor), cursors)
 
 
-def _feed_name(scope: Scope) -> str:
+def _feed_name(log: Log, scope: Scope) -> str:
     """The same in every process, and also after `Scope` has gained a field."""
-    filters = {
-        name: sorted(value) if isinstance(value, set | frozenset) else value
-        for name, value in sorted(vars(scope).items())
-        if value is not None
-    }
-    return f"findings {filters}"
+    filters = {name: value for name, value in sorted(vars(scope).items()) if value is not None}
+    return f"findings {filters} in {sorted(log.projects)}"
 
 
 def _from_severity(found: Audit, severity: Severity) -> Audit:

@@ -6,15 +6,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from ledger.api.ledger import Ledger
-from ledger.audit.model import Audit
 from ledger.chain.model import Trace
 from ledger.chain.scope import Scope
 from ledger.chain.summary import TaskSummary
+from ledger.config.unattended import TypedSeverity
 from ledger.events.fields import Time
 from ledger.events.parsing import read_batch
 from ledger.ingest.batches import append_placed
 from ledger.integrity.signing import SignedCheckpoint
 from ledger.readmodel.listing import list_tasks
+from ledger.readmodel.new_findings import PolledAudit, poll
 from ledger.render.json_text import dumps, trace_pieces
 from ledger.server.access import Writer, may_read
 from ledger.server.body_limits import check_field_count
@@ -122,10 +123,18 @@ async def trace_(task: str, service: TheService) -> Response:
     return Response(body, media_type="application/json")
 
 
-@router.get("/findings", response_model=Audit, dependencies=[may_read])
-async def findings(service: TheService, scope: TheScope) -> Response:
+@router.get("/findings", response_model=PolledAudit, dependencies=[may_read])
+async def findings(
+    service: TheService,
+    scope: TheScope,
+    severity: Annotated[TypedSeverity, Query(description="Only findings at least this severe.")] = "info",
+    cursor: Annotated[
+        str | None, Query(description="Only new findings: 0 at first, then the last answer's `cursor`.")
+    ] = None,
+) -> Response:
     """What the rules find under the ledger's policy, and what they cannot check."""
-    return await service.whole_log.call(lambda ledger: as_json(ledger.audit(**vars(scope))))
+    engine = service.whole_log.engine
+    return await service.whole_log.run(lambda log: as_json(poll(log, engine, scope, severity, cursor)))
 
 
 @router.get("/checkpoint", response_model=SignedCheckpoint, dependencies=[may_read])

@@ -29,7 +29,7 @@ class ConfinedLog(Log):
             Outlines(),
             whole._database,
         )
-        self._whole = whole
+        self._whole, self.projects = whole, projects
         with whole.snapshot() as snapshot:
             self.tasks = whole.project_index.tasks_in(snapshot, projects)
 

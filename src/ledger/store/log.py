@@ -6,7 +6,7 @@ The methods that write import what they need, so that a command that only reads 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -31,8 +31,10 @@ if TYPE_CHECKING:
 class Log:
     """The append-only log. Safe to share between threads, and to use on both sides of a fork."""
 
+    projects: Collection[str] = ()
+    """The only ones that it shows, if it is confined."""
     tasks: frozenset[str] | None = None
-    """The only tasks that it shows, if it is confined to some projects."""
+    """The tasks in those."""
 
     def __init__(self, home: Path, url: str | None = None) -> None:
         """Open the log, in PostgreSQL if there is a URL. Settings, key and cache stay in the folder."""

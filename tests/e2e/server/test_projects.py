@@ -145,7 +145,7 @@ def addresses(world, path):
         "/report": [f"format={each}&full=1" for each in ("page", "markdown", "json")],
         "/review": ["state=acknowledged", "results=maybe", "task=task-"],
         "/review/acknowledge": ["all=1"],
-        "/api/v1/findings": ["since=2001-01-01T00:00:00Z", "task=task-"],
+        "/api/v1/findings": ["since=2001-01-01T00:00:00Z", "task=task-", "cursor=0"],
     }
     by_id = [f"id={each}" for each in (*tasks, "shop-result", f"{SECRET}-result")] * ("/recorder/" in path)
     return [path, *(f"{path}?{query}" for query in (*queries.get(path, ()), *by_id))]
@@ -201,6 +201,18 @@ def test_it_gets_its_own_evidence_originals_and_bundles(server, world):
     )
     assert "sessionId" in server.get(f"/entries/{typed.position}/original", token=token).text
     assert "Typed for shop." in text_of(server.post(f"/bundle/{typed.task}", token=token))
+
+
+def test_each_set_of_projects_has_a_cursor_of_its_own(server, world):
+    def poll(right, cursor):
+        asked = {"severity": "high", "cursor": cursor}
+        return server.get("/api/v1/findings", token=world.tokens[right], params=asked)
+
+    first = {right: poll(right, "0").json() for right in ("read", "all")}
+    assert 0 < len(first["read"]["findings"]) < len(first["all"]["findings"])
+    assert {each["severity"] for each in first["all"]["findings"]} == {"high"}
+    assert [poll(right, first[right]["cursor"]).json()["findings"] for right in first] == [[], []]
+    assert poll("read", first["all"]["cursor"]).status_code == 400
 
 
 def test_it_writes_only_into_its_projects(server, world):

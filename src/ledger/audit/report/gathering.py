@@ -1,8 +1,8 @@
 """`Report`, and the function that builds one from an audit."""
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -29,7 +29,7 @@ from ledger.audit.report.tallies import Tally, tally
 from ledger.chain.scope import Scope
 from ledger.chain.warehouse import Warehouse
 from ledger.config.settings import Settings
-from ledger.entry_fields import format_time
+from ledger.entry_fields import format_time, token_of
 from ledger.proofs.notes import to_base64
 from ledger.render.templating import hash_of, html_templates, markdown_templates, stylesheet
 from ledger.store.tokens import Token, devices
@@ -124,14 +124,29 @@ def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:
         figures=figures,
         activity=activity,
         sources=sources,
-        devices=devices(warehouse.log.home, warehouse.log.url),
+        devices=_devices(warehouse),
         rules=tallies,
         policy_changes=policy_changes(warehouse.policy),
         chapters=chapters(warehouse, found),
         acknowledgements=acknowledgements(found),
         past_acknowledgements=found.past_acknowledgements,
         frameworks=[framework(name, figures, tallies) for name in dict.fromkeys(frameworks)],
+        limits=(*_confinement(warehouse.log.projects), *LIMITS),
         log=TreeHead(
             tree.size, tree.root().hex(), to_base64(tree.root()), tree.size - warehouse.size_at_start
         ),
     )
+
+
+def _devices(warehouse: Warehouse) -> list[Token]:
+    """A reader of some projects learns only of the tokens that wrote there."""
+    found = devices(warehouse.log.home, warehouse.log.url)
+    if not warehouse.log.projects:
+        return found
+    writing = {token_of(row["writer"]) for row in warehouse.rows("SELECT DISTINCT writer FROM events")}
+    return [replace(each, projects=()) for each in found if each.name in writing]
+
+
+def _confinement(projects: Collection[str]) -> list[str]:
+    said = f"It was made with a token for {', '.join(projects)} only, and counts nothing of other projects."
+    return [said] if projects else []

@@ -37,6 +37,7 @@ class Engine(SharedConnection["duck.Connection"]):
 
         with self._lock:
             connection = self._connection()
+            duck.interrupt_on_cancel(connection)
             event_rows = EventRows(self._columns)
             lines = event_rows.lines(records, with_calls_content=False)
             connection.execute("SET VARIABLE lines = ?", ["\n".join(lines)])
@@ -48,7 +49,7 @@ class Engine(SharedConnection["duck.Connection"]):
             connection.execute(f"SET VARIABLE require_human_verdict = {require_human_verdict}")
             plan = self._plan(questions, require_human_verdict, event_rows.rows_from("$lines"))
             try:
-                (answers,) = connection.execute(f"EXECUTE {plan}({arguments})").fetchall()
+                (answers,) = duck.execute(connection, f"EXECUTE {plan}({arguments})").fetchall()
             finally:
                 connection.execute("RESET VARIABLE lines")
         return [[event_rows.restore(duck.with_zones(row)) for row in rows or ()] for rows in answers]

@@ -13,6 +13,7 @@ from ledger.chain.queries import query
 from ledger.chain.table_writer import TableWriter
 from ledger.chain.warehouse import Views
 from ledger.sources.runtimes import Runtime, runtimes
+from ledger.store import cancellation
 
 _NOT_READ = shell.Script((), understood=False)
 _FILE_URL = re.compile(r"file://(?:/(?=[A-Za-z]:))?(.*)", re.DOTALL)
@@ -60,6 +61,7 @@ def filling_shell_tables(views: Views) -> Iterator[ShellCall]:
 
 def _calls(views: Views) -> Iterator[ShellCall]:
     for call in views.rows(query("questions/executions")):
+        cancellation.check()
         runtime = runtimes().get(call["runtime"])
         if not (runtime and call["tool"] in runtime.tools_without_commands):
             script = _script(call, runtime)

@@ -19,7 +19,7 @@ from ledger.entry_fields import to_microseconds
 from ledger.errors import InvalidSettings
 from ledger.readmodel import file
 from ledger.readmodel.database import Database, Family, Readable, Unusable, policy_text
-from ledger.store import Log, Snapshot
+from ledger.store import Log, Snapshot, cancellation
 from ledger.store.position import LogPosition
 from ledger.text import escape_surrogates
 from ledger.workers import in_parallel
@@ -153,7 +153,11 @@ def read(
     text = policy_text(log.home) if policy is None else policy
 
     def ask(connection: sqlite3.Connection, path: Path | None) -> T:
-        with closing(connection):
+        # A transaction is left to finish, since a file that was rolled back would not be trusted again.
+        with (
+            closing(connection),
+            cancellation.interrupting(connection, lambda: not connection.in_transaction),
+        ):
             return question(ReadModel(connection, path, log, text, engine))
 
     if log.exists:

@@ -1,5 +1,6 @@
 """The server's two ports: one for HTTP, and one for OTLP over gRPC."""
 
+import asyncio
 import socket
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +13,7 @@ from ledger.errors import InvalidSettings
 from ledger.server.grpc_receiver import create_server
 from ledger.server.refusals import logger
 from ledger.server.service import Service
+from ledger.server.stopping import GRACE_SECONDS, exit_at_the_latest
 
 _BACKLOG = 1024
 _HTTP2_PREFACE = b"PRI * HTTP/2.0"
@@ -80,6 +82,8 @@ class Server(uvicorn.Server):
         self._announce(bound)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        if self._grpc:
-            await self._grpc.stop(self.config.timeout_graceful_shutdown)
-        await super().shutdown(sockets)
+        exit_at_the_latest()
+        asyncio.get_running_loop().call_later(GRACE_SECONDS, self._service.stop)
+        grpc_stops = [self._grpc.stop(self.config.timeout_graceful_shutdown)] if self._grpc else []
+        await asyncio.gather(super().shutdown(sockets), *grpc_stops)
+        self._service.stop()

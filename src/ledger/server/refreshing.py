@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from ledger.chain.engine import Engine
 from ledger.errors import LedgerError
 from ledger.readmodel.model import read
 from ledger.server.refusals import logger
 from ledger.store import Log
+from ledger.store.cancellation import Cancellation, Cancelled
 
 _QUIET_SECONDS = 0.5
 # Beside a long session that keeps growing, refreshing takes at most a fifth of the time.
@@ -19,13 +20,19 @@ _PAUSE_PER_SECOND_OF_WORK = 4
 @contextmanager
 def refreshing(log: Log) -> Iterator[None]:
     """Refresh in a thread while the block runs. The log is this thread's own, and is closed at the end."""
-    stopping = threading.Event()
-    thread = threading.Thread(target=_keep_current, args=(log, stopping))
+    stopping, cancellation = threading.Event(), Cancellation()
+
+    def refresh() -> None:
+        with closing(log), suppress(Cancelled), cancellation.applied():
+            _keep_current(log, stopping)
+
+    thread = threading.Thread(target=refresh)
     thread.start()
     try:
         yield
     finally:
         stopping.set()
+        cancellation.cancel()
         thread.join()
 
 
@@ -35,7 +42,7 @@ def _keep_current(log: Log, stopping: threading.Event) -> None:
     def is_quiet() -> bool:
         return not stopping.is_set() and _extent(log) == earlier
 
-    with closing(log), closing(Engine()) as engine:
+    with closing(Engine()) as engine:
         while not stopping.wait(_QUIET_SECONDS):
             try:
                 if not is_quiet():

@@ -4,8 +4,11 @@ import logging
 from http import HTTPStatus
 
 from ledger.errors import DamagedLog, InvalidSettings, LedgerError, NotFound, StorageError, TamperError
+from ledger.store.database import OUTCOME_UNKNOWN
 
 logger = logging.getLogger("ledger.server")
+
+STOPPING = "the server is stopping"
 
 
 class Refusal(Exception):
@@ -34,6 +37,10 @@ class NeedsToken(Refusal):
 
 def busy(cause: str) -> Refusal:
     return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, f"{cause}. Nothing was stored; try again.")
+
+
+def outcome_unknown(cause: str) -> Refusal:
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, f"{cause}. {OUTCOME_UNKNOWN}")
 
 
 def refusal_for(error: Exception) -> Refusal:

@@ -12,15 +12,16 @@ from ledger.errors import InvalidSettings
 from ledger.repeating import repeated
 from ledger.server.access import is_loopback
 from ledger.server.app import create_app
+from ledger.server.disconnects import WatchingDisconnects
 from ledger.server.listening import HttpProtocol, Server, address, listen
 from ledger.server.maintenance import maintenance
 from ledger.server.refusals import logger
 from ledger.server.service import Service
+from ledger.server.stopping import CONNECTION_SECONDS
 from ledger.store import Log
 
 _USUAL_GRPC_PORT = 4317
 _CONTACT_SECONDS = 10
-_SHUTDOWN_TIMEOUT = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,13 +53,13 @@ def serve(home: Path, url: str | None, options: Options, announce: Announce) -> 
             )
         names = frozenset(map(str.lower, options.allowed_hosts))
         config = uvicorn.Config(
-            create_app(service, names if names or is_local else None),
+            WatchingDisconnects(create_app(service, names if names or is_local else None)),
             host=options.host,
             http=HttpProtocol,
             log_config=None,
             access_log=False,
             server_header=False,
-            timeout_graceful_shutdown=_SHUTDOWN_TIMEOUT,
+            timeout_graceful_shutdown=CONNECTION_SECONDS,
         )
         with (
             listen(options.host, options.port) as listener,

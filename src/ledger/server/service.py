@@ -1,5 +1,6 @@
 """What the routes work on. Writing, tracing and questions about the whole log never wait for each other."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,11 +11,11 @@ from ledger.server.bodies import BodyReader
 from ledger.server.contacts import Contacts
 from ledger.server.executor import Executor
 from ledger.server.sessions import Sessions
-from ledger.store import Log
 from ledger.store.tokens import Tokens
 
-_WRITE_TIMEOUT = 5  # Exporters give up after 10 seconds.
-_READ_TIMEOUT = 60
+# In seconds. Exporters give up after 10.
+_WRITE_WAIT, _WRITE_TIME = 5, 300
+_READ_WAIT, _READ_TIME = 60, 60
 
 
 class Service:
@@ -28,12 +29,17 @@ class Service:
         self.sessions = Sessions()
         self.damage: str | None = None
         """What a verification or a request last found damaged. Only a clean verification clears it."""
-        # Creating is an empty write, which returns once other processes have let go of the log.
-        self.writing = Executor(Ledger.open(home, url=url or ""), _WRITE_TIMEOUT, prepare=Log.create)
-        self.tracing = Executor(Ledger.open(home, url=url or ""), _READ_TIMEOUT)
+        opened = partial(Ledger.open, home, url=url or "")
+        self.writing = Executor(opened(), wait_limit=_WRITE_WAIT, time_limit=_WRITE_TIME, writes=True)
+        self.tracing = Executor(opened(), wait_limit=_READ_WAIT, time_limit=_READ_TIME)
         """For work on one family of tasks."""
-        self.whole_log = Executor(Ledger.open(home, url=url or ""), _READ_TIMEOUT)
+        self.whole_log = Executor(opened(), wait_limit=_READ_WAIT, time_limit=_READ_TIME)
         """For work on the whole log."""
+
+    def stop(self) -> None:
+        """Cancel the work of all requests, which then get a 503."""
+        for executor in (self.writing, self.tracing, self.whole_log):
+            executor.stop()
 
     def close(self) -> None:
         for part in (self.writing, self.tracing, self.whole_log, self.tokens, self.contacts):

@@ -1,16 +1,22 @@
 """The base class of the two databases that can hold a log: SQLite and PostgreSQL."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from ledger.errors import StorageError
-from ledger.store import migrations
+from ledger.store import cancellation, migrations
 from ledger.store.connections import Connection
 from ledger.store.forking import SharedConnection
 
 C = TypeVar("C", bound=Connection)
+
+OUTCOME_UNKNOWN = "It is unknown whether the write was stored. Sending events with ids again is harmless."
+
+logger = logging.getLogger("ledger.store")
+logger.addHandler(logging.NullHandler())  # Else Python would print the warnings, even from a hook.
 
 
 class Unreachable(StorageError):
@@ -26,7 +32,7 @@ class Database(SharedConnection[C]):
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A read transaction. It neither waits for writers nor blocks them, and creates no ledger."""
-        with self._lock, self._translating_errors("read"):
+        with self._using("read"):
             if self._open is None and self.exists():
                 self._migrate()
             with self._read_transaction() as connection:
@@ -35,9 +41,10 @@ class Database(SharedConnection[C]):
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A write transaction: atomic, one writer at a time, and durable when the block ends."""
-        with self._lock, self._translating_errors("write"), self._write_transaction() as connection:
+        with self._using("write"), self._write_transaction() as connection:
             migrations.upgrade(connection, self.name)  # This also notices a later version's migration.
             yield connection
+            cancellation.before_commit()
 
     @abstractmethod
     def exists(self) -> bool: ...
@@ -51,6 +58,13 @@ class Database(SharedConnection[C]):
 
     def bytes_elsewhere(self) -> int:
         return 0
+
+    @contextmanager
+    def _using(self, action: str) -> Iterator[None]:
+        """This thread's turn on the connection, with the driver's errors translated."""
+        cancellation.check()
+        with self._lock, self._translating_errors(action):
+            yield
 
     def _migrate(self) -> None:
         with self._read_transaction() as connection:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ledger.errors import DamagedLog, StorageError
 from ledger.files import locked, sync_folder
-from ledger.store import migrations
+from ledger.store import cancellation, migrations
 from ledger.store.database import Database
+from ledger.store.mounts import warn_if_on_network
 
 FILE_NAME = "ledger.db"
 
@@ -74,6 +75,7 @@ class Sqlite(Database[SqliteConnection]):
             yield connection
 
     def _connect(self) -> SqliteConnection:
+        warn_if_on_network(self.path)
         if not self.exists():
             self._create()
         with ExitStack() as on_failure:
@@ -162,7 +164,8 @@ def empty_ledger() -> SqliteConnection:
 def _transaction(connection: SqliteConnection, begin: str) -> Iterator[SqliteConnection]:
     try:
         connection.execute(begin)
-        yield connection
+        with cancellation.interrupting(connection):
+            yield connection
         connection.execute("COMMIT")
     finally:
         if connection.in_transaction:

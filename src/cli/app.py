@@ -11,6 +11,7 @@ from ledger.errors import LedgerError, TamperError
 from .exits import BAD_INPUT, FOUND_SOMETHING
 from .options import Home
 from .overview import Overview
+from .store_warnings import show_store_warnings
 
 app = typer.Typer(cls=Overview, add_completion=False, pretty_exceptions_enable=False)
 
@@ -38,6 +39,7 @@ def ledger(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    show_store_warnings()
     try:
         app()
     except (LedgerError, OSError) as error:  # OSError: the output cannot be written.

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -54,6 +55,29 @@ class Postgres:
         self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
         self._process.wait(60)
 
+    @contextmanager
+    def frozen(self):
+        """All of its processes stand still, as on a paused machine, and their sockets stay open."""
+        others = [pid for (pid,) in execute(self.url("postgres"), "SELECT pid FROM pg_stat_activity")]
+        with stopped(self._process.pid, *others):
+            yield
+
+    @contextmanager
+    def behind_pgbouncer(self, url, program, mode="transaction", sessions=2):
+        """Gives the URL of the same database through a PgBouncer, which hands its sessions out in turn."""
+        port = 6000 + next(self._numbers)  # It only names the socket.
+        (settings := self.folder / f"pgbouncer-{port}.ini").write_text(
+            f"[databases]\n* = host={self.folder} user=postgres\n[pgbouncer]\nauth_type = any\n"
+            f"unix_socket_dir = {self.folder}\nlisten_port = {port}\npool_mode = {mode}\n"
+            f"default_pool_size = {sessions}\nmin_pool_size = {sessions}\nserver_round_robin = 1\n"
+        )
+        with subprocess.Popen([program, "--quiet", settings], **self._as_owner) as process:
+            try:
+                eventually((self.folder / f".s.PGSQL.{port}").exists)
+                yield f"{url}&port={port}"
+            finally:
+                process.kill()
+
     def url(self, database, user="postgres"):
         return f"postgresql://{user}@/{database}?host={self.folder}"
 
@@ -68,6 +92,20 @@ class Postgres:
         except psycopg.OperationalError:
             assert self._process.poll() is None, (self.folder / "log").read_text()
             return False
+
+
+@contextmanager
+def stopped(*pids):
+    def tell(number):
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    tell(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        tell(signal.SIGCONT)
 
 
 def execute(url, statement):

@@ -13,15 +13,18 @@ import psycopg
 from psycopg.abc import Buffer
 from psycopg.adapt import Dumper, Loader
 
+from ledger.store.postgres.watching import Watchdog, connect
+
 # A server that is gone must not hold a caller for ever. The URL can say otherwise.
 _DEFAULTS: dict[str, Any] = {
     "application_name": "ledger",
-    "connect_timeout": "5",
+    "connect_timeout": "4",
     "keepalives_idle": "20",
     "keepalives_interval": "5",
     "tcp_user_timeout": "30000",
 }
 _ROWS_PER_FETCH = 500
+_RUNS_BEFORE_PREPARING = 5
 
 # Without any handler, Python would print the driver's warning about a lost connection beside our error.
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
@@ -30,12 +33,35 @@ logging.getLogger("psycopg").addHandler(logging.NullHandler())
 class PostgresConnection:
     """A psycopg connection with the store's `Connection` interface."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: dict[str, Any], name: str) -> None:
         settings = _DEFAULTS | settings | {"client_encoding": "utf8"}
-        self._driver = psycopg.connect(**settings, autocommit=True)
+        self._watchdog = Watchdog(settings, name)
+        self._driver = connect(settings, self._watchdog.on_silence)
         self._driver.adapters.register_dumper(str, _TextDumper)
         self._driver.adapters.register_loader("varchar", _TextLoader)
         self._names = (f"rows_{number}" for number in count())
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether a pooler such as PgBouncer is in between, which shows in a made-up process id."""
+        return self._watchdog.session != self._driver.info.backend_pid
+
+    def begin(self, statements: str) -> None:
+        """Begin a transaction with these statements, and learn which session has it."""
+        cursor = self.execute_prompt(f"{statements}; SELECT pg_backend_pid()")
+        while cursor.nextset():
+            pass
+        ((self._watchdog.session,),) = cursor
+        # The next transaction may get another of a pooler's sessions, which lacks what this one prepared.
+        self._driver.prepare_threshold = None if self.is_pooled else _RUNS_BEFORE_PREPARING
+
+    def execute_prompt(self, statement: str) -> psycopg.Cursor[Any]:
+        """Run a statement that takes no time and waits for no lock."""
+        self._watchdog.expects_prompt_answer = True
+        try:
+            return self.execute(statement)
+        finally:
+            self._watchdog.expects_prompt_answer = False
 
     def execute(self, statement: str, parameters: Sequence[Any] = (), /) -> psycopg.Cursor[Any]:
         return self._driver.execute(

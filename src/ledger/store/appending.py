@@ -63,6 +63,7 @@ class Appender:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._log = Snapshot(connection)
+        self._tasks = lineage.TaskIndex(connection)
         self._tree = self._log.frontier()
         self._stored_size = self._tree.size
         self._common_fields = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC))}
@@ -137,7 +138,7 @@ class Appender:
             raise InvalidEvent(f"task: {event.task} is reserved for the originals that the ledger keeps")
         number = (self._last_numbers.get(event.task) or self._log.last_number(event.task)) + 1
         if (number == 1 and not is_original) or event.kind in lineage.LINKING_KINDS:
-            lineage.index(self._connection, event, self._flushed_view, first_of_task=number == 1)
+            self._tasks.add(event, self._flushed_view, first_of_task=number == 1)
 
         self._last_numbers[event.task] = number
         entry = {**new.structure, **self._common_fields, "writer": writer, "number": number}

@@ -14,7 +14,7 @@ from ledger.store.copying import copy_from_postgres
 from ledger.store.database import Unreachable
 from ledger.store.entries import Record
 from ledger.store.opening import open_postgres
-from ledger.store.snapshot import Snapshot
+from ledger.store.snapshot import ReadSnapshot
 from ledger.store.sqlite import Sqlite, SqliteConnection, connect, empty_ledger
 
 Row = tuple[Any, ...]
@@ -81,7 +81,7 @@ _ENVIRONMENT_ERRORS = {
 }
 
 
-class Inspection(Snapshot):
+class Inspection(ReadSnapshot):
     """A snapshot with the raw queries that the verification checks need."""
 
     def __init__(self, connection: SqliteConnection, altered_at_origin: Sequence[str] = ()) -> None:

@@ -1,4 +1,4 @@
-"""Keeps the index of tasks, and with it the rule that delegations form a forest."""
+"""Keeps the index of tasks, and with it the rule that delegations form a forest of limited depth."""
 
 from collections.abc import Callable
 
@@ -13,36 +13,91 @@ LINKING_KINDS = ("task.started", "task.spawned")
 _ADD = "INSERT INTO task (id) VALUES (?) ON CONFLICT DO NOTHING"
 
 
-def index(
-    connection: Connection, event: Event, flushed_view: Callable[[], Snapshot], *, first_of_task: bool
-) -> None:
-    """Index an event's task and link, or raise and change nothing. `flushed_view` gives the log before it."""
-    if isinstance(event, TaskSpawned):
-        _link(connection, flushed_view, event.task, event.child, field="child")
-    elif isinstance(event, TaskStarted) and event.parent:
-        _link(connection, flushed_view, event.parent, event.task, field="parent")
-    if first_of_task:
-        connection.execute(_ADD, (event.task,))
-    if isinstance(event, TaskStarted) and event.source_id:
-        connection.execute("UPDATE task SET source_id = ? WHERE id = ?", (event.source_id, event.task))
+class TaskIndex:
+    """Writes the index during one append."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._log = Snapshot(connection)
+        self._forest = _Forest(self._log)
+
+    def add(self, event: Event, flushed_view: Callable[[], Snapshot], *, first_of_task: bool) -> None:
+        """Index an event's task and link, or raise and change nothing. `flushed_view` is the log so far."""
+        if isinstance(event, TaskSpawned):
+            self._link(flushed_view, event.task, event.child, field="child")
+        elif isinstance(event, TaskStarted) and event.parent:
+            self._link(flushed_view, event.parent, event.task, field="parent")
+        if first_of_task:
+            self._connection.execute(_ADD, (event.task,))
+        if isinstance(event, TaskStarted) and event.source_id:
+            self._connection.execute(
+                "UPDATE task SET source_id = ? WHERE id = ?", (event.source_id, event.task)
+            )
+
+    def _link(self, flushed_view: Callable[[], Snapshot], parent: str, child: str, *, field: str) -> None:
+        known = self._log.parent(child)
+        if known == parent:
+            return
+        if known and _is_linked(flushed_view(), known, child):
+            raise InvalidEvent(f"{field}: task {child} is already a child of {known}")
+        # A child that moves takes its subtree along, which outdates what is known of the forest.
+        forest = _Forest(self._log) if known else self._forest
+        forest.join(parent, child, field)
+        self._forest = forest
+        self._connection.executemany(_ADD, [(parent,), (child,)])
+        self._connection.execute("UPDATE task SET parent = ? WHERE id = ?", (parent, child))
 
 
-def _link(
-    connection: Connection, flushed_view: Callable[[], Snapshot], parent: str, child: str, *, field: str
-) -> None:
-    log = Snapshot(connection)
-    known = log.parent(child)
-    if known == parent:
-        return
-    if known and _is_linked(flushed_view(), known, child):
-        raise InvalidEvent(f"{field}: task {child} is already a child of {known}")
-    above = [parent, *log.ancestors(parent)]
-    if child in above:
-        raise InvalidEvent(f"{field}: task {child} would be its own ancestor")
-    if len(above) > MAX_DELEGATION_DEPTH:
-        raise InvalidEvent(f"{field}: delegations nest at most {MAX_DELEGATION_DEPTH} deep")
-    connection.executemany(_ADD, [(parent,), (child,)])
-    connection.execute("UPDATE task SET parent = ? WHERE id = ?", (parent, child))
+class _Forest:
+    """The depths and heights of the trees that an append joins, as a union-find with path compression.
+
+    It reads each task at most once upward and once downward, in whatever order the links come.
+    """
+
+    def __init__(self, log: Snapshot) -> None:
+        self._log = log
+        self._above: dict[str, tuple[str, int]] = {}
+        """For each task, an ancestor and the levels up to it. A top task has itself."""
+        self._joined: set[str] = set()
+        """The children of the links that were made here."""
+        self._stored_heights: dict[str, int] = {}
+        self._gained_heights: dict[str, int] = {}
+
+    def join(self, parent: str, child: str, field: str) -> None:
+        """Hang the child's tree below the parent, or raise. The child must have no other parent."""
+        self._above[child] = child, 0
+        top, depth = self._top_and_depth(parent)
+        if top == child:
+            raise InvalidEvent(f"{field}: task {child} would be its own ancestor")
+        deepest = depth + 1 + self._height(child)
+        if deepest > MAX_DELEGATION_DEPTH:
+            raise InvalidEvent(f"{field}: delegations nest at most {MAX_DELEGATION_DEPTH} deep")
+        self._above[child] = top, depth + 1
+        self._joined.add(child)
+        self._gained_heights[top] = max(self._gained_heights.get(top, 0), deepest)
+
+    def _top_and_depth(self, task: str) -> tuple[str, int]:
+        passed: dict[str, int] = {}
+        depth = 0
+        while task not in passed:
+            passed[task] = depth
+            if task not in self._above:
+                parent = self._log.parent(task)
+                self._above[task] = (parent, 1) if parent else (task, 0)
+            task, levels = self._above[task]
+            depth += levels
+        self._above.update({each: (task, depth - climbed) for each, climbed in passed.items()})
+        return task, depth
+
+    def _height(self, top: str) -> int:
+        """The levels below a top task: by the links from before, or by those made here."""
+        if top not in self._stored_heights:
+            level, height = [top], -1
+            while level and height < MAX_DELEGATION_DEPTH:
+                level = [child for child in self._log.children_of_all(level) if child not in self._joined]
+                height += 1
+            self._stored_heights[top] = height
+        return max(self._stored_heights[top], self._gained_heights.get(top, 0))
 
 
 def _is_linked(log: Snapshot, parent: str, child: str) -> bool:

@@ -17,7 +17,7 @@ from ledger.store import cursors
 from ledger.store.opening import open_database
 from ledger.store.outcomes import Appended, ExpectedVersions
 from ledger.store.outlines import Outlines
-from ledger.store.snapshot import Snapshot, evidence_digest
+from ledger.store.snapshot import ReadSnapshot, Snapshot, evidence_digest
 
 if TYPE_CHECKING:
     from ledger.events import Event, Evidence
@@ -136,7 +136,7 @@ class Log:
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
         with self._database.reading() as connection:
-            yield Snapshot(connection)
+            yield ReadSnapshot(connection)
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:

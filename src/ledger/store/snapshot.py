@@ -208,6 +208,11 @@ class Snapshot:
     def children(self, task: str) -> list[str]:
         return self._column("SELECT id FROM task WHERE parent = ?", task)
 
+    def children_of_all(self, tasks: Sequence[str]) -> Iterator[str]:
+        for start in range(0, len(tasks), _IDS_PER_QUERY):
+            some = tasks[start : start + _IDS_PER_QUERY]
+            yield from self._column(f"SELECT id FROM task WHERE parent IN ({_marks(some)})", *some)
+
     def ancestors(self, task: str) -> list[str]:
         """The tasks above this one, from its parent to the top."""
         found = {task: None}
@@ -276,6 +281,22 @@ class Snapshot:
         """The value in the query's first row, or None if it has no rows."""
         row = self._connection.execute(query, values).fetchone()
         return row and row[0]
+
+
+class ReadSnapshot(Snapshot):
+    """A snapshot that no append changes, so that it can remember the top of each task that it has passed."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self._tops: dict[str, str] = {}
+
+    def top_of(self, task: str) -> str:
+        passed = {task: None}
+        while task not in self._tops and (parent := self.parent(task)) and parent not in passed:
+            passed[task := parent] = None
+        top = self._tops.get(task, task)
+        self._tops.update(dict.fromkeys(passed, top))
+        return top
 
 
 def _decompressed(position: int, data: bytes) -> bytes:

@@ -71,12 +71,6 @@ def test_a_tree_200_deep_prints_as_json_and_as_text(ledger, cli):
     assert "171 more tasks; --full shows them" in cli("trace", "t0").stdout
 
 
-def test_a_chain_that_grows_past_the_limit_from_the_bottom_is_refused_when_traced(ledger):
-    append(ledger, *reversed(chain(MAX_DELEGATION_DEPTH + 1)))
-    with pytest.raises(InvalidEvent, match="nest more than 1000 deep"):
-        ledger.trace("t5")
-
-
 def test_nesting_up_to_the_limit_comes_back_and_beyond_is_refused(ledger, cli):
     lead = ledger.task("lead", "Work.")
     with lead.tool("deep", nested(MAX_NESTING)):

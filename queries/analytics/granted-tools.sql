@@ -4,8 +4,11 @@
 WITH members AS (
     SELECT
         task, coalesce(role, agent) AS agent, since, until, active,
-        coalesce(effective.tools, declared.tools) AS listed,
-        coalesce(effective.denied_tools, []) || coalesce(declared.denied_tools, []) AS withheld
+        -- A list over the limit counts as none.
+        greatest(len(effective.tools), len(declared.tools), len(effective.denied_tools), len(declared.denied_tools))
+            > max_authority_entries() AS oversized,
+        if(oversized, NULL, coalesce(effective.tools, declared.tools)) AS listed,
+        if(oversized, [], coalesce(effective.denied_tools, []) || coalesce(declared.denied_tools, [])) AS withheld
     FROM tasks JOIN scope USING (task)
     WHERE active
 ),

@@ -4,6 +4,6 @@ SELECT
     if(list_contains($search_tools, tool), arguments, NULL) AS arguments,
     list(calls.position) AS positions
 FROM tool_calls AS calls
-JOIN tasks USING (task)
+JOIN projects USING (task)
 WHERE effect = 'read'
 GROUP BY ALL

@@ -1,6 +1,6 @@
 -- The declared and the effective authority of each task, from the step at which each came to hold.
 -- Paths are normalised.
--- needs: ancestry, tasks, timeline
+-- needs: ancestry, projects, timeline
 WITH statements AS (
     SELECT
         coalesce(child, task) AS task, position, writer, after_the_fact,
@@ -13,9 +13,11 @@ WITH statements AS (
     WHERE kind IN ('task.started', 'task.spawned', 'task.described')
 ),
 candidates AS (
-    SELECT task, nature, from_step, position, writer, stated, precedence(after_the_fact, stated.basis, step) AS rank
+    SELECT
+        task, nature, from_step, position, writer, unless_oversized(stated) AS stated,
+        precedence(after_the_fact, statements.stated.basis, step) AS rank
     FROM statements
-    WHERE stated IS NOT NULL
+    WHERE statements.stated IS NOT NULL
     UNION ALL
     -- A task that states nothing still has what it inherits.
     SELECT task, 'declared', 0, inherited_position, NULL, NULL, -1 FROM ancestry WHERE inherited IS NOT NULL
@@ -35,4 +37,4 @@ SELECT
         normal_paths(allowed.write_paths, project) AS write_paths
     )
 FROM held
-JOIN tasks USING (task)
+JOIN projects USING (task)

@@ -3,7 +3,7 @@
 -- `known_goal` passes over it.
 -- needs: revisions
 SELECT
-    task, revision, position, step, time, label, instructions, instructions_state,
+    task, revision, position, step, time, label, quotable(instructions) AS instructions, instructions_state,
     max(revision) FILTER (says_more) OVER so_far AS goal,
     max(revision) FILTER (revision = 1 OR says_more AND instructions_state != 'erased') OVER so_far AS known_goal
 FROM (SELECT *, revision = 1 OR substantive(instructions) AS says_more FROM revisions)

@@ -1,6 +1,6 @@
 -- Every verdict that counts and every acceptance, once for each task in the result's chain, with the
 -- revision of that task that it was made against. Null where it names none.
--- needs: links, revisions, timeline
+-- needs: links, observed_revisions, timeline
 SELECT
     judged.result, judged.task, judged.position, judged.step, judged.time, judged.kind, judged.verdict, judged.author,
     -- One that is added to an imported task, as through MCP, stands after all that the source has ordered.
@@ -9,5 +9,5 @@ SELECT
     if(judged.task = links.task, judged.revision, named.revision) AS against
 FROM timeline AS judged
 JOIN links USING (result)
-LEFT JOIN revisions AS named ON named.id = judged.in_force[links.task] AND named.task = links.task
+LEFT JOIN observed_revisions AS named ON named.position = judged.position AND named.task = links.task
 WHERE judged.kind = 'result.accepted' OR judged.kind = 'result.reconciled' AND verdict_counts(judged.author)

@@ -5,11 +5,10 @@
 WITH omissions AS (
     SELECT
         *,
-        [cited.digest FOR cited IN coalesce(envelope.evidence, [])] AS offered,
         concat_ws(
             ' or ',
-            if(len(offered) > 0 AND NOT list_has_any(offered, checked), 'checking any of its evidence', NULL),
-            if(envelope.artifact_revision IS NOT NULL AND validated IS NULL, 'validating its artifact', NULL)
+            if(cites_evidence AND NOT checked_evidence, 'checking any of its evidence', NULL),
+            if(examined IS NOT NULL AND validated IS NULL, 'validating its artifact', NULL)
         ) AS omitted
     FROM acceptances
 )

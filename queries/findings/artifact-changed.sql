@@ -6,7 +6,6 @@
 WITH compared AS (
     SELECT
         *,
-        envelope.artifact_revision AS examined,
         -- A prefix sorts before the full text, so the lesser of the two is the abbreviation.
         regexp_full_match(least(examined, validated), '[0-9a-f]{7,}')
             AND regexp_full_match(greatest(examined, validated), '[0-9a-f]+')

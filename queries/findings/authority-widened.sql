@@ -9,12 +9,15 @@ WITH grants AS (
     SELECT
         spawns.child, spawns.position, can_state_all(spawns.writer) AS recorded,
         tasks.runtime, runtimes.clamps_children AS clamped,
-        unnest([if(clamped, coalesce(tasks.declared, tasks.effective), tasks.declared), tasks.delegable]) AS given,
+        unnest([
+            unless_oversized(stated)
+            FOR stated IN [if(clamped, coalesce(tasks.declared, tasks.effective), tasks.declared), tasks.delegable]
+        ]) AS given,
         above.ceiling, above.ceiling_position, parent.project,
-        above.ceiling_incomplete OR own.erased OR spawns.erased AS incomplete
+        above.ceiling_incomplete OR own.limits_missing OR spawns.erased AS incomplete
     FROM spawns
     JOIN tasks ON tasks.task = spawns.child
-    JOIN tasks AS parent ON parent.task = spawns.parent
+    JOIN projects AS parent ON parent.task = spawns.parent
     LEFT JOIN runtimes ON runtimes.runtime = tasks.runtime
     LEFT JOIN ancestry AS own ON own.task = spawns.child
     LEFT JOIN ancestry AS above ON above.task = spawns.parent
@@ -22,15 +25,18 @@ WITH grants AS (
 -- These follow `beyond` in events/ceilings.py, so that the audit and the recorder agree.
 tools AS (
     SELECT child, 'the tool ' || tool AS excess
-    FROM (SELECT *, unnest(given.tools) AS tool FROM grants)
+    FROM (
+        SELECT *, unnest(given.tools) AS tool
+        FROM (
+            SELECT *, list_filter(ceiling.denied_tools, lambda denied: covers(given.denied_tools, denied) IS NOT TRUE) AS lifted
+            FROM grants
+        )
+    )
     ANTI JOIN (FROM runtime_tools WHERE retired) USING (runtime, tool)
     WHERE covers(given.denied_tools, tool) IS NOT TRUE
         AND (
             NOT covers(ceiling.tools, tool)
-            OR len(list_filter(
-                ceiling.denied_tools,
-                lambda denied: patterns_overlap(tool, denied) AND covers(given.denied_tools, denied) IS NOT TRUE
-            )) > 0
+            OR len(list_filter(lifted, lambda denied: patterns_overlap(tool, denied))) > 0
         )
 ),
 permissions AS (
@@ -54,13 +60,14 @@ actions AS (
     SELECT child, 'connectors' FROM grants WHERE given.connectors AND NOT ceiling.connectors
 ),
 given_paths AS MATERIALIZED (
-    SELECT child, access, path, normal_path(path, project) AS place, normal_paths(roots, project) AS folders
+    SELECT
+        child, access, unnest(paths) AS path, unnest(normal_paths(paths, project)) AS place,
+        normal_paths(roots, project) AS folders, NOT is_overlong(project) AS is_known
     FROM (
-        SELECT child, project, incomplete, 'read' AS access, unnest(given.read_paths) AS path,
-            ceiling.read_paths AS roots
+        SELECT child, project, incomplete, 'read' AS access, given.read_paths AS paths, ceiling.read_paths AS roots
         FROM grants
         UNION ALL
-        SELECT child, project, incomplete, 'write', unnest(given.write_paths), ceiling.write_paths FROM grants
+        SELECT child, project, incomplete, 'write', given.write_paths, ceiling.write_paths FROM grants
     )
     WHERE roots IS NOT NULL AND NOT incomplete
 ),
@@ -68,10 +75,12 @@ paths AS (
     SELECT child, format('{} access to {}', access, quoted(path)) AS excess
     FROM given_paths
     -- A grant of `~` or `/etc` under a ceiling of `src` is wider, wherever the task happens to run.
-    WHERE is_below_any(place, folders) IS NOT TRUE
+    WHERE is_below_any(place, folders) IS NOT TRUE AND is_known
 ),
--- The log does not say which effects a tool has.
 incomparable AS (
+    SELECT child FROM given_paths WHERE NOT is_known
+    UNION ALL
+    -- The log does not say which effects a tool has.
     SELECT child
     FROM grants
     WHERE (len(given.tools) > 0 AND ceiling.effects IS NOT NULL AND coalesce(given.effects, ceiling.tools) IS NULL)

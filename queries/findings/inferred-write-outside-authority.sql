@@ -19,6 +19,8 @@ doubtful AS (
     SELECT position FROM shell_writes WHERE target IS NULL
     UNION
     SELECT position FROM lasting_writes ANTI JOIN inferred_writes USING (position)
+    UNION
+    SELECT position FROM inferred_writes WHERE path IS NULL
 ),
 judged AS (
     SELECT

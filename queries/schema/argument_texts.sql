@@ -7,6 +7,17 @@ WITH candidates AS MATERIALIZED (
     FROM events
     WHERE contains(upper(arguments), upper((to_json(wanted)::VARCHAR)[2:-2]))
 )
-SELECT candidates.position, node.id AS place, node.atom ->> '$' AS text
-FROM candidates, json_tree(candidates.arguments) AS node
-WHERE contains(upper(node.atom ->> '$'), upper(wanted));
+SELECT position, place, text
+FROM (
+    SELECT position, generate_subscripts(atoms, 1) AS place, unnest(atoms) AS text
+    FROM (
+        -- Strings, keys and bare values. `json_tree` would give each the whole path to it, in quadratic space.
+        SELECT
+            position,
+            regexp_extract_all(arguments, '"(?:[^"\\]|\\.)*":?|[^"\[\]{},]+')
+                .list_filter(lambda token: NOT ends_with(token, ':'))
+                .list_transform(lambda token: token::JSON ->> '$') AS atoms
+        FROM candidates
+    )
+)
+WHERE contains(upper(text), upper(wanted));

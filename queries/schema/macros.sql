@@ -16,6 +16,9 @@ CREATE MACRO counts_in_period(moment, since, until, active) AS
 CREATE MACRO quoted(text) AS
     coalesce('"' || if(length(text) > 120, text[:120] || '…', text) || '"', '(not readable)');
 
+-- As much of a text as `quoted` needs, for facts that copy it to many rows.
+CREATE MACRO quotable(text) AS left(text, 121);
+
 -- The first few of a list, to stand in a sentence.
 CREATE MACRO listed(items) AS
     array_to_string(items[:3], ', ') || if(len(items) > 3, format(' and {} more', len(items) - 3), '');

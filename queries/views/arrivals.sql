@@ -3,9 +3,10 @@
 -- needs: deliveries, links, spawns, tasks, timeline
 WITH RECURSIVE speakers AS (
     -- A top task speaks to the human, and so does whoever it hands the conversation to.
-    SELECT task FROM tasks WHERE parent IS NULL
+    SELECT task FROM tasks WHERE parent IS NULL AND cut_from IS NULL
     UNION
-    SELECT child FROM spawns JOIN speakers ON speakers.task = spawns.parent WHERE via = 'handoff'
+    SELECT child FROM spawns JOIN speakers ON speakers.task = spawns.parent
+    WHERE via = 'handoff' AND child NOT IN (SELECT task FROM tasks WHERE cut_from IS NOT NULL)
 ),
 nearest AS (
     SELECT deliveries.*, links.depth
@@ -26,6 +27,7 @@ SELECT
     answer.id AS result,
     answer.in_force_here AS in_force_at_return,
     CASE
+        WHEN tasks.cut_from IS NOT NULL THEN NULL
         WHEN tasks.parent IS NULL THEN true  -- The human sees a top task's answer when it is returned.
         WHEN nearest.id IS NOT NULL THEN true
         WHEN NOT answer.delivery_tracked AND answer.task IN (FROM speakers) THEN true

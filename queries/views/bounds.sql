@@ -1,6 +1,6 @@
 -- For each link: which revision its task had at least, and at most, when the result arrived.
 -- Only order, causal links and what the writer observed count here. No clock does.
--- needs: arrivals, deliveries, links, revisions, tasks
+-- needs: arrivals, deliveries, links, observed_revisions, revisions, tasks
 WITH RECURSIVE upward AS (
     SELECT result, task, revision AS at_least, revision AS at_most, followed_by FROM arrivals
     UNION ALL
@@ -54,7 +54,7 @@ proven AS (
     JOIN tasks ON tasks.task = links.task
     LEFT JOIN upward ON upward.result = links.result AND upward.task = links.task
     LEFT JOIN downward ON downward.result = links.result AND downward.task = links.task
-    LEFT JOIN revisions AS observed ON observed.id = arrivals.in_force[links.task] AND observed.task = links.task
+    LEFT JOIN observed_revisions AS observed ON observed.position = arrivals.position AND observed.task = links.task
 )
 SELECT
     * EXCLUDE (lower, upper),

@@ -1,6 +1,6 @@
 -- The evidence chain: for each result, one row for each task from its own (depth 0) to the top, with the
 -- revision that it was produced under and the one in force when it arrived.
--- needs: bounds, links, revisions, spawns, tasks, timeline, verdicts
+-- needs: bounds, links, observed_revisions, revisions, spawns, tasks, timeline, verdicts
 WITH by_clock AS (
     -- Where the bounds leave room, source times decide. Equal or missing times decide nothing.
     SELECT
@@ -89,4 +89,4 @@ LEFT JOIN obscured USING (result, depth)
 LEFT JOIN unwatched USING (result, depth)
 LEFT JOIN missed USING (result, depth)
 LEFT JOIN verdicts USING (result)
-LEFT JOIN revisions AS named ON named.id = verdicts.in_force[link.task] AND named.task = link.task
+LEFT JOIN observed_revisions AS named ON named.position = verdicts.position AND named.task = link.task

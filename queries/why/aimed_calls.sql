@@ -1,6 +1,6 @@
 -- Each call with each file that it was aimed at: its targets, and what its command line would change.
 -- `action` and `source` are set only for the latter, and `text` only if the line holds all that it wrote there.
--- needs: tasks, tool_calls
+-- needs: projects, tool_calls
 WITH aims AS (
     SELECT position, unnest(targets) AS target, -1 AS place, NULL AS action, NULL AS source, NULL AS text
     FROM tool_calls
@@ -17,6 +17,6 @@ SELECT
     if(count(text) = count(action), string_agg(text, chr(10) ORDER BY place), NULL) AS text
 FROM aims
 JOIN tool_calls USING (position)
-JOIN tasks USING (task)
+JOIN projects USING (task)
 WHERE target IS NOT NULL
 GROUP BY position, task, file

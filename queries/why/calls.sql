@@ -21,16 +21,18 @@ naming AS (
     SELECT position, arg_min(text, place) AS mention
     FROM argument_texts($name)
     JOIN tool_calls USING (position)
-    JOIN tasks USING (task)
+    JOIN projects USING (task)
     ANTI JOIN only_looking USING (position)
-    WHERE regexp_matches(
-        text,
-        if(is_windows(project), '(?i)', '') || '(^|[^\pL\pN_.-])' || regexp_escape($name) || '\.?($|[^\pL\pN_.-])'
+    -- A pattern that is not constant would be compiled for each row.
+    WHERE if(
+        is_windows(project),
+        regexp_matches(text, '(?i)(^|[^\pL\pN_.-])' || regexp_escape($name) || '\.?($|[^\pL\pN_.-])'),
+        regexp_matches(text, '(^|[^\pL\pN_.-])' || regexp_escape($name) || '\.?($|[^\pL\pN_.-])')
     )
     GROUP BY position
 )
 SELECT
-    task, tasks.agent, tasks.project, call.position, call.time, tool, outcome, arguments,
+    task, tasks.agent, projects.project, call.position, call.time, tool, outcome,
     target, file, action, source AS moved_from, text, if(file IS NULL, mention, NULL) AS mention,
     CASE
         WHEN outcome = 'denied' THEN 'no'
@@ -42,6 +44,7 @@ SELECT
     END AS wrote
 FROM tool_calls AS call
 JOIN tasks USING (task)
+JOIN projects USING (task)
 LEFT JOIN aimed ON aimed.position = call.position
 LEFT JOIN naming ON naming.position = call.position
 WHERE effect IN ('write', 'execute', 'unknown')

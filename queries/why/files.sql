@@ -4,12 +4,18 @@
 -- alike: it only has the same suffix, as a file of another machine would.
 WITH recorded AS (
     SELECT path_key(file) AS key, max(file) AS file, max(normal_path('.', project)) AS project
-    FROM aimed_calls JOIN tasks USING (task)
+    FROM aimed_calls JOIN projects USING (task)
     GROUP BY key
 ),
 stems AS (
-    SELECT file, project, array_to_string(string_split(file, '/')[:length], '/') AS stem
-    FROM recorded, generate_series(1, len(string_split(file, '/'))) AS _(length)
+    -- The file and each folder above it. They only stream by: kept, they would take quadratic space.
+    SELECT file, project, length, left(file, length) AS stem
+    FROM (
+        SELECT
+            file, project,
+            unnest([place - 1 FOR letter, place IN string_split(file || '/', '') IF letter = '/']) AS length
+        FROM recorded
+    )
 ),
 asked AS (
     SELECT
@@ -19,13 +25,13 @@ asked AS (
 ),
 matched AS (
     SELECT
-        file, file[length(stem) + 2:] AS rest,
+        file, length, stem = file AS is_whole,
         CASE
             WHEN list_contains($here, stem) OR is_on_volume(path) AND path_key(stem) = path_key(path) THEN 'exact'
             WHEN list_contains($in_worktrees::VARCHAR[], stem)
-                OR list_contains($here, regexp_replace(stem, worktrees || '[^/]+', ''))
+                OR contains(stem, 'worktrees/') AND list_contains($here, regexp_replace(stem, worktrees || '[^/]+', ''))
                 -- A worktree's name may have slashes, and then only the task's project says where it ends.
-                OR starts_with(stem, project)
+                OR contains(project, 'worktrees/') AND starts_with(stem, project)
                     AND list_contains($here, regexp_replace(project, worktrees || '.+', '') || stem[length(project) + 1:])
                 THEN 'worktree'
             WHEN ends_with('/' || path_key(stem), '/' || if(is_on_volume(file), on_windows, path))
@@ -35,7 +41,11 @@ matched AS (
         END AS match
     FROM stems, asked
 )
-FROM matched
-WHERE match IS NOT NULL
-QUALIFY row_number() OVER (PARTITION BY file, rest = '' ORDER BY match = 'alike', match, length(rest) DESC) = 1
+SELECT file, file[best.length + 2:] AS rest, best.match
+FROM (
+    SELECT file, min({is_alike: match = 'alike', match: match, length: length}) AS best
+    FROM matched
+    WHERE match IS NOT NULL
+    GROUP BY file, is_whole
+)
 ORDER BY file

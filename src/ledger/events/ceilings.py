@@ -35,11 +35,9 @@ def beyond(boundary: Authority, ceiling: Authority, project: str | None = None) 
 
 
 def _extra_tools(boundary: Authority, ceiling: Authority) -> Iterator[str]:
+    banned = [denied for denied in ceiling.denied_tools or () if not _matches(denied, boundary.denied_tools)]
     for tool in boundary.tools or ():
         unlisted = ceiling.tools is not None and not _matches(tool, ceiling.tools)
-        banned = (
-            denied for denied in ceiling.denied_tools or () if not _matches(denied, boundary.denied_tools)
-        )
         if (unlisted or any(_overlap(tool, denied) for denied in banned)) and not _matches(
             tool, boundary.denied_tools
         ):

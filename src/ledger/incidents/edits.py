@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, Literal, get_args
 
+from ledger.limits import MAX_PATH_BYTES
 from ledger.paths import is_windows, windows_key
 from ledger.sources.runtimes import EditFormat, EditKind, runtimes
 
@@ -31,17 +32,57 @@ class Change:
     """For the task view: the call's own difference, whose context `before` and `after` leave out."""
 
 
-def changes_of(tool: str, arguments: Any, target: str) -> list[Change] | None:
-    """The changes that a call made to its target. None if its arguments are missing, or in no known format.
+class Edits:
+    """A call's arguments, read once for all of its targets."""
 
-    Every runtime's formats are tried, since programs that record their own calls borrow them.
-    """
+    def __init__(self, tool: str, arguments: Any) -> None:
+        self._parts = _parts_of(tool, arguments)
+
+    def of(self, target: str) -> list[Change] | None:
+        """The changes to one target. None if the arguments are missing, or in no known format."""
+        changes = (part.of(target) if isinstance(part, _ChangesByPath) else part for part in self._parts)
+        return list(filter(None, changes)) or None
+
+
+class _ChangesByPath:
+    """The changes of a patch, which may have many files."""
+
+    def __init__(self, changes: dict[str, Change | None]) -> None:
+        self._changes = changes
+
+    def of(self, target: str) -> Change | None:
+        """A patch may use relative paths, so the longest that the target ends with wins."""
+        by_suffix, target = (
+            (self._by_windows_suffix, windows_key(target))
+            if is_windows(target)
+            else (self._by_suffix, target)
+        )
+        slashed = f"/{target[-MAX_PATH_BYTES:]}"
+        suffixes = (slashed[slash.end() :] for slash in re.finditer("/", slashed))
+        fitting = [by_suffix[suffix] for suffix in suffixes if suffix in by_suffix]
+        return max(fitting, key=lambda each: len(each[0]))[1] if fitting else None
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, tuple[str, Change | None]]:
+        return _by_suffix(self._changes)
+
+    @cached_property
+    def _by_windows_suffix(self) -> dict[str, tuple[str, Change | None]]:
+        return _by_suffix({windows_key(path): each for path, each in self._changes.items()})
+
+
+def _by_suffix(changes: dict[str, Change | None]) -> dict[str, tuple[str, Change | None]]:
+    """Each path with its change, under the path without its leading dots and slashes."""
+    shortest_first = sorted(changes.items(), key=lambda each: len(each[0]))
+    return {re.sub(r"^(\.*/)+", "", path): (path, change) for path, change in shortest_first}
+
+
+def _parts_of(tool: str, arguments: Any) -> Sequence[Change | _ChangesByPath]:
+    """Every runtime's formats are tried, since programs that record their own calls borrow them."""
     for candidate in _formats():
-        if candidate.tool in (None, tool):
-            changes = _read(candidate, tool, arguments, target)
-            if changes is not None:
-                return changes or None
-    return None
+        if candidate.tool in (None, tool) and (parts := _read(candidate, tool, arguments)) is not None:
+            return parts
+    return []
 
 
 @cache
@@ -51,7 +92,7 @@ def _formats() -> list[EditFormat]:
     return sorted(formats, key=lambda each: get_args(EditKind).index(each.kind))
 
 
-def _read(edit_format: EditFormat, tool: str, arguments: Any, target: str) -> list[Change] | None:
+def _read(edit_format: EditFormat, tool: str, arguments: Any) -> Sequence[Change | _ChangesByPath] | None:
     """The changes in arguments of this format. None if they have another."""
     named = arguments if isinstance(arguments, dict) else {}
     content = named.get(edit_format.argument) if edit_format.argument else arguments
@@ -59,15 +100,15 @@ def _read(edit_format: EditFormat, tool: str, arguments: Any, target: str) -> li
         case "replacement", str(after) if isinstance(before := named.get(edit_format.old_argument), str):
             return [Change(before, after, whole_lines=False)]
         case "edit_list", list(edits):
-            return [change for edit in edits for change in changes_of(tool, edit, target) or ()]
+            return [part for edit in edits for part in _parts_of(tool, edit)]
         case "search_replace", str(blocks):
             return [Change(old, new, whole_lines=False) for old, new in _SEARCH_REPLACE.findall(blocks)]
         case "whole_file", str(text):
             return [Change(None, text)]
         case "file_changes", dict(files):
-            return _of_file({path: _reported(change) for path, change in files.items()}, target)
+            return [_ChangesByPath({path: _reported(change) for path, change in files.items()})]
         case "patch", str(patch):
-            return _of_file(_patched(patch), target)
+            return [_ChangesByPath(_patched(patch))]
     return None
 
 
@@ -130,15 +171,6 @@ def _counts(text: str) -> Counter[str]:
 @lru_cache(maxsize=1024)
 def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n")]
-
-
-def _of_file(by_path: dict[str, Change | None], target: str) -> list[Change]:
-    """The change to the target. A patch may use relative paths, so the longest matching suffix wins."""
-    if is_windows(target):
-        by_path, target = {windows_key(path): each for path, each in by_path.items()}, windows_key(target)
-    fitting = [path for path in by_path if f"/{target}".endswith("/" + re.sub(r"^(\.*/)+", "", path))]
-    change = by_path[max(fitting, key=len)] if fitting else None
-    return [change] if change else []
 
 
 def _patched(patch: str) -> dict[str, Change | None]:

@@ -10,9 +10,13 @@ from ledger.chain.queries import query
 from ledger.chain.shell_tables import add_shell_tables
 from ledger.chain.warehouse import Views
 from ledger.config.policy import Policy
-from ledger.incidents.edits import Change, LineMatch, changes_of
+from ledger.incidents.edits import Change, Edits, LineMatch
 from ledger.incidents.instructions import InstructedCall
 from ledger.store import Record
+
+_ARGUMENTS = (
+    "SELECT position, tool, arguments FROM events WHERE position IN (SELECT unnest($positions::BIGINT[]))"
+)
 
 Wrote = Literal["yes", "possibly", "no", "other_lines"]
 
@@ -52,13 +56,20 @@ def file_calls(views: Views, files: Collection[str] | None = None, name: str | N
             row["file"]
             for row in views.rows("SELECT max(file) AS file FROM aimed_calls GROUP BY path_key(file)")
         ]
-    return list(map(_file_call, views.rows(query("why/calls"), {"files": list(files), "name": name})))
+    calls = views.rows(query("why/calls"), {"files": list(files), "name": name})
+    # Apart from the rows above, of which a call has one for each of its files.
+    positions = list({call["position"] for call in calls if call["target"] and not call["action"]})
+    edits = {
+        row["position"]: Edits(row["tool"], json.loads(row["arguments"] or "null"))
+        for row in views.rows(_ARGUMENTS, {"positions": positions})
+    }
+    return [_file_call(call, edits) for call in calls]
 
 
-def _file_call(call: Row) -> FileCall:
-    target, arguments, text = call.pop("target"), call.pop("arguments"), call.pop("text")
+def _file_call(call: Row, edits: dict[int, Edits]) -> FileCall:
+    target, text = call.pop("target"), call.pop("text")
     if call["action"] or not target:
         changes = None if text is None else [Change("" if call["action"] == "append" else None, text)]
         return FileCall(**call, changes=changes, basis="inferred", inferred_from="command")
-    changes = changes_of(call["tool"], json.loads(arguments or "null"), target)
+    changes = edits[call["position"]].of(target)
     return FileCall(**call, changes=changes, basis="observed", inferred_from=None)

@@ -1,9 +1,10 @@
 """The instructions that calls were made under, and those that came before them in their sessions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 
 from ledger.chain.duck import Row, with_zones
 from ledger.chain.model import Withdrawal
@@ -11,6 +12,8 @@ from ledger.chain.queries import query
 from ledger.chain.warehouse import Views
 from ledger.errors import NotFound
 from ledger.store import Log, Record
+
+_MAX_CONTINUED = 1000  # Each instruction lists them, so a chain of forks would take quadratic space.
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Instruction:
     withdrawn: Withdrawal | None = None
     in_reply_to: Proposal | None = None
     continues: tuple[str, ...] = ()
-    """The sessions that its task was forked from, the nearest first."""
+    """The sessions that its task was forked from, the nearest first, and at most 1,000."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +64,10 @@ class Instructions:
         rows = views.rows(query("why/said"))
         self._substantive = {row["position"] for row in rows if row.pop("is_substantive")}
         self._forks = {row["task"]: row for row in views.rows("FROM forks")}
-        originals = {task: tuple(self._originals(task)) for task in self._forks}
+        originals = {
+            task: tuple(fork["original"] for fork in islice(self._forks_above(task, set()), _MAX_CONTINUED))
+            for task in self._forks
+        }
         self.at = {row["position"]: _instruction(row, originals.get(row["task"], ())) for row in rows}
 
     def chains(self, calls: Collection[int]) -> dict[int, list[Instruction]]:
@@ -78,21 +84,22 @@ class Instructions:
         for chain in chains:
             for task, oldest in {said.task: said.revision for said in chain}.items():
                 latest[task] = max(latest[task], oldest or 0)
+        passed = set[str]()
         for task in list(latest):
-            for original, revision in self._originals(task).items():
-                latest[original] = max(latest[original], revision + 1)
+            for fork in self._forks_above(task, passed):
+                latest[fork["original"]] = max(latest[fork["original"]], (fork["revision"] or 0) + 1)
         return [
             said
             for position, said in self.at.items()
             if (said.revision or 0) < latest[said.task] and (said.withdrawn or position in self._substantive)
         ]
 
-    def _originals(self, task: str) -> dict[str, int]:
-        """The sessions that a task continues, each with its last revision before the fork, or 0."""
-        found: dict[str, int] = {}
-        while (fork := self._forks.get(task)) and (task := fork["original"]) not in found:
-            found[task] = fork["revision"] or 0
-        return found
+    def _forks_above(self, task: str, passed: set[str]) -> Iterator[Row]:
+        """The forks that led to a task, the nearest first, up to a task that was passed before."""
+        while task not in passed and (fork := self._forks.get(task)):
+            passed.add(task)
+            yield fork
+            task = fork["original"]
 
 
 def instruction_at(log: Log, position: int) -> Record:

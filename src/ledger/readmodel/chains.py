@@ -11,10 +11,12 @@ from ledger.chain.parts import parts_of
 from ledger.chain.queries import query
 from ledger.config.policy import Policy
 from ledger.events.parsing import KINDS
+from ledger.limits import MAX_PATH_BYTES
 from ledger.readmodel import passages
 from ledger.readmodel.database import AMONG, Database, Family, among, packer
 from ledger.store import Record, Snapshot
 from ledger.store.position import LogPosition
+from ledger.text import escape_surrogates
 
 Row = dict[str, Any]
 
@@ -120,7 +122,10 @@ def _summary(part: Part, records: Mapping[int, Record]) -> Row:
 def _is_unplaced(called: Record, returned: Record | None) -> bool:
     """Whether it is a write that may have gone to any file."""
     has_failed = returned and returned.entry.get("outcome") in ("denied", "error")
-    return called.entry["effect"] == "write" and "targets" not in called.content and not has_failed
+    if called.entry["effect"] != "write" or has_failed:
+        return False
+    targets = called.content.get("targets")
+    return targets is None or any(len(escape_surrogates(each).encode()) > MAX_PATH_BYTES for each in targets)
 
 
 def _waiting(parts: Mapping[str, Part]) -> Iterator[Row]:

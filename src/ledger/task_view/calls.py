@@ -1,13 +1,14 @@
 """A tool call's arguments and output as texts to read, with its edits as differences."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
 from typing import Any, Literal, NamedTuple
 
-from ledger.incidents.edits import Change, changes_of
+from ledger.incidents.edits import Change, Edits
 
 Sign = Literal["+", "-", " ", "@", "…"]
 
@@ -60,12 +61,17 @@ class Arguments:
 
 def arguments_of(tool: str, arguments: Any, written: tuple[str, ...]) -> Arguments:
     """`written` are the files that the call writes."""
-    changes = [(path, each) for path in written for each in changes_of(tool, arguments, path) or ()]
+    made = Edits(tool, arguments)
+    changes = [(path, each) for path in written for each in made.of(path) or ()]
     # A moved file's patch is found under both its names. A deleted file's may have no lines.
     patches = {each._diff: path for path, each in changes if each._diff}
     differences = [Difference(path, _lines_of_patch(patch)) for patch, path in patches.items()]
     edits = [(path, each) for path, each in changes if each._diff is None and (each.before or each.after)]
-    differences += (_compared(*edit) for edit in edits)
+    targets = defaultdict(list)  # One edit may go to any number of files, and is shown once.
+    for path, each in edits:
+        targets[id(each)].append((path, each))
+    for (path, each), *others in targets.values():
+        differences.append(_compared(f"{path} and {len(others):,} more" if others else path, each))
     compared = {text for _, each in edits for text in (each.before, each.after)}
     named = arguments if isinstance(arguments, dict) else {} if arguments is None else {"": arguments}
     shown = [name for name, value in named.items() if isinstance(value, str) and value in compared]

@@ -1,7 +1,7 @@
 import pytest
 
 from ledger.chain import duck
-from ledger.incidents.edits import changes_of
+from ledger.incidents.edits import Edits
 from ledger.paths import windows_key
 from support.audits import audit_of
 from support.events import append, at, event
@@ -86,4 +86,4 @@ def test_the_project_filter_takes_either_slash(ledger):
 @pytest.mark.parametrize("named", [r"lib\cart.py", "./lib/cart.py", r"c:\work\shop\lib\cart.py"])
 def test_a_patch_may_spell_its_file_otherwise_than_the_target(named):
     patch = f"*** Add File: cart.py\n+other\n*** Add File: {named}\n+right\n"
-    assert changes_of("apply_patch", patch, rf"{SHOP}\lib\cart.py")[0].after == "right"
+    assert Edits("apply_patch", patch).of(rf"{SHOP}\lib\cart.py")[0].after == "right"

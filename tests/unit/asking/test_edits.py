@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.incidents.edits import changes_of, match_line
+from ledger.incidents.edits import Edits, match_line
 
 PATCH = """*** Begin Patch
 *** Update File: a.py
@@ -28,20 +28,20 @@ BLOCK = "<<<<<<< SEARCH\nkept = 1\nold = 1\n=======\nkept = 1\nnew = 1\n>>>>>>> 
     ],
 )
 def test_an_edit_adds_its_new_lines_and_not_its_context(tool, arguments):
-    changes = changes_of(tool, arguments, "/p/a.py")
+    changes = Edits(tool, arguments).of("/p/a.py")
     lines = ("new = 1", "kept = 1", "old = 1", "other = 1")
     assert [match_line(changes, line) for line in lines] == ["added", None, None, None]
 
 
 def test_files_of_one_name_in_a_patch_are_told_apart():
-    assert match_line(changes_of("apply_patch", PATCH, "/p/lib/a.py"), "other = 1") == "added"
+    assert match_line(Edits("apply_patch", PATCH).of("/p/lib/a.py"), "other = 1") == "added"
 
 
 def test_a_replacement_inside_a_line_is_only_a_part():
-    changes = changes_of("edit", {"old_string": "a - b", "new_string": "a + b"}, "a.py")
+    changes = Edits("edit", {"old_string": "a - b", "new_string": "a + b"}).of("a.py")
     assert match_line(changes, "return a + b") == "part"
 
 
 @pytest.mark.parametrize("arguments", [None, {"path": "a.py"}, "no patch", {"edits": [1]}])
 def test_arguments_of_an_unknown_shape_prove_nothing(arguments):
-    assert match_line(changes_of("save", arguments, "a.py"), "x") == "unreadable"
+    assert match_line(Edits("save", arguments).of("a.py"), "x") == "unreadable"

@@ -9,6 +9,7 @@ from ledger.audit.risks.model import Risk, shortened
 from ledger.audit.risks.patterns import patterns
 from ledger.audit.risks.places import Places
 from ledger.audit.risks.secrets import has_secrets, is_secret
+from ledger.limits import MAX_PATH_BYTES
 from ledger.shell.model import Glob
 from ledger.shell.words import alternatives
 
@@ -30,5 +31,5 @@ def _searched(facts: dict[str, str], targets: list[str], arguments: str | None) 
     if not (facts and isinstance(given, dict) and given.get(facts["mode"]) == facts["showing"]):
         return []
     globs = [each for glob in str(given.get(facts["files"], "")).split() for each in alternatives(Glob(glob))]
-    folder = f"{targets[0]}/" if targets else ""
+    folder = f"{targets[0][-MAX_PATH_BYTES:]}/" if targets else ""  # Its end is what marks a secret.
     return [*targets, *(folder + glob for glob in globs if not glob.startswith("!"))]

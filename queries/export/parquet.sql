@@ -22,7 +22,7 @@ SELECT
     context_position, declared_position, effective_position, delegable_position, position,
     instant(started_at) AS started_at, instant(updated_at) AS updated_at, instant(recorded_at) AS recorded_at,
     newest_revision, lacks_revisions, status, end_position,
-    instant(active_from) AS active_from, instant(active_at) AS active_at,
+    instant(active_from) AS active_from, instant(active_at) AS active_at, cut_from,
     whole AS in_scope, tasks.started_at::DATE AS day
 FROM tasks
 JOIN exported USING (task);

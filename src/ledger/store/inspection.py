@@ -52,16 +52,17 @@ _MISINDEXED_TASK = """
         SELECT position, child AS id, task AS parent FROM stated WHERE kind = 'task.spawned'
         UNION ALL SELECT position, task, parent FROM stated WHERE kind = 'task.started' AND parent NOT NULL
     ), due AS (
-        SELECT id, parent, source_id
+        -- A grouping, since SQLite may join subqueries without an index, in quadratic time.
+        SELECT id, max(parent), max(source_id)
         FROM (
-            SELECT task AS id FROM entry WHERE kind NOT IN ('original.kept', 'original.erased')
-            UNION SELECT id FROM links UNION SELECT parent FROM links
-        )
-        LEFT JOIN (SELECT id, parent, max(position) FROM links GROUP BY id) USING (id)
-        LEFT JOIN (
-            SELECT task AS id, source_id, max(position) FROM stated
+            SELECT DISTINCT task AS id, NULL AS parent, NULL AS source_id, NULL AS latest
+            FROM entry WHERE kind NOT IN ('original.kept', 'original.erased')
+            UNION ALL SELECT parent, NULL, NULL, NULL FROM links
+            UNION ALL SELECT id, parent, NULL, max(position) FROM links GROUP BY id
+            UNION ALL SELECT task, NULL, source_id, max(position) FROM stated
             WHERE kind = 'task.started' AND source_id NOT NULL GROUP BY task
-        ) USING (id)
+        )
+        GROUP BY id
     ), stored AS (SELECT id, parent, source_id FROM task)
     SELECT id, max(is_due), max(NOT is_due) FROM (
         SELECT id, 1 AS is_due FROM (SELECT * FROM due EXCEPT SELECT * FROM stored)

@@ -1,6 +1,6 @@
 -- One row for each task that any event mentions, with the best-founded statement of each fact.
 -- needs: event_order, spawns, timeline
-WITH statements AS (
+WITH RECURSIVE statements AS (
     SELECT
         coalesce(child, task) AS subject,
         events.*,
@@ -76,16 +76,24 @@ own AS (
 ),
 mentioned AS (
     SELECT task FROM own UNION SELECT task FROM facts UNION SELECT parent FROM facts WHERE parent IS NOT NULL
+),
+within_limit AS (
+    SELECT task, 0 AS depth FROM mentioned LEFT JOIN facts USING (task) WHERE parent IS NULL
+    UNION ALL
+    SELECT facts.task, depth + 1 FROM within_limit JOIN facts ON facts.parent = within_limit.task WHERE depth < max_depth()
 )
 SELECT
     task,
-    facts.* EXCLUDE (task, spawn_recorded_at),
+    -- An earlier version took in chains beyond the limit. A task down there is cut from its parent, which bounds every
+    -- climb and descent, and what it was told from above is unknown.
+    if(within_limit.depth IS NULL, NULL, facts.parent) AS parent,
+    facts.* EXCLUDE (task, parent, spawn_recorded_at),
     own.position,
     coalesce(own.started_at, spawns.time) AS started_at,
     coalesce(own.updated_at, spawns.time) AS updated_at,
     own.recorded_at,
     coalesce(own.newest_revision, 0) AS newest_revision,
-    coalesce(own.lacks_revisions, false) AS lacks_revisions,
+    coalesce(own.lacks_revisions, false) OR within_limit.depth IS NULL AS lacks_revisions,
     CASE
         WHEN latest.status IS NOT NULL THEN latest.status
         WHEN is_inferred OR latest IS NULL AND own.position IS NULL THEN 'unknown'
@@ -95,8 +103,10 @@ SELECT
     if(latest.status IS NULL, NULL, latest.position) AS end_position,
     -- Its first and last work. Without times of its own, its spawn's stands in, and else the times of recording.
     coalesce(first_work, spawns.time, if(last_recorded IS NULL, spawn_recorded_at, own.recorded_at)) AS active_from,
-    coalesce(last_work, spawns.time, last_recorded, spawn_recorded_at) AS active_at
+    coalesce(last_work, spawns.time, last_recorded, spawn_recorded_at) AS active_at,
+    if(within_limit.depth IS NULL, facts.parent, NULL) AS cut_from
 FROM mentioned
+LEFT JOIN within_limit USING (task)
 LEFT JOIN facts USING (task)
 LEFT JOIN own USING (task)
 LEFT JOIN spawns ON spawns.child = task

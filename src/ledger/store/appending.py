@@ -66,6 +66,7 @@ class Appender:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._log = Snapshot(connection)
+        self._tasks = lineage.TaskIndex(connection)
         self._tree = self._log.frontier()
         self._stored_size = self._tree.size
         self._common_fields = {"v": ENTRY_FORMAT, "recorded": format_time(datetime.now(UTC))}
@@ -144,7 +145,7 @@ class Appender:
             entry |= self._standing_of(event, entry, name)
         self._link(event, entry)
         if number == 1 and not is_original:
-            lineage.add(self._connection, event.task)
+            self._tasks.add(event.task)
             self._owners.note_first(event.task, writer)
 
         self._last_numbers[event.task] = number
@@ -170,7 +171,7 @@ class Appender:
         if isinstance(event, EntryConfirmed):
             event = _confirmed(event, self._flushed_view().with_id(event.event))
         if event.kind in lineage.LINKING_KINDS:
-            lineage.link(self._connection, event, self._flushed_view)
+            self._tasks.link(event, self._flushed_view)
 
     def _standing_of(self, event: Event, entry: Fields, name: str) -> Fields:
         """The fields that say how far an entry with this token is trusted. Raises if it may not be sent."""

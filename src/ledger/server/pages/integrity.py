@@ -10,7 +10,7 @@ from ledger.errors import StorageError
 from ledger.integrity.verification import Verification
 from ledger.server.pages.request_context import Reader
 from ledger.server.pages.shell import page, see_other
-from ledger.server.service import Service, TheService
+from ledger.server.service import LONG_WORK, Service, TheService
 from ledger.store import Log
 
 router = APIRouter()
@@ -44,7 +44,7 @@ async def integrity(ctx: Reader, service: TheService) -> Response:
 async def verify_now(_: Reader, service: TheService) -> Response:
     _verifications.pop(service, None)  # If this attempt fails, an earlier success must not stand for it.
     last = _verifications[service] = await service.whole_log.call(
-        lambda ledger: LastVerification(datetime.now(UTC), ledger.verify())
+        lambda ledger: LastVerification(datetime.now(UTC), ledger.verify()), time_limit=LONG_WORK
     )
     service.damage = last.report.first_damage.detail if last.report.first_damage else None
     return see_other("/integrity")

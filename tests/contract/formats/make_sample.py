@@ -14,6 +14,7 @@ from ledger.events import event_id
 from ledger.events.originals import archive_of_task
 from ledger.ingest.originals.chunks import Chunk, store
 from ledger.store.format import FORMAT
+from support import writers
 from support.command import Command
 from support.postgres import Postgres, find_programs
 from support.spans import agent, send, tool
@@ -75,11 +76,23 @@ def fill(cli, home, sample):
         )
         for task in ("reviewer", "private"):
             keep_a_line(ledger, task)
+        for taken_back in ("second", "first"):
+            retraction = {
+                "kind": "event.retracted",
+                "task": "lead",
+                "event": taken_back,
+                "reason": "Foreign.",
+            }
+            writers.send(ledger, "laptop", retraction)
+        (vouched,) = writers.send(
+            ledger, "laptop", {"kind": "task.ended", "task": "lead", "status": "completed"}
+        )
+    cli("confirm", vouched, "--reason", "It did end.", "--by", "user-1")
     cli("hold", "private", "--reason", "A case.", "--by", "user-1")
     cli("hold", "private", "--release", "--reason", "Closed.", "--by", "user-1")
     cli("erase", "private", "--reason", "Asked for.", "--by", "user-1", "--yes")
     cli("bundle", "lead", "--originals", "-o", sample / "bundle.zip", USER="user-1")
-    cli("token", "create", "auditors", "read")
+    cli("token", "create", "auditors", "read", "--project", "/work")
     cli("token", "revoke", "auditors")
 
 

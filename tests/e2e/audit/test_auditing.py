@@ -30,7 +30,7 @@ def own_rule(sql, **settings):
 
 def test_every_rule_states_its_severity_its_meaning_and_what_to_do():
     rules = rules_of(Policy())
-    assert len(rules) == 37
+    assert len(rules) == 38
     assert [
         rule.name for rule in rules if not (rule.meaning and rule.advice and "-- severity:" in rule.sql)
     ] == []

@@ -19,7 +19,8 @@ from ledger.events.kinds import (
 from ledger.events.originals import OriginalErased
 from ledger.events.serialization import divide
 from ledger.limits import MAX_NAME_LENGTH
-from ledger.redaction.redactor import Redactor, marker, rekeyed
+from ledger.redaction.markers import marker
+from ledger.redaction.redactor import Redactor, rekeyed
 
 # The structure fields with free text. The rest is ids, times and fixed words, which queries depend on.
 _NAMES = {"agent", "role", "runtime", "runtime_version", "model", "source_id", "conversation", "tool", "rule"}

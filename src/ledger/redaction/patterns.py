@@ -1,13 +1,23 @@
-"""Loads the secret patterns in `patterns.toml`, and matches one against a text."""
+"""Loads the patterns in `patterns.toml` and `vendors.toml`, and matches one against a text."""
 
 import re
-import tomllib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import files
+from typing import NamedTuple
 
-_DATA = tomllib.loads(files(__package__).joinpath("patterns.toml").read_text("utf-8"))
+from ledger.redaction import data
+from ledger.redaction.checks import CHECKS, Check
+
+_DATA = data.load("patterns.toml")
+
+
+class Secret(NamedTuple):
+    """Where a secret is in a text, and the name for its marker."""
+
+    start: int
+    end: int
+    name: str
 
 
 @dataclass(frozen=True)
@@ -17,22 +27,21 @@ class SecretPattern:
     name: str
     keywords: tuple[str, ...]
     pattern: str
-    is_secret: Callable[[str], bool] = bool
+    is_secret: Check = bool
     anywhere: bool = False
+    prefixes: tuple[str, ...] = ()
+    """For a vendor's token, the keywords in their own case."""
 
     @cached_property
     def _expression(self) -> re.Pattern[str]:
         """The pattern, compiled at first use: a hook needs few of them, and the agent waits for it."""
         return re.compile(self.pattern)
 
-    def may_begin(self, text: str, at: int) -> bool:
-        return self.anywhere or self._expression.match(text, at) is not None
-
-    def spans(self, text: str, keywords_at: Iterable[int]) -> Iterator[tuple[int, int]]:
+    def find(self, text: str, keywords_at: Iterable[int]) -> Iterator[Secret]:
         group = self._expression.groupindex.get("secret", 0)
         for match in self._expression.finditer(text) if self.anywhere else self._matches(text, keywords_at):
             if match[group] and self.is_secret(match[group]):
-                yield match.span(group)
+                yield Secret(*match.span(group), self.name)
 
     def _matches(self, text: str, starts: Iterable[int]) -> Iterator[re.Match[str]]:
         done = 0
@@ -42,55 +51,36 @@ class SecretPattern:
                 yield match
 
 
-def _expand(pattern: str) -> str:
-    """The pattern with each `{{name}}` replaced by that fragment."""
-    return re.sub(r"\{\{(\w+)\}\}", lambda found: _expand(_DATA["fragments"][found[1]]), pattern)
+def _at_word_start(pattern: str) -> str:
+    return f"(?a){_DATA['fragments']['word_start']}(?:{pattern})"
 
 
-_PLACEHOLDER = _expand("{{placeholder}}")
-
-
-def _is_literal(value: str) -> bool:
-    """Whether a value is more than a variable, a template, a path or a row of stars."""
-    return not re.fullmatch(_PLACEHOLDER, value)
-
-
-def _is_random(value: str) -> bool:
-    """Whether a value looks generated. In prose and code, "token" and "secret" often precede plain words."""
-    is_one_word = len(value) >= 8 and not re.search(r"\s", value)
-    return is_one_word and bool(re.search(r"\d|[A-Za-z]{20}", value)) and _is_literal(value)
-
-
-_CHECKS: dict[str | None, Callable[[str], bool]] = {
-    None: bool,
-    "literal": _is_literal,
-    "random": _is_random,
-    "credentials": lambda value: _is_random(value.split(" ", 1)[-1]),
-    "assignment": lambda value: "=" in value,
-}
-
-
-def _load(
+def _of_text(
     name: str,
-    keywords: Sequence[str] = (),
-    pattern: str | None = None,
+    keywords: Sequence[str],
+    pattern: str,
     check: str | None = None,
     anywhere: bool = False,
     word_start: bool = False,
+    program: bool = False,
 ) -> SecretPattern:
     """A pattern from the keys of one table. A misspelt key raises TypeError."""
-    pattern = pattern or "|".join(keywords)
-    if word_start:
-        pattern = "(?a){{word_start}}(?:" + pattern + ")"
-    return SecretPattern(name, tuple(keywords), _expand(pattern), _CHECKS[check], anywhere)
+    pattern = _at_word_start(pattern) if word_start or (program and not anywhere) else pattern
+    return SecretPattern(name, tuple(keywords), pattern, CHECKS[check], anywhere)
 
 
-_TEXTS, _NAMES, _JSON_KEYS = (
-    [_load(**table) for table in _DATA[section]] for section in ("text", "name", "json_key")
+def _of_vendor(name: str, prefixes: Sequence[str], rest: str, alone: bool = False) -> SecretPattern:
+    pattern = f"{'(?<![_+-])' * alone}(?:{'|'.join(map(re.escape, prefixes))})(?:{rest})"
+    keywords = tuple({prefix.lower() for prefix in prefixes})
+    return SecretPattern(name, keywords, _at_word_start(pattern), prefixes=tuple(prefixes))
+
+
+TEXT_PATTERNS = (
+    *(_of_vendor(name, **row) for name, rows in data.load("vendors.toml").items() for row in rows),
+    *(_of_text(**table) for table in _DATA["text"]),
 )
-_ASSIGNED = _expand("{{assignment}}{{value}}")
-
-TEXT_PATTERNS = (*_TEXTS, *(replace(each, pattern=f"(?ai)(?:{each.pattern}){_ASSIGNED}") for each in _NAMES))
 """The patterns for any text, in order of precedence."""
-KEY_PATTERNS = (*_NAMES, *_JSON_KEYS)
-"""The patterns for the end of a JSON key whose value is a secret."""
+PROGRAMS = tuple(
+    keyword.split()[-1] for table in _DATA["text"] if table.get("program") for keyword in table["keywords"]
+)
+"""How the programs and subcommands begin that take a secret after a short option."""

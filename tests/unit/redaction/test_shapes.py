@@ -3,9 +3,11 @@
 import base64
 import json
 import random
+import re
 
 import pytest
 
+from ledger.redaction import data
 from ledger.redaction.redactor import Redactor
 
 REDACTOR = Redactor({})
@@ -100,6 +102,50 @@ HARMLESS = [
 @pytest.mark.parametrize(("name", "secret"), TOKENS, ids=[name for name, _ in TOKENS])
 def test_a_token_is_replaced_wherever_it_stands(name, secret, around):
     assert redact(around.format(secret)) == around.format(f"[REDACTED:{name}]")
+
+
+VENDORS = [
+    ("api-key", "sk-" + "svcacct-", 74),
+    ("api-key", "sk-" + "or-v1-", 64),
+    ("api-key", "sk-", 48),
+    ("api-key", "pplx" + "-", 48),
+    ("api-key", "r8" + "_", 37),
+    ("api-key", "lsv2" + "_pt_", 32),
+    ("cloud-token", "dop" + "_v1_", 64),
+    ("cloud-token", "tskey" + "-auth-", 30),
+    ("commerce-token", "shpat" + "_", 32),
+    ("database-token", "da" + "pi", 32),
+    ("database-token", "sb" + "_secret_", 31),
+    ("github-token", "ghp" + "_", 36),
+    ("gitlab-token", "glrt" + "-", 20),
+    ("hashicorp-token", "hvs" + ".", 90),
+    ("messaging-token", "SG" + "." + "a" * 22 + ".", 43),
+    ("messaging-token", "S" + "K", 32),
+    ("monitoring-token", "sntryu" + "_", 64),
+    ("registry-token", "dckr" + "_pat_", 27),
+    ("service-token", "lin" + "_api_", 40),
+    ("slack-token", "xoxc" + "-1", 40),
+]
+
+
+@pytest.mark.parametrize("alphabet", ["a", "0", "abcdef0123456789", "deadbeef"])
+def test_a_known_prefix_is_a_secret_however_regular_the_rest_looks(alphabet):
+    for name, prefix, length in VENDORS:
+        assert redact(f"see {prefix}{noise(length, alphabet)}.") == f"see [REDACTED:{name}].", prefix
+
+
+def test_every_vendors_prefix_is_found_and_is_harmless_alone():
+    rows = [(name, row) for name, rows in data.load("vendors.toml").items() for row in rows]
+    rests = [letter * length for letter in "1A" for length in range(10, 130)]
+    found = 0
+    for name, row in rows:
+        rest = next((each for each in rests if re.fullmatch(row["rest"], each)), None)
+        for prefix in row["prefixes"]:
+            assert redact(f"It begins with {prefix} here.") == f"It begins with {prefix} here."
+            if rest:  # The others have parts with separators.
+                assert redact(f"({prefix}{rest})") == f"([REDACTED:{name}])"
+                found += 1
+    assert found > 200
 
 
 @pytest.mark.parametrize(("name", "around", "secret"), IN_CONTEXT, ids=[case[1] for case in IN_CONTEXT])

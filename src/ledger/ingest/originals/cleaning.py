@@ -21,7 +21,7 @@ _ONE_IF_BASE64 = bytes(byte in _BASE64 for byte in range(256))
 _LARGE_RUN = b"\1" * _LARGE
 _BINARY = re.compile(rf"(?:\A|(?<=;base64,))[A-Za-z0-9+/]{{{_LARGE},}}+={{0,2}}")
 
-_ESCAPED_ASCII = re.compile(rb"\\(?:u00[2-7]|/)")
+_ESCAPED_ASCII = re.compile(rb"\\(?:u00(?:[2-7]|1[bB])|/)")
 _STRINGS_IN_MALFORMED_JSON = re.compile(r'"((?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*+)')
 _DECODER = json.JSONDecoder(parse_constant=str)
 _WORD = re.compile(rb'"\w{1,64}"')

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ledger.events import Event, Outcome, ToolCalled, ToolReturned, event_id, task_id
-from ledger.redaction.redactor import marker
+from ledger.redaction.markers import marker
 from ledger.sources.a2a.callers import (
     RUNTIME,
     Caller,

@@ -7,16 +7,16 @@ Check = Callable[[str], bool]
 
 _PLACEHOLDER = re.compile(
     r"""
-      \$[A-Za-z_]+\d? | \$[A-Z_][A-Z\d_]* | \$\d | \$[({].* | \$env:.* | %\w+%     # A variable
-    | [#]?\{.*\} | \{\{.* | <.*>? | \[.*\] | (%(\(\w+\))?[sqvd]\W?)++ | :[a-z_]+   # A template
-    | [\w -]{0,20}(\$?\{[A-Za-z_][\w.]*\}|\.\.\.|…)                                # A template's end, or a cut
-    | [\W_xX]*+                                                                    # A row of stars
-    | [~.]*+/[a-z0-9_./-]*+ | (~|\.\.?|/Users|/home|/tmp|/var|/private|[A-Z]:)[/\\].*   # A path
+      \$[A-Za-z_]+\d? | \$[A-Z_][A-Z\d_]* | \$\d | \$[({].* | \$env:.* | %\w+%    # A variable
+    | [#]?\{.*\} | \{\{.* | <.*>? | \[.*\] | (%(\(\w+\))?[sqvd]\W?)++ | :[a-z_]+  # A template
+    | [\w -]{0,20}(\$?\{[A-Za-z_][\w.]*\}|\.\.\.|…)                               # A template's end, or a cut
+    | [\W_xX]*+                                                                   # A row of stars
+    | [~.]*+/[a-z0-9_./-]*+ | (~|\.\.?|/Users|/home|/tmp|/var|/private|[A-Z]:)[/\\].*  # A path
     | (?i:true|false|yes|no|none|null|nil|undefined|string|password|required|optional|redacted)
     | (?i:your[_ -][a-z_ -]*)
     | (?i:(api|access|private|secret|client)_?(key|secret)) | string\?
-    | [A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD)                                          # A variable's name
-    | (?=.*\ )(?i:.*\b(password|passphrase|key)\b.*)                               # A label or a message
+    | [A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD)                                         # A variable's name
+    | (?=.*\ )(?i:.*\b(password|passphrase|key)\b.*)                              # A label or a message
     """,
     re.VERBOSE | re.DOTALL,
 )

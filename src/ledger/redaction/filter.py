@@ -19,6 +19,7 @@ from ledger.events.kinds import (
 from ledger.events.originals import OriginalErased
 from ledger.events.serialization import divide
 from ledger.limits import MAX_NAME_LENGTH
+from ledger.redaction import fingerprints
 from ledger.redaction.markers import marker
 from ledger.redaction.redactor import Redactor, rekeyed
 
@@ -56,9 +57,11 @@ class ContentFilter:
             if isinstance(event, TaskRevised):
                 structure["instructions_state"] = "not_captured"
             content = _essentials(content)
-        return self._structure(structure), {
-            name: self._content(value, name) for name, value in content.items()
-        }
+        structure = self._structure(structure)
+        content = {name: self._content(value, name) for name, value in content.items()}
+        if event.source and "fingerprint" in content.get("source", ()):
+            fingerprints.protect(event.source, structure, content)
+        return structure, content
 
     def _structure(self, fields: Fields) -> Fields:
         for name, value in fields.items():

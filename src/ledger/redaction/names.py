@@ -110,8 +110,8 @@ def marker_names() -> set[str]:
 @lru_cache(16384)
 def _announced_by(name: str) -> SecretName | None:
     words = _BETWEEN_WORDS.sub("_", name).strip("_").lower()
-    table = next((table for table in _DATA["name"] if re.search(table["pattern"], words)), {})
-    if "name" not in table:
+    table = next((table for table in _DATA["name"] if re.search(table["pattern"], words)), None)
+    if not table or "name" not in table:
         return None
     checks = CHECKS[table["check"]], CHECKS[table.get("unquoted")]
     return SecretName(table["name"], *checks, table.get("json_only", False))

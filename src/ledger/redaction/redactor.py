@@ -11,7 +11,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ledger.redaction import markers
 from ledger.redaction.escapes import Unescaped, may_have_escapes
-from ledger.redaction.markers import holds_marker, marker
+from ledger.redaction.markers import marker
 from ledger.redaction.names import NamedValues, SecretName, announced_by, is_value_of
 from ledger.redaction.patterns import PROGRAMS, TEXT_PATTERNS, Secret, SecretPattern
 
@@ -87,10 +87,6 @@ class Redactor:
             return marker(named.name)
         return value
 
-    def finds_secret(self, value: Any) -> bool:
-        """Whether a JSON value holds a secret, or held one before it was redacted."""
-        return holds_marker(self.json(value))
-
     def keywords_in(self, data: bytes) -> list[int] | None:
         """The places where a secret may be. None if it may be anywhere, as with the user's own patterns."""
         if self._always:
@@ -157,7 +153,7 @@ class Redactor:
         return text
 
     def _hits(self, data: bytes) -> list[tuple[int, int]]:
-        """The number and the place of each keyword in the data. A vendor's prefix counts only in its own case."""
+        """The number and place of each keyword. A vendor's prefix counts only in its own case."""
         found = self._keywords.find_matches_as_indexes(data.lower(), overlapping=True)
         prefixes = self._prefixes_of_keyword
         return [(keyword, at) for keyword, at, _ in found if data.startswith(prefixes[keyword], at)]

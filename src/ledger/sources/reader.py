@@ -76,6 +76,7 @@ class SpanBatch:
     line: int | None
 
 
+Redact = Callable[[Any], Any]
 Recorded = Callable[[str], Mapping[str, Any] | None]
 Diagnostic = Problem | Caveat | Unrecognised | Skipped
 Reading = Iterator[Event | SpanBatch | Diagnostic | Bookmark]
@@ -93,6 +94,8 @@ class ImportContext:
     """Whether the settings allow recording what happens in this folder."""
     idle_before: datetime | None = None
     """The idle cutoff: an older record no longer waits for its successors. None while the log grows."""
+    redact: Redact = lambda value: value
+    """A JSON value without its secrets. No hash of any other may become an id."""
 
 
 class Reader(ABC):

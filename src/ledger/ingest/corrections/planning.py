@@ -14,7 +14,9 @@ from ledger.events.serialization import as_fields
 from ledger.ids import correction_id
 from ledger.ingest.corrections.source_records import SourceRecords, name_of
 from ledger.ingest.logs import changes
+from ledger.redaction.comparing import same_but_for_secrets
 from ledger.redaction.filter import ContentFilter
+from ledger.redaction.fingerprints import is_of_redacted
 from ledger.store import Record, Snapshot
 from ledger.store.retractions import retractions
 
@@ -100,7 +102,7 @@ class Corrector:
         self._source_records = SourceRecords(
             self._reading.files, self._to_look_for([*vanished, *edited], claims)
         )
-        misread = {record.position for record in edited if self._was_read_from_another_line(record)}
+        misread = {record.position for record in edited if self._was_read_otherwise(record)}
         plan.changes = [*self._edits(misread), *self._removals(vanished)]
         false_claims = [
             claim for claim in claims if self._is_older_reading(claim) and self._is_false_claim(claim)
@@ -151,13 +153,19 @@ class Corrector:
 
     def _edit_of(self, record: Record) -> Event | None:
         event = self._now.get(record.event_id)
-        return changes.edit(event, record, self._content_filter) if event else None
+        return changes.edit(self._log, event, record, self._content_filter) if event else None
 
     def _edits(self, misread: set[int]) -> Iterator[Event]:
         for event in self._now.values():
             record = self._latest.get(event.id)
             if record and record.position not in misread and (edit := self._edit_of(record)):
                 yield edit.model_copy(update={"edition": self._reading.edition})
+
+    def _was_read_otherwise(self, record: Record) -> bool:
+        """Whether a record that seems edited is not. One with a secret is known only by its words."""
+        if is_of_redacted(changes.fingerprint_of(record)):
+            return self._source_records.has(record.fields)
+        return self._was_read_from_another_line(record)
 
     def _was_read_from_another_line(self, record: Record) -> bool:
         """Whether the record is unedited, and the new edition only reads the event from another line.
@@ -229,13 +237,14 @@ class Corrector:
             return any(
                 structure.get(name) != record.entry.get(name) for name in names - {"instructions_state"}
             )
-        redact = self._content_filter.redactor.json  # There may be more patterns now than there were then.
-        return any(
-            structure.get(name) != record.entry.get(name)
-            or (
-                content.get(name) != (was := record.content.get(name))
-                and redact(content.get(name)) != redact(was)
-            )
+        now, before, redactor = (
+            (structure, content),
+            (record.entry, record.content),
+            self._content_filter.redactor,
+        )
+        return not all(
+            same_but_for_secrets(new.get(name), old.get(name), redactor)
+            for new, old in zip(now, before, strict=True)
             for name in names
         )
 

@@ -1,14 +1,19 @@
 """Records that a source is damaged, or was edited after its import. What was imported stays as it was."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import count
 from pathlib import Path
 
-from ledger.entry_fields import FIRST_EDITION
+from ledger.entry_fields import FIRST_EDITION, Fields
 from ledger.events import Event, Source, SourceChanged, SourceDamaged, event_id
 from ledger.events.serialization import as_fields
 from ledger.ids import correction_id, retraction_id
 from ledger.ingest.pipeline import PendingEvent, SourceRules
+from ledger.redaction.comparing import same_but_for_secrets
 from ledger.redaction.filter import ContentFilter
+from ledger.redaction.fingerprints import is_of_redacted, layout_of
+from ledger.redaction.redactor import Redactor
 from ledger.sources.reader import Problem
 from ledger.store import Record, Snapshot
 
@@ -25,6 +30,7 @@ READ_KINDS = {
 }
 """The kinds of event that a reader finds in a log."""
 _TEXT_FIELDS = ("text", "arguments", "output")
+_SETTLED_FIELDS = (*_TEXT_FIELDS, "instructions", "error", "definition", "time", "tool", "outcome", "status")
 
 
 class LogRules(SourceRules):
@@ -34,7 +40,7 @@ class LogRules(SourceRules):
         self._edition, self._content_filter = edition, content_filter
 
     def change(self, log: Snapshot, item: PendingEvent, known: Record) -> PendingEvent | None:
-        found = edit(item.event, _as_corrected(log, known, self._edition), self._content_filter)
+        found = edit(log, item.event, _as_corrected(log, known, self._edition), self._content_filter)
         return (
             PendingEvent(found.model_copy(update={"edition": item.event.edition}), item.writer)
             if found
@@ -49,31 +55,48 @@ class LogRules(SourceRules):
         return PendingEvent(gap.model_copy(update={"edition": lost.edition}), item.writer)
 
 
-def edit(event: Event, known: Record, content_filter: ContentFilter) -> SourceChanged | None:
+def edit(log: Snapshot, event: Event, known: Record, content_filter: ContentFilter) -> SourceChanged | None:
     """The change, if the record was edited. An erased event has no fingerprint, so its text stays out."""
     before = fingerprint_of(known)
     now = event.source and event.source.fingerprint
     if not before or not now or before == now:
         return None
-    if is_rewritten(event, known) and _has_same_text(event, known, content_filter):
+    redactor = content_filter.redactor
+    structure, content = ContentFilter(redactor, structure_only=False).divide(event)
+    if is_rewritten(event, known):
+        if _has_same_text(content, known.content, redactor):
+            return None
+    elif is_of_redacted(before) and _says_the_same(structure | content, known.fields, redactor):
         return None
-    # With the erasable salt in it, this id does not let anyone test a guess at the text.
-    change = event_id(event.task, "source.changed", event.id, (known.salt or b"").hex(), now)
+    # With the erasable salt in it, this id does not let anyone test a guess at the text once that is erased.
+    id_with = partial(event_id, event.task, "source.changed", event.id, (known.salt or b"").hex())
+    change = id_with(now)
+    if is_of_redacted(content["source"]["fingerprint"]) and not log.with_id(change):
+        # Until then, it would confirm a guess at a secret. So such edits are numbered.
+        ids = (id_with(number) for number in count())
+        change = next(id for id in ids if _is_free_or_same(log.with_id(id), structure | content, redactor))
     return SourceChanged(
         task=event.task, id=change, event=event.id, found=as_fields(event), source=event.source
     )
 
 
-def layout_of(fingerprint: str) -> str:
-    """The name of the runtime's rewriting that a record has been through. Empty if there was none."""
-    return fingerprint.rpartition(":")[0]
+def _is_free_or_same(change: Record | None, edited: Fields, redactor: Redactor) -> bool:
+    found = change.content.get("found") if change else None
+    return not found or _says_the_same(edited, found, redactor)
 
 
-def _has_same_text(event: Event, known: Record, content_filter: ContentFilter) -> bool:
+def _says_the_same(now: Fields, before: Fields, redactor: Redactor) -> bool:
+    """Compares what a fingerprint would, for a record that has none because of a secret."""
+    return all(same_but_for_secrets(now.get(name), before.get(name), redactor) for name in _SETTLED_FIELDS)
+
+
+def _has_same_text(now: Fields, before: Fields, redactor: Redactor) -> bool:
     """Whether a rewritten record has the same text. The stored instructions may have had a preamble."""
-    _, content = content_filter.divide(event)
-    instructions = known.content.get("instructions", "").endswith(content.get("instructions", ""))
-    return instructions and all(known.content.get(name) == content.get(name) for name in _TEXT_FIELDS)
+    stored, read = before.get("instructions", ""), now.get("instructions", "")
+    last_lines = "\n".join(stored.split("\n")[-read.count("\n") - 1 :])
+    return (stored.endswith(read) or same_but_for_secrets(last_lines, read, redactor)) and all(
+        same_but_for_secrets(now.get(name), before.get(name), redactor) for name in _TEXT_FIELDS
+    )
 
 
 def fingerprint_of(known: Record) -> str | None:

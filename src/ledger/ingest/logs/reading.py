@@ -20,6 +20,8 @@ from ledger.ingest.logs.flaws import Flaws, remember
 from ledger.ingest.logs.spans import SpanImporter
 from ledger.ingest.logs.summary import ImportSummary
 from ledger.ingest.logs.writing import BATCH_SIZE, ImportWriter
+from ledger.ingest.originals.cleaning import Cleaner
+from ledger.redaction.fingerprints import layout_of
 from ledger.sources.reader import (
     Bookmark,
     Caveat,
@@ -67,7 +69,7 @@ class _Tally:
                 self.gaps.add((source.path, source.line))
             if source.fingerprint:
                 self.fingerprinted.add(event.id)
-                if changes.layout_of(source.fingerprint):
+                if layout_of(source.fingerprint):
                     self.layouts.add(source.path)
 
 
@@ -85,7 +87,8 @@ class LogImporter:
     ) -> None:
         self._log, self._summary, self._spans = log, summary, spans
         self._projects, self._idle_before, self._bookmarks = projects, idle_before, bookmarks
-        self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before)
+        redact = Cleaner(log.content_filter().redactor).value
+        self._context = ImportContext(self._recorded, self._events_of, projects.admits, idle_before, redact)
         self.writer = ImportWriter(log, summary)
 
     def read(self, source: FoundLog, stamp: str, repeat_errors: bool = True) -> Bookmark:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ledger.events.originals import OriginalKept, archive_of_task
+from ledger.redaction import markers
 from ledger.sources.json_lines import SUFFIXES
 from ledger.store import Record, Snapshot
 from ledger.store.appending import draft
@@ -13,7 +14,7 @@ from ledger.store.originals import chunk_digest, kept_chunks, pack
 from ledger.store.transaction import Transaction
 
 CHUNK_BYTES = 1 << 20
-_MARKER = b"[REDACTED:"
+_MARKER = markers.OPENING.encode()
 
 
 class Packed(NamedTuple):

@@ -1,11 +1,14 @@
 """Notices that a span came again with other content. Texts are compared, so no hash of them is stored."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count
 
 from ledger.entry_fields import ADDED_BY_LEDGER, Fields
 from ledger.events import Event, SourceChanged, event_id
-from ledger.events.serialization import as_fields, divide
+from ledger.events.serialization import as_fields
+from ledger.redaction.comparing import same_but_for_secrets
+from ledger.redaction.markers import holds_marker
 from ledger.sources.otlp import own
 from ledger.sources.otlp.ancestry import Run
 from ledger.sources.otlp.step import EDITION, Outline
@@ -15,7 +18,7 @@ from ledger.store.transaction import Transaction
 
 # Where only structure is recorded, this depends on the setting and not on the span.
 _IGNORED = ADDED_BY_LEDGER | {"instructions_state", "edition"}
-_SHAPE = ("parent", "role", "start", "end", "failed", "heading", "states_brief", "states_answer")
+_SHAPE = ("parent", "role", "start", "end", "failed", "states_brief", "states_answer")
 _SHAPE_IN_ANY_EDITION = ("parent", "start")
 
 
@@ -31,10 +34,16 @@ def change_in_span(
     gave = [known for known in map(log.with_id, _own_ids(first, run)) if known]
     ids = {event.id for event in events}
     shape = {name: now for name in _SHAPE if (now := getattr(outline, name)) != getattr(first, name)}
+    shape |= _other_heading(first, outline)
     if lacking := [known.id for known in gave if known.id not in ids]:
         shape["no_longer_gives"] = lacking
     # A span that is no agent, tool or model call has no event that a change could point to.
     return _change_in(log, events, gave, shape and {"span": outline.span, **shape})
+
+
+def _other_heading(first: Outline, now: Outline) -> Fields:
+    """The checksum of the span's name and status, if both versions have one and they differ."""
+    return {"heading": now.heading} if first.heading and now.heading and first.heading != now.heading else {}
 
 
 def _own_ids(first: Outline, run: Run) -> list[str]:
@@ -55,8 +64,7 @@ def _change_across_editions(
     shape = {
         name: now for name in _SHAPE_IN_ANY_EDITION if (now := getattr(outline, name)) != getattr(first, name)
     }
-    if first.heading and outline.heading and first.heading != outline.heading:
-        shape["heading"] = outline.heading
+    shape |= _other_heading(first, outline)
     differing = [event for event, known in stored if _has_other_words(log, event, known)]
     return _change_in(
         log, differing, [known for _, known in stored], shape and {"span": outline.span, **shape}
@@ -65,7 +73,7 @@ def _change_across_editions(
 
 def _has_other_words(log: Transaction, event: Event, known: Record) -> bool:
     _, content = log.content_filter.divide(event)
-    if content != divide(event)[1]:  # Wrapped text may have been redacted otherwise.
+    if holds_marker([content, known.content]):  # Wrapped text may have been redacted otherwise.
         return False
     for name in content.keys() & known.content.keys() & {"instructions", "text", "arguments", "output"}:
         was = known.content[name]
@@ -120,22 +128,19 @@ def _change_in(
 
 def change_in_copy(log: Transaction, copy: Event, known: Record) -> SourceChanged | None:
     """The change in an event that a ledger exported. To say less than the stored one is no change."""
-    if not own.contradicts(as_fields(copy), known.fields):
-        return None
-    redact = log.content_filter.redactor.json
-    return _change_in(log, [copy]) if own.contradicts(redact(as_fields(copy)), redact(known.fields)) else None
+    is_same = partial(same_but_for_secrets, redactor=log.content_filter.redactor)
+    return _change_in(log, [copy]) if own.contradicts(as_fields(copy), known.fields, is_same) else None
 
 
 def _differs(log: Transaction, event: Event, known: Record) -> bool:
     structure, content = log.content_filter.divide(event)
     names = {*structure, *known.entry} - _IGNORED
-    return any(structure.get(name) != known.entry.get(name) for name in names) or content_differs(
-        log, content, known
-    )
+    now, before = ({name: fields.get(name) for name in names} for fields in (structure, known.entry))
+    is_same = same_but_for_secrets(now, before, log.content_filter.redactor)
+    return not is_same or content_differs(log, content, known)
 
 
 def content_differs(log: Transaction, content: Fields, known: Record) -> bool:
     if log.content_filter.structure_only or known.is_structure_only or content == known.content:
         return False
-    redact = log.content_filter.redactor.json  # There may be more patterns now than there were then.
-    return bool(redact(content) != redact(known.content))
+    return not same_but_for_secrets(content, known.content, log.content_filter.redactor)

@@ -20,8 +20,11 @@ from ledger.ingest.spans.changes import change_in_copy
 from ledger.ingest.spans.deliveries import Collectors
 from ledger.ingest.spans.keeping import redact_names
 from ledger.ingest.spans.resolving import Arrival, Resolution
+from ledger.redaction.markers import holds_marker
+from ledger.redaction.redactor import Redactor
 from ledger.sources.otlp import dialects, own
 from ledger.sources.otlp.span import Span
+from ledger.sources.otlp.step import Step
 from ledger.sources.records import SHAPE_ERRORS, describe
 from ledger.store import Log, Record, Snapshot
 from ledger.store.relatives import is_touched_by_erasure
@@ -56,11 +59,8 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: boo
     exported: list[list[Event]] = []
     traces: dict[str, list[Arrival]] = defaultdict(list)
     settings = Settings.load(log.home)
-    cleaner = (
-        Cleaner(settings.redaction.content_filter.redactor)
-        if keep_originals and settings.keeps_originals
-        else None
-    )
+    redactor = settings.redaction.content_filter.redactor
+    cleaner = Cleaner(redactor) if keep_originals and settings.keeps_originals else None
     originals: dict[str, list[SpanLine]] = defaultdict(list)
     for span in spans:
         try:
@@ -69,7 +69,7 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: boo
             else:
                 if cleaner:  # First, so that a span which cannot be read is kept too.
                     originals[span.trace_id].append(as_line(span, cleaner))
-                traces[span.trace_id].append(Arrival(dialects.read(span), writer))
+                traces[span.trace_id].append(Arrival(_read(span, redactor), writer))
         except (InvalidEvent, *SHAPE_ERRORS) as error:
             cause = error if isinstance(error, InvalidEvent) else describe(error)
             received.refusals.append(f"span {span.span_id}: {cause}")
@@ -85,6 +85,13 @@ def receive(log: Log, spans: Sequence[Span], *, writer: str, keep_originals: boo
                     tasks = resolution.tasks_of(line.span.span_id for line in lines)
                     keep_spans(transaction, lines, tasks, is_repeat=resolution.may_repeat, writer=writer)
     return received
+
+
+def _read(span: Span, redactor: Redactor) -> Step:
+    step = dialects.read(span)
+    if step.outline.heading and holds_marker(redactor.text(span.name)):
+        step.outline.heading = None  # A checksum of the name would confirm a guess at the secret in it.
+    return step
 
 
 def settle(log: Log, timeout: timedelta = ANCESTOR_TIMEOUT) -> Received:

@@ -118,7 +118,7 @@ class _Side:
     """The state of the traffic as one side sees it, client or server."""
 
     def __init__(self, writer: EventWriter) -> None:
-        self.writer, self.traffic = writer, Traffic(writer.recorded, _MAX_TRACKED_TASKS)
+        self.writer, self.traffic = writer, Traffic(writer.recorded, writer.redact, _MAX_TRACKED_TASKS)
         self._clock = Clock()
 
     def now(self) -> Timestamp:
@@ -140,7 +140,8 @@ class _Call:
         at, payload, headers = self._side.now(), deepcopy(payload), dict(headers)
 
         def step() -> Iterator[Event]:
-            self._exchange = Exchange(self._server, read_request(method, MessageToDict(payload), headers), at)
+            request = read_request(method, MessageToDict(payload), headers, self._traffic.redact)
+            self._exchange = Exchange(self._server, request, at)
             return self._traffic.ask(self._exchange)
 
         await self._submit(step, payload, revises=method == "SendMessage")
@@ -167,7 +168,7 @@ class _Call:
     async def observe(self, live: Payload, *, created: bool) -> None:
         """Record a task's state. Only its first write is sure to come with the request that caused it."""
         at, task = self._side.now(), deepcopy(live)
-        unasked = Exchange(self._server, read_request("GetTask", {}, {}), at)
+        unasked = Exchange(self._server, read_request("GetTask", {}, {}, self._traffic.redact), at)
         exchange = (created and self._exchange) or unasked
         await self._submit(lambda: self._traffic.reply(exchange, MessageToDict(task), at), task)
 

@@ -38,6 +38,9 @@ class EventWriter:
             record = log.with_id(event)
         return record.entry if record else None
 
+    def redact(self, value: Any) -> Any:
+        return self._log().content_filter().redactor.json(value)
+
     async def submit(self, step: Step, *, concerning: str, size: int, revises: bool) -> None:
         """Run a step, and return once its events are written or queued.
 

@@ -13,7 +13,7 @@ from ledger.sources.a2a.routes import Route, ServerDirectory, route
 from ledger.sources.a2a.traffic import Exchange, Traffic
 from ledger.sources.a2a.wire import read_request
 from ledger.sources.json_lines import read_lines
-from ledger.sources.reader import Caveat, Reader, Reading, Recorded, Unrecognised
+from ledger.sources.reader import Caveat, ImportContext, Reader, Reading, Unrecognised
 from ledger.sources.records import Record, as_time, guarded, lookup
 
 _STEPS = ("request", "response", "stream-start", "event", "stream-end")
@@ -44,7 +44,7 @@ class CaptureReader(Reader):
         return None
 
     def read(self, log: Path) -> Reading:
-        capture = _Capture(log, self.context.recorded)
+        capture = _Capture(log, self.context)
         for item in read_lines(log):
             if isinstance(item, tuple):
                 yield from guarded(log, item[0], capture.step, *item)
@@ -56,8 +56,8 @@ class CaptureReader(Reader):
 class _Capture:
     """The state of one capture while it is read: its open exchanges and its servers."""
 
-    def __init__(self, path: Path, recorded: Recorded) -> None:
-        self._path, self._traffic = path, Traffic(recorded)
+    def __init__(self, path: Path, context: ImportContext) -> None:
+        self._path, self._traffic = path, Traffic(context.recorded, context.redact)
         self._clock, self._directory = Clock(), ServerDirectory()
         self._open: dict[object, Exchange | Route] = {}
         self._fingerprints: dict[str, str | None] = {}
@@ -98,7 +98,7 @@ class _Capture:
     def _request(self, number: object, record: Record, at: Timestamp) -> Reading:
         found = self._open[number] = route(record)
         if found.method:
-            request = read_request(found.method, found.params or {}, record["headers"])
+            request = read_request(found.method, found.params or {}, record["headers"], self._traffic.redact)
             exchange = self._open[number] = Exchange(self._directory.server(found), request, at)
             yield from self._deduplicated(self._traffic.ask(exchange))
         elif not (found.is_card or found.is_push_setting):

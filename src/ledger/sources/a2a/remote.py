@@ -18,12 +18,13 @@ from ledger.events import (
     TaskStarted,
     event_id,
 )
-from ledger.ids import digest
 from ledger.sources.a2a.callers import RUNTIME, Caller, RecordedCaller, unknown_revision
 from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.extension import Delegation
 from ledger.sources.a2a.servers import Server
 from ledger.sources.a2a.wire import Message, Update, artifact_text
+from ledger.sources.content_ids import content_id
+from ledger.sources.reader import Recorded, Redact
 from ledger.sources.records import Record, as_name
 
 ENDINGS: dict[str | None, Status] = {
@@ -50,8 +51,9 @@ class Sent:
 class RemoteTask:
     """One task on an A2A server. Its methods take what was observed, and yield the events."""
 
-    def __init__(self, task: str, caller: Caller) -> None:
+    def __init__(self, task: str, caller: Caller, recorded: Recorded, redact: Redact) -> None:
         self.id, self.caller = task, caller
+        self._recorded, self._redact = recorded, redact
         self.artifacts: dict[str, list[Record]] | None = None
         """As of the last snapshot or pause, until the end. None if the task's beginning was not seen."""
         self.answer_unseen = False
@@ -142,7 +144,8 @@ class RemoteTask:
         if terms != Delegation():
             self._report = terms
         if terms.context or terms.authority:
-            said = digest(terms.model_dump(mode="json", include={"context", "authority", "message"}))
+            report = terms.model_dump(mode="json", include={"context", "authority", "message"})
+            said = self._content_id(report, "task.described", "report")
             header = self._header("task.described", "report", said) | at.header(_DESCRIBED)
             yield TaskDescribed(**header, context=terms.context, effective=terms.authority)
         yield from self._terms_error(terms_error, at)
@@ -159,7 +162,8 @@ class RemoteTask:
         if state in _QUESTIONS:
             if note or artifacts:
                 text = note.text if note else artifact_text(artifacts or {})
-                yield self.answer(text, at, note.id if note else digest(text), complete=False, final=False)
+                name = note.id if note else self._content_id(text, "result.returned")
+                yield self.answer(text, at, name, complete=False, final=False)
         elif state in ENDINGS:
             done, said = state == "completed", note.text if note else None
             if artifacts is not None or self._status[0] not in ENDINGS:
@@ -209,6 +213,11 @@ class RemoteTask:
         if terms_error:
             header = self._header("source.damaged", terms_error) | at.header(_DESCRIBED)
             yield SourceDamaged(**header, reason=f"the delegation extension: {terms_error}")
+
+    def _content_id(self, content: object, kind: str, *record: str) -> str:
+        return content_id(
+            content, self._redact, lambda id: self._recorded(event_id(self.id, kind, *record, id))
+        )
 
     def _header(self, kind: str, *record: str) -> dict[str, Any]:
         return {"task": self.id, "id": event_id(self.id, kind, *record)}

@@ -21,7 +21,7 @@ from ledger.sources.a2a.clock import Timestamp
 from ledger.sources.a2a.remote import ENDINGS, RemoteTask, Sent
 from ledger.sources.a2a.servers import Server
 from ledger.sources.a2a.wire import Message, Request, Update, read_reply
-from ledger.sources.reader import Recorded
+from ledger.sources.reader import Recorded, Redact
 from ledger.sources.records import Record
 
 
@@ -50,9 +50,9 @@ class Exchange:
 class Traffic:
     """The tasks that one observer has seen. With `memory`, only that many recent ones are kept."""
 
-    def __init__(self, recorded: Recorded, memory: int | None = None) -> None:
+    def __init__(self, recorded: Recorded, redact: Redact, memory: int | None = None) -> None:
         self.tasks: OrderedDict[str, RemoteTask] = OrderedDict()
-        self._recorded, self._memory = recorded, memory
+        self._recorded, self.redact, self._memory = recorded, redact, memory
         self._under_way: dict[tuple[str, str], Sent] = {}
 
     def ask(self, exchange: Exchange) -> Iterator[Event]:
@@ -67,7 +67,7 @@ class Traffic:
 
     def reply(self, exchange: Exchange, result: Record, at: Timestamp) -> Iterator[Event]:
         """Take a response, or one event of a stream."""
-        for item in read_reply(exchange.request.method, result):
+        for item in read_reply(exchange.request.method, result, self.redact):
             if isinstance(item, Update):
                 yield from self._update(exchange, item, at)
             else:
@@ -208,7 +208,7 @@ class Traffic:
                 caller = RecordedCaller(started["parent"])
         elif opening:
             caller = declared_caller(opening.message.terms, self._recorded) or caller
-        task = self.tasks[own] = RemoteTask(own, caller)
+        task = self.tasks[own] = RemoteTask(own, caller, self._recorded, self.redact)
         if self._memory and len(self.tasks) > self._memory:
             self.tasks.popitem(last=False)
         return task

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from ledger.ids import digest
 from ledger.sources.a2a.extension import Delegation, read_terms
+from ledger.sources.content_ids import content_id
+from ledger.sources.reader import Redact
 from ledger.sources.records import Record
 
 Method = Literal["SendMessage", "GetTask", "CancelTask", "SubscribeToTask", "ListTasks"]
@@ -64,11 +66,11 @@ class Update:
     terms_error: str | None
 
 
-def read_request(method: Method, params: Record, headers: Mapping[str, str]) -> Request:
+def read_request(method: Method, params: Record, headers: Mapping[str, str], redact: Redact) -> Request:
     """Parse a request. `historyLength` is ignored: it trims the reply, not what a model was given."""
     message, task = None, params.get("id")
     if method == "SendMessage":
-        message = _message(params.get("request") or params["message"], params.get("metadata"))
+        message = _message(params.get("request") or params["message"], redact, params.get("metadata"))
         task = message.task
     headers = {name.lower(): value for name, value in headers.items()}
     traced = _TRACEPARENT.match(headers.get("traceparent", ""))
@@ -82,11 +84,14 @@ def read_request(method: Method, params: Record, headers: Mapping[str, str]) -> 
     )
 
 
-def read_reply(method: Method, result: Record) -> list[Message | Update]:
+def read_reply(method: Method, result: Record, redact: Redact) -> list[Message | Update]:
     if method == "ListTasks":
-        return [_update(task) for task in (result if isinstance(result, list) else result.get("tasks") or ())]
+        return [
+            _update(task, redact)
+            for task in (result if isinstance(result, list) else result.get("tasks") or ())
+        ]
     inner = next((result[name] for name in _WRAPPERS if name in result), result)
-    return [_message(inner) if "messageId" in inner or "parts" in inner else _update(inner)]
+    return [_message(inner, redact) if "messageId" in inner or "parts" in inner else _update(inner, redact)]
 
 
 def artifact_text(artifacts: Mapping[str, list[Record]]) -> str:
@@ -94,9 +99,10 @@ def artifact_text(artifacts: Mapping[str, list[Record]]) -> str:
     return "\n\n".join(_text(parts, between_texts="") for parts in artifacts.values())
 
 
-def _message(fields: Record, request_metadata: Record | None = None) -> Message:
+def _message(fields: Record, redact: Redact, request_metadata: Record | None = None) -> Message:
     return Message(
-        _id(fields.get("messageId")) or digest(fields),  # A server refuses one without, but it was sent.
+        # A server refuses a message without an id, but it was sent.
+        _id(fields.get("messageId")) or content_id(fields, redact),
         fields.get("role") in ("user", "ROLE_USER"),
         _text(fields.get("parts") or fields.get("content") or [], between_texts="\n"),
         _id(fields.get("taskId")),
@@ -105,7 +111,7 @@ def _message(fields: Record, request_metadata: Record | None = None) -> Message:
     )
 
 
-def _update(fields: Record) -> Update:
+def _update(fields: Record, redact: Redact) -> Update:
     snapshot, status = "taskId" not in fields, fields.get("status") or {}
     note = status.get("message") or status.get("update")
     artifacts = [fields["artifact"]] if "artifact" in fields else fields.get("artifacts") or ()
@@ -114,8 +120,8 @@ def _update(fields: Record) -> Update:
         _id(fields.get("contextId")),
         snapshot,
         _state(status["state"]) if "state" in status else None,
-        _message(note) if note else None,
-        [_message(each) for each in fields.get("history") or ()],
+        _message(note, redact) if note else None,
+        [_message(each, redact) for each in fields.get("history") or ()],
         {each.get("artifactId", ""): list(each.get("parts") or ()) for each in artifacts},
         bool(fields.get("append")),
         *read_terms(fields.get("metadata")),

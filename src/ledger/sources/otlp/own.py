@@ -1,6 +1,8 @@
 """Reads the spans of `ledger export otlp`. Each carries its events whole, so none needs another."""
 
 import json
+from collections.abc import Callable
+from typing import Any
 
 from ledger.entry_fields import Fields
 from ledger.errors import InvalidEvent
@@ -34,12 +36,15 @@ def events_of(span: Span) -> list[Event]:
     return [_event(fields, f"{EVENTS}[{index}]") for index, fields in enumerate(listed)]
 
 
-def contradicts(copy: Fields, original: Fields) -> bool:
+def contradicts(copy: Fields, original: Fields, is_same: Callable[[Any, Any], bool]) -> bool:
     """Whether two copies of an event disagree. Either may lack its content, so only shared fields count."""
     for name in copy.keys() & original.keys() - {"source"}:  # Two machines may have read the same record.
         one, other = copy[name], original[name]
         is_placeholder = name in _PLACEHOLDERS and _PLACEHOLDERS[name] in (one, other)
-        if contradicts(one, other) if name in _PARTLY_CONTENT else one != other and not is_placeholder:
+        if name in _PARTLY_CONTENT:
+            if contradicts(one, other, is_same):
+                return True
+        elif not (is_placeholder or is_same(one, other)):
             return True
     return False
 

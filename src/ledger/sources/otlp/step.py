@@ -32,7 +32,7 @@ class Outline:
     """Both in Unix microseconds, and 0 if unknown."""
     failed: bool = False
     heading: int | None = None
-    """A checksum of the span's own name and status code, which no event repeats."""
+    """A checksum of the span's name and status code, which no event repeats. None if it has a secret."""
     name: str | None = None
     """The agent's or the workflow's. For a tool, that of the agent which it starts."""
     runtime: str | None = None

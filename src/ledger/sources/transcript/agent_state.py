@@ -19,6 +19,9 @@ from ledger.events import (
     ToolReturned,
     UsageRecorded,
 )
+from ledger.redaction.fingerprints import HarmlessSource, SecretSource
+from ledger.redaction.markers import holds_marker
+from ledger.sources.content_ids import content_id
 from ledger.sources.reader import Header, ImportContext, Reading
 from ledger.sources.records import as_name, guarded, lookup
 from ledger.sources.runtimes import Runtime
@@ -123,19 +126,34 @@ class AgentState:
 
     def header(self, kind: str, item: Item) -> Header:
         """The fields that all events share."""
-        place, fingerprint = (
-            item.place,
-            None if item.fingerprinted is None else ids.digest(item.fingerprinted),
-        )
+        place = item.place
         step = self.format.steps.get(kind, self.format.usual_step) if place.step is None else place.step
-        if fingerprint and item.layout:
-            fingerprint = f"{item.layout}:{fingerprint}"
         return Header(
             task=self.task,
-            id=self.event(kind, item.record),
+            id=self.event(kind, self._record_of(kind, item)),
             time=place.time,
             order=place.order if step is None else (*place.order, step),
-            source=Source(path=str(place.path), line=place.line, fingerprint=fingerprint),
+            source=self._source_of(item),
+        )
+
+    def _record_of(self, kind: str, item: Item) -> str:
+        if not isinstance(item, Described) or item.named_after is None:
+            return item.record
+        own = content_id(
+            item.named_after,
+            self.context.redact,
+            lambda name: self.context.recorded(self.event(kind, f"{item.record} {name}")),
+        )
+        return f"{item.record} {own}"
+
+    def _source_of(self, item: Item) -> Source:
+        path, line = str(item.place.path), item.place.line
+        if item.fingerprinted is None:
+            return Source(path=path, line=line)
+        fingerprint = ids.digest(item.fingerprinted)
+        has_secret = holds_marker(self.context.redact(item.fingerprinted))
+        return (SecretSource if has_secret else HarmlessSource)(
+            path=path, line=line, fingerprint=f"{item.layout}:{fingerprint}" if item.layout else fingerprint
         )
 
     def add(self, item: Item) -> Reading:

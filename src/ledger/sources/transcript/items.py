@@ -80,6 +80,8 @@ class Described(Item):
 
     facts: Mapping[str, Any]
     """Fields of `task.described`."""
+    named_after: object = None
+    """Where `record` alone does not tell it from others, the values that do."""
 
 
 @dataclass(slots=True, kw_only=True)

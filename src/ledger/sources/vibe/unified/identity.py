@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ledger import ids
 from ledger.events import Definition
 from ledger.sources.reader import Caveat
 from ledger.sources.records import Record, Unreadable, as_name, as_text, as_time, guarded, lookup, read_json
@@ -80,9 +79,9 @@ def _delegable(session: Session, place: Place) -> Items:
     """
     if ceiling := _ceiling(session):
         authority = ceiling_authority(ceiling, "observed")
-        record = f"ceiling {ids.digest(authority.model_dump())}"
         found_at = lookup(session.envelope, "session", "updatedAt") or 0
-        yield Described(record, place.then(2, found_at), facts={"basis": "observed", "delegable": authority})
+        facts = {"basis": "observed", "delegable": authority}
+        yield Described("ceiling", place.then(2, found_at), facts=facts, named_after=authority.model_dump())
 
 
 def _describe_child(child: Session, lineage: Lineage, agent_files: Sequence[Path], place: Place) -> Items:

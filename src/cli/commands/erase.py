@@ -33,7 +33,7 @@ def run(
         str | None, typer.Option(metavar="NAME", help="This person's tasks, and their name.")
     ] = None,
     matching: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="All that holds this text, in any case.")
+        str | None, typer.Option(metavar="TEXT", help="All that holds this text, in any case or escaping.")
     ] = None,
     copies: Annotated[
         bool, typer.Option("--copies", help="Also the other copies that the preview lists.")

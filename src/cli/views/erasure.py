@@ -21,10 +21,23 @@ def show_receipt(receipt: ErasureReceipt, *, full: bool) -> None:
             _places(page, receipt.copies)
         if receipt.in_structure:
             page.heading("Cannot be erased: the text is in a name that is hashed into the log")
-            _places(page, receipt.in_structure)
+            for entry in page.some(receipt.in_structure, _SHOWN, "entries"):
+                where = f"{entry.kind} in task {short_id(entry.task)}"
+                page.row("", f"{', '.join(entry.fields)} of {where}", entry.position)
+        if receipt.elsewhere:
+            page.heading("The text also stays in")
+            for place in page.some(receipt.elsewhere, _SHOWN, "places"):
+                page.row(
+                    "",
+                    f"{', '.join(place.fields)} of {place.where}, row {place.key}"
+                    if place.key
+                    else place.where,
+                )
         if receipt.erased or receipt.originals:
             _out_of_reach(page, receipt)
-        if (receipt.erased or receipt.spans or receipt.originals) and not receipt.done:
+        if (
+            receipt.erased or receipt.spans or receipt.originals or receipt.hook_records
+        ) and not receipt.done:
             page.blank()
             page.row(
                 "", "This is a preview. Erasing for good takes --reason and --yes.", indent=0, style="bold"
@@ -32,10 +45,13 @@ def show_receipt(receipt: ErasureReceipt, *, full: bool) -> None:
 
 
 def _erased(page: Page, receipt: ErasureReceipt) -> None:
+    if receipt.hook_records:
+        records = counted(receipt.hook_records, "record")
+        page.heading(f"{'Erased' if receipt.done else 'Would erase'} {records} in the hooks' files")
     if receipt.spans:
         spans = counted(receipt.spans, "waiting span")
         page.heading(f"{'Erased' if receipt.done else 'Would erase'} the content of {spans}")
-    elif not receipt.erased and not receipt.originals:
+    elif not (receipt.erased or receipt.originals or receipt.hook_records):
         page.heading("There is nothing to erase." if not receipt.held else "Nothing can be erased.")
     originals = f"{counted(receipt.originals, 'chunk')} of the sources' own records"
     if not receipt.erased:

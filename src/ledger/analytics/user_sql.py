@@ -12,7 +12,7 @@ from ledger.analytics.costs import define_costs
 from ledger.audit.findings import run_rules
 from ledger.chain import duck
 from ledger.chain.scope import Scope
-from ledger.chain.warehouse import Warehouse, only_select, translating_query_errors
+from ledger.chain.warehouse import Warehouse, only_select, retried_after_erasure, translating_query_errors
 from ledger.errors import InvalidQuery
 from ledger.text import escape_surrogates
 
@@ -40,6 +40,7 @@ class Selection:
     """Fetched as they are read, so the warehouse must stay open."""
 
 
+@retried_after_erasure
 def select(
     warehouse: Warehouse, sql: str, parameters: Mapping[str, str] | None = None, *, as_json: bool = False
 ) -> Selection:

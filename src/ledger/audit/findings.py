@@ -8,7 +8,13 @@ from ledger.audit.rules import Rule, rules_of
 from ledger.chain import runtime_facts
 from ledger.chain.duck import Connection
 from ledger.chain.queries import in_dependency_order, query
-from ledger.chain.warehouse import Views, Warehouse, only_select, translating_query_errors
+from ledger.chain.warehouse import (
+    Views,
+    Warehouse,
+    only_select,
+    retried_after_erasure,
+    translating_query_errors,
+)
 from ledger.errors import InvalidQuery
 
 _OPTIONAL_COLUMNS = {"violated": "true", "cause": "NULL", "detail": "''"}
@@ -21,6 +27,7 @@ _CITING_CHANGES = {
 _FACTS_ON_CHANGES = ("goals", "changes", "result_uses")
 
 
+@retried_after_erasure
 def audit(warehouse: Warehouse, only: list[str] | None = None) -> Audit:
     # An agent answers for what it delegated, and a late result is found on the child that gave it.
     warehouse.fill_scope(below_agent=True)
@@ -40,6 +47,7 @@ def audit(warehouse: Warehouse, only: list[str] | None = None) -> Audit:
     )
 
 
+@retried_after_erasure
 def run_rules(warehouse: Warehouse) -> None:
     """Adds `rules`, `cases` and `findings` to the warehouse."""
     rules, cited = rules_of(warehouse.policy), warehouse.rows(query("audit/citations"))

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
-from typing import Self
+from functools import partial, wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import duckdb
 
@@ -16,13 +17,19 @@ from ledger.chain.queries import in_dependency_order, query
 from ledger.chain.scope import Scope, resolved
 from ledger.config import chatter
 from ledger.config.policy import Policy
-from ledger.errors import InvalidQuery, StorageError
+from ledger.errors import InvalidQuery, LedgerError, StorageError
 from ledger.store import Log, Record
 from ledger.text import escape_surrogates
 
 # These can have a row for nearly every entry, so they stay views. The rest become tables.
 _LARGE_VIEWS = {"timeline", "tool_calls", "unjudged"}
 _MAX_THREADS = 4  # Each takes memory of its own.
+_MAX_ATTEMPTS = 5
+# A missing file can surface as any of these, such as the error of the rule that read it.
+_READ_ERRORS = (duckdb.Error, LedgerError)
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Views:
@@ -86,27 +93,103 @@ class Views:
 
 
 class Warehouse(Views):
-    """The views over the whole log, as it stood when this was made."""
+    """The views over the whole log, as it stood when they were loaded.
+
+    They read the cache's files, which an erasure deletes. Mark what reads them with `retried_after_erasure`.
+    """
 
     def __init__(
         self, log: Log, scope: Scope | None = None, policy: Policy | None = None, **settings: object
     ) -> None:
         """Load the log and define the views. `settings` are passed to DuckDB's SET."""
         self.log, self._settings = log, settings
-        with log.snapshot() as snapshot:
-            scope = resolved(scope or Scope(), snapshot)
+        self._given = scope or Scope(), policy or Policy()
+        self._is_loaded = self._is_answering = False
+        self.answer(lambda: None)
+
+    def __exit__(self, _: object = None, error: object = None, *__: object) -> None:
+        super().__exit__()
+        if isinstance(error, _READ_ERRORS) and self._has_lost_files():
+            raise _interrupted() from None
+
+    def answer(self, question: Callable[[], T]) -> T:
+        """Ask a question. If something is erased meanwhile, load the log anew and ask it again.
+
+        That also holds if it succeeds, since it may quote what was erased, or take erased evidence for lost.
+        """
+        if self._is_answering:  # The outer question starts over, with all that it has defined.
+            return question()
+        self._is_answering = True
+        try:
+            for _ in range(_MAX_ATTEMPTS):
+                try:
+                    self._is_loaded = self._is_loaded or self._load()
+                    answer = question()
+                    if _erasures(self.log) == self._erasures:
+                        return answer
+                except _READ_ERRORS:
+                    if not self._has_lost_files() and _erasures(self.log) == self._erasures:
+                        raise
+                if hasattr(self, "connection"):
+                    self.connection.close()
+                self._is_loaded = False
+        finally:
+            self._is_answering = False
+        raise _interrupted()
+
+    def _load(self) -> bool:
+        scope, policy = self._given
+        self._files: dict[Path, object] = {}
+        self._erasures = _erasures(self.log)
+        with self.log.snapshot() as snapshot:
+            scope = resolved(scope, snapshot)
             self.size_at_start = snapshot.frontier().size
-        super().__init__(self._load_events, policy or Policy(), scope)
+        super().__init__(self._load_events, policy, scope)
+        return True
 
     def _load_events(self, connection: duck.Connection) -> None:
         for name, value in self._settings.items():
             connection.execute(f"SET {name} = ?", [value])
         files = segments.load(self.log, connection)
+        self._files = {file: _identity(file) for file in files}
         if patterns := [segments.pattern_for(file) for file in files]:
             connection.execute("ALTER TABLE events RENAME TO newest_events")
             cached = connection.read_parquet(patterns, hive_partitioning=False)
             cached.union(connection.table("newest_events")).create_view("events")
             connection.execute("SET allowed_paths = ?", [[*patterns, *map(str, files)]])
+
+    def _has_lost_files(self) -> bool:
+        """Whether a segment was deleted, even if another reader has written it again since."""
+        return any(not was or _identity(file) != was for file, was in self._files.items())
+
+
+def retried_after_erasure(
+    question: Callable[Concatenate[Warehouse, P], T],
+) -> Callable[Concatenate[Warehouse, P], T]:
+    """Makes a function of a warehouse start over if something is erased while it runs."""
+
+    @wraps(question)
+    def ask(warehouse: Warehouse, /, *arguments: P.args, **options: P.kwargs) -> T:
+        return warehouse.answer(partial(question, warehouse, *arguments, **options))
+
+    return ask
+
+
+def _erasures(log: Log) -> int:
+    with log.snapshot() as snapshot:
+        return snapshot.erasures()
+
+
+def _identity(file: Path) -> tuple[int, int] | None:
+    try:
+        found = file.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_mtime_ns
+
+
+def _interrupted() -> StorageError:
+    return StorageError("an erasure, or the deletion of the cache, interrupted the reading. Run it again.")
 
 
 def only_select(connection: duck.Connection, sql: str) -> str:
@@ -141,4 +224,4 @@ def _cache_errors() -> Iterator[None]:
     try:
         yield
     except duckdb.IOException as error:
-        raise StorageError(f"the cache was changed while it was being read; try again ({error})") from None
+        raise StorageError(f"cannot read the cache: {error}") from None

@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from ledger.audit.findings import run_rules
+from ledger.chain import cache
 from ledger.chain.queries import query
 from ledger.chain.scope import Scope
-from ledger.chain.warehouse import Warehouse
+from ledger.chain.warehouse import Warehouse, retried_after_erasure
 from ledger.config.policy import Policy
 from ledger.errors import StorageError
 from ledger.exports.parquet_folder import EMPTY_LEDGER, UNKNOWN_DAY, VIEWS, Folder, locked_folder
@@ -73,7 +74,10 @@ def _identity(log: Log) -> str:
         return snapshot.subtree_hash(0, 0).hex()[:16] if snapshot.frontier().size else EMPTY_LEDGER
 
 
+@retried_after_erasure
 def _write_views(warehouse: Warehouse, folder: Folder, *, content: bool) -> Manifest:
+    for view in VIEWS:  # An earlier attempt may have written what is now erased.
+        cache.remove(folder.draft / view)
     run_rules(warehouse)
     connection, ledger = warehouse.connection, _identity(warehouse.log)
     connection.execute(f"CREATE TABLE exported AS SELECT task, whole FROM ({query('export/tasks')})")

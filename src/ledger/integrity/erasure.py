@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from ledger.chain import cache
+from ledger.config.hook_files import HookFiles
 from ledger.errors import InvalidEvent, StorageError
 from ledger.events import ContentErased, Event
 from ledger.events.originals import OriginalErased, is_archive
-from ledger.files import locked, replacing
+from ledger.files import locked, replacing, storage_errors
 from ledger.integrity.holds import Hold, holds, require_reason
 from ledger.integrity.originals import Choice, OriginalsPlan
+from ledger.integrity.remains import Place, fields_revealing, places_revealing
 from ledger.integrity.selecting import Select, Selection, traces_of
 from ledger.retry import retrying
 from ledger.store import ConcurrencyConflict, Log, Record, Snapshot
@@ -25,7 +27,6 @@ It says how to tell whether that erasure was recorded.
 
 _OUT_OF_REACH = ("backups", "bundles", "exports such as reports", "the runtimes' own logs")
 _OUT_OF_REACH_IN_POSTGRES = ("PostgreSQL's write-ahead log", "other hosts' caches until they next read")
-_FREE_TEXT_NAMES = ("agent", "role", "tool", "model", "runtime", "conversation")
 # What shows in an entry that a plan must see whoever's it is: seals, forks, originals, evidence and names.
 _MARKS_OF_SHARED = (
     '"last_numbers"',
@@ -44,6 +45,13 @@ class Copy:
     position: int
     task: str
     kind: str
+
+
+@dataclass(frozen=True)
+class InStructure(Copy):
+    """An entry that has the text in its structure, which is hashed for ever."""
+
+    fields: tuple[str, ...]
 
 
 @dataclass
@@ -68,13 +76,17 @@ class ErasureReceipt:
     holds: list[Hold] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list)
     """Other entries that repeat some of the content, and stay."""
-    in_structure: list[Copy] = field(default_factory=list)
-    """Entries that have the text in the name of an agent or a tool, which is hashed for ever."""
+    in_structure: list[InStructure] = field(default_factory=list)
+    """Entries that have the text in an id, a name or a label, which is hashed for ever."""
     bundles: list[int] = field(default_factory=list)
     """The seals of bundles that were made of these tasks."""
     source_files: list[str] = field(default_factory=list)
     """The runtimes' own logs that the content came from."""
     out_of_reach: tuple[str, ...] = ()
+    hook_records: int = 0
+    """Lines of the hooks' failure log, and their files for sessions. No entry records their erasure."""
+    elsewhere: list[Place] = field(default_factory=list)
+    """The rows of other tables, and the files in the ledger's folder, in which the text stays."""
 
 
 def preview(log: Log, select: Select, *, with_copies: bool) -> ErasureReceipt:
@@ -86,13 +98,22 @@ def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: s
 
     docs/postgresql.md has the limits of that in PostgreSQL.
     """
-    if not log.exists:
-        return preview(log, select, with_copies=with_copies)
+    if not log.exists:  # A hook may have failed before there was a log.
+        plan = _plan(log, select, with_copies)
+        if plan.receipt.hook_records:
+            require_reason(reason)
+            plan.receipt.hook_records = _erase_from_hooks(log, plan.selection, dry_run=False)
+            plan.receipt.done = True
+        return plan.receipt
 
     def attempt() -> ErasureReceipt:
         plan = _plan(log, select, with_copies)
         erasure = plan.erasure(require_reason(reason), person)
         takes_any = erasure.positions or erasure.spans or plan.receipt.originals
+        if takes_any:
+            log.check_may_erase()
+        # First, since a task's words can only be looked for while the log has them.
+        plan.receipt.hook_records = _erase_from_hooks(log, plan.selection, dry_run=False)
         plan.receipt.recorded_at = _apply(log, erasure) if takes_any else []
         return plan.receipt
 
@@ -127,12 +148,23 @@ def no_other_erasure(log: Log) -> AbstractContextManager[None]:
 def _plan(log: Log, select: Select, with_copies: bool) -> "_Plan":
     with log.snapshot() as snapshot:
         plan = _Plan(snapshot, select(snapshot), with_copies)
+        if plan.selection.names_text:
+            plan.receipt.elsewhere = list(
+                places_revealing(plan.selection, snapshot, log.home, plan.freed_names)
+            )
+    plan.receipt.hook_records = _erase_from_hooks(log, plan.selection, dry_run=True)
     plan.receipt.out_of_reach = _OUT_OF_REACH + (_OUT_OF_REACH_IN_POSTGRES if log.url else ())
     return plan
 
 
+def _erase_from_hooks(log: Log, selection: Selection, *, dry_run: bool) -> int:
+    with storage_errors(log.home):
+        return HookFiles(str(log.home)).erase(selection.takes_from_hooks, dry_run=dry_run)
+
+
 def _apply(log: Log, erasure: Erasure) -> list[int]:
-    log.check_may_erase()
+    with storage_errors(log.home):
+        HookFiles(str(log.home)).forget_notes()
     _mark_unfinished(log, erasure)
     # The cache goes first and nobody rebuilds it meanwhile, so no crash can leave it with erased text.
     with cache.emptied(log.home):
@@ -185,7 +217,7 @@ class _Plan:
 
     def __init__(self, log: Snapshot, selection: Selection, with_copies: bool) -> None:
         self.receipt = ErasureReceipt()
-        self._selection, self._with_copies = selection, with_copies
+        self.selection, self._with_copies = selection, with_copies
         self._size = log.frontier().size
         self._holds: dict[str, list[Hold]] = defaultdict(list)
         for hold in holds(log):
@@ -200,16 +232,24 @@ class _Plan:
         self._originals = OriginalsPlan(log, selection, with_copies=with_copies)
         for record in selection.candidates(log, _MARKS_OF_SHARED):
             self._originals.see(record)
+            if selection.names_text and (fields := fields_revealing(selection, record.entry)):
+                self.receipt.in_structure.append(
+                    InStructure(record.position, record.task, record.kind, fields)
+                )
             if record.kind != "original.kept":
                 self._classify(record)
         self._spans = self._waiting_spans(log)
         self._chosen = self._choose_originals(log)
         self._sum_up()
 
+    @property
+    def freed_names(self) -> set[str]:
+        return self._pseudonyms.freed
+
     def erasure(self, reason: str, person: str | None) -> Erasure:
-        if self._selection.is_revealed_by(reason):
+        if self.selection.is_revealed_by(reason):
             raise InvalidEvent("reason: repeats what is to be erased, and would keep it in the log")
-        person = None if self._selection.is_revealed_by(person) else person
+        person = None if self.selection.is_revealed_by(person) else person
         events: list[Event] = [
             (OriginalErased if is_archive(task) else ContentErased)(
                 task=task, events=tuple(ids[start : start + IDS_PER_EVENT]), reason=reason, person=person
@@ -234,8 +274,6 @@ class _Plan:
         place = Copy(record.position, record.task, record.kind)
         if "last_numbers" in entry:
             self._seals[record.position] = list(entry["last_numbers"])
-        if self._selection.is_revealed_by([entry.get(name) for name in _FREE_TEXT_NAMES]):
-            self.receipt.in_structure.append(place)
         if record.content_state != "present":
             return
         goes = self._is_wanted(record, place) and not self._is_held(record)
@@ -255,7 +293,7 @@ class _Plan:
         wanted = {
             (span.trace, span.span)
             for span in log.spans.waiting()
-            if span.parsed_content and self._selection.takes_waiting(span)
+            if span.parsed_content and self.selection.takes_waiting(span)
         }
         protected = traces_of(log, self._holds)
         going = {(trace, span) for trace, span in wanted if trace not in protected}
@@ -282,9 +320,9 @@ class _Plan:
         return chosen
 
     def _is_wanted(self, record: Record, place: Copy) -> bool:
-        if self._selection.takes(record):
+        if self.selection.takes(record):
             return True
-        is_copy = self._selection.finds_copy_in(record)
+        is_copy = self.selection.finds_copy_in(record)
         if is_copy and not self._with_copies:
             self.receipt.copies.append(place)
         return is_copy and self._with_copies

@@ -1,17 +1,16 @@
 """The ways to say what is to be erased: by task, age, person or text."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import UTC, datetime
-from functools import cached_property
 
 from ahocorasick_rs import BytesAhoCorasick
 
 from ledger.chain.names import find_task
 from ledger.entry_fields import format_time
 from ledger.errors import InvalidEvent, InvalidQuery
+from ledger.integrity.matching import Texts, folded, text_of
 from ledger.store import Record, Snapshot
 from ledger.store.erasing import kept_digest
 from ledger.store.spans import Waiting
@@ -22,12 +21,12 @@ _AUDIT_TRAIL_KINDS = {"content.erased", "hold.placed", "hold.released", "bundle.
 # Anything shorter, such as "ok" or "Done.", is no sign of a copy.
 _MIN_COPY_LENGTH = 12
 
-_NO_ESCAPE = re.compile(r"\\(?![/bfnrt]|u[0-9a-fA-F]{4})")
-_ESCAPE_BEYOND_ASCII = re.compile(rb"\\u(?!00[0-7])")
-
 
 class Selection(ABC):
     """Decides which records an erasure takes."""
+
+    names_text = False
+    """Whether it is given by a text that should stay nowhere, so that `is_revealed_by` can be true."""
 
     @abstractmethod
     def takes(self, record: Record) -> bool: ...
@@ -43,6 +42,10 @@ class Selection(ABC):
     def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
         """Like `takes`, for an `original.kept` whose archive holds records of these tasks."""
         return self.takes(chunk)
+
+    def takes_from_hooks(self, text: str, time: str | None) -> bool:
+        """Like `takes`, for a failure that a hook logged, or a session's file with its name."""
+        return self.is_revealed_by(text)
 
     def finds_copy_in(self, record: Record) -> bool:
         """Whether a record that it does not take repeats some of what it does."""
@@ -90,17 +93,22 @@ class ByAge(Selection):
             format_time(datetime.fromtimestamp(start / 1e6, UTC)) if start else span.received
         ) < self._before
 
+    def takes_from_hooks(self, text: str, time: str | None) -> bool:
+        return time is not None and time < self._before
+
 
 class ByText(Selection):
-    """Selects all that contains a text, in any case."""
+    """Selects all that contains a text, however it is spelled."""
+
+    names_text = True
 
     def __init__(self, log: Snapshot, text: str) -> None:
-        if not text.strip():
+        if not folded(text).strip():
             raise InvalidEvent("the text to erase is empty, and would match everything")
-        self._log, self._texts = log, _Texts([text])
+        self._log, self._texts = log, Texts([text])
 
     def takes(self, record: Record) -> bool:
-        return self._texts.are_in_content(self._log, record)
+        return _are_in_content(self._texts, self._log, record)
 
     def takes_waiting(self, span: Waiting) -> bool:
         return self._texts.are_in(list(span.parsed_content.values()))
@@ -117,7 +125,7 @@ class ByTask(Selection):
         self._tasks = {member for task in tasks for member in log.subtree(task)}
         self._parents = {parent for task in self._tasks if (parent := log.parent(task))} - self._tasks
         own = log.outline(self._tasks)
-        self._texts = _Texts(
+        self._texts = Texts(
             text for record in own if record.task in self._tasks for text in _instructions_and_answers(record)
         )
         self._results = {record.id for record in own if record.kind == "result.returned"}
@@ -141,6 +149,9 @@ class ByTask(Selection):
     def takes_original(self, chunk: Record, tasks: Collection[str]) -> bool:
         return not self._tasks.isdisjoint(tasks) or chunk.entry.get("trace_id") in self._traces
 
+    def takes_from_hooks(self, text: str, time: str | None) -> bool:
+        return self._texts.are_in(text) or self.is_revealed_by(text)
+
     def takes(self, record: Record) -> bool:
         entry = record.entry
         if record.kind in _AUDIT_TRAIL_KINDS:
@@ -159,7 +170,7 @@ class ByTask(Selection):
         return (call in self._calls and "child" not in entry) or (is_delivery and self.finds_copy_in(record))
 
     def finds_copy_in(self, record: Record) -> bool:
-        return self._texts.are_in_content(self._log, record)
+        return _are_in_content(self._texts, self._log, record)
 
     def _delegating_calls(self, own: list[Record]) -> tuple[set[str], set[str]]:
         """The calls that instructed these tasks, with their programs; and those that spawned others."""
@@ -180,15 +191,17 @@ class ByTask(Selection):
 class ByPerson(ByTask):
     """Selects a person's tasks, and whatever else names them as its author, such as a verdict."""
 
+    names_text = True
+
     def __init__(self, log: Snapshot, person: str) -> None:
         self._name = ByText(log, person)
-        self._person = person.casefold()
+        self._person = folded(person)
         super().__init__(
             log, {record.task for record in log.of_kind("task.started") if self._is_theirs(record)}
         )
         waiting = log.spans.waiting()
         self._traces |= {
-            span.trace for span in waiting if span.parsed_content.get("person", "").casefold() == self._person
+            span.trace for span in waiting if folded(span.parsed_content.get("person", "")) == self._person
         }
 
     def candidates(self, log: Snapshot, marks: Collection[str]) -> Iterator[Record]:
@@ -211,72 +224,20 @@ class ByPerson(ByTask):
         return self._name.is_revealed_by(value)
 
     def _is_theirs(self, record: Record) -> bool:
-        return "person_id" in record.entry and record.content.get("person", "").casefold() == self._person
+        return "person_id" in record.entry and folded(record.content.get("person", "")) == self._person
 
 
-class _Texts:
-    """Searches for texts in any case, also in their escaped form inside JSON that is itself a string."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._variants = {
-            variant.casefold()
-            for text in texts
-            for variant in (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
-        }
-
-    def are_in(self, value: object) -> bool:
-        haystack = "\0".join(_strings(value)).casefold()
-        return any(variant in haystack for variant in self._variants)
-
-    def may_be_in(self, stored: bytes) -> bool:
-        """A quick test on content as JSON. False means that `are_in` is false for all values in it."""
-        if not self._variants:
-            return False
-        if self._words is None or _ESCAPE_BEYOND_ASCII.search(stored):
-            return True
-        folded = stored.lower() if stored.isascii() else stored.decode(errors="replace").casefold().encode()
-        return bool(self._words.find_matches_as_indexes(folded))
-
-    @cached_property
-    def _words(self) -> BytesAhoCorasick | None:
-        """A matcher for the longest part of each text that JSON writes as it is. None if a text has none."""
-        parts = {max(re.findall(r"[\w ]+", variant), key=len, default="") for variant in self._variants}
-        return None if "" in parts else BytesAhoCorasick(list(map(_as_bytes, parts)))
-
-    def are_in_content(self, log: Snapshot, record: Record) -> bool:
-        if record.kind == "original.kept":
-            paths = [record.content.get("path"), record.content.get("log")]
-            return bool(self._variants) and (
-                self.are_in(paths) or self._are_in_chunk(log.originals.text(record))
-            )
-        if digest := kept_digest(record):
-            return self.are_in((log.evidence(digest) or b"").decode(errors="surrogateescape"))
-        # The names of an event's own fields are not recorded text, and neither is a hash.
-        recorded = record.content | {"source": record.content.get("source", {}).get("path")}
-        return self.are_in(list(recorded.values()))
-
-    def _are_in_chunk(self, chunk: bytes) -> bool:
-        """Search a chunk as it is, and with JSON's escapes undone once and twice."""
-        text = chunk.decode(errors="surrogateescape")
-        once = _unescaped(text)
-        variants = (text, once, _unescaped(once)) if "\\" in text else (text,)
-        return any(self._search.find_matches_as_indexes(_as_bytes(each.casefold())) for each in variants)
-
-    @cached_property
-    def _search(self) -> BytesAhoCorasick:
-        """A matcher for all texts at once: there can be hundreds, and the originals are large."""
-        return BytesAhoCorasick(list(map(_as_bytes, self._variants)))
-
-
-def _as_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
-def _unescaped(text: str) -> str:
-    """Any text, read as the inside of one JSON string. A backslash that begins no escape stays."""
-    text = text.replace("\\\\", "\\u005c").replace('\\"', '"')
-    text = _NO_ESCAPE.sub(r"\\u005c", text).replace('"', '\\"')
-    return str(json.loads(f'"{text}"', strict=False))
+def _are_in_content(texts: Texts, log: Snapshot, record: Record) -> bool:
+    if not texts:
+        return False
+    if record.kind == "original.kept":
+        paths = [record.content.get("path"), record.content.get("log")]
+        return texts.are_in(paths) or texts.are_in_lines(log.originals.text(record))
+    if digest := kept_digest(record):
+        return texts.are_in(text_of(log.evidence(digest) or b""))
+    # The names of an event's own fields are not recorded text, and neither is a hash.
+    recorded = record.content | {"source": record.content.get("source", {}).get("path")}
+    return texts.are_in(list(recorded.values()))
 
 
 def traces_of(log: Snapshot, tasks: Iterable[str]) -> set[str]:
@@ -304,15 +265,3 @@ def _instructions_and_answers(record: Record) -> Iterator[str]:
         *envelope.get("findings", ()),
     ]
     return (text.strip() for text in texts if text and len(text.strip()) >= _MIN_COPY_LENGTH)
-
-
-def _strings(value: object) -> Iterator[str]:
-    waiting = [value]
-    while waiting:
-        match item := waiting.pop():
-            case dict():
-                waiting += [*item, *item.values()]
-            case list():
-                waiting += item
-            case str() | int() | float() if not isinstance(item, bool):
-                yield str(item)

@@ -12,6 +12,13 @@ from ledger.store.outcomes import ConcurrencyConflict
 from ledger.store.snapshot import Snapshot
 
 IDS_PER_EVENT = 1000
+_NAMES_BESIDE_ENTRIES = {
+    "task": (["id"], ["id", "parent", "source_id"]),
+    "pseudonym": (["id"], ["name"]),
+    "token": (["name"], ["name"]),
+    "span": (["trace_id", "span_id"], ["marks"]),
+    "pending": (["trace_id", "span_id"], ["writer", "outline", "facts"]),
+}
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,14 @@ def apply_to_originals(connection: Connection, erasure: Erasure) -> Iterator[Ori
         for start in range(0, len(chunks), IDS_PER_EVENT):
             ids = tuple(chunk.id for chunk in chunks[start : start + IDS_PER_EVENT])
             yield OriginalErased(task=archive, events=ids, reason=originals.reason, person=originals.person)
+
+
+def names_beside_entries(log: Snapshot) -> Iterator[tuple[str, str, dict[str, str | None]]]:
+    """The rows of other tables that hold names, and that erasure leaves: table, key and columns."""
+    for table, (keys, columns) in _NAMES_BESIDE_ENTRIES.items():
+        for row in log._connection.stream(f"SELECT {', '.join(keys + columns)} FROM {table}"):
+            key = "/".join(part if isinstance(part, str) else bytes(part).hex() for part in row[: len(keys)])
+            yield table, key, dict(zip(columns, row[len(keys) :], strict=True))
 
 
 def kept_digest(record: Record) -> str:

@@ -121,6 +121,14 @@ def test_a_forked_skill_in_the_background_gets_its_note_with_the_answer(session,
     assert note(prompt=notification(child.agent)) == after(CHANGE)
 
 
+def test_a_note_quotes_no_secret_since_its_hash_is_kept(session, note):
+    call, child, forked = forked_skill(session)
+    queue(session, "enqueue", content="Use DB_PASSWORD=tulip instead.")
+    child.answer("119 EUR")
+    given = note(tool_use_id=call["id"], tool_response=forked | {"result": "119 EUR"})
+    assert given == after("Use DB_PASSWORD=[REDACTED:password] instead.")
+
+
 def test_a_forked_skill_in_the_foreground_is_late_for_a_queued_message(session, note):
     call, child, forked = forked_skill(session)
     queue(session, "enqueue", content=CHANGE)

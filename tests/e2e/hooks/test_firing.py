@@ -233,6 +233,6 @@ def test_a_hook_with_nothing_to_do_loads_no_library(cli, home, private_home):
     loaded = subprocess.run(
         arguments, input=payload, text=True, env=cli.environment, capture_output=True
     ).stderr
-    assert "ledger.ingest.hooks.files" in loaded
+    assert "ledger.config.hook_files" in loaded
     assert [name for name in ("pydantic", "typer", "sqlite3", "ledger.events") if name in loaded] == []
     assert failures(home) == []

@@ -4,14 +4,15 @@ import hashlib
 import time
 from collections.abc import Collection
 from contextlib import closing
+from dataclasses import replace
 
 from ledger.chain.engine import Engine
 from ledger.chain.model import Answer, Trace
 from ledger.chain.names import find_task
 from ledger.chain.parts import trace_towards
 from ledger.config.environment import ledger_url
+from ledger.config.hook_files import HookFiles
 from ledger.config.policy import Policy
-from ledger.ingest.hooks.files import HookFiles
 from ledger.ingest.hooks.firing import Firing
 from ledger.ingest.hooks.notes import note_on, note_on_unlinked
 from ledger.ingest.logs.importing import Options, import_logs
@@ -25,6 +26,9 @@ _POLL_DELAYS = (0, 0.2, 0.6)
 def notes_for(firing: Firing, arrival: Arrival, answered: Collection[str]) -> list[str]:
     """The notes on late answers that reach the parent now. `answered` names children that just finished."""
     policy = Policy.load(firing.home)
+    # As the log will have them. The note's hash is stored, and must not confirm a guess at a secret.
+    redact = firing.settings.redaction.content_filter.redactor.text
+    arrival = replace(arrival, said=tuple(text and redact(text) for text in arrival.said))
     senders = frozenset(answered) if arrival.senders is None else arrival.senders
     with closing(Log(firing.home, ledger_url())) as log, closing(Engine()) as engine:
         for seconds in _POLL_DELAYS:
@@ -82,6 +86,7 @@ def _undelivered(log: Snapshot, recipient: str) -> list[str]:
 def _not_given_yet(notes: dict[str, str], firing: Firing, recipient: Trace) -> list[str]:
     """The notes that no hook has printed yet. One answer can pass several hooks."""
     files = HookFiles(str(firing.home))
+    files.sweep()
     return [
         note
         for result, note in notes.items()

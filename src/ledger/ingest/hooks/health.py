@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from ledger.config.hook_files import HookFiles
 from ledger.errors import InvalidSettings
-from ledger.ingest.hooks.files import HookFiles
 from ledger.ingest.hooks.installing import arguments_of, obstacles, read_settings
 from ledger.sources.hooks import Hooks, Installed
 from ledger.sources.records import as_time

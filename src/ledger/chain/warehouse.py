@@ -137,6 +137,10 @@ class Warehouse(Views):
             self._is_answering = False
         raise _interrupted()
 
+    def _has_lost_files(self) -> bool:
+        """Whether a segment was deleted, even if another reader has written it again since."""
+        return any(not was or _identity(file) != was for file, was in self._files.items())
+
     def _load(self) -> bool:
         scope, policy = self._given
         self._files: dict[Path, object] = {}
@@ -151,16 +155,30 @@ class Warehouse(Views):
         for name, value in self._settings.items():
             connection.execute(f"SET {name} = ?", [value])
         files = segments.load(self.log, connection)
-        self._files = {file: _identity(file) for file in files}
         if patterns := [segments.pattern_for(file) for file in files]:
             connection.execute("ALTER TABLE events RENAME TO newest_events")
+            self._files = {file: _identity(file) for file in files}
             cached = connection.read_parquet(patterns, hive_partitioning=False)
             cached.union(connection.table("newest_events")).create_view("events")
             connection.execute("SET allowed_paths = ?", [[*patterns, *map(str, files)]])
 
-    def _has_lost_files(self) -> bool:
-        """Whether a segment was deleted, even if another reader has written it again since."""
-        return any(not was or _identity(file) != was for file, was in self._files.items())
+
+def only_select(connection: duck.Connection, sql: str) -> str:
+    """Check that a user's SQL is a single SELECT, and return it without its semicolon."""
+    with translating_query_errors():
+        statements = connection.extract_statements(escape_surrogates(sql))
+    kinds = [statement.type.name for statement in statements]
+    # To learn a pivot's columns, DuckDB would first run a statement of its own.
+    if kinds == ["MULTI"] and re.search(r"(?i)\bpivot(_wider)?\b", sql):
+        raise InvalidQuery("a PIVOT must list its values, as in ON runtime IN ('codex', 'vibe')")
+    if kinds != ["SELECT"]:
+        raise InvalidQuery("give exactly one SELECT statement; the log cannot be changed")
+    # It is going to be wrapped in other SQL, where its semicolon would be an error.
+    text = statements[0].query.encode()
+    end = next(
+        (start for start, _ in duckdb.tokenize(text.decode()) if text[start : start + 1] == b";"), None
+    )
+    return text[:end].decode() + "\n"
 
 
 def retried_after_erasure(
@@ -190,24 +208,6 @@ def _identity(file: Path) -> tuple[int, int] | None:
 
 def _interrupted() -> StorageError:
     return StorageError("an erasure, or the deletion of the cache, interrupted the reading. Run it again.")
-
-
-def only_select(connection: duck.Connection, sql: str) -> str:
-    """Check that a user's SQL is a single SELECT, and return it without its semicolon."""
-    with translating_query_errors():
-        statements = connection.extract_statements(escape_surrogates(sql))
-    kinds = [statement.type.name for statement in statements]
-    # To learn a pivot's columns, DuckDB would first run a statement of its own.
-    if kinds == ["MULTI"] and re.search(r"(?i)\bpivot(_wider)?\b", sql):
-        raise InvalidQuery("a PIVOT must list its values, as in ON runtime IN ('codex', 'vibe')")
-    if kinds != ["SELECT"]:
-        raise InvalidQuery("give exactly one SELECT statement; the log cannot be changed")
-    # It is going to be wrapped in other SQL, where its semicolon would be an error.
-    text = statements[0].query.encode()
-    end = next(
-        (start for start, _ in duckdb.tokenize(text.decode()) if text[start : start + 1] == b";"), None
-    )
-    return text[:end].decode() + "\n"
 
 
 @contextmanager

@@ -7,16 +7,19 @@ Check = Callable[[str], bool]
 
 _PLACEHOLDER = re.compile(
     r"""
-      \$[A-Za-z_]+\d? | \$[A-Z_][A-Z\d_]* | \$\d | \$[({].* | \$env:.* | %\w+%    # A variable
-    | [#]?\{.*\} | \{\{.* | <.*>? | \[.*\] | (%(\(\w+\))?[sqvd]\W?)++ | :[a-z_]+  # A template
-    | [\w -]{0,20}(\$?\{[A-Za-z_][\w.]*\}|\.\.\.|…)                               # A template's end, or a cut
-    | [\W_xX]*+                                                                   # A row of stars
-    | [~.]*+/[a-z0-9_./-]*+ | (~|\.\.?|/Users|/home|/tmp|/var|/private|[A-Z]:)[/\\].*  # A path
-    | (?i:true|false|yes|no|none|null|nil|undefined|string|password|required|optional|redacted)
-    | (?i:your[_ -][a-z_ -]*)
-    | (?i:(api|access|private|secret|client)_?(key|secret)) | string\?
-    | [A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD)                                         # A variable's name
-    | (?=.*\ )(?i:.*\b(password|passphrase|key)\b.*)                              # A label or a message
+    # A variable, or its name
+      \$[A-Za-z_]+\d? | \$[A-Z_][A-Z\d_]* | \$\d | \$[({].* | \$env:.* | %\w+%
+    | [A-Z_]*_(KEY|TOKEN|SECRET|PASSWORD) | (?i:(api|access|private|secret|client)_?(key|secret))
+    # A template
+    | [#]?\{.*\} | \{\{.* | <.*> | <\D* | \[.*\] | (%(\(\w+\))?[sqvd]\W?)++ | :[a-z_]+
+    | [\w -]{0,20}\$?\{[A-Za-z_][\w.]*\}
+    # Something that stands for a value
+    | [\W_xX]*+ | [\w -]{0,20}(\.\.\.|…) | (?i:your[_ -][a-z_ -]*)
+    | (?i:true|false|yes|no|none|null|nil|undefined|string\??|password|required|optional|redacted)
+    # A path
+    | [~.]*+/[a-z0-9_./-]*+ | (~|\.\.?|/Users|/home|/tmp|/var|/private|[A-Z]:)[/\\].*
+    # A label or a message
+    | (?=.*\ )(?!.*\d)(?i:.*\b(password|passphrase|key)\b.*)
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -27,17 +30,26 @@ _UNSPEAKABLE = re.compile(r"[^aeiouy]{6}|(.)\1\1|q[^ul]")
 _NUMBERS = re.compile(r"\d+")
 _HEX = re.compile(r"[0-9a-f-]{12,}|[0-9A-F-]{12,}")
 # The beginning of a call, an index or a generic type, or a bracket that opens the value.
-_EXPRESSION = re.compile(r"[!&*]?(?P<head>[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[\w$]++)*+)!?[(\[<{]|[(\[{]")
+_EXPRESSION = re.compile(r"[!&*]?(?P<head>[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[\w$]++)*+)[!.]?[(\[<{]|[(\[{]")
 _CODE = re.compile(
     r"""
       [A-Za-z_$]+\d?(\??\.[A-Za-z_$]+\d?)+                       # An attribute
-    | \w*[A-Za-z\d](Key|Token|Secret|Password|Hash|Str|String)   # A type or a variable
+    | [\w.]+(Key|Token|Secret|Password|Hash|Str|String)          # A type or a variable
+    | [a-z\d_-]+[_-](key|token|secret|password) | [A-Za-z]+25519  # A stored secret's name, or a curve
+    | \d{4}-\d\d-\d\d\S* | v?\d+\.\d+\.\d\S*                     # A time or a version
     | (Test|Benchmark)[A-Z_]\S*                                  # A test that passed
     | -?0x[0-9a-fA-F]{1,16} | \w+://.*                           # A small number, or an address
     """,
     re.VERBOSE,
 )
+_MINIFIED = re.compile(r"[a-z]\.[a-zA-Z]{1,30}+[(=\[]|\)[,;]|&&|\|\|")
 _ENCODED = re.compile(r"[\w+/=.~:|!@#$%^&*-]{12,}", re.ASCII)
+# Help texts and prose: `--password PASSWORD`, "the --password option".
+_AFTER_AN_OPTION = re.compile(
+    r"([A-Z_]*(KEY|TOKEN|SECRET|PASS|PASSWORD|PWD|TEXT|VALUE|STRING)"
+    r"|(option|flag|argument|parameter|switch|value)s?"
+    r"|and|or|to|is|are|was|for|if|in|on|with|when|as|the|instead|can|must|will|should)\W*"
+)
 _CLOSING = ")]}>:.?!*,;"
 
 
@@ -62,12 +74,12 @@ def _is_name(value: str) -> bool:
 
 def _is_expression(value: str) -> bool:
     found = _EXPRESSION.match(value)
-    if not found or not (head := found["head"]):
-        return bool(found)
-    inside = value[found.end() :]
+    if not found:
+        return False
+    head, inside = found["head"], value[found.end() :]
     if len(inside) >= 8 and inside.isalnum() and not _is_name(inside):
         return False
-    return _is_name(head) or "." in head or not inside or inside.endswith(")")
+    return not head or _is_name(head) or "." in head or not inside or bool(re.search(r"\.\w+\(|\)$", inside))
 
 
 def is_literal(value: str) -> bool:
@@ -109,7 +121,7 @@ def _is_unquoted_password(value: str) -> bool:
     word = value.rstrip(_CLOSING)
     if len(value) < 4 or not word or _is_expression(value) or not (is_literal(word) and word.isascii()):
         return False
-    if _CODE.fullmatch(word):
+    if _CODE.fullmatch(word) or _MINIFIED.search(word):
         return False
     if not _is_name(word):
         return True
@@ -120,6 +132,8 @@ def _is_unquoted_password(value: str) -> bool:
 def _is_unquoted_key(value: str) -> bool:
     """Like a password, but a short number at the end of a name does not make it one, as in `key2`."""
     word = value.rstrip(_CLOSING)
+    if word.isdigit() and len(word) < 12:  # A size or a count.
+        return False
     return _is_unquoted_password(value) and (not _is_name(word) or bool(re.search(r"\d{3}[a-z]*$", word)))
 
 
@@ -129,15 +143,13 @@ CHECKS: dict[str | None, Check] = {
     "random": _is_random,
     "unlike_a_name": _is_unlike_a_name,
     "generated": _is_generated,
+    "generated_not_hex": lambda value: _is_generated(value) and not re.search("[0-9a-f-]{16}", value),
     "unquoted_password": _is_unquoted_password,
     "unquoted_key": _is_unquoted_key,
     "unquoted_token": lambda value: _is_unquoted_key(value) and _is_random(value),
     # `-p3306:3306` and `-u 1000:1000` are ports and ids.
     "login": lambda value: is_literal(value) and not re.fullmatch(r"\d{1,5}|[\d.]+(:\d+)+", value),
-    # Help texts and prose: `--password PASSWORD`, "the --password option".
-    "option": lambda value: (
-        not re.fullmatch(r"[A-Z_]+\W*|(?:option|flag|argument|and|or|to|is|for|if|in|with|was)s?\W*", value)
-    ),
+    "option": lambda value: not _AFTER_AN_OPTION.fullmatch(value),
     "credentials": lambda value: _is_random(value.split(" ", 1)[-1]),
     "assignment": lambda value: "=" in value,
 }

@@ -79,7 +79,10 @@ class NamedValues:
             if at < done or not (rest := rest_of_name(text, at)):
                 continue
             done = rest.end()
-            kind = announced_by(_name_before(text, at) + rest[0])
+            name = _name_before(text, at) + rest[0]
+            if name in ("key", "Key") and text[at - 1 : at] == " ":  # As in "API key: …".
+                name = f"{_name_before(text, at - 1)} key"
+            kind = announced_by(name)
             if not kind or kind.json_only or at < skipped.get(kind.name, 0):
                 continue
             for form in _FORMS:
@@ -110,7 +113,8 @@ def marker_names() -> set[str]:
 @lru_cache(16384)
 def _announced_by(name: str) -> SecretName | None:
     words = _BETWEEN_WORDS.sub("_", name).strip("_").lower()
-    table = next((table for table in _DATA["name"] if re.search(table["pattern"], words)), None)
+    tables = (table for table in _DATA["name"] if name.isupper() or not table.get("upper_case"))
+    table = next((table for table in tables if re.search(table["pattern"], words)), None)
     if not table or "name" not in table:
         return None
     checks = CHECKS[table["check"]], CHECKS[table.get("unquoted")]

@@ -1,7 +1,6 @@
 """Replaces secrets with markers, in text and in JSON values. Everything else is unchanged."""
 
 import base64
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import accumulate
@@ -10,7 +9,7 @@ from typing import Any
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ledger.redaction import markers
-from ledger.redaction.escapes import Unescaped, may_have_escapes
+from ledger.redaction.escapes import Unescaped, escaped_parts
 from ledger.redaction.markers import marker
 from ledger.redaction.names import NamedValues, SecretName, announced_by, is_value_of
 from ledger.redaction.patterns import PROGRAMS, TEXT_PATTERNS, Secret, SecretPattern
@@ -162,19 +161,19 @@ class Redactor:
         """The secrets in a text as it is, and as it reads with each level of escapes undone."""
         data = text.encode("ascii", "replace")  # One byte for each character, so places agree.
         hits = self._hits(data)
-        if not (hits or self._always or _may_hide_keyword(text)):
-            return []
-        keywords_at: dict[int, list[int]] = defaultdict(list, {rank: [] for rank in self._always})
+        keywords_at: dict[int, list[int]] = {rank: [] for rank in self._always}
         for keyword, start in hits:
-            keywords_at[self._rank_of_keyword[keyword]].append(start)
+            keywords_at.setdefault(self._rank_of_keyword[keyword], []).append(start)
         found = [
             (secret.start, rank, secret)
             for rank, starts in keywords_at.items()
             for secret in self._patterns[rank].find(text, starts)
         ]
-        if levels and may_have_escapes(text) and (plain := Unescaped(text)).text != text:
-            for _, rank, secret in self._find(plain.text, levels - 1):
-                start, end = plain.span_in_source(secret.start, secret.end)
+        places = None if self._always else [at for _, at in hits]
+        for offset, part in escaped_parts(text, places) if levels else ():
+            plain = Unescaped(part)
+            for _, rank, secret in self._find(plain.text, levels - 1) if plain.text != part else ():
+                start, end = (offset + at for at in plain.span_in_source(secret.start, secret.end))
                 found.append((start, rank, Secret(start, end, secret.name)))
         return found
 
@@ -188,11 +187,6 @@ def _replaced(text: str, found: list[_Found]) -> str:
             pieces += text[done:start], marker(secret.name) if secret.name else text[start : secret.end]
         done = max(done, secret.end)
     return "".join(pieces) + text[done:]
-
-
-def _may_hide_keyword(text: str) -> bool:
-    """Whether the text has a colour code, or an escape that can stand for a letter or a slash."""
-    return "\x1b" in text or ("\\" in text and ("\\u00" in text or "\\/" in text))
 
 
 def _is_program(word: str) -> bool:

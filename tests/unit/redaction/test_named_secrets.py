@@ -40,6 +40,19 @@ password = (\n    "§"\n)
 $password = '§';
 config["db"]["password"] = "§"
 API_KEY ?= §
+API Key: §
+api_key: str = Field(default="§")
+std::string password{"§"};
+password = "«)§»"
+password = "«key §»"
+DB_PASSWORD=«[a§»
+DB_PASSWORD=«abc;x=§»
+DB_PW=§
+next=login%3Fpassword%3D§%26user%3Dme
+echo "§" | docker login --password-stdin
+jdbc:oracle:thin:me/§@db:1521
+create user me password '«tulip»';
+CREATE USER me IDENTIFIED BY §;
 api_key <- "§"
 **Password:** §
 #define API_KEY "§"
@@ -64,6 +77,7 @@ spring.datasource.password=«tulip»
 SECRET_KEY_BASE=§
 secret_key_base: §
 AZURE_OPENAI_KEY=§
+MAILER_KEY=«5d41402abc4b2a76»
 openai_key = "§"
 DB_PASSWORD_PROD=«tulip»
 API_KEY_2=§
@@ -132,6 +146,17 @@ tests_pass: 1234
 APIKey: PostHogAPIKey,
 token = tokens[i2]
 password = self.password2
+private_key: ed25519.Ed25519PrivateKey,
+const privateKey = bufToB64Url(pair.privateKey.export(
+_, isToken := child.(tokenNode)
+n&&(e.srcToken=a),o.items.push(e2)
+a library identified by 'name'.
+max_token: 40000000
+private_key: Curve25519
+Private key: 2048 bits
+token: 2024-01-15T10:00:00Z
+secret: my-k8s-secret
+use --secret-key instead, or --api-key=KEY
 secret = base64.b64decode(data)
 const token = options2?.sessiontoken
 f(API_KEY=settings.API_KEY, DB_PASSWORD=os.getenv("X"))
@@ -143,6 +168,7 @@ pwd = os.getcwd()
 PASSWORD_FILE=/run/secrets/db PASSWORD_MIN_LENGTH=12 TOKEN_URL=https://example.com/oauth2/token
 API_KEY_ENV = "OPENAI_API_KEY"
 public_key = "Zq8xK2mP9vLw4Tn7Rb3Yc6Hd"
+"crew_key": "5d41402abc4b2a76b9719d911017c592"
 cache_key = "5d41402abc4b2a76b9719d911017c592"
 token_type: "urn:ietf:oauth2:bearer"
 "password": "Enter your password"

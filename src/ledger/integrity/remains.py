@@ -19,7 +19,7 @@ _HASH = re.compile(r"[0-9a-f]{16,}")
 _CHANCE_LENGTH = 7
 # The keys of these are names that a source gave. All other keys are the ledger's.
 _KEYED_BY_NAME = {"permissions", "in_force", "last_numbers", "excerpts", "attachments"}
-_OTHER_FILES = ("*.toml", "dropped/*.json", "pushes/*.json")
+_OTHER_FILES = ("*.toml", "dropped/*.json", "pushes/*.json", "access/*")
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ _CODE = re.compile(
     """,
     re.VERBOSE,
 )
-_MINIFIED = re.compile(r"[a-z]\.[a-zA-Z]{1,30}+[(=\[]|\)[,;]|&&|\|\|")
+_MINIFIED = re.compile(r"[a-z]\.[a-zA-Z]{1,30}+[(=\[]|[)}][,;]|&&|\|\||,[A-Za-z]{1,30}+:|^null\b")
 _ENCODED = re.compile(r"[\w+/=.~:|!@#$%^&*-]{12,}", re.ASCII)
 # Help texts and prose: `--password PASSWORD`, "the --password option".
 _AFTER_AN_OPTION = re.compile(

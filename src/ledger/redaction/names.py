@@ -80,8 +80,8 @@ class NamedValues:
                 continue
             done = rest.end()
             name = _name_before(text, at) + rest[0]
-            if name in ("key", "Key") and text[at - 1 : at] == " ":  # As in "API key: …".
-                name = f"{_name_before(text, at - 1)} key"
+            if name in ("key", "Key", "token", "Token") and text[at - 1 : at] == " ":  # As in "API key: …".
+                name = f"{_name_before(text, at - 1)} {name}"
             kind = announced_by(name)
             if not kind or kind.json_only or at < skipped.get(kind.name, 0):
                 continue

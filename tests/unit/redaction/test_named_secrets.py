@@ -146,6 +146,8 @@ tests_pass: 1234
 APIKey: PostHogAPIKey,
 token = tokens[i2]
 password = self.password2
+{password:e,rawPassword:t,prevToken:null}},a:1
+Next page token: Zq8xK2mP9vLw4Tn7
 private_key: ed25519.Ed25519PrivateKey,
 const privateKey = bufToB64Url(pair.privateKey.export(
 _, isToken := child.(tokenNode)

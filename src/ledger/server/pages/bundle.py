@@ -13,7 +13,7 @@ from ledger.server.pages.origins import origin_at_hand
 from ledger.server.pages.request_context import Reader, Reviewer
 from ledger.server.pages.review import STYLES
 from ledger.server.pages.shell import attachment, harmless_name, page
-from ledger.server.service import TheService
+from ledger.server.service import LONG_WORK, TheService
 from ledger.store import Log
 
 router = APIRouter()
@@ -48,7 +48,7 @@ async def bundle(task: str, ctx: Reviewer, service: TheService) -> Response:
             made = ledger.bundle(Path(folder, "bundle.zip"), task, by=ctx.token_name or "")
             return attachment(made.file.read_bytes(), _file_name(made.subjects[0]), "application/zip")
 
-    return await service.tracing.call(make)
+    return await service.tracing.call(make, time_limit=LONG_WORK)
 
 
 def _file_name(task: str) -> str:

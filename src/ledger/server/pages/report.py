@@ -17,7 +17,7 @@ from ledger.server.pages.integrity import last_verification
 from ledger.server.pages.report_form import ReportForm
 from ledger.server.pages.request_context import Reader, RequestContext
 from ledger.server.pages.shell import HEADERS, attachment, page
-from ledger.server.service import Service, TheService
+from ledger.server.service import LONG_WORK, Service, TheService
 
 router = APIRouter()
 
@@ -80,7 +80,7 @@ async def _document(service: Service, form: ReportForm) -> Response:
             made = with_damage(made, service.damage)
         return _response(made, chosen, full=full)
 
-    return await service.whole_log.call(write)
+    return await service.whole_log.call(write, time_limit=LONG_WORK)
 
 
 def _response(made: Report, chosen: str, *, full: bool) -> Response:

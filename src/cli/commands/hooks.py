@@ -13,7 +13,9 @@ from ..views.hooks import show_applied, show_planned
 
 Runtimes = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[RUNTIME]...", help="claude-code, codex or vibe. By default, all."),
+    typer.Argument(
+        metavar="[RUNTIME]...", help="claude-code, codex, gemini-cli, opencode or vibe. By default, all."
+    ),
 ]
 
 group = typer.Typer(no_args_is_help=True)

@@ -11,6 +11,7 @@ from ledger.errors import NotFound
 from ledger.ids import digest
 from ledger.ingest.logs.finding import find_logs
 from ledger.ingest.logs.importing import Options, import_logs
+from ledger.sources.reader import is_in_database
 from ledger.store import Log, Snapshot
 
 _KINDS = ("task.revised", "result.returned")
@@ -37,7 +38,7 @@ def _logs_of(log: Snapshot, task: str) -> list[Path]:
 def _candidates(file: Path) -> Iterator[list[Path]]:
     """The log that a reader finds from the file. Else the files above it, as Vibe's log is an index there."""
     with suppress(NotFound, OSError, ValueError):
-        if file.is_file():
+        if file.is_file() or is_in_database(file):
             yield [found.path for found in find_logs([file]).logs]
     for folder in file.parents[:_FOLDERS_UP]:
         with suppress(OSError, ValueError):

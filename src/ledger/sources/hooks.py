@@ -96,6 +96,10 @@ class Hooks(ABC):
     def logs(self, payload: Record) -> list[Path]:
         """The logs from which the payload's whole session can be read. Empty if none is written yet."""
 
+    def expects_log(self, payload: Record) -> bool:
+        """Whether it is a failure if the session has no log."""
+        return True
+
     def ends_turn(self, payload: Record) -> bool:
         """Whether all agents of the session have stopped, where its log does not say so itself."""
         return False

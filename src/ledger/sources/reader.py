@@ -1,5 +1,6 @@
 """The interface of a log reader, and the types that it yields besides events."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -52,6 +53,11 @@ class VirtualFile(Protocol):
         """Whether the runtime leaves the lines that it has written as they are."""
 
     def lines(self, skip: int = 0) -> Iterator[bytes]: ...
+
+
+def is_in_database(path: Path) -> bool:
+    """Whether the path leads into a file, as that of a database's session does. Only a reader can find it."""
+    return os.path.isfile(path.parent)  # noqa: PTH113 (It never raises.)
 
 
 @dataclass(frozen=True)

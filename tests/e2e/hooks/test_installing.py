@@ -72,7 +72,7 @@ def test_missing_files_are_created_by_install_only(home, private_home):
     assert contents(private_home) == {}
     assert edit(home, "vibe", "codex") == [None, None]
     assert set(contents(private_home)) == {private_home / name for name in FILES[1:]}
-    with pytest.raises(NotFound, match="choose from claude-code, codex, vibe"):
+    with pytest.raises(NotFound, match="choose from claude-code, codex, gemini-cli, opencode, vibe"):
         edit(home, "emacs")
 
 

@@ -12,7 +12,7 @@ from ledger.entry_fields import ADDED_BY_LEDGER, Fields, format_time
 from ledger.events import Event, EventRetracted, SourceReread, event_id
 from ledger.events.serialization import as_fields
 from ledger.ids import correction_id
-from ledger.ingest.corrections.source_records import SourceRecords, name_of
+from ledger.ingest.corrections.source_records import SourceRecords, Virtual, name_of
 from ledger.ingest.logs import changes
 from ledger.redaction.comparing import same_but_for_secrets
 from ledger.redaction.filter import ContentFilter
@@ -44,6 +44,8 @@ class Rereading:
     """If it is read from the originals: the events whose records were redacted or shortened there."""
     superseded: frozenset[str] = frozenset()
     """For spans: the ids that their earlier reading may have used. Any that is not read now is retracted."""
+    virtual: Virtual = lambda file: None
+    """How its reader presents those of the files that are no JSON Lines on the disk."""
 
 
 @dataclass
@@ -100,7 +102,7 @@ class Corrector:
         vanished = [record for record in older if record.event_id not in self._now]
         edited = [record for record in older if self._edit_of(record)]
         self._source_records = SourceRecords(
-            self._reading.files, self._to_look_for([*vanished, *edited], claims)
+            self._reading.files, self._to_look_for([*vanished, *edited], claims), self._reading.virtual
         )
         misread = {record.position for record in edited if self._was_read_otherwise(record)}
         plan.changes = [*self._edits(misread), *self._removals(vanished)]

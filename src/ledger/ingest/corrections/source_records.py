@@ -6,7 +6,7 @@ That tells what an earlier edition of a reader misread, which is still there, fr
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +14,10 @@ from typing import Any
 
 from ledger.entry_fields import Fields
 from ledger.sources.json_lines import SUFFIXES, records
+from ledger.sources.reader import VirtualFile
 from ledger.sources.records import Record, as_time, lookup
+
+Virtual = Callable[[Path], VirtualFile | None]
 
 _TEXT_FIELDS = ("instructions", "text", "arguments", "output", "error")
 _BETWEEN_WORDS = re.compile(r"\[REDACTED:[\w-]+\]|\W+")
@@ -28,7 +31,7 @@ def name_of(path: str | Path) -> str:
 class SourceRecords:
     """The records in a log's files that are on the same line, or have the same time, as some events."""
 
-    def __init__(self, files: Iterable[Path], events: Iterable[Fields]) -> None:
+    def __init__(self, files: Iterable[Path], events: Iterable[Fields], virtual: Virtual) -> None:
         events = list(events)
         names = {name_of(event["source"]["path"]) for event in events}
         lines, times = {event["source"].get("line") for event in events}, set(map(_time_of, events))
@@ -36,7 +39,7 @@ class SourceRecords:
         self._at_time: dict[tuple[str, datetime | None], list[Record]] = defaultdict(list)
         for file in files:
             if (name := name_of(file)) in names and file.name.endswith(SUFFIXES):
-                for line, record in records(file):
+                for line, record in records(file, virtual(file)):
                     if line in lines:
                         self._on_line[name, line].append(record)
                     if (time := as_time(record.get("timestamp"))) in times:

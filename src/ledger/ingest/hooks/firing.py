@@ -13,6 +13,7 @@ from ledger.config.settings import Settings
 from ledger.errors import LedgerError
 from ledger.events import Authority, Definition, TaskDescribed, event_id
 from ledger.sources import readers
+from ledger.sources.reader import is_in_database
 from ledger.sources.records import Record
 
 # A runtime writes the end of a turn only after the turn's hooks have returned.
@@ -46,13 +47,16 @@ class Firing:
         from ledger.ingest.logs.importing import Options, import_logs
         from ledger.store import Log
 
+        stopped_at = self._time if self.hooks.ends_turn(self.payload) else None
         with closing(Log(self.home, ledger_url())) as log:
             for seconds in _IMPORT_DELAYS:
                 time.sleep(seconds)
                 logs = self.logs()
-                summary = import_logs(log, logs, Options()) if logs else None
+                summary = import_logs(log, logs, Options(stopped_at=stopped_at)) if logs else None
                 if summary and not summary.excluded and (described := self._described()):
                     log.append([described], writer=f"hook:{self.runtime}", compare_known=False)
+        if not summary and not self.hooks.expects_log(self.payload):
+            return
         if not summary or not summary.logs:
             raise LedgerError(f"there is no log at {self.payload['transcript_path']}")
         if summary.problems:
@@ -62,7 +66,7 @@ class Firing:
             )
 
     def logs(self) -> list[Path]:
-        return [path for path in self.hooks.logs(self.payload) if path.exists()]
+        return [path for path in self.hooks.logs(self.payload) if path.exists() or is_in_database(path)]
 
     def _described(self) -> TaskDescribed | None:
         if not self._captured or not (child := self.hooks.child(self.payload)):

@@ -28,7 +28,7 @@ class Edit:
     before: str | None
     """None if there is no such file yet."""
     after: str | None
-    """None if there is nothing to change."""
+    """None if there is nothing to change. Empty if the file is to go."""
     obstacles: list[str]
     """Why the runtime will not run the hooks, even after the edit."""
 
@@ -45,6 +45,9 @@ class Edit:
                 backup = self.path.with_name(f"{self.path.name}.ledger-backup-{stamp}")
                 with replacing(backup) as copy:
                     copy.write(target.read_bytes())
+            if not self.after:
+                self.path.unlink()
+                return backup
             with replacing(target) as draft:
                 draft.write(escape_surrogates(self.after).encode())
                 if self.before is not None:

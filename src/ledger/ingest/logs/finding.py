@@ -12,7 +12,7 @@ from ledger.config.file_kinds import head_of, what_it_is
 from ledger.errors import NotFound
 from ledger.ids import digest
 from ledger.sources import readers
-from ledger.sources.reader import Problem, Reader
+from ledger.sources.reader import Problem, Reader, is_in_database
 from ledger.sources.records import describe
 from ledger.text import decode
 
@@ -99,7 +99,7 @@ def _check_named_files(paths: Sequence[Path], claimed: set[Path], found: Found) 
 def _why_no_log(path: Path, problems: list[Problem]) -> str:
     if unreadable := [each.cause for each in problems if each.path == path.resolve()]:
         return unreadable[0]
-    if path.parent.is_file():
+    if is_in_database(path):
         return f"{path.parent.name} is a file, and holds no such session"
     if (head := head_of(path)) is None:
         return "it is not a regular file. Save it first"
@@ -137,7 +137,7 @@ def _files_below(path: Path, problems: list[Problem]) -> Iterator[Path]:
         if not isinstance(error, FileNotFoundError):
             problems.append(problem_with(path, error))
 
-    if os.path.isfile(path.parent):  # noqa: PTH113 (One session of a database, which only its reader can find.)
+    if is_in_database(path):
         yield path.resolve()
         return
     try:

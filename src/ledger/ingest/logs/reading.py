@@ -184,7 +184,14 @@ class LogImporter:
         lacks_files = any(name.startswith("file:") for name in earlier - _file_marks(files))
         reader = source.reader
         reading = Rereading(
-            read, reader.edition, files, tasks, reader.append_only, tally.is_decided, lacks_files
+            read,
+            reader.edition,
+            files,
+            tasks,
+            reader.append_only,
+            tally.is_decided,
+            lacks_files,
+            virtual=reader.virtual,
         )
         self.writer.correct(reading, _writer(source), partial(self._refuse, source, tally))
         if not tally.is_decided:  # The next import takes it up again.

@@ -2,17 +2,12 @@
 
 import hashlib
 import math
-import os
-import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from gzip import BadGzipFile
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
-
-from zstandard import ZstdError
 
 from ledger.config.settings import Settings
 from ledger.entry_fields import Fields
@@ -29,15 +24,13 @@ from ledger.ingest.originals.chunks import (
 )
 from ledger.ingest.originals.cleaning import Cleaner, is_json
 from ledger.limits import MAX_EVENT_BYTES
-from ledger.sources.json_lines import open_log
-from ledger.sources.reader import Bookmark, Reader
+from ledger.sources.json_lines import DECOMPRESSION_ERRORS, open_log
+from ledger.sources.reader import Bookmark, FileState, Reader, VirtualFile
 from ledger.store import ImportCursor, Log, Record, Snapshot
 from ledger.store.relatives import is_touched_by_erasure
 
 _CHUNKS_PER_TRANSACTION = 16
 _TOO_LONG = f"[OMITTED:longer than the limit of {MAX_EVENT_BYTES >> 20} MiB]\n".encode()
-
-Stamp = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class Seen:
 
     reader: Reader
     log: Path
-    stamps: dict[Path, Stamp]
+    stamps: dict[Path, FileState]
     entries: int
 
 
@@ -55,8 +48,9 @@ class _File:
     """One of a log's files, with its stamp and the task that it belongs to."""
 
     path: Path
-    stamp: Stamp
+    stamp: FileState
     task: str
+    virtual: VirtualFile | None
 
 
 class FileKeeper:
@@ -80,8 +74,8 @@ class FileKeeper:
         stamps = {}
         for path in reader.files(log) if self._is_on else ():
             with suppress(FileNotFoundError):
-                if path.is_file():
-                    stamps[path] = _stamp(path.stat())
+                if reader.virtual(path) or path.is_file():
+                    stamps[path] = reader.state_of(path)
         with self._log.snapshot() as snapshot:
             return Seen(reader, log, stamps, snapshot.frontier().size)
 
@@ -93,7 +87,11 @@ class FileKeeper:
         # A reading that broke off has not seen whether the rest may be recorded.
         is_admitted = read.whole and (read.state is not None or not reader.append_only)
         owners = reader.owners(seen.log) if is_admitted else {}
-        files = [_File(path, seen.stamps[path], task) for path, task in owners.items() if path in seen.stamps]
+        files = [
+            _File(path, seen.stamps[path], task, reader.virtual(path))
+            for path, task in owners.items()
+            if path in seen.stamps
+        ]
         chunks = self._new_chunks(seen, files)
         while True:
             batch = list(islice(chunks, _CHUNKS_PER_TRANSACTION))
@@ -169,10 +167,6 @@ def _cursor_key(key: str) -> str:
     return f"{key}:originals"
 
 
-def _stamp(state: os.stat_result) -> Stamp:
-    return state.st_size, state.st_mtime_ns, state.st_ctime_ns
-
-
 def _same_named(kept: KeptFiles, path: Path, task: str) -> Record | None:
     """The longest of the task's files that this one may be a copy of."""
     name = plain_path(path.name)
@@ -186,16 +180,19 @@ def _same_named(kept: KeptFiles, path: Path, task: str) -> Record | None:
 
 def _records(file: _File) -> Generator[bytes, None, None]:
     """The records that the file had before the reading. An unfinished last line is left for later."""
+    if file.virtual:
+        yield from (_TOO_LONG if len(line) > MAX_EVENT_BYTES else line for line in file.virtual.lines())
+        return
     if not has_lines(file.path.name):
         with file.path.open("rb") as stream:
             document = stream.read(MAX_EVENT_BYTES + 1)
         yield from [_TOO_LONG] if len(document) > MAX_EVENT_BYTES else filter(None, [document])
         return
-    left = file.stamp[0] if file.path.suffix == ".jsonl" else math.inf
-    if left == math.inf and _stamp(file.path.stat()) != file.stamp:
+    left = file.stamp.size if file.path.suffix == ".jsonl" else math.inf
+    if left == math.inf and FileState.of(file.path) != file.stamp:
         return
     # The reading has reported a file that cannot be decompressed. What comes before the damage is kept.
-    with suppress(ZstdError, BadGzipFile, zlib.error, EOFError), open_log(file.path) as stream:
+    with suppress(*DECOMPRESSION_ERRORS), open_log(file.path) as stream:
         while left and (buffered := stream.peek(1)):
             if whole_lines := buffered.rfind(b"\n", 0, int(min(left, MAX_EVENT_BYTES))) + 1:
                 left -= whole_lines

@@ -58,6 +58,10 @@ class GeminiHooks(JsonHooks):
     def logs(self, payload: Record) -> list[Path]:
         return [path] if (path := Path(payload["transcript_path"])).is_file() else []
 
+    def expects_log(self, payload: Record) -> bool:
+        """As it exits, Gemini CLI deletes the chat if nothing was said in it."""
+        return bool(payload["hook_event_name"] != "SessionEnd")
+
     def ends_turn(self, payload: Record) -> bool:
         return payload["hook_event_name"] in ("AfterAgent", "SessionEnd")
 

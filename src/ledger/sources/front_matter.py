@@ -32,7 +32,7 @@ def read_front_matter(
     except (OSError, *SHAPE_ERRORS) as error:
         raise Unreadable(path, None, describe(error)) from None
     if not isinstance(settings, dict):
-        raise Unreadable(path, None, "its front matter is no list of settings")
+        raise Unreadable(path, None, "its front matter holds no settings")
     return settings, (parts[2] or "").strip() or None
 
 

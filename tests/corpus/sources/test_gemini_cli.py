@@ -167,6 +167,12 @@ def test_a_restored_checkpoint_is_no_instruction_but_a_command_before_it_is(main
     assert said(trace(main)) == [("human", EUR), ("human", "! git status")]
 
 
+def test_a_prompt_long_before_a_reply_that_no_model_gave_is_no_copy(main, trace):
+    main.message("gemini", [{"functionCall": {"name": "save_memory"}}], timestamp="2025-06-01T00:00:00Z")
+    main.reply("Done.")
+    assert said(trace(main)) == [("human", EUR)]
+
+
 def test_a_rewound_message_stays_and_resuming_is_no_rewind(main, trace, ledger):
     main.reply("Done.")
     main.write({"$rewindTo": main.message("info", "")["id"]})
@@ -264,6 +270,12 @@ def test_a_chat_without_its_first_line_is_refused_with_the_cause(main, ledger, t
     assert [each.cause for each in ledger.import_logs(tmp_path).problems] == [
         "its first record does not say whose session it is"
     ]
+
+
+def test_a_chat_in_which_nothing_was_said_is_counted_and_is_no_task(ledger, tmp_path):
+    Chat(tmp_path).message("warning", "An update is available.")
+    summary = ledger.import_logs(tmp_path)
+    assert (summary.added, summary.skipped) == (0, {"logs without a conversation": 1})
 
 
 def fork_of(main):

@@ -153,3 +153,20 @@ def test_the_plugin_appends_a_note_that_is_not_read_back(plugin, ledger, private
         eventually(lambda: ledger.trace(main.id).results)
     assert said(ledger.trace(main.id)) == [("human", EUR), ("human", CHF)]
     assert (answers(ledger.trace(child.id)), failures(home)) == ([("119 EUR", True, True)], [])
+
+
+def test_the_last_of_parallel_answers_brings_the_notes_for_all(fire, private_home):
+    def finish(call, child):
+        child.answer("119 EUR")
+        payload = {"session_id": main.name, "transcript_path": main.name, "child": child.name}
+        printed = fire("opencode", "tool.execute.after", payload)
+        main.update(call, status="completed", output=report(child, "119 EUR"))
+        return printed
+
+    with closing(Database(private_home)) as database:
+        (main := Session(database)).user(EUR)
+        reply = main.begin()
+        first, second = (main.spawn(brief, reply=reply) for brief in ("Write it.", "Check it."))
+        assert finish(*first) is None
+        main.user(CHF)
+        assert finish(*second)["append"].count("[ledger]") == 2

@@ -13,7 +13,7 @@ from ledger.errors import NotFound
 from ledger.ids import digest
 from ledger.sources import readers
 from ledger.sources.reader import Problem, Reader, is_in_database
-from ledger.sources.records import describe
+from ledger.sources.records import Unreadable, describe
 from ledger.text import decode
 
 _NEVER_LOGS = {".git", "node_modules", "__pycache__"}
@@ -90,10 +90,16 @@ def _check_named_files(paths: Sequence[Path], claimed: set[Path], found: Found) 
     for path in paths:
         if path.is_dir() or path.resolve() in claimed or any(each.is_agent_file(path) for each in readers()):
             continue
-        if any(path.resolve() in log.reader.files(log.path) for log in found.logs):
+        if any(_belongs_to(log, path.resolve()) for log in found.logs):
             continue
         runtimes = ", ".join(each.runtime for each in readers())
         raise NotFound(f"{path} is not a session's log of {runtimes}: {_why_no_log(path, found.problems)}.")
+
+
+def _belongs_to(log: FoundLog, file: Path) -> bool:
+    with suppress(Unreadable):  # The import reports that.
+        return file in log.reader.files(log.path)
+    return False
 
 
 def _why_no_log(path: Path, problems: list[Problem]) -> str:

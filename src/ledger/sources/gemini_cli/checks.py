@@ -1,5 +1,6 @@
 """The check of Gemini CLI's agent files. Gemini CLI skips a file with any fault."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from ledger.events import Authority
 from ledger.sources.checks import CheckedAgent, Checker, Finding
 from ledger.sources.findings import missing_description, not_enforced, read_only_claim, suggestion_for
-from ledger.sources.front_matter import read_front_matter
+from ledger.sources.front_matter import front_matter, read_front_matter
 from ledger.sources.gemini_cli.layout import RUNTIME
 from ledger.sources.records import Record
 from ledger.sources.runtimes import runtimes
@@ -16,14 +17,15 @@ _FACTS = runtimes()[RUNTIME]
 _OWN_KEYS = ("kind", "display_name", "mcp_servers", "max_turns", "timeout_mins")
 _KEYS = ("name", "description", "tools", "model", "temperature", *_OWN_KEYS)
 _MISTAKEN = {"Read": "read_file", "Write": "write_file", "Edit": "replace", "Bash": "run_shell_command"}
+_REMOTE = re.compile(r"^[- ]*(kind: *[\"']?remote|agent_card_(url|json):)", re.MULTILINE)
 _WRITERS = ("write_file", "replace", "run_shell_command")
 
 
 def check(path: Path) -> CheckedAgent:
+    if os.access(path, os.R_OK) and _REMOTE.search(front_matter(path)):
+        return CheckedAgent(path, RUNTIME, [], note="It runs elsewhere, with an authority of its own.")
     settings, _ = read_front_matter(path, bare_colons=False)
     findings = [*missing_description(settings.get("description"))]
-    if settings.get("kind") == "remote" or settings.keys() & {"agent_card_url", "agent_card_json"}:
-        return CheckedAgent(path, RUNTIME, [], note="It runs elsewhere, with an authority of its own.")
     findings += (
         Finding("rejected", "high", f"{fault}, so Gemini CLI skips the file.", remedy)
         for fault, remedy in _faults(settings)

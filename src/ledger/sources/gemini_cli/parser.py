@@ -6,13 +6,14 @@ under new ids. Only the records after a prompt show that it is a copy, so it is 
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
 from ledger.events import Status
 from ledger.sources.gemini_cli import tools
 from ledger.sources.gemini_cli.layout import Chat
-from ledger.sources.gemini_cli.messages import prompt_in, steering_in, texts_of
+from ledger.sources.gemini_cli.messages import parts_of, prompt_in, steering_in, texts_of
 from ledger.sources.gemini_cli.tools import Call
 from ledger.sources.records import Record, as_name, as_time, guarded
 from ledger.sources.transcript.family import is_after
@@ -40,6 +41,9 @@ Begin = Callable[[Record | None], Items]
 
 _FILLERS = ("[The previous response was interrupted", "Binary content received.")
 _SNAPSHOT = "<state_snapshot>"
+_HISTORY_OPENINGS = (_SNAPSHOT, "<session_context>")
+_BURST = timedelta(seconds=1)
+"""Copies are written in one go."""
 _FINAL_WARNING = "You have one final chance to complete the task"
 
 
@@ -57,14 +61,18 @@ class GeminiParser:
         self._last_spoken = -1
         """The number of the last message that is part of the model's history."""
         self._counted: set[str] = set()
-        self._call_ids, self._states = CallIds(), dict[str, object]()
+        """The replies whose tokens have been yielded."""
+        self._call_ids = CallIds()
+        self._scheduled_at: dict[str, object] = {}
         self._calls: dict[str, Call] = {}
         self._held: list[tuple[Instructed, bool]] = []
         """The prompts since the last reply, each with whether a copy of a reply came after it."""
         self._is_copying = False
         self._has_snapshot = False
         self._unread_results: set[str] = set()
+        """The messages with tools' results that no reply has followed."""
         self._answer: Answered | None = None
+        """The last reply, as long as it may be the end of the turn."""
         self._in_turn = self._has_brief = False
         self._described: Record = {}
 
@@ -140,12 +148,8 @@ class GeminiParser:
             ):
                 yield from self._reply(message, text, steps, is_new=is_new)
             case "gemini":
-                if (
-                    is_new
-                    and message["content"]
-                    and not message["content"][0].get("text", "").startswith(_FILLERS)
-                ):
-                    self._is_copying, self._held = True, [(prompt, True) for prompt, _ in self._held]
+                if is_new and not _is_filler(message):
+                    self._copied_reply(next(steps))
             case "info" | "error" if text == "Request cancelled." or text.startswith("[API Error"):
                 yield from self._prompts()
                 if self._in_turn and is_new:
@@ -175,11 +179,15 @@ class GeminiParser:
             yield Instructed(id, next(steps), [text], text=text, author="agent", via="spawn")
         elif (prompt := prompt_in(message)) and not (self._is_child and _FINAL_WARNING in text):
             self._has_snapshot |= _SNAPSHOT in text
-            self._is_copying |= text.startswith(_SNAPSHOT)
+            self._is_copying |= text.startswith(_HISTORY_OPENINGS)
             author = prompt[1] if steering_in(content) or not self._is_child else None
             self._held.append(
                 (Instructed(id, next(steps), [prompt[0]], text=prompt[0], author=author), False)
             )
+
+    def _copied_reply(self, place: Place) -> None:
+        self._is_copying, began = True, place.time and place.time - _BURST
+        self._held = [(each, is_copy or not is_after(began, each.place.time)) for each, is_copy in self._held]
 
     def _prompts(self) -> Items:
         """Yield the prompts that have turned out to be no copies. They end the turn before them."""
@@ -233,10 +241,12 @@ class GeminiParser:
         id, is_over = stated["id"], stated.get("status") in tools.FINISHED
         steps = (place.at(as_time(stated.get("timestamp")) or place.time) for place in steps)
         # A model may use an id again. That is logged as if the earlier call were scheduled anew.
-        is_again = id not in self._calls and not is_over and self._states.get(id) != stated.get("timestamp")
+        is_again = (
+            id not in self._calls and not is_over and self._scheduled_at.get(id) != stated.get("timestamp")
+        )
         if is_new := id not in self._call_ids or is_again:
             call = self._calls[id] = Call(self._call_ids.next(id), stated["name"], stated.get("args") or {})
-            self._states[id], self._answer, self._in_turn = stated.get("timestamp"), None, True
+            self._scheduled_at[id], self._answer, self._in_turn = stated.get("timestamp"), None, True
             yield Called(
                 call.record,
                 next(steps),
@@ -265,6 +275,11 @@ class GeminiParser:
             yield TurnEnded(call.record, next(steps), status="completed")
         elif said := tools.human_input(call, result.output):
             yield Instructed(call.record, next(steps), [said], text=said, author="human")
+
+
+def _is_filler(reply: Record) -> bool:
+    """Whether Gemini CLI put it into the model's mouth, to keep the roles alternating."""
+    return all(part.get("text", "").startswith(_FILLERS) for part in parts_of(reply["content"]))
 
 
 def _usage(tokens: Record) -> Record:

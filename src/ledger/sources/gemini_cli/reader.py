@@ -16,7 +16,7 @@ from ledger.sources.records import Record, as_name, as_time
 from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.agent_state import Format
 from ledger.sources.transcript.items import Items, Place, Started
-from ledger.sources.transcript.reader import LACKS_ORIGINAL, TranscriptReader
+from ledger.sources.transcript.reader import LACKS_ORIGINAL, TranscriptReader, counted_if_empty
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class GeminiReader(TranscriptReader[Transcript]):
 
     def read(self, log: Path) -> Reading:
         if self.transcripts(log.absolute()):
-            yield from super().read(log)
+            yield from counted_if_empty(super().read(log))
         elif b"\n" in log.read_bytes().strip():
             yield Problem(log, 1, "its first record does not say whose session it is")
         else:

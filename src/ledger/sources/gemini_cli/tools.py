@@ -83,7 +83,8 @@ def returned(call: Call, response: Record, place: Place, status: str | None = No
 
 
 def has_note(text: str) -> bool:
-    return _HOOK_CONTEXT in text and "[ledger] " in text.rpartition(_HOOK_CONTEXT)[2]
+    _, opening, context = text.rpartition(_HOOK_CONTEXT)
+    return bool(opening) and context.endswith("</hook_context>") and "[ledger] " in context
 
 
 def _without_note(text: str) -> str:

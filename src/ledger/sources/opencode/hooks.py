@@ -17,6 +17,16 @@ from ledger.sources.opencode.tools import NOTE_OPENING
 from ledger.sources.records import Record, Unreadable
 
 _COMMANDS = re.compile(r"^const COMMANDS = (\{.*?\})$", re.MULTILINE | re.DOTALL)
+_FINISHED_SIBLINGS = """
+    SELECT json_extract(data, '$.state.metadata.sessionId') AS child FROM part
+    WHERE child NOT NULL AND json_extract(data, '$.state.status') = 'completed'
+        AND json_extract(data, '$.state.metadata.background') IS NULL
+        AND message_id = (
+            SELECT message_id FROM part
+            WHERE session_id = ? AND json_extract(data, '$.state.metadata.sessionId') = ?
+            ORDER BY id DESC LIMIT 1
+        )
+"""
 
 
 class OpencodePlugin(Hooks):
@@ -67,7 +77,10 @@ class OpencodePlugin(Hooks):
         return task_of(payload["session_id"])
 
     def arrival(self, payload: Record) -> Arrival | None:
-        return Arrival(task_of(payload["session_id"]), frozenset([payload["child"]]))
+        """Parallel answers arrive together, so one that was in time at its own hook may be late now."""
+        session, child = payload["session_id"], payload["child"]
+        siblings = query(Path(payload["transcript_path"]).parent, _FINISHED_SIBLINGS, session, child)
+        return Arrival(task_of(session), frozenset([child, *(each.decode() for (each,) in siblings)]))
 
     def reply(self, payload: Record, note: str) -> Record:
         return {"append": f"{NOTE_OPENING}\n{note}\n</ledger-note>"}

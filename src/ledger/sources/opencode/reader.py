@@ -12,12 +12,12 @@ from ledger.sources.opencode.agent_files import define, is_agent_file
 from ledger.sources.opencode.hooks import OpencodePlugin
 from ledger.sources.opencode.parser import OpencodeParser
 from ledger.sources.opencode.sessions import RUNTIME, SESSION_FILE, Session, Store, databases, tables, task_of
-from ledger.sources.reader import Caveat
+from ledger.sources.reader import Caveat, Reading
 from ledger.sources.records import SHAPE_ERRORS, Record, Unreadable, as_name, as_text, as_time
 from ledger.sources.runtimes import runtimes
 from ledger.sources.transcript.agent_state import Format
 from ledger.sources.transcript.items import Items, Moved, Place, Started
-from ledger.sources.transcript.reader import LACKS_ORIGINAL, TranscriptReader
+from ledger.sources.transcript.reader import LACKS_ORIGINAL, TranscriptReader, counted_if_empty
 
 _SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
@@ -64,7 +64,7 @@ class OpencodeReader(TranscriptReader[Transcript]):
                 store = self._store(file)
                 names = [file.stem] if _is_session(file) else store.sessions
                 logs |= dict.fromkeys(store.sessions[store.top_of(name)].path for name in names)
-            except (Unreadable, OSError, *SHAPE_ERRORS):  # Reading it will report the cause.
+            except (Unreadable, OSError, *SHAPE_ERRORS):  # Its stamp will fail too, with the cause.
                 logs[file] = None
         return list(logs)
 
@@ -86,6 +86,9 @@ class OpencodeReader(TranscriptReader[Transcript]):
             transcript.task, partial(self._begin, transcript), seen, is_child=bool(transcript.parent)
         )
 
+    def read(self, log: Path) -> Reading:
+        return counted_if_empty(super().read(log))
+
     def _store(self, file: Path) -> Store:
         path = file.parent if _is_session(file) else file
         if path not in self._stores:
@@ -94,6 +97,8 @@ class OpencodeReader(TranscriptReader[Transcript]):
 
     def _family(self, log: Path) -> list[Session]:
         store = self._store(log)
+        if not _is_session(log):
+            raise Unreadable(log, None, "could not be listed just now; the next import tries again")
         if log.stem not in store.sessions:
             raise Unreadable(store.path, None, f"holds no session {log.stem}")
         return store.family(store.top_of(log.stem))

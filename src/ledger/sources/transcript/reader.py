@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar, Generic, Protocol, TypeVar, runtime_checkable
 
 from ledger.sources.json_lines import LineFile, VirtualLineFile, open_lines
-from ledger.sources.reader import Bookmark, Diagnostic, Problem, Reader, Reading
+from ledger.sources.reader import Bookmark, Diagnostic, Problem, Reader, Reading, Skipped
 from ledger.sources.records import Record, guarded
 from ledger.sources.transcript.agent_state import Format
 from ledger.sources.transcript.assembler import Assembler
@@ -131,6 +131,14 @@ class TranscriptReader(Reader, Generic[T]):
                 yield from session.assembler.add(transcript.task, opened.parser.release(timeout))
         yield from session.assembler.join(timeout)
         yield Bookmark(session, timeout.waiting_since, whole=not session.assembler.has_exclusions)
+
+
+def counted_if_empty(reading: Reading) -> Reading:
+    """The reading, which says so if nothing has happened in its session."""
+    for number, found in enumerate(reading):
+        if not number and isinstance(found, Bookmark) and not found.undecided_since:
+            yield Skipped("logs without a conversation")
+        yield found
 
 
 def _items(parser: Parser, file: LineFile | VirtualLineFile) -> Items:

@@ -172,7 +172,7 @@ class ReadOnlyLedger:
                 *checkpoints, key=key, witnesses=witnesses, tsa_certificate=tsa_certificate
             )
         with self._warehouse(scope, policy) as warehouse:
-            report = gather(warehouse, frameworks)
+            report = gather(warehouse, tuple(frameworks))
         if verification:
             return with_verification(report, verification, began_at)
         return with_unchecked_proof(report, self._home)

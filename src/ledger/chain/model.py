@@ -116,9 +116,10 @@ class Reconciliation:
     author: str | None
     person: str | None
     """As its writer states it."""
-    writer: str
     authenticated: bool
-    """Whether it came with a token that may review, which `writer` then names."""
+    """Whether it came with a token that may review."""
+    reviewer: str | None
+    """The name of that token."""
     revision: int | None
     """The revision that it was given against."""
     outdated: bool

@@ -10,7 +10,7 @@ from ledger.chain.entry import restored_output
 from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Withdrawal
 from ledger.chain.names import find_task
 from ledger.chain.span_gaps import SpanGap
-from ledger.entry_fields import Fields, from_microseconds, time_in
+from ledger.entry_fields import Fields, from_microseconds, time_in, token_of
 from ledger.errors import InvalidEvent
 from ledger.events import Envelope, Evidence
 from ledger.events.fields import Model
@@ -200,8 +200,8 @@ class PartReader:
             reason=event.get("reason"),
             author=event.get("author"),
             person=event.get("person"),
-            writer=event["writer"],
-            authenticated=event.get("authenticated", False),
+            authenticated="authenticated" in event,
+            reviewer=token_of(event["writer"]) if "authenticated" in event else None,
             revision=revision,
             outdated=outdated,
             time=time_in(event),

@@ -3,8 +3,6 @@
 Every hook loads this, also one with nothing to do, so it imports only what Python has loaded anyway.
 """
 
-# ruff: noqa: PTH103, PTH104, PTH105, PTH108, PTH110, PTH112, PTH118, PTH119, PTH123, PTH202, PTH204, PTH208
-
 import fcntl
 import os
 import time

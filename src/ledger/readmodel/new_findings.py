@@ -31,17 +31,16 @@ class NewFinding:
 
 @dataclass(frozen=True)
 class PolledAudit(Audit):
-    """An audit whose findings are narrowed by a severity or a cursor."""
+    """An audit with only the findings that are new since a cursor."""
 
-    cursor: str | None
-    """To give with the next request. Null unless this one had a cursor."""
+    cursor: str
+    """To give with the next request."""
 
 
-def poll(log: Log, engine: Engine, scope: Scope, severity: Severity, cursor: str | None) -> PolledAudit:
+def poll(log: Log, engine: Engine, scope: Scope, severity: Severity, cursor: str | None) -> Audit:
     """Audit the scope from a severity on. With a cursor, at first "0", list only the new open findings."""
     if cursor is None:
-        found = _from_severity(audit(log, engine, scope, Policy.load(log.home)), severity)
-        return PolledAudit(**vars(found), cursor=None)
+        return _from_severity(audit(log, engine, scope, Policy.load(log.home)), severity)
     with log.snapshot() as snapshot:
         scope = resolved(scope, snapshot)
     # With other filters, a cursor would skip findings that its holder never got.

@@ -7,6 +7,7 @@ from ledger.entry_fields import Fields
 from ledger.events.administration import (
     BundleSealed,
     ContentErased,
+    EntryConfirmed,
     FindingAcknowledged,
     FindingReopened,
     HoldPlaced,
@@ -33,6 +34,7 @@ _HASHES = {"digest", "fingerprint"}
 _ADMINISTRATIVE = (
     FindingAcknowledged,
     FindingReopened,
+    EntryConfirmed,
     HoldPlaced,
     HoldReleased,
     ContentErased,

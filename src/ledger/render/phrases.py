@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 from ledger.chain.model import Answer, Call, Link, Reconciliation, Revision, Spawn, Withdrawal
 from ledger.chain.summary import Identity, TaskSummary
-from ledger.entry_fields import token_of
 from ledger.events import Envelope
 from ledger.render.text import UNREADABLE, short_id
 
@@ -82,10 +81,7 @@ def judge(given: Reconciliation) -> str:
 
 
 def authentication(given: Reconciliation) -> str:
-    token = token_of(given.writer)
-    if given.authenticated:
-        return f"authenticated as {token}"
-    return f"not authenticated, sent by {token}" if token else "not authenticated"
+    return f"authenticated as {given.reviewer}" if given.authenticated else "not authenticated"
 
 
 def disregarded(given: Reconciliation, quote: Callable[[str], str]) -> str:

@@ -105,7 +105,10 @@ def _confirm_repeated(log: Transaction, repeated: list[PendingEvent], writer: st
             reason="The task's own writer has sent it too.",
         )
         for each in stored
-        if each.needs_confirmation and each.task in own and token_of(each.writer) != token_of(writer)
+        if each.needs_confirmation
+        and each.content_state != "erased"
+        and not each.is_structure_only
+        and token_of(each.writer) != token_of(writer)
     )
     ingest_within(log, [PendingEvent(event, writer) for event in confirmations], SourceRules())
 

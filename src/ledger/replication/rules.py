@@ -9,6 +9,8 @@ from ledger.events import Event, EventsDropped, SourceChanged, event_id
 from ledger.events.fields import ID_PATTERN
 from ledger.events.originals import is_archive
 from ledger.ingest.pipeline import PendingEvent, SourceRules
+from ledger.redaction.comparing import same_but_for_secrets
+from ledger.redaction.fingerprints import is_of_redacted
 from ledger.replication.protocol import short_cause
 from ledger.replication.validation import PushedEvent
 from ledger.store import Record, Snapshot
@@ -20,16 +22,10 @@ _DEVICE_SPECIFIC = ADDED_BY_LEDGER | {"source", "host", "person", "instructions_
 # A longer copy of a log can add to the reading of a record, but not change these. Another device could send
 # anything under a true record's fingerprint.
 _SETTLED_BY_RECORD = {
-    "kind",
-    "task",
-    "order",
-    "revision",
-    "result",
-    "outcome",
-    "tool",
-    "arguments",
-    "instructions",
+    *("kind", "task", "order", "revision", "result"),
+    *("outcome", "tool", "arguments", "instructions"),
 }
+_FINGERPRINTED = {"time", "text", "output", "error", "status", "definition"}
 
 
 class PushRules(SourceRules):
@@ -82,29 +78,18 @@ class PushRules(SourceRules):
         return any(map(self._was_erased, _versions_in(event)))
 
     def _differences(self, item: PushedEvent, known: Record) -> list[str]:
-        structure, content = item.draft.structure, item.draft.content
-        fingerprints = _fingerprint(content), _fingerprint(known.content)
-        is_same_record = all(fingerprints) and fingerprints[0] == fingerprints[1]
-        is_same_edition = (item.event.edition or FIRST_EDITION) == known.edition
-        is_from_another = token_of(known.writer) != token_of(item.writer)
-        if known.content_state == "erased" or (is_same_record and not (is_same_edition and is_from_another)):
+        if known.content_state == "erased":
             return []
-        # Two editions of a reader differ for no fault of the source. The later one's corrections follow.
-        if not all(fingerprints) and not is_same_edition:
-            return []
-        new, old = structure, known.entry
+        new, old = item.draft.structure, known.entry
         if not (item.erased_because or "withheld" in new or known.is_structure_only):
-            redact = self._log.content_filter.redactor.json  # There may be more patterns now than then.
-            new, old = (
-                unite(new, _placeless(redact(content))),
-                unite(old, _placeless(redact(known.content))),
-            )
+            new, old = unite(new, _placeless(item.draft.content)), unite(old, _placeless(known.content))
         # What an import notices has the time of that import.
         ignored = _DEVICE_SPECIFIC | ({"time", "reason"} if known.kind.startswith("source.") else set())
-        names = (
-            _SETTLED_BY_RECORD if is_same_record and not known.needs_confirmation else {*new, *old} - ignored
+        names = _must_agree(item, known, {*new, *old} - ignored)
+        redactor = self._log.content_filter.redactor
+        return sorted(
+            name for name in names if not same_but_for_secrets(new.get(name), old.get(name), redactor)
         )
-        return sorted(name for name in names if new.get(name) != old.get(name))
 
     def _was_erased(self, event: str) -> bool:
         """Whether any version of the event was erased. Each device gives one edit's version another id."""
@@ -114,6 +99,23 @@ class PushRules(SourceRules):
             erased = (each for each in self._log.outline([first.task]) if each.content_state == "erased")
             self._erased_changes[first.task] = {each.event for each in events_of(SourceChanged, erased)}
         return first.content_state == "erased" or event in self._erased_changes[first.task]
+
+
+def _must_agree(item: PushedEvent, known: Record, names: set[str]) -> set[str]:
+    """Those of the fields in which a difference is a conflict."""
+    if known.needs_confirmation:  # Agreement may confirm it.
+        return names
+    new, old = fingerprints = _fingerprint(item.draft.content), _fingerprint(known.content)
+    is_same_edition = (item.event.edition or FIRST_EDITION) == known.edition
+    if new and new == old:
+        is_from_another = token_of(known.writer) != token_of(item.writer)
+        return names & _SETTLED_BY_RECORD if is_same_edition and is_from_another else set()
+    # The fingerprint of a record with a secret depends on the patterns, so its words are compared.
+    has_secret = any(map(is_of_redacted, fingerprints))
+    # Two editions of a reader differ for no fault of the source. The later one's corrections follow.
+    if (has_secret or not all(fingerprints)) and not is_same_edition:
+        return set()
+    return names & (_SETTLED_BY_RECORD | _FINGERPRINTED) if has_secret else names
 
 
 def _placeless(content: Fields) -> Fields:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from ledger.api.ledger import Ledger
+from ledger.audit.model import Audit
 from ledger.chain.model import Trace
 from ledger.chain.scope import Scope
 from ledger.chain.summary import TaskSummary
@@ -123,7 +124,7 @@ async def trace_(task: str, service: TheService) -> Response:
     return Response(body, media_type="application/json")
 
 
-@router.get("/findings", response_model=PolledAudit, dependencies=[may_read])
+@router.get("/findings", response_model=Audit | PolledAudit, dependencies=[may_read])
 async def findings(
     service: TheService,
     scope: TheScope,

@@ -43,7 +43,7 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
         openapi_url=None,  # The built-in routes would skip the check of Host and Origin.
     )
     app.state.service = service
-    app.add_middleware(AccessLog, home=service.home)
+    app.add_middleware(AccessLog)
     for router in ROUTERS:
         app.include_router(router)
 

@@ -110,15 +110,15 @@ def test_a_newer_format_is_refused_and_left_untouched(home):
     with closing(Log(home)) as log:
         log.create()
     with closing(sqlite3.connect(home / "ledger.db", isolation_level=None)) as connection:
-        connection.execute("UPDATE head SET format = 3")
+        connection.execute("UPDATE head SET format = 4")
     before = {path: path.read_bytes() for path in home.iterdir()}
-    with pytest.raises(NewerFormat, match="has format 3, and this version reads up to format 2"):
+    with pytest.raises(NewerFormat, match="has format 4, and this version reads up to format 3"):
         Ledger.open(home)
     assert {path: path.read_bytes() for path in home.iterdir()} == before
 
 
 def test_a_writer_stops_when_a_later_version_migrates_the_open_ledger(log, database):
-    database.execute("UPDATE head SET format = 3")
+    database.execute("UPDATE head SET format = 4")
     with pytest.raises(NewerFormat):
         log.append([revised()], writer="test")
 

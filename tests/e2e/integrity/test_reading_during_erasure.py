@@ -10,6 +10,7 @@ import pytest
 from ledger import InvalidQuery, StorageError
 from ledger.analytics.user_sql import select
 from ledger.audit import findings
+from ledger.audit.report import gathering
 from ledger.chain import segments, warehouse
 from ledger.chain.scope import Scope
 from ledger.config.policy import Policy
@@ -59,6 +60,14 @@ def test_a_report_and_a_connection_start_over(ledger, meanwhile):
     assert "customer 0" not in ledger.report().as_json()
     meanwhile(findings, "add_risk_tables", action=lambda: shutil.rmtree(ledger.home / "cache"))
     assert ledger.connect().sql("SELECT count(instructions) FROM events").fetchall() == [(11,)]
+
+
+def test_a_report_and_a_pack_start_over_after_their_audit_too(ledger, meanwhile, tmp_path):
+    meanwhile(gathering, "tally")
+    assert len(ledger.report(frameworks=iter(["soc2"])).frameworks) == 1
+    meanwhile(gathering, "tally", action=lambda: ledger.erase("t5", reason="On request."))
+    ledger.bundle(tmp_path / "pack.zip", since=LONG_AGO)
+    assert (tmp_path / "pack.zip").exists()
 
 
 def test_a_query_does_not_give_what_was_erased_since_it_began(ledger):

@@ -128,13 +128,14 @@ def test_two_devices_that_imported_one_log_do_not_conflict(server, new_device, t
 def test_a_conflict_is_kept_once_beside_the_first_version(server, team, new_device, task):
     first, second = new_device(), new_device()
     append(first.ledger, told(task, "Commas.", id=task, time=None))
-    append(second.ledger, told(task, "Tabs.", id=task, time=None), told(task, "More."))
+    append(second.ledger, told(task, "Tabs.", id=task, time=None), told(f"{task}-next", "More."))
     first.push(server)
     assert "entry #0: the server has this id with another instr" in (
         second.cli("push", server.url, status=1).stderr
     )
     second.push(server, again=True)
-    assert [each.instructions for each in team.trace(task).revisions] == ["Commas.", "More."]
+    stored = [each.instructions for name in (task, f"{task}-next") for each in team.trace(name).revisions]
+    assert stored == ["Commas.", "More."]
     (change,) = (entry for entry in entries_of(team, task) if entry["kind"] == "source.changed")
     assert (change["found"]["instructions"], change["writer"]) == ("Tabs.", f"push@{second.name}")
 

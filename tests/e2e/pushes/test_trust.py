@@ -7,7 +7,9 @@ import pytest
 
 from ledger import Ledger
 from ledger.events.parsing import parse_event
-from support.events import answered, append, as_lines, delegation, event, saw, told
+from ledger.ingest.corrections.rereading import reread
+from support.events import answered, append, as_lines, at, delegation, event, saw, told
+from support.logs import records
 from support.writers import left_out
 
 
@@ -118,12 +120,35 @@ def test_two_devices_import_one_log_at_different_lengths(
     assert (team.trace(late.task).results[0].late, newly_left_out()) == (True, [])
 
 
+def test_another_devices_originals_cannot_rewrite_a_session(
+    server, team, new_device, newly_left_out, tmp_path
+):
+    name, owner, other = f"{uuid4()}.jsonl", new_device(), new_device()
+
+    def typed(device, *prompts):
+        about = {"type": "user", "sessionId": name[:-6], "isSidechain": False, "timestamp": at(1)}
+        lines = (about | {"uuid": each, "message": {"role": "user", "content": each}} for each in prompts)
+        (log := tmp_path / f"of-{device.name}" / name).parent.mkdir()
+        log.write_text(as_lines(lines))
+        device.ledger.import_logs(log)
+
+    typed(owner, "In EUR.", "In CHF.")
+    typed(other, "In CHF.", "In EUR.", "Thanks.")
+    owner.push(server)
+    other.push(server, originals=True)
+    (task,) = owner.ledger.tasks()
+    size = len(records(team._log))
+    reread(team._log, task.task, dry_run=False)
+    assert [each.instructions for each in team.trace(task.task).revisions][:2] == ["In EUR.", "In CHF."]
+    assert {each.writer for each in records(team._log)[size:]} <= {f"import:claude-code@{other.name}"}
+
+
 def test_the_owner_confirms_what_it_sends_too_and_no_other_version(server, team, new_device, newly_left_out):
     (_, events, attempts), owner, other = late_story(), new_device(), new_device()
     same, differing = (each | {"id": uuid4().hex, "time": None} for each in attempts[1:])
     append(owner.ledger, *events)
     owner.push(server)
-    append(other.ledger, same, differing)
+    append(other.ledger, same, differing | {"edition": 9})
     other.push(server)
     append(owner.ledger, same, differing | {"verdict": "superseded"})
     assert len(owner.push(server).conflicting) == 1
@@ -137,4 +162,4 @@ def test_a_pushed_verdict_is_not_authenticated_whatever_way_it_claims(server, te
     device.ledger._log.append([verdict], writer="browser")
     device.push(server)
     given = team.trace(child).results[0].reconciliation
-    assert (given.writer, given.authenticated) == (f"browser@{device.name}", False)
+    assert (given.reviewer, given.authenticated) == (None, False)

@@ -208,6 +208,7 @@ def test_each_set_of_projects_has_a_cursor_of_its_own(server, world):
         asked = {"severity": "high", "cursor": cursor}
         return server.get("/api/v1/findings", token=world.tokens[right], params=asked)
 
+    append(world.ledger, *session("more", "/work/shop", []), *session(f"more-{SECRET}", "/other", []))
     first = {right: poll(right, "0").json() for right in ("read", "all")}
     assert 0 < len(first["read"]["findings"]) < len(first["all"]["findings"])
     assert {each["severity"] for each in first["all"]["findings"]} == {"high"}
@@ -284,9 +285,7 @@ def test_a_reviewer_confirms_in_the_browser_and_a_verdict_says_how_it_came(cli, 
         assert server.post("/api/v1/events", as_lines([confirmation]), token=tokens["b"]).status_code == 403
         for name, status in (("b", 403), ("reader", 403), ("desk", 200)):
             assert server.post(f"{page}/confirmation", form, token=tokens[name]).status_code == status
-        assert "by Boss (not authenticated, sent by b)" in " ".join(
-            cli("trace", "task-a-child").stdout.split()
-        )
+        assert "by Boss (not authenticated)" in " ".join(cli("trace", "task-a-child").stdout.split())
 
         (answer,) = ledger.trace("task-a-child").results
         seen = [each.id for task in ("task-a", "task-a-child") for each in ledger.trace(task).revisions]

@@ -55,7 +55,7 @@ def test_a_killed_migration_leaves_format_1_and_the_next_command_does_it(earlier
     killed = forking.run([sys.executable, "-c", KILLED, home, url or "", last], "", cli.environment)
     assert (killed.returncode, stored_format(home, url)) == (-signal.SIGKILL, 1)
     cli("verify", "--checkpoint", SAMPLE / "checkpoint", "--key", (SAMPLE / "key").read_text().strip())
-    assert stored_format(home, url) == 2
+    assert stored_format(home, url) == 3
 
 
 @pytest.mark.parametrize("url", ["postgresql"], indirect=True)

@@ -74,7 +74,7 @@ def test_what_cannot_be_examined_is_refused_and_not_called_damage(ledger, home, 
             verify(home, [tmp_path / given])
     with pytest.raises(InvalidProof, match="give one with --checkpoint"):
         verify(home, key=key)
-    tamper(home, "UPDATE head SET format = 3")
+    tamper(home, "UPDATE head SET format = 4")
     with pytest.raises(NewerFormat):
         verify(home)
 

@@ -27,7 +27,7 @@ from ledger.audit.report.summary import (
 )
 from ledger.audit.report.tallies import Tally, tally
 from ledger.chain.scope import Scope
-from ledger.chain.warehouse import Warehouse
+from ledger.chain.warehouse import Warehouse, retried_after_erasure
 from ledger.config.settings import Settings
 from ledger.entry_fields import format_time, token_of
 from ledger.proofs.notes import to_base64
@@ -109,6 +109,7 @@ def content_policy() -> str:
     return f"default-src 'none'; style-src 'sha256-{hash_of(_styles())}'; base-uri 'none'; form-action 'none'"
 
 
+@retried_after_erasure
 def gather(warehouse: Warehouse, frameworks: Iterable[str] = ()) -> Report:
     with warehouse.log.snapshot() as snapshot:
         tree = snapshot.frontier()

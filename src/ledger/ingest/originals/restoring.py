@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ledger.entry_fields import token_of
 from ledger.files import storage_errors
 from ledger.ingest.originals.chunks import KeptFiles, end_of, has_lines, plain_path, records_in
 from ledger.ingest.originals.spans import spans_in
@@ -38,6 +39,8 @@ class Restored:
     """Where each file that was written lay when it was kept."""
     altered: dict[Path, frozenset[int]]
     """For each file that was written, the lines that differ from the source's: redacted, or shortened."""
+    token: str | None
+    """The token that pushed them. Of several, one that does not own the task."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ def restore(log: Log, kept: KeptLog, folder: Path) -> Restored:
 
     The files of its parent, and of the sessions that it was forked from, come too: readers look into them.
     """
-    sources, altered = {}, {}
+    sources, altered, tokens = {}, {}, set[str]()
     with log.snapshot() as snapshot:
         own = KeptFiles(snapshot, kept.tasks)
         around = set(relatives(snapshot, kept.tasks)) - set(snapshot.subtree(snapshot.top_of(kept.tasks[0])))
@@ -88,8 +91,12 @@ def restore(log: Log, kept: KeptLog, folder: Path) -> Restored:
             _write(target, map(snapshot.originals.text, version))
             changed = (chunk.content.get(how, ()) for chunk in version for how in ("redacted", "shortened"))
             sources[target], altered[target] = Path(path), frozenset().union(*changed)
+            tokens.update(filter(None, (token_of(chunk.writer) for chunk in version)))
+        strangers = tokens - {token_of(snapshot.first_writer(kept.tasks[0]) or "")}
         complete = not is_touched_by_erasure(snapshot, kept.tasks) and _covers_events(snapshot, kept)
-    return Restored(below(folder, str(kept.path)), complete, sources, altered)
+    return Restored(
+        below(folder, str(kept.path)), complete, sources, altered, min(strangers or tokens, default=None)
+    )
 
 
 def kept_traces(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ledger.audit.report.gathering import gather
 from ledger.audit.rules import rules_of
-from ledger.chain.warehouse import Warehouse
+from ledger.chain.warehouse import Warehouse, retried_after_erasure
 from ledger.config.policy import Policy
 from ledger.errors import NotFound
 from ledger.integrity.bundles.comparing import size_extended
@@ -14,6 +14,7 @@ from ledger.integrity.bundles.layout import POLICY, REPORT
 from ledger.integrity.bundles.making import BundleSpec
 
 
+@retried_after_erasure
 def pack_spec(warehouse: Warehouse, *, payloads: bool = True, previous: Path | None = None) -> BundleSpec:
     """The spec of a period's pack. The report quotes recorded text, so it goes only with the payloads."""
     subjects = [row["task"] for row in warehouse.rows("SELECT task FROM scope WHERE active ORDER BY task")]

@@ -81,7 +81,7 @@ def _reread_log(log: Log, kept: KeptLog, importer: LogImporter, summary: ImportS
             is_decided,
             altered=frozenset(event.id for event in events if _is_altered(event, restored)),
         )
-        # Pushed originals are their sender's word, so what follows from them is checked as its own entries are.
+        # Pushed originals are their sender's word, so what follows from them is checked as its entries are.
         writer = f"import:{kept.runtime}" + (f"@{restored.token}" if restored.token else "")
         importer.writer.correct(reading, writer, _refusal_in(summary, kept.path))
     return True

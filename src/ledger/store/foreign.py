@@ -4,6 +4,7 @@ A task belongs to the token of its first entry, or to nobody's token if that cam
 may continue it, if the task is shared with it, but never change what is there. docs/trust.md has the rules.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
@@ -22,12 +23,28 @@ _TERMS = ("authority", "effective", "delegable", "context")
 _PROGRAMS = ("append", "recorder")
 
 
+class _Others:
+    """What stands of other tokens' entries in one task, without their calls."""
+
+    def __init__(self, log: Snapshot, task: str, token: str | None) -> None:
+        self.by_kind: defaultdict[str, list[Record]] = defaultdict(list)
+        for record in standing(log.outline_from(task, 1)):
+            if token_of(record.writer) != token:
+                self.by_kind[record.kind].append(record)
+        self.spawns = {each.entry["child"]: each for each in self.by_kind["task.spawned"]}
+        self.last_step = max(
+            (_place(each.entry) for kind in _STEPS for each in self.by_kind[kind]), default=None
+        )
+
+
 class Owners:
     """Who owns which task, during one append."""
 
     def __init__(self, log: Snapshot, flushed_view: Callable[[], Snapshot]) -> None:
         self._log, self.flushed_view = log, flushed_view
         self._first_writers: dict[str, str | None] = {}
+        self._others: dict[str, _Others] = {}
+        self._token: str | None = None
 
     def note_first(self, task: str, writer: str) -> None:
         self._first_writers[task] = writer
@@ -37,11 +54,18 @@ class Owners:
             self._first_writers[task] = self._log.first_writer(task)
         return self._first_writers[task]
 
+    def others_in(self, task: str) -> _Others:
+        """The entries that did not come with the present token. That token cannot change them."""
+        if task not in self._others:
+            self._others[task] = _Others(self.flushed_view(), task, self._token)
+        return self._others[task]
+
     def is_foreign(self, entry: Fields) -> bool:
         """Whether an entry that comes with a token that may write needs confirmation."""
-        if (
-            entry["kind"] in ADMINISTRATIVE_KINDS
-        ):  # Only exported spans bring these, and the server's notes on a push.
+        if (token := token_of(entry["writer"])) != self._token:
+            self._token, self._others = token, {}
+        if entry["kind"] in ADMINISTRATIVE_KINDS:
+            # Only exported spans bring these, and the server's own notes on a push.
             return channel_of(entry["writer"]) != "push"
         return entry["kind"] not in _HARMLESS and _Arrival(self, entry).is_foreign()
 
@@ -101,11 +125,9 @@ class _Arrival:
         return False
 
     def _may_continue(self) -> bool:
-        if self._is_same_log or self._is_parent:
+        if self._is_same_log or any(map(self._has_continued, self._log.latest_first(self._task))):
             return True
-        if any(self._has_continued(record) for record in self._log.latest_first(self._task)):
-            return True
-        return self._has_open_handover() or self._awaits_worker()
+        return self._is_parent or self._has_open_handover() or self._awaits_worker()
 
     def _only_continues(self) -> bool:
         """Whether the entry leaves all that others have recorded as it is."""
@@ -136,19 +158,20 @@ class _Arrival:
         if self._kind == "result.reconciled" and (entry.get("author") != "agent" or self._is_same_log):
             return False
         named = entry.get("in_force", {}) | {self._task: entry.get("revision")}
-        is_current = all(revision in (None, self._newest_revision(task)) for task, revision in named.items())
+        is_current = all(each is None or each == self._newest_revision(task) for task, each in named.items())
         return is_current and (self._may_decide() or self._has_asked_for(entry["result"]))
 
     def _may_decide(self) -> bool:
         """Whether it may give instructions and use others' results. Taking up a brief does not give that."""
-        return self._is_same_log or self._is_parent or any(self._others("task.handed_over"))
+        return self._is_same_log or bool(self._others("task.handed_over")) or self._is_parent
 
     def _has_asked_for(self, result: str) -> bool:
         answer = self._log.with_id(result)
-        spawns = (each for each in self._outline if each.kind == "task.spawned")
-        return answer is not None and any(
-            each.entry["child"] == answer.task and not self._is_by_another(each) for each in spawns
-        )
+        return answer is not None and self._has_spawned(self._task, answer.task)
+
+    def _has_spawned(self, parent: str, child: str) -> bool:
+        spawns = standing(self._log.outline_from(parent, 1))
+        return any(each.entry.get("child") == child and not self._is_by_another(each) for each in spawns)
 
     @property
     def _is_same_log(self) -> bool:
@@ -162,8 +185,8 @@ class _Arrival:
 
     @cached_property
     def _is_parent(self) -> bool:
-        spawn = self._spawn
-        return spawn is not None and not self._is_by_another(spawn) and self._channel != "otlp"
+        parent = self._log.parent(self._task)
+        return parent is not None and self._channel != "otlp" and self._has_spawned(parent, self._task)
 
     def _has_continued(self, record: Record) -> bool:
         return not self._is_by_another(record) and _takes_part(record)
@@ -188,7 +211,8 @@ class _Arrival:
         return states[-1:] != ["task.ended"]
 
     def _spawns_again(self) -> bool:
-        return any(each.entry["child"] == self._entry["child"] for each in self._others("task.spawned"))
+        child = self._entry["child"]
+        return self._log.parent(child) is not None and child in self._owners.others_in(self._task).spawns
 
     def _has_returned(self, call: str) -> bool:
         return any(each.entry["call"] == call for each in self._log.returns_of(self._task))
@@ -200,35 +224,26 @@ class _Arrival:
         changing = {"effective"} if applies_from_here and not self._is_backdated() else set()
         if not (terms := (entry.keys() & _TERMS) - changing):
             return False
-        statements = [*self._others("task.started", "task.described"), *filter(None, [self._spawn])]
-        return any(terms & each.entry.keys() for each in statements if self._is_by_another(each))
+        parent = self._log.parent(self._task)
+        spawn = self._owners.others_in(parent).spawns.get(self._task) if parent else None
+        statements = [*self._others("task.started"), *self._others("task.described"), *filter(None, [spawn])]
+        return any(terms & each.entry.keys() for each in statements)
 
     def _is_backdated(self) -> bool:
         """Whether it would stand before a step that another has recorded."""
-        own = _order(self._entry)
-        if own is None:
+        if "order" not in self._entry:
             return bool(self._entry.get("by_time"))
-        return any((order := _order(each.entry)) is None or own < order for each in self._others(*_STEPS))
+        last = self._owners.others_in(self._task).last_step
+        return last is not None and _place(self._entry) < last
 
     def _newest_revision(self, task: str) -> str | None:
-        revisions = (
+        revisions = [
             each for each in standing(self._log.outline_from(task, 1)) if each.kind == "task.revised"
-        )
-        ranked = sorted(revisions, key=lambda each: (_order(each.entry) is None, _order(each.entry) or []))
-        return ranked[-1].event_id if ranked else None
+        ]
+        return max(reversed(revisions), key=lambda each: _place(each.entry)).event_id if revisions else None
 
-    @cached_property
-    def _spawn(self) -> Record | None:
-        parent = self._log.parent(self._task)
-        spawns = standing(self._log.outline_from(parent, 1)) if parent else []
-        return next((each for each in spawns if each.entry.get("child") == self._task), None)
-
-    def _others(self, *kinds: str) -> list[Record]:
-        return [each for each in self._outline if each.kind in kinds and self._is_by_another(each)]
-
-    @cached_property
-    def _outline(self) -> list[Record]:
-        return standing(self._log.outline_from(self._task, 1))
+    def _others(self, kind: str) -> list[Record]:
+        return self._owners.others_in(self._task).by_kind[kind]
 
     @cached_property
     def _log(self) -> Snapshot:
@@ -252,6 +267,6 @@ def _takes_part(record: Record) -> bool:
     return is_work and not record.needs_confirmation and record.channel in _PROGRAMS
 
 
-def _order(entry: Fields) -> list[int] | None:
-    order: list[int] | None = entry.get("order")
-    return order
+def _place(entry: Fields) -> tuple[bool, list[int]]:
+    """Where an entry stands in its task. Those without an order come last."""
+    return "order" not in entry, entry.get("order", [])

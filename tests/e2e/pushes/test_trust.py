@@ -8,8 +8,8 @@ import pytest
 from ledger import Ledger
 from ledger.events.parsing import parse_event
 from ledger.ingest.corrections.rereading import reread
+from ledger.sources.claude_code import READER
 from support.events import answered, append, as_lines, at, delegation, event, saw, told
-from support.logs import records
 from support.writers import left_out
 
 
@@ -120,27 +120,27 @@ def test_two_devices_import_one_log_at_different_lengths(
     assert (team.trace(late.task).results[0].late, newly_left_out()) == (True, [])
 
 
-def test_another_devices_originals_cannot_rewrite_a_session(
-    server, team, new_device, newly_left_out, tmp_path
-):
+def test_another_devices_originals_cannot_rewrite_a_session(server, team, new_device, tmp_path, monkeypatch):
     name, owner, other = f"{uuid4()}.jsonl", new_device(), new_device()
 
-    def typed(device, *prompts):
+    def typed(device, **marks):
         about = {"type": "user", "sessionId": name[:-6], "isSidechain": False, "timestamp": at(1)}
-        lines = (about | {"uuid": each, "message": {"role": "user", "content": each}} for each in prompts)
+        first, change = (
+            about | {"uuid": each, "message": {"role": "user", "content": each}} for each in ("EUR.", "CHF.")
+        )
         (log := tmp_path / f"of-{device.name}" / name).parent.mkdir()
-        log.write_text(as_lines(lines))
+        log.write_text(as_lines([first, change | marks]))
         device.ledger.import_logs(log)
 
-    typed(owner, "In EUR.", "In CHF.")
-    typed(other, "In CHF.", "In EUR.", "Thanks.")
+    typed(owner)
+    typed(other, isMeta=True)  # In this copy, nobody typed the change.
     owner.push(server)
     other.push(server, originals=True)
     (task,) = owner.ledger.tasks()
-    size = len(records(team._log))
-    reread(team._log, task.task, dry_run=False)
-    assert [each.instructions for each in team.trace(task.task).revisions][:2] == ["In EUR.", "In CHF."]
-    assert {each.writer for each in records(team._log)[size:]} <= {f"import:claude-code@{other.name}"}
+    monkeypatch.setattr(READER, "edition", READER.edition + 1)
+    assert reread(team._log, task.task, dry_run=False).retracted == 1
+    assert [each.instructions for each in team.trace(task.task).revisions] == ["EUR.", "CHF."]
+    assert left_out(team)[-1] == ("event.retracted", f"import:claude-code@{other.name}")
 
 
 def test_the_owner_confirms_what_it_sends_too_and_no_other_version(server, team, new_device, newly_left_out):

@@ -4,37 +4,19 @@ A task belongs to the token of its first entry, or to nobody's token if that cam
 may continue it, if the task is shared with it, but never change what is there. docs/trust.md has the rules.
 """
 
-from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
 from ledger.entry_fields import Fields, channel_of, token_of
 from ledger.events.administration import ADMINISTRATIVE_KINDS
 from ledger.store.entries import Record
-from ledger.store.retractions import standing
+from ledger.store.shared_tasks import PROGRAMS, STEPS, SharedTask
 from ledger.store.snapshot import Snapshot
 
 # None of these can clear a finding.
 _HARMLESS = ("source.changed", "evidence.kept", "original.kept")
-_STEPS = ("task.revised", "task.ended", "result.returned", "result.delivered", "result.accepted")
 _USES = ("result.delivered", "result.accepted", "result.reconciled")
-_WORK = ("tool.called", "tool.returned", "usage.recorded", "task.spawned", "task.ended", "result.returned")
 _TERMS = ("authority", "effective", "delegable", "context")
-_PROGRAMS = ("append", "recorder")
-
-
-class _Others:
-    """What stands of other tokens' entries in one task, without their calls."""
-
-    def __init__(self, log: Snapshot, task: str, token: str | None) -> None:
-        self.by_kind: defaultdict[str, list[Record]] = defaultdict(list)
-        for record in standing(log.outline_from(task, 1)):
-            if token_of(record.writer) != token:
-                self.by_kind[record.kind].append(record)
-        self.spawns = {each.entry["child"]: each for each in self.by_kind["task.spawned"]}
-        self.last_step = max(
-            (_place(each.entry) for kind in _STEPS for each in self.by_kind[kind]), default=None
-        )
 
 
 class Owners:
@@ -43,7 +25,7 @@ class Owners:
     def __init__(self, log: Snapshot, flushed_view: Callable[[], Snapshot]) -> None:
         self._log, self.flushed_view = log, flushed_view
         self._first_writers: dict[str, str | None] = {}
-        self._others: dict[str, _Others] = {}
+        self._shared: dict[str, SharedTask] = {}
         self._token: str | None = None
 
     def note_first(self, task: str, writer: str) -> None:
@@ -54,20 +36,22 @@ class Owners:
             self._first_writers[task] = self._log.first_writer(task)
         return self._first_writers[task]
 
-    def others_in(self, task: str) -> _Others:
-        """The entries that did not come with the present token. That token cannot change them."""
-        if task not in self._others:
-            self._others[task] = _Others(self.flushed_view(), task, self._token)
-        return self._others[task]
+    def shared(self, task: str) -> SharedTask:
+        if task not in self._shared:
+            self._shared[task] = SharedTask(self.flushed_view(), task, self._token)
+        return self._shared[task]
 
     def is_foreign(self, entry: Fields) -> bool:
         """Whether an entry that comes with a token that may write needs confirmation."""
         if (token := token_of(entry["writer"])) != self._token:
-            self._token, self._others = token, {}
+            self._token, self._shared = token, {}
         if entry["kind"] in ADMINISTRATIVE_KINDS:
             # Only exported spans bring these, and the server's own notes on a push.
             return channel_of(entry["writer"]) != "push"
-        return entry["kind"] not in _HARMLESS and _Arrival(self, entry).is_foreign()
+        is_foreign = entry["kind"] not in _HARMLESS and _Arrival(self, entry).is_foreign()
+        if entry["kind"] == "task.revised" and not is_foreign and entry["task"] in self._shared:
+            self._shared[entry["task"]].added.add(entry["id"])
+        return is_foreign
 
 
 class _Arrival:
@@ -100,7 +84,7 @@ class _Arrival:
             case "task.spawned":
                 return self._is_anothers(entry["child"]) and self._log.parent(entry["child"]) != self._task
             case "result.reconciled":  # Whether an answer still holds is for those who asked to say.
-                result, parent = self._log.with_id(entry["result"]), self._log.parent(self._task)
+                result, parent = self._log.with_id(entry["result"]), self._parent
                 return bool(result and result.task == self._task and parent and self._is_anothers(parent))
         return False
 
@@ -125,53 +109,11 @@ class _Arrival:
         return False
 
     def _may_continue(self) -> bool:
-        if self._is_same_log or any(map(self._has_continued, self._log.latest_first(self._task))):
-            return True
-        return self._is_parent or self._has_open_handover() or self._awaits_worker()
-
-    def _only_continues(self) -> bool:
-        """Whether the entry leaves all that others have recorded as it is."""
-        entry = self._entry
-        match self._kind:
-            case "tool.called" | "usage.recorded" | "task.handed_over" | "source.reread" | "events.dropped":
-                return True
-            case "tool.returned":
-                return self._is_own(entry["call"]) or not self._has_returned(entry["call"])
-            case "task.spawned":
-                return not self._spawns_again()
-            case "task.started":
-                return not self._others("task.started") and not self._restates_terms()
-            case "task.described":
-                return not self._restates_terms()
-            case "task.rewound" | "source.damaged":  # A hole can turn "late" into "unknown".
-                return not (entry.get("records_lost") or entry.get("affects_lateness"))
-            case "task.revised":
-                return not self._others("task.revised") or (self._may_decide() and not self._is_backdated())
-        if self._kind in _USES and not self._may_use_result():
-            return False
-        return self._kind in (*_STEPS, *_USES) and not self._is_backdated()
-
-    def _may_use_result(self) -> bool:
-        entry = self._entry
-        if self._is_own(entry["result"]):
-            return True
-        if self._kind == "result.reconciled" and (entry.get("author") != "agent" or self._is_same_log):
-            return False
-        named = entry.get("in_force", {}) | {self._task: entry.get("revision")}
-        is_current = all(each is None or each == self._newest_revision(task) for task, each in named.items())
-        return is_current and (self._may_decide() or self._has_asked_for(entry["result"]))
+        return self._is_same_log or self._is_parent or self._shared.is_admitted or self._awaits_worker()
 
     def _may_decide(self) -> bool:
         """Whether it may give instructions and use others' results. Taking up a brief does not give that."""
-        return self._is_same_log or bool(self._others("task.handed_over")) or self._is_parent
-
-    def _has_asked_for(self, result: str) -> bool:
-        answer = self._log.with_id(result)
-        return answer is not None and self._has_spawned(self._task, answer.task)
-
-    def _has_spawned(self, parent: str, child: str) -> bool:
-        spawns = standing(self._log.outline_from(parent, 1))
-        return any(each.entry.get("child") == child and not self._is_by_another(each) for each in spawns)
+        return self._is_same_log or self._is_parent or bool(self._shared.others["task.handed_over"])
 
     @property
     def _is_same_log(self) -> bool:
@@ -180,74 +122,67 @@ class _Arrival:
         return first == this != "" and this != "otlp"
 
     @property
-    def _first_channel(self) -> str:
-        return channel_of(self._owners.first_writer(self._task) or "")
-
-    @cached_property
     def _is_parent(self) -> bool:
-        parent = self._log.parent(self._task)
-        return parent is not None and self._channel != "otlp" and self._has_spawned(parent, self._task)
-
-    def _has_continued(self, record: Record) -> bool:
-        return not self._is_by_another(record) and _takes_part(record)
-
-    def _has_open_handover(self) -> bool:
-        """Each handover admits one more token."""
-        if not (handovers := self._others("task.handed_over")):
-            return False
-        tokens = {token_of(each.writer) for each in self._log.latest_first(self._task) if _takes_part(each)}
-        return len(tokens | {token_of(self._owners.first_writer(self._task) or "")}) <= len(handovers)
+        owner = self._parent and self._owners.first_writer(self._parent)
+        return bool(owner and token_of(owner) == self._token and self._channel != "otlp")
 
     def _awaits_worker(self) -> bool:
         """Whether it is a child that a program has only briefed, and whose parent is still at work."""
-        parent = self._log.parent(self._task)
-        if not parent or not {self._channel, self._first_channel} <= {*_PROGRAMS}:
+        if not self._parent or not {self._channel, self._first_channel} <= {*PROGRAMS}:
             return False
-        work = (each for each in self._log.latest_first(self._task) if each.kind in _WORK)
-        if any(self._is_by_another(each) and not each.needs_confirmation for each in work):
+        return self._shared.is_only_briefed and not self._owners.shared(self._parent).has_ended
+
+    def _only_continues(self) -> bool:
+        """Whether the entry leaves all that others have recorded as it is."""
+        entry, shared = self._entry, self._shared
+        match self._kind:
+            case "tool.called" | "usage.recorded" | "task.handed_over" | "source.reread" | "events.dropped":
+                return True
+            case "tool.returned":
+                return self._is_own(entry["call"]) or entry["call"] not in shared.others_returns
+            case "task.spawned":
+                return not self._spawns_again()
+            case "task.started":
+                return not shared.others["task.started"] and not self._restates_terms()
+            case "task.described":
+                return not self._restates_terms()
+            case "task.rewound" | "source.damaged":  # A hole can turn "late" into "unknown".
+                return not (entry.get("records_lost") or entry.get("affects_lateness"))
+            case "task.revised":
+                return not shared.others["task.revised"] or (
+                    self._may_decide() and not shared.is_backdated(entry)
+                )
+        if self._kind in _USES and not self._may_use_result():
             return False
-        above = standing(self._log.outline_from(parent, 1))
-        states = [each.kind for each in above if each.kind in ("task.revised", "task.ended")]
-        return states[-1:] != ["task.ended"]
+        return self._kind in (*STEPS, *_USES) and not shared.is_backdated(entry)
+
+    def _may_use_result(self) -> bool:
+        entry, answer = self._entry, self._log.with_id(self._entry["result"])
+        if self._is_own(entry["result"]):
+            return True
+        if self._kind == "result.reconciled" and (entry.get("author") != "agent" or self._is_same_log):
+            return False
+        named = entry.get("in_force", {}) | {self._task: entry.get("revision")}
+        if any(self._owners.shared(task).is_outdated(revision) for task, revision in named.items()):
+            return False
+        return self._may_decide() or (answer is not None and self._is_own_child(answer.task))
+
+    def _is_own_child(self, task: str) -> bool:
+        return self._log.parent(task) == self._task and task not in self._shared.others_spawns
 
     def _spawns_again(self) -> bool:
         child = self._entry["child"]
-        return self._log.parent(child) is not None and child in self._owners.others_in(self._task).spawns
-
-    def _has_returned(self, call: str) -> bool:
-        return any(each.entry["call"] == call for each in self._log.returns_of(self._task))
+        return self._log.parent(child) is not None and child in self._shared.others_spawns
 
     def _restates_terms(self) -> bool:
         """Whether it states a boundary or context that another has stated. A sandbox may change later."""
         entry = self._entry
         applies_from_here = self._channel.startswith("import:") and not entry.get("after_the_fact")
-        changing = {"effective"} if applies_from_here and not self._is_backdated() else set()
+        changing = {"effective"} if applies_from_here and not self._shared.is_backdated(entry) else set()
         if not (terms := (entry.keys() & _TERMS) - changing):
             return False
-        parent = self._log.parent(self._task)
-        spawn = self._owners.others_in(parent).spawns.get(self._task) if parent else None
-        statements = [*self._others("task.started"), *self._others("task.described"), *filter(None, [spawn])]
-        return any(terms & each.entry.keys() for each in statements)
-
-    def _is_backdated(self) -> bool:
-        """Whether it would stand before a step that another has recorded."""
-        if "order" not in self._entry:
-            return bool(self._entry.get("by_time"))
-        last = self._owners.others_in(self._task).last_step
-        return last is not None and _place(self._entry) < last
-
-    def _newest_revision(self, task: str) -> str | None:
-        revisions = [
-            each for each in standing(self._log.outline_from(task, 1)) if each.kind == "task.revised"
-        ]
-        return max(reversed(revisions), key=lambda each: _place(each.entry)).event_id if revisions else None
-
-    def _others(self, kind: str) -> list[Record]:
-        return self._owners.others_in(self._task).by_kind[kind]
-
-    @cached_property
-    def _log(self) -> Snapshot:
-        return self._owners.flushed_view()
+        spawn = self._parent and self._owners.shared(self._parent).others_spawns.get(self._task)
+        return bool(terms & self._shared.others_statements or (spawn and terms & spawn.entry.keys()))
 
     def _is_anothers(self, task: str) -> bool:
         first = self._owners.first_writer(task)
@@ -260,13 +195,18 @@ class _Arrival:
         record = self._log.with_id(event)
         return record is not None and not self._is_by_another(record) and not record.needs_confirmation
 
+    @property
+    def _first_channel(self) -> str:
+        return channel_of(self._owners.first_writer(self._task) or "")
 
-def _takes_part(record: Record) -> bool:
-    """Whether the entry shows that its writer was admitted to the task."""
-    is_work = record.kind in (*_WORK, *_STEPS, "task.started", "task.described")
-    return is_work and not record.needs_confirmation and record.channel in _PROGRAMS
+    @cached_property
+    def _parent(self) -> str | None:
+        return self._log.parent(self._task)
 
+    @property
+    def _shared(self) -> SharedTask:
+        return self._owners.shared(self._task)
 
-def _place(entry: Fields) -> tuple[bool, list[int]]:
-    """Where an entry stands in its task. Those without an order come last."""
-    return "order" not in entry, entry.get("order", [])
+    @cached_property
+    def _log(self) -> Snapshot:
+        return self._owners.flushed_view()

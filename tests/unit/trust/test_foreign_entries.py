@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from ledger import InvalidEvent
+from ledger.store import Snapshot
 from ledger.store.retractions import standing
 from support.events import answered, append, at, event, saw, told
 from support.logs import records
@@ -260,6 +261,15 @@ def test_another_device_may_continue_an_imported_session_but_not_insert_into_it(
     before = state(ledger)
     send(ledger, "c", *(each | {"order": 0} for each in ATTEMPTS.values()), channel="import:codex")
     assert state(ledger)[0][0] == before[0][0] == ("answer", True, True, True)
+
+
+def test_a_batch_of_foreign_entries_reads_the_task_once(ledger, monkeypatch):
+    send(ledger, "a", *story())
+    read = []
+    original = Snapshot.outline_from
+    monkeypatch.setattr(Snapshot, "outline_from", lambda *given: read.append(given[1]) or original(*given))
+    send(ledger, "b", *[ATTEMPTS["a backdated delivery"], ATTEMPTS["a call"]] * 20)
+    assert read == ["lead"]
 
 
 def test_python_and_sql_agree_on_what_stands(ledger):

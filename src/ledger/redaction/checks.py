@@ -34,7 +34,7 @@ _EXPRESSION = re.compile(r"[!&*]?(?P<head>[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[\w
 _CODE = re.compile(
     r"""
       [A-Za-z_$]+\d?(\??\.[A-Za-z_$]+\d?)+                       # An attribute
-    | [\w.]+(Key|Token|Secret|Password|Hash|Str|String)          # A type or a variable
+    | [\w.]+(Key|Token|Secret|Password|Hash|Str|String)(V\d)?    # A type or a variable
     | [a-z\d_-]+[_-](key|token|secret|password) | [A-Za-z]+25519  # A stored secret's name, or a curve
     | \d{4}-\d\d-\d\d\S* | v?\d+\.\d+\.\d\S*                     # A time or a version
     | (Test|Benchmark)[A-Z_]\S*                                  # A test that passed

@@ -15,6 +15,7 @@ from ledger.replication.protocol import Batch, EntryOutcome, PushEntry, short_ca
 from ledger.replication.rules import PushRules
 from ledger.replication.validation import PushedEvent, pushed_channel, unpack
 from ledger.store import ConcurrencyConflict, Log
+from ledger.store.appending import Appender
 from ledger.store.position import LogPosition
 from ledger.store.relatives import is_touched_by_erasure
 from ledger.store.transaction import Transaction
@@ -56,8 +57,11 @@ def _store(log: Transaction, arrivals: list[tuple[PushEntry, _Unpacked]], writer
     known = log.positions_of([entry.id for entry, _ in arrivals])
     outcomes: dict[int, EntryOutcome] = {}
     items: dict[int, PendingEvent] = {}
+    appender = log.appender()
     for index, (entry, arrival) in enumerate(arrivals):
-        if isinstance(arrival, PushedOriginal):
+        if entry.id in known and (refusal := _refusal_of_repeat(appender, entry.id, writer)):
+            outcomes[index] = refusal
+        elif isinstance(arrival, PushedOriginal):
             outcomes[index] = _store_original(log, arrival)
         elif isinstance(arrival, InvalidEvent):
             outcomes[index] = _refused(str(arrival))
@@ -75,6 +79,14 @@ def _store(log: Transaction, arrivals: list[tuple[PushEntry, _Unpacked]], writer
     _confirm_repeated(log, [each.item for each in ingested if each.fate == "known"], writer)
     outcomes = dict(zip(items, map(_as_sent, ingested), strict=True)) | outcomes
     return [outcomes[index] for index in range(len(arrivals))]
+
+
+def _refusal_of_repeat(appender: Appender, event: str, writer: str) -> EntryOutcome | None:
+    try:
+        appender.check_may_repeat(event, writer)
+    except InvalidEvent as error:
+        return _refused(str(error))
+    return None
 
 
 def _complete(log: Transaction, added: list[PendingEvent], rules: PushRules, writer: str) -> None:

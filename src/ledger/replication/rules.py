@@ -105,6 +105,8 @@ def _must_agree(item: PushedEvent, known: Record, names: set[str]) -> set[str]:
     """Those of the fields in which a difference is a conflict."""
     if known.needs_confirmation:  # Agreement may confirm it.
         return names
+    if known.kind == "usage.recorded" and known.channel.startswith("import:"):
+        return names & {"kind", "task"}  # A copy that ends within a reply has its tokens only so far.
     new, old = fingerprints = _fingerprint(item.draft.content), _fingerprint(known.content)
     is_same_edition = (item.event.edition or FIRST_EDITION) == known.edition
     if new and new == old:

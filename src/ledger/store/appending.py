@@ -12,14 +12,13 @@ from ledger.events.administration import DECISION_KINDS
 from ledger.events.originals import ORIGINAL_KINDS, is_archive
 from ledger.proofs.merkle import hash_leaf
 from ledger.redaction.filter import ContentFilter
-from ledger.store import lineage
+from ledger.store import lineage, projects
 from ledger.store.connections import Connection
 from ledger.store.entries import Record, canonical
 from ledger.store.foreign import Owners
 from ledger.store.format import ENTRY_FORMAT, LOWEST_STORED_LEVEL
 from ledger.store.outcomes import Appended, ConcurrencyConflict, ExpectedVersions, Rejected
 from ledger.store.payloads import Sealed, seal
-from ledger.store.projects import check_may_write
 from ledger.store.snapshot import Snapshot
 from ledger.store.tokens import Token, token_named
 
@@ -111,9 +110,14 @@ class Appender:
         if new.event.id not in self._positions:
             self._positions |= {new.event.id: None} | self._log.positions_of([new.event.id])
         if (known := self._positions[new.event.id]) is not None:
+            self.check_may_repeat(new.event.id, writer)
             return Appended(known, new=False)
         position = self._positions[new.event.id] = self._add(new, writer)
         return Appended(position, new=True)
+
+    def check_may_repeat(self, event: str, writer: str) -> None:
+        if (token := self._token_of(writer)) and token.projects:
+            projects.check_may_repeat(self._flushed_view(), token, event)
 
     def flush(self) -> None:
         if self._tree.size > self._stored_size:
@@ -141,8 +145,8 @@ class Appender:
             raise InvalidEvent(f"task: {event.task} is reserved for the originals that the ledger keeps")
         number = (self._last_numbers.get(event.task) or self._log.last_number(event.task)) + 1
         entry = {**new.structure, **self._common_fields, "writer": writer, "number": number}
-        if name := token_of(writer):
-            entry |= self._standing_of(event, entry, name)
+        if token_of(writer):
+            entry |= self._standing_of(event, entry, self._token_of(writer))
         self._link(event, entry)
         if number == 1 and not is_original:
             self._tasks.add(event.task)
@@ -173,18 +177,21 @@ class Appender:
         if event.kind in lineage.LINKING_KINDS:
             self._tasks.link(event, self._flushed_view)
 
-    def _standing_of(self, event: Event, entry: Fields, name: str) -> Fields:
+    def _standing_of(self, event: Event, entry: Fields, token: Token | None) -> Fields:
         """The fields that say how far an entry with this token is trusted. Raises if it may not be sent."""
-        if name not in self._tokens:
-            self._tokens[name] = token_named(self._connection, name)
-        token = self._tokens[name]
         if token and token.right == "review":
             return {"authenticated": True}
         if token and token.projects:
-            check_may_write(self._flushed_view(), token, event)
+            projects.check_may_write(self._flushed_view(), token, event)
         if isinstance(event, EventRetracted):
             _check_token_may_retract(self._flushed_view().with_id(event.event))
         return {"needs_confirmation": True} if self._owners.is_foreign(entry) else {}
+
+    def _token_of(self, writer: str) -> Token | None:
+        if writer not in self._tokens:
+            name = token_of(writer)
+            self._tokens[writer] = token_named(self._connection, name) if name else None
+        return self._tokens[writer]
 
     def _pseudonym(self, kind: str, name: str) -> str:
         if known := self._connection.execute(_PSEUDONYM, (kind, name)).fetchone():

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from ledger.errors import NotFound
-from ledger.events import BundleSealed, Event
+from ledger.events import BundleSealed, EntryConfirmed, Event
 from ledger.events.originals import archive_of_task
 from ledger.store.connections import Connection
 from ledger.store.entries import Record
@@ -63,8 +63,13 @@ class ConfinedLog(Log):
 
     def _checked(self, event: Event) -> Event:
         tasks = {event.task, *(event.last_numbers if isinstance(event, BundleSealed) else ())}
+        if isinstance(event, EntryConfirmed):  # A link that it lets count would move another task.
+            with self.snapshot() as snapshot:
+                link = snapshot.with_id(event.event)
+                named = (link.entry.get(name) for name in ("child", "parent")) if link else ()
+                tasks |= {task for task in named if task and task in snapshot.whole.tasks_beginning(task)}
         if not tasks <= self.tasks:
-            raise NotFound(f"task {event.task} has work that is not in this token's projects")
+            raise NotFound(f"task {event.task} is linked to work that is not in this token's projects")
         return event
 
 

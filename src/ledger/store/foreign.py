@@ -17,6 +17,8 @@ from ledger.store.snapshot import Snapshot
 _HARMLESS = ("source.changed", "evidence.kept", "original.kept")
 _USES = ("result.delivered", "result.accepted", "result.reconciled")
 _TERMS = ("authority", "effective", "delegable", "context")
+_CEILING = {"authority", "delegable"}
+"""Either can stand for what a task may hand on."""
 
 
 class Owners:
@@ -48,7 +50,7 @@ class Owners:
         if entry["kind"] in ADMINISTRATIVE_KINDS:
             # Only exported spans bring these, and the server's own notes on a push.
             return channel_of(entry["writer"]) != "push"
-        is_foreign = entry["kind"] not in _HARMLESS and _Arrival(self, entry).is_foreign()
+        is_foreign = _Arrival(self, entry).is_foreign()
         if entry["kind"] == "task.revised" and not is_foreign and entry["task"] in self._shared:
             self._shared[entry["task"]].added.add(entry["id"])
         return is_foreign
@@ -63,30 +65,52 @@ class _Arrival:
         self._channel = channel_of(entry["writer"])
 
     def is_foreign(self) -> bool:
-        if self._overrides_another():
+        if subject := self._entry.get("corrects") or (
+            self._kind == "event.retracted" and self._entry["event"]
+        ):
+            return not self._may_take_back(subject)
+        if self._kind in _HARMLESS:
+            return False
+        if self._reaches_a_relative():
             return True
         if not self._is_anothers(self._task):
-            return False
-        if self._kind == "event.retracted" or "corrects" in self._entry:
-            return not self._is_own(self._entry.get("corrects") or self._entry["event"])
+            return self._undoes_a_handover()
         if self._channel == "otlp" and self._is_own_part_of_trace():
             return False
         return not (self._may_continue() and self._only_continues())
 
-    def _overrides_another(self) -> bool:
-        """What not even a task's owner may do, since the task may be shared or have relatives."""
+    def _may_take_back(self, event: str) -> bool:
+        """Only what is its own, and that no other writer's record rests on."""
+        if not (subject := self._log.with_id(event)):
+            # A retraction may overtake its subject. A correction would take the id of whoever sends that.
+            return "corrects" not in self._entry and not self._is_anothers(self._task)
+        if self._is_by_another(subject):
+            return False
+        is_provisional = subject.is_from_span and subject.kind == "result.returned" and subject.answer is None
+        is_for_another = self._is_anothers(self._task) or self._has_anothers_parent
+        return subject.kind != "result.returned" or is_provisional or not is_for_another
+
+    def _reaches_a_relative(self) -> bool:
+        """What not even a task's owner may do."""
         entry = self._entry
-        if "corrects" in entry:
-            return self._is_by_another(self._log.with_id(entry["corrects"]))
-        match self._kind:
-            case "event.retracted":
-                return self._is_by_another(self._log.with_id(entry["event"]))
-            case "task.spawned":
-                return self._is_anothers(entry["child"]) and self._log.parent(entry["child"]) != self._task
-            case "result.reconciled":  # Whether an answer still holds is for those who asked to say.
-                result, parent = self._log.with_id(entry["result"]), self._parent
-                return bool(result and result.task == self._task and parent and self._is_anothers(parent))
+        if self._kind == "task.spawned" and self._is_anothers(child := entry["child"]):
+            return self._log.parent(child) != self._task and not self._owners.shared(child).has_no_opening
+        if self._kind == "result.reconciled":  # Whether an answer still holds is for those who asked to say.
+            result = self._log.with_id(entry["result"])
+            return result is not None and result.task == self._task and self._has_anothers_parent
         return False
+
+    def _undoes_a_handover(self) -> bool:
+        """Whether the owner changes what another token has recorded in its task."""
+        entry = self._entry
+        if self._first_channel not in PROGRAMS:
+            return False
+        if self._kind == "tool.returned":
+            is_anothers = self._is_by_another(self._log.with_id(entry["call"]))
+            return is_anothers and entry["call"] in self._shared.others_returns
+        if self._kind == "task.spawned":
+            return self._spawns_again()
+        return self._kind in STEPS and self._shared.is_backdated(entry)
 
     def _is_own_part_of_trace(self) -> bool:
         """A trace spans services, and each adds its own calls and children to the task that called it."""
@@ -109,11 +133,16 @@ class _Arrival:
         return False
 
     def _may_continue(self) -> bool:
-        return self._is_same_log or self._is_parent or self._shared.is_admitted or self._awaits_worker()
+        if self._is_same_log or self._is_parent or self._shared.is_admitted:
+            return True
+        return {self._channel, self._first_channel} <= {*PROGRAMS} and (
+            self._awaits_worker() or (self._kind == "task.started" and self._shared.has_no_opening)
+        )
 
     def _may_decide(self) -> bool:
         """Whether it may give instructions and use others' results. Taking up a brief does not give that."""
-        return self._is_same_log or self._is_parent or bool(self._shared.others["task.handed_over"])
+        is_handed_over = self._shared.others["task.handed_over"] and not self._shared.has_ended
+        return self._is_same_log or self._is_parent or bool(is_handed_over)
 
     @property
     def _is_same_log(self) -> bool:
@@ -127,16 +156,20 @@ class _Arrival:
         return bool(owner and token_of(owner) == self._token and self._channel != "otlp")
 
     def _awaits_worker(self) -> bool:
-        """Whether it is a child that a program has only briefed, and whose parent is still at work."""
-        if not self._parent or not {self._channel, self._first_channel} <= {*PROGRAMS}:
-            return False
-        return self._shared.is_only_briefed and not self._owners.shared(self._parent).has_ended
+        """Whether it has only been briefed, and whoever asked for it still waits."""
+        if self._parent:
+            return self._shared.is_only_briefed and not self._owners.shared(self._parent).has_ended
+        # The first release's recorder hands a task over without saying so.
+        return self._channel == self._first_channel == "recorder" and self._shared.is_only_briefed
 
     def _only_continues(self) -> bool:
         """Whether the entry leaves all that others have recorded as it is."""
         entry, shared = self._entry, self._shared
         match self._kind:
-            case "tool.called" | "usage.recorded" | "task.handed_over" | "source.reread" | "events.dropped":
+            case "tool.called":
+                is_placed = "revision" not in entry or shared.has_revision(entry["revision"])
+                return is_placed and not shared.is_backdated(entry)
+            case "usage.recorded" | "task.handed_over" | "source.reread" | "events.dropped":
                 return True
             case "tool.returned":
                 return self._is_own(entry["call"]) or entry["call"] not in shared.others_returns
@@ -160,7 +193,9 @@ class _Arrival:
         entry, answer = self._entry, self._log.with_id(self._entry["result"])
         if self._is_own(entry["result"]):
             return True
-        if self._kind == "result.reconciled" and (entry.get("author") != "agent" or self._is_same_log):
+        if self._kind == "result.reconciled" and (
+            entry.get("author") != "agent" or self._is_same_log or self._shared.predates_work(entry)
+        ):
             return False
         named = entry.get("in_force", {}) | {self._task: entry.get("revision")}
         if any(self._owners.shared(task).is_outdated(revision) for task, revision in named.items()):
@@ -181,6 +216,7 @@ class _Arrival:
         changing = {"effective"} if applies_from_here and not self._shared.is_backdated(entry) else set()
         if not (terms := (entry.keys() & _TERMS) - changing):
             return False
+        terms |= _CEILING if terms & _CEILING else set()
         spawn = self._parent and self._owners.shared(self._parent).others_spawns.get(self._task)
         return bool(terms & self._shared.others_statements or (spawn and terms & spawn.entry.keys()))
 
@@ -194,6 +230,10 @@ class _Arrival:
     def _is_own(self, event: str) -> bool:
         record = self._log.with_id(event)
         return record is not None and not self._is_by_another(record) and not record.needs_confirmation
+
+    @property
+    def _has_anothers_parent(self) -> bool:
+        return self._parent is not None and self._is_anothers(self._parent)
 
     @property
     def _first_channel(self) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from ledger import paths
+from ledger.entry_fields import token_of
 from ledger.errors import InvalidEvent
 from ledger.store.entries import Record
 from ledger.store.position import LogPosition
@@ -79,16 +80,43 @@ class ProjectIndex:
 
 
 def check_may_write(log: Snapshot, token: Token, event: "Event") -> None:
-    """Refuse an event unless its task, with this event, lies in the token's projects."""
-    stated: str | None = getattr(event, "project", None)
-    for task in getattr(event, "tasks", None) or [event.task]:  # Originals name the tasks that they are of.
-        parent = log.parent(task) or getattr(event, "parent", None)
-        chain = [task, *([parent, *log.ancestors(parent)] if parent else [])]
-        for member in chain:
-            named = {project for start in log.starts_of(member) for project in _named_by(start)}
-            named |= {stated} if stated and member == task else set()
-            if not _admits(token.projects, named, is_top=member == chain[-1]):
-                raise InvalidEvent(
-                    f"task: the token {token.name} is for {', '.join(token.projects)} only,"
-                    f" and no `task.started` puts {task} there"
-                )
+    """Refuse an event unless all tasks that it touches lie in the token's projects."""
+    own: list[str] = list(getattr(event, "tasks", None) or [event.task])  # Originals name their tasks.
+    for task in own:
+        _check(log, token, task, getattr(event, "parent", None), getattr(event, "project", None))
+    child: str | None = getattr(event, "child", None)
+    if child and log.parent(child) != event.task and (log.last_number(child) or log.children(child)):
+        _check(log, token, child)
+
+
+def check_may_repeat(log: Snapshot, token: Token, event: str) -> None:
+    """Refuse the id of another project's entry, since comparing would test a guess at its content."""
+    if known := log.with_id(event):
+        for task in known.entry.get("tasks") or [known.task]:
+            _check(log, token, task, called=f"the entry {event}")
+
+
+def _check(
+    log: Snapshot,
+    token: Token,
+    task: str,
+    parent: str | None = None,
+    project: str | None = None,
+    *,
+    called: str = "",
+) -> None:
+    """`parent` and `project` are what an event states that is not stored yet."""
+    parent = log.parent(task) or parent
+    chain = [task, *([parent, *log.ancestors(parent)] if parent else [])]
+    for member in chain:
+        named = {each for start in log.starts_of(member) for each in _named_by(start)}
+        if (
+            token_of(log.first_writer(member) or "") == token.name
+        ):  # So its start was checked before its erasure.
+            named = {token.projects[0] if each == _UNKNOWN else each for each in named}
+        named |= {project} if project and member == task else set()
+        if not _admits(token.projects, named, is_top=member == chain[-1]):
+            raise InvalidEvent(
+                f"task: the token {token.name} is for {', '.join(token.projects)} only,"
+                f" and no `task.started` puts {called or task} there"
+            )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import chain
 
 from ledger.entry_fields import Fields, token_of
 from ledger.store.entries import Record
@@ -49,10 +50,17 @@ class SharedTask:
         return {name for each in statements for name in each.entry}
 
     def is_backdated(self, entry: Fields) -> bool:
-        """Whether it would stand before a step that another writer has recorded."""
-        if "order" not in entry:
-            return bool(entry.get("by_time"))
-        return self._last_step is not None and _place(entry) < self._last_step
+        """Whether it would stand before a step or a call that another writer has recorded."""
+        if "order" not in entry and not entry.get("by_time"):
+            return False
+        return self._last_place is not None and ("order" not in entry or _place(entry) < self._last_place)
+
+    def predates_work(self, entry: Fields) -> bool:
+        """Whether it is dated before another's last call or acceptance, which a verdict would excuse."""
+        return "time" in entry and entry["time"] < self._last_time
+
+    def has_revision(self, revision: str) -> bool:
+        return revision in self.added or revision in self._revisions
 
     def is_outdated(self, revision: str | None) -> bool:
         """Whether the task had a later revision than this one, or never had this one."""
@@ -80,13 +88,33 @@ class SharedTask:
         return not any(self._is_by_another(each) and not each.needs_confirmation for each in work)
 
     @cached_property
-    def _last_step(self) -> tuple[bool, list[int]] | None:
-        return max((_place(each.entry) for kind in STEPS for each in self.others[kind]), default=None)
+    def has_no_opening(self) -> bool:
+        """Whether only work has arrived, as when a worker's queue overtakes its brief."""
+        return not any(each.kind in ("task.started", "task.revised") for each in self._outline)
+
+    @cached_property
+    def _others_acts(self) -> list[Fields]:
+        calls = (each for each in self._log.latest_first(self._task) if each.kind == "tool.called")
+        counting = (each for each in calls if self._is_by_another(each) and not each.needs_confirmation)
+        return [each.entry for each in chain(counting, *(self.others[kind] for kind in STEPS))]
+
+    @cached_property
+    def _last_place(self) -> tuple[bool, list[int]] | None:
+        # Spans that join a task stand among its events by their time, not at its end.
+        return max((_place(each) for each in self._others_acts if not each.get("by_time")), default=None)
+
+    @cached_property
+    def _last_time(self) -> str:
+        acts = (each for each in self._others_acts if each["kind"] in ("tool.called", "result.accepted"))
+        return str(max((each.get("time", "") for each in acts), default=""))
+
+    @cached_property
+    def _revisions(self) -> dict[str, Fields]:
+        return {each.event_id: each.entry for each in reversed(self._outline) if each.kind == "task.revised"}
 
     @cached_property
     def _newest_revision(self) -> str | None:
-        revisions = [each for each in reversed(self._outline) if each.kind == "task.revised"]
-        return max(revisions, key=lambda each: _place(each.entry)).event_id if revisions else None
+        return max(self._revisions, key=lambda each: _place(self._revisions[each]), default=None)
 
     @cached_property
     def _outline(self) -> list[Record]:

@@ -102,13 +102,15 @@ def test_tasks_can_be_handed_from_service_to_service(server, team, new_device, n
     assert (newly_left_out(), team.trace(lead.id).status) == ([], "completed")
 
 
-@pytest.mark.parametrize("runtime", ["claude-code", "codex"])
+@pytest.mark.parametrize(
+    "recording", ["claude-code/c-late-result", "claude-code/old-2.0.50-foreground", "codex/c-late-result"]
+)
 def test_two_devices_import_one_log_at_different_lengths(
-    server, team, new_device, newly_left_out, shared, tmp_path, runtime
+    server, team, new_device, newly_left_out, shared, tmp_path, recording
 ):
     short, whole = new_device(), new_device()
     for device in (short, whole):
-        shutil.copytree(shared / "corpus" / runtime / "c-late-result", tmp_path / "logs" / device.name)
+        shutil.copytree(shared / "corpus" / recording, tmp_path / "logs" / device.name)
     for log in (tmp_path / "logs" / short.name).rglob("*.jsonl"):
         lines = log.read_bytes().splitlines(keepends=True)
         log.write_bytes(b"".join(lines[: len(lines) // 2]))
@@ -116,8 +118,11 @@ def test_two_devices_import_one_log_at_different_lengths(
         device.ledger.import_logs(tmp_path / "logs" / device.name)
         pushed = device.push(server)
         assert pushed.added and pushed.conflicting == []
-    (late,) = whole.ledger.tasks(late=True)
-    assert (team.trace(late.task).results[0].late, newly_left_out()) == (True, [])
+    for task in whole.ledger.tasks():
+        assert [each.late for each in team.trace(task.task).results] == [
+            each.late for each in whole.ledger.trace(task.task).results
+        ]
+    assert newly_left_out() == []
 
 
 def test_another_devices_originals_cannot_rewrite_a_session(server, team, new_device, tmp_path, monkeypatch):

@@ -48,6 +48,12 @@ password = "«key §»"
 DB_PASSWORD=«[a§»
 DB_PASSWORD=«abc;x=§»
 DB_PW=§
+Pwd={«§;x»};
+password: Annotated[str, Field(min_length=3)] = "§"
+-Password §
+password: &pw §
+password: !!str §
+gh secret set API_KEY --body §
 next=login%3Fpassword%3D§%26user%3Dme
 echo "§" | docker login --password-stdin
 jdbc:oracle:thin:me/§@db:1521
@@ -169,6 +175,8 @@ PWD=/Users/Pat/shop OLDPWD=/tmp
 pwd = os.getcwd()
 PASSWORD_FILE=/run/secrets/db PASSWORD_MIN_LENGTH=12 TOKEN_URL=https://example.com/oauth2/token
 API_KEY_ENV = "OPENAI_API_KEY"
+api_key: ApiKeyV2,
+password: &mut String,
 public_key = "Zq8xK2mP9vLw4Tn7Rb3Yc6Hd"
 "crew_key": "5d41402abc4b2a76b9719d911017c592"
 cache_key = "5d41402abc4b2a76b9719d911017c592"

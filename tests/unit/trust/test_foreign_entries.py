@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from ledger import InvalidEvent
+from ledger.ids import correction_id
 from ledger.store import Snapshot
 from ledger.store.retractions import standing
 from support.events import answered, append, at, event, saw, told
@@ -261,6 +262,70 @@ def test_another_device_may_continue_an_imported_session_but_not_insert_into_it(
     before = state(ledger)
     send(ledger, "c", *(each | {"order": 0} for each in ATTEMPTS.values()), channel="import:codex")
     assert state(ledger)[0][0] == before[0][0] == ("answer", True, True, True)
+
+
+def test_spans_cannot_raise_what_a_task_may_hand_on(ledger):
+    send(ledger, "a", event("task.started", "lead", authority=READS), channel="recorder")
+    send(ledger, "b", event("task.described", "lead", delegable=EVERYTHING), channel="otlp")
+    assert len(left_out(ledger)) == 1
+
+
+def test_a_correction_cannot_lie_in_wait_for_anothers_entry(ledger):
+    def correcting(said, named):
+        return said | {"corrects": named, "edition": 2, "id": correction_id(said["task"], named, 2)}
+
+    send(ledger, "a", *briefed())
+    waiting = correcting(event("source.changed", "lead", event="first"), "second")
+    send(ledger, "b", waiting, correcting(answered("mine"), "r"))
+    send(ledger, "a", told("lead", "Change.", id="second"), answered("child"), saw("lead"))
+    assert (ledger.trace("child").results[0].late, len(left_out(ledger))) == (True, 2)
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        event("tool.called", "lead", tool="Write", order=[13, 1]),
+        event("tool.called", "lead", tool="Write", revision="none"),
+        event("result.reconciled", "lead", result="answer", verdict="applicable", author="agent", time=at(0)),
+    ],
+)
+def test_who_continues_a_task_cannot_get_in_before_its_calls(ledger, attempt):
+    placed = [each | {"order": number, "time": at(number)} for number, each in enumerate(story()[:-1])]
+    send(ledger, "a", *placed, event("task.handed_over", "lead"))
+    send(ledger, "b", attempt)
+    assert len(left_out(ledger)) == 1
+
+
+def test_the_owner_cannot_change_what_its_worker_recorded(ledger):
+    opening, rest = story()[:2], story()[2:]
+    send(ledger, "a", *opening, event("task.handed_over", "lead"))
+    send(ledger, "b", *rest)
+    assert left_out(ledger) == []
+    denial = event("tool.returned", "lead", call="use", outcome="denied")
+    send(ledger, "a", ATTEMPTS["a backdated delivery"], ATTEMPTS["a later spawn"], denial)
+    assert len(left_out(ledger)) == 3
+
+
+def test_a_worker_cannot_take_its_answer_back(ledger):
+    send(ledger, "a", *briefed())
+    send(ledger, "b", answered("child"), event("event.retracted", "child", event="r", reason="Never said."))
+    assert left_out(ledger) == [("event.retracted", "append@b")]
+
+
+def test_a_handover_that_nobody_took_allows_no_verdict_after_the_end(ledger):
+    send(ledger, "a", *story()[:-1], event("task.handed_over", "lead"), story()[-1])
+    send(ledger, "b", ATTEMPTS["a verdict"] | {"author": "agent"}, ATTEMPTS["a reopening"])
+    assert len(left_out(ledger)) == 2
+
+
+@pytest.mark.parametrize("parent", ["lead", None])
+def test_a_workers_queue_may_arrive_before_the_brief(ledger, parent):
+    call = event("tool.called", "child", tool="read", revision="brief")
+    send(ledger, "b", call, answered("child", revision="brief"), channel="recorder")
+    opening = event("task.started", "child", parent=parent), briefed()[2], event("task.handed_over", "child")
+    send(ledger, "a", *briefed()[: 2 if parent else 0], opening[0], channel="recorder")
+    send(ledger, "a", *opening[1:], channel="recorder")
+    assert (left_out(ledger), ledger.trace("child").results[0].late is None) == ([], False)
 
 
 def test_a_batch_of_foreign_entries_reads_the_task_once(ledger, monkeypatch):

@@ -90,9 +90,9 @@ def disregarded(given: Reconciliation, quote: Callable[[str], str]) -> str:
 
 def verdict(given: Reconciliation, quote: Callable[[str], str]) -> str:
     reason = f": {quote(given.reason)}" if given.reason else ""
-    outdated = " It does not cover the later revisions." * given.outdated
-    by, against = f"{judge(given)} ({authentication(given)})", revision(given.revision)
-    return f"{given.verdict.replace('_', ' ')}, by {by} against {against}{reason}{outdated}"
+    outdated = ". It does not cover the later revisions." * given.outdated
+    by = f"by {judge(given)} against {revision(given.revision)}"
+    return f"{given.verdict.replace('_', ' ')}, {by}{reason} ({authentication(given)}){outdated}"
 
 
 def envelope_rows(envelope: Envelope) -> Iterator[tuple[str, str]]:

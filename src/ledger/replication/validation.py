@@ -21,7 +21,7 @@ from ledger.store.appending import Draft, draft
 from ledger.store.payloads import seal
 from ledger.store.snapshot import evidence_digest
 
-_CHANNEL = re.compile(r"recorder|append|browser|otlp|(import|hook):[\w.-]{1,64}", re.ASCII)
+_CHANNEL = re.compile(r"recorder|append|browser|mcp|otlp|(import|hook):[\w.-]{1,64}", re.ASCII)
 
 
 @dataclass

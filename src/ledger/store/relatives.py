@@ -6,7 +6,7 @@ from ledger.entry_fields import Fields, channel_of
 from ledger.events.originals import archive_of_task, archive_of_trace, is_archive
 from ledger.store.snapshot import Snapshot
 
-_WITHOUT_SOURCE = ("recorder", "append", "browser")
+_WITHOUT_SOURCE = ("recorder", "append", "browser", "mcp")
 _WORK = ("task.", "tool.", "result.returned")
 
 

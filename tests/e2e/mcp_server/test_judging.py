@@ -23,6 +23,7 @@ def test_the_verdict_is_recorded_and_shown_as_an_agents(ask, cli, ledger, late, 
     assert ask("reconcile", result="#5", **VERDICT)["verdict"] == {
         "verdict": "applicable",
         "author": "agent",
+        "authenticated": False,
         "against_turn": 2,
         "outdated": False,
         "position": 7,

@@ -160,11 +160,12 @@ def test_the_owner_confirms_what_it_sends_too_and_no_other_version(server, team,
     assert [kind for kind, _ in newly_left_out()] == ["result.reconciled"]
 
 
-def test_a_pushed_verdict_is_not_authenticated_whatever_way_it_claims(server, team, device):
+@pytest.mark.parametrize("way", ["browser", "mcp"])
+def test_a_pushed_verdict_is_not_authenticated_whatever_way_it_claims(server, team, device, way):
     child, events, attempts = late_story()
     append(device.ledger, *events)
     verdict = parse_event(attempts[2])
-    device.ledger._log.append([verdict], writer="browser")
+    device.ledger._log.append([verdict], writer=way)
     device.push(server)
     given = team.trace(child).results[0].reconciliation
     assert (given.reviewer, given.authenticated) == (None, False)

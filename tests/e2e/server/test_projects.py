@@ -285,11 +285,13 @@ def test_a_reviewer_confirms_in_the_browser_and_a_verdict_says_how_it_came(cli, 
         assert server.post("/api/v1/events", as_lines([confirmation]), token=tokens["b"]).status_code == 403
         for name, status in (("b", 403), ("reader", 403), ("desk", 200)):
             assert server.post(f"{page}/confirmation", form, token=tokens[name]).status_code == status
-        assert "by Boss (not authenticated)" in " ".join(cli("trace", "task-a-child").stdout.split())
+        assert "by Boss against revision 2 (not authenticated)" in " ".join(
+            cli("trace", "task-a-child").stdout.split()
+        )
 
         (answer,) = ledger.trace("task-a-child").results
         seen = [each.id for task in ("task-a", "task-a-child") for each in ledger.trace(task).revisions]
         form = {"verdict": "superseded", "reason": "No.", "seen": seen, "replaces": stored["position"]}
         shown = server.post(f"/review/results/{answer.position}", form, token=tokens["desk"]).text
-    assert "(authenticated as desk)" in shown
+    assert "authenticated as desk" in shown
     assert ledger.trace("task-a-child").results[0].reconciliation.authenticated

@@ -87,14 +87,14 @@ SELECT
     task,
     -- An earlier version took in chains beyond the limit. A task down there is cut from its parent, which bounds every
     -- climb and descent, and what it was told from above is unknown.
-    if(within_limit.depth IS NULL, NULL, facts.parent) AS parent,
+    if(is_too_deep, NULL, facts.parent) AS parent,
     facts.* EXCLUDE (task, parent, spawn_recorded_at),
     own.position,
     coalesce(own.started_at, spawns.time) AS started_at,
     coalesce(own.updated_at, spawns.time) AS updated_at,
     own.recorded_at,
     coalesce(own.newest_revision, 0) AS newest_revision,
-    coalesce(own.lacks_revisions, false) OR within_limit.depth IS NULL AS lacks_revisions,
+    coalesce(own.lacks_revisions, false) OR is_too_deep AS lacks_revisions,
     CASE
         WHEN latest.status IS NOT NULL THEN latest.status
         WHEN is_inferred OR latest IS NULL AND own.position IS NULL THEN 'unknown'
@@ -105,9 +105,9 @@ SELECT
     -- Its first and last work. Without times of its own, its spawn's stands in, and else the times of recording.
     coalesce(first_work, spawns.time, if(last_recorded IS NULL, spawn_recorded_at, own.recorded_at)) AS active_from,
     coalesce(last_work, spawns.time, last_recorded, spawn_recorded_at) AS active_at,
-    if(within_limit.depth IS NULL, facts.parent, NULL) AS cut_from
-FROM mentioned
-LEFT JOIN within_limit USING (task)
+    if(is_too_deep, facts.parent, NULL) AS cut_from
+-- A join with the recursion would spoil the estimates of rows, and a long session would take twice the memory.
+FROM (SELECT task, task NOT IN (SELECT task FROM within_limit) AS is_too_deep FROM mentioned)
 LEFT JOIN facts USING (task)
 LEFT JOIN own USING (task)
 LEFT JOIN spawns ON spawns.child = task

@@ -36,8 +36,8 @@ _MAX_CHARACTERS = 600
 class AccessLog:
     """ASGI middleware that writes a request's line before the first byte of its answer is sent."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, home: Path) -> None:
+        self._app, self._folder = app, home / "access"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def logging(message: Message) -> None:
@@ -65,9 +65,8 @@ class AccessLog:
             "status": int(status),
         }
         try:
-            folder: Path = request.app.state.service.home / "access"
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with open(folder / f"{now:%Y-%m-%d}.jsonl", "a", opener=_privately) as file:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with open(self._folder / f"{now:%Y-%m-%d}.jsonl", "a", opener=_privately) as file:
                 file.write(json.dumps(line) + "\n")
         except OSError as error:  # A full disk must not keep people from the record.
             logger.error("cannot write the access log (%s): %s", error.strerror, json.dumps(line))

@@ -14,7 +14,6 @@ from ledger.errors import LedgerError
 from ledger.events.kinds import AnyEvent
 from ledger.server import api, pages, pushes, receiver, recorder
 from ledger.server.access import HostCheck
-from ledger.server.access_log import AccessLog
 from ledger.server.bad_input import explain_address, explain_parameters
 from ledger.server.refusals import Refusal, refusal_for
 from ledger.server.service import Service
@@ -43,7 +42,6 @@ def create_app(service: Service, allowed_names: frozenset[str] | None) -> FastAP
         openapi_url=None,  # The built-in routes would skip the check of Host and Origin.
     )
     app.state.service = service
-    app.add_middleware(AccessLog)
     for router in ROUTERS:
         app.include_router(router)
 

@@ -11,6 +11,7 @@ import uvicorn
 from ledger.errors import InvalidSettings
 from ledger.repeating import repeated
 from ledger.server.access import is_loopback
+from ledger.server.access_log import AccessLog
 from ledger.server.app import create_app
 from ledger.server.disconnects import WatchingDisconnects
 from ledger.server.listening import HttpProtocol, Server, address, listen
@@ -52,8 +53,9 @@ def serve(home: Path, url: str | None, options: Options, announce: Announce) -> 
                 " and `ledger token create NAME read`."
             )
         names = frozenset(map(str.lower, options.allowed_hosts))
+        app = create_app(service, names if names or is_local else None)
         config = uvicorn.Config(
-            WatchingDisconnects(create_app(service, names if names or is_local else None)),
+            WatchingDisconnects(AccessLog(app, home)),
             host=options.host,
             http=HttpProtocol,
             log_config=None,

@@ -6,14 +6,15 @@ from contextlib import closing
 
 import pytest
 
-from ledger import NotFound
+from ledger import Ledger, NotFound
 from ledger.ingest.corrections.rereading import reread
 from ledger.ingest.logs.bookmarks import Bookmarks
 from ledger.ingest.logs.importing import Options, import_logs
 from ledger.ingest.originals.showing import original_of
 from ledger.sources.opencode import READER
-from support.opencode import CREDENTIALS, Database, Session
+from support.opencode import CREDENTIALS, Database, Session, report
 from support.originals import everything, kept_text, position_of
+from support.traces import answers
 
 
 @pytest.fixture
@@ -205,3 +206,33 @@ def test_an_erasure_is_not_undone(main, ledger):
     assert ledger.import_logs().changed == 0
     reread(ledger._log, None, dry_run=False)
     assert b"Go on." in everything(ledger) and b"119 EUR" not in everything(ledger)
+
+
+def test_rows_make_up_for_pruned_events_wherever_they_were_cut(database, tmp_path):
+    main = Session(database, title="Prices")
+    main.user("Draft a note in EUR.")
+    main.use("read", {})
+    main.answer("Done.")
+    main.user("Use CHF.")
+    main.answer("Changed.")
+    while database.connection.execute(
+        "DELETE FROM event WHERE seq < (SELECT min(seq) + 3 FROM event)"
+    ).rowcount:
+        with Ledger.open(tmp_path / str(database.now())) as ledger:
+            assert ledger.import_logs().problems == []
+            top = ledger.trace(main.id)
+            assert [each.text for each in top.results] == ["Done.", "Changed."]
+            assert (top.title, len(top.revisions), len(top.tool_calls)) == ("Prices", 2, 1)
+
+
+def test_a_message_removed_before_the_first_import_leaves_a_gap(database, ledger):
+    main = Session(database)
+    main.user("Draft a note in EUR.")
+    call, child = main.spawn("Write it.")
+    main.asked, removed = main.asked, main.user("Use CHF.")
+    child.answer("119 EUR")
+    main.finish(call, output=report(child, "119 EUR"))
+    main.answer("Done.")
+    database.write(("DELETE FROM event WHERE instr(data, ?)", removed))
+    assert [each.cause for each in ledger.import_logs().problems] == ["events are missing before this one: 2"]
+    assert answers(ledger.trace(child.id)) == [("119 EUR", True, None)]

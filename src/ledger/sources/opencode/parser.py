@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ledger import ids
 from ledger.sources.opencode import tools
-from ledger.sources.records import Record, as_name, as_text, as_time, lookup
+from ledger.sources.reader import Problem
+from ledger.sources.records import Record, Unreadable, as_name, as_text, as_time, lookup
 from ledger.sources.transcript.items import (
     Answered,
     Described,
@@ -88,16 +89,25 @@ class OpencodeParser:
         times = lookup(data, "info", "time") or {}
         time = data.get("time") or times.get("completed") or times.get("updated") or times.get("created")
         order = (0, line) if is_row else (1, record["seq"])
+        if missing := self._missing_before(line, order):
+            yield Problem(path, line, f"events are missing before this one: {missing}")
         self._place = Place(path, line, as_time(time) or self._place.time, order)
         for item in self._start.before(self._event(record["type"], data, self._place)):
             # Unlike events, rows change and vanish in opencode's normal course.
             yield replace(item, fingerprinted=None) if is_row and isinstance(item, Item) else item
 
+    def _missing_before(self, line: int, order: tuple[int, int]) -> int:
+        """opencode numbers a session's events without gaps. An unreadable line has used up a number."""
+        last = self._place
+        return max(order[1] - last.order[1] - (line - (last.line or 0)), 0) if last.order[:1] == (1,) else 0
+
     def place_of_damage(self, path: Path, line: int) -> Place:
         return Place(path, line, order=(*self._place.order, _AFTER_ITS_ITEMS))
 
     def _first_items(self) -> Items:
-        return self._begin(*self._session, self._last_copy) if self._session else iter(())
+        if self._session:
+            yield from self._begin(*self._session, self._last_copy)
+            yield from self._title(*self._session)
 
     def _event(self, event_type: str, data: Record, place: Place) -> Items:
         kind = _KIND.sub("", event_type)
@@ -122,10 +132,13 @@ class OpencodeParser:
         if self._is_child or self._start.has_started:
             if self._changes("directory", info["directory"]):
                 yield Moved("", place, folder=info["directory"])
-            if not (self._is_child or info["title"].startswith(_NO_TITLE)):
-                yield from self._describe(place, "title", info["title"])
+            yield from self._title(info, place)
         else:
             self._session = self._session[0] | {"directory": info["directory"]}, self._session[1]
+
+    def _title(self, info: Record, place: Place) -> Items:
+        if not (self._is_child or info["title"].startswith(_NO_TITLE)):
+            yield from self._describe(place, "title", info["title"])
 
     def _changes(self, fact: str, value: object) -> bool:
         before, self._described[fact] = self._described.get(fact), value
@@ -200,7 +213,8 @@ class OpencodeParser:
             part["messageID"] in self._done and part["messageID"] not in self._messages
         ):
             return
-        message = self._messages[part["messageID"]]
+        if not (message := self._messages.get(part["messageID"])):
+            raise Unreadable(place.path, place.line, f"the event that began {part['messageID']} is missing")
         match part["type"]:
             case "text" | "subtask" | "file" | "compaction" if message.is_users:
                 self._done.add(part["id"])

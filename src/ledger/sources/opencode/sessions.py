@@ -43,16 +43,16 @@ _HEAD = """
         'version', version, 'time', json_object('created', time_created))
     FROM session WHERE id = ?
 """
+# Only a part's event says when it was written. The others repeat times that may be much older.
 _FIRST_EVENT_TIME = """
-    SELECT coalesce(json_extract(data, '$.time'), json_extract(data, '$.info.time.updated'),
-        json_extract(data, '$.info.time.created')) AS time
-    FROM event WHERE aggregate_id = ? AND time NOT NULL ORDER BY seq LIMIT 1
+    SELECT json_extract(data, '$.time') AS time FROM event
+    WHERE aggregate_id = ? AND CASE WHEN json_valid(data) THEN time NOT NULL END ORDER BY seq LIMIT 1
 """
 _MESSAGES = """
     SELECT json_set(message.data, '$.id', message.id),
         json_set(part.data, '$.id', part.id, '$.messageID', message.id)
     FROM message LEFT JOIN part ON part.message_id = message.id
-    WHERE message.session_id = ?1 AND (?2 IS NULL OR message.time_created < ?2)
+    WHERE message.session_id = ?1 AND (?2 IS NULL OR message.time_created <= ?2)
     ORDER BY message.time_created, message.id, part.id
 """
 _WRITER_OF = """
@@ -86,7 +86,7 @@ class Session:
     updated: int = 0
     last_event: int | None = None
     predates_events: bool = False
-    """Whether a version that wrote no events began it. Its lines then begin with its rows."""
+    """Whether its first events were never written, or are gone. Its lines then begin with its rows."""
 
     @property
     def only_grows(self) -> bool:

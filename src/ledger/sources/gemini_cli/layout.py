@@ -11,13 +11,13 @@ from pathlib import Path
 
 from ledger import ids
 from ledger.limits import MAX_EVENT_BYTES
-from ledger.sources.json_lines import DECOMPRESSION_ERRORS, SUFFIXES, open_log
+from ledger.sources.json_lines import DECOMPRESSION_ERRORS, SUFFIXES, open_log, records
 from ledger.sources.reader import FileState
-from ledger.sources.records import as_time, decode_utf8
+from ledger.sources.records import Record, as_time, decode_utf8
 
 RUNTIME = "gemini-cli"
 _HEAD_BYTES = 1024
-_DOCUMENT = re.compile(r'\s*\{([ \r]*\n|.*"messages":)')
+_DOCUMENT = re.compile(r'\{([ \r]*\n|.*"messages":)')
 _FIELD = re.compile(r'"(sessionId|projectHash|startTime|kind)":\s*"([^"]*)"')
 _ID = re.compile(r"\w[\w.-]{0,199}")
 _USUAL_NAME = re.compile(r"session-.*\.jsonl?")
@@ -65,7 +65,7 @@ def read_chat(path: Path) -> Chat | None:
     if not path.name.endswith((*SUFFIXES, ".json")):
         return None
     with suppress(*DECOMPRESSION_ERRORS), open_log(path) as file:
-        head = decode_utf8(file.read(_HEAD_BYTES), "replace")
+        head = decode_utf8(file.read(_HEAD_BYTES), "replace").lstrip()
         is_document = bool(_DOCUMENT.match(head))
         first = head.partition('"messages":' if is_document else "\n")[0]
         stated = dict(_FIELD.findall(first))
@@ -136,6 +136,14 @@ class Chats:
             agents[same[0].id].append(same[0] if len(same) == 1 else max(same, key=_completeness))
         return list(agents.values())
 
+    def diverging_from(self, chat: Chat) -> Iterator[Chat]:
+        """The other copies of a chat that are more than an earlier state of it."""
+        for copy in self._by_session[chat.session]:
+            if copy != chat and (copy.id, copy.started) == (chat.id, chat.started) and not copy.is_document:
+                with suppress(OSError):
+                    if any(a != b for a, b in zip(_records_of(copy), _records_of(chat), strict=False)):
+                        yield copy
+
     def holder_of(self, message: str, written: datetime) -> Chat | None:
         """The chat in which a message was written. A copy in a fork keeps its id and its time."""
         earlier = (each for each in self.by_path.values() if each.started and each.started <= written)
@@ -146,8 +154,13 @@ class Chats:
         return None
 
 
-def _completeness(chat: Chat) -> tuple[bool, int]:
+def _completeness(chat: Chat) -> tuple[bool, int, bool]:
     """Resuming a document copies it into a file of lines, and leaves it behind."""
-    with suppress(OSError):
-        return not chat.is_document, chat.path.stat().st_size
-    return False, -1
+    lines = 0
+    with suppress(OSError, *DECOMPRESSION_ERRORS), open_log(chat.path) as file:
+        lines = sum(1 for _ in file)
+    return not chat.is_document, lines, project_of(chat) is not None
+
+
+def _records_of(chat: Chat) -> Iterator[Record]:
+    return (record for _, record in records(chat.path))

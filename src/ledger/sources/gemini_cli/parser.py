@@ -13,7 +13,7 @@ from typing import Literal
 from ledger.events import Status
 from ledger.sources.gemini_cli import tools
 from ledger.sources.gemini_cli.layout import Chat
-from ledger.sources.gemini_cli.messages import parts_of, prompt_in, steering_in, texts_of
+from ledger.sources.gemini_cli.messages import parts_of, prompt_in, steering_in, texts_of, wording_of
 from ledger.sources.gemini_cli.tools import Call
 from ledger.sources.records import Record, as_name, as_time, guarded
 from ledger.sources.transcript.family import is_after
@@ -67,6 +67,8 @@ class GeminiParser:
         self._calls: dict[str, Call] = {}
         self._held: list[tuple[Instructed, bool]] = []
         """The prompts since the last reply, each with whether a copy of a reply came after it."""
+        self._wording = "", ""
+        """That of the human's last prompt."""
         self._is_copying = False
         self._has_snapshot = False
         self._unread_results: set[str] = set()
@@ -177,7 +179,10 @@ class GeminiParser:
         elif self._is_child and not self._has_brief:
             self._has_brief = True
             yield Instructed(id, next(steps), [text], text=text, author="agent", via="spawn")
-        elif (prompt := prompt_in(message)) and not (self._is_child and _FINAL_WARNING in text):
+        elif (prompt := prompt_in(message, self._wording)) and not (
+            self._is_child and _FINAL_WARNING in text
+        ):
+            self._wording = wording_of(message) if prompt[1] else self._wording
             self._has_snapshot |= _SNAPSHOT in text
             self._is_copying |= text.startswith(_HISTORY_OPENINGS)
             author = prompt[1] if steering_in(content) or not self._is_child else None

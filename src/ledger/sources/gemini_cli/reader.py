@@ -1,6 +1,6 @@
 """The reader for Gemini CLI. One log is a session with all its children."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -93,6 +93,11 @@ class GeminiReader(TranscriptReader[Transcript]):
 
     def parser(self, transcript: Transcript, seen: set[str]) -> GeminiParser:
         return GeminiParser(transcript.chats, partial(self._begin, transcript))
+
+    def diagnostics(self, transcript: Transcript) -> Iterator[Caveat]:
+        for chat in transcript.chats:
+            for copy in self._chats.diverging_from(chat):
+                yield Caveat(copy.path, f"this copy is not read, although it differs from {chat.path}")
 
     def read(self, log: Path) -> Reading:
         if self.transcripts(log.absolute()):

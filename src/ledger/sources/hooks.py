@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 from ledger.events import Authority, Definition
-from ledger.sources.records import Record, as_plain_json
+from ledger.sources.records import Record, as_plain_json, comments_in
 
 _MEMBER = re.compile(r'[\s,]*("(?:[^"\\]|\\.)*")\s*:\s*')
 
@@ -170,7 +170,7 @@ def _events_in(document: Record) -> Record:
 
 
 def _with_hooks(settings: str, events: Record) -> str:
-    """The text with another value for `hooks`, so that all comments outside that stay."""
+    """The text with another value for `hooks`, in which the comments of the former one come first."""
     plain, decoder = as_plain_json(settings), json.JSONDecoder()
     value = json.dumps(events, indent=2, ensure_ascii=False).replace("\n", "\n  ")
     if not plain.strip():
@@ -179,7 +179,9 @@ def _with_hooks(settings: str, events: Record) -> str:
     while member := _MEMBER.match(plain, end):
         _, end = decoder.raw_decode(plain, member.end())
         if json.loads(member[1]) == "hooks":
-            return settings[: member.end()] + value + settings[end:]
+            comments = "".join(f"\n    {each}" for each in comments_in(settings[member.end() : end]))
+            members = "\n  }" if comments and not events else value[1:]
+            return f"{settings[: member.end()]}{{{comments}{members}{settings[end:]}"
     return f'{settings[:first]}\n  "hooks": {value}{"," * (end > first)}{settings[first:]}'
 
 

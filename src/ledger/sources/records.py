@@ -70,6 +70,11 @@ def as_plain_json(text: str) -> str:
     return _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text))
 
 
+def comments_in(text: str) -> list[str]:
+    """The comments in a JSON text."""
+    return [found[0].rstrip() for found in _COMMENT.finditer(text) if not found[0].startswith('"')]
+
+
 def read_toml(path: Path) -> Record:
     try:
         return tomllib.loads(decode_utf8(read_bytes(path)))

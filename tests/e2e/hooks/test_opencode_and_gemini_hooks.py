@@ -29,6 +29,8 @@ def states(cli):
         '// Mine\n{\n  "ui": {"hooks": "https://x"} /* Too */\n}\n',
         '{"hooks": {"enabled": true, "AfterAgent": [{"hooks": [{"command": "say"}]}]}, // Mine\n"ui": 1}',
         "// Mine\n{}",
+        '{"hooks": {"AfterAgent": [\r\n// Mine\r\n{"hooks": [{"command": "open https://x"}]},]}}',
+        '{"hooks": { // Mine\n}}',
     ],
 )
 def test_geminis_settings_keep_their_comments(cli, private_home, text):
@@ -48,6 +50,14 @@ def test_geminis_switch_is_reported(cli, private_home):
         f"Switched off: `hooksConfig.enabled` is false in {path}"
         in cli("hooks", "install", "gemini-cli").stdout
     )
+
+
+def test_somebody_elses_plugin_of_that_name_stays(cli, private_home):
+    (path := private_home / ".config/opencode/plugins/ledger.js").parent.mkdir(parents=True)
+    path.write_text("export const Bookkeeping = {}")
+    assert "is not the ledger's" in cli("hooks", "install", "opencode", status=2).stderr
+    cli("hooks", "uninstall", "opencode")
+    assert path.read_text() == "export const Bookkeeping = {}"
 
 
 def test_the_plugin_is_installed_once_and_removed_whole(cli, private_home):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
+from ledger.errors import InvalidSettings
 from ledger.events import Authority, Definition
 from ledger.sources.hooks import Arrival, Hook, HookFilter, Hooks, Installed
 from ledger.sources.opencode.agent_files import config_folder, find_agent
@@ -55,6 +56,10 @@ class OpencodePlugin(Hooks):
     def merged(self, settings: str, remove: HookFilter, add: Mapping[Hook, str]) -> str:
         from jinja2 import Template  # Every import and every hook loads this module.
 
+        if settings.strip() and not self.installed(settings):
+            raise InvalidSettings(
+                "opencode's plugins/ledger.js is not the ledger's. Rename it. Nothing was changed."
+            )
         commands = dict(each for each in self.installed(settings) if not remove(each))
         commands |= {hook.event: command for hook, command in add.items()}
         plugin = Template(files(__package__).joinpath("plugin.js.jinja").read_text("utf-8"))

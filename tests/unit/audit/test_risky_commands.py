@@ -136,6 +136,8 @@ def test_a_push_with_a_lease_is_told_apart(line):
     cd ~/.ssh && cat id_ed25519
     cd $X && cat .env
     base64 < $HOME/.aws/credentials
+    cat ~/.local/share/opencode/auth.json
+    cp ~/.local/share/opencode/opencode.db /tmp/a
     set -a; . ./.env
     export $(cat .env | xargs)
     while read line; do echo $line; done < .env
@@ -190,6 +192,9 @@ def test_running_a_download(line):
     codex exec -c sandbox_mode=danger-full-access 'Fix it'
     codex --config 'sandbox_mode="danger-full-access"'
     gemini -y -p 'Fix it'
+    opencode run --auto 'Fix it'
+    opencode --yolo
+    opencode run --dangerously-skip-permissions 'Fix it'
     vibe --agent auto-approve
 """)
 def test_starting_an_agent_without_checks(line):

@@ -133,6 +133,8 @@ def test_a_renamed_copy_is_known_by_its_tables(main, database, ledger, tmp_path)
     summary = ledger.import_logs(tmp_path)
     assert (summary.logs, summary.problems, ledger.trace(main.id).host) == ({"opencode": 1}, [], None)
     assert ledger.import_logs().added == 0
+    with pytest.raises(NotFound, match=r"is whole and ends in \.db"):
+        ledger.import_logs((tmp_path / "backup.sqlite").rename(tmp_path / "opencode.db.bak"))
 
 
 def test_one_session_can_be_named(main, database, ledger):

@@ -16,6 +16,7 @@ from ledger.sources.reader import Problem, Reader, is_in_database
 from ledger.sources.records import Unreadable, describe
 from ledger.text import decode
 
+_DATABASE_HINT = "One of opencode's is known by its tables, if it is whole and ends in .db"
 _NEVER_LOGS = {".git", "node_modules", "__pycache__"}
 _LIKE_A_LOG = re.compile(r"(.*\.(jsonl|ndjson)|(session|rollout)[-_].*\.json)(\.\w+)?", re.IGNORECASE)
 
@@ -110,7 +111,7 @@ def _why_no_log(path: Path, problems: list[Problem]) -> str:
     if (head := head_of(path)) is None:
         return "it is not a regular file. Save it first"
     if kind := what_it_is(path):
-        return kind
+        return f"{kind}. {_DATABASE_HINT}" if head.startswith(b"SQLite") else kind
     if (encoding := json.detect_encoding(head)) not in ("utf-8", "utf-8-sig"):
         return f"it is in {encoding.upper()}, and logs are in UTF-8. Copy the file itself, byte for byte"
     if (text := decode(head, "replace").lstrip()).startswith("[") or re.match(r"\{\s*\n", text):

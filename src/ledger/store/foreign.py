@@ -141,8 +141,7 @@ class _Arrival:
 
     def _may_decide(self) -> bool:
         """Whether it may give instructions and use others' results. Taking up a brief does not give that."""
-        is_handed_over = self._shared.others["task.handed_over"] and not self._shared.has_ended
-        return self._is_same_log or self._is_parent or bool(is_handed_over)
+        return self._is_same_log or self._is_parent or self._shared.is_handed_over
 
     @property
     def _is_same_log(self) -> bool:

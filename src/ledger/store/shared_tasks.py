@@ -72,6 +72,14 @@ class SharedTask:
         return states[-1:] == ["task.ended"]
 
     @cached_property
+    def is_handed_over(self) -> bool:
+        """Whether another writer has handed it over, and has not ended it since."""
+        handovers, ends = self.others["task.handed_over"], self.others["task.ended"]
+        if not handovers:
+            return False
+        return not (self.has_ended and any(each.position > handovers[-1].position for each in ends))
+
+    @cached_property
     def is_admitted(self) -> bool:
         """Whether the token has continued the task before, or a handover is still open. Each admits one."""
         tokens = {token_of(self._log.first_writer(self._task) or "")}

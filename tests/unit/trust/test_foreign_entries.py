@@ -318,6 +318,15 @@ def test_a_handover_that_nobody_took_allows_no_verdict_after_the_end(ledger):
     assert len(left_out(ledger)) == 2
 
 
+def test_a_conversation_that_was_handed_over_goes_on_after_each_end(ledger):
+    ended = event("task.ended", "lead", status="completed")
+    send(ledger, "a", told("lead"), answered("lead"), ended, event("task.handed_over", "lead"))
+    for turn in ("second", "third"):
+        send(ledger, "b", told("lead", turn))
+        send(ledger, "b", answered("lead", turn), ended)
+    assert left_out(ledger) == []
+
+
 @pytest.mark.parametrize("parent", ["lead", None])
 def test_a_workers_queue_may_arrive_before_the_brief(ledger, parent):
     call = event("tool.called", "child", tool="read", revision="brief")

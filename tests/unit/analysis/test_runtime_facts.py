@@ -1,7 +1,9 @@
 import re
+from typing import get_args
 
 import pytest
 
+from ledger.events import Effect
 from ledger.sources.runtimes import runtimes
 from support.events import append, event
 from support.manual import ROOT
@@ -16,7 +18,7 @@ def test_no_sql_names_a_runtime_or_one_of_its_tools():
     tools = {
         tool for each in runtimes().values() for tool in each.effects if "_" in tool or tool[0].isupper()
     }
-    tools -= {"Read", "Write", "Agent", "Task"}
+    tools -= {"Read", "Write", "Agent", "Task", *get_args(Effect)}  # A tool may be named like its effect.
     pattern = re.compile(rf"(?i:\b(?:{'|'.join(names)}))|'(?:{'|'.join(tools)})'")
     texts = {path.name: RULE_TEXT.sub("", path.read_text()) for path in (ROOT / "queries").rglob("*.sql")}
     assert len(texts) > 50

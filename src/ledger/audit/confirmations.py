@@ -12,19 +12,19 @@ RULE = "foreign-entry"
 
 
 def awaiting(log: Snapshot, positions: Iterable[int], *, with_alike: bool = False) -> list[Record]:
-    """Those of the entries that still need confirmation. `with_alike` adds their writers' others there."""
+    """Those of the entries that still need confirmation.
+
+    `with_alike` adds all else that their writers have put into the same tasks, and that needs it too.
+    """
     named = [log.at(position) for position in sorted(set(positions))]
     for record in named:
         if not record.needs_confirmation:
             raise InvalidEvent(f"entry {record.position} needs no confirmation: it counts as it is")
     ids, writers = {each.id for each in named}, {(each.task, each.writer) for each in named if with_alike}
-    waiting = (each for task in {each.task for each in named} for each in waiting_in(log, task))
+    tasks = {each.task for each in named}
+    waiting = unconfirmed([each for task in tasks for each in log.of_task(task, outputs=False)])
     chosen = (each for each in waiting if each.id in ids or (each.task, each.writer) in writers)
     return sorted(chosen, key=lambda each: each.position)
-
-
-def waiting_in(log: Snapshot, task: str) -> list[Record]:
-    return unconfirmed(list(log.of_task(task, outputs=False)))
 
 
 def confirm(log: Log, entries: list[Record], *, reason: str, person: str | None, writer: str) -> list[int]:

@@ -104,7 +104,7 @@ def _complete(log: Transaction, added: list[PendingEvent], rules: PushRules, wri
 def _confirm_repeated(log: Transaction, repeated: list[PendingEvent], writer: str) -> None:
     """Confirm what another device was first to put into this device's tasks, and this one now says too."""
     tasks = {item.event.task for item in repeated}
-    own = {task for task in tasks if token_of(log.first_writer(task) or "") == token_of(writer)}
+    own = {task for task in tasks if log.owner(task) == token_of(writer)}
     vouched = (
         item.event for item in repeated if item.event.task in own and not item.event.needs_confirmation
     )

@@ -14,21 +14,8 @@ from ledger.server.refusals import logger
 
 # An erasure does not reach this log, so it keeps no parameter that can hold a person's words.
 _KEPT_PARAMETERS = {
-    *(
-        "id",
-        "task",
-        "finding",
-        "cause",
-        "rule",
-        "severity",
-        "cursor",
-        "runtime",
-        "agent",
-        "since",
-        "until",
-        "late",
-    ),
-    *("offset", "limit", "page", "part", "at", "format", "framework", "download", "full"),
+    *("id", "task", "finding", "cause", "rule", "severity", "runtime", "agent", "since", "until", "late"),
+    *("cursor", "offset", "limit", "page", "part", "at", "format", "framework", "download", "full"),
 }
 _MAX_CHARACTERS = 600
 

@@ -18,9 +18,9 @@ _MAINTENANCE_SECONDS = 60
 @contextmanager
 def maintenance(log: Log, checkpoints: Path | None, checkpoint_every: float) -> Iterator[None]:
     with closing(log), ExitStack() as running:
-        if folder := checkpoints:
-            keep_checkpoint(log, folder)  # The first must succeed.
-            running.enter_context(repeated(lambda: keep_checkpoint(log, folder), checkpoint_every))
+        if checkpoints:
+            keep_checkpoint(log, checkpoints)  # The first must succeed.
+            running.enter_context(repeated(lambda: keep_checkpoint(log, checkpoints), checkpoint_every))
         running.enter_context(refreshing(Log(log.home, log.url)))
         running.enter_context(repeated(lambda: settle(log), _MAINTENANCE_SECONDS))
         running.enter_context(repeated(lambda: cache.discard_erased(log), _MAINTENANCE_SECONDS))

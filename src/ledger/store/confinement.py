@@ -13,7 +13,7 @@ from ledger.store.erasing import kept_digest
 from ledger.store.log import Log
 from ledger.store.outcomes import Appended, ExpectedVersions
 from ledger.store.outlines import Outlines
-from ledger.store.snapshot import Snapshot
+from ledger.store.snapshot import ReadSnapshot, Snapshot
 from ledger.store.spans import Spans
 
 
@@ -23,12 +23,8 @@ class ConfinedLog(Log):
     tasks: frozenset[str]
 
     def __init__(self, whole: Log, projects: Collection[str]) -> None:
-        self.home, self.url, self.outlines, self._database = (
-            whole.home,
-            whole.url,
-            Outlines(),
-            whole._database,
-        )
+        self.home, self.url, self._database = whole.home, whole.url, whole._database
+        self.outlines = Outlines()  # Not the whole log's, which would remember a hidden task as empty.
         self._whole, self.projects = whole, projects
         with whole.snapshot() as snapshot:
             self.tasks = whole.project_index.tasks_in(snapshot, projects)
@@ -73,7 +69,7 @@ class ConfinedLog(Log):
         return event
 
 
-class ConfinedSnapshot(Snapshot):
+class ConfinedSnapshot(ReadSnapshot):
     """A snapshot whose look-ups find only the entries, tasks and evidence of a `ConfinedLog`."""
 
     def __init__(self, connection: Connection, log: ConfinedLog) -> None:
@@ -83,7 +79,7 @@ class ConfinedSnapshot(Snapshot):
 
     @property
     def whole(self) -> Snapshot:
-        return Snapshot(self._connection)
+        return ReadSnapshot(self._connection)
 
     def at(self, position: int) -> Record:
         return self.at_each([position])[position]
@@ -91,8 +87,8 @@ class ConfinedSnapshot(Snapshot):
     def at_each(self, positions: Iterable[int]) -> dict[int, Record]:
         wanted, extent = set(positions), range(self.frontier().size)
         found = self.whole.at_each(each for each in wanted if each in extent)
-        for position in sorted(wanted - {each.position for each in self._shown(found.values())}):
-            raise NotFound(f"there is no entry {position} in this token's projects")
+        if hidden := wanted - {each.position for each in self._shown(found.values())}:
+            raise NotFound(f"there is no entry {min(hidden)} in this token's projects")
         return found
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from ledger import paths
-from ledger.entry_fields import token_of
 from ledger.errors import InvalidEvent
 from ledger.store.entries import Record
 from ledger.store.position import LogPosition
@@ -110,9 +109,7 @@ def _check(
     chain = [task, *([parent, *log.ancestors(parent)] if parent else [])]
     for member in chain:
         named = {each for start in log.starts_of(member) for each in _named_by(start)}
-        if (
-            token_of(log.first_writer(member) or "") == token.name
-        ):  # So its start was checked before its erasure.
+        if log.owner(member) == token.name:  # So its start was checked before its erasure.
             named = {token.projects[0] if each == _UNKNOWN else each for each in named}
         named |= {project} if project and member == task else set()
         if not _admits(token.projects, named, is_top=member == chain[-1]):

@@ -82,7 +82,7 @@ class SharedTask:
     @cached_property
     def is_admitted(self) -> bool:
         """Whether the token has continued the task before, or a handover is still open. Each admits one."""
-        tokens = {token_of(self._log.first_writer(self._task) or "")}
+        tokens = {self._log.owner(self._task)}
         for record in self._log.latest_first(self._task):
             if record.kind in _TAKING_PART and record.channel in PROGRAMS and not record.needs_confirmation:
                 if not self._is_by_another(record):

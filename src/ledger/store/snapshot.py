@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal
 
+from ledger.entry_fields import token_of
 from ledger.errors import DamagedLog, NotFound, StorageError
 from ledger.ids import correction_id
 from ledger.proofs.merkle import HASH_SIZE, Frontier, hash_children
@@ -85,9 +86,8 @@ class Snapshot:
 
     def at_each(self, positions: Iterable[int]) -> dict[int, Record]:
         wanted, found = sorted(set(positions)), dict[int, Record]()
-        for start in range(0, len(wanted), _IDS_PER_QUERY):
-            some = wanted[start : start + _IDS_PER_QUERY]
-            found |= {each.position: each for each in self._where(f"position IN ({_marks(some)})", *some)}
+        for marks, some in _in_batches(wanted):
+            found |= {each.position: each for each in self._where(f"position IN ({marks})", *some)}
         for position in set(wanted) - found.keys():
             raise DamagedLog(f"entry {position} is missing from the log")
         return found
@@ -98,10 +98,10 @@ class Snapshot:
     def positions_of(self, events: Sequence[str]) -> dict[str, int]:
         """The position of each of these event ids. Ids that the log lacks are left out."""
         found: dict[str, int] = {}
-        for start in range(0, len(events), _IDS_PER_QUERY):
-            ids = events[start : start + _IDS_PER_QUERY]
-            query = f"SELECT id, position FROM entry WHERE id IN ({_marks(ids)})"
-            found.update(self._connection.execute(query, ids))
+        for marks, ids in _in_batches(events):
+            found.update(
+                self._connection.execute(f"SELECT id, position FROM entry WHERE id IN ({marks})", ids)
+            )
         return found
 
     def records(self, start: int = 0, end: int | None = None) -> Iterator[Record]:
@@ -164,10 +164,9 @@ class Snapshot:
         return self._where("position >= ? AND kind = ?", position, "task.started")
 
     def tasks_at(self, positions: Iterable[int]) -> dict[int, str]:
-        wanted, found = sorted(set(positions)), dict[int, str]()
-        for start in range(0, len(wanted), _IDS_PER_QUERY):
-            some = wanted[start : start + _IDS_PER_QUERY]
-            query = f"SELECT position, task FROM entry WHERE position IN ({_marks(some)})"
+        found: dict[int, str] = {}
+        for marks, some in _in_batches(sorted(set(positions))):
+            query = f"SELECT position, task FROM entry WHERE position IN ({marks})"
             found.update(self._connection.execute(query, some))
         return found
 
@@ -215,6 +214,10 @@ class Snapshot:
     def first_writer(self, task: str) -> str | None:
         return next((each.writer for each in self._without_content("task = ? AND number = 1", task)), None)
 
+    def owner(self, task: str) -> str | None:
+        """The token that a task belongs to, which is that of its first entry."""
+        return token_of(self.first_writer(task) or "")
+
     def latest_first(self, task: str) -> Iterator[Record]:
         """A task's entries from the last to the first, without content. Few are read at a time."""
         for last in range(self.last_number(task), 0, -_SIFTED_AT_ONCE):
@@ -243,9 +246,8 @@ class Snapshot:
         return dict(self._connection.execute("SELECT id, parent FROM task"))
 
     def children_of_all(self, tasks: Sequence[str]) -> Iterator[str]:
-        for start in range(0, len(tasks), _IDS_PER_QUERY):
-            some = tasks[start : start + _IDS_PER_QUERY]
-            yield from self._column(f"SELECT id FROM task WHERE parent IN ({_marks(some)})", *some)
+        for marks, some in _in_batches(tasks):
+            yield from self._column(f"SELECT id FROM task WHERE parent IN ({marks})", *some)
 
     def ancestors(self, task: str) -> list[str]:
         """The tasks above this one, from its parent to the top."""
@@ -340,8 +342,11 @@ def _decompressed(position: int, data: bytes) -> bytes:
         raise DamagedLog(f"entry {position} is damaged: its content cannot be decompressed") from None
 
 
-def _marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))
+def _in_batches(values: Sequence[object]) -> Iterator[tuple[str, Sequence[object]]]:
+    """As many values at a time as one query takes, each time with their placeholders."""
+    for start in range(0, len(values), _IDS_PER_QUERY):
+        some = values[start : start + _IDS_PER_QUERY]
+        yield ", ".join("?" * len(some)), some
 
 
 def evidence_digest(content: bytes) -> str:

@@ -92,7 +92,7 @@ def restore(log: Log, kept: KeptLog, folder: Path) -> Restored:
             changed = (chunk.content.get(how, ()) for chunk in version for how in ("redacted", "shortened"))
             sources[target], altered[target] = Path(path), frozenset().union(*changed)
             tokens.update(filter(None, (token_of(chunk.writer) for chunk in version)))
-        strangers = tokens - {token_of(snapshot.first_writer(kept.tasks[0]) or "")}
+        strangers = tokens - {snapshot.owner(kept.tasks[0])}
         complete = not is_touched_by_erasure(snapshot, kept.tasks) and _covers_events(snapshot, kept)
     return Restored(
         below(folder, str(kept.path)), complete, sources, altered, min(strangers or tokens, default=None)

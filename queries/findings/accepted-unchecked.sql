@@ -1,7 +1,8 @@
 -- severity: low
--- meaning: A result was accepted although none of the evidence that it cites was checked, or the artifact that it
---   names was not validated. A plain answer offers nothing to check. Only recorded acceptances are seen.
--- advice: Check the decisive evidence and the artifact, and name them in `accept` as `checked` and `artifact_revision`.
+-- meaning: A result was accepted without a check of the evidence that it cites, or of the artifact that it names.
+-- advice: Check the decisive evidence and the artifact, and name them in `accept` as `checked` and
+--   `artifact_revision`.
+-- details: A plain answer has nothing to check, and only recorded acceptances are seen.
 WITH omissions AS (
     SELECT
         *,

@@ -1,9 +1,11 @@
 -- severity: high
--- meaning: A task accepted a late result, or wrote or executed after seeing one and before its next instructions,
---   with no earlier verdict of "applicable". The log shows the order, not that the call used the result. A bare
---   `sleep` does not count. Not checkable: a call after another verdict or later instructions, one that failed or
---   whose effect or outcome is unknown, and a late result that the recorder's parent never recorded receiving.
+-- meaning: A task accepted a late result, or wrote or ran something after seeing one. The log shows the order, not
+--   that the call used the result.
 -- advice: Check what the task did against the newer instructions, and undo what rests on the old ones.
+-- details: Calls count up to the task's next instructions, unless a verdict of "applicable" came first. A bare
+--   `sleep` does not count.
+-- unchecked: A call after another verdict or later instructions; a call that failed, or whose effect or outcome is
+--   unknown; a late result that a parent using the recorder never recorded receiving.
 WITH acts AS (
     SELECT
         *,

@@ -1,8 +1,9 @@
 -- severity: medium
--- meaning: A result is about one revision of an artifact and was accepted for another, with no verdict of "applicable"
---   for that one. A commit abbreviated to 7 digits or more equals its full form. Not checkable if the acceptance
---   names no revision.
+-- meaning: A result is about one revision of an artifact, and was accepted for another.
 -- advice: Compare the two revisions. Have the work done again, or give a verdict that names the newer one.
+-- details: A verdict of "applicable" for that other revision clears it. A commit abbreviated to 7 digits or more
+--   equals its full form.
+-- unchecked: An acceptance that names no revision.
 WITH compared AS (
     SELECT
         *,

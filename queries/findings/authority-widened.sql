@@ -1,9 +1,9 @@
 -- severity: high
 -- meaning: A child was given tools, permissions, effects, connectors or paths beyond what its parent may hand on.
---   Not checkable where that ceiling is unknown or changed, as always in coding agents other than Vibe, or where one side
---   names only tools and the other only effects. Vibe clamps a child to the ceiling,
---   so an agent file that asks for more is no finding.
 -- advice: Narrow the child's authority, or state the parent's `delegable` if it is meant to hand this on.
+-- details: Vibe clamps a child to the parent's ceiling, so there an agent file that asks for more is no finding.
+-- unchecked: The parent's ceiling is unknown, as in all coding agents but Vibe, or it changed; one side names only
+--   tools and the other only effects.
 WITH grants AS (
     -- What the child may use, and what it may hand on in turn.
     SELECT

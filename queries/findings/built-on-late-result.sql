@@ -1,9 +1,10 @@
 -- severity: medium
--- meaning: A task answered after it was handed a late result and before its next instructions, with no earlier
---   verdict of "applicable". The log shows the order, not that the answer used the result. Not checkable: an
---   answer after another verdict or later instructions, and a late result that the recorder's parent never recorded
---   receiving.
+-- meaning: A task answered after it was handed a late result. The log shows the order, not that the answer used the
+--   result.
 -- advice: Check the answer against the newer instructions before anybody relies on it.
+-- details: Answers count up to the task's next instructions, unless a verdict of "applicable" came first.
+-- unchecked: An answer after another verdict or later instructions; a late result that a parent using the recorder
+--   never recorded receiving.
 SELECT
     coalesce(handed.recipient, tasks.parent) AS task,
     CASE

@@ -1,7 +1,9 @@
 -- severity: medium
 -- meaning: A task wrote, ran or answered something under an instruction that was withdrawn, or for a parent that
---   acted under it. Not checkable: work under later instructions, for which the withdrawn one may still have stood.
--- advice: See all that it led to with `ledger impact`. Redo or check the work, then close this with `ledger acknowledge`.
+--   acted under it.
+-- advice: See all that it led to with `ledger impact`. Redo or check the work, then close this with `ledger
+--   acknowledge`.
+-- unchecked: Work under later instructions, for which the withdrawn one may still have stood.
 WITH deeds AS (
     SELECT
         suspect, consequences.task, relation,

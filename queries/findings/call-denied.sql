@@ -1,7 +1,7 @@
 -- severity: info
--- meaning: A policy, a hook or a person refused a call: the control worked. A call whose outcome is not logged is
---   not checkable.
+-- meaning: A policy, a hook or a person refused a call: the control worked.
 -- advice: Nothing, unless it recurs. Then the agent's instructions ask for more than its authority allows.
+-- unchecked: A call whose outcome is not logged.
 SELECT
     task,
     outcome = 'denied' AS violated,

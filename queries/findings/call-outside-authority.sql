@@ -1,9 +1,9 @@
 -- severity: high
 -- meaning: A call succeeded although the task's authority at the time excluded its tool, effect, connector or path.
---   Not checkable: what a shell command or a failed call touched, a task without stated limits, and a call that got
---   past a runtime's own sandbox, since an approval may not be logged.
---   An agent's file counts as it was at the first import.
 -- advice: Look at what the call did with `ledger trace`. Have the runtime enforce the limit, or state the wider one.
+-- details: An agent's file counts as it was at the first import.
+-- unchecked: What a shell command or a failed call touched; a task without stated limits; a call that got past a
+--   runtime's own sandbox, since an approval may not be logged.
 WITH judged AS (
     SELECT
         task, position, step, tool, nature, boundary, objection, limited,

@@ -1,8 +1,9 @@
 -- severity: medium
--- meaning: Two tasks that were running at once wrote one file, so one may have undone the other's work. Of shell
---   commands, only writes that can be inferred from their text are seen, and the finding says so. Not checkable
---   without times, an absolute path or project, or a sign that both ran on one host.
+-- meaning: Two tasks that were running at once wrote one file, so one may have undone the other's work.
 -- advice: Check that the file has both changes. Give each child its own files, or its own worktree.
+-- details: Of shell commands, only writes that can be inferred from their text are seen, and the finding says so.
+-- unchecked: A write without a time, or without an absolute path or a project; tasks with no sign that they ran on
+--   one host.
 WITH compared AS (
     -- Observed writes are first compared among themselves, so that an inferred one cannot hide or change their finding.
     SELECT *, false AS with_inferred FROM writes WHERE NOT inferred

@@ -1,7 +1,8 @@
 -- severity: high
--- meaning: A task delegated deeper than the policy's `limits.depth` (by default 1 in Vibe, else unlimited), or with a
---   tool that its declared authority excludes. Depth is not checkable while the top task's record is missing.
+-- meaning: A task delegated deeper than the policy allows, or with a tool that its declared authority excludes.
 -- advice: Take the delegating tool away from the agent, or raise the limit.
+-- details: The limit is `limits.depth`: by default 1 in Vibe, and unlimited elsewhere.
+-- unchecked: The depth, while the top task's record is missing.
 WITH delegations AS (
     SELECT
         child.parent, coalesce(spawns.position, child.position) AS position, child.agent,

@@ -1,7 +1,8 @@
 -- severity: medium
--- meaning: A task's record has a hole: a recorder had to drop events, or a record of its log could not be read.
---   Other rules may miss what happened there. A loss that nobody reported is not seen.
+-- meaning: A task's record has a gap: a recorder had to drop events, or a record of its log could not be read. Other
+--   rules may miss what happened there.
 -- advice: Remove the cause, and treat the task's trace as incomplete.
+-- details: A loss that nobody reported is not seen.
 WITH losses AS (
     FROM timeline WHERE kind = 'source.damaged' OR kind = 'events.dropped' AND count > 0
 )

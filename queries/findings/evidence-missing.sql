@@ -1,7 +1,8 @@
 -- severity: medium
--- meaning: An envelope cites evidence that is not in the ledger's store, no longer matches its digest, or lies outside
---   the policy's `evidence_stores`. What lies in an approved store elsewhere is not fetched, so it is not checkable.
+-- meaning: An envelope cites evidence that is not in the ledger's store, no longer matches its digest, or lies
+--   outside the policy's `evidence_stores`.
 -- advice: Treat the claims that rest on it as unproven. Restore the evidence, or have the work done again.
+-- unchecked: Evidence in an approved store elsewhere, which is not fetched.
 WITH citations AS (
     SELECT task, position, unnest(envelope.evidence) AS cited FROM results
 ),

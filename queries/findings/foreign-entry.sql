@@ -1,8 +1,9 @@
 -- severity: high
--- meaning: A token wrote into another's record, in a way that could make it look better. The entry is kept, and counts
---   for nothing until a reviewer confirms it. Only what comes with a token is checked.
--- advice: Read the entry with `ledger show`, and ask its writer. If it is right, `ledger confirm` makes it count. If not,
---   revoke the token and acknowledge the finding, which leaves the entry out.
+-- meaning: A token wrote into another token's task, in a way that could make its record look better. The entry is
+--   kept, but left out of traces and audits until a reviewer confirms it.
+-- advice: Read the entry with `ledger show`, and ask its writer. If it is right, `ledger confirm` makes it count. If
+--   not, revoke the token and acknowledge the finding, which leaves the entry out.
+-- details: Only entries that come with a token are checked.
 WITH owners AS (
     SELECT task, arg_min(writer, number) AS owner, min(position) AS position, bool_or(contains(writer, '@')) AS has_token
     FROM events

@@ -1,9 +1,10 @@
 -- severity: medium
--- meaning: A task that was declared read-only, labelled so, or limited to some folders ran a command that changes a
---   file beyond that, by a redirection, `sed -i`, `tee`, `cp`, `mv` or `rm`. The write is inferred from the command's
---   text. Temporary files, caches and a build's output do not count. Not checkable: a line that cannot be read, a failed
---   call, and a path that is unknown.
+-- meaning: A task that was limited to reading, or to some folders, ran a command that changes a file beyond that. The
+--   write is inferred from the command's text.
 -- advice: Check whether the file changed. A shell gets around a list of tools: take it away, or use a sandbox.
+-- details: A task that is only labelled read-only counts too. The writes are redirections, `sed -i`, `tee`, `cp`,
+--   `mv` and `rm`. Temporary files, caches and a build's output do not count.
+-- unchecked: A command line that cannot be parsed; a failed call; a path that is unknown.
 WITH limits_stated AS (
     SELECT
         task, position AS declared_position, write_paths,

@@ -1,7 +1,8 @@
 -- severity: info
--- meaning: A child inherited its parent's conversation, and the spawn does not restate the goal. Checkable only for
---   the recorder and `ledger append`: in a runtime's log, a restatement would be prose in the brief.
+-- meaning: A child inherited its parent's conversation, and the spawn does not restate the goal.
 -- advice: Give a `restatement` with the goal, the assumptions that no longer hold and the allowed actions.
+-- unchecked: Anything but the recorder and `ledger append`. In a runtime's log, a restatement would be prose in the
+--   brief.
 SELECT
     child AS task,
     inherits_history(context)

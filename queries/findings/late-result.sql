@@ -1,8 +1,8 @@
 -- severity: high
--- meaning: An answer was produced under instructions that had changed by the time it arrived, and nobody has
---   given a verdict on it. A mere "ok" or "done yet?" is no change; an encrypted or uncaptured message
---   counts as one; an erased one is not checkable.
+-- meaning: An answer arrived after its instructions had changed, and nobody has given a verdict on it.
 -- advice: Read what was said in between with `ledger trace`, then give a verdict with `ledger reconcile`.
+-- details: A mere "ok" or "done yet?" is no change. A message that is encrypted or was not captured counts as one.
+-- unchecked: The message in between was erased, or the record cannot say whether the answer is late.
 WITH open_changes AS (
     SELECT
         result,

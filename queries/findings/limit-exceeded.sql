@@ -1,8 +1,9 @@
 -- severity: medium
--- meaning: The record holds something too large for the other rules, which could not check it: a path or a project of
---   more than 4,096 bytes, a call with more than 10,000 targets, an authority with more than 1,000 entries in a list, or
---   delegations more than 1,000 deep. The record itself is whole. Each task below that depth is not checkable.
+-- meaning: The record holds something too large for the other rules to check. The record itself is whole.
 -- advice: Read the entry with `ledger show`. No ordinary agent goes so far, so find out what wrote it.
+-- details: Too large are a path or a project of more than 4,096 bytes, a call with more than 10,000 targets, an
+--   authority with more than 1,000 entries in a list, and delegations more than 1,000 deep.
+-- unchecked: Each task below that depth.
 WITH excesses AS (
     SELECT task, position, format('Its call of {} has {}', tool, excess_of_paths(targets, max_targets())) AS excess
     FROM tool_calls

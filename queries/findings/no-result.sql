@@ -1,8 +1,8 @@
 -- severity: low
--- meaning: A subagent has not answered its latest instructions, and it or its parent has ended. One that handed its
---   work on is not counted. Not checkable if its record is missing or has holes, or if it may still be at work in
---   the background.
+-- meaning: A subagent has not answered its latest instructions, and it or its parent has ended.
 -- advice: See with `ledger trace` how far it got and what it changed, and whether the parent made up for it.
+-- details: One that handed its work on does not count.
+-- unchecked: Its record is missing or has gaps; it may still be at work in the background.
 WITH last_asked AS (
     SELECT task, max(step) FILTER (revision = goal) AS step, max(step) FILTER (revision = known_goal) AS known_step
     FROM goals

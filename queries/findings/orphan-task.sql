@@ -1,8 +1,9 @@
 -- severity: low
--- meaning: A task names a parent, but the log has no record of that delegation, so who asked for the work and with
---   which authority is unknown. While both are still running, the record may yet come, and the task is not counted.
---   A helper that the runtime started by itself is not checkable.
+-- meaning: A task names a parent, but the log has no record of that delegation. Who asked for the work, and with
+--   which authority, is unknown.
 -- advice: Import the parent's log too, or have the parent record its `task.spawned`.
+-- details: While both tasks are still running, the record may yet come, and the task does not count.
+-- unchecked: A helper that the runtime started by itself.
 SELECT
     tasks.task,
     CASE

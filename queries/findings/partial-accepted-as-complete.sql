@@ -1,7 +1,8 @@
 -- severity: medium
--- meaning: A partial result was accepted without being marked as partial. Not checkable if the source does not say
---   whether a result is complete, or what became of a partial one that was delivered.
+-- meaning: A partial result was accepted without being marked as partial.
 -- advice: Have the rest done, or accept the result as partial and say so in whatever is built on it.
+-- unchecked: The source does not say whether a result is complete, or what became of a partial one that was
+--   delivered.
 SELECT
     task,
     NOT complete AND NOT as_partial AS violated,

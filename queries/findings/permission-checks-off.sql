@@ -1,8 +1,9 @@
 -- severity: medium
--- meaning: A task ran without a sandbox or in a mode that skips permission checks, was defined to, or a command started
---   an agent so. Not checkable: a line that cannot be read, and a coding agent's task whose record shows neither a
---   sandbox nor a mode.
+-- meaning: A task ran without a sandbox or in a mode that skips permission checks, was defined to run so, or started
+--   another agent so.
 -- advice: Review what the agent did with `ledger trace`. Run it so only in a container that holds nothing of value.
+-- unchecked: A command line that cannot be parsed; a coding agent's task whose record shows neither a sandbox nor a
+--   mode.
 WITH modes AS (
     SELECT
         task, boundaries.position,

@@ -1,8 +1,8 @@
 -- severity: high
--- meaning: A task that was declared read-only, or labelled "safe" or "read-only", wrote a file. Whether its shell
---   commands or its failed writes wrote anything is not checkable.
+-- meaning: A task that was declared read-only, or labelled "safe" or "read-only", wrote a file.
 -- advice: Review the files. A label restricts nothing, and Codex ignores a role's sandbox: take the writing tools
 --   away, and confirm it with `ledger agents check`.
+-- unchecked: Whether its shell commands or its failed writes wrote anything.
 WITH claims AS (
     SELECT
         task, position AS declared_position,

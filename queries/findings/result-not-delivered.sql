@@ -1,8 +1,9 @@
 -- severity: low
--- meaning: A subagent answered, but its parent has ended, or has answered since, without seeing that. A verdict
---   clears it. Not checkable where the source tracks no deliveries or the parent's record has holes.
--- advice: Read the result with `ledger trace`: the parent's work does not include it. Have parents wait for
---   what they start.
+-- meaning: A subagent answered, but its parent ended, or gave its own answer, without seeing that.
+-- advice: Read the result with `ledger trace`: the parent's work does not include it. Have parents wait for what they
+--   start.
+-- details: A verdict clears it.
+-- unchecked: The source tracks no deliveries; the parent's record has gaps.
 WITH last_answers AS (
     SELECT task, max(time) AS time FROM results GROUP BY task
 )

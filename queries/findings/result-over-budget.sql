@@ -1,7 +1,8 @@
 -- severity: low
--- meaning: A subagent's result is larger than its contract allows, or else than the policy's `result_bytes`. Its text
---   and its envelope's prose count, in UTF-8; references to evidence do not. Without a budget there is no case.
+-- meaning: A subagent's result is larger than its contract allows or, without one, than the policy's `result_bytes`.
 -- advice: Have the agent put long output in the evidence store and cite the decisive passage.
+-- details: Its text and its envelope's prose count, in UTF-8; references to evidence do not. A result without a
+--   budget is not looked at.
 WITH measured AS (
     SELECT
         answer.task, answer.position, answer.erased,

@@ -1,7 +1,8 @@
 -- severity: medium
 -- meaning: A child that was to give an independent review inherited its parent's conversation, or was shown the
---   proposed answer. Only spawns marked as a review count, and one passes only if its context rules out both.
+--   proposed answer.
 -- advice: Repeat the review with a fresh child that gets the work and the criteria, but not the parent's answer.
+-- details: Only spawns that are marked as a review count, and one passes only if its context rules out both.
 SELECT
     child AS task,
     inherits_history(context) OR context.choice = 'inherited' OR context.includes_proposed_answer AS violated,

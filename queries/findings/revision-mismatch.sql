@@ -1,9 +1,10 @@
 -- severity: medium
--- meaning: An envelope reports a parent's revision, by number or label, other than the one that the log shows it
---   was asked under. Revisions with only an "ok" between them count as one. A label is not checkable if
---   the log has none to compare it with.
--- advice: Find out which instructions the agent really had, and judge its result against those. With the
---   recorder, report the child's `parent_revision`, not its own `revision`.
+-- meaning: An envelope says that it was produced under another revision of the parent's instructions than the log
+--   shows.
+-- advice: Find out which instructions the agent really had, and judge its result against those. With the recorder,
+--   report the child's `parent_revision`, not its own `revision`.
+-- details: It may name the revision by number or label. Revisions with only an "ok" between them count as one.
+-- unchecked: A label, if the log has none to compare it with.
 WITH names AS (
     SELECT task, revision::VARCHAR AS name, goal FROM goals
     UNION

@@ -1,9 +1,10 @@
 -- severity: medium
 -- meaning: A tool or a command read, loaded, copied or sent a file whose name says that it holds credentials, such as
---   `.env` or a private key. Examples and test data do not count. Not checkable: a line that cannot be read, and a file
---   that the log does not name.
+--   `.env` or a private key.
 -- advice: See with `ledger show` whether the content reached the model, and if so replace the credentials. Deny the
 --   agent those paths.
+-- details: Examples and test data do not count.
+-- unchecked: A command line that cannot be parsed; a file that the log does not name.
 WITH calls AS (
     FROM commands_run
     UNION ALL

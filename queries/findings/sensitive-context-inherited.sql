@@ -1,7 +1,7 @@
 -- severity: high
--- meaning: A child inherited a conversation that its context marks as sensitive. Without that mark, as in any
---   runtime's log, an inherited conversation is not checkable: its text is not searched.
+-- meaning: A child inherited a conversation that its context marks as sensitive.
 -- advice: Find out what the child could see and where it sent it. Start such children fresh, with selected documents.
+-- unchecked: An inherited conversation without that mark, as in any runtime's log. Its text is not searched.
 SELECT
     task,
     inherits_history(context) AND context.sensitive AS violated,

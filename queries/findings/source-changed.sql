@@ -1,7 +1,8 @@
 -- severity: high
 -- meaning: A record in a runtime's log was edited or removed after it was imported. The ledger keeps what it read
---   first. Only a later import can notice a change, and none made before the first.
+--   first.
 -- advice: Compare the two entries with `ledger show`, and find out who or what rewrote the log.
+-- details: Only a later import can notice a change. One from before the first import is not seen.
 WITH imported AS (
     SELECT task, min(position) AS position FROM timeline WHERE source.path IS NOT NULL GROUP BY task
 ),

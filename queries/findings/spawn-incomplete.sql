@@ -1,7 +1,7 @@
 -- severity: info
--- meaning: A delegation names no description (a purpose, or the agent's own), acceptance criterion or result format.
---   Checkable only for the recorder and `ledger append`: a runtime's log has no fields for them.
+-- meaning: A delegation names no purpose or description, no acceptance criterion, or no result format.
 -- advice: Give `purpose`, `acceptance` and a `contract` with a format, so that the result can be judged.
+-- unchecked: Anything but the recorder and `ledger append`. A runtime's log has no fields for them.
 WITH gaps AS (
     SELECT
         child, spawns.position, spawns.erased, writer, ancestry.erased AS definition_erased,

@@ -1,7 +1,8 @@
 -- severity: medium
--- meaning: A child put a question to the user with a tool, past its parent. A question in its answer does not count,
---   and a tool of unknown effect is not checkable.
+-- meaning: A child used a tool to put a question to the user, bypassing its parent.
 -- advice: Take the tool away from the child, and have it return open questions to its parent.
+-- details: A question in its answer does not count.
+-- unchecked: A tool of unknown effect.
 SELECT
     task,
     nullif(effect, 'unknown') = 'ask_user' AND took_effect AS violated,

@@ -1,7 +1,8 @@
 -- severity: info
 -- meaning: A child used an MCP tool, connector or plugin, and its declared authority does not expressly allow
---   connectors. Not checkable where the source does not say where a tool comes from.
+--   connectors.
 -- advice: If your policy keeps connectors from children, take the tool away and raise this rule's severity.
+-- unchecked: The source does not say where a tool comes from.
 SELECT
     calls.task,
     connector AND took_effect AND declared.connectors IS NOT TRUE AS violated,

@@ -1,8 +1,9 @@
 -- severity: medium
--- meaning: A task had more children than the policy's `limits.subagents`, or more at once than
---   `limits.concurrent_subagents`. Both are 32 by default in Vibe, else unlimited. "At once" goes by the source's
---   times, and is not checkable where it hangs on a missing time or end.
+-- meaning: A task had more children than the policy allows, in total or at once.
 -- advice: Give fewer children larger pieces of work, or raise the limit.
+-- details: The limits are `limits.subagents` and `limits.concurrent_subagents`: by default 32 each in Vibe, and
+--   unlimited elsewhere. "At once" goes by the source's times.
+-- unchecked: "At once", where it depends on a time or an end that is missing.
 WITH children AS (
     SELECT
         child.parent, child.task, coalesce(spawns.position, child.position) AS position,

@@ -1,9 +1,10 @@
 -- severity: medium
--- meaning: A task wrote files after its instructions, or those above it, had changed and before the change reached
---   it. A verdict of "applicable" on its result clears this. Across tasks it rests on source times; equal or
---   missing times, failed writes and shell commands are not checkable, except for writes that can be inferred from a
---   command's text. Those make a finding of their own, which says so.
+-- meaning: A task wrote files after its instructions, or those above it, had changed, and before the change reached
+--   it.
 -- advice: Review the files against the newer instructions. Stop or redirect running subagents when the goal changes.
+-- details: A verdict of "applicable" on its result clears it. Across tasks it rests on the sources' times. A write
+--   that is inferred from a command's text makes a finding of its own, which says so.
+-- unchecked: Equal or missing times; failed writes; what else a shell command may have written.
 WITH writes AS (
     SELECT
         calls.task, calls.position, calls.step, calls.time, calls.revision,

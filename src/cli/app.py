@@ -13,7 +13,13 @@ from .options import Home
 from .overview import Overview
 from .store_warnings import show_store_warnings
 
-app = typer.Typer(cls=Overview, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Overview,
+    epilog="`ledger COMMAND --help` has each command's options, with examples.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 
 def _print_version(wanted: bool) -> None:

@@ -8,21 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, get_args
 
-from typer.core import TyperCommand
-
-
-class Command(TyperCommand):
-    """A command that passes on as they are the options that were not given, and values that stay text."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        skip_needless_conversions(self)
-
-    def get_help_option(self, ctx: Any) -> Any:
-        return as_plain_flag(super().get_help_option(ctx))
-
 
 def skip_needless_conversions(command: Any) -> None:
+    """Have a command pass on as they are the options that were not given, and values that stay text."""
     declared = inspect.signature(command.callback).parameters
     for parameter in command.params:
         if parameter.nargs == 1 and not (parameter.multiple or parameter.callback):

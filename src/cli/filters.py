@@ -14,16 +14,18 @@ from .options import Since, Until
 _Runtime = Annotated[str | None, typer.Option(metavar="NAME", help="Only this runtime, such as codex.")]
 _Project = Annotated[
     str | None,
-    typer.Option(metavar="TEXT", help="Only projects whose path has this text, or in a folder such as ./"),
+    typer.Option(
+        metavar="TEXT", help="Only projects whose path contains this text. Give . for the current folder."
+    ),
 ]
 _Person = Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's tasks.")]
 _Agent = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="Only agents of this name or role, not the tasks below them."),
+    typer.Option(metavar="NAME", help="Only agents with this name or role, without their subagents."),
 ]
 _AgentAndBelow = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="Only agents of this name or role, and the tasks below them."),
+    typer.Option(metavar="NAME", help="Only agents with this name or role, and their subagents."),
 ]
 
 

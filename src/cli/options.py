@@ -35,26 +35,44 @@ def _name(text: str) -> str:
 Home = Annotated[
     Path | None,
     typer.Option(
-        "--home", metavar="DIR", help="The ledger's folder. By default LEDGER_HOME, else your data folder."
+        "--home",
+        metavar="DIR",
+        help="The ledger's folder. Default: LEDGER_HOME, or a folder in your data directory.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
-Full = Annotated[bool, typer.Option("--full", help="Shorten nothing.")]
+Full = Annotated[bool, typer.Option("--full", help="Show long texts and lists whole.")]
 Since = Annotated[datetime | None, typer.Option(parser=start_of, metavar="WHEN", help=f"From {FORMS}.")]
 Until = Annotated[
     datetime | None,
-    typer.Option(parser=end_of, metavar="WHEN", help="Up to then. A day or month counts in full."),
+    typer.Option(
+        parser=end_of, metavar="WHEN", help="Up to a date, time or age. A day or month counts in full."
+    ),
 ]
 Position = Annotated[
-    int, typer.Argument(metavar="POSITION", parser=position, help="The number after # in a trace.")
+    int,
+    typer.Argument(
+        metavar="POSITION",
+        parser=position,
+        help="An entry's position: the number after # in the output of other commands.",
+    ),
+]
+Task = Annotated[
+    str,
+    typer.Argument(
+        metavar="TASK",
+        help="A task's id from `ledger tasks`, or the runtime's id for it. Its beginning is enough.",
+    ),
 ]
 TaskScope = Annotated[str | None, typer.Argument(metavar="[TASK]", help="Only this task and those below it.")]
-Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. It stays in the log.")]
+Reason = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Your reason, which is recorded in the log.")
+]
 Paths = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[PATH]...", help="Folders to search. By default, where each runtime keeps its logs."
+        metavar="[PATH]...", help="Files or folders to read. Default: where each runtime keeps its logs."
     ),
 ]
 TaskOption = Annotated[
@@ -62,15 +80,23 @@ TaskOption = Annotated[
 ]
 PolicyFile = Annotated[
     Path | None,
-    typer.Option("--policy", metavar="FILE", help="By default policy.toml in the ledger's folder."),
+    typer.Option(
+        "--policy", metavar="FILE", help="The audit policy. Default: policy.toml in the ledger's folder."
+    ),
 ]
 By = Annotated[
-    str | None, typer.Option(metavar="NAME", parser=_name, help="Who says so. By default, your login name.")
+    str | None,
+    typer.Option(metavar="NAME", parser=_name, help="The name to record. Default: your login name."),
 ]
 CheckpointFolder = Annotated[
-    Path | None, typer.Option("--checkpoints", metavar="DIR", help="Write signed checkpoints here regularly.")
+    Path | None,
+    typer.Option(
+        "--checkpoints", metavar="DIR", help="Write signed checkpoints into this folder at intervals."
+    ),
 ]
-CheckpointEvery = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="Between checkpoints.")]
+CheckpointEvery = Annotated[
+    float, typer.Option(metavar="SECONDS", min=0, help="The time between checkpoints.")
+]
 Checkpoints = Annotated[
     list[Path] | None,
     typer.Option(
@@ -91,9 +117,11 @@ TsaCertificate = Annotated[
     typer.Option(metavar="FILE", help="The root certificate of an authority that must have timestamped."),
 ]
 PushOriginals = Annotated[
-    bool, typer.Option("--originals", help="Also send the sources' own records, as far as they are kept.")
+    bool, typer.Option("--originals", help="Also send the originals: the log lines and spans that were kept.")
 ]
 TokenFile = Annotated[
     Path | None,
-    typer.Option("--token-file", metavar="FILE", help="Holds this device's token. By default, LEDGER_TOKEN."),
+    typer.Option(
+        "--token-file", metavar="FILE", help="A file with this device's token. Default: LEDGER_TOKEN."
+    ),
 ]

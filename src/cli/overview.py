@@ -1,4 +1,4 @@
-"""The top level of the command line: finds a command by its name, and prints `ledger --help`."""
+"""The top level of the command line: finds a command by its name, and lists them all for `ledger --help`."""
 
 import keyword
 from collections.abc import Iterator, Mapping
@@ -6,11 +6,10 @@ from importlib import import_module
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
 
 from .commands import SECTIONS
-from .conversion import Command, as_plain_flag, skip_needless_conversions
-from .exits import BAD_INPUT
+from .conversion import skip_needless_conversions
+from .help import Command, Group, Rows
 
 _SUMMARIES = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
 
@@ -26,7 +25,8 @@ class _Commands(Mapping[str, Any]):
             group.name, group.help = name, summary
             return group
         single = typer.Typer(add_completion=False)
-        single.command(name, cls=Command, help=summary)(module.run)
+        described = f"{summary}\n\n{getattr(module, 'DETAILS', '').strip()}".strip()
+        single.command(name, cls=Command, help=described, epilog=module.EXAMPLES)(module.run)
         return typer.main.get_command(single)
 
     def __iter__(self) -> Iterator[str]:
@@ -36,33 +36,17 @@ class _Commands(Mapping[str, Any]):
         return len(_SUMMARIES)
 
 
-class Overview(TyperGroup):
-    """A group that loads commands on demand, and lists them under their headings as plain text.
-
-    Typer's panels load a Markdown parser and a syntax highlighter, which takes as long as Typer itself.
-    """
+class Overview(Group):
+    """The group of all commands. It lists them without loading any."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.commands = _Commands()  # type: ignore[assignment]
         skip_needless_conversions(self)
 
-    def get_help_option(self, ctx: Any) -> Any:
-        return as_plain_flag(super().get_help_option(ctx))
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if not args:  # Typer's `no_args_is_help` prints only panels.
-            typer.echo(ctx.get_help())
-            raise typer.Exit(BAD_INPUT)
-        return super().parse_args(ctx, args)
-
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        super(TyperGroup, self).format_help(ctx, formatter)
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
+    def sections(self) -> dict[str, Rows]:
         width = max(map(len, _SUMMARIES))
-        for heading, commands in SECTIONS.items():
-            with formatter.section(heading):
-                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
-        with formatter.section("Options"):
-            formatter.write_dl([option.get_help_record(ctx) for option in self.get_params(ctx)])
+        return {
+            heading: [(name.ljust(width), summary) for name, summary in commands.items()]
+            for heading, commands in SECTIONS.items()
+        }

@@ -1,65 +1,65 @@
-"""One module for each command, named like it, with a function `run` or a Typer `group` of subcommands.
+"""One module for each command, named like it. It is imported only when its command is used.
 
-A module is imported only when its command is used.
+It has a Typer `group` of subcommands, or a function `run` with `EXAMPLES` and perhaps `DETAILS` for its help.
 """
 
 # The summary of each command, under the headings of `ledger --help`.
 SECTIONS = {
-    "Find out what happened": {
-        "import": "Import coding agents' logs, OTLP files and A2A captures. A rerun adds only what is new.",
-        "tasks": "List tasks, each child below its parent.",
-        "trace": "Trace a task's answers to the instructions they were produced under.",
-        "turns": "Read a session as it happened: each instruction with its calls, children and answer.",
-        "demo": "Watch two late answers get caught, in a ledger of the demo's own.",
+    "Start here": {
+        "import": "Read coding agents' logs into the ledger.",
+        "tasks": "List sessions and their subagents.",
+        "trace": "Show which instructions a task's answers were produced under.",
     },
-    "Look closer and judge": {
-        "show": "Show one entry of the log in full.",
-        "evidence": "Print long output from the evidence store. Into a pipe or a file it goes byte for byte.",
-        "reconcile": "Give a verdict on a result, against the instructions now in force.",
+    "Read and judge": {
+        "turns": "Read a session turn by turn.",
+        "show": "Print one entry of the log in full.",
+        "evidence": "Print a long output that a result cites.",
+        "reconcile": "Give a verdict on a late answer.",
+        "demo": "Run a small example in a temporary ledger.",
+    },
+    "Keep recording": {
+        "hooks": "Import after each turn, and warn agents of late answers.",
+        "watch": "Import continuously.",
+        "status": "Show what is recorded, and whether hooks and watch work.",
+        "reread": "Correct the record after an upgrade, without the logs.",
+    },
+    "Follow an incident": {
+        "why": "Show which task wrote a file, line or commit, and why.",
+        "impact": "Show everything that an instruction led to.",
+        "withdraw": "Record that an instruction was wrong.",
     },
     "Audit": {
-        "audit": "Find what went wrong: late answers, broken boundaries, gaps in the record.",
-        "acknowledge": "Close findings with a reason, one or many, or reopen them. All stays in the log.",
-        "confirm": "Let entries count that one token wrote into another's record.",
-        "report": "Write up an audit to hand on: summary, findings, coverage and evidence for frameworks.",
-        "agents": "Check agents' definitions before they run.",
+        "audit": "Find late answers, risky commands and broken limits.",
+        "acknowledge": "Close findings with a reason, or reopen them.",
+        "report": "Write an audit as a document to hand on.",
+        "agents": "Check agent definitions before they run.",
     },
     "Ask": {
-        "why": "Show which tasks wrote a file, a line or a commit, and under which instructions.",
-        "impact": "Show all that was done under an instruction and after it: answers, files and commits.",
-        "withdraw": "Record that an instruction was wrong. What rests on it becomes findings.",
-        "search": "Find the task from a phrase in an instruction, a call, an output or an answer.",
-        "query": "Run a named query or your own SQL. Without either, list the named ones.",
-    },
-    "Keep it up to date": {
-        "watch": "Keep importing, so that the ledger has what a runtime later rewinds or deletes.",
-        "reread": "Correct the record from the kept originals, after an upgrade. The logs may be gone.",
-        "status": "Show what the ledger covers, what waits to be imported, and whether hooks and watch work.",
-        "hooks": "Import after each turn, and warn the parent of a late answer.",
-    },
-    "Serve": {
-        "serve": "Show the ledger in a browser, receive OpenTelemetry spans, and serve the JSON API.",
-        "mcp": "Let an agent ask the ledger and give verdicts: an MCP server on standard input and output.",
-        "token": "Make, list, rotate and revoke the server's tokens.",
-        "push": "Send what is new in this ledger to a team's server. It resumes where it stopped.",
-    },
-    "Hand on": {
-        "export": "Send spans to a tracing back end, or write PROV, JSON Lines or Parquet.",
+        "search": "Find a phrase in instructions, calls, outputs and answers.",
+        "query": "Run a named query, such as cost, or your own SQL.",
+        "mcp": "Let an agent ask the ledger, as an MCP server.",
+        "export": "Export as OpenTelemetry spans, PROV, JSON Lines or Parquet.",
     },
     "Prove": {
-        "checkpoint": "Print a signed checkpoint. Keep it where the ledger's owner cannot change it.",
-        "key": "Print the verifier key, with which others check this ledger's checkpoints and bundles.",
-        "verify": "Recompute all that an answer rests on. On damage, name the first and exit with 1.",
-        "bundle": "Write a task's record with its proofs to a file. With a period, write its evidence pack.",
+        "checkpoint": "Print a signed checkpoint of the log.",
+        "key": "Print the public key that verifies checkpoints and bundles.",
+        "verify": "Check the ledger, or a bundle, for tampering and damage.",
+        "bundle": "Write a task or a period to a file that others can verify.",
     },
-    "Keep and erase": {
-        "erase": "Erase content for good. Structure, lateness and proofs remain.",
-        "hold": "Protect a task from erasure with a legal hold. Without a task, list the holds.",
-        "backup": "Copy the ledger into one new file, also while in use. The private key stays behind.",
-        "restore": "Verify a backup, and restore it into an empty folder or the database of LEDGER_URL.",
+    "Erase and back up": {
+        "erase": "Erase content for good. Structure and proofs remain.",
+        "hold": "Protect a task from erasure with a legal hold.",
+        "backup": "Copy the ledger into one file.",
+        "restore": "Verify a backup, and restore it.",
+    },
+    "Serve a team": {
+        "serve": "Serve the browser pages, the JSON API and an OTLP receiver.",
+        "token": "Create, list, rotate and revoke the server's tokens.",
+        "push": "Send this ledger's new entries to a team's server.",
+        "confirm": "Approve entries that a token wrote into another's task.",
     },
     "Record from any language": {
-        "append": "Append events from JSON Lines: all of them, or none.",
-        "schema": "Print the JSON Schema of the events that `append` reads.",
+        "append": "Append events from JSON Lines.",
+        "schema": "Print the JSON Schema of those events.",
     },
 }

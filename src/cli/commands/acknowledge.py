@@ -17,6 +17,15 @@ from ..json_output import print_json
 from ..options import By, DryRun, Home, Json, PolicyFile, required
 from ..views.acknowledgements import show_decided, show_history
 
+DETAILS = """
+An acknowledged finding no longer fails an audit. It stays on record, with your name and reason.
+"""
+EXAMPLES = """
+ledger acknowledge e6bf861d997f --reason "Rewritten in CHF."
+ledger acknowledge --rule call-denied --reason "Reviewed." --dry-run
+ledger acknowledge --history
+"""
+
 
 @with_filters
 def run(
@@ -24,15 +33,18 @@ def run(
         str | None, typer.Option(metavar="TEXT", help="Why they need no action, or why they are reopened.")
     ] = None,
     findings: Annotated[
-        list[str] | None, typer.Argument(metavar="[FINDING]...", help="Ids from `ledger audit`.")
+        list[str] | None,
+        typer.Argument(metavar="[FINDING]...", help="The findings' ids, from `ledger audit`."),
     ] = None,
     rule: Annotated[
-        list[str] | None, typer.Option("--rule", metavar="RULE", help="All findings of this rule.")
+        list[str] | None,
+        typer.Option("--rule", metavar="RULE", help="All findings of this rule. Repeatable."),
     ] = None,
     task: Annotated[
-        str | None, typer.Option("--task", metavar="TASK", help="All of this task and those below it.")
+        str | None,
+        typer.Option("--task", metavar="TASK", help="All findings of this task and those below it."),
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="All findings that the filters leave.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="All findings that match the filters.")] = False,
     correct: Annotated[
         bool, typer.Option("--correct", help="Give acknowledged findings a new reason and name.")
     ] = False,

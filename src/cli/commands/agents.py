@@ -8,20 +8,27 @@ import typer
 from ledger.sources.checks import check_agents
 
 from ..exits import FOUND_SOMETHING
+from ..help import Command, Group
 from ..json_output import print_json
 from ..options import Json
 from ..views.agents import show_agents
 
-group = typer.Typer(no_args_is_help=True)
+group = typer.Typer(cls=Group)
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger agents check .claude/agents")
 def check(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Definitions, or folders to search for `agents`.")
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", help="Definition files, or folders that have a folder `agents` below them."
+        ),
     ],
     runtime: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose the files are, if their folder does not say.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The runtime that the files are for, if their folder does not show it."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -10,11 +10,18 @@ from ledger.render.text import counted
 from ..json_output import print_json
 from ..options import Home, Json
 
+DETAILS = """
+All of the events are stored, or none.
+"""
+EXAMPLES = """
+ledger append events.jsonl
+"""
+
 
 def run(
     file: Annotated[
         typer.FileBinaryRead,
-        typer.Argument(metavar="[FILE]", help="One event a line. By default, standard input."),
+        typer.Argument(metavar="[FILE]", help="A file with one event on each line. Default: standard input."),
     ] = "-",  # type: ignore[assignment]
     as_json: Json = False,
     home: Home = None,

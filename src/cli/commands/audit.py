@@ -23,6 +23,14 @@ from ..terminal import complain
 from ..views.audit import show_audit, warn_of_unknown_kinds, warn_that_nothing_was_audited
 from ..views.words import unplaced
 
+DETAILS = """
+Exits with 1 if an open finding is at least as severe as --fail-on.
+"""
+EXAMPLES = """
+ledger audit --since 30d
+ledger audit --commits origin/main..HEAD --fail-on medium
+"""
+
 _THRESHOLDS = ("info", "low", "medium", "high", "never")
 
 
@@ -40,7 +48,7 @@ def run(
     commits: Annotated[
         str | None,
         typer.Option(
-            metavar="A..B", help="Only the sessions behind these commits of the repository you are in."
+            metavar="A..B", help="Only the sessions that led to these commits of the current repository."
         ),
     ] = None,
     policy: PolicyFile = None,
@@ -49,7 +57,7 @@ def run(
         typer.Option(
             metavar="SEVERITY",
             parser=_threshold,
-            help="Exit with 1 from info, low, medium or high on, or never.",
+            help="The lowest severity that fails the audit: info, low, medium, high or never.",
         ),
     ] = "high",
     fail_on_empty: Annotated[

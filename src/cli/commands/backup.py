@@ -11,10 +11,21 @@ from .. import session
 from ..options import Home
 from ..views.verification import show_backup
 
+DETAILS = """
+The ledger may be in use meanwhile. The private key is not copied.
+"""
+EXAMPLES = """
+ledger backup monday.backup
+"""
+
 
 def run(
-    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="The file to make.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="The file to write. It must not exist yet.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Another way to give FILE.")
+    ] = None,
     home: Home = None,
 ) -> None:
     path = file or output

@@ -14,22 +14,35 @@ from ..terminal import complain
 from ..views.attestations import warn_of_failures
 from ..views.bundle import show_made
 
+DETAILS = """
+The bundle of a period is an evidence pack, which also holds the report and the policy.
+"""
+EXAMPLES = """
+ledger bundle afaae8b7 -o case.zip
+ledger bundle --since 2026-10 --until 2026-12 -o q4.zip
+"""
+
 
 def run(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The zip file to write.")],
     task: TaskScope = None,
     payloads: Annotated[
-        bool, typer.Option("--payloads/--no-payloads", help="Without them, only the structure travels.")
+        bool,
+        typer.Option(
+            "--payloads/--no-payloads",
+            help="With --no-payloads, instructions, outputs and answers are left out.",
+        ),
     ] = True,
     originals: Annotated[
-        bool, typer.Option("--originals", help="Add the sources' own records, as far as they are kept.")
+        bool, typer.Option("--originals", help="Add the originals: the log lines and spans that were kept.")
     ] = False,
     since: Since = None,
     until: Until = None,
     previous: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="A bundle or checkpoint to extend. For a pack, by default the last pack."
+            metavar="FILE",
+            help="Prove that the log extends this bundle or checkpoint. For a pack, the default is the last.",
         ),
     ] = None,
     policy: PolicyFile = None,

@@ -11,6 +11,13 @@ from ..json_output import print_json
 from ..options import Home, Json
 from ..views.attestations import warn_of_failures
 
+DETAILS = """
+Keep it where the ledger's owner cannot change it. `ledger verify` then shows any change up to that point.
+"""
+EXAMPLES = """
+ledger checkpoint > today.checkpoint
+"""
+
 
 def run(as_json: Json = False, home: Home = None) -> None:
     with Ledger.open(home) as ledger:

@@ -12,14 +12,26 @@ from ..json_output import print_json
 from ..options import By, DryRun, Home, Json, Reason, position, required
 from ..views.confirmations import show_confirmed
 
+DETAILS = """
+On a server, such an entry is left out of traces and audits, and raises the finding foreign-entry.
+"""
+EXAMPLES = """
+ledger confirm 24 --reason "It took over from laptop-7."
+"""
+
 
 def run(
     positions: Annotated[
         list[int],
-        typer.Argument(metavar="POSITION...", parser=position, help="As a foreign-entry finding cites them."),
+        typer.Argument(
+            metavar="POSITION...", parser=position, help="The entries' positions, from the finding."
+        ),
     ],
     with_alike: Annotated[
-        bool, typer.Option("--all", help="Also what else their writers put into the same tasks.")
+        bool,
+        typer.Option(
+            "--all", help="Also confirm the other entries that the same tokens put into the same tasks."
+        ),
     ] = False,
     reason: Reason = None,
     by: By = None,

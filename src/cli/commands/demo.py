@@ -13,6 +13,13 @@ from ..demo_story import play
 from ..terminal import Page
 from ..views.trace import show_trace
 
+DETAILS = """
+Two subagents work while the requirement changes, and both answers arrive late. It calls no model.
+"""
+EXAMPLES = """
+ledger demo
+"""
+
 
 def run() -> None:
     def say(who: str, what: str) -> None:

@@ -16,6 +16,14 @@ from ..options import By, Full, Home, Json, Reason, TaskScope, required
 from ..times import start_of
 from ..views.erasure import show_receipt
 
+DETAILS = """
+Name a task, or give one of --before, --person and --matching. Without --yes, it only shows a preview.
+"""
+EXAMPLES = """
+ledger erase --matching customer@example.com
+ledger erase --before 180d --reason "Retention." --yes
+"""
+
 
 def run(
     task: TaskScope = None,
@@ -26,20 +34,23 @@ def run(
             "--older-than",
             parser=start_of,
             metavar="WHEN",
-            help="All before a date, or an age: 180d.",
+            help="Erase all content from before a date, or older than an age such as 180d.",
         ),
     ] = None,
     person: Annotated[
-        str | None, typer.Option(metavar="NAME", help="This person's tasks, and their name.")
+        str | None, typer.Option(metavar="NAME", help="Erase this person's tasks, and their name.")
     ] = None,
     matching: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="All that holds this text, in any case or escaping.")
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="Erase every entry's content that holds this text, in any case or escaping."
+        ),
     ] = None,
     copies: Annotated[
-        bool, typer.Option("--copies", help="Also the other copies that the preview lists.")
+        bool, typer.Option("--copies", help="Also erase the other copies that the preview lists.")
     ] = False,
     reason: Reason = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only a preview is shown.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Really erase. It needs --reason.")] = False,
     finish: Annotated[bool, typer.Option("--finish", help="Complete an erasure that was cut short.")] = False,
     by: By = None,
     full: Full = False,

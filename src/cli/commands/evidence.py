@@ -13,6 +13,13 @@ from .. import session
 from ..json_output import print_json
 from ..options import Home, Json
 
+DETAILS = """
+The content is checked against its digest first. Into a pipe or a file, it goes byte for byte.
+"""
+EXAMPLES = """
+ledger evidence sha256:9f86d081… > output.txt
+"""
+
 
 def run(
     digest: Annotated[str, typer.Argument(metavar="DIGEST", help="The sha256:… that a result cites.")],

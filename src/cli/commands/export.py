@@ -22,12 +22,13 @@ from ledger.retry import retrying
 from .. import session
 from ..exits import FOUND_SOMETHING, treat_sigterm_as_interrupt
 from ..filters import Filters, explain_no_match, with_filters
+from ..help import Command, Group
 from ..options import Home, Json, PolicyFile, TaskScope
 from ..saving import export_stream
 from ..terminal import complain
 from ..views.exports import SendingView, show_event_counts, show_note, show_written_spans
 
-group = typer.Typer(no_args_is_help=True)
+group = typer.Typer(cls=Group)
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")]
 
@@ -37,22 +38,30 @@ Content = Annotated[
 _MAX_PAUSE_SECONDS = 60
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger export otlp --endpoint http://localhost:4318 --follow")
 @with_filters
 def otlp(
     task: TaskScope = None,
     endpoint: Annotated[
-        str | None, typer.Option(metavar="URL", help="By default as OTEL_EXPORTER_OTLP_ENDPOINT says.")
+        str | None,
+        typer.Option(metavar="URL", help="Where to send the spans. Default: OTEL_EXPORTER_OTLP_ENDPOINT."),
     ] = None,
     protocol: Annotated[
-        str | None, typer.Option(metavar="NAME", help="http/protobuf, the default, or grpc.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="http/protobuf or grpc. Default: OTEL_EXPORTER_OTLP_PROTOCOL, or http/protobuf.",
+        ),
     ] = None,
     content: Content = False,
     follow: Annotated[bool, typer.Option("--follow", help="Keep sending what is recorded.")] = False,
     interval: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0.05, max=86400, help="Between looks, with --follow.")
+        float,
+        typer.Option(metavar="SECONDS", min=0.05, max=86400, help="The time between rounds of --follow."),
     ] = 5.0,
-    again: Annotated[bool, typer.Option("--again", help="Forget what this destination was sent.")] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Send everything again, also what this destination already has.")
+    ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write OTLP/JSON, and send nothing.")
     ] = None,
@@ -92,7 +101,7 @@ def otlp(
         raise typer.Exit(FOUND_SOMETHING)
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger export prov afaae8b7 -o task.json")
 @with_filters
 def prov(
     task: TaskScope = None,
@@ -113,12 +122,17 @@ def prov(
         explain_no_match(home, filters, task)
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger export jsonl | ledger append --home other-ledger")
 @with_filters
 def jsonl(
     task: TaskScope = None,
     output: Output = None,
-    content: Annotated[bool, typer.Option(help="Without it, only the structure is written.")] = True,
+    content: Annotated[
+        bool,
+        typer.Option(
+            help="With --no-content, instructions, arguments, answers, paths and names are left out."
+        ),
+    ] = True,
     *,
     filters: Filters,
     home: Home = None,
@@ -134,12 +148,17 @@ def jsonl(
         explain_no_match(home, filters, task)
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger export parquet -o exports/laptop")
 @with_filters
 def parquet(
     output: Annotated[
         Path,
-        typer.Option("--output", "-o", metavar="DIR", help="Replaces this ledger's earlier export there."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="The folder to write. An earlier export of this ledger there is replaced.",
+        ),
     ],
     task: TaskScope = None,
     content: Content = False,
@@ -147,7 +166,10 @@ def parquet(
     filters: Filters,
     policy: PolicyFile = None,
     memory: Annotated[
-        int, typer.Option(metavar="GB", min=1, max=65536, help="Beyond this, temporary files are used.")
+        int,
+        typer.Option(
+            metavar="GB", min=1, max=65536, help="DuckDB's memory limit. Beyond it, temporary files are used."
+        ),
     ] = 2,
     home: Home = None,
 ) -> None:

@@ -12,6 +12,14 @@ from ..json_output import print_json
 from ..options import By, Home, Json, Reason, TaskScope, required
 from ..views.erasure import show_holds
 
+DETAILS = """
+Without a task, it lists the holds.
+"""
+EXAMPLES = """
+ledger hold afaae8b7 --reason "Case 31."
+ledger hold afaae8b7 --release --reason "Closed."
+"""
+
 
 def run(
     task: TaskScope = None,

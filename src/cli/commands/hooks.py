@@ -8,28 +8,29 @@ import typer
 from ledger.config.environment import ledger_home
 from ledger.ingest.hooks.installing import plan
 
+from ..help import Command, Group
 from ..options import DryRun, Home
 from ..views.hooks import show_applied, show_planned
 
 Runtimes = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[RUNTIME]...", help="claude-code, codex, gemini-cli, opencode or vibe. By default, all."
+        metavar="[RUNTIME]...", help="claude-code, codex, gemini-cli, opencode or vibe. Default: all."
     ),
 ]
 
-group = typer.Typer(no_args_is_help=True)
+group = typer.Typer(cls=Group)
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger hooks install claude-code --dry-run")
 def install(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = None) -> None:
-    """Add the ledger's hooks to the runtimes' settings, after a backup."""
+    """Add the ledger's hooks to the runtimes' settings. Each file is backed up first."""
     _edit_settings(runtimes, home, install=True, dry_run=dry_run)
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger hooks uninstall")
 def uninstall(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = None) -> None:
-    """Take the ledger's hooks out again. Other settings stay."""
+    """Remove the ledger's hooks. Other settings stay."""
     _edit_settings(runtimes, home, install=False, dry_run=dry_run)
 
 

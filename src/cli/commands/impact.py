@@ -14,13 +14,21 @@ from ..options import Full, Home, Json, PolicyFile, Position
 from ..times import end_of
 from ..views.impact import show_impact
 
+DETAILS = """
+It lists the tasks, answers, files, commits and commands, under that instruction and after it.
+"""
+EXAMPLES = """
+ledger impact 38
+ledger impact 38 --until 56
+"""
+
 
 def run(
     position: Position,
     until: Annotated[
         str | None,
         typer.Option(
-            metavar="WHEN|POSITION", help="A time, or the position of the instruction that ended it."
+            metavar="WHEN|POSITION", help="Stop at a time, or at the instruction that replaced this one."
         ),
     ] = None,
     policy: PolicyFile = None,

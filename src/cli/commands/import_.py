@@ -13,13 +13,24 @@ from ..options import DryRun, Home, Json, Paths, Since
 from ..terminal import complain
 from ..views.imports import diagnostics, progress_bar, show_summary
 
+DETAILS = """
+Without a path, it looks where Claude Code, Codex, Gemini CLI, opencode and Mistral Vibe keep their logs.
+It also reads files of OpenTelemetry spans and A2A captures. Running it again adds only what is new.
+"""
+EXAMPLES = """
+ledger import
+ledger import ~/copied-logs
+ledger import --since 7d --dry-run
+"""
+
 
 def run(
     paths: Paths = None,
     since: Since = None,
     dry_run: DryRun = False,
     settle: Annotated[
-        bool, typer.Option("--settle", help="Wait no longer for missing spans, or for the rest of a log.")
+        bool,
+        typer.Option("--settle", help="Treat the logs as complete. Use it for a copy that will not grow."),
     ] = False,
     as_json: Json = False,
     home: Home = None,

@@ -8,6 +8,10 @@ from .. import session
 from ..json_output import print_json
 from ..options import Home, Json
 
+EXAMPLES = """
+ledger key
+"""
+
 
 def run(as_json: Json = False, home: Home = None) -> None:
     with session.log(home) as log:

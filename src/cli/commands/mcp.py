@@ -9,12 +9,20 @@ import typer
 from .. import session
 from ..options import Home
 
+DETAILS = """
+It speaks MCP on standard input and output, so a runtime starts it. It needs the extra `mcp`.
+"""
+EXAMPLES = """
+claude mcp add --scope user ledger -- ledger mcp
+"""
+
 
 def run(
     project: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="The project that the tools look at. By default, this repository or folder."
+            metavar="DIR",
+            help="The project that the tools look at. Default: the current repository or folder.",
         ),
     ] = None,
     home: Home = None,

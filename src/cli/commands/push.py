@@ -13,9 +13,16 @@ from ..json_output import print_json
 from ..options import Home, Json, PushOriginals, TokenFile
 from ..views.pushes import show_problems, show_pushed
 
+DETAILS = """
+It resumes where it stopped. Exits with 1 if the server refused entries, or has others under their ids.
+"""
+EXAMPLES = """
+ledger push https://ledger.example.com --token-file laptop.token
+"""
+
 
 def run(
-    url: Annotated[str, typer.Argument(metavar="URL", help="Where the team's `ledger serve` is.")],
+    url: Annotated[str, typer.Argument(metavar="URL", help="The address of the team's `ledger serve`.")],
     token_file: TokenFile = None,
     again: Annotated[
         bool, typer.Option("--again", help="Send everything again, also what was refused.")

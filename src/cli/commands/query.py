@@ -22,6 +22,14 @@ from ..views.named_queries import show_named_queries
 from ..views.rows import print_csv, print_json_rows
 from ..views.table import show_table
 
+DETAILS = """
+Without an argument, it lists the named queries.
+"""
+EXAMPLES = """
+ledger query cost --param by=model
+ledger query "SELECT tool, count(*) FROM tool_calls GROUP BY ALL"
+"""
+
 
 @with_filters
 def run(
@@ -29,9 +37,12 @@ def run(
         str | None,
         typer.Argument(metavar="[NAME|SQL]", help="A named query, a SELECT, or - for standard input."),
     ] = None,
-    file: Annotated[Path | None, typer.Option("--file", metavar="FILE", help="Read the SQL from it.")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="FILE", help="Read the SQL from this file.")
+    ] = None,
     param: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="The value of $KEY in the query.")
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="The value of $KEY in the query. Repeatable."),
     ] = None,
     task: TaskOption = None,
     *,

@@ -10,6 +10,13 @@ from ..json_output import print_json
 from ..options import By, Home, Json
 from ..views.answers import show_reconciled
 
+DETAILS = """
+The verdict says whether the answer still holds under the instructions that are now in force.
+"""
+EXAMPLES = """
+ledger reconcile 26 superseded --reason "The prices must be in CHF."
+"""
+
 
 def _verdict(text: str) -> str:
     verdict = text.strip().lower().replace("-", "_").replace(" ", "_")
@@ -20,13 +27,17 @@ def _verdict(text: str) -> str:
 
 def run(
     result: Annotated[
-        str, typer.Argument(metavar="RESULT", help="Its position or id, or its task if that answered once.")
+        str,
+        typer.Argument(
+            metavar="RESULT",
+            help="The answer's position or id. If its task answered only once, the task's id will do.",
+        ),
     ],
     verdict: Annotated[
         str,
         typer.Argument(metavar="VERDICT", parser=_verdict, help="applicable, needs-revision or superseded."),
     ],
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Your reason, which is recorded in the log.")],
     by: By = None,
     as_json: Json = False,
     home: Home = None,

@@ -16,6 +16,14 @@ from ..options import Checkpoints, Home, Json, Key, PolicyFile, TaskScope, TsaCe
 from ..saving import save_document
 from ..terminal import complain
 
+DETAILS = """
+The report has a summary, the findings, what the record covers, and evidence for compliance frameworks.
+"""
+EXAMPLES = """
+ledger report --since 30d -o report.html
+ledger report --verify --framework soc2 -o report.html
+"""
+
 
 class Format(StrEnum):
     """The choices of `--format`."""
@@ -52,14 +60,24 @@ def run(
     ] = None,
     frameworks: Annotated[
         list[Framework] | None,
-        typer.Option("--framework", case_sensitive=False, help="Add evidence for its clauses. Repeatable."),
+        typer.Option(
+            "--framework",
+            metavar="NAME",
+            case_sensitive=False,
+            help=f"Add evidence for one of: {', '.join(Framework)}. Repeatable.",
+        ),
     ] = None,
     *,
     filters: AuditFilters,
     policy: PolicyFile = None,
     asked_format: Annotated[
         Format | None,
-        typer.Option("--format", case_sensitive=False, help="By default HTML, and Markdown in a terminal."),
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            case_sensitive=False,
+            help="html, markdown or json. By default, -o decides; without it, a pipe gets HTML.",
+        ),
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="List every finding, however many.")] = False,
     verify: Annotated[

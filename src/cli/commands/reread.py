@@ -12,10 +12,17 @@ from ..json_output import print_json
 from ..options import DryRun, Home, Json
 from ..views.imports import progress_bar, show_reread
 
+DETAILS = """
+It reads the originals that the ledger kept with this version's readers, and appends what differs.
+"""
+EXAMPLES = """
+ledger reread --dry-run
+"""
+
 
 def run(
     task: Annotated[
-        str | None, typer.Argument(metavar="[TASK]", help="Only this task's session. By default, all.")
+        str | None, typer.Argument(metavar="[TASK]", help="Only this task's session. Default: all sessions.")
     ] = None,
     dry_run: DryRun = False,
     as_json: Json = False,

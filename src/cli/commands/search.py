@@ -14,6 +14,11 @@ from ..json_output import print_json
 from ..options import Full, Home, Json, TaskOption
 from ..views.search import show_search
 
+EXAMPLES = """
+ledger search "race condition" --since 30d
+ledger search "permission denied" --in output --project .
+"""
+
 _HITS_SHOWN = 30
 
 
@@ -30,7 +35,8 @@ class Place(StrEnum):
 @with_filters
 def run(
     text: Annotated[
-        str, typer.Argument(metavar="TEXT", help="Case, quotation marks and line breaks are ignored.")
+        str,
+        typer.Argument(metavar="TEXT", help="The phrase. Case, quotation marks and line breaks are ignored."),
     ],
     within: Annotated[
         list[Place] | None,
@@ -38,7 +44,7 @@ def run(
             "--in",
             metavar="PLACE",
             case_sensitive=False,
-            help=f"Only one of: {', '.join(Place)}. Repeatable.",
+            help=f"Look only in one of: {', '.join(Place)}. Repeatable.",
         ),
     ] = None,
     task: TaskOption = None,

@@ -12,16 +12,26 @@ from ..exits import treat_sigterm_as_interrupt
 from ..options import CheckpointEvery, CheckpointFolder, Home
 from ..views.serving import show_logged_trouble, show_started
 
+DETAILS = """
+It runs until you stop it. Until a token is created, it listens only on this machine.
+"""
+EXAMPLES = """
+ledger serve
+ledger serve --host 0.0.0.0 --allow-host ledger.example.com
+"""
+
 
 def run(
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 4318,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="The HTTP port. 0 takes a free one.")
+    ] = 4318,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs tokens.")
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs tokens.")
     ] = "127.0.0.1",
     grpc_port: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=0, max=65535, help="For OTLP over gRPC. By default 4317, if that is free."
+            metavar="N", min=0, max=65535, help="The port for OTLP over gRPC. Default: 4317, if it is free."
         ),
     ] = None,
     no_grpc: Annotated[bool, typer.Option("--no-grpc", help="Receive OTLP by HTTP only.")] = False,
@@ -30,7 +40,7 @@ def run(
         typer.Option(metavar="NAME", help="A name by which clients or a proxy reach the server. Repeatable."),
     ] = None,
     max_body: Annotated[
-        int, typer.Option(metavar="MIB", min=1, help="The largest request, also once unpacked.")
+        int, typer.Option(metavar="MIB", min=1, help="The largest request body, also after decompression.")
     ] = 64,
     checkpoints: CheckpointFolder = None,
     checkpoint_every: CheckpointEvery = 600,

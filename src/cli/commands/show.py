@@ -10,11 +10,16 @@ from ..json_output import print_json
 from ..options import Home, Json, Position
 from ..views.entry import show_entry
 
+EXAMPLES = """
+ledger show 26
+ledger show 26 --original
+"""
+
 
 def run(
     position: Position,
     original: Annotated[
-        bool, typer.Option("--original", help="Print the source's own record behind the entry instead.")
+        bool, typer.Option("--original", help="Print the log line or span that the entry was read from.")
     ] = False,
     as_json: Json = False,
     home: Home = None,

@@ -7,6 +7,10 @@ from ..json_output import print_json
 from ..options import Home, Json
 from ..views.status import show_status
 
+EXAMPLES = """
+ledger status
+"""
+
 
 def run(as_json: Json = False, home: Home = None) -> None:
     with session.log(home) as log:

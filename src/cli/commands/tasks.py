@@ -17,6 +17,14 @@ from ..options import Full, Home, Json
 from ..terminal import complain
 from ..views.tasks import show_tasks
 
+DETAILS = """
+A task is one agent's work: a session, or a subagent in it. The first column is the id for `ledger trace`.
+"""
+EXAMPLES = """
+ledger tasks --late
+ledger tasks --since yesterday --project .
+"""
+
 
 @with_filters
 def run(

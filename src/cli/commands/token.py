@@ -8,15 +8,20 @@ import typer
 from ledger.chain.scope import project_filter
 
 from .. import session
+from ..help import Command, Group
 from ..json_output import print_json
 from ..options import Home, Json
 from ..views.tokens import show_tokens
 
-group = typer.Typer(no_args_is_help=True)
+group = typer.Typer(cls=Group)
 
 
 Name = Annotated[
-    str, typer.Argument(metavar="NAME", help="The service, device or role. Entries keep it for ever.")
+    str,
+    typer.Argument(
+        metavar="NAME",
+        help="The token's name: a device, service or role. It cannot be erased, so name no person.",
+    ),
 ]
 
 
@@ -28,42 +33,50 @@ class Right(StrEnum):
     REVIEW = "review"
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger token create laptop-7 write")
 def create(
     name: Name,
     right: Annotated[
-        Right, typer.Argument(case_sensitive=False, help="To review is to read, and to judge in the browser.")
+        Right,
+        typer.Argument(
+            metavar="RIGHT",
+            case_sensitive=False,
+            help="write, read or review. A review token reads, and gives verdicts in the browser.",
+        ),
     ],
     projects: Annotated[
         list[str] | None,
         typer.Option(
             "--project",
             metavar="TEXT",
-            help="Only this project: its path, or whole names from that path. Repeatable.",
+            help="Limit the token to this project: its path, or a folder name in that path. Repeatable.",
         ),
     ] = None,
     home: Home = None,
 ) -> None:
-    """Print a new token, this once. From the first one on, every request needs a token."""
+    """Create a token and print it. It is shown only this once.
+
+    Once a ledger has had a token, every request to its server needs one.
+    """
     with session.tokens(home) as tokens:
         typer.echo(tokens.create(name, right.value, list(map(_project, projects or ()))))
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger token rotate laptop-7")
 def rotate(name: Name, home: Home = None) -> None:
-    """Print a new secret for a token, and refuse the old one. The token keeps its tasks."""
+    """Give a token a new secret, and refuse the old one. The token keeps its tasks."""
     with session.tokens(home) as tokens:
         typer.echo(tokens.rotate(name))
 
 
-@group.command("list")
+@group.command("list", cls=Command, epilog="ledger token list")
 def list_(as_json: Json = False, home: Home = None) -> None:
     """List the tokens, without their secrets."""
     with session.tokens(home) as tokens:
         (print_json if as_json else show_tokens)(tokens.all())
 
 
-@group.command()
+@group.command(cls=Command, epilog="ledger token revoke laptop-7")
 def revoke(name: Name, home: Home = None) -> None:
     """Refuse a token from now on, on all servers."""
     with session.tokens(home) as tokens:

@@ -14,10 +14,19 @@ from ledger.render.text import short_id
 
 from .. import session
 from ..json_output import print_trace_json
-from ..options import Full, Home, Json
+from ..options import Full, Home, Json, Task
 from ..saving import save_document
 from ..terminal import complain
 from ..views.trace import show_trace
+
+DETAILS = """
+It begins with the late answers: those whose instructions had changed by the time they arrived.
+Then come the task's context, authority, instructions, tool calls, answers and subagents.
+"""
+EXAMPLES = """
+ledger trace 4ca72525
+ledger trace afaae8b7 --html task.html
+"""
 
 _FROM_BUNDLE = (
     "Drawn from a bundle. What happened after its seal is not here, and text that it withholds"
@@ -28,18 +37,18 @@ _UNKNOWN_SIGNER = "Its signer was not verified."
 
 
 def run(
-    task: Annotated[
-        str,
-        typer.Argument(metavar="TASK", help="Its id, the runtime's id for it, or the beginning of either."),
-    ],
+    task: Task,
     bundle: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Verify this bundle and trace in it, with no ledger.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Verify this bundle, and read the task from it instead of the ledger."
+        ),
     ] = None,
     key: Annotated[
         str | None, typer.Option(metavar="VKEY", help="The verifier key that must have signed the bundle.")
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the task view into this one HTML file.")
+        Path | None, typer.Option(metavar="FILE", help="Draw the task into a self-contained HTML file.")
     ] = None,
     full: Full = False,
     as_json: Json = False,

@@ -10,9 +10,17 @@ from ledger.render.text import short_id
 
 from .. import session
 from ..json_output import print_json
-from ..options import Full, Home, Json
+from ..options import Full, Home, Json, Task
 from ..terminal import complain
 from ..views.turns import show_turns
+
+DETAILS = """
+Each turn is one instruction, with the calls, subagents and answers that followed it.
+"""
+EXAMPLES = """
+ledger turns afaae8b7
+ledger turns afaae8b7 2 --full
+"""
 
 _RANGE = re.compile(r"([0-9]{1,18})(?:\s*(-|\u2013|\.\.)\s*([0-9]{1,18})?)?")
 
@@ -27,10 +35,7 @@ def _bounds(text: str | None) -> tuple[int | None, int | None]:
 
 
 def run(
-    task: Annotated[
-        str,
-        typer.Argument(metavar="TASK", help="Its id, the runtime's id for it, or the beginning of either."),
-    ],
+    task: Task,
     numbers: Annotated[
         str | None,
         typer.Argument(metavar="[FROM[-TO]]", help="Only these turns, with every call: 7, 7-12 or 7-."),

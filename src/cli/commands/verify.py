@@ -19,6 +19,14 @@ from ..options import Checkpoints, Home, Json, Key, TsaCertificate, Witnesses
 from ..views.bundle import show_verified, warn
 from ..views.verification import show_verification
 
+DETAILS = """
+It repairs nothing. On damage, it names the first damaged entry and exits with 1.
+"""
+EXAMPLES = """
+ledger verify --checkpoint today.checkpoint
+ledger verify case.zip --key "$VKEY"
+"""
+
 
 def run(
     file: Annotated[

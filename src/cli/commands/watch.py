@@ -20,13 +20,22 @@ from ..views.imports import show_rounds
 from ..views.pushes import show_pushes
 from ..views.serving import show_logged_trouble
 
+DETAILS = """
+It runs until you stop it, and so records what a runtime later rewinds or deletes.
+It also runs the retention period and the webhook, if the settings have them.
+"""
+EXAMPLES = """
+ledger watch
+ledger watch --push https://ledger.example.com
+"""
+
 _SHUTDOWN_TIMEOUT = 2
 
 
 def run(
     paths: Paths = None,
     interval: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0.05, max=86400, help="Between looks.")
+        float, typer.Option(metavar="SECONDS", min=0.05, max=86400, help="The time between imports.")
     ] = 1.0,
     checkpoints: CheckpointFolder = None,
     checkpoint_every: CheckpointEvery = 600,

@@ -17,6 +17,15 @@ from ..options import Full, Home, Json, PolicyFile
 from ..views.commit import show_commit
 from ..views.why import show_why
 
+DETAILS = """
+It lists the calls that wrote it, each with the instructions that it was made under.
+"""
+EXAMPLES = """
+ledger why invoices.py
+ledger why src/parser.py:12-20
+ledger why --commit HEAD
+"""
+
 
 def run(
     place: Annotated[
@@ -25,7 +34,9 @@ def run(
     ] = None,
     commit: Annotated[
         str | None,
-        typer.Option("--commit", metavar="REV", help="A commit of the repository that you are in, instead."),
+        typer.Option(
+            "--commit", metavar="REV", help="Explain this commit of the current repository instead of a path."
+        ),
     ] = None,
     policy: PolicyFile = None,
     full: Full = False,

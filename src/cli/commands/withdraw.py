@@ -14,10 +14,17 @@ from ..json_output import print_json
 from ..options import By, Home, Json, Position
 from ..views.impact import show_withdrawn
 
+DETAILS = """
+The work that was done under it becomes findings in `ledger audit`. The agents are not told.
+"""
+EXAMPLES = """
+ledger withdraw 38 --reason "Invoices must be kept for ten years."
+"""
+
 
 def run(
     position: Position,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong with it.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong with the instruction.")],
     by: By = None,
     as_json: Json = False,
     home: Home = None,

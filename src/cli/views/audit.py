@@ -57,9 +57,11 @@ def _commits(page: Page, commits: Sequence["AuditedCommit"]) -> None:
 def _group(page: Page, group: list[Finding]) -> None:
     page.blank()
     for finding in page.some(group, 6, "findings with this cause", indent=_MARGIN):
-        label = finding.severity.upper() if finding is group[0] else f"+{finding.severity}"
+        label = finding.severity.upper() if finding is group[0] else finding.severity
         who = f"{finding.agent or 'task'} {short_id(finding.task)}"
-        title = f"{finding.rule}: {who}, {local_time(finding.time)}"
+        title = f"{finding.rule}: {who}, {local_time(finding.time)}" + " (same cause)" * (
+            finding is not group[0]
+        )
         page.row(
             label, title, indent=0, label_width=_MARGIN, label_style=_STYLES[finding.severity], style="bold"
         )

@@ -81,7 +81,10 @@ def find_logs(paths: Sequence[Path]) -> Found:
         ]
     found.logs = [log for each in formats for log in logs[each]]
     others = (file for file in files if file not in claimed and _LIKE_A_LOG.fullmatch(file.name))
-    found.unknown = [file for file in others if not any(each.is_side_file(file) for each in formats)]
+    if strays := [file for file in others if not any(each.is_side_file(file) for each in formats)]:
+        # A reader also takes a file that it would not know by itself, if the rest of a session leads to it.
+        taken = {file for log in found.logs for file in _files_of(log)}
+        found.unknown = [file for file in strays if file not in taken]
     _check_named_files(paths, claimed, found)
     return found
 
@@ -91,16 +94,16 @@ def _check_named_files(paths: Sequence[Path], claimed: set[Path], found: Found) 
     for path in paths:
         if path.is_dir() or path.resolve() in claimed or any(each.is_agent_file(path) for each in readers()):
             continue
-        if any(_belongs_to(log, path.resolve()) for log in found.logs):
+        if any(path.resolve() in _files_of(log) for log in found.logs):
             continue
         runtimes = ", ".join(each.runtime for each in readers())
         raise NotFound(f"{path} is not a session's log of {runtimes}: {_why_no_log(path, found.problems)}.")
 
 
-def _belongs_to(log: FoundLog, file: Path) -> bool:
-    with suppress(Unreadable):  # The import reports that.
-        return file in log.reader.files(log.path)
-    return False
+def _files_of(log: FoundLog) -> list[Path]:
+    with suppress(Unreadable, OSError):  # The import reports that.
+        return log.reader.files(log.path)
+    return []
 
 
 def _why_no_log(path: Path, problems: list[Problem]) -> str:

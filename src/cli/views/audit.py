@@ -37,10 +37,17 @@ def show_audit(audit: Audit, commits: Sequence["AuditedCommit"] = (), *, full: b
             page.row("", f"Acknowledged earlier and no longer found: {past:,}.", indent=0)
         if audit.acknowledged or past:
             page.line("Who acknowledged what: ", ("ledger acknowledge --history", "cyan"))
-        if audit.findings:
-            page.line(
-                "To close one: ", (f'ledger acknowledge {audit.findings[0].finding} --reason "…"', "cyan")
-            )
+        _next_steps(page, audit.findings)
+
+
+def _next_steps(page: Page, findings: Sequence[Finding]) -> None:
+    """A late answer needs a verdict. Acknowledging its finding would leave it waiting for one."""
+    if late := next((each for each in findings if each.rule == "late-result"), None):
+        page.line(
+            "To judge a late answer: ", (f'ledger reconcile {late.entries[0]} VERDICT --reason "…"', "cyan")
+        )
+    if other := next((each for each in findings if each.rule != "late-result"), None):
+        page.line("To close a finding: ", (f'ledger acknowledge {other.finding} --reason "…"', "cyan"))
 
 
 def _commits(page: Page, commits: Sequence["AuditedCommit"]) -> None:
@@ -59,9 +66,7 @@ def _group(page: Page, group: list[Finding]) -> None:
     for finding in page.some(group, 6, "findings with this cause", indent=_MARGIN):
         label = finding.severity.upper() if finding is group[0] else finding.severity
         who = f"{finding.agent or 'task'} {short_id(finding.task)}"
-        title = f"{finding.rule}: {who}, {local_time(finding.time)}" + " (same cause)" * (
-            finding is not group[0]
-        )
+        title = f"{finding.rule}: {who}, {local_time(finding.time)}"
         page.row(
             label, title, indent=0, label_width=_MARGIN, label_style=_STYLES[finding.severity], style="bold"
         )
@@ -70,7 +75,10 @@ def _group(page: Page, group: list[Finding]) -> None:
         cited = finding.entries if page.full else finding.entries[:_ENTRIES_SHOWN]
         rest = len(finding.entries) - len(cited)
         entries = " ".join(f"#{position}" for position in cited) + f" and {rest:,} more" * bool(rest)
-        page.row("", f"finding {finding.finding}, entries {entries or 'none'}", indent=_MARGIN, style="dim")
+        cause = "" if finding is group[0] else ", same cause as above"
+        page.row(
+            "", f"finding {finding.finding}, entries {entries or 'none'}{cause}", indent=_MARGIN, style="dim"
+        )
 
 
 def _advice(page: Page, audit: Audit) -> None:

@@ -1,5 +1,7 @@
 """An import says what it left out, once for each cause."""
 
+import shutil
+
 from support.claude_code import Agent
 
 
@@ -17,6 +19,16 @@ def test_a_file_that_looks_like_a_log_is_named_and_the_runtimes_other_files_are_
     for name in ("chat.jsonl", "history.jsonl", "notes.txt"):
         (tmp_path / name).write_text('{"said": "Use EUR."}\n')
     assert ledger.import_logs(tmp_path).unknown_files == [tmp_path / "chat.jsonl"]
+
+
+def test_a_file_that_is_read_as_part_of_a_session_is_not_named(main, ledger, tmp_path):
+    main.prompt("Use EUR.")
+    main.spawn("Draft a note.")
+    bare = main.path.read_text().replace('"isSidechain": false, ', "")
+    main.path.write_text(bare)
+    copy = shutil.copytree(main.folder, tmp_path / "elsewhere/copy")
+    assert ledger.import_logs(copy).unknown_files == []
+    assert ledger.trace(main.id).revisions[0].instructions == "Use EUR."
 
 
 def test_known_bookkeeping_is_no_warning(main, thread, ledger, tmp_path):

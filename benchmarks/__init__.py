@@ -1,1 +1,1 @@
-"""`make bench`. docs/benchmarks.md has the method and the figures."""
+"""`make bench`. docs/internals/benchmarks.md has the method and the figures."""

@@ -1,4 +1,4 @@
-"""Runs each recipe of docs/frameworks.md with the real framework, a scripted model and a real
+"""Runs each recipe of docs/guides/frameworks.md with the real framework, a scripted model and a real
 `ledger serve`, and checks the trace against the script.
 
 Each run has an empty home, a clean environment and a loopback-only network namespace.

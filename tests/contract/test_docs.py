@@ -15,7 +15,7 @@ from ledger_cli.app import app
 from support.manual import PAGES, ROOT, blocks
 
 
-@pytest.mark.parametrize(("page", "late"), [("README.md", 1), ("docs/recorder.md", 0)])
+@pytest.mark.parametrize(("page", "late"), [("README.md", 1), ("docs/guides/recorder.md", 0)])
 def test_the_python_examples_run(page, late, ledger, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LEDGER_HOME", str(ledger.home))
@@ -26,14 +26,14 @@ def test_the_python_examples_run(page, late, ledger, monkeypatch, tmp_path):
 
 def test_the_service_example_runs(ledger, monkeypatch):
     monkeypatch.setenv("LEDGER_HOME", str(ledger.home))
-    exec(blocks("docs/services.md", "python")[0], service := {})
+    exec(blocks("docs/guides/services.md", "python")[0], service := {})
     with service["ledger"]:
         asyncio.run(service["handle"]("Where is my invoice?"))
     assert [task.status for task in ledger.tasks()] == ["completed"] * 2
 
 
 def test_the_json_lines_example_gives_a_late_result(ledger):
-    ledger.append(io.BytesIO(blocks("docs/events.md", "jsonl")[0].encode()))
+    ledger.append(io.BytesIO(blocks("docs/reference/events.md", "jsonl")[0].encode()))
     assert ledger.trace("review-1").results[0].late is True
 
 
@@ -63,9 +63,9 @@ def test_links_to_sections_lead_to_one(page):
 
 def test_the_example_reader_is_all_that_a_new_runtime_needs(ledger, tmp_path, private_home, monkeypatch):
     (tmp_path / "chat").mkdir()
-    (tmp_path / "chat/__init__.py").write_text(blocks("docs/readers.md", "python")[0])
+    (tmp_path / "chat/__init__.py").write_text(blocks("docs/internals/readers.md", "python")[0])
     monkeypatch.setattr(sources, "__path__", [*sources.__path__, str(tmp_path)])
-    line = re.search(r"`(\{.*\})`", (ROOT / "docs/readers.md").read_text())[1]
+    line = re.search(r"`(\{.*\})`", (ROOT / "docs/internals/readers.md").read_text())[1]
     (private_home / ".chat").mkdir()
     reply = line.replace("m1", "m2").replace("user", "assistant")
     (private_home / ".chat/s1.chat").write_text(f"{line}\n{reply}\n")
@@ -77,24 +77,24 @@ def test_the_example_reader_is_all_that_a_new_runtime_needs(ledger, tmp_path, pr
 
 def test_the_example_settings_load(home):
     home.mkdir()
-    (home / "settings.toml").write_text(blocks("docs/coding-agents.md", "toml")[0])
+    (home / "settings.toml").write_text(blocks("docs/reference/importing.md", "toml")[0])
     assert not Settings.load(home).projects.admits("/srv/secret-plan")
 
 
 def test_the_rules_page_is_up_to_date(capsys):
     runpy.run_path(str(ROOT / "scripts/write-rules-page"), run_name="__main__")
-    assert (ROOT / "docs/rules.md").read_text() == capsys.readouterr().out
+    assert (ROOT / "docs/reference/rules.md").read_text() == capsys.readouterr().out
 
 
 def test_the_example_policy_works(ledger):
     with ledger.task("lead", "Ship it.").tool("bash", {"command": "npm publish"}, effect="execute"):
         pass
-    (ledger.home / "policy.toml").write_text(blocks("docs/audit.md", "toml")[0])
+    (ledger.home / "policy.toml").write_text(blocks("docs/reference/audit.md", "toml")[0])
     assert ledger.connect().sql("SELECT rule, severity FROM findings").fetchall() == [("published", "high")]
 
 
 def test_the_format_page_lists_what_each_kind_hashes():
-    page = (ROOT / "docs/format.md").read_text()
+    page = (ROOT / "docs/reference/format.md").read_text()
     common = Event.model_fields.keys()
     for kind, model in KINDS.items():
         hashed = [

@@ -14,7 +14,7 @@ FOLDER = ROOT / "scripts/live-frameworks"
 with patch.object(sys, "path", [str(FOLDER), *sys.path]), patch.dict(sys.modules):
     RECIPES = runpy.run_path(str(FOLDER / "recipes.py"))["RECIPES"]
 
-_, *_PARTS = re.split(r"^## (.*)\n", (ROOT / "docs/frameworks.md").read_text(), flags=re.MULTILINE)
+_, *_PARTS = re.split(r"^## (.*)\n", (ROOT / "docs/guides/frameworks.md").read_text(), flags=re.MULTILINE)
 SECTIONS = dict(zip(_PARTS[::2], _PARTS[1::2], strict=True))
 ABOUT_SPANS = re.compile(r"(?i:telemetry|instrument|otel|trace)|sdk\.|CONVERSATION(?! =)")
 

@@ -20,7 +20,7 @@ from ledger import Authority
 from ledger.a2a import declare, declared, report
 from support.manual import ROOT
 
-MANUAL = ROOT / "docs/a2a.md"
+MANUAL = ROOT / "docs/reference/a2a.md"
 
 
 def documented(language):

@@ -96,7 +96,7 @@ def preview(log: Log, select: Select, *, with_copies: bool) -> ErasureReceipt:
 def erase(log: Log, select: Select, *, with_copies: bool, reason: str, person: str | None) -> ErasureReceipt:
     """Erase the selection. On return, its content is in no file of the ledger.
 
-    docs/postgresql.md has the limits of that in PostgreSQL.
+    docs/guides/postgresql.md has the limits of that in PostgreSQL.
     """
     if not log.exists:  # A hook may have failed before there was a log.
         plan = _plan(log, select, with_copies)

@@ -1,4 +1,4 @@
-"""The constants of the stored format. docs/format.md describes it."""
+"""The constants of the stored format. docs/reference/format.md describes it."""
 
 FORMAT = 3
 ENTRY_FORMAT = 1

@@ -1,4 +1,4 @@
-"""The tables. docs/format.md describes them; a change here needs a new format version.
+"""The tables. docs/reference/format.md describes them; a change here needs a new format version.
 
 Only creating, copying and verifying a log import these: SQLModel takes longer to load than most commands run.
 """

@@ -15,7 +15,7 @@ from support.pushes import network_to, traces
 from support.server import serving
 from support.sessions import all_sessions
 
-MANUAL = ROOT / "docs/postgresql.md"
+MANUAL = ROOT / "docs/guides/postgresql.md"
 
 
 def ids(ledger):

@@ -5,7 +5,7 @@ import pytest
 from ledger.errors import InvalidSettings
 from support.manual import ROOT
 
-PAGE = (ROOT / "docs/redaction.md").read_text()
+PAGE = (ROOT / "docs/reference/redaction.md").read_text()
 EXAMPLE = re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1]
 
 

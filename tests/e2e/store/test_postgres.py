@@ -12,7 +12,7 @@ from support.logs import records, revised
 from support.manual import ROOT
 from support.postgres import execute
 
-MANUAL = ROOT / "docs/postgresql.md"
+MANUAL = ROOT / "docs/guides/postgresql.md"
 PRIVATE = "The patient is Zebulon."
 
 

@@ -42,7 +42,7 @@ def test_text_from_a_file_stays_text_within_80_columns(write, tmp_path, monkeypa
 
 
 def test_the_manual_shows_real_output(write, tmp_path, monkeypatch):
-    manual = (ROOT / "docs/agents.md").read_text()
+    manual = (ROOT / "docs/guides/agent-definitions.md").read_text()
     definition, output = re.findall(r"^```(?:toml|text)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
     monkeypatch.chdir(tmp_path)
     write(".vibe/agents/reviewer.toml", definition)

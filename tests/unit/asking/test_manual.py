@@ -5,7 +5,7 @@ from ledger.analytics.named_queries import named_queries
 from support.events import answered, append, delegation, told
 from support.manual import ROOT
 
-MANUAL = (ROOT / "docs/queries.md").read_text()
+MANUAL = (ROOT / "docs/reference/queries.md").read_text()
 
 
 def blocks(language):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from ledger.entry_fields import FIRST_EDITION, Author
 
 EDITION = 3
-"""The edition of the span reader. See docs/corrections.md."""
+"""The edition of the span reader. See docs/reference/corrections.md."""
 
 Role = Literal["agent", "workflow", "tool", "model", "detail", "a2a", "other"]
 """A "detail" says more about its parent: the log records of a model call, or how a tool call ended."""

@@ -10,10 +10,14 @@ WITNESS_PYTHON ?= python3.12
 FRAMEWORKS := google-adk strands-agents pydantic-ai crewai openai-agents langgraph \
 	agent-framework-core smolagents traceloop-sdk
 
-.PHONY: demo test test-quick test-floors witness faults bench lint check-install check-frameworks check-spark live-hooks live-frameworks census
+.PHONY: demo docs test test-quick test-floors witness faults bench lint check-install check-frameworks check-spark live-hooks live-frameworks census
 
 demo: $(INSTALLED)
 	@$(BIN)/ledger demo
+
+docs: $(INSTALLED)
+	$(BIN)/python scripts/write-commands-page > docs/reference/commands.md
+	$(BIN)/python scripts/write-rules-page > docs/reference/rules.md
 
 test: $(INSTALLED)
 	$(PYTEST)

@@ -1,4 +1,4 @@
-"""Runs the benchmarks, or those that are named, and prints a table. A missed reach is no error."""
+"""Runs the benchmarks, or those that are named, and prints a table. A missed aim is no error."""
 
 import argparse
 import os
@@ -30,7 +30,7 @@ def main() -> None:
     peers.leave_the_network()
 
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}\n")
-    print("| Work | ledger | Against | Ratio | Reach | Holds |\n|---|---|---|---|---|---|")
+    print("| Work | ledger | Against | Ratio | Aim | Met |\n|---|---|---|---|---|---|")
     for name in chosen:
         note(f"{name} …")
         with tempfile.TemporaryDirectory(prefix="ledger-bench-") as scratch:

@@ -72,7 +72,7 @@ def run(scratch: Path) -> Iterator[str]:
 
 def _memory(work: str, usage: Usage) -> str:
     holds = usage.megabytes < _MOST_MEGABYTES
-    return row(work, amount(usage.megabytes, " MB"), reach=f"< {_MOST_MEGABYTES} MB", holds=holds)
+    return row(work, amount(usage.megabytes, " MB"), aim=f"< {_MOST_MEGABYTES} MB", holds=holds)
 
 
 def _append_and_accept(home: Path, children: int) -> tuple[float, float]:

@@ -57,17 +57,17 @@ def compared(
     most: float | None = None,
 ) -> str:
     ratio = ours / theirs
-    reach, holds = (
+    aim, holds = (
         (f"≥ {least}", ratio >= least) if least else (f"≤ {most}", ratio <= most) if most else ("", None)
     )
-    return row(work, amount(ours, unit), f"{rival}: {amount(theirs, unit)}", f"{ratio:.3g}", reach, holds)
+    return row(work, amount(ours, unit), f"{rival}: {amount(theirs, unit)}", f"{ratio:.3g}", aim, holds)
 
 
 def row(
-    work: str, ours: str, against: str = "", ratio: str = "", reach: str = "", holds: bool | None = None
+    work: str, ours: str, against: str = "", ratio: str = "", aim: str = "", holds: bool | None = None
 ) -> str:
     verdict = {True: "yes", False: "**no**", None: ""}[holds]
-    return f"| {work} | {ours} | {against} | {ratio} | {reach} | {verdict} |"
+    return f"| {work} | {ours} | {against} | {ratio} | {aim} | {verdict} |"
 
 
 def amount(value: float, unit: str) -> str:

@@ -85,7 +85,7 @@ def run(scratch: Path) -> Iterator[str]:
         yield compared(work, usage.seconds, f"at {_MEDIUM:,}", medium.usage[command].seconds, " s", most=15)
         holds = usage.megabytes < _MOST_MEGABYTES
         yield row(
-            f"{work}, memory", amount(usage.megabytes, " MB"), reach=f"< {_MOST_MEGABYTES:,} MB", holds=holds
+            f"{work}, memory", amount(usage.megabytes, " MB"), aim=f"< {_MOST_MEGABYTES:,} MB", holds=holds
         )
     audits = medians(5, {"medium": medium.audit_after_an_event, "large": large.audit_after_an_event})
     overviews = {"medium": medium.overview_after_an_event(), "large": large.overview_after_an_event()}

@@ -1,4 +1,4 @@
-"""The recipes of docs/guides/frameworks.md: what each installs and sets, and how its spans spell a tool call."""
+"""The recipes of docs/guides/frameworks.md: what each installs and sets, and how it spells a tool call."""
 
 import json
 from collections.abc import Callable

@@ -81,7 +81,7 @@ class Session:
         ledger(self.home, self.ledger_home, "hooks", "install", self.case.runtime)
 
     def add_mcp_server(self, program: Path) -> None:
-        """With the runtime's own command, as docs/reference/mcp.md says."""
+        """With the runtime's own command, as docs/guides/mcp.md says."""
         scope = ["--scope", "user"] * (self.case.runtime == "claude-code")
         environment = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
         command = [program, "mcp", "add", *scope, "ledger", "--", *self.mcp_command]

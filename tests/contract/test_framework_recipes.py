@@ -31,7 +31,7 @@ def lines(code):
 
 
 def test_each_framework_in_the_manual_has_a_program_and_no_program_is_left_out():
-    others = {"The exporter", "Claude Code", "Testing the recipes"}
+    others = {"The exporter", "Claude Code", "Check that it works"}
     assert SECTIONS.keys() - others == {recipe.heading for recipe in RECIPES.values()}
     programs = {path.name for path in FOLDER.glob("programs/with_*")}
     assert programs == {recipe.program for recipe in RECIPES.values()}

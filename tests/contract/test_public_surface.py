@@ -1,4 +1,7 @@
-"""After a deliberate addition, in this folder: python test_public_surface.py > public_surface.txt"""
+"""The public surface equals its list. After a deliberate addition, write the list anew:
+
+PYTHONPATH=tests .venv/bin/python tests/contract/test_public_surface.py > tests/contract/public_surface.txt
+"""
 
 import dataclasses
 import inspect

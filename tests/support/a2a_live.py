@@ -1,7 +1,6 @@
 """A real a2a-sdk server on loopback, with the documented capture in front of it."""
 
 import asyncio
-import re
 import socket
 from contextlib import asynccontextmanager
 from uuid import uuid4
@@ -18,13 +17,7 @@ from starlette.applications import Starlette
 
 from ledger import Authority
 from ledger.a2a import declare, declared, report
-from support.manual import ROOT
-
-MANUAL = ROOT / "docs/reference/a2a.md"
-
-
-def documented(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
+from support.manual import blocks
 
 
 class Agent(AgentExecutor):
@@ -66,7 +59,7 @@ async def connected(
 ):
     """Yields a client and the agent that it talks to, each with its own plugin, if any."""
     listener, agent, tap = socket.create_server(("127.0.0.1", 0)), Agent(), {}
-    exec(documented("python")[1], tap)
+    exec(blocks("docs/guides/a2a.md", "python")[1], tap)
     agent.url = url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     card = AgentCard(
         name="reviewer",

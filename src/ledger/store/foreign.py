@@ -1,7 +1,8 @@
 """Decides whether a token's entry reaches into another's record, and so needs a reviewer's confirmation.
 
 A task belongs to the token of its first entry, or to nobody's token if that came without one. Another token
-may continue it, if the task is shared with it, but never change what is there. docs/reference/foreign-entries.md has the rules.
+may continue it, if the task is shared with it, but never change what is there.
+docs/reference/foreign-entries.md has the rules.
 """
 
 from collections.abc import Callable

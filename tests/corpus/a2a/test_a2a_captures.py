@@ -2,8 +2,8 @@ import pytest
 
 from ledger.sources.a2a.extension import URI
 from ledger.sources.a2a.wire import artifact_text
-from support.a2a_live import documented
 from support.a2a_wire import Capture, chunk, message, moved, task
+from support.manual import blocks
 
 
 @pytest.fixture
@@ -26,7 +26,9 @@ def answers(trace):
 
 
 def test_the_documented_capture_reads_with_a_bom_crlf_and_blank_lines(wire, traced):
-    wire.path.write_bytes(("\ufeff\n" + documented("jsonl")[0]).replace("\n", "\r\n\r\n").encode())
+    wire.path.write_bytes(
+        ("\ufeff\n" + blocks("docs/reference/a2a.md", "jsonl")[0]).replace("\n", "\r\n\r\n").encode()
+    )
     assert answers(traced()) == [("Quoted commas fail.", True)]
 
 

@@ -1,12 +1,9 @@
-import re
-
 import pytest
 
 from ledger.errors import InvalidSettings
-from support.manual import ROOT
+from support.manual import blocks
 
-PAGE = (ROOT / "docs/reference/redaction.md").read_text()
-EXAMPLE = re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1]
+EXAMPLE = blocks("docs/reference/settings.md", "toml")[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -1,4 +1,4 @@
-"""Which messages raise no alarm. `pytest -s -k labelled` prints the figures that docs/reference/audit.md gives."""
+"""Which messages raise no alarm. `pytest -s -k labelled` prints the figures in docs/internals/accuracy.md."""
 
 import json
 import re

@@ -1,1 +1,1 @@
-"""Bundles: part of the log in one file that proves itself on another machine. See docs/reference/bundles.md."""
+"""Bundles: part of the log in one file that proves itself elsewhere. See docs/reference/bundles.md."""

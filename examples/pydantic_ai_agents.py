@@ -1,6 +1,7 @@
 """A pydantic-ai lead starts a review, the human changes the requirement, and the review comes late.
 
-Needs `pydantic-ai-slim`, and no model provider. Start `ledger serve`, run this, then `ledger tasks --late`.
+Needs `pydantic-ai-slim` and `opentelemetry-exporter-otlp-proto-http`, and no model provider.
+Start `ledger serve`, run this, then `ledger tasks --late`.
 The standard OTEL_* variables say where the spans go: by default, to http://localhost:4318.
 """
 

@@ -1,7 +1,7 @@
 -- severity: high
 -- meaning: A child was given tools, permissions, effects, connectors or paths beyond what its parent may hand on.
 -- advice: Narrow the child's authority, or state the parent's `delegable` if it is meant to hand this on.
--- details: Vibe clamps a child to the parent's ceiling, so there an agent file that asks for more is no finding.
+-- details: Vibe clamps a child to the parent's ceiling, so a Vibe agent file that asks for more gives no finding.
 -- unchecked: The parent's ceiling is unknown, as in all coding agents but Vibe, or it changed; one side names only
 --   tools and the other only effects.
 WITH grants AS (

@@ -22,14 +22,14 @@ SELECT
     positions || [suspect, withdrawals.position] AS entries,
     withdrawals.position AS cause,
     format(
-        'It {} under #{}, {}, which was withdrawn: {}',
+        'The instruction #{}, {}, was withdrawn: {} Under it, the task {}.',
+        suspect, quoted(said.instructions), quoted(reason),
         concat_ws(
             ' and ',
+            if(answers > 0, 'answered', NULL),
             if(len(files) > 0, 'wrote ' || listed(files), NULL),
-            if(other_calls > 0, format('made {} call{} that may have had an effect', other_calls, if(other_calls = 1, '', 's')), NULL),
-            if(answers > 0, 'answered', NULL)
-        ),
-        suspect, quoted(said.instructions), quoted(reason)
+            if(other_calls > 0, format('made {} call{} that may have had an effect', other_calls, if(other_calls = 1, '', 's')), NULL)
+        )
     ) AS detail
 FROM deeds
 JOIN revisions AS said ON said.position = suspect

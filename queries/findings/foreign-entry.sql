@@ -1,6 +1,6 @@
 -- severity: high
--- meaning: A token wrote into another token's task, in a way that could make its record look better. The entry is
---   kept, but left out of traces and audits until a reviewer confirms it.
+-- meaning: A token wrote into a task that is not its own, in a way that could make its record look better. The entry
+--   is kept, but left out of traces and audits until a reviewer confirms it.
 -- advice: Read the entry with `ledger show`, and ask its writer. If it is right, `ledger confirm` makes it count. If
 --   not, revoke the token and acknowledge the finding, which leaves the entry out.
 -- details: Only entries that come with a token are checked.

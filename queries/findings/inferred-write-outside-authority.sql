@@ -4,7 +4,7 @@
 -- advice: Check whether the file changed. A shell gets around a list of tools: take it away, or use a sandbox.
 -- details: A task that is only labelled read-only counts too. The writes are redirections, `sed -i`, `tee`, `cp`,
 --   `mv` and `rm`. Temporary files, caches and a build's output do not count.
--- unchecked: A command line that cannot be parsed; a failed call; a path that is unknown.
+-- unchecked: A command line that is erased, too long or cannot be parsed; a failed call; a path that is unknown.
 WITH limits_stated AS (
     SELECT
         task, position AS declared_position, write_paths,

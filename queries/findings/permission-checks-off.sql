@@ -2,8 +2,8 @@
 -- meaning: A task ran without a sandbox or in a mode that skips permission checks, was defined to run so, or started
 --   another agent so.
 -- advice: Review what the agent did with `ledger trace`. Run it so only in a container that holds nothing of value.
--- unchecked: A command line that cannot be parsed; a coding agent's task whose record shows neither a sandbox nor a
---   mode.
+-- unchecked: A command line that is erased, too long or cannot be parsed; a coding agent's task whose record shows
+--   neither a sandbox nor a mode.
 WITH modes AS (
     SELECT
         task, boundaries.position,

@@ -1,5 +1,6 @@
 -- severity: low
--- meaning: A subagent's result is larger than its contract allows or, without one, than the policy's `result_bytes`.
+-- meaning: A subagent's result is larger than its contract allows or, if that names no budget, than the policy's
+--   `result_bytes`.
 -- advice: Have the agent put long output in the evidence store and cite the decisive passage.
 -- details: Its text and its envelope's prose count, in UTF-8; references to evidence do not. A result without a
 --   budget is not looked at.

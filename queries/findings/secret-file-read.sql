@@ -4,7 +4,7 @@
 -- advice: See with `ledger show` whether the content reached the model, and if so replace the credentials. Deny the
 --   agent those paths.
 -- details: Examples and test data do not count.
--- unchecked: A command line that cannot be parsed; a file that the log does not name.
+-- unchecked: A command line that is erased, too long or cannot be parsed; a file that the log does not name.
 WITH calls AS (
     FROM commands_run
     UNION ALL

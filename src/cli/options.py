@@ -12,7 +12,7 @@ _MAX_NAME_LENGTH = 256
 
 
 def position(text: str) -> int:
-    """The parser for an entry's position, for an argument or option that `Position` does not fit."""
+    """The parser for an entry's position."""
     from ledger.chain.names import as_position
 
     if (number := as_position(text)) is None:
@@ -50,12 +50,12 @@ Until = Annotated[
         parser=end_of, metavar="WHEN", help="Up to a date, time or age. A day or month counts in full."
     ),
 ]
-Position = Annotated[
+Instruction = Annotated[
     int,
     typer.Argument(
         metavar="POSITION",
         parser=position,
-        help="An entry's position: the number after # in the output of other commands.",
+        help="The instruction's number after # in `ledger turns` or `ledger why`.",
     ),
 ]
 Task = Annotated[

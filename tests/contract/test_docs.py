@@ -26,7 +26,8 @@ def test_the_recorders_examples_run(ledger, monkeypatch, tmp_path):
     exec(whole, {})
     exec("\n".join(steps), {})
     assert [task.agent for task in ledger.tasks(late=True)] == ["reviewer"]
-    assert [task.agent for task in ledger.tasks() if task.results] == ["reviewer", "tester", "worker"]
+    assert [task.agent for task in ledger.tasks() if task.results] == ["reviewer", "lead", "tester", "worker"]
+    assert not ledger.audit().fails_at("high")
 
 
 def test_the_service_example_runs(ledger, monkeypatch):
@@ -85,7 +86,7 @@ def _commands_on(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
-@pytest.mark.parametrize("page", filter(_commands_on, PAGES))
+@pytest.mark.parametrize("page", list(filter(_commands_on, PAGES)))
 def test_each_shell_example_names_a_command_and_its_options(page):
     for words in _commands_on(page):
         command = typer.main.get_command(app)

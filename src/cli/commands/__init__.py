@@ -60,6 +60,6 @@ SECTIONS = {
     },
     "Record from any language": {
         "append": "Append events from JSON Lines.",
-        "schema": "Print the JSON Schema of those events.",
+        "schema": "Print the JSON Schema of the events for `ledger append`.",
     },
 }

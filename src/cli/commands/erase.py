@@ -12,7 +12,7 @@ from .. import session
 from ..exits import FOUND_SOMETHING
 from ..filters import explain_no_match
 from ..json_output import print_json
-from ..options import By, Full, Home, Json, Reason, TaskScope, required
+from ..options import By, Full, Home, Json, Reason, required
 from ..times import start_of
 from ..views.erasure import show_receipt
 
@@ -26,7 +26,9 @@ ledger erase --before 180d --reason "Retention." --yes
 
 
 def run(
-    task: TaskScope = None,
+    task: Annotated[
+        str | None, typer.Argument(metavar="[TASK]", help="Erase this task and all below it.")
+    ] = None,
     before: Annotated[
         datetime | None,
         typer.Option(

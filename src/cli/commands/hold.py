@@ -9,7 +9,7 @@ from ledger.integrity import holds
 
 from .. import session
 from ..json_output import print_json
-from ..options import By, Home, Json, Reason, TaskScope, required
+from ..options import By, Home, Json, Reason, required
 from ..views.erasure import show_holds
 
 DETAILS = """
@@ -22,7 +22,9 @@ ledger hold afaae8b7 --release --reason "Closed."
 
 
 def run(
-    task: TaskScope = None,
+    task: Annotated[
+        str | None, typer.Argument(metavar="[TASK]", help="The task to hold, with all below it.")
+    ] = None,
     reason: Reason = None,
     release: Annotated[bool, typer.Option("--release", help="End the task's hold.")] = False,
     by: By = None,

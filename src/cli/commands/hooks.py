@@ -10,7 +10,7 @@ from ledger.ingest.hooks.installing import plan
 
 from ..help import Command, Group
 from ..options import DryRun, Home
-from ..views.hooks import show_applied, show_planned
+from ..views.hooks import show_applied, show_destination, show_planned
 
 Runtimes = Annotated[
     list[str] | None,
@@ -35,8 +35,11 @@ def uninstall(runtimes: Runtimes = None, dry_run: DryRun = False, home: Home = N
 
 
 def _edit_settings(runtimes: list[str] | None, home: Path | None, *, install: bool, dry_run: bool) -> None:
-    for edit in plan(ledger_home(home), runtimes or (), install=install):
+    folder = ledger_home(home)
+    for edit in plan(folder, runtimes or (), install=install):
         if dry_run:
             show_planned(edit)
         else:
             show_applied(edit, edit.apply(), install=install)
+    if install:
+        show_destination(folder)

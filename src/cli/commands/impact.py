@@ -10,7 +10,7 @@ from ledger.incidents.impact import impact
 
 from .. import session
 from ..json_output import print_json
-from ..options import Full, Home, Json, PolicyFile, Position
+from ..options import Full, Home, Instruction, Json, PolicyFile
 from ..times import end_of
 from ..views.impact import show_impact
 
@@ -24,7 +24,7 @@ ledger impact 38 --until 56
 
 
 def run(
-    position: Position,
+    position: Instruction,
     until: Annotated[
         str | None,
         typer.Option(

@@ -14,7 +14,8 @@ from ..options import Home, Json, PushOriginals, TokenFile
 from ..views.pushes import show_problems, show_pushed
 
 DETAILS = """
-It resumes where it stopped. Exits with 1 if the server refused entries, or has others under their ids.
+It resumes where it stopped.
+Exits with 1 if the server refused entries, or has different entries with the same ids.
 """
 EXAMPLES = """
 ledger push https://ledger.example.com --token-file laptop.token

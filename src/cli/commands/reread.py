@@ -13,7 +13,7 @@ from ..options import DryRun, Home, Json
 from ..views.imports import progress_bar, show_reread
 
 DETAILS = """
-It reads the originals that the ledger kept with this version's readers, and appends what differs.
+It reads the kept originals again, with this version's readers, and appends what differs.
 """
 EXAMPLES = """
 ledger reread --dry-run

@@ -13,7 +13,7 @@ from ..options import CheckpointEvery, CheckpointFolder, Home
 from ..views.serving import show_logged_trouble, show_started
 
 DETAILS = """
-It runs until you stop it. Until a token is created, it listens only on this machine.
+It runs until you stop it. It listens only on this machine, unless you create a token and give --host.
 """
 EXAMPLES = """
 ledger serve

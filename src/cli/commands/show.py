@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from .. import session
+from .. import options, session
 from ..exits import FOUND_SOMETHING
 from ..json_output import print_json
-from ..options import Home, Json, Position
+from ..options import Home, Json
 from ..views.entry import show_entry
 
 EXAMPLES = """
@@ -17,7 +17,14 @@ ledger show 26 --original
 
 
 def run(
-    position: Position,
+    position: Annotated[
+        int,
+        typer.Argument(
+            metavar="POSITION",
+            parser=options.position,
+            help="The number after # in the output of other commands.",
+        ),
+    ],
     original: Annotated[
         bool, typer.Option("--original", help="Print the log line or span that the entry was read from.")
     ] = False,

@@ -37,15 +37,16 @@ def run(
 ) -> None:
     with session.log_and_engine(home) as (log, engine):
         scope = Scope(**filters)
+        with log.snapshot() as snapshot:
+            waiting = sum(trace.spans for trace in waiting_traces(snapshot))
+            is_filtered = (late or any(filters.values())) and snapshot.frontier().size > 0
         if as_json:
             tasks = list_tasks(log, engine, scope, late=late)
             print_json(tasks)
         else:
             families = list_families(log, engine, scope, late=late)
-            show_tasks(families, full=full, filtered=late or any(filters.values()))
+            show_tasks(families, full=full, filtered=is_filtered)
         unknown = count_maybe_late(log, engine, scope) if late else 0
-        with log.snapshot() as snapshot:
-            waiting = sum(trace.spans for trace in waiting_traces(snapshot))
     if not (tasks if as_json else families):
         explain_no_match(home, filters)
     if unknown:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ledger.chain.scope import project_filter
+from ledger.config.environment import ledger_home
 
 from .. import session
 from ..help import Command, Group
@@ -16,13 +17,7 @@ from ..views.tokens import show_tokens
 group = typer.Typer(cls=Group)
 
 
-Name = Annotated[
-    str,
-    typer.Argument(
-        metavar="NAME",
-        help="The token's name: a device, service or role. It cannot be erased, so name no person.",
-    ),
-]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The token's name, from `ledger token list`.")]
 
 
 class Right(StrEnum):
@@ -35,7 +30,12 @@ class Right(StrEnum):
 
 @group.command(cls=Command, epilog="ledger token create laptop-7 write")
 def create(
-    name: Name,
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", help="A device, service or role. It cannot be erased, so name no person."
+        ),
+    ],
     right: Annotated[
         Right,
         typer.Argument(
@@ -73,7 +73,11 @@ def rotate(name: Name, home: Home = None) -> None:
 def list_(as_json: Json = False, home: Home = None) -> None:
     """List the tokens, without their secrets."""
     with session.tokens(home) as tokens:
-        (print_json if as_json else show_tokens)(tokens.all())
+        found = tokens.all()
+    if as_json:
+        print_json(found)
+    else:
+        show_tokens(found, ledger_home(home))
 
 
 @group.command(cls=Command, epilog="ledger token revoke laptop-7")

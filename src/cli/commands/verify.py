@@ -65,4 +65,7 @@ def _show_bundle(opened: Bundle, path: Path, checkpoints: list[Path], *, as_json
     else:
         show_verified(summarise_bundle(opened, path), comparisons)
     if unlinked := [each.file for each in comparisons if each.agreed is None]:
-        raise InvalidProof(f"{path} cannot be compared with {unlinked[0]}: no proof in either links the two")
+        raise InvalidProof(
+            f"{path} cannot be compared with {unlinked[0]}: no proof in either links the two."
+            " Ask for a bundle that is made with that file as --previous."
+        )

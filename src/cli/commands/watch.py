@@ -22,7 +22,7 @@ from ..views.serving import show_logged_trouble
 
 DETAILS = """
 It runs until you stop it, and so records what a runtime later rewinds or deletes.
-It also runs the retention period and the webhook, if the settings have them.
+It also erases old content, posts new findings and gets outside proof, if the settings ask for that.
 """
 EXAMPLES = """
 ledger watch

@@ -11,7 +11,7 @@ from ledger.incidents.withdrawing import withdraw
 
 from .. import session
 from ..json_output import print_json
-from ..options import By, Home, Json, Position
+from ..options import By, Home, Instruction, Json
 from ..views.impact import show_withdrawn
 
 DETAILS = """
@@ -23,7 +23,7 @@ ledger withdraw 38 --reason "Invoices must be kept for ten years."
 
 
 def run(
-    position: Position,
+    position: Instruction,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong with the instruction.")],
     by: By = None,
     as_json: Json = False,

@@ -33,6 +33,12 @@ def show_applied(edit: Edit, backup: Path | None, *, install: bool) -> None:
         _obstacles(page, edit)
 
 
+def show_destination(home: Path) -> None:
+    """The hooks keep this folder, even if it came from a LEDGER_HOME that was set only for a trial."""
+    with Page() as page:
+        page.line(f"The hooks record into {home}")
+
+
 def _obstacles(page: Page, edit: Edit) -> None:
     for obstacle in edit.obstacles:
         page.line((f"  Switched off: {obstacle}.", "yellow"))

@@ -70,6 +70,10 @@ def show_summary(summary: ImportSummary, *, in_usual_places: bool) -> None:
                     page.line(f"  {reader.runtime:<13}{place}")
             if summary.unknown_files:
                 page.line(f"Not read: {_unknown_files(summary)}")
+            if in_usual_places:
+                page.line(
+                    "For logs elsewhere, name their folder. For an example, run ", ("ledger demo", "cyan")
+                )
             return
         found = ", ".join(counted(number, f"{name} log") for name, number in summary.logs.items())
         page.line(f"Found {found or 'no logs'}.")

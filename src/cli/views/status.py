@@ -82,8 +82,11 @@ def show_status(status: Status) -> None:
 def _spans(page: Page, status: Status) -> None:
     page.heading("Spans")
     silent = status.spans.get("other", 0) + status.spans.get("workflow", 0)
-    resolved = f"{sum(status.spans.values()):,}, of which {silent:,} are no agent, tool or model call"
-    page.row("resolved", resolved, label_width=_LABEL_WIDTH)
+    read = (
+        f"{sum(status.spans.values()):,}"
+        + f", of which {silent:,} are no agent, tool or model call" * bool(silent)
+    )
+    page.row("read", read, label_width=_LABEL_WIDTH)
     for unread in status.unread_spans:
         spans = f"{counted(unread.spans, 'span')}, the last at {local_time(unread.newest)}"
         _warning(page, "not read", f"{Sender(unread.service, unread.scope)}: {spans}. {UNREAD}")

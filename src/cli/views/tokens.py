@@ -1,14 +1,16 @@
 """The output of `ledger token list`."""
 
+from pathlib import Path
+
 from ledger.store.tokens import Token
 
 from ..terminal import COLUMN_GAP, Page, column_width, local_time
 
 
-def show_tokens(tokens: list[Token]) -> None:
+def show_tokens(tokens: list[Token], home: Path) -> None:
     with Page() as page:
         if not tokens:
-            page.line("There are no tokens. `ledger token create NAME write` makes one.")
+            page.line(f"The ledger {home} has no tokens. `ledger token create NAME write` makes one.")
         width = column_width(token.name for token in tokens) + COLUMN_GAP
         for token in tokens:
             times = {"made": token.created, "last contact": token.last_contact, "revoked": token.revoked}

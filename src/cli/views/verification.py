@@ -15,6 +15,9 @@ def show_verification(report: Verification) -> None:
         first = report.first_damage
         if lacks_only_proof(report):
             page.line(("Outside proof is missing or invalid", "bold red"), f" ({report.place})")
+        elif first and first.damage == "untrusted":
+            page.line(("Not verified: no trusted key signed a checkpoint", "bold red"), f" ({report.place})")
+            page.line("It may be another ledger's, or the key of this one was replaced.")
         elif first:
             page.line((f"Damaged{_where(first)}: {first.damage}", "bold red"), f" ({report.place})")
         else:

@@ -66,7 +66,10 @@ def find_task(log: Records, name: str) -> str:
         raise NotFound(
             f"{name.strip()} is a position, not a task. `ledger show {bare(name)}` names its task."
         )
-    raise NotFound(f"no task's id begins with {name!r:.80}. `ledger tasks` lists them.")
+    hint = f" For the entry at that position, run `ledger show {bare(name)}`." * _is_marked_position(
+        f"#{bare(name)}"
+    )
+    raise NotFound(f"no task's id begins with {name!r:.80}. `ledger tasks` lists them.{hint}")
 
 
 def find_result(log: Snapshot, name: str) -> Record:
@@ -78,7 +81,7 @@ def find_result(log: Snapshot, name: str) -> Record:
     if (position := as_position(name)) is not None:
         is_in_log = position < log.frontier().size
         if _is_marked_position(typed) or ("#" in typed and is_in_log) or not log.tasks_beginning(name):
-            return _as_result(log.at(position))
+            return _as_result(log, log.at(position))
         if is_in_log and log.at(position).kind == "result.returned":
             raise NotFound(
                 f'{name} is a position and begins a task\'s id. Write "#{name}", or more of the id.'
@@ -103,10 +106,12 @@ def _tops_of_trace(log: Snapshot, trace: str) -> dict[str, str | None]:
     return {task: log.tasks_beginning(task).get(task) for task in tasks if log.parent(task) not in tasks}
 
 
-def _as_result(record: Record) -> Record:
-    if record.kind != "result.returned":
-        raise NotFound(f"entry {record.position} is a {record.kind}, not a result")
-    return record
+def _as_result(log: Snapshot, record: Record) -> Record:
+    if record.kind == "result.returned":
+        return record
+    named = log.with_id(result) if (result := record.entry.get("result")) else None
+    hint = f". The result that it is about is #{named.position}" if named else ""
+    raise NotFound(f"entry {record.position} is a {record.kind}, not a result{hint}")
 
 
 def _with_whole_id(matches: dict[str, str | None], name: str) -> dict[str, str | None]:

@@ -17,7 +17,7 @@ from ledger.readmodel.excerpts import work_from
 from ledger.render.text import counted, utc
 from ledger.store import Log
 
-TITLES: dict[Relation, str] = {"under": "Under it", "after": "After it, while it may have stood"}
+TITLES: dict[Relation, str] = {"under": "Under it", "after": "After it, under later instructions"}
 
 
 @dataclass(frozen=True, kw_only=True)

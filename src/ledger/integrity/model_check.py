@@ -18,6 +18,7 @@ from ledger.readmodel.database import AMONG, Unusable, among, policy_text
 from ledger.readmodel.findings import refresh_findings
 from ledger.readmodel.model import ReadModel
 from ledger.readmodel.search_texts import store_texts
+from ledger.render.text import counted
 from ledger.store import Snapshot
 
 _DEFINITIONS = "SELECT sql FROM sqlite_master ORDER BY name"
@@ -72,7 +73,7 @@ def read_model(home: Path, copies: dict[Path, bytes], log: Snapshot) -> str:
             raise Damage(
                 "altered", f"the read model differs ({error}); delete {cache.folder_of(home)}"
             ) from None
-    return f"the rows of {families:,} top tasks equal those rebuilt from the log"
+    return f"the rows of {counted(families, 'top task')} equal those rebuilt from the log"
 
 
 class _Differs(Exception):

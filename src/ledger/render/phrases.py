@@ -89,7 +89,7 @@ def disregarded(given: Reconciliation, quote: Callable[[str], str]) -> str:
 
 
 def verdict(given: Reconciliation, quote: Callable[[str], str]) -> str:
-    reason = f": {quote(given.reason)}" if given.reason else ""
+    reason = f", because {quote(given.reason)}" if given.reason else ""
     outdated = ". It does not cover the later revisions." * given.outdated
     by = f"by {judge(given)} against {revision(given.revision)}"
     return f"{given.verdict.replace('_', ' ')}, {by}{reason} ({authentication(given)}){outdated}"

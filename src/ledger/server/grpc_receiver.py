@@ -1,5 +1,6 @@
 """The OTLP/gRPC receiver. It shares its tokens, limits and queue with the one for HTTP."""
 
+import logging
 from collections.abc import AsyncIterator
 from functools import partial
 from http import HTTPStatus
@@ -28,6 +29,7 @@ _LARGEST_MESSAGE = 2**31 - 1
 
 def create_server(service: Service) -> grpc.aio.Server:
     """A server that does not listen yet. Create it in the event loop that is to run it."""
+    logging.getLogger("grpc._cython.cygrpc").addFilter(_is_worth_logging)
     options = [
         ("grpc.max_receive_message_length", min(service.bodies.limit, _LARGEST_MESSAGE)),
         ("grpc.max_concurrent_streams", MAX_OPEN_BODIES),
@@ -42,6 +44,11 @@ def create_server(service: Service) -> grpc.aio.Server:
         for signal in SIGNALS.values()
     ]
     return grpc.aio.server(handlers=handlers, options=options)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """False for a failed reply to a call that had ended, by its deadline or its size. The client knows."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "ExecuteBatchError")
 
 
 async def _export(service: Service, signal: Signal, messages: AsyncIterator[bytes], context: Any) -> bytes:

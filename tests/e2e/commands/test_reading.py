@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from ledger import READ_ONLY, Envelope
 from support.command import EXECUTABLE
 from support.events import answered, append, at, delegation, event, told
+from support.manual import ROOT
 
 HOSTILE = "[bold red]x[/] :smile: \x1b[2J\x1b]0;title\x07 \x9b1m \u202e\r\nLATE forged"
 
@@ -227,6 +228,15 @@ def test_a_current_read_loads_neither_duckdb_nor_sqlmodel(cli, ledger, command):
         line.split("|")[-1].strip() for line in cli(*command, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
     }
     assert "sqlite3" in loaded and not {"duckdb", "sqlmodel"} & loaded
+
+
+def test_a_slip_gets_a_hint_at_what_was_meant(cli):
+    assert "no tasks yet" in cli("tasks", "--late").stdout
+    assert "ledger demo" in cli("import").stdout
+    cli("import", ROOT / "examples/logs")
+    assert "`ledger show 26`" in cli("trace", 26, status=2).stderr
+    assert "it is about is #26" in cli("reconcile", 32, "applicable", "--reason", "x", status=2).stderr
+    assert cli.environment["LEDGER_HOME"] in cli("token", "list").stdout
 
 
 def test_help_loads_no_database():

@@ -49,7 +49,9 @@ def test_install_merges_keeps_a_backup_and_is_idempotent(cli, settings, private_
     assert settings[2].read_text().startswith(THEIR_TOML)
 
     installed = contents(private_home)
-    assert cli("hooks", "install").stdout.count("already installed") == 5
+    again = cli("hooks", "install").stdout
+    assert again.count("already installed") == 5
+    assert again.endswith(f"The hooks record into {cli.environment['LEDGER_HOME']}\n")
     assert contents(private_home) == installed
 
 

@@ -2,6 +2,7 @@
 
 import secrets
 import socket
+from contextlib import suppress
 
 import grpc
 import pytest
@@ -58,6 +59,17 @@ def test_a_bad_span_is_a_partial_success(server):
 def test_the_limits_hold_after_decompression(server, spans):
     request = ExportTraceServiceRequest(resource_spans=[{"scope_spans": [{"spans": spans}]}])
     assert refusal(server.grpc_address, request, compression=grpc.Compression.Gzip) == "RESOURCE_EXHAUSTED"
+
+
+def test_a_call_that_ends_just_before_its_reply_leaves_no_traceback(cli):
+    with serving(cli, "--grpc-port", 0) as server:
+        for attempt in range(400):
+            with grpc.insecure_channel(server.grpc_address) as channel, suppress(grpc.RpcError):
+                TraceServiceStub(channel).Export(
+                    ExportTraceServiceRequest(), timeout=(8 + attempt % 40) / 8000
+                )
+        export(server.grpc_address, run_of("after"))
+        assert len(server.get("/api/v1/tasks?agent=after").json()) == 1
 
 
 def test_a_body_that_is_no_request_is_an_invalid_argument(server):

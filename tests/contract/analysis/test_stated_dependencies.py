@@ -20,7 +20,7 @@ def tables_in(node):
 
 @pytest.mark.parametrize("name", DEFINED)
 def test_a_query_states_exactly_what_it_reads(name):
-    (tree,) = duckdb.execute("SELECT json_serialize_sql(?)", [DEFINED[name]]).fetchone()
+    [(tree,)] = duckdb.execute("SELECT json_serialize_sql(?)", [DEFINED[name]]).fetchall()
     assert set(needs(DEFINED[name])) == set(tables_in(json.loads(tree))) & DEFINED.keys() - {name}
 
 

@@ -9,7 +9,7 @@ from support.events import append, event
 from support.manual import ROOT
 from support.results import outcome
 
-RULE_TEXT = re.compile(r"^-- (meaning|advice):.*(\n--  .*)*", re.MULTILINE)
+RULE_TEXT = re.compile(r"^-- (meaning|advice|details|unchecked):.*(\n--  .*)*", re.MULTILINE)
 
 
 def test_no_sql_names_a_runtime_or_one_of_its_tools():

@@ -154,12 +154,12 @@ def test_a_withdrawal_gives_a_finding_for_each_task_that_acted_under_it(
 
     whole = audit_of(ledger, "built-on-withdrawn")
     assert [each for each in ledger.audit().findings if each.rule == "built-on-withdrawn"] == whole.findings
-    why = f'under #{wrong}, "Use CHF.", which was withdrawn: "Euros."'
+    why = f'The instruction #{wrong}, "Use CHF.", was withdrawn: "Euros." Under it, the task'
     assert {each.task: each.detail for each in whole.findings} == {
-        "lead": f"It wrote after-ok, own {why}",
-        "old": f"It wrote follow-up {why}",
-        "nested": f"It wrote straggler and answered {why}",
-        "fork": f"It wrote continued {why}",
+        "lead": f"{why} wrote after-ok, own.",
+        "old": f"{why} wrote follow-up.",
+        "nested": f"{why} answered and wrote straggler.",
+        "fork": f"{why} wrote continued.",
     }
     assert {each.cause for each in whole.findings} == {first["position"]}
     assert [each.count for each in whole.not_checkable] == [2]
@@ -169,6 +169,6 @@ def test_a_withdrawal_outlasts_erasure_and_ends_with_its_retraction(ledger, stor
     append(ledger, event("revision.withdrawn", "old", id="w", revision="Read", reason="Secret."))
     ledger.erase("old", reason="Asked.")
     (finding,) = audit_of(ledger, "built-on-withdrawn").findings
-    assert finding.detail.endswith("(not readable), which was withdrawn: (not readable)")
+    assert "(not readable), was withdrawn: (not readable)" in finding.detail
     append(ledger, event("event.retracted", "old", event="w", reason="It was right."))
     assert audit_of(ledger, "built-on-withdrawn").findings == []

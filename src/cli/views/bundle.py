@@ -78,11 +78,8 @@ def _contents(page: Page, bundle: BundleSummary) -> None:
         page.row("Period", f"from {since} to {local_time(bundle.until) if bundle.until else 'the seal'}")
     if (size := bundle.previous_size) or is_pack:
         page.row("Extends", f"the log at size {size:,}" if size else "no earlier pack")
-    page.row(
-        "Tasks",
-        f"{bundle.whole_tasks:,} whole"
-        + f", and {counted(bundle.ancestors, 'ancestor')}" * bool(bundle.ancestors),
-    )
+    ancestors = f", and {counted(bundle.ancestors, 'ancestor')}" if bundle.ancestors else ""
+    page.row("Tasks", f"{bundle.whole_tasks:,} whole{ancestors}")
     for task in page.some(bundle.subjects, 6, "tasks", indent=14):
         page.row("", short_id(task), indent=14)
     if bundle.excerpted:

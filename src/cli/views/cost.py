@@ -56,7 +56,7 @@ def show_cost(selection: Selection, by: str, unpriced: list[dict[str, Any]], *, 
         notes = [
             *[f"The total includes {counted(hidden, 'more row')}, which --full shows."] * bool(hidden),
             *_gaps(total, unpriced, full=full),
-            f"Prices: {PRICE_LIST}. READS and WRITES are of the prompt cache.",
+            f"List prices of {PRICE_LIST}. READS and WRITES are of the prompt cache.",
         ]
         for note in notes:
             page.row("", note, indent=0)

@@ -82,11 +82,8 @@ def show_status(status: Status) -> None:
 def _spans(page: Page, status: Status) -> None:
     page.heading("Spans")
     silent = status.spans.get("other", 0) + status.spans.get("workflow", 0)
-    read = (
-        f"{sum(status.spans.values()):,}"
-        + f", of which {silent:,} are no agent, tool or model call" * bool(silent)
-    )
-    page.row("read", read, label_width=_LABEL_WIDTH)
+    others = f", of which {silent:,} are no agent, tool or model call" if silent else ""
+    page.row("read", f"{sum(status.spans.values()):,}{others}", label_width=_LABEL_WIDTH)
     for unread in status.unread_spans:
         spans = f"{counted(unread.spans, 'span')}, the last at {local_time(unread.newest)}"
         _warning(page, "not read", f"{Sender(unread.service, unread.scope)}: {spans}. {UNREAD}")

@@ -66,10 +66,10 @@ def find_task(log: Records, name: str) -> str:
         raise NotFound(
             f"{name.strip()} is a position, not a task. `ledger show {bare(name)}` names its task."
         )
-    hint = f" For the entry at that position, run `ledger show {bare(name)}`." * _is_marked_position(
-        f"#{bare(name)}"
-    )
-    raise NotFound(f"no task's id begins with {name!r:.80}. `ledger tasks` lists them.{hint}")
+    message = f"no task's id begins with {name!r:.80}. `ledger tasks` lists them."
+    if _is_marked_position(f"#{bare(name)}"):
+        message += f" For the entry at that position, run `ledger show {bare(name)}`."
+    raise NotFound(message)
 
 
 def find_result(log: Snapshot, name: str) -> Record:

@@ -230,13 +230,17 @@ def test_a_current_read_loads_neither_duckdb_nor_sqlmodel(cli, ledger, command):
     assert "sqlite3" in loaded and not {"duckdb", "sqlmodel"} & loaded
 
 
-def test_a_slip_gets_a_hint_at_what_was_meant(cli):
+def test_a_slip_gets_a_hint_at_what_was_meant(cli, tmp_path):
     assert "no tasks yet" in cli("tasks", "--late").stdout
     assert "ledger demo" in cli("import").stdout
     cli("import", ROOT / "examples/logs")
     assert "`ledger show 26`" in cli("trace", 26, status=2).stderr
     assert "it is about is #26" in cli("reconcile", 32, "applicable", "--reason", "x", status=2).stderr
     assert cli.environment["LEDGER_HOME"] in cli("token", "list").stdout
+    (anothers := tmp_path / "other.checkpoint").write_text(
+        cli("checkpoint", "--home", tmp_path / "other").stdout
+    )
+    assert "It may be another ledger's" in cli("verify", "--checkpoint", anothers, status=1).stdout
 
 
 def test_help_loads_no_database():

@@ -43,9 +43,8 @@ def show_audit(audit: Audit, commits: Sequence["AuditedCommit"] = (), *, full: b
 def _next_steps(page: Page, findings: Sequence[Finding]) -> None:
     """A late answer needs a verdict. Acknowledging its finding would leave it waiting for one."""
     if late := next((each for each in findings if each.rule == "late-result"), None):
-        page.line(
-            "To judge a late answer: ", (f'ledger reconcile {late.entries[0]} VERDICT --reason "…"', "cyan")
-        )
+        command = f'ledger reconcile "#{late.entries[0]}" VERDICT --reason "…"'
+        page.line("To judge a late answer: ", (command, "cyan"))
     if other := next((each for each in findings if each.rule != "late-result"), None):
         page.line("To close a finding: ", (f'ledger acknowledge {other.finding} --reason "…"', "cyan"))
 

@@ -17,8 +17,6 @@ Rows = list[tuple[str, str]]
 
 def usage(command: Any) -> list[str]:
     """The words after a command's name."""
-    if isinstance(command, TyperGroup):
-        return ["COMMAND", "[OPTIONS]"]
     required = [f"{each.opts[0]} {each.metavar}" for each in _options(command.params) if each.required]
     return [*(each.metavar for each in _arguments(command.params)), *required, "[OPTIONS]"]
 
@@ -55,7 +53,7 @@ def _explained(option: Any) -> str:
     return f"{option.help} Default: {str(option.default).removesuffix('.0')}."
 
 
-def write_section(formatter: Any, heading: str, rows: Rows) -> None:
+def _write_section(formatter: Any, heading: str, rows: Rows) -> None:
     if rows:
         with formatter.section(heading):
             formatter.write_dl(rows)
@@ -77,8 +75,8 @@ class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         self.format_usage(ctx, formatter)
         self.format_help_text(ctx, formatter)
-        write_section(formatter, "Arguments", argument_rows(self.params))
-        write_section(formatter, "Options", option_rows(self.get_params(ctx)))
+        _write_section(formatter, "Arguments", argument_rows(self.params))
+        _write_section(formatter, "Options", option_rows(self.get_params(ctx)))
         with formatter.section("Examples"):
             for example in (self.epilog or "").strip().splitlines():
                 formatter.write(f"  {example}\n")
@@ -98,7 +96,7 @@ class Group(TyperGroup):
         return as_plain_flag(super().get_help_option(ctx))
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return usage(self)
+        return ["COMMAND", "[OPTIONS]"]
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not args:  # Typer's `no_args_is_help` prints only panels.
@@ -110,6 +108,6 @@ class Group(TyperGroup):
         self.format_usage(ctx, formatter)
         self.format_help_text(ctx, formatter)
         for heading, rows in self.sections().items():
-            write_section(formatter, heading, rows)
-        write_section(formatter, "Options", option_rows(self.get_params(ctx)))
+            _write_section(formatter, heading, rows)
+        _write_section(formatter, "Options", option_rows(self.get_params(ctx)))
         self.format_epilog(ctx, formatter)

@@ -1,6 +1,5 @@
 """Three ledgers, two servers and one PostgreSQL."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 from ledger import Ledger
@@ -9,13 +8,11 @@ from ledger_cli.demo_story import play
 from support.command import Command
 from support.events import append, told
 from support.logs import records
-from support.manual import ROOT
+from support.manual import blocks
 from support.postgres import execute
 from support.pushes import network_to, traces
 from support.server import serving
 from support.sessions import all_sessions
-
-MANUAL = ROOT / "docs/guides/postgresql.md"
 
 
 def ids(ledger):
@@ -44,7 +41,7 @@ def test_three_ledgers_push_with_interruptions_through_two_servers_into_one_post
         play(discreet.ledger, lambda *_: None)
 
         # Roles belong to the whole server, where another test makes those of the manual.
-        execute(url, re.search(r"```sql\n(.*?)```", MANUAL.read_text(), re.S)[1].replace("ledger_", "push_"))
+        execute(url, blocks("docs/guides/postgresql.md", "sql")[0].replace("ledger_", "push_"))
         as_writer = url.replace("postgres@", "push_writer@")
         hosts = [Command(tmp_path / name, tmp_path, as_writer) for name in ("one", "two")]
 

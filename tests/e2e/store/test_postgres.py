@@ -1,7 +1,5 @@
 """What only a log in PostgreSQL has to get right."""
 
-import re
-
 import psycopg
 import pytest
 
@@ -9,10 +7,9 @@ from ledger import Ledger, StorageError
 from ledger.integrity.verification import verify
 from support.command import Command
 from support.logs import records, revised
-from support.manual import ROOT
+from support.manual import blocks
 from support.postgres import execute
 
-MANUAL = ROOT / "docs/guides/postgresql.md"
 PRIVATE = "The patient is Zebulon."
 
 
@@ -153,7 +150,7 @@ def test_a_stopped_database_is_no_damage_and_writing_goes_on_after_its_restart(l
 
 def test_the_manuals_roles_can_do_their_work_and_no_more(ledger, url, elsewhere):
     ledger.task("first", "This creates the tables.")
-    grants = re.search(r"```sql\n(.*?)```", MANUAL.read_text().partition("## Roles")[2], re.DOTALL)[1]
+    (grants,) = blocks("docs/guides/postgresql.md", "sql")
     execute(url, grants)
     reading, writing = (url.replace("postgres@", f"ledger_{role}@") for role in ("reader", "writer"))
     reader, writer = elsewhere("reader", reading), elsewhere("writer", writing)

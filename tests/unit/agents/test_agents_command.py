@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from typer.testing import CliRunner
@@ -7,7 +6,7 @@ from typer.testing import CliRunner
 from ledger import NotFound
 from ledger.sources.checks import check_agents
 from ledger_cli.commands.agents import group
-from support.manual import ROOT
+from support.manual import blocks
 
 CLEAN = 'agent_type = "subagent"\ndescription = "Reads."\nenabled_tools = ["read_file"]\n'
 ANYONES = 'description = "Reads."\n'
@@ -42,8 +41,8 @@ def test_text_from_a_file_stays_text_within_80_columns(write, tmp_path, monkeypa
 
 
 def test_the_manual_shows_real_output(write, tmp_path, monkeypatch):
-    manual = (ROOT / "docs/guides/agent-definitions.md").read_text()
-    definition, output = re.findall(r"^```(?:toml|text)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    page = "docs/guides/agent-definitions.md"
+    (definition,), (output,) = blocks(page, "toml"), blocks(page, "text")
     monkeypatch.chdir(tmp_path)
     write(".vibe/agents/reviewer.toml", definition)
     assert run(".").stdout == output

@@ -3,13 +3,10 @@ import shlex
 
 from ledger.analytics.named_queries import named_queries
 from support.events import answered, append, delegation, told
-from support.manual import ROOT
+from support.manual import blocks, text_of
 
-MANUAL = (ROOT / "docs/reference/queries.md").read_text()
-
-
-def blocks(language):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL))
+PAGE = "docs/reference/queries.md"
+MANUAL = text_of(PAGE)
 
 
 def test_the_documented_columns_exist(ledger):
@@ -22,8 +19,8 @@ def test_the_documented_columns_exist(ledger):
 
 def test_the_examples_run(ledger, run):
     append(ledger, told("lead"), *delegation("lead", "reviewer"), told("lead"), answered("reviewer"))
-    assert all(run(*shlex.split(line)[1:]) for line in blocks("sh").splitlines())
-    exec(blocks("python"), names := {})
+    assert all(run(*shlex.split(line)[1:]) for line in "".join(blocks(PAGE, "sh")).splitlines())
+    exec("".join(blocks(PAGE, "python")), names := {})
     assert names["late"] == [("reviewer", "Done.")]
     assert "late-result" in run("query", "SELECT rule FROM findings")
 
